@@ -1,0 +1,14 @@
+# Writes OUTPUT, a source file that holds the text of every file in ROOT/cuda/kernels.
+file(GLOB names RELATIVE ${ROOT} ${ROOT}/cuda/kernels/*)
+set(entries "")
+foreach(name IN LISTS names)
+  file(READ ${ROOT}/${name} text)
+  string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"cuda/jit/embedded.hpp\"
+std::span<const pixfuse::cuda::EmbeddedFile> pixfuse::cuda::embedded_files() {
+static constexpr EmbeddedFile kFiles[] = {
+${entries}};
+return kFiles;
+}
+")

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pixfuse {
+
+/// The type of one sample. Pipelines take `u8`, and refuse the others by name.
+enum class Type { u8, u16, f32 };
+
+enum class ChannelOrder { rgb, bgr };
+
+/// The default limit on the pixels of one frame.
+inline constexpr std::int64_t kDefaultMaxPixels = std::int64_t{1} << 33;
+
+constexpr int sample_bytes(Type type) noexcept {
+  switch (type) {
+    case Type::u8: return 1;
+    case Type::u16: return 2;
+    case Type::f32: return 4;
+  }
+  return 0;
+}
+
+/// What one frame holds, apart from where it lies in memory. Channels are interleaved.
+struct Format {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  int channels = 1;  ///< 1 to 4, alpha included.
+  Type type = Type::u8;
+  ChannelOrder order = ChannelOrder::rgb;
+  bool alpha = false;  ///< Whether the last channel is alpha.
+
+  [[nodiscard]] constexpr int pixel_bytes() const noexcept { return channels * sample_bytes(type); }
+  [[nodiscard]] constexpr std::int64_t row_bytes() const noexcept { return width * pixel_bytes(); }
+  [[nodiscard]] constexpr std::int64_t frame_bytes() const noexcept { return height * row_bytes(); }
+
+  bool operator==(const Format&) const = default;
+};
+
+std::string_view to_string(Type type) noexcept;
+
+/// As in `3840x2160, 3 channels, u8`.
+std::string to_string(const Format& format);
+
+}  // namespace pixfuse

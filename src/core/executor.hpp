@@ -1,0 +1,32 @@
+// What the engine asks of a back end.
+#pragma once
+
+#include <optional>
+
+#include "pixfuse/device.hpp"
+#include "pixfuse/view.hpp"
+
+namespace pixfuse {
+
+/// One call. The engine has checked it: formats and frame counts match, nothing overlaps, and all
+/// memory is the back end's own kind.
+struct Job {
+  ConstView input;
+  std::optional<View> output = {};  ///< Absent when measuring.
+  double* values = nullptr;         ///< Null unless measuring; frame by frame.
+  int threads = 0;                  ///< The most CPU threads to use; 0 means all.
+  Stream stream = nullptr;
+};
+
+/// A graph, made ready for one device. Many threads may run it at once.
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  virtual void run(const Job& job) const = 0;
+};
+
+}  // namespace pixfuse

@@ -1,0 +1,1 @@
+target_sources(pixfuse PRIVATE ${CMAKE_CURRENT_LIST_DIR}/executor.cpp)

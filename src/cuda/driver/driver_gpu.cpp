@@ -1,0 +1,261 @@
+#include "cuda/driver/driver_gpu.hpp"
+
+#include <array>
+#include <climits>
+#include <map>
+#include <memory>
+
+#include "core/fail.hpp"
+#include "cuda/jit/compiler.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+/// Scratch memory up to this much stays with the pool between calls.
+constexpr std::uint64_t kKeptScratchBytes = std::uint64_t{1} << 30;
+
+int device_handle(int index) {
+  if (const int count = gpu_count(); index < 0 || index >= count) {
+    fail(Category::device, "there is no cuda:", index, "; this machine has ", count,
+         count == 1 ? " GPU" : " GPUs", ", counted from 0");
+  }
+  int device = 0;
+  check(driver().device_get(&device, index), "find the GPU");
+  return device;
+}
+
+Copy2d::Side side_of(const ConstView& view, std::int64_t frame) {
+  const bool host = view.device() == Device::cpu();
+  const std::byte* data = view.row(0, frame);
+  return {.type = host ? MemoryType::host : MemoryType::device,
+          .host = host ? data : nullptr,
+          .device = host ? nullptr : data,
+          .pitch = static_cast<std::size_t>(view.pitch())};
+}
+
+bool is_packed(const ConstView& view) {
+  return view.pitch() == view.format().row_bytes() &&
+         (view.frames() == 1 || view.frame_pitch() == view.format().frame_bytes());
+}
+
+bool suits_2d_copy(const ConstView& view) { return view.pitch() > 0 && view.pitch() <= INT_MAX; }
+
+}  // namespace
+
+int gpu_count() {
+  int count = 0;
+  check(driver().device_count(&count), "count the GPUs");
+  return count;
+}
+
+GpuProperties gpu_properties(int index) {
+  const int device = device_handle(index);
+  std::array<char, 256> name{};
+  int major = 0;
+  int minor = 0;
+  std::size_t memory = 0;
+  const char* action = "describe the GPU";
+  check(driver().device_name(name.data(), name.size() - 1, device), action);
+  check(driver().device_attribute(&major, kAttributeCapabilityMajor, device), action);
+  check(driver().device_attribute(&minor, kAttributeCapabilityMinor, device), action);
+  check(driver().device_memory(&memory, device), action);
+  return {name.data(), 10 * major + minor, static_cast<std::int64_t>(memory)};
+}
+
+/// Makes the GPU's context current while it lives.
+class DriverGpu::Scope {
+ public:
+  explicit Scope(const DriverGpu& gpu) {
+    check(driver().context_push(gpu.context_), "enter the GPU's context");
+  }
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() { pop(); }
+
+  /// For destructors: runs `release` in the context if that is still possible, and never throws.
+  template <class Release>
+  static void try_release(const DriverGpu& gpu, Release release) {
+    if (!driver_is_callable() || driver().context_push(gpu.context_) != kSuccess) return;
+    release();
+    pop();
+  }
+
+ private:
+  static void pop() {
+    Handle popped = nullptr;
+    driver().context_pop(&popped);
+  }
+};
+
+DriverGpu& DriverGpu::get(int index) {
+  static auto& mutex = *new std::mutex;
+  static auto& gpus = *new std::map<int, DriverGpu*>;
+  driver();  // refuses a forked child before it can meet a lock that its parent held
+  const std::lock_guard lock(mutex);
+  if (!gpus.contains(index)) gpus.emplace(index, new DriverGpu(index));
+  return *gpus.at(index);
+}
+
+DriverGpu::DriverGpu(int index) : index_(index) {
+  const GpuProperties properties = gpu_properties(index);
+  capability_ = properties.capability;
+  if (capability_ < kOldestCapability) {
+    fail(Category::device, properties.name, " is sm_", capability_, "; pixfuse needs sm_",
+         kOldestCapability, " or later");
+  }
+  check(driver().primary_context_retain(&context_, device_handle(index)), "open the GPU");
+
+  // A pool of our own, since the settings of the default one belong to the application.
+  const Scope scope(*this);
+  const PoolProperties pool_properties{.device = index};
+  if (driver().pool_create(&pool_, &pool_properties) != kSuccess) {
+    pool_ = nullptr;
+    return;
+  }
+  std::uint64_t kept = kKeptScratchBytes;
+  check(driver().pool_set_attribute(pool_, kPoolReleaseThreshold, &kept), "set up a memory pool");
+}
+
+Kernel DriverGpu::load(const KernelSource& source) {
+  // The first thread to ask compiles, outside the lock. Others wait for that kernel alone.
+  std::unique_lock lock(mutex_);
+  auto [entry, is_new] = kernels_.try_emplace(source.text);
+  if (is_new) {
+    entry->second =
+        std::async(std::launch::deferred, [this, source] { return compile_and_load(source); });
+  }
+  const std::shared_future<Kernel> kernel = entry->second;
+  lock.unlock();
+  try {
+    return kernel.get();
+  } catch (...) {
+    lock.lock();
+    if (is_new) kernels_.erase(source.text);  // so that a later call tries again
+    throw;
+  }
+}
+
+Kernel DriverGpu::compile_and_load(const KernelSource& source) {
+  const std::string image = compile_cached(source.text, capability_);
+  const Scope scope(*this);
+  Handle module = nullptr;
+  Kernel kernel{nullptr, source.threads, source.shared_bytes};
+  check(driver().module_load(&module, image.c_str()), "load a kernel");
+  check(driver().module_function(&kernel.function, module, "pass"), "find a kernel");
+  check(driver().function_set_attribute(kernel.function, kFunctionMaxDynamicShared,
+                                        source.shared_bytes),
+        "give a kernel its shared memory");
+  return kernel;
+}
+
+Memory DriverGpu::allocate(std::int64_t bytes) {
+  const Scope scope(*this);
+  void* block = nullptr;
+  check(driver().allocate(&block, bytes), concat("allocate ", bytes, " bytes"));
+  return {static_cast<std::byte*>(block), [this](std::byte* data) {
+            Scope::try_release(*this, [&] {
+              driver().context_synchronize();
+              driver().free(data);
+            });
+          }};
+}
+
+Memory DriverGpu::allocate_scratch(std::int64_t bytes, Stream stream) {
+  if (pool_ == nullptr) return allocate(bytes);
+  const Scope scope(*this);
+  void* block = nullptr;
+  check(driver().allocate_async(&block, bytes, pool_, stream),
+        concat("allocate ", bytes, " bytes"));
+  return {static_cast<std::byte*>(block), [this, stream](std::byte* data) {
+            Scope::try_release(*this, [&] { driver().free_async(data, stream); });
+          }};
+}
+
+void DriverGpu::upload(void* device, const void* host, std::int64_t bytes, Stream stream) {
+  const Scope scope(*this);
+  check(driver().copy_async(device, host, bytes, stream), "copy to the GPU");
+  synchronize(stream);
+}
+
+void DriverGpu::download(void* host, const void* device, std::int64_t bytes, Stream stream) {
+  const Scope scope(*this);
+  check(driver().copy_async(host, device, bytes, stream), "copy from the GPU");
+  synchronize(stream);
+}
+
+void DriverGpu::zero(void* device, std::int64_t bytes, Stream stream) {
+  const Scope scope(*this);
+  check(driver().set_async(device, 0, bytes, stream), "clear memory");
+}
+
+void DriverGpu::launch(const Kernel& kernel, Grid grid, const void* arguments, Stream stream) {
+  const Scope scope(*this);
+  check(driver().launch(kernel.function, grid.x, grid.y, grid.z, kernel.threads, 1, 1,
+                        kernel.shared_bytes, stream, &arguments, nullptr),
+        "launch a kernel");
+}
+
+void DriverGpu::copy(const ConstView& from, const View& to, Stream stream) {
+  const Scope scope(*this);
+  const Format& format = from.format();
+  const char* action = "copy an image";
+  if (is_packed(from) && is_packed(to)) {
+    const std::int64_t bytes = from.frames() * format.frame_bytes();
+    check(driver().copy_async(to.data(), from.data(), bytes, stream), action);
+    return;
+  }
+  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
+    if (suits_2d_copy(from) && suits_2d_copy(to)) {
+      const Copy2d rows{side_of(from, frame), side_of(to, frame),
+                        static_cast<std::size_t>(format.row_bytes()),
+                        static_cast<std::size_t>(format.height)};
+      check(driver().copy_2d_async(&rows, stream), action);
+      continue;
+    }
+    for (std::int64_t y = 0; y < format.height; ++y) {
+      check(driver().copy_async(to.row(y, frame), from.row(y, frame), format.row_bytes(), stream),
+            action);
+    }
+  }
+}
+
+void DriverGpu::synchronize(Stream stream) {
+  const Scope scope(*this);
+  check(driver().stream_synchronize(stream), "finish its work");
+}
+
+void DriverGpu::check_reachable(const void* address, std::string_view what) {
+  MemoryType type = MemoryType::unknown;
+  int ordinal = -1;
+  const std::array attributes{kPointerMemoryType, kPointerDeviceOrdinal};
+  std::array<void*, 2> results{&type, &ordinal};
+  check(driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), address),
+        "look up an address");
+  if (type == MemoryType::unknown) {
+    fail(Category::argument, what, " should be on cuda:", index_, ", but is ordinary host memory");
+  }
+  if (type == MemoryType::device && ordinal != index_) {
+    fail(Category::argument, what, " should be on cuda:", index_, ", but is on cuda:", ordinal);
+  }
+}
+
+double DriverGpu::milliseconds(const std::function<void()>& enqueue, Stream stream) {
+  const Scope scope(*this);
+  const char* action = "time its work";
+  const auto make_event = [&] {
+    Handle event = nullptr;
+    check(driver().event_create(&event, 0), action);
+    return std::unique_ptr<void, Status (*)(Handle)>(event, driver().event_destroy);
+  };
+  const auto start = make_event();
+  const auto stop = make_event();
+  check(driver().event_record(start.get(), stream), action);
+  enqueue();
+  check(driver().event_record(stop.get(), stream), action);
+  check(driver().event_synchronize(stop.get()), action);
+  float elapsed = 0;
+  check(driver().event_elapsed(&elapsed, start.get(), stop.get()), action);
+  return elapsed;
+}
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,67 @@
+// A real GPU, through the driver.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "cuda/driver/api.hpp"
+#include "cuda/gpu.hpp"
+#include "pixfuse/view.hpp"
+
+namespace pixfuse::cuda {
+
+inline constexpr int kOldestCapability = 75;
+
+struct GpuProperties {
+  std::string name;
+  int capability = 0;  ///< 90 for sm_90.
+  std::int64_t memory_bytes = 0;
+};
+
+/// These start the driver, but no context.
+int gpu_count();
+GpuProperties gpu_properties(int index);
+
+/// Works in the device's primary context, which it shares with the CUDA runtime, and leaves each
+/// thread's current context as it found it.
+class DriverGpu final : public Gpu {
+ public:
+  /// The one object for this device. It is never destroyed, so exiting makes no CUDA call.
+  static DriverGpu& get(int index);
+
+  Kernel load(const KernelSource& source) override;
+  Memory allocate(std::int64_t bytes) override;
+  Memory allocate_scratch(std::int64_t bytes, Stream stream) override;
+  void upload(void* device, const void* host, std::int64_t bytes, Stream stream) override;
+  void download(void* host, const void* device, std::int64_t bytes, Stream stream) override;
+  void zero(void* device, std::int64_t bytes, Stream stream) override;
+  void launch(const Kernel& kernel, Grid grid, const void* arguments, Stream stream) override;
+
+  /// Enqueues a copy between views of equal shape, of which at least one is on this GPU.
+  void copy(const ConstView& from, const View& to, Stream stream);
+  void synchronize(Stream stream);
+
+  /// Throws unless kernels on this GPU can reach the address. A stray one would spoil the context.
+  void check_reachable(const void* address, std::string_view what);
+
+  /// The time that the device takes for the work which `enqueue` puts on the stream.
+  double milliseconds(const std::function<void()>& enqueue, Stream stream);
+
+ private:
+  class Scope;
+
+  explicit DriverGpu(int index);
+  Kernel compile_and_load(const KernelSource& source);
+
+  int index_;
+  int capability_;
+  Handle context_ = nullptr;
+  Handle pool_ = nullptr;  ///< Null where the device has no stream-ordered allocation.
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_future<Kernel>> kernels_;
+};
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,57 @@
+// What the CUDA executor needs of a GPU. The driver provides it, and so does the tests' emulator.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/memory.hpp"
+#include "pixfuse/device.hpp"
+
+namespace pixfuse::cuda {
+
+/// The whole text of a kernel named `pass`, and how to launch it.
+struct KernelSource {
+  std::string text;
+  int threads = 0;
+  int shared_bytes = 0;
+};
+
+/// Stays valid as long as its `Gpu`.
+struct Kernel {
+  void* function = nullptr;
+  int threads = 0;
+  int shared_bytes = 0;
+};
+
+struct Grid {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+};
+
+/// Every method may be called from any thread, and throws an `Error` on failure.
+class Gpu {
+ public:
+  Gpu() = default;
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  virtual ~Gpu() = default;
+
+  /// Compiles the kernel, unless that has been done before.
+  virtual Kernel load(const KernelSource& source) = 0;
+
+  /// Releasing this memory waits for the work that may still use it.
+  virtual Memory allocate(std::int64_t bytes) = 0;
+  /// Memory whose allocation and release are both ordered on the stream.
+  virtual Memory allocate_scratch(std::int64_t bytes, Stream stream) = 0;
+
+  /// Copies between host and device, after the work on the stream. Complete on return.
+  virtual void upload(void* device, const void* host, std::int64_t bytes, Stream stream) = 0;
+  virtual void download(void* host, const void* device, std::int64_t bytes, Stream stream) = 0;
+
+  // These only enqueue work.
+  virtual void zero(void* device, std::int64_t bytes, Stream stream) = 0;
+  virtual void launch(const Kernel& kernel, Grid grid, const void* arguments, Stream stream) = 0;
+};
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,65 @@
+#include "engine/device_choice.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "cpu/cpu.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "cuda/jit/nvrtc.hpp"
+
+namespace pixfuse {
+namespace {
+
+// What a GPU costs before it computes anything; docs/performance.md has the measurements.
+constexpr double kStartSeconds = 1.0;
+constexpr double kPageableBytesPerSecond = 5e9;
+
+DeviceInfo describe_gpu(int index) {
+  const cuda::GpuProperties gpu = cuda::gpu_properties(index);
+  const std::string what =
+      concat(gpu.name, ", sm_", gpu.capability, ", ", gpu.memory_bytes >> 20, " MiB");
+  if (gpu.capability < cuda::kOldestCapability) {
+    return {Device::cuda(index), false,
+            concat(what, ": pixfuse needs sm_", cuda::kOldestCapability, " or later")};
+  }
+  try {
+    return {Device::cuda(index), true, concat(what, ", NVRTC ", cuda::nvrtc_version())};
+  } catch (const Error& error) {
+    return {Device::cuda(index), false, concat(what, ": ", error.what())};
+  }
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> devices() {
+  std::vector<DeviceInfo> found{{Device::cpu(), true, cpu::describe_device()}};
+  try {
+    // With no GPU, asking about the first gives the reason.
+    for (int index = 0; index < std::max(cuda::gpu_count(), 1); ++index) {
+      found.push_back(describe_gpu(index));
+    }
+  } catch (const Error& error) {
+    found.push_back({Device::cuda(static_cast<int>(found.size()) - 1), false, error.what()});
+  }
+  return found;
+}
+
+Device fastest_device() {
+  for (const DeviceInfo& info : devices()) {
+    if (info.usable && info.device != Device::cpu()) return info.device;
+  }
+  return Device::cpu();
+}
+
+Device device_for_host_work(const Graph& graph, std::int64_t frames, int threads) {
+  const int available = cpu::available_threads();
+  const double on_cpu = cpu::estimate_seconds(graph) * static_cast<double>(frames) /
+                        (threads > 0 ? std::min(threads, available) : available);
+  const std::int64_t moved = graph.input().frame_bytes() +
+                             (graph.value_names().empty() ? graph.output().frame_bytes() : 0);
+  const double on_gpu = kStartSeconds + static_cast<double>(moved) * static_cast<double>(frames) /
+                                            kPageableBytesPerSecond;
+  return on_cpu > on_gpu ? fastest_device() : Device::cpu();
+}
+
+}  // namespace pixfuse

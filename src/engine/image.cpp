@@ -1,0 +1,61 @@
+#include "pixfuse/image.hpp"
+
+#include <cstring>
+
+#include "core/fail.hpp"
+#include "core/limits.hpp"
+#include "core/memory.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "engine/view_checks.hpp"
+
+namespace pixfuse {
+
+struct Image::State {
+  Memory memory;
+  View view;
+};
+
+Image::Image(const Format& format, std::int64_t frames, Device device) {
+  const std::int64_t bytes = batch_bytes(format, frames);
+  Memory memory =
+      is_gpu(device) ? cuda::DriverGpu::get(device.index()).allocate(bytes) : allocate_host(bytes);
+  const View view(memory.get(), format, {.frames = frames, .device = memory_of(device)});
+  state_ = std::make_unique<State>(State{std::move(memory), view});
+}
+
+Image::Image(Image&& other) noexcept = default;
+Image& Image::operator=(Image&& other) noexcept = default;
+Image::~Image() = default;
+
+View Image::view() {
+  if (!state_) fail(Category::argument, "this image has been moved from");
+  return state_->view;
+}
+
+ConstView Image::view() const { return const_cast<Image&>(*this).view(); }
+
+Image Image::to(Device device, Stream stream) const {
+  Image result(format(), frames(), device);
+  copy(*this, result, stream);
+  return result;
+}
+
+void copy(const ConstView& from, const View& to, Stream stream) {
+  check_output(from, to, from.format());
+  const Device device = is_gpu(from.device()) ? from.device() : to.device();
+  if (is_gpu(device)) {
+    check_reachable(from, "the source");
+    check_reachable(to, "the destination");
+    auto& gpu = cuda::DriverGpu::get(device.index());
+    gpu.copy(from, to, stream);
+    if (from.device() != to.device()) gpu.synchronize(stream);
+    return;
+  }
+  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
+    for (std::int64_t y = 0; y < from.format().height; ++y) {
+      std::memcpy(to.row(y, frame), from.row(y, frame), from.format().row_bytes());
+    }
+  }
+}
+
+}  // namespace pixfuse

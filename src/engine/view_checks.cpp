@@ -1,0 +1,87 @@
+#include "engine/view_checks.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/fail.hpp"
+#include "core/numbers.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+
+namespace pixfuse {
+namespace {
+
+/// The addresses from the lowest byte of a view up to one past its highest.
+struct Extent {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+Extent extent_of(const ConstView& view) {
+  const auto first = reinterpret_cast<std::intptr_t>(view.data());
+  const std::int64_t down = (view.format().height - 1) * view.pitch();
+  const std::int64_t along = (view.frames() - 1) * view.frame_pitch();
+  return {first + std::min<std::int64_t>(down, 0) + std::min<std::int64_t>(along, 0),
+          first + std::max<std::int64_t>(down, 0) + std::max<std::int64_t>(along, 0) +
+              view.format().row_bytes()};
+}
+
+/// Whether two views never meet because, in a buffer of rows `period` bytes long, they keep to
+/// different columns. `span` is how many of those columns each takes.
+bool side_by_side(const Extent& a, std::int64_t a_span, const Extent& b, std::int64_t b_span,
+                  std::int64_t period) {
+  if (period == 0) return false;
+  const std::int64_t distance = floor_mod(b.begin - a.begin, period);
+  return distance >= a_span && distance + b_span <= period;
+}
+
+std::int64_t frame_span(const ConstView& view) {
+  const Extent extent = extent_of(view.frame(0));
+  return extent.end - extent.begin;
+}
+
+/// May also be true of views that interleave in some odd way without touching.
+bool overlap(const ConstView& a, const ConstView& b) {
+  const Extent in_a = extent_of(a);
+  const Extent in_b = extent_of(b);
+  if (a.device() != b.device() || in_a.end <= in_b.begin || in_b.end <= in_a.begin) return false;
+  const std::int64_t frame_period = a.frames() > 1 ? std::gcd(a.frame_pitch(), b.frame_pitch()) : 0;
+  const std::int64_t row_period = std::gcd(frame_period, std::gcd(a.pitch(), b.pitch()));
+  return !side_by_side(in_a, a.format().row_bytes(), in_b, b.format().row_bytes(), row_period) &&
+         !side_by_side(in_a, frame_span(a), in_b, frame_span(b), frame_period);
+}
+
+/// Frames must follow one another, or lie side by side within the rows.
+bool frames_overlap(const ConstView& view) {
+  const std::int64_t step = std::abs(view.frame_pitch());
+  const std::int64_t row = view.format().row_bytes();
+  if (view.frames() == 1 || step >= frame_span(view)) return false;
+  return step < row || (view.frames() - 1) * step + row > std::abs(view.pitch());
+}
+
+}  // namespace
+
+void check_output(const ConstView& input, const ConstView& output, const Format& format) {
+  if (output.format() != format) {
+    fail(Category::argument, "the output view is ", to_string(output.format()),
+         ", but the result is ", to_string(format));
+  }
+  if (output.frames() != input.frames()) {
+    fail(Category::argument, "the input has ", input.frames(), " frames, but the output has ",
+         output.frames());
+  }
+  if (frames_overlap(output)) {
+    fail(Category::argument, "the output's frames overlap: its frame pitch is only ",
+         output.frame_pitch(), " bytes");
+  }
+  if (overlap(input, output)) {
+    fail(Category::argument, "the input and output overlap; give the output memory of its own");
+  }
+}
+
+void check_reachable(const ConstView& view, std::string_view what) {
+  if (!is_gpu(view.device())) return;
+  cuda::DriverGpu::get(view.device().index()).check_reachable(view.data(), what);
+}
+
+}  // namespace pixfuse

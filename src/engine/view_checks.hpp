@@ -1,0 +1,22 @@
+// Checks on the views that a caller hands over.
+#pragma once
+
+#include <string_view>
+
+#include "pixfuse/view.hpp"
+
+namespace pixfuse {
+
+constexpr bool is_gpu(Device device) { return device.kind() == Device::Kind::cuda; }
+
+/// Where the memory lies that this device works on.
+constexpr Device memory_of(Device device) { return is_gpu(device) ? device : Device::cpu(); }
+
+/// Throws unless `output` has this format and as many frames as `input`, and can be written without
+/// overwriting the input or itself.
+void check_output(const ConstView& input, const ConstView& output, const Format& format);
+
+/// Throws if a view that claims to be on a GPU is not. Says nothing of host views.
+void check_reachable(const ConstView& view, std::string_view what);
+
+}  // namespace pixfuse

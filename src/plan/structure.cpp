@@ -1,0 +1,64 @@
+#include "plan/structure.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+
+#include "core/numbers.hpp"
+
+namespace pixfuse::plan {
+namespace {
+
+/// Divides the taps by the greatest factor that they share with `also`, and returns it.
+std::int64_t remove_common_factor(Taps& taps, std::int64_t also) {
+  std::int64_t factor = also;
+  for (const std::int64_t tap : taps) factor = std::gcd(factor, tap);
+  for (std::int64_t& tap : taps) tap /= factor;
+  return factor;
+}
+
+/// Factors a kernel with no negative weight whose rows are all multiples of one row.
+std::optional<Separable> factor(const Taps& taps, int width, int height) {
+  const auto [least, greatest] = std::minmax_element(taps.begin(), taps.end());
+  if (*least < 0 || *greatest == 0) return std::nullopt;
+
+  const std::int64_t pivot_x = (greatest - taps.begin()) % width;
+  Separable factors{Taps(greatest - pivot_x, greatest - pivot_x + width), Taps(height)};
+  remove_common_factor(factors.row, 0);
+  for (std::int64_t y = 0; y < height; ++y) {
+    factors.column[y] = taps[y * width + pivot_x] / factors.row[pivot_x];
+    for (std::int64_t x = 0; x < width; ++x) {
+      std::int64_t product = 0;
+      if (__builtin_mul_overflow(factors.row[x], factors.column[y], &product) ||
+          product != taps[y * width + x]) {
+        return std::nullopt;
+      }
+    }
+  }
+  return factors;
+}
+
+/// `floor((f s + b) / (f d))` equals `floor((s + floor(b / f)) / d)`.
+void cancel(Taps& taps, Linear& linear) {
+  const std::int64_t factor = remove_common_factor(taps, linear.divisor);
+  linear.bias = floor_div(linear.bias, factor);
+  linear.divisor /= factor;
+}
+
+}  // namespace
+
+Linear simplify(Linear linear) {
+  if (auto* dense = std::get_if<Dense>(&linear.weights)) {
+    cancel(dense->taps, linear);
+    if (auto factors = factor(dense->taps, linear.reach.width(), linear.reach.height())) {
+      linear.weights = std::move(*factors);
+    }
+  } else {
+    auto& separable = std::get<Separable>(linear.weights);
+    cancel(separable.row, linear);
+    cancel(separable.column, linear);
+  }
+  return linear;
+}
+
+}  // namespace pixfuse::plan

@@ -1,0 +1,30 @@
+// The primitive that moves whole pixels, each axis on its own.
+#pragma once
+
+#include <cstdint>
+
+#include "core/numbers.hpp"
+#include "primitives/border.hpp"
+
+namespace pixfuse {
+
+/// Result index `i` reads source index `floor((i * step + start) / divisor)`.
+struct AxisMap {
+  std::int64_t size = 0;  ///< Of the result.
+  std::int64_t step = 1;
+  std::int64_t start = 0;
+  std::int64_t divisor = 1;
+
+  [[nodiscard]] constexpr std::int64_t source(std::int64_t index) const {
+    const std::int64_t position = index * step + start;
+    return divisor == 1 ? position : floor_div(position, divisor);
+  }
+};
+
+struct Remap {
+  AxisMap x;
+  AxisMap y;
+  Border border;  ///< For source indices outside the image. Never `shrink`.
+};
+
+}  // namespace pixfuse

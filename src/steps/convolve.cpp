@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "steps/registry.hpp"
+#include "steps/shared_parameters.hpp"
+
+namespace pixfuse::steps {
+namespace {
+
+/// With magnitudes up to this, sums of 16-bit samples, and the bias, stay within 63 bits.
+constexpr double kLargestWeight = 0x1p44;
+constexpr double kLargestOffset = 65'536;
+
+/// A kernel over its divisor, in whole numbers.
+struct Fraction {
+  Numbers taps;
+  double divisor = 1;
+};
+
+double magnitude(const Numbers& taps) {
+  return std::accumulate(taps.begin(), taps.end(), 0.0,
+                         [](double sum, double tap) { return sum + std::abs(tap); });
+}
+
+/// Whether it is a whole number, but for the error of writing decimals in binary.
+bool nearly_whole(double value) {
+  return std::abs(value - std::round(value)) <= std::abs(value) * 0x1p-48;
+}
+
+bool in_range(const Fraction& fraction) {
+  return std::max(magnitude(fraction.taps), fraction.divisor) <= kLargestWeight;
+}
+
+Fraction rounded(const Numbers& taps, double scale, double divisor) {
+  Fraction fraction{taps, divisor};
+  for (double& tap : fraction.taps) tap = std::round(tap * scale);
+  return fraction;
+}
+
+/// Moves the decimal point until all is whole. Taps of many decimals are better approximated: the
+/// large weights that they would need are slow.
+std::optional<Fraction> exact(const Numbers& taps, double divisor) {
+  const auto whole_at = [&](double scale) {
+    return std::all_of(taps.begin(), taps.end(),
+                       [&](double tap) { return nearly_whole(tap * scale); });
+  };
+  const int most_decimals = whole_at(1) ? 9 : 3;
+  double scale = std::copysign(1.0, divisor);
+  for (int decimals = 0; decimals <= most_decimals; ++decimals, scale *= 10) {
+    if (!nearly_whole(divisor * scale) || !whole_at(scale)) continue;
+    Fraction fraction = rounded(taps, scale, std::round(divisor * scale));
+    if (in_range(fraction)) return fraction;
+  }
+  return std::nullopt;
+}
+
+/// Takes the fewest fraction bits with which no image's result can be off by a quarter of a level.
+std::optional<Fraction> approximate(const Numbers& taps, double divisor) {
+  for (int bits = 0;; ++bits) {
+    const double one = std::ldexp(1.0, bits);
+    Fraction fraction = rounded(taps, one / divisor, one);
+    if (!in_range(fraction)) return std::nullopt;
+    double error = 0;
+    for (std::size_t i = 0; i < taps.size(); ++i) {
+      error += std::abs(fraction.taps[i] / one - taps[i] / divisor);
+    }
+    if (error * 255 <= 0.25) return fraction;
+  }
+}
+
+double divisor_of(const Step& step) {
+  if (step.has("divisor")) return step.get<double>("divisor");
+  const Numbers& taps = step.get<Kernel>("kernel").taps;
+  const auto sum = static_cast<double>(std::accumulate(taps.begin(), taps.end(), 0.0L));
+  return std::abs(sum) <= magnitude(taps) * 0x1p-52 ? 1 : sum;  // 0.1 + 0.2 - 0.3 counts as 0
+}
+
+void check(const Step& step) {
+  check_border(step);
+  if (divisor_of(step) == 0) step.refuse_value("divisor", "the divisor must not be 0");
+}
+
+void lower(const Step& step, Graph& graph) {
+  const auto& kernel = step.get<Kernel>("kernel");
+  const double divisor = divisor_of(step);
+  auto fraction = exact(kernel.taps, divisor);
+  if (!fraction) fraction = approximate(kernel.taps, divisor);
+  if (!fraction) {
+    step.refuse_value("kernel", "the taps are too large for a divisor of ", divisor,
+                      "; scale them down, or give a larger divisor=");
+  }
+  const double bias = (step.get<double>("offset") + 0.5) * fraction->divisor;
+  graph.append(Linear{
+      .reach = Reach::centred(kernel.width, kernel.height),
+      .border = border_of(step, graph.output()),
+      .weights = Dense{Taps(fraction->taps.begin(), fraction->taps.end())},
+      .bias = static_cast<std::int64_t>(nearly_whole(bias) ? std::round(bias) : std::floor(bias)),
+      .divisor = static_cast<std::int64_t>(fraction->divisor)});
+}
+
+}  // namespace
+
+Descriptor convolve_step() {
+  return {
+      .name = "convolve",
+      .summary = "A weighted sum over a window, with any kernel",
+      .formula =
+          "sum(tap * v) / divisor + offset, rounded half up and saturated. The kernel is not "
+          "mirrored, and is anchored at size / 2. Whole-number kernels, and those of up to "
+          "three decimals, are exact. For others, each tap / divisor is rounded to the "
+          "fewest binary places that keep every result within a quarter of a level before "
+          "its rounding.",
+      .example = "convolve 1,2,1/2,4,2/1,2,1",
+      .parameters = with_border(
+          {
+              {"kernel", kernel(), "rows are split by / or ;", Given::bare_always},
+              {"divisor", any_number(), "by default the kernel's sum, or 1 if that is 0"},
+              {"offset", number(-kLargestOffset, kLargestOffset), "added after the division",
+               Given::by_name, "0"},
+          },
+          BorderRule::mirror),
+      .check = check,
+      .lower = lower,
+  };
+}
+
+}  // namespace pixfuse::steps

@@ -1,0 +1,138 @@
+#include "steps/parser.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+
+#include "core/limits.hpp"
+
+namespace pixfuse::steps {
+namespace {
+
+constexpr std::string_view kBlanks = " \t\r";
+/// Blanks beside these do not end a word, so `10, 5` and `border = wrap` are one word each.
+constexpr std::string_view kJoiners = ",/;=";
+/// More than any step has parameters.
+constexpr std::size_t kMostWords = 64;
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text)
+      : source_(std::make_shared<const std::string>(text)), text_(*source_) {}
+
+  Chain run() {
+    std::optional<Span> open_bar;  // a bar that no step has followed yet
+    bool any_step = false;
+    for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
+      if (at_comment()) {
+        at_ = std::min(text_.find('\n', at_), text_.size());
+      } else if (text_[at_] == '\n') {
+        ++at_;
+        line_is_blank_ = true;
+      } else if (text_[at_] == '|') {
+        if (open_bar || !any_step)
+          fail_at(text_, {at_, at_ + 1}, "a step is missing before this |");
+        open_bar = {at_, at_ + 1};
+        ++at_;
+        line_is_blank_ = false;
+      } else {
+        line_is_blank_ = false;
+        chain_.append(read_step());
+        any_step = true;
+        open_bar.reset();
+      }
+    }
+    if (open_bar) fail_at(text_, *open_bar, "a step is missing after this |");
+    return std::move(chain_);
+  }
+
+ private:
+  [[nodiscard]] bool is_any(std::size_t at, std::string_view characters) const {
+    return at < text_.size() && characters.find(text_[at]) != characters.npos;
+  }
+
+  [[nodiscard]] bool at_comment() const {
+    return is_any(at_, "#") &&
+           (line_is_blank_ || at_ + 1 == text_.size() || is_any(at_ + 1, " \t\r\n"));
+  }
+
+  [[nodiscard]] bool at_step_end() const {
+    return at_ == text_.size() || is_any(at_, "|\n") || at_comment();
+  }
+
+  void skip_blanks() {
+    while (is_any(at_, kBlanks)) ++at_;
+  }
+
+  /// Reads up to the next blank, and then skips blanks.
+  Span read_piece() {
+    const std::size_t begin = at_;
+    while (!at_step_end() && !is_any(at_, kBlanks)) ++at_;
+    const Span piece{begin, at_};
+    skip_blanks();
+    return piece;
+  }
+
+  Span read_word() {
+    Span word = read_piece();
+    while (!at_step_end() && (is_any(word.end - 1, kJoiners) || is_any(at_, kJoiners))) {
+      word.end = read_piece().end;
+    }
+    return word;
+  }
+
+  [[nodiscard]] Argument split_at_equals(Span word) const {
+    const std::size_t offset = word.in(text_).find('=');
+    if (offset == text_.npos) return {{}, word};
+    if (offset == 0) fail_at(text_, word, "a parameter's name is missing before =");
+    Argument argument{{word.begin, word.begin + offset}, {word.begin + offset + 1, word.end}};
+    while (is_any(argument.name.end - 1, kBlanks)) --argument.name.end;
+    while (argument.value.begin < word.end && is_any(argument.value.begin, kBlanks)) {
+      ++argument.value.begin;
+    }
+    return argument;
+  }
+
+  Step read_step() {
+    const Span name = read_piece();
+    std::vector<Argument> arguments;
+    while (!at_step_end() && arguments.size() < kMostWords) {
+      arguments.push_back(split_at_equals(read_word()));
+    }
+    return {source_, name, arguments};
+  }
+
+  std::shared_ptr<const std::string> source_;
+  std::string_view text_;
+  std::size_t at_ = 0;
+  bool line_is_blank_ = true;  ///< Up to `at_`.
+  Chain chain_;
+};
+
+}  // namespace
+
+Chain parse(std::string_view text) {
+  if (text.size() > kMaxPipelineBytes) {
+    fail(Category::pipeline, "the pipeline text has ", text.size(), " bytes; the limit is ",
+         kMaxPipelineBytes >> 20, " MiB");
+  }
+  return Parser(text).run();
+}
+
+Step make_step(std::string_view name,
+               const std::vector<std::pair<std::string, std::string>>& parameters) {
+  std::string source;
+  const auto add = [&](std::string_view before, std::string_view piece) {
+    source += concat(before, piece);
+    return Span{source.size() - piece.size(), source.size()};
+  };
+  const Span name_span = add("", name);
+  std::vector<Argument> arguments;
+  arguments.reserve(parameters.size());
+  for (const auto& [parameter, value] : parameters) {
+    arguments.push_back({add(" ", parameter), add("=", value)});
+  }
+  return {std::make_shared<const std::string>(std::move(source)), name_span, arguments};
+}
+
+}  // namespace pixfuse::steps

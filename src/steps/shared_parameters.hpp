@@ -1,0 +1,27 @@
+// Parameters that several steps have.
+#pragma once
+
+#include <vector>
+
+#include "steps/step.hpp"
+
+namespace pixfuse::steps {
+
+using Given = ParameterSpec::Given;
+
+/// The required `size` of a window.
+ParameterSpec window_parameter();
+/// The window of that size, anchored at `size / 2`.
+Reach centred_window(const Size& size);
+
+enum class Shrink { refused, allowed };
+
+/// `parameters`, followed by `border=` and `fill=`.
+std::vector<ParameterSpec> with_border(std::vector<ParameterSpec> parameters, BorderRule usual,
+                                       Shrink shrink = Shrink::refused);
+/// Refuses a fill that no border would use.
+void check_border(const Step& step);
+/// Refuses a fill that does not suit the image.
+Border border_of(const Step& step, const Format& format);
+
+}  // namespace pixfuse::steps

@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+find_package(hwy REQUIRED)
+
+# Tests build faster, and run fast enough, with little optimisation.
+add_compile_options(-O1)
+# The library and the programs must agree on this to share a precompiled header.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(test_support PUBLIC PIXFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC pixfuse hwy::hwy GTest::gmock GTest::gtest_main)
+target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <gmock/gmock.h>)
+
+# Builds every source file in a folder into the test program <folder>_tests.
+function(add_test_folder folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE test_support)
+    target_precompile_headers(${folder}_tests REUSE_FROM test_support)
+    add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
+  endif()
+endfunction()
+
+add_test_folder(unit)
+add_test_folder(conformance)
+add_test_folder(cpu)
+add_test_folder(io)

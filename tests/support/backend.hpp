@@ -1,0 +1,42 @@
+// The executors under test, behind one face.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "core/executor.hpp"
+#include "cuda/gpu.hpp"
+#include "primitives/graph.hpp"
+#include "support/canvas.hpp"
+
+namespace pixfuse::test {
+
+struct Backend {
+  std::string name;
+  /// Empty if it can run here; otherwise the reason to skip.
+  std::function<std::string()> obstacle;
+  std::function<std::unique_ptr<Executor>(const Graph&)> prepare;
+  /// Null for those that work on host memory.
+  std::function<cuda::Gpu&()> gpu = nullptr;
+  int threads = 0;
+
+  /// Runs on `input`, and fills `output` or returns the values. A GPU gets whole copies of both
+  /// buffers, so that it meets the same layout and guard bytes.
+  std::vector<double> run(const Executor& executor, const Canvas& input,
+                          const Canvas* output) const;
+};
+
+std::ostream& operator<<(std::ostream& stream, const Backend& backend);
+
+Backend reference_backend();
+/// One for each instruction set that Highway can use on this machine.
+std::vector<Backend> cpu_backends();
+Backend cuda_backend();
+
+/// Empty if a GPU and NVRTC can be used; otherwise why not.
+std::string gpu_obstacle();
+
+}  // namespace pixfuse::test
