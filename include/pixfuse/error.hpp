@@ -12,7 +12,7 @@ class Error : public std::runtime_error {
     pipeline,     ///< The pipeline is wrong, in itself or for this kind of image.
     argument,     ///< Another argument is wrong: mismatched views, an unknown device name.
     unsupported,  ///< The input is valid, but of a kind that this version does not process.
-    limit,        ///< A stated limit, or the available memory, would be exceeded.
+    limit,        ///< A stated limit, or the memory or disk space at hand, would be exceeded.
     file,         ///< A file cannot be read or written, or is damaged.
     device,       ///< A GPU is missing or has failed.
     internal,     ///< A fault in pixfuse.

@@ -1,0 +1,138 @@
+// PNG, through libpng. Samples are taken as they are stored: gamma and profiles are not applied.
+#include <png.h>
+
+#include <cstring>
+#include <new>
+
+#include "core/fail.hpp"
+#include "io/codec.hpp"
+#include "io/error_trap.hpp"
+#include "io/exif.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+/// Compressing is most of a run's time, so this leans towards speed; zlib's default is 6.
+constexpr int kCompressionLevel = 3;
+
+[[noreturn]] void on_error(png_structp png, png_const_charp message) {
+  const bool ran_out = std::strcmp(message, "Read Error") == 0;
+  static_cast<ErrorTrap*>(png_get_error_ptr(png))
+      ->spring(ran_out ? "the file is truncated" : message);
+}
+
+/// libpng warns about ancillary chunks, such as a sloppy colour profile.
+void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+/// Left alone, libpng would skip an animation's chunks, and silently give its first frame.
+int on_unknown_chunk(png_structp png, png_unknown_chunkp chunk) {
+  if (std::memcmp(chunk->name, "acTL", 4) == 0) {
+    static_cast<ErrorTrap*>(png_get_error_ptr(png))
+        ->spring("animated PNG is not supported; save its frames as files of their own",
+                 Category::unsupported);
+  }
+  const bool ancillary = (chunk->name[0] & 0x20) != 0;
+  return ancillary ? 1 : 0;  // 0 leaves it to libpng, which refuses an unknown critical chunk
+}
+
+/// Owns libpng's state for one file, and sends its errors to a trap.
+struct Session {
+  enum class Mode { read, write };
+
+  Session(Mode mode, std::FILE* file)
+      : mode(mode),
+        trap(mode == Mode::read ? "cannot decode the PNG" : "cannot encode a PNG", file),
+        png((mode == Mode::read ? png_create_read_struct : png_create_write_struct)(
+            PNG_LIBPNG_VER_STRING, &trap, on_error, ignore_warning)),
+        info(png_create_info_struct(png)) {
+    if (info == nullptr) {
+      release();
+      throw std::bad_alloc();
+    }
+    png_init_io(png, file);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // ours apply instead
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { release(); }
+
+  void release() {
+    if (mode == Mode::read) return png_destroy_read_struct(&png, &info, nullptr);
+    png_destroy_write_struct(&png, &info);
+  }
+
+  Mode mode;
+  ErrorTrap trap;
+  png_structp png;
+  png_infop info;
+};
+
+/// The format once palettes, small depths and transparent colours are expanded.
+Format expanded_format(png_structp png, png_infop info) {
+  const int colour_type = png_get_color_type(png, info);
+  const bool alpha =
+      (colour_type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  return {.width = png_get_image_width(png, info),
+          .height = png_get_image_height(png, info),
+          .channels = ((colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0),
+          .type = png_get_bit_depth(png, info) == 16 ? Type::u16 : Type::u8,
+          .alpha = alpha};
+}
+
+Image decode_png(Source& source, const ReadOptions& options) {
+  Session session(Session::Mode::read, source.file());
+  png_structp png = session.png;
+  png_infop info = session.info;
+  session.trap.run([&] {
+    png_set_read_user_chunk_fn(png, nullptr, on_unknown_chunk);
+    png_read_info(png, info);
+  });
+  const Format format = expanded_format(png, info);
+  check_header(format, options);
+
+  Image image(format);
+  const View view = image.view();
+  session.trap.run([&] {
+    png_set_expand(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    for (int pass = 0; pass < passes; ++pass) {
+      for (std::int64_t y = 0; y < format.height; ++y) {
+        png_read_row(png, reinterpret_cast<png_bytep>(view.row(y)), nullptr);
+      }
+    }
+    png_read_end(png, info);
+  });
+
+  // Only now, because some writers put this chunk after the pixels.
+  png_bytep exif = nullptr;
+  png_uint_32 exif_size = 0;
+  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) check_upright({exif, exif_size});
+  return image;
+}
+
+void encode_png(const ConstView& image, Sink& sink) {
+  check_picture(image, "PNG");
+  const Format& format = image.format();
+  Session session(Session::Mode::write, sink.file());
+  png_structp png = session.png;
+  session.trap.run([&] {
+    png_set_compression_level(png, kCompressionLevel);
+    png_set_IHDR(png, session.info, static_cast<png_uint_32>(format.width),
+                 static_cast<png_uint_32>(format.height), 8,
+                 format.channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, session.info);
+    for (std::int64_t y = 0; y < format.height; ++y) {
+      png_write_row(png, reinterpret_cast<png_const_bytep>(image.row(y)));
+    }
+    png_write_end(png, nullptr);
+  });
+}
+
+}  // namespace
+
+// The signature goes on with line ends that a transfer as text would change. libpng names that.
+Codec png_codec() { return {"PNG", {"\x89PNG"}, decode_png, {{"png", encode_png}}}; }
+
+}  // namespace pixfuse::io

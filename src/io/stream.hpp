@@ -1,0 +1,67 @@
+// Bytes in and out, whether they lie in a file or in memory. Both are C streams underneath, which
+// the codec libraries take as they are.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace pixfuse::io {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+/// Throws what `errno` says. Running out of space is a `limit`, and anything else a `file` error.
+[[noreturn]] void fail_with_errno();
+
+[[noreturn]] void fail_truncated();
+
+/// What a decoder reads. Its size is known, so a header's claims can be checked before allocating.
+class Source {
+ public:
+  explicit Source(const std::filesystem::path& path);
+  /// The bytes must outlive it.
+  explicit Source(std::span<const std::byte> bytes);
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+
+  [[nodiscard]] std::FILE* file() const { return file_.get(); }
+  [[nodiscard]] std::int64_t remaining() const;
+
+  /// Up to `count` of the next bytes, which stay unread.
+  std::string peek(std::size_t count);
+  /// The next byte, or `EOF`.
+  int get() { return getc_unlocked(file()); }
+  /// Throws if fewer are left.
+  void read(void* into, std::int64_t count);
+
+ private:
+  void open_memory(std::span<const std::byte> bytes);
+
+  std::string piped_;  ///< All that a pipe gave, since a pipe has no size and cannot seek.
+  File file_;
+  std::int64_t size_ = 0;
+};
+
+/// What an encoder writes to.
+class Sink {
+ public:
+  explicit Sink(std::FILE* file) : file_(file) {}
+
+  [[nodiscard]] std::FILE* file() const { return file_; }
+
+  void write(const void* bytes, std::int64_t count);
+  void write(std::string_view text) { write(text.data(), std::ssize(text)); }
+
+ private:
+  std::FILE* file_;
+};
+
+}  // namespace pixfuse::io
