@@ -1,0 +1,38 @@
+// `pixfuse bench`: times a pipeline, and compares that with copying its input and output.
+#include <iomanip>
+#include <iostream>
+
+#include "commands.hpp"
+#include "json.hpp"
+#include "pipeline_argument.hpp"
+
+namespace pixfuse::cli {
+
+Status bench_command(const Workload& workload) {
+  const Pipeline pipeline = load_pipeline(workload.pipeline);
+  const Timing timing = benchmark(pipeline, workload.input, workload.frames, workload.options);
+  const auto frames = static_cast<double>(workload.frames);
+  if (workload.json) {
+    const Json result = Json::object({{"pipeline", Json::string(pipeline.text())},
+                                      {"device", Json::string(to_string(timing.device))},
+                                      {"input", Json::of(workload.input)},
+                                      {"batch", Json::number(frames)},
+                                      {"kernels", Json::number(timing.kernels)},
+                                      {"ms", Json::number(timing.ms)},
+                                      {"floor_ms", Json::number(timing.floor_ms)}});
+    std::cout << result.text() << '\n';
+    return Status::done;
+  }
+  std::cout << "pipeline  " << pipeline.text() << '\n'
+            << "device    " << to_string(timing.device) << '\n'
+            << "input     " << to_string(workload.input) << '\n'
+            << "batch     " << workload.frames << '\n'
+            << "kernels   " << timing.kernels << '\n'
+            << std::fixed << std::setprecision(4) << "time      " << timing.ms << " ms a call\n"
+            << "floor     " << timing.floor_ms << " ms, to copy as many bytes\n"
+            << std::setprecision(2) << "ratio     " << timing.ms / timing.floor_ms
+            << " times the floor\n";
+  return Status::done;
+}
+
+}  // namespace pixfuse::cli

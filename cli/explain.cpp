@@ -1,0 +1,53 @@
+// `pixfuse explain`: prints the plan, without running it.
+#include <iostream>
+
+#include "commands.hpp"
+#include "json.hpp"
+#include "pipeline_argument.hpp"
+
+namespace pixfuse::cli {
+namespace {
+
+Json to_json(const Pipeline& pipeline, const Format& input, const Explanation& plan) {
+  std::vector<Json> passes;
+  for (const Explanation::Pass& pass : plan.passes) {
+    std::vector<Json> operations;
+    operations.reserve(pass.operations.size());
+    for (const std::string& each : pass.operations) operations.push_back(Json::string(each));
+    passes.push_back(Json::object(
+        {{"method", Json::string(pass.method)}, {"operations", Json::array(operations)}}));
+  }
+  return Json::object({{"pipeline", Json::string(pipeline.text())},
+                       {"device", Json::string(to_string(plan.device))},
+                       {"input", Json::of(input)},
+                       {"output", Json::of(plan.output)},
+                       {"kernels", Json::number(plan.kernels)},
+                       {"passes", Json::array(passes)}});
+}
+
+void print_text(const Pipeline& pipeline, const Format& input, const Explanation& plan) {
+  std::cout << "pipeline  " << pipeline.text() << "\ndevice    " << to_string(plan.device)
+            << "\ninput     " << to_string(input) << '\n'
+            << (pipeline.measures() ? "measured  " : "output    ") << to_string(plan.output)
+            << "\nkernels   " << plan.kernels << '\n';
+  int number = 0;
+  for (const Explanation::Pass& pass : plan.passes) {
+    std::cout << "\npass " << ++number << ": " << pass.method << '\n';
+    for (const std::string& operation : pass.operations) std::cout << "  " << operation << '\n';
+  }
+}
+
+}  // namespace
+
+Status explain_command(const Workload& workload) {
+  const Pipeline pipeline = load_pipeline(workload.pipeline);
+  const Explanation plan = pipeline.explain(workload.input, workload.options);
+  if (workload.json) {
+    std::cout << to_json(pipeline, workload.input, plan).text() << '\n';
+  } else {
+    print_text(pipeline, workload.input, plan);
+  }
+  return Status::done;
+}
+
+}  // namespace pixfuse::cli

@@ -1,0 +1,34 @@
+#include <csignal>
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "arguments.hpp"
+#include "status.hpp"
+
+namespace pixfuse::cli {
+namespace {
+
+Status execute(int argc, const char* const* argv) {
+  try {
+    const Status status = parse_arguments(argc, argv)();
+    if (std::cout.flush()) return status;
+    complain("cannot write to standard output");
+  } catch (const Error& error) {
+    return report(error);
+  } catch (const std::bad_alloc&) {
+    complain("out of memory");
+  } catch (const std::exception& error) {
+    complain(error.what());
+  }
+  return Status::failed;
+}
+
+}  // namespace
+}  // namespace pixfuse::cli
+
+int main(int argc, char** argv) {
+  // A quota on file size then gives a message, like a full disk, instead of killing the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(pixfuse::cli::execute(argc, argv));
+}

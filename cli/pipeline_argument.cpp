@@ -1,0 +1,95 @@
+#include "pipeline_argument.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <string_view>
+
+#include "kernel_table.hpp"
+#include "status.hpp"
+#include "text_file.hpp"
+
+namespace pixfuse::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
+constexpr int kMaxNesting = 16;
+constexpr std::string_view kBlanks = " \t\r";
+
+bool is_any(char c, std::string_view characters) { return characters.find(c) != characters.npos; }
+
+/// Takes `@name`, or `@"a name with spaces"`, off the front of the text.
+std::string_view take_file_name(std::string_view& text) {
+  const bool quoted = text.size() > 1 && is_any(text[1], "\"'");
+  const std::size_t begin = quoted ? 2 : 1;
+  const std::size_t end = quoted ? text.find(text[1], begin) : text.find_first_of(" \t\r\n|");
+  if (quoted && end == text.npos) refuse("the quote after @ is never closed");
+  const std::string_view name = text.substr(0, end).substr(begin);
+  if (name.empty()) refuse("a file's name must follow @, with no space between");
+  text.remove_prefix(begin + name.size() + (quoted ? 1 : 0));
+  return name;
+}
+
+/// Whatever is wrong with the file or its content, it is the pipeline that is wrong.
+template <class Interpret>
+auto from_file(const fs::path& path, Interpret interpret) {
+  try {
+    return interpret(read_text_file(path, kMaxTextBytes));
+  } catch (const Error& error) {
+    throw about(path.native(), Error(Category::pipeline, error.what()));
+  }
+}
+
+Pipeline load_file(const fs::path& path, int depth);
+
+/// Each file becomes text on one line, so that the parser's line numbers still hold.
+std::string expand_files(std::string_view text, const fs::path& folder, int depth) {
+  std::string expanded;
+  char last_visible = '\n';
+  while (!text.empty()) {
+    const char c = text.front();
+    const bool starts_word = expanded.empty() || is_any(expanded.back(), " \t\n|=");
+    if (c == '#' && (last_visible == '\n' || text.size() == 1 || is_any(text[1], " \t\r\n"))) {
+      const std::string_view comment = text.substr(0, text.find('\n'));
+      expanded += comment;
+      text.remove_prefix(comment.size());
+      continue;
+    }
+    if (c == '@' && starts_word) {
+      const fs::path path = folder / take_file_name(text);
+      expanded += is_any(last_visible, "\n|") ? load_file(path, depth + 1).text()
+                                              : from_file(path, kernel_from_table);
+      if (expanded.size() > kMaxTextBytes) break;  // the parser will name the limit
+    } else {
+      expanded += c;
+      text.remove_prefix(1);
+    }
+    if (!is_any(c, kBlanks)) last_visible = c;
+  }
+  return expanded;
+}
+
+/// The files that it names are looked for beside it, so a folder of them can be moved as a whole.
+Pipeline load_file(const fs::path& path, int depth) {
+  if (depth > kMaxNesting) {
+    refuse("files are nested more than " + std::to_string(kMaxNesting) +
+           " deep; does one name itself?");
+  }
+  return from_file(path, [&](const std::string& text) {
+    return Pipeline::parse(expand_files(text, path.parent_path(), depth));
+  });
+}
+
+}  // namespace
+
+Pipeline load_pipeline(const std::string& argument) {
+  // The shell has taken the quotes off @"my steps.txt".
+  std::error_code ignored;
+  if (argument.starts_with('@') && fs::exists(argument.substr(1), ignored)) {
+    return load_file(argument.substr(1), 1);
+  }
+  return Pipeline::parse(expand_files(argument, {}, 0));
+}
+
+}  // namespace pixfuse::cli

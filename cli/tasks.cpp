@@ -1,0 +1,179 @@
+#include "tasks.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <utility>
+
+namespace pixfuse::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// In lower case, with no dot.
+std::string plain_extension(std::string extension) {
+  if (extension.starts_with('.')) extension.erase(0, 1);
+  std::transform(extension.begin(), extension.end(), extension.begin(),
+                 [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
+std::string extension_of(const fs::path& path) { return plain_extension(path.extension()); }
+
+bool same_format(const std::string& a, const std::string& b) {
+  return (a == "jpeg" ? "jpg" : a) == (b == "jpeg" ? "jpg" : b);
+}
+
+/// `complaint` is completed by the list of extensions.
+void check_writable(const std::string& extension, const std::string& complaint) {
+  std::string known;
+  for (const std::string& each : writable_extensions()) {
+    if (each == extension) return;
+    known += (known.empty() ? "" : ", ") + each;
+  }
+  refuse(complaint + " one of " + known);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return path != kStandardStream && (path.ends_with('/') || fs::is_directory(path, ignored));
+}
+
+/// The output has a name of its own, which decides its format.
+Task to_file(const std::string& input, const std::string& output, const std::string& format) {
+  const std::string extension = extension_of(output);
+  check_writable(extension, "cannot write " + output + ": its extension must be");
+  if (!format.empty() && !same_format(format, extension)) {
+    refuse("--format " + format + " contradicts the name " + output + "; drop one, or use -o DIR/");
+  }
+  return {input, output, extension};
+}
+
+std::string format_for(const std::string& input, const std::string& format) {
+  if (!format.empty()) return format;
+  check_writable(extension_of(input),
+                 "the name '" + input + "' gives no format; add --format with");
+  return extension_of(input);
+}
+
+Task task_for(const std::string& input, const RunRequest& request) {
+  const std::string format = plain_extension(request.format);
+  if (request.output == kStandardStream) return {input, request.output, format_for(input, format)};
+  if (!request.output.empty() && !is_folder(request.output)) {
+    return to_file(input, request.output, format);
+  }
+  if (input == kStandardStream) refuse("standard input has no name to reuse; give -o FILE or -o -");
+  if (request.output.empty()) return to_file(input, input, format);
+  fs::path name = fs::path(input).filename();
+  if (!format.empty()) name.replace_extension(format);
+  return {input, fs::path(request.output) / name, format_for(input, format)};
+}
+
+/// The same for every name of one file, through hard and symbolic links.
+using FileId = std::pair<dev_t, ino_t>;
+
+std::optional<FileId> id_of(const std::string& path, int standard_descriptor) {
+  struct stat status {};
+  const int failure =
+      path == kStandardStream ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
+  if (failure != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return FileId(status.st_dev, status.st_ino);
+}
+
+void check_outputs_differ(const std::vector<Task>& tasks) {
+  std::map<fs::path, const Task*> writers;
+  for (const Task& task : tasks) {
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(fs::absolute(task.output), error);
+    const auto [earlier, is_new] = writers.emplace(error ? fs::path(task.output) : target, &task);
+    if (!is_new) {
+      refuse(earlier->second->input + " and " + task.input + " would both become " + task.output);
+    }
+  }
+}
+
+void check_inputs_survive(const std::vector<Task>& tasks, bool in_place) {
+  std::map<FileId, const Task*> readers;
+  for (const Task& task : tasks) {
+    if (const auto id = id_of(task.input, STDIN_FILENO)) readers.emplace(*id, &task);
+  }
+  for (const Task& task : tasks) {
+    const auto id = id_of(task.output, STDOUT_FILENO);
+    if (!id || !readers.contains(*id)) continue;
+    const bool own = id == id_of(task.input, STDIN_FILENO);
+    if (own && in_place) continue;
+    refuse("writing " + task.output + " would overwrite the input " + readers[*id]->input +
+           (own ? "; choose another output, or add --in-place" : "; choose another output"));
+  }
+}
+
+void check_inputs(const RunRequest& request) {
+  if (std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) > 1) {
+    refuse("standard input (-) can be read only once");
+  }
+  for (const std::string& input : request.inputs) {
+    if (input == kStandardStream && isatty(STDIN_FILENO) != 0) {
+      refuse("standard input is a terminal; pipe an image in, or name a file");
+    }
+    if (is_folder(input)) {
+      refuse(input + " is a folder; name its files, as in " + (fs::path(input) / "*.jpg").native());
+    }
+  }
+}
+
+void check_output_options(const RunRequest& request) {
+  if (request.json || request.csv) {
+    refuse("--json and --csv print measurements; end the pipeline in one, as 'focus gradient'");
+  }
+  if (request.output.empty() && !request.in_place) {
+    refuse("this pipeline gives images; say where they go, with -o FILE, -o DIR/ or --in-place");
+  }
+  if (request.inputs.size() > 1 && !request.output.empty() && !is_folder(request.output)) {
+    refuse("several inputs need a folder for their outputs, as in -o results/");
+  }
+  if (request.output == kStandardStream && isatty(STDOUT_FILENO) != 0) {
+    refuse("standard output is a terminal; pipe the image on, or name a file");
+  }
+  if (!request.format.empty()) {
+    check_writable(plain_extension(request.format), "cannot write " + request.format + ": use");
+  }
+}
+
+}  // namespace
+
+std::vector<Task> image_tasks(const RunRequest& request) {
+  check_inputs(request);
+  check_output_options(request);
+  std::vector<Task> tasks;
+  tasks.reserve(request.inputs.size());
+  for (const std::string& input : request.inputs) tasks.push_back(task_for(input, request));
+  check_outputs_differ(tasks);
+  check_inputs_survive(tasks, request.in_place);
+
+  std::error_code error;
+  if (is_folder(request.output)) fs::create_directories(request.output, error);
+  if (error) {
+    throw Error(Category::file, "cannot create " + request.output + ": " + error.message());
+  }
+  return tasks;
+}
+
+std::vector<Task> measuring_tasks(const RunRequest& request) {
+  check_inputs(request);
+  if (!request.output.empty() || !request.format.empty() || request.in_place) {
+    refuse(
+        "this pipeline ends in a measurement, and gives no image; drop -o, --format and "
+        "--in-place, and keep the values with --csv > FILE");
+  }
+  std::vector<Task> tasks;
+  tasks.reserve(request.inputs.size());
+  for (const std::string& input : request.inputs) tasks.push_back({input});
+  return tasks;
+}
+
+}  // namespace pixfuse::cli
