@@ -1,0 +1,102 @@
+// What holds for every format.
+#include "io/files.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+class EveryFormat : public ::testing::TestWithParam<std::string> {
+ protected:
+  static std::string small_file() {
+    return encoded(awkward_frames({19, 11, 3}).view(), GetParam());
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Io, EveryFormat, ::testing::Values("jpg", "png", "pnm", "npy"));
+
+TEST_P(EveryFormat, NoticesTruncationAtAnyByte) {
+  const std::string file = small_file();
+  for (std::size_t size = 8; size < file.size(); ++size) {
+    ASSERT_THAT(decoding_refusal(Category::file, file.substr(0, size)), HasSubstr("truncated"))
+        << "at " << size << " of " << file.size();
+  }
+}
+
+TEST_P(EveryFormat, SurvivesDamageAtAnyByte) {
+  const std::string file = small_file();
+  int refused = 0;
+  for (std::size_t at = 0; at < file.size(); ++at) {
+    std::string damaged = file;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    try {
+      decoded(damaged, {.max_pixels = 1 << 20});
+    } catch (const Error& error) {
+      ++refused;
+      EXPECT_THAT(error.category(),
+                  ::testing::AnyOf(Category::file, Category::unsupported, Category::limit));
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+TEST_P(EveryFormat, KeepsToThePixelLimit) {
+  EXPECT_EQ(decoded(small_file(), {.max_pixels = 209}).format(), (Format{19, 11, 3}));
+  EXPECT_THAT(decoding_refusal(Category::limit, small_file(), {.max_pixels = 208}),
+              HasSubstr("--max-pixels"));
+}
+
+TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
+  const auto writing = [](const Format& format) {
+    return refusal(Category::unsupported, [&] { encode(Image(format), GetParam()); });
+  };
+  EXPECT_THAT(writing({2, 2, 1, Type::u16}), HasSubstr("16-bit"));
+  EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr("f32"));
+  EXPECT_THAT(writing({2, 2, 3, Type::u8, ChannelOrder::bgr}), HasSubstr("BGR"));
+  EXPECT_THAT(writing({2, 2, 4, Type::u8, ChannelOrder::rgb, true}), HasSubstr("alpha"));
+}
+
+TEST(LosslessFormats, GiveBackEverySample) {
+  for (const char* extension : {"png", "pnm", "npy", ".PNG"}) {
+    for (const Format& format : {Format{1, 1, 1}, Format{37, 21, 1}, Format{37, 21, 3}}) {
+      const Canvas original = awkward_frames(format);
+      const Image image = decoded(encoded(original.view(), extension));
+      EXPECT_EQ(image.format(), format) << extension;
+      EXPECT_EQ(samples_of(image), samples_of(original.view())) << extension;
+    }
+  }
+}
+
+TEST(LosslessFormats, GiveTheSameGray) {
+  const std::vector<std::uint8_t> primaries{255, 0, 0, 0, 255, 0, 0, 0, 255};
+  for (const char* extension : {"png", "ppm", "npy"}) {
+    const Image image = decoded(encoded({primaries.data(), {3, 1, 3}}, extension));
+    EXPECT_THAT(samples_of(Pipeline().gray().run(image)), ElementsAre(76, 150, 29)) << extension;
+  }
+}
+
+TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
+  for (const std::string& extension : writable_extensions()) {
+    if (extension == "npy") continue;
+    EXPECT_THAT(refusal(Category::unsupported,
+                        [&] {
+                          encode(Image({2, 2, 1}, 3), extension);
+                        }),
+                HasSubstr("one frame, not 3; use .npy"));
+    EXPECT_THAT(refusal(Category::unsupported,
+                        [&] {
+                          encode(Image({2, 2, 4}), extension);
+                        }),
+                HasSubstr("4 channels"));
+  }
+}
+
+TEST(OtherContent, IsNamed) {
+  using namespace std::string_view_literals;
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "II*\0abcd"sv), HasSubstr("TIFF"));
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234WEBPVP8"), HasSubstr("WebP"));
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "1234ftypheic"), HasSubstr("HEIC"));
+  EXPECT_EQ(decoding_refusal(Category::file, "hi"), "this is not a JPEG, PNG, PNM or NPY file");
+  EXPECT_EQ(decoding_refusal(Category::file, {}), "the file is empty");
+}
+
+}  // namespace
+}  // namespace pixfuse::test

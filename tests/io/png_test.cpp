@@ -1,0 +1,78 @@
+#include "io/files.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr std::size_t kHeaderAt = 8;
+constexpr std::size_t kAfterHeader = 33;
+constexpr std::size_t kEndChunkBytes = 12;
+
+std::string big_endian(std::uint32_t value) {
+  std::string bytes;
+  for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(value >> shift);
+  return bytes;
+}
+
+std::string chunk(const std::string& name, const std::string& data) {
+  std::uint32_t crc = ~0U;
+  for (const unsigned char byte : name + data) {
+    crc ^= byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0xEDB88320);
+  }
+  return big_endian(data.size()) + name + data + big_endian(~crc);
+}
+
+std::string small_png() { return encoded(awkward_frames({9, 9, 1}).view(), "png"); }
+
+std::string with_header(std::uint32_t width, std::uint32_t height, char depth, char colour_type) {
+  const std::string header = big_endian(width) + big_endian(height) + depth + colour_type;
+  return small_png().replace(kHeaderAt, kAfterHeader - kHeaderAt,
+                             chunk("IHDR", header + "\0\0\0"s));
+}
+
+std::string with_chunk(const std::string& name, const std::string& data) {
+  return small_png().insert(kAfterHeader, chunk(name, data));
+}
+
+TEST(Png, RefusesByNameWhatItWouldMisread) {
+  const auto reading = [](const std::string& file) {
+    return decoding_refusal(Category::unsupported, file);
+  };
+  EXPECT_THAT(reading(with_header(9, 9, 16, 0)), HasSubstr("16-bit"));
+  EXPECT_THAT(reading(with_header(9, 9, 8, 4)), HasSubstr("alpha"));
+  EXPECT_THAT(reading(with_header(9, 9, 8, 6)), HasSubstr("alpha"));
+  EXPECT_THAT(reading(with_chunk("tRNS", "\0\7"s)), HasSubstr("alpha"));
+  EXPECT_THAT(reading(with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("animated"));
+  EXPECT_THAT(reading(with_chunk("eXIf", exif_with(6, true))), HasSubstr("orientation 6"));
+
+  std::string late = small_png();
+  late.insert(late.size() - kEndChunkBytes, chunk("eXIf", exif_with(3, false)));
+  EXPECT_THAT(reading(late), HasSubstr("orientation 3"));
+}
+
+TEST(Png, SkipsUnknownChunksOnlyIfTheyAreAncillary) {
+  EXPECT_EQ(samples_of(decoded(with_chunk("abCd", "note"))), samples_of(decoded(small_png())));
+  EXPECT_THAT(decoding_refusal(Category::file, with_chunk("AbCd", "")), HasSubstr("critical"));
+}
+
+TEST(Png, FailsWhenRowsAreMissing) {
+  EXPECT_THAT(decoding_refusal(Category::file, with_header(9, 10, 8, 0)),
+              HasSubstr("Not enough image data"));
+}
+
+TEST(Png, RefusesAGiantHeaderBeforeAllocating) {
+  EXPECT_THAT(decoding_refusal(Category::limit, with_header(100'000, 100'000, 8, 2)),
+              HasSubstr("--max-pixels"));
+  EXPECT_THAT(decoding_refusal(Category::limit, with_header(2'000'000'000, 1, 8, 0)),
+              HasSubstr("a side"));
+}
+
+TEST(Png, TakesSidesBeyondTheDefaultOfLibpng) {
+  const Canvas wide = awkward_frames({1'000'001, 1});
+  EXPECT_EQ(samples_of(decoded(encoded(wide.view(), "png"))), samples_of(wide.view()));
+}
+
+}  // namespace
+}  // namespace pixfuse::test
