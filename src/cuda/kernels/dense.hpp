@@ -1,0 +1,90 @@
+// A filter with any taps, as one product on the tensor cores for each row of the kernel.
+//
+// A warp walks down eight strips, each one chunk wide. Operand A is a row of samples: its rows `g`
+// and `g + 8` are the windows of the two halves of strip `g`. Operand B is a kernel row, as a band
+// with a column for each of 8 bytes. A row of samples is loaded once, and added into the sums of
+// all the results that it belongs to.
+//
+// Taps beyond a signed byte are cut into `Planes` digits, base 256, each with sums of its own.
+#pragma once
+
+#include "cuda/kernels/quotient.hpp"
+
+namespace pixfuse::cuda::device {
+
+template <class Strips, int Channels, class Reach, class Quotient, int Planes>
+struct Dense : DenseData {
+  template <class In, class Points, class Out>
+  PIXFUSE_INLINE void run(const Block& block, In /*in*/, Points points, Out /*out*/) const {
+    const u32 lane = thread_index() % kLanes;
+    u32 band[Planes * kHeight][kSlices];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Planes * kHeight * kSlices; ++i) {
+      band[i / kSlices][i % kSlices] = load(block.table(bands) + i * kLanes + lane);
+    }
+
+    PIXFUSE_KEEP_LOOP
+    for (u32 first = thread_index() / kLanes * 8; first < Strips::kCount; first += kWarps * 8) {
+      // Lanes with no strip must still take part in the products.
+      const bool has_strip = Strips::kCount % 8 == 0 || first + lane / 4 < Strips::kCount;
+      const u32 strip = has_strip ? first + lane / 4 : first;
+      const int x = Strips::x(strip);
+      const int y = Strips::y(strip);
+
+      int sums[Strips::kRows][Planes][4] = {};
+      PIXFUSE_UNROLL
+      for (int row = 0; row < Strips::kRows + kHeight - 1; ++row) {
+        Words<2> samples[kSlices];
+        load_windows<In>(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop + row, samples);
+        if (row < Strips::kRows) {
+          PIXFUSE_UNROLL
+          for (int& sum : sums[row][0]) sum = divisor.bias;
+        }
+        PIXFUSE_UNROLL
+        for (int tap_row = kHeight - 1; tap_row >= 0; --tap_row) {
+          const int result = row - tap_row;
+          if (result < 0 || result >= Strips::kRows) continue;
+          PIXFUSE_UNROLL
+          for (int plane = 0; plane < Planes; ++plane) {
+            multiply<true>(sums[result][plane], samples, band[plane * kHeight + tap_row]);
+          }
+        }
+
+        const int done = row - (kHeight - 1);
+        if (done < 0) continue;
+        const u32 word = points(divide(sums[done])).word[0];
+        if (has_strip) {
+          Out::template at<u16>(x + lane % 4 * 2, y + done) = word;
+          Out::template at<u16>(x + lane % 4 * 2 + 8, y + done) = word >> 16;
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr int kHeight = Reach::kHeight;
+  /// The band starts this many bytes before its results.
+  static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
+  static constexpr int kSlices = divide_up(kLead + 8 + Reach::kRight * Channels, 16);
+
+  template <class In>
+  static PIXFUSE_INLINE void load_windows(int x, int y, Words<2> (&samples)[kSlices]) {
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 2 * kSlices; ++i) {
+      samples[i / 2].word[i % 2] = In::template at<u32>(x + 8 * i, y);
+    }
+  }
+
+  /// The digits' sums may wrap around as they are joined; the whole sum fits.
+  PIXFUSE_INLINE Words<1> divide(const int (&digits)[Planes][4]) const {
+    u32 sum[4] = {};
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Planes; ++plane) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4; ++i) sum[i] += static_cast<u32>(digits[plane][i]) << 8 * plane;
+    }
+    return {Quotient::divide(divisor, sum[0], sum[1], sum[2], sum[3])};
+  }
+};
+
+}  // namespace pixfuse::cuda::device

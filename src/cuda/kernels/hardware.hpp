@@ -1,0 +1,146 @@
+// Everything that only a GPU can do, each behind one small function. The tests run the other files
+// of this folder on the host, by giving them another version of this one.
+#pragma once
+
+#include "cuda/kernels/arguments.hpp"
+
+#define PIXFUSE_UNROLL _Pragma("unroll")
+#define PIXFUSE_KEEP_LOOP _Pragma("unroll 1")
+#define PIXFUSE_INLINE __forceinline__
+#define PIXFUSE_RARE __noinline__
+
+/// Heads the kernel, and leaves it enough registers for `blocks` to share a multiprocessor.
+#define PIXFUSE_KERNEL(parameter, blocks)                   \
+  extern "C" __global__ void __launch_bounds__(kThreads, blocks) \
+      pass(const __grid_constant__ parameter)
+
+namespace pixfuse::cuda::device {
+
+PIXFUSE_INLINE u32 thread_index() {
+  __builtin_assume(threadIdx.x < kThreads);
+  return threadIdx.x;
+}
+PIXFUSE_INLINE int grid_x() { return blockIdx.x; }
+PIXFUSE_INLINE int grid_y() { return blockIdx.y; }
+PIXFUSE_INLINE int grid_z() { return blockIdx.z; }
+PIXFUSE_INLINE void sync_block() { __syncthreads(); }
+
+PIXFUSE_INLINE u8* shared_memory() {
+  extern __shared__ Chunk shared_chunks[];
+  return reinterpret_cast<u8*>(shared_chunks);
+}
+
+/// Loads device memory that nothing writes while the kernel runs.
+template <class T>
+PIXFUSE_INLINE T load(const T* address) {
+  if constexpr (sizeof(T) == 16) {
+    const uint4 value = __ldg(reinterpret_cast<const uint4*>(address));
+    return reinterpret_cast<const T&>(value);
+  } else if constexpr (sizeof(T) == 8) {
+    const uint2 value = __ldg(reinterpret_cast<const uint2*>(address));
+    return reinterpret_cast<const T&>(value);
+  } else {
+    return __ldg(address);
+  }
+}
+
+PIXFUSE_INLINE void atomic_add(double* address, double value) { atomicAdd(address, value); }
+
+/// Each nibble of `selector` picks a byte of `high:low`. With 8 added, it gives 255 if that byte's
+/// top bit is set, and 0 if not.
+PIXFUSE_INLINE u32 permute(u32 low, u32 high, u32 selector) {
+  u32 result;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+  return result;
+}
+
+/// The low word of `high:low >> bits % 32`.
+PIXFUSE_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {
+  return __funnelshift_r(low, high, bits);
+}
+
+/// `sum`, plus the halves of `weights` times the low two, or the high two, of `bytes`.
+PIXFUSE_INLINE u32 dot_low(u32 weights, u32 bytes, u32 sum) {
+  return __dp2a_lo(weights, bytes, sum);
+}
+PIXFUSE_INLINE u32 dot_high(u32 weights, u32 bytes, u32 sum) {
+  return __dp2a_hi(weights, bytes, sum);
+}
+
+/// `sum`, plus the absolute differences of four pairs of bytes.
+PIXFUSE_INLINE u32 add_differences(u32 a, u32 b, u32 sum) {
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+
+/// For each 16-bit half. One instruction from sm_90 on.
+PIXFUSE_INLINE u32 least_halves(u32 a, u32 b, u32 c) { return __vimin3_u16x2(a, b, c); }
+PIXFUSE_INLINE u32 greatest_halves(u32 a, u32 b, u32 c) { return __vimax3_u16x2(a, b, c); }
+
+PIXFUSE_INLINE int multiply_high(int a, int b) { return __mulhi(a, b); }
+
+/// Four values, each clamped to a byte; `a` is the lowest.
+PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
+  u32 upper;
+  u32 all;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(upper));
+  return all;
+}
+
+// All 32 lanes of a warp must make the calls below together.
+
+PIXFUSE_INLINE u32 warp_sum(u32 value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(~0U, value);
+#else
+  for (int step = 1; step < kLanes; step *= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
+#endif
+}
+
+// The tensor cores add A (16 x 16) times B (16 x 8) to D (16 x 8). A holds unsigned bytes, and B
+// signed or unsigned ones. Lane `4 g + t` holds these parts, as (row, column):
+//
+//   a.word[0]  (g,     4t .. 4t + 3)     b  (4t .. 4t + 3, g)     d[0], d[1]  (g,     2t, 2t + 1)
+//   a.word[1]  (g + 8, 4t .. 4t + 3)                              d[2], d[3]  (g + 8, 2t, 2t + 1)
+//
+// We call 16 terms of each sum a slice.
+
+#define PIXFUSE_MMA(shape, operands, ...)                                                   \
+  if constexpr (SignedB) {                                                                  \
+    asm("mma.sync.aligned." shape ".row.col.s32.u8.s8.s32 " operands ";" : __VA_ARGS__);    \
+  } else {                                                                                  \
+    asm("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands ";" : __VA_ARGS__);    \
+  }
+
+template <bool SignedB>
+PIXFUSE_INLINE void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
+#if __CUDA_ARCH__ >= 800
+  PIXFUSE_MMA("m16n8k16", "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3}",
+              "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+              : "r"(a.word[0]), "r"(a.word[1]), "r"(b))
+#else
+  PIXFUSE_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    PIXFUSE_MMA("m8n8k16", "{%0, %1}, {%2}, {%3}, {%0, %1}",
+                "+r"(d[2 * half]), "+r"(d[2 * half + 1])
+                : "r"(a.word[half]), "r"(b))
+  }
+#endif
+}
+
+template <bool SignedB>
+PIXFUSE_INLINE void multiply_two_slices(int (&d)[4], Words<2> a0, Words<2> a1, u32 b0, u32 b1) {
+#if __CUDA_ARCH__ >= 800
+  PIXFUSE_MMA("m16n8k32", "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3}",
+              "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+              : "r"(a0.word[0]), "r"(a0.word[1]), "r"(a1.word[0]), "r"(a1.word[1]), "r"(b0),
+                "r"(b1))
+#else
+  multiply_slice<SignedB>(d, a0, b0);
+  multiply_slice<SignedB>(d, a1, b1);
+#endif
+}
+
+}  // namespace pixfuse::cuda::device

@@ -1,0 +1,104 @@
+// Point primitives. They take packed samples in registers, on the way into a tile or the output.
+#pragma once
+
+#include "cuda/kernels/block.hpp"
+
+namespace pixfuse::cuda::device {
+
+/// A point reads `kRatio` bytes for each that it gives.
+template <int Channels>
+struct Mix : MixData {
+  static constexpr int kRatio = Channels;
+
+  template <int N>
+  PIXFUSE_INLINE Words<N / Channels> operator()(Words<N> in) const {
+    Words<N / Channels> out;
+    PIXFUSE_UNROLL
+    for (int i = 0; i < N / Channels; ++i) {
+      out.word[i] = pack_bytes<2>(weigh(in, 4 * i), weigh(in, 4 * i + 1), weigh(in, 4 * i + 2),
+                                  weigh(in, 4 * i + 3));
+    }
+    return out;
+  }
+
+  /// The weights are doubled, so that the result falls in byte 2 and needs no shift.
+  template <int N>
+  PIXFUSE_INLINE u32 weigh(const Words<N>& in, int pixel) const {
+    const int first = pixel * Channels;
+    u32 sum = 1 << 15;
+    PIXFUSE_UNROLL
+    for (int half = first / 2; 2 * half < first + Channels; ++half) {
+      const u32 weights = pairs[2 * half - first + 1];
+      const u32 word = in.word[half / 2];
+      sum = half % 2 == 0 ? dot_low(weights, word, sum) : dot_high(weights, word, sum);
+    }
+    return sum;
+  }
+};
+
+struct Compare : CompareData {
+  static constexpr int kRatio = 1;
+
+  template <int N>
+  PIXFUSE_INLINE Words<N> operator()(Words<N> words) const {
+    PIXFUSE_UNROLL
+    for (u32& word : words.word) {
+      // One subtraction compares the low 7 bits of four bytes, with no borrow between them. That
+      // verdict counts where the top bits are equal.
+      const u32 low_bits_reach = (word | 0x80808080U) - level_low_bits;
+      const u32 reaches = select_bits(word ^ level, word, low_bits_reach);
+      word = permute(reaches, 0, 0xba98) ^ invert;
+    }
+    return words;
+  }
+};
+
+struct Identity {
+  static constexpr int kRatio = 1;
+
+  template <int N>
+  PIXFUSE_INLINE Words<N> operator()(Words<N> words) const {
+    return words;
+  }
+};
+
+template <class First, class Second>
+struct Composed {
+  static constexpr int kRatio = First::kRatio * Second::kRatio;
+
+  template <int N>
+  PIXFUSE_INLINE auto operator()(Words<N> words) const {
+    return second(first(words));
+  }
+
+  First first;
+  Second second;
+};
+
+/// One point that does the work of these, in order.
+PIXFUSE_INLINE Identity compose() { return {}; }
+
+template <class First, class... Rest>
+PIXFUSE_INLINE auto compose(First first, Rest... rest) {
+  return Composed<First, decltype(compose(rest...))>{first, compose(rest...)};
+}
+
+/// A stage for points that follow a window and change the number of channels, since no thread of
+/// that window holds whole pixels. A thread takes a strip one word wide.
+template <class Strips>
+struct Repack {
+  template <class In, class Points, class Out>
+  PIXFUSE_INLINE void run(const Block& /*block*/, In /*in*/, Points points, Out out) const {
+    constexpr int kRatio = Points::kRatio;
+    for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
+      const int x = Strips::x(strip);
+      const int top = Strips::y(strip);
+      PIXFUSE_UNROLL
+      for (int row = 0; row < Strips::kRows; ++row) {
+        out.put(x, top + row, points(In::template at<Words<kRatio>>(x * kRatio, top + row)));
+      }
+    }
+  }
+};
+
+}  // namespace pixfuse::cuda::device

@@ -1,0 +1,148 @@
+// A separable filter, as two products with banded matrices on the tensor cores.
+//
+// A warp takes a strip one chunk wide. The first product filters 8 rows: A is the band, with a row
+// for each byte of the strip, and B is the samples. Channels need no splitting, since the band's
+// taps simply lie a pixel apart. The sums have 16 bits, so they are cut into two planes of bytes,
+// which are operand B of the second product without leaving the registers they fell in. That works
+// because the host numbers the bands' rows and columns to suit:
+//
+//   first product      row 8 s + n of A     is byte 4 (n / 2) + 2 s + n % 2 of the strip
+//   second product     term 4 t + i         is row 8 (i / 2) + 2 t + i % 2 of its slice
+//
+// Lane `4 g + t` then ends with word `t` of rows `g` and `g + 8`, half of it from each set `s`.
+#pragma once
+
+#include "cuda/kernels/quotient.hpp"
+
+namespace pixfuse::cuda::device {
+
+/// The means over what is inside the image, for a word `x` bytes from its left edge and `y` rows
+/// from its top.
+template <int Channels, class Reach>
+PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> sums) {
+  const auto inside = [](int position, int before, int after, int size) {
+    return greatest(least(position + after, size - 1) - greatest(position - before, 0) + 1, 1);
+  };
+  const u32 rows = inside(y, Reach::kTop, Reach::kBottom, height);
+  u32(&sum)[4] = sums.word;
+  PIXFUSE_UNROLL
+  for (int i = 0; i < kWordBytes; ++i) {
+    const u32 count = rows * inside((x + i) / Channels, Reach::kLeft, Reach::kRight, width);
+    sum[i] = (sum[i] - Reach::kWidth * Reach::kHeight / 2 + count / 2) / count;
+  }
+  return pack_bytes<0>(sum[0], sum[1], sum[2], sum[3]);
+}
+
+template <class Strips, int Channels, class Reach, class Quotient, bool Shrinks>
+struct Separable : SeparableData {
+  template <class In, class Points, class Out>
+  PIXFUSE_INLINE void run(const Block& block, In /*in*/, Points points, Out out) const {
+    const u32 lane = thread_index() % kLanes;
+    Words<2> across[kRowSlices];
+    Words<2> down[kColumnSlices];
+    load_band(block.table(row_band) + lane, across);
+    load_band(block.table(column_band) + lane, down);
+
+    PIXFUSE_KEEP_LOOP
+    for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
+      const int x = Strips::x(strip) + lane % 4 * kWordBytes;
+      const int y = Strips::y(strip) + lane / 4;
+      const bool near_edge = Shrinks && strip_is_near_edge(block, strip);
+      Planes planes;
+      PIXFUSE_UNROLL
+      for (int slice = 0; slice < kSlices; ++slice) {
+        filter_rows<In>(across, x - kLead, y - Reach::kTop, slice, planes);
+        const int first = slice - (kColumnSlices - 1);
+        if (first < 0) continue;
+        Words<4> sums[2];
+        filter_columns(down, planes, first, sums);
+        PIXFUSE_UNROLL
+        for (int half = 0; half < 2; ++half) {
+          const int row = 16 * first + 8 * half;
+          if (row >= Strips::kRows) continue;
+          out.put(x, y + row, points(divide(block, near_edge, x, y + row, sums[half])));
+        }
+      }
+    }
+  }
+
+ private:
+  /// The band starts this many bytes before the strip.
+  static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
+  static constexpr int kRowSlices = divide_up(kLead + 16 + Reach::kRight * Channels, 16);
+  static constexpr int kColumnSlices = divide_up(15 + Reach::kHeight, 16);
+  static constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
+  static constexpr int kSlices = divide_up(Strips::kRows, 16) + kColumnSlices - 1;
+
+  /// The horizontal sums, by set and by slice of 16 rows.
+  struct Planes {
+    u32 low[2][kSlices];
+    u32 high[2][kSlices];
+  };
+
+  template <int Slices>
+  static PIXFUSE_INLINE void load_band(const Words<2>* mine, Words<2> (&band)[Slices]) {
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Slices; ++i) band[i] = load(mine + i * kLanes);
+  }
+
+  template <class In>
+  static PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], int x, int y, int slice,
+                                         Planes& planes) {
+    int sums[2][4] = {};
+    PIXFUSE_UNROLL
+    for (int half = 0; half < 2; ++half) {
+      const int row = 16 * slice + 8 * half;
+      if (row >= kRowsRead) continue;
+      u32 samples[kRowSlices];
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kRowSlices; ++i) samples[i] = In::template at<u32>(x + 16 * i, y + row);
+      multiply<false>(sums[half], band, samples);
+    }
+    PIXFUSE_UNROLL
+    for (int set = 0; set < 2; ++set) {
+      // A multiply-add, since the unit that permutes is the busier one.
+      const u32 upper = sums[0][2 * set] + sums[0][2 * set + 1] * 0x10000U;
+      const u32 lower = sums[1][2 * set] + sums[1][2 * set + 1] * 0x10000U;
+      planes.low[set][slice] = permute(upper, lower, 0x6420);
+      planes.high[set][slice] = permute(upper, lower, 0x7531);
+    }
+  }
+
+  /// Gives the biased sums of this lane's two words.
+  PIXFUSE_INLINE void filter_columns(const Words<2> (&band)[kColumnSlices], const Planes& planes,
+                                     int first, Words<4> (&words)[2]) const {
+    PIXFUSE_UNROLL
+    for (int set = 0; set < 2; ++set) {
+      int sums[4] = {};
+      multiply<false>(sums, band, planes.high[set] + first);
+      PIXFUSE_UNROLL
+      for (int& sum : sums) sum = sum * 256 + divisor.bias;
+      multiply<false>(sums, band, planes.low[set] + first);
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4; ++i) words[i / 2].word[2 * set + i % 2] = sums[i];
+    }
+  }
+
+  /// Whether a window of these bytes and rows leaves the image.
+  static PIXFUSE_INLINE bool is_near_edge(const Block& block, int x, int y, int bytes, int rows) {
+    return x < (Reach::kLeft - block.left) * Channels || y < Reach::kTop - block.top ||
+           x + bytes > (block.right() - Reach::kRight) * Channels ||
+           y + rows > block.bottom() - Reach::kBottom;
+  }
+
+  static PIXFUSE_INLINE bool strip_is_near_edge(const Block& block, u32 strip) {
+    return is_near_edge(block, Strips::x(strip), Strips::y(strip), kChunkBytes, Strips::kRows);
+  }
+
+  PIXFUSE_INLINE Words<1> divide(const Block& block, bool strip_near_edge, int x, int y,
+                                 Words<4> sums) const {
+    if (strip_near_edge && is_near_edge(block, x, y, kWordBytes, 1)) {
+      return {shrunken_means<Channels, Reach>(block.left * Channels + x, block.top + y,
+                                              block.frames.width, block.frames.height, sums)};
+    }
+    return {Quotient::divide(divisor, sums.word[0], sums.word[1], sums.word[2], sums.word[3])};
+  }
+};
+
+}  // namespace pixfuse::cuda::device

@@ -1,0 +1,68 @@
+// Arithmetic on samples that are packed into words.
+#pragma once
+
+#include "cuda/kernels/hardware.hpp"
+
+namespace pixfuse::cuda::device {
+
+template <class T>
+constexpr T least(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+constexpr T greatest(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// For values that are not negative.
+constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
+
+/// Byte `Index` of each value; `a` gives the lowest.
+template <u32 Index>
+PIXFUSE_INLINE u32 pack_bytes(u32 a, u32 b, u32 c, u32 d) {
+  constexpr u32 kPair = 0x40 + 0x11 * Index;
+  return permute(permute(a, b, kPair), permute(c, d, kPair), 0x5410);
+}
+
+/// The bits of `chosen` where `mask` is set, and of `other` elsewhere.
+PIXFUSE_INLINE u32 select_bits(u32 mask, u32 chosen, u32 other) {
+  return (chosen & mask) | (other & ~mask);
+}
+
+/// A mask of the lowest `count` bytes, for any count.
+PIXFUSE_INLINE u32 low_bytes(int count) {
+  return count >= kWordBytes ? ~0U : ~(~0U << 8 * greatest(count, 0));
+}
+
+/// How far an address lies past a chunk boundary.
+PIXFUSE_INLINE u32 skew_of(const u8* address) {
+  return static_cast<u32>(reinterpret_cast<i64>(address)) % kChunkBytes;
+}
+
+/// The words that start `skew` bytes into `words`. Registers cannot be indexed by a variable, so
+/// this moves by 8 bytes, by 4, and then by the rest.
+template <int N>
+PIXFUSE_INLINE Words<N - 4> drop_bytes(Words<N> words, u32 skew) {
+  u32(&word)[N] = words.word;
+  PIXFUSE_UNROLL
+  for (int i = 0; i < N - 2; ++i) word[i] = (skew & 8) != 0 ? word[i + 2] : word[i];
+  PIXFUSE_UNROLL
+  for (int i = 0; i < N - 3; ++i) word[i] = (skew & 4) != 0 ? word[i + 1] : word[i];
+  Words<N - 4> result;
+  PIXFUSE_UNROLL
+  for (int i = 0; i < N - 4; ++i) result.word[i] = funnel_right(word[i], word[i + 1], 8 * skew);
+  return result;
+}
+
+/// Adds the products of `Slices` pairs of operands to `sums`, on the tensor cores.
+template <bool SignedB, int Slices>
+PIXFUSE_INLINE void multiply(int (&sums)[4], const Words<2> (&a)[Slices], const u32* b) {
+  PIXFUSE_UNROLL
+  for (int i = 0; i + 1 < Slices; i += 2) {
+    multiply_two_slices<SignedB>(sums, a[i], a[i + 1], b[i], b[i + 1]);
+  }
+  if constexpr (Slices % 2 != 0) multiply_slice<SignedB>(sums, a[Slices - 1], b[Slices - 1]);
+}
+
+}  // namespace pixfuse::cuda::device
