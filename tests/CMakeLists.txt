@@ -28,3 +28,13 @@ add_test_folder(unit)
 add_test_folder(conformance)
 add_test_folder(cpu)
 add_test_folder(io)
+
+# The kernels that this program compiles and loads are sanitized, and need the run-time libraries.
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+add_test_folder(emulator)
+target_link_libraries(emulator_tests PRIVATE Boost::context ${CMAKE_DL_LIBS})
+target_link_options(emulator_tests PRIVATE -fsanitize=address,undefined LINKER:--no-as-needed)
+set_source_files_properties(emulator/emulated_gpu.cpp PROPERTIES
+  COMPILE_DEFINITIONS PIXFUSE_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
+set_source_files_properties(emulator/blocks.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

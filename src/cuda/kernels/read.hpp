@@ -70,7 +70,8 @@ struct Read : ReadData {
         const int y = Y + group + (first + i) * kGroups;
         const int code = least(stored_rows[first + i], offset);
         if (code < 0) {
-          if (code != kSkip) out.put(x, y, load(reinterpret_cast<const Chunk*>(fill(block, code, x))));
+          if (code != kSkip)
+            out.put(x, y, load(reinterpret_cast<const Chunk*>(fill(block, code, x))));
         } else if constexpr (Aligned) {
           out.put(x, y, points(loaded[i]));
         } else {
@@ -143,20 +144,25 @@ struct Read : ReadData {
       const u8* row = block.input() + greatest(stored_rows[i], 0) * block.frames.input_pitch;
       PIXFUSE_UNROLL
       for (int j = 0; j < kWordBytes * kRatio; ++j) {
-        bytes[i][j] = load(row + static_cast<u32>(greatest(from.sample[j / kRatio], 0)) + j % kRatio);
+        bytes[i][j] =
+            load(row + static_cast<u32>(greatest(from.sample[j / kRatio], 0)) + j % kRatio);
       }
     }
 
     Words<1> results[Count];
     PIXFUSE_UNROLL
     for (int i = 0; i < Count; ++i) {
+      if (!is_new(i)) {
+        results[i] = results[greatest(i - 1, 0)];
+        continue;
+      }
       Words<kRatio> packed;
       PIXFUSE_UNROLL
       for (int j = 0; j < kRatio; ++j) {
         const u32* four = bytes[i] + kWordBytes * j;
         packed.word[j] = pack_bytes<0>(four[0], four[1], four[2], four[3]);
       }
-      results[i] = is_new(i) ? points(packed) : results[greatest(i - 1, 0)];
+      results[i] = points(packed);
     }
 
     if ((any_code | from.sample[0] | from.sample[1] | from.sample[2] | from.sample[3]) >= 0) {

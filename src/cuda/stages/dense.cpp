@@ -1,0 +1,109 @@
+// See kernels/dense.hpp.
+#include <algorithm>
+#include <utility>
+
+#include "cuda/stages/band.hpp"
+#include "cuda/stages/quotient.hpp"
+#include "cuda/stages/stage.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+/// For the bands and the sums.
+constexpr int kMostRegisters = 200;
+
+Taps all_taps(const Linear& linear) {
+  if (const auto* dense = std::get_if<Dense>(&linear.weights)) return dense->taps;
+  const auto& separable = std::get<Separable>(linear.weights);
+  Taps taps;
+  for (const std::int64_t down : separable.column) {
+    for (const std::int64_t across : separable.row) taps.push_back(down * across);
+  }
+  return taps;
+}
+
+/// Digits from -128 to 127, base 256, the lowest first.
+std::vector<Taps> cut_into_planes(Taps taps) {
+  std::vector<Taps> planes;
+  do {
+    Taps& digits = planes.emplace_back();
+    for (std::int64_t& tap : taps) {
+      digits.push_back(floor_mod(tap + 128, 256) - 128);
+      tap = (tap - digits.back()) / 256;
+    }
+  } while (std::any_of(taps.begin(), taps.end(), [](std::int64_t tap) { return tap != 0; }));
+  return planes;
+}
+
+class DenseStage final : public Stage {
+ public:
+  DenseStage(const Reach& reach, int channels, std::vector<Taps> planes, const Quotient& quotient)
+      : reach_(reach),
+        band_(Band::across(reach.left, reach.right, channels, 8)),
+        planes_(std::move(planes)),
+        quotient_(quotient) {}
+
+  [[nodiscard]] StripShape shape() const override { return {16, 8, 1, 32}; }
+
+  [[nodiscard]] double cost(int rows) const override {
+    const int planes = static_cast<int>(planes_.size());
+    const int bands = planes * reach_.height() * band_.slices();
+    const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
+    return 10 + bands + loads + rows * (bands + 4 * planes + quotient_.cost + 3);
+  }
+
+  [[nodiscard]] Region reads(const Region& covered) const override {
+    const int left = covered.left - band_.lead;
+    return {left, covered.top - reach_.top,
+            left + covered.width() - 8 + band_.slices() * kSliceTerms,
+            covered.bottom + reach_.bottom};
+  }
+
+  std::string write(KernelWriter& kernel, const std::string& strips, int /*rows*/) const override {
+    std::vector<device::u32> bands;
+    for (const Taps& plane : planes_) {
+      for (std::size_t first = 0; first < plane.size(); first += reach_.width()) {
+        append_operands(std::span(plane).subspan(first), bands);
+      }
+    }
+    return kernel.argument(
+        instance("Dense", strips, band_.stride, reach_type(reach_), quotient_.type, planes_.size()),
+        device::DenseData{kernel.table(bands), quotient_.divisor});
+  }
+
+ private:
+  /// Operand B of each slice and lane, for one row of the kernel.
+  void append_operands(std::span<const std::int64_t> taps, std::vector<device::u32>& words) const {
+    for (int slice = 0; slice < band_.slices(); ++slice) {
+      for (int lane = 0; lane < device::kLanes; ++lane) {
+        device::u32& word = words.emplace_back();
+        for (int i = 0; i < 4; ++i) {
+          word |= band_.weight(taps, lane / 4, slice * kSliceTerms + lane % 4 * 4 + i) << 8 * i;
+        }
+      }
+    }
+  }
+
+  Reach reach_;
+  Band band_;
+  std::vector<Taps> planes_;
+  Quotient quotient_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
+  const Reach& reach = linear.reach;
+  const int slices = Band::across(reach.left, reach.right, channels, 8).slices();
+  const auto fits = [&](std::int64_t planes) {
+    return planes * reach.height() * (slices + 4) + 2 * std::int64_t{slices} <= kMostRegisters;
+  };
+  const auto quotient = plan_quotient(linear);
+  if (!quotient || linear.border.rule == BorderRule::shrink || !fits(1)) return nullptr;
+
+  std::vector<Taps> planes = cut_into_planes(all_taps(linear));
+  if (!fits(std::ssize(planes))) return nullptr;
+  return std::make_unique<DenseStage>(reach, channels, std::move(planes), *quotient);
+}
+
+}  // namespace pixfuse::cuda

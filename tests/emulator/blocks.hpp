@@ -1,0 +1,14 @@
+// Runs the blocks of a kernel on the host, with a fibre for each thread.
+#pragma once
+
+#include "cuda/gpu.hpp"
+#include "emulator/machine.hpp"
+
+namespace pixfuse::test {
+
+/// Between barriers, each warp runs to its end before the next starts. Warps and lanes go first to
+/// last, or last to first if `backwards`; a missing barrier gives a wrong result in one of the two.
+/// Shared memory has its exact size, and starts as noise.
+void run_blocks(const cuda::Kernel& kernel, cuda::Grid grid, const void* arguments, bool backwards);
+
+}  // namespace pixfuse::test

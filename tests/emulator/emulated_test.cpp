@@ -1,0 +1,38 @@
+// The real kernels on the host, where a wrong index or a missing barrier shows without a GPU.
+#include "emulator/emulated_gpu.hpp"
+#include "support/planned_kernels.hpp"
+#include "support/random_cases.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+class Emulated : public OnEachBackend {
+ protected:
+  static void check(const std::vector<Workload>& workloads) {
+    for (const auto& [pipeline, channels] : workloads) {
+      EXPECT_TRUE(conforms_at_all_sizes(GetParam(), pipeline, channels));
+    }
+  }
+};
+
+TEST_P(Emulated, FoundingJobs) { check(founding_jobs()); }
+TEST_P(Emulated, EveryStage) { check(other_planned_kernels()); }
+
+TEST_P(Emulated, BlocksAwayFromEveryEdge) {
+  for (const auto& [pipeline, channels] : founding_jobs()) {
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, {1100, 210, channels}, 1, {3, 2}, {5, 1}}));
+  }
+}
+
+TEST_P(Emulated, RandomChains) {
+  for (int seed = 0; seed < chain_count(8); ++seed) {
+    ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(InBothOrders, Emulated,
+                         ::testing::Values(emulated_backend(false), emulated_backend(true)),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace pixfuse::test

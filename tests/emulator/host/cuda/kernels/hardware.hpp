@@ -1,0 +1,95 @@
+// Takes the place of src/cuda/kernels/hardware.hpp when a kernel is compiled for the host. That
+// file says what each function means.
+#pragma once
+
+#include "cuda/kernels/arguments.hpp"
+#include "emulator/machine.hpp"
+
+#define PIXFUSE_UNROLL
+#define PIXFUSE_KEEP_LOOP
+#define PIXFUSE_INLINE inline
+#define PIXFUSE_RARE
+
+#define PIXFUSE_KERNEL(parameter, blocks)                             \
+  static void body(const parameter);                                  \
+  extern "C" __attribute__((visibility("default"))) void pass(        \
+      const pixfuse::test::Machine* running, const void* arguments) { \
+    machine = running;                                                \
+    body(*static_cast<const Arguments*>(arguments));                  \
+  }                                                                   \
+  static void body(const parameter)
+
+namespace pixfuse::cuda::device {
+
+static const test::Machine* machine;
+
+inline u32 thread_index() { return machine->thread; }
+inline int grid_x() { return machine->block[0]; }
+inline int grid_y() { return machine->block[1]; }
+inline int grid_z() { return machine->block[2]; }
+inline void sync_block() { machine->sync_block(); }
+inline u8* shared_memory() { return machine->shared_memory; }
+
+template <class T>
+T load(const T* address) {
+  return *address;
+}
+
+inline void atomic_add(double* address, double value) { *address += value; }
+
+inline u32 byte_of(u32 word, u32 index) { return word >> 8 * index & 0xff; }
+
+inline u32 permute(u32 low, u32 high, u32 selector) {
+  u32 result = 0;
+  for (u32 i = 0; i < 4; ++i, selector >>= 4) {
+    const u32 byte = byte_of((selector & 4) != 0 ? high : low, selector & 3);
+    result |= ((selector & 8) != 0 ? byte / 128 * 255 : byte) << 8 * i;
+  }
+  return result;
+}
+
+inline u32 funnel_right(u32 low, u32 high, u32 bits) {
+  return (static_cast<unsigned long long>(high) << 32 | low) >> bits % 32;
+}
+
+inline u32 dot_low(u32 weights, u32 bytes, u32 sum) {
+  return sum + (weights & 0xffff) * byte_of(bytes, 0) + (weights >> 16) * byte_of(bytes, 1);
+}
+inline u32 dot_high(u32 weights, u32 bytes, u32 sum) { return dot_low(weights, bytes >> 16, sum); }
+
+inline u32 add_differences(u32 a, u32 b, u32 sum) {
+  for (u32 i = 0; i < 4; ++i) sum += __builtin_abs(static_cast<int>(byte_of(a, i) - byte_of(b, i)));
+  return sum;
+}
+
+inline u32 greatest_halves(u32 a, u32 b, u32 c) {
+  const auto under = [&](u32 mask) {
+    const u32 first = (a & mask) > (b & mask) ? a & mask : b & mask;
+    return first > (c & mask) ? first : c & mask;
+  };
+  return under(0xffff) | under(0xffff0000);
+}
+inline u32 least_halves(u32 a, u32 b, u32 c) { return ~greatest_halves(~a, ~b, ~c); }
+
+inline int multiply_high(int a, int b) { return static_cast<int>(i64{a} * b >> 32); }
+
+inline u32 pack_saturated(int a, int b, int c, int d) {
+  const auto clamp = [](int value) -> u32 { return value < 0 ? 0 : (value > 255 ? 255 : value); };
+  return clamp(a) | clamp(b) << 8 | clamp(c) << 16 | clamp(d) << 24;
+}
+
+inline u32 warp_sum(u32 value) { return machine->warp_sum(value); }
+
+template <bool SignedB>
+void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
+  machine->multiply({d, a.word, &b, 1, SignedB});
+}
+
+template <bool SignedB>
+void multiply_two_slices(int (&d)[4], Words<2> a0, Words<2> a1, u32 b0, u32 b1) {
+  const u32 a[] = {a0.word[0], a0.word[1], a1.word[0], a1.word[1]};
+  const u32 b[] = {b0, b1};
+  machine->multiply({d, a, b, 2, SignedB});
+}
+
+}  // namespace pixfuse::cuda::device
