@@ -117,7 +117,7 @@ Waiting run_warp(int first, bool backwards) {
 }
 
 void run_block(HostKernel kernel, const void* arguments, bool backwards) {
-  static const boost::context::pooled_fixedsize_stack stacks(64 << 10);
+  static boost::context::pooled_fixedsize_stack stacks(64 << 10);
   for (Thread& thread : threads) {
     thread.itself = fiber(std::allocator_arg, stacks, [&](fiber&& scheduler) {
       thread.scheduler = std::move(scheduler);

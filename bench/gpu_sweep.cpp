@@ -1,0 +1,96 @@
+// Times kernels with block sizes other than the planner's, which is how its costs are tuned.
+//
+// Each line of the standard input is a trial; 0 leaves a choice to the planner:
+//
+//   WIDTH HEIGHT CHANNELS  BLOCK_WIDTH BLOCK_HEIGHT BLOCKS_PER_MULTIPROCESSOR  PIPELINE
+//
+// With --print it needs no GPU, and prints each trial's kernels instead.
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "cpu/cpu.hpp"
+#include "cuda/cuda.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "cuda/tiled.hpp"
+#include "gpu_timing.hpp"
+#include "steps/parser.hpp"
+
+namespace {
+
+using namespace pixfuse;  // NOLINT(google-build-using-namespace)
+
+struct Trial {
+  Format format;
+  cuda::Tuning tuning;
+  std::string pipeline;
+
+  [[nodiscard]] Graph graph() const { return steps::parse(pipeline).lower(format); }
+};
+
+std::vector<Trial> read_trials() {
+  std::vector<Trial> trials;
+  Trial trial;
+  while (std::cin >> trial.format.width >> trial.format.height >> trial.format.channels >>
+             trial.tuning.width >> trial.tuning.height >> trial.tuning.blocks &&
+         std::getline(std::cin, trial.pipeline)) {
+    trials.push_back(trial);
+  }
+  return trials;
+}
+
+/// Nothing if the block that was asked for does not fit, so that the pass had to be split.
+std::unique_ptr<Executor> prepare(const Trial& trial, cuda::Gpu& gpu) {
+  const Graph graph = trial.graph();
+  if (trial.tuning.width > 0) {
+    const plan::Plan passes = plan::make_plan(graph, [](const plan::Pass&) { return true; });
+    if (!cuda::describe_tiles(passes[0], trial.tuning)) return nullptr;
+  }
+  return cuda::prepare(graph, gpu, trial.tuning);
+}
+
+void time_trials(const std::vector<Trial>& trials) {
+  cuda::Gpu& gpu = cuda::DriverGpu::get(0);
+  std::vector<std::unique_ptr<Executor>> executors(trials.size());
+  cpu::parallel_for(std::ssize(trials), 0, [&](auto i) { executors[i] = prepare(trials[i], gpu); });
+
+  const bench::Workspace workspace;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (!executors[i]) continue;
+    const auto& [format, tuning, pipeline] = trials[i];
+    const Graph graph = trials[i].graph();
+    Job job{workspace.input(format)};
+    if (graph.value_names().empty()) {
+      job.output = workspace.output(graph.output());
+    } else {
+      job.values = workspace.values().data();
+    }
+    const double ms = bench::median_ms([&] { executors[i]->run(job); });
+    const std::int64_t moved =
+        format.frame_bytes() + (job.output ? graph.output().frame_bytes() : 0);
+    const std::string line = concat(format.width, 'x', format.channels, ' ', tuning.width, 'x',
+                                    tuning.height, '/', tuning.blocks, pipeline.substr(0, 70));
+    std::printf("%5.2f %s\n", ms / workspace.floor_ms(moved), line.c_str());
+  }
+}
+
+}  // namespace
+
+int main(int count, char** arguments) try {
+  const std::vector<Trial> trials = read_trials();
+  if (count > 1 && std::string(arguments[1]) == "--print") {
+    for (const Trial& trial : trials) {
+      for (const cuda::Launch& launch : cuda::plan_launches(trial.graph(), trial.tuning)) {
+        std::cout << "// " << launch.source.shared_bytes << " shared bytes\n" << launch.source.text;
+      }
+    }
+  } else {
+    time_trials(trials);
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
