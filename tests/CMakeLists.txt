@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(hwy REQUIRED)
 
 # Tests build faster, and run fast enough, with little optimisation.
 add_compile_options(-O1)
@@ -10,7 +9,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_support PUBLIC PIXFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC pixfuse hwy::hwy GTest::gmock GTest::gtest_main)
+target_link_libraries(test_support PUBLIC pixfuse GTest::gmock GTest::gtest_main)
 target_precompile_headers(test_support PRIVATE <gtest/gtest.h> <gmock/gmock.h>)
 
 # Builds every source file in a folder into the test program <folder>_tests.

@@ -12,7 +12,7 @@
 
 namespace pixfuse::cpu {
 
-/// Uses the best instruction set that Highway reports at the time of this call.
+/// Uses the best instruction set that the processor has.
 std::unique_ptr<Executor> prepare(const Graph& graph);
 
 /// Fills in `kernels` and `passes`.

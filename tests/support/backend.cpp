@@ -1,9 +1,7 @@
 #include "support/backend.hpp"
 
-#include <hwy/targets.h>
-
 #include "core/fail.hpp"
-#include "cpu/cpu.hpp"
+#include "cpu/tuning.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "reference/reference.hpp"
@@ -60,16 +58,26 @@ std::ostream& operator<<(std::ostream& stream, const Backend& backend) {
 
 Backend reference_backend() { return {"reference", no_obstacle, reference::prepare}; }
 
+Backend cpu_backend(const cpu::Kernels& kernels, int threads) {
+  cpu::Tuning tuning{.kernels = &kernels};
+  std::string name = concat("cpu_", kernels.instruction_set);
+  if (threads > 1) {
+    static cpu::ThreadPool pool(kMostCpuThreads);
+    tuning = {&kernels, &pool, /*cache_bytes=*/1, /*least_task_seconds=*/1e-12,
+              /*between_passes_bytes=*/20'000};
+    name += concat('_', threads, "_threads");
+  }
+  const auto prepare = [tuning](const Graph& graph) { return cpu::prepare(graph, tuning); };
+  return {name, no_obstacle, prepare, nullptr, threads};
+}
+
 std::vector<Backend> cpu_backends() {
   std::vector<Backend> backends;
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    const auto prepare = [target](const Graph& graph) {
-      hwy::SetSupportedTargetsForTest(target);
-      auto executor = cpu::prepare(graph);
-      hwy::SetSupportedTargetsForTest(0);
-      return executor;
-    };
-    backends.push_back({concat("cpu_", hwy::TargetName(target)), no_obstacle, prepare});
+  for (const cpu::Kernels& kernels : cpu::supported_kernels()) {
+    backends.push_back(cpu_backend(kernels, 1));
+  }
+  for (const int threads : {2, kMostCpuThreads}) {
+    backends.push_back(cpu_backend(cpu::supported_kernels().front(), threads));
   }
   return backends;
 }

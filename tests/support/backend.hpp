@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/executor.hpp"
+#include "cpu/kernels/kernels.hpp"
 #include "cuda/gpu.hpp"
 #include "primitives/graph.hpp"
 #include "support/canvas.hpp"
@@ -32,8 +33,14 @@ struct Backend {
 std::ostream& operator<<(std::ostream& stream, const Backend& backend);
 
 Backend reference_backend();
-/// One for each instruction set that Highway can use on this machine.
+
+inline constexpr int kMostCpuThreads = 7;
+/// With more than one thread it cuts the smallest strips, so that small images have seams too, and
+/// starts that many threads whatever the machine has.
+Backend cpu_backend(const cpu::Kernels& kernels, int threads);
+/// Each instruction set that this machine can run, and the best of them on several thread counts.
 std::vector<Backend> cpu_backends();
+
 Backend cuda_backend();
 
 /// Empty if a GPU and NVRTC can be used; otherwise why not.

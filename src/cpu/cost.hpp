@@ -1,0 +1,27 @@
+// Rough costs of a pass, for choosing how to cut it and where to run it.
+#pragma once
+
+#include <cstdint>
+
+#include "plan/plan.hpp"
+
+namespace pixfuse::cpu {
+
+/// How many more columns and rows a strip reads than it gives.
+struct Halo {
+  std::int64_t columns = 0;
+  std::int64_t rows = 0;
+};
+
+Halo halo_of(const plan::Pass& pass);
+
+/// Whether fusing saves more than neighbouring strips would spend on computing the same pixels.
+bool worth_fusing(const plan::Pass& pass);
+
+/// The bytes that a strip keeps coming back to, for each pixel of its width.
+std::int64_t working_bytes_per_column(const plan::Pass& pass);
+
+/// For one frame on one thread, with AVX2 or better, to within a factor of about two.
+double estimate_seconds(const plan::Pass& pass);
+
+}  // namespace pixfuse::cpu

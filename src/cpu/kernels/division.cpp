@@ -1,0 +1,58 @@
+#include "cpu/kernels/division.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace pixfuse::cpu {
+namespace {
+
+int floor_log2(std::uint64_t value) { return 63 - std::countl_zero(value); }
+
+/// A reciprocal of 16 bits is exact for all 16-bit numbers if it is within `2^shift / divisor` of
+/// the true one, and of its two roundings one always is. Rounded down, it leaves whole quotients
+/// just short, which one more in the bias makes good.
+Division<std::uint16_t> by_16_bit_reciprocal(std::int64_t divisor, std::int64_t bias) {
+  const int shift = floor_log2(divisor);
+  const std::int64_t one = std::int64_t{1} << (16 + shift);
+  const std::int64_t below = (one - 1) / divisor;
+  const bool round_down = one - below * divisor <= std::int64_t{1} << shift;
+  return {static_cast<std::uint16_t>(round_down ? bias + 1 : bias),
+          static_cast<std::uint16_t>(round_down ? below : below + 1), shift};
+}
+
+/// Dividends have only 31 bits, and the spare bit makes the reciprocal exact when rounded up.
+Division<std::uint32_t> by_32_bit_reciprocal(std::uint64_t divisor, std::int64_t bias) {
+  const auto wrapped = static_cast<std::uint32_t>(bias);
+  if (std::has_single_bit(divisor)) return {wrapped, 1, floor_log2(divisor)};
+  const int shift = 32 + floor_log2(divisor);
+  return {wrapped, static_cast<std::uint32_t>((std::uint64_t{1} << shift) / divisor + 1), shift};
+}
+
+}  // namespace
+
+template <class Sum>
+bool Division<Sum>::serves(const SumRange& range, std::int64_t bias, std::int64_t divisor) {
+  const auto all_fit = [&]<class Int>(Int headroom) {
+    return std::in_range<Int>(range.least + bias) &&
+           std::in_range<Int>(range.greatest + bias + headroom) && std::in_range<Int>(divisor);
+  };
+  if (sizeof(Sum) == 2) return all_fit(std::uint16_t{1});
+  return sizeof(Sum) == 8 || all_fit(std::int32_t{0});
+}
+
+template <class Sum>
+Division<Sum> Division<Sum>::by(std::int64_t divisor, std::int64_t bias) {
+  if constexpr (sizeof(Sum) == 2) {
+    return by_16_bit_reciprocal(divisor, bias);
+  } else if constexpr (sizeof(Sum) == 4) {
+    return by_32_bit_reciprocal(divisor, bias);
+  } else {
+    return {static_cast<Sum>(bias), static_cast<Sum>(divisor)};
+  }
+}
+
+template struct Division<std::uint16_t>;
+template struct Division<std::uint32_t>;
+template struct Division<std::uint64_t>;
+
+}  // namespace pixfuse::cpu

@@ -1,0 +1,30 @@
+// The last step of a linear window, in a form that needs no division instruction.
+#pragma once
+
+#include <cstdint>
+
+#include "primitives/window.hpp"
+
+namespace pixfuse::cpu {
+
+/// `floor((sum + bias) / divisor)`. With `x = sum + bias`, wrapped to the width of `Sum`, it is:
+///
+///     16 bits, x unsigned:  x * factor >> (16 + shift)
+///     32 bits, x signed:    x * factor >> shift, and a factor of 1 needs no product
+///     64 bits, x signed:    x / factor
+template <class Sum>
+struct Division {
+  /// Whether every sum in the range would be divided exactly.
+  static bool serves(const SumRange& range, std::int64_t bias, std::int64_t divisor);
+  static Division by(std::int64_t divisor, std::int64_t bias);
+
+  Sum bias = 0;
+  Sum factor = 1;
+  int shift = 0;
+};
+
+extern template struct Division<std::uint16_t>;
+extern template struct Division<std::uint32_t>;
+extern template struct Division<std::uint64_t>;
+
+}  // namespace pixfuse::cpu

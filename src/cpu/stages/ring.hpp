@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/numbers.hpp"
+#include "cpu/stages/buffer.hpp"
+
+namespace pixfuse::cpu {
+
+/// Memory for a few rows, in which each new row takes the place of the oldest.
+template <class T>
+class Ring {
+ public:
+  void reserve(Index rows, Index count) {
+    rows_ = rows;
+    // An odd number of cache lines, so that the rows of a column do not compete for one cache set.
+    pitch_ = round_up(count, kLeastRun);
+    if (pitch_ / kLine % 2 == 0) pitch_ += kLine;
+    memory_.reserve(rows * pitch_);
+  }
+
+  [[nodiscard]] Index slot(Index y) const { return floor_mod(y, rows_); }
+  [[nodiscard]] T* at(Index slot) const { return memory_.data() + slot * pitch_; }
+
+ private:
+  static constexpr Index kLine = 64 / sizeof(T);
+
+  Buffer<T> memory_;
+  Index rows_ = 1;
+  Index pitch_ = 0;
+};
+
+}  // namespace pixfuse::cpu

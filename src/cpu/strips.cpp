@@ -1,0 +1,53 @@
+#include "cpu/strips.hpp"
+
+#include <algorithm>
+
+#include "core/numbers.hpp"
+#include "cpu/cost.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+/// Neighbouring strips both compute their halo, so a strip should be this many times as large.
+constexpr Index kSidePerHalo = 8;
+/// With several tasks each, threads that start late or run slowly do not hold up the rest.
+constexpr Index kTasksPerThread = 4;
+
+/// Cuts fall on whole vectors, and leave no strip narrower than one unless the image is.
+std::vector<Span> cut_columns(Index width, Index widest) {
+  const Index vectors = std::max<Index>(width / kLeastRun, 1);
+  const Index count = std::min(ceil_div(width, widest), vectors);
+  std::vector<Span> columns;
+  for (Index i = 0; i < count; ++i) {
+    columns.push_back({vectors * i / count * kLeastRun, vectors * (i + 1) / count * kLeastRun});
+  }
+  columns.back().end = width;
+  return columns;
+}
+
+}  // namespace
+
+Strips::Strips(const plan::Pass& pass, const Tuning& tuning)
+    : height_(pass.output.height),
+      halo_rows_(halo_of(pass).rows),
+      tasks_per_frame_(estimate_seconds(pass) / tuning.least_task_seconds) {
+  Index cached = tuning.cache_bytes / working_bytes_per_column(pass);
+  columns_ = cut_columns(pass.output.width,
+                         std::max({cached, kSidePerHalo * halo_of(pass).columns, kLeastRun}));
+}
+
+int Strips::useful_threads(Index frames, int available) const {
+  return static_cast<int>(
+      std::clamp<double>(tasks_per_frame_ * static_cast<double>(frames), 1, available));
+}
+
+Index Strips::bands(Index frames, int threads) const {
+  if (threads == 1) return 1;
+  const Index uncut = frames * std::ssize(columns_);
+  const Index for_all_to_work = ceil_div(Index{threads}, uncut);
+  const Index for_balance = std::min(ceil_div(kTasksPerThread * threads, uncut),
+                                     height_ / std::max<Index>(kSidePerHalo * halo_rows_, 1));
+  return std::min(std::max(for_all_to_work, for_balance), height_);
+}
+
+}  // namespace pixfuse::cpu

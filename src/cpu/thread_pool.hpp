@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace pixfuse::cpu {
+
+/// Threads that help callers with their loops.
+///
+/// There is no queue, and no lock that all share. A caller invites whichever helpers are idle, and
+/// works through its own loop whether or not they come. So many threads may call at once, a task
+/// may call again, and nobody waits for a helper that has not begun.
+class ThreadPool {
+ public:
+  /// `threads` counts the caller. Each helper starts when it is first invited.
+  explicit ThreadPool(int threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  /// The process's pool, with a thread for each core. The child of a `fork` gets a new one.
+  static ThreadPool& shared();
+
+  /// How many threads a limit allows; 0 means all.
+  [[nodiscard]] int threads(int limit = 0) const;
+
+  /// As `parallel_for`.
+  void run(std::int64_t count, int limit, const std::function<void(std::int64_t)>& task);
+
+ private:
+  class Loop;
+  class Helper;
+
+  std::vector<std::unique_ptr<Helper>> helpers_;
+};
+
+}  // namespace pixfuse::cpu

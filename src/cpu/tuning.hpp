@@ -1,0 +1,27 @@
+// The choices that change how fast the CPU is, and never what it gives.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/executor.hpp"
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/thread_pool.hpp"
+#include "primitives/graph.hpp"
+
+namespace pixfuse::cpu {
+
+struct Tuning {
+  const Kernels* kernels = &supported_kernels().front();
+  ThreadPool* pool = nullptr;  ///< Null for the shared one.
+  /// Strips are cut so narrow that their row buffers take about this much.
+  std::int64_t cache_bytes = 256 << 10;
+  /// Less work than this is not worth another thread.
+  double least_task_seconds = 25e-6;
+  /// A batch goes through a plan of several passes in parts, with images of this size in between.
+  std::int64_t between_passes_bytes = 16 << 20;
+};
+
+std::unique_ptr<Executor> prepare(const Graph& graph, const Tuning& tuning);
+
+}  // namespace pixfuse::cpu
