@@ -19,6 +19,7 @@ add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${PIXFUSE_WERROR}>:
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(examples)
 add_subdirectory(bench)
 if(PIXFUSE_TESTS)
   enable_testing()

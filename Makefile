@@ -1,0 +1,43 @@
+# Short cuts that also set a Debian or Ubuntu machine up. The build itself is plain CMake.
+#
+#   make                       the library, and the program build/pixfuse
+#   make demo [IMAGE=a.jpg]    five pipelines, with their results and times
+#   make test                  every test that this machine can run
+
+BUILD ?= build
+PYTHON ?= python3
+VENV ?= $(BUILD)/venv
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
+  libjpeg-dev libpng-dev libgtest-dev libgmock-dev libboost-context-dev python3-venv
+
+.PHONY: program demo test packages configure
+.NOTPARALLEL:
+
+program: configure
+	cmake --build $(BUILD) -j $(JOBS) --target pixfuse_cli
+
+# IMAGE goes through the environment, so that any file name is safe from the shell.
+demo: program
+	cmake --build $(BUILD) -j $(JOBS) --target demo
+	@$(BUILD)/examples/demo $(BUILD)/demo $${IMAGE:+"$$IMAGE"}
+
+test: configure $(VENV)/installed
+	cmake --build $(BUILD) -j $(JOBS)
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	PIXFUSE_PROGRAM=$(BUILD)/pixfuse $(VENV)/bin/python -m pytest
+
+packages:
+	@scripts/install-packages $(PACKAGES)
+
+# As a variable, the generator yields to that of a build folder which is there already.
+configure: packages
+	CMAKE_GENERATOR=Ninja cmake -S . -B $(BUILD) -DPIXFUSE_TESTS=ON --log-level=WARNING $(CMAKE_FLAGS)
+
+$(VENV)/installed: tests/requirements.txt | packages
+	@echo "Installing the Python packages of the tests into $(VENV)"
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
