@@ -15,7 +15,7 @@ struct Tuning {
   const Kernels* kernels = &supported_kernels().front();
   ThreadPool* pool = nullptr;  ///< Null for the shared one.
   /// Strips are cut so narrow that their row buffers take about this much.
-  std::int64_t cache_bytes = 256 << 10;
+  std::int64_t cache_bytes = 512 << 10;
   /// Less work than this is not worth another thread.
   double least_task_seconds = 25e-6;
   /// A batch goes through a plan of several passes in parts, with images of this size in between.

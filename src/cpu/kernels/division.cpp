@@ -1,7 +1,7 @@
 #include "cpu/kernels/division.hpp"
 
+#include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace pixfuse::cpu {
 namespace {
@@ -16,8 +16,11 @@ Division<std::uint16_t> by_16_bit_reciprocal(std::int64_t divisor, std::int64_t 
   const std::int64_t one = std::int64_t{1} << (16 + shift);
   const std::int64_t below = (one - 1) / divisor;
   const bool round_down = one - below * divisor <= std::int64_t{1} << shift;
-  return {static_cast<std::uint16_t>(round_down ? bias + 1 : bias),
-          static_cast<std::uint16_t>(round_down ? below : below + 1), shift};
+  if (round_down) ++bias;
+  return {.bias = static_cast<std::uint16_t>(std::max<std::int64_t>(bias, 0)),
+          .factor = static_cast<std::uint16_t>(round_down ? below : below + 1),
+          .shift = shift,
+          .deficit = static_cast<std::uint16_t>(std::clamp<std::int64_t>(-bias, 0, UINT16_MAX))};
 }
 
 /// Dividends have only 31 bits, and the spare bit makes the reciprocal exact when rounded up.
@@ -32,12 +35,12 @@ Division<std::uint32_t> by_32_bit_reciprocal(std::uint64_t divisor, std::int64_t
 
 template <class Sum>
 bool Division<Sum>::serves(const SumRange& range, std::int64_t bias, std::int64_t divisor) {
-  const auto all_fit = [&]<class Int>(Int headroom) {
-    return std::in_range<Int>(range.least + bias) &&
-           std::in_range<Int>(range.greatest + bias + headroom) && std::in_range<Int>(divisor);
-  };
-  if (sizeof(Sum) == 2) return all_fit(std::uint16_t{1});
-  return sizeof(Sum) == 8 || all_fit(std::int32_t{0});
+  if (sizeof(Sum) == 2) {
+    return std::max({range.greatest - range.least, range.greatest + bias + 1, divisor}) <=
+           UINT16_MAX;
+  }
+  return sizeof(Sum) == 8 ||
+         (range.least + bias >= INT32_MIN && std::max(range.greatest + bias, divisor) <= INT32_MAX);
 }
 
 template <class Sum>

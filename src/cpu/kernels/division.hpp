@@ -9,18 +9,20 @@ namespace pixfuse::cpu {
 
 /// `floor((sum + bias) / divisor)`. With `x = sum + bias`, wrapped to the width of `Sum`, it is:
 ///
-///     16 bits, x unsigned:  x * factor >> (16 + shift)
+///     16 bits, x unsigned:  max(x - deficit, 0) * factor >> (16 + shift)
 ///     32 bits, x signed:    x * factor >> shift, and a factor of 1 needs no product
 ///     64 bits, x signed:    x / factor
 template <class Sum>
 struct Division {
-  /// Whether every sum in the range would be divided exactly.
+  /// Whether every sum in the range would be divided exactly. Sums of 16 bits have no sign, so a
+  /// range that starts below 0 must be moved up to start there, and the bias down to match.
   static bool serves(const SumRange& range, std::int64_t bias, std::int64_t divisor);
   static Division by(std::int64_t divisor, std::int64_t bias);
 
   Sum bias = 0;
   Sum factor = 1;
   int shift = 0;
+  Sum deficit = 0;  ///< Takes the place of a negative bias, which 16 bits cannot wrap.
 };
 
 extern template struct Division<std::uint16_t>;

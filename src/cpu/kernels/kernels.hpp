@@ -47,12 +47,19 @@ struct SumKernels {
   void (*divide)(const Sum* sums, const Division<Sum>& division, Byte* out, Index count);
 };
 
-/// Two signed 16-bit numbers, the first in the low half. One instruction multiplies two pairs and
-/// adds the products, which serves two taps at once.
+/// Two neighbouring samples, or their two signed taps, with the first in the low half. One
+/// instruction multiplies two pairs and adds the products, which serves two taps at once.
 using Pair = std::uint32_t;
+using BytePair = std::uint16_t;
 
-constexpr Pair pair_of(std::int64_t first, std::int64_t second) {
-  return static_cast<std::uint16_t>(first) | static_cast<Pair>(second) << 16;
+/// The magnitude that a tap may have in a pair. For bytes, it keeps two products from saturating.
+template <class AnyPair>
+inline constexpr std::int64_t kMostInHalf = std::is_same_v<AnyPair, Pair> ? INT16_MAX : 64;
+
+template <class AnyPair>
+constexpr AnyPair pair_of(std::int64_t first, std::int64_t second) {
+  constexpr int kBits = 4 * sizeof(AnyPair);
+  return static_cast<AnyPair>((first & ((1 << kBits) - 1)) | second << kBits);
 }
 
 /// What `pair_sums` takes from each sum to make it fit a signed half.
@@ -80,7 +87,12 @@ struct Kernels {
   /// `out[i]` pairs `in[i]` with `in[i + stride]`.
   void (*pair_bytes)(const Byte* in, int stride, Pair* out, Index count);
   void (*pair_sums)(const std::uint16_t* in, int stride, Pair* out, Index count);
+  void (*pair_as_bytes)(const Byte* in, int stride, BytePair* out, Index count);
   WeighKernel<Pair, std::uint32_t> weigh_pairs;
+  /// Each sum begins at `start`.
+  void (*weigh_byte_pairs)(Terms<BytePair> terms, const BytePair* weights, std::uint16_t start,
+                           std::uint16_t* out, Index count);
+  void (*add_widened)(Terms<std::uint16_t> terms, std::uint32_t* out, Index count);
 
   /// The sum of `|a[i] - b[i]|`. Touches exactly `count` samples, however few.
   std::uint64_t (*distance)(const Byte* a, const Byte* b, Index count);

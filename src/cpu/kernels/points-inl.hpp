@@ -29,7 +29,7 @@ HWY_INLINE Vector<Byte> channel_pair_picks(int channels, int first) {
 
 /// Negated, because a weight may be 2^15, and 16 signed bits hold only its negative.
 HWY_INLINE Vector<std::int16_t> negated_weight_pair(const Mix& mix, int first) {
-  return as<std::int16_t>(splat(pair_of(-mix.weights[first], -mix.weights[first + 1])));
+  return as<std::int16_t>(splat(pair_of<Pair>(-mix.weights[first], -mix.weights[first + 1])));
 }
 
 /// A vector of results is made in quarters, with a pixel to each 32-bit lane. Each quarter loads a
@@ -72,10 +72,15 @@ inline void mix(const Byte* in, const Mix& mix, int channels, Byte* out, Index c
 inline void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
   const auto levels = splat(level);
   const auto flip = splat<Byte>(invert ? 255 : 0);
-  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+  const auto test = [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto reached = hn::Eq(hn::Min(load<Byte>(in + i), levels), levels);
     store(hn::Xor(hn::VecFromMask(Tag<Byte>(), reached), flip), out + i);
-  });
+  };
+  // This runs at the speed of memory, where a store that straddles two cache lines shows.
+  const auto misalignment =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(out) % kLanes<Byte>);
+  test(0);
+  for_each_vector<Byte>(kLanes<Byte> - misalignment, count, test);
 }
 
 inline std::uint64_t distance(const Byte* a, const Byte* b, Index count) {

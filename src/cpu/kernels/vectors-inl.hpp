@@ -78,6 +78,23 @@ HWY_INLINE Vector<std::int32_t> multiply_pairs(Vector<std::int16_t> a, Vector<st
   return hn::RearrangeToOddPlusEven(first, second);
 }
 
+/// The same for unsigned samples and signed taps of a byte each. The sums must fit 16 signed bits.
+HWY_INLINE Vector<std::uint16_t> multiply_byte_pairs(Vector<BytePair> samples,
+                                                     Vector<BytePair> taps) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maddubs_epi16(samples.raw, taps.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_maddubs_epi16(samples.raw, taps.raw)};
+#elif HWY_TARGET == HWY_SSSE3
+  return {_mm_maddubs_epi16(samples.raw, taps.raw)};
+#else
+  const auto first = as<BytePair>(hn::ShiftRight<8>(as<std::int16_t>(hn::ShiftLeft<8>(taps))));
+  const auto second = as<BytePair>(hn::ShiftRight<8>(as<std::int16_t>(taps)));
+  return hn::Add(hn::Mul(hn::And(samples, splat<BytePair>(0xFF)), first),
+                 hn::Mul(hn::ShiftRight<8>(samples), second));
+#endif
+}
+
 /// Saturates to bytes. Each block of the result holds that block of `a`, then that of `b`.
 HWY_INLINE Vector<Byte> pack_blocks(Vector<std::int16_t> a, Vector<std::int16_t> b) {
 #if HWY_TARGET == HWY_AVX3

@@ -46,8 +46,8 @@ inline void greatest(Terms<Byte> terms, Byte* out, Index count) {
                        PIXFUSE_INLINE_LAMBDA { return hn::Max(so_far, load<Byte>(terms[k] + i)); });
 }
 
-template <class Sum>
-void add(Terms<Sum> terms, Sum* out, Index count) {
+template <class T, class Sum>
+void add(Terms<T> terms, Sum* out, Index count) {
   accumulate<Sum>(terms.size(), 0, out, count,
                   [&](Vector<Sum> so_far, std::size_t k, Index i)
                       PIXFUSE_INLINE_LAMBDA { return hn::Add(so_far, load<Sum>(terms[k] + i)); });
@@ -71,11 +71,22 @@ inline void weigh_pairs(Terms<Pair> terms, const Pair* weights, std::uint32_t* o
                   });
 }
 
-template <class T>
-void pair(const T* in, int stride, Pair* out, Index count) {
-  for_each_vector<Pair>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    auto pairs = hn::Or(load<Pair>(in + i), hn::ShiftLeft<16>(load<Pair>(in + i + stride)));
-    if constexpr (sizeof(T) == 2) pairs = hn::Xor(pairs, splat(kPairOffset << 16 | kPairOffset));
+inline void weigh_byte_pairs(Terms<BytePair> terms, const BytePair* weights, std::uint16_t start,
+                             std::uint16_t* out, Index count) {
+  accumulate(terms.size(), start, out, count,
+             [&](Vector<std::uint16_t> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
+               const auto samples = load<BytePair>(terms[k] + i);
+               return hn::Add(so_far, multiply_byte_pairs(samples, splat(weights[k])));
+             });
+}
+
+template <class T, class AnyPair>
+void pair(const T* in, int stride, AnyPair* out, Index count) {
+  for_each_vector<AnyPair>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto second = hn::ShiftLeft<4 * sizeof(AnyPair)>(load<AnyPair>(in + i + stride));
+    auto pairs = hn::Or(load<AnyPair>(in + i), second);
+    if constexpr (sizeof(T) == 2)
+      pairs = hn::Xor(pairs, splat(pair_of<Pair>(kPairOffset, kPairOffset)));
     store(pairs, out + i);
   });
 }
@@ -111,10 +122,12 @@ inline void divide(const std::uint16_t* sums, const Division<std::uint16_t>& div
                    Index count) {
   const auto factor = splat(division.factor);
   const int shift = division.shift;
+  const auto deficit = splat(division.deficit);
   const auto most = splat<std::uint16_t>(255);  // narrowing would take the top bit for a sign
   store_quotients(sums, division.bias, out, count,
                   [&](Vector<std::uint16_t> x) PIXFUSE_INLINE_LAMBDA {
-                    return hn::Min(hn::ShiftRightSame(hn::MulHigh(x, factor), shift), most);
+                    const auto high = hn::MulHigh(hn::SaturatedSub(x, deficit), factor);
+                    return hn::Min(hn::ShiftRightSame(high, shift), most);
                   });
 }
 
@@ -140,7 +153,7 @@ inline void divide(const std::uint32_t* sums, const Division<std::uint32_t>& div
 
 template <class Sum>
 SumKernels<Sum> sum_kernels() {
-  return {add<Sum>, weigh<Sum, Sum>, weigh<Byte, Sum>, slide<Sum>, divide};
+  return {add<Sum, Sum>, weigh<Sum, Sum>, weigh<Byte, Sum>, slide<Sum>, divide};
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

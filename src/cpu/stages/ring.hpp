@@ -11,13 +11,20 @@ class Ring {
  public:
   void reserve(Index rows, Index count) {
     rows_ = rows;
+    next_ = 0;
     // An odd number of cache lines, so that the rows of a column do not compete for one cache set.
     pitch_ = round_up(count, kLeastRun);
     if (pitch_ / kLine % 2 == 0) pitch_ += kLine;
     memory_.reserve(rows * pitch_);
   }
 
-  [[nodiscard]] Index slot(Index y) const { return floor_mod(y, rows_); }
+  /// The next row in turn, round and round.
+  T* advance() {
+    T* row = at(next_);
+    next_ = next_ + 1 < rows_ ? next_ + 1 : 0;
+    return row;
+  }
+
   [[nodiscard]] T* at(Index slot) const { return memory_.data() + slot * pitch_; }
 
  private:
@@ -26,6 +33,7 @@ class Ring {
   Buffer<T> memory_;
   Index rows_ = 1;
   Index pitch_ = 0;
+  Index next_ = 0;
 };
 
 }  // namespace pixfuse::cpu

@@ -111,7 +111,7 @@ class PairedTaps {
   using Column = std::uint16_t;
 
   PairedTaps(TapSpan taps, int channels, const Kernels& kernels)
-      : kernels_(kernels), weights_(paired_weights(taps)), channels_(channels) {}
+      : kernels_(kernels), weights_(paired_weights<Pair>(taps)), channels_(channels) {}
 
   void start(const PaddedRow<Column>& row, Index /*pixels*/) {
     row_ = &row;

@@ -20,7 +20,7 @@ class GatherStage final : public Stage {
  public:
   GatherStage(const Source& source, const Kernels& kernels) : source_(source), kernels_(kernels) {}
 
-  void start(const Strip& strip, const Region& region) override {
+  void start(const Strip& strip, const Region& /*region*/) override {
     first_row_ = reinterpret_cast<const Byte*>(strip.input.data());
     pitch_ = strip.input.pitch();
     columns_ = &source_.columns[strip.column];

@@ -40,10 +40,11 @@ Weights<Sum> single_weights(TapSpan taps) {
   return weights;
 }
 
-/// A term for each two neighbouring taps. Taps too large for a `Pair` are spread over several.
-inline Weights<Pair> paired_weights(TapSpan taps) {
-  constexpr std::int64_t kMost = INT16_MAX;
-  Weights<Pair> weights;
+/// A term for each two neighbouring taps. Taps too large for a pair are spread over several.
+template <class AnyPair>
+Weights<AnyPair> paired_weights(TapSpan taps) {
+  constexpr std::int64_t kMost = kMostInHalf<AnyPair>;
+  Weights<AnyPair> weights;
   for (int i = 0; i < std::ssize(taps); ++i) {
     if (taps[i] == 0) continue;
     std::int64_t first = taps[i];
@@ -51,7 +52,7 @@ inline Weights<Pair> paired_weights(TapSpan taps) {
     while (first != 0 || second != 0) {
       const std::int64_t first_share = std::clamp(first, -kMost, kMost);
       const std::int64_t second_share = std::clamp(second, -kMost, kMost);
-      weights.values.push_back(pair_of(first_share, second_share));
+      weights.values.push_back(pair_of<AnyPair>(first_share, second_share));
       weights.places.push_back(i);
       first -= first_share;
       second -= second_share;

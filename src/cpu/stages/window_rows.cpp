@@ -1,6 +1,7 @@
 #include "cpu/stages/window_rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "cpu/stages/paint.hpp"
@@ -20,7 +21,7 @@ void WindowRows::start(const Strip& strip, const Region& result) {
   const Index depth =
       std::min<Index>(2 * std::max(axis.before, axis.after) + 2, region_.rows.size());
   ring_.reserve(depth, samples());
-  held_.resize(depth);
+  held_.resize(std::bit_ceil(static_cast<std::size_t>(depth)));
 
   if (axis.rule == BorderRule::constant) {
     paint(footprint_.fill, channels_, fill_row_.reserve(samples()), region_.columns.size());
@@ -30,11 +31,9 @@ void WindowRows::start(const Strip& strip, const Region& result) {
 const Byte* WindowRows::row(Index y) {
   const auto inside = footprint_.y.find(y, region_.rows);
   if (!inside) return fill_row_.data();
-  for (; next_ <= *inside; ++next_) {
-    const Index slot = ring_.slot(next_);
-    held_[slot] = input_->produce(next_, ring_.at(slot));
-  }
-  return held_[ring_.slot(*inside)];
+  const Index mask = std::ssize(held_) - 1;
+  for (; next_ <= *inside; ++next_) held_[next_ & mask] = input_->produce(next_, ring_.advance());
+  return held_[*inside & mask];
 }
 
 }  // namespace pixfuse::cpu

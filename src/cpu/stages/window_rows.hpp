@@ -31,7 +31,8 @@ class WindowRows {
   Region region_;
   Index next_ = 0;  ///< The first row not yet produced.
   Ring<Byte> ring_;
-  std::vector<const Byte*> held_;  ///< Where each slot's row is: in the ring, or in the image.
+  /// Where the latest rows are, in the ring or in the image, by the low bits of their index.
+  std::vector<const Byte*> held_;
   Buffer<Byte> fill_row_;
 };
 
