@@ -1,0 +1,164 @@
+// The choices that only the CPU executor makes, on both sides of each.
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "cpu/child_process.hpp"
+#include "cpu/cpu.hpp"
+#include "steps/parser.hpp"
+#include "support/harness.hpp"
+#include "support/random_cases.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+Graph lower(const std::string& pipeline, const Format& format = {3840, 2160, 3}) {
+  return steps::parse(pipeline).lower(format);
+}
+
+class Arithmetic : public OnEachBackend {
+ protected:
+  /// The canvas has black and white patches, but only a flat frame fills a large window.
+  static void check(const std::string& pipeline, const Format& format = {150, 12, 2}) {
+    for (const std::string before : {"", "threshold 0 | ", "threshold 128 | "}) {
+      EXPECT_TRUE(conforms(GetParam(), {before + pipeline, format}));
+    }
+  }
+};
+
+TEST_P(Arithmetic, BoxesAtTheLimitOfEachWidthOfSum) {
+  for (const char* size : {"16", "256x1", "1x256", "257x1", "1x257", "258x1", "1x258"}) {
+    check(concat("box ", size));
+    check(concat("box ", size, " border=shrink"));
+  }
+  for (const char* size : {"2899", "2900", "4105"}) check(concat("box ", size), {9, 4, 1});
+  EXPECT_EQ(result_of(GetParam(), "box 4105 border=shrink", {3, 2}, {0, 10, 20, 30, 40, 55}),
+            std::vector<double>(6, 26));
+}
+
+TEST_P(Arithmetic, TheLargestWindowsLeaveAFlatImageFlat) {
+  const std::vector<int> white(6, 255);
+  for (const char* pipeline : {"box 65535", "box 65535 border=wrap", "erode 65535 border=mirror",
+                               "gaussian size=65535", "close 65534"}) {
+    EXPECT_EQ(result_of(GetParam(), pipeline, {3, 2}, white), std::vector<double>(6, 255))
+        << pipeline;
+  }
+}
+
+TEST_P(Arithmetic, EveryShapeOfLadder) {
+  for (const int width : {7, 8, 9, 31, 32, 47, 63, 127, 128, 129}) {
+    check(concat("box ", width, "x1 | dilate ", width, "x1"), {140, 2, 3});
+  }
+}
+
+TEST_P(Arithmetic, RanksFarLargerThanTheImage) {
+  for (const char* border : {"mirror", "symmetric", "replicate", "wrap", "constant fill=90"}) {
+    check(concat("erode 40x30 border=", border), {7, 5, 2});
+  }
+}
+
+TEST_P(Arithmetic, DenseTapsAtTheLimitOfEachKindOfPair) {
+  for (const char* kernel : {
+           "64,64,-64,-64 divisor=129 offset=100",  // one group of byte pairs, nearly full
+           "64,64/64,63/2,0 divisor=256",           // its sums fit 16 bits, but not with the bias
+           "65,64/-1,0",
+           "-64,-64/-64,-1 divisor=1 offset=30000",
+           "32767,32767/32767,-32767",
+           "32768,-32768/1,99999",
+           "4000000,4000000/421503,-1 divisor=8421505",  // either side of 32 bits
+           "4000000,4000000/400003,-1 divisor=8421505",
+       }) {
+    check(concat("convolve ", kernel));
+  }
+  Random random(3);
+  for (const int side : {5, 9, 21}) {
+    check("convolve " + random_kernel(random, side, side, -4, 12), {80, 6, 1});
+    check("convolve " + random_kernel(random, side, side, 0, 30), {80, 6, 1});
+  }
+}
+
+TEST_P(Arithmetic, SeparableTapsAtTheLimitOfEachWidthOfSum) {
+  for (const char* kernel : {"1,2/256,512", "1,2/257,514", "1,70000/2,140000", "1,1/300,300",
+                             "1,9999/9999,99980001", "1,0,2/0,0,0/3,0,6 offset=-200 divisor=2"}) {
+    check(concat("convolve ", kernel, " border=constant fill=255"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Arithmetic, ::testing::ValuesIn(cpu_backends()),
+                         ::testing::PrintToStringParamName());
+
+TEST(Passes, EndOnlyWhereAStripWouldReadFarOrRepeatMuch) {
+  const auto passes = [](const char* pipeline) { return cpu::explain(lower(pipeline)).kernels; };
+  EXPECT_EQ(passes("translate 9,9 | gray | gaussian 2 | threshold 128 | open 3 | focus gradient"),
+            1);
+  EXPECT_EQ(passes("gray | box 1001 | dilate 5"), 1);
+  EXPECT_EQ(passes("dilate 5 | box 1001"), 2);
+  EXPECT_EQ(passes("dilate 5 | box 3 border=wrap | translate 1,1"), 3);
+}
+
+TEST(Passes, ABatchGoesThroughSeveralInParts) {
+  const Backend backend = cpu_backend(cpu::supported_kernels().front(), 3);
+  const std::string pipeline = "box 3 | resize scale=2 filter=floor | erode 2 | translate 1,2";
+  EXPECT_TRUE(conforms(backend, {pipeline, {40, 20, 2}, 11, {1, 2, 3}, {3, 2, 1}}));
+  EXPECT_TRUE(conforms(backend, {pipeline + " | focus gradient", {40, 20, 2}, 11}));
+}
+
+TEST(Estimate, GrowsWithTheWork) {
+  const auto seconds = [](const std::string& pipeline) {
+    return cpu::estimate_seconds(lower(pipeline));
+  };
+  Random random(1);
+  EXPECT_GT(seconds("gaussian 3"), 2 * seconds("threshold 9"));
+  EXPECT_GT(seconds("convolve " + random_kernel(random, 31, 31, -9, 99)),
+            10 * seconds("gaussian 3"));
+  EXPECT_LT(seconds("box 301"), 2 * seconds("box 31"));
+  EXPECT_LT(cpu::estimate_seconds(lower("gaussian 3", {64, 64, 3})), seconds("gaussian 3") / 500);
+}
+
+/// Two passes, with enough work in each for several threads.
+class SharedExecutor : public ::testing::Test {
+ protected:
+  SharedExecutor() {
+    input_.fill_randomly(1);
+    oracle_.run(*oracle_.prepare(graph_), input_, &expected_);
+  }
+
+  [[nodiscard]] bool runs_right() const {
+    const Canvas output(graph_.output());
+    executor_->run({input_.view(), output.view()});
+    return output.difference_from(expected_).empty();
+  }
+
+ private:
+  Graph graph_ = lower("gaussian 1 | translate 3,3 | box 5", {700, 200, 3});
+  Backend oracle_ = reference_backend();
+  std::unique_ptr<Executor> executor_ = cpu::prepare(graph_);
+  Canvas input_{graph_.input()};
+  Canvas expected_{graph_.output()};
+};
+
+TEST_F(SharedExecutor, ServesManyThreadsAtOnce) {
+  std::atomic<int> right = 0;
+  {
+    std::vector<std::jthread> callers(8);
+    for (std::jthread& caller : callers) {
+      caller = std::jthread([&] {
+        for (int i = 0; i < 10; ++i) right += runs_right() ? 1 : 0;
+      });
+    }
+  }
+  EXPECT_EQ(right, 80);
+}
+
+TEST_F(SharedExecutor, SurvivesAFork) {
+  ASSERT_TRUE(runs_right());
+  EXPECT_TRUE(holds_in_a_child([&] { return runs_right(); }));
+  EXPECT_TRUE(runs_right());
+}
+
+}  // namespace
+}  // namespace pixfuse::test
