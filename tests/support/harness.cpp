@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
+#include <string_view>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "steps/parser.hpp"
@@ -9,22 +12,43 @@
 namespace pixfuse::test {
 namespace {
 
+std::string describe(const Case& test) {
+  return concat("{\"", test.pipeline, "\", {", test.format.width, ", ", test.format.height, ", ",
+                test.format.channels, "}, ", test.frames, ", ", to_string(test.input), ", ",
+                to_string(test.output), ", ", test.seed, '}');
+}
+
+/// The reference takes far longer than any back end, and they all meet the same cases. So a hash
+/// of each of its results is kept, and it runs again only to explain a difference.
+std::string compare_images(const Case& test, const Graph& graph, const Canvas& input,
+                           const Canvas& actual) {
+  static thread_local std::set<std::pair<std::string, std::size_t>> right;
+  const auto entry = [&](const Canvas& canvas) {
+    const std::string_view bytes(reinterpret_cast<const char*>(canvas.buffer()), canvas.size());
+    return std::pair(describe(test), std::hash<std::string_view>()(bytes));
+  };
+  if (right.contains(entry(actual))) return "";
+
+  const Backend oracle = reference_backend();
+  const Canvas expected(graph.output(), test.frames, test.output);
+  oracle.run(*oracle.prepare(graph), input, &expected);
+  right.insert(entry(expected));
+  return actual.difference_from(expected);
+}
+
 std::string first_difference(const Backend& backend, const Case& test) {
   const Graph graph = steps::parse(test.pipeline).lower(test.format);
   const Canvas input(test.format, test.frames, test.input);
   input.fill_randomly(test.seed);
-  const Backend oracle = reference_backend();
-  const auto expected_executor = oracle.prepare(graph);
   const auto executor = backend.prepare(graph);
 
   if (graph.value_names().empty()) {
-    const Canvas expected(graph.output(), test.frames, test.output);
     const Canvas actual(graph.output(), test.frames, test.output);
-    oracle.run(*expected_executor, input, &expected);
     backend.run(*executor, input, &actual);
-    return actual.difference_from(expected);
+    return compare_images(test, graph, input, actual);
   }
-  const std::vector<double> expected = oracle.run(*expected_executor, input, nullptr);
+  const Backend oracle = reference_backend();
+  const std::vector<double> expected = oracle.run(*oracle.prepare(graph), input, nullptr);
   const std::vector<double> actual = backend.run(*executor, input, nullptr);
   const auto [mine, theirs] = std::mismatch(actual.begin(), actual.end(), expected.begin());
   if (mine == actual.end()) return "";
@@ -37,10 +61,7 @@ std::string first_difference(const Backend& backend, const Case& test) {
   const std::string difference = first_difference(backend, test);
   if (difference.empty()) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure()
-         << backend.name << ": " << difference << ", in the case {\"" << test.pipeline << "\", {"
-         << test.format.width << ", " << test.format.height << ", " << test.format.channels << "}, "
-         << test.frames << ", " << to_string(test.input) << ", " << to_string(test.output) << ", "
-         << test.seed << '}';
+         << backend.name << ": " << difference << ", in the case " << describe(test);
 }
 
 ::testing::AssertionResult conforms_at_all_sizes(const Backend& backend,
