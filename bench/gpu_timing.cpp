@@ -11,7 +11,7 @@
 namespace pixfuse::bench {
 namespace {
 
-constexpr Format kBuffer{4 << 20, 512};
+constexpr Format kBuffer{4 << 20, 528};
 constexpr std::int64_t kMargin = 4 << 20;
 
 Image make_input(bool flat) {
@@ -31,7 +31,8 @@ Image make_input(bool flat) {
 template <class AnyView>
 AnyView frames_in(const AnyView& buffer, const Format& format) {
   if (kFrames * format.frame_bytes() > kBuffer.frame_bytes() - 2 * kMargin) {
-    fail(Category::argument, "frames of ", to_string(format), " do not fit the benchmark's buffers");
+    fail(Category::argument, "frames of ", to_string(format),
+         " do not fit the benchmark's buffers");
   }
   return {buffer.data() + kMargin, format, {.frames = kFrames, .device = Device::cuda()}};
 }

@@ -17,6 +17,7 @@ using device::kWordBytes;
 
 /// What a block may have on every GPU from sm_75 on.
 constexpr int kMostSharedBytes = 64 << 10;
+constexpr int kSharedBytesPerMultiprocessor = 228 << 10;
 constexpr int kWidestRowBytes = 1024;
 constexpr int kTallest = 128;
 
@@ -132,6 +133,14 @@ std::optional<Layout> lay_out(const Chain& chain, int width, int height) {
   return layout;
 }
 
+int blocks_that_fit(const Chain& chain, const Layout& layout) {
+  int registers = chain.stored_channels > chain.channels ? 48 : 40;
+  for (const Link& link : chain.links) registers = std::max(registers, link.stage->registers());
+  const int by_registers = kRegistersPerMultiprocessor / kThreads / round_up(registers, 8);
+  const int by_memory = kSharedBytesPerMultiprocessor / (layout.shared_bytes + 1024);
+  return std::max(std::min(by_registers, by_memory), 1);
+}
+
 std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, int shared_bytes) {
   const int first_width = tuning.width > 0 ? tuning.width : 32;
   const int last_width = tuning.width > 0 ? tuning.width : kWidestRowBytes / chain.channels;
@@ -155,7 +164,9 @@ std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning) {
   constexpr double kWorthFewerBlocks = 0.8;
   std::optional<Layout> usual = cheapest_within(chain, tuning, tuning.shared_bytes);
   std::optional<Layout> large = cheapest_within(chain, tuning, kMostSharedBytes);
-  return usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
+  auto& layout = usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
+  if (layout) layout->blocks = tuning.blocks > 0 ? tuning.blocks : blocks_that_fit(chain, *layout);
+  return layout;
 }
 
 }  // namespace pixfuse::cuda

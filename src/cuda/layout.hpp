@@ -10,6 +10,8 @@
 
 namespace pixfuse::cuda {
 
+inline constexpr int kRegistersPerMultiprocessor = 65'536;
+
 /// The defaults were measured with bench/gpu_sweep.cpp.
 struct Tuning {
   /// Of a block's part of the image, in pixels; 0 leaves it to the cost model.
@@ -41,7 +43,13 @@ struct Layout {
   std::vector<Tile> tiles;     ///< Link `i` reads tile `i`, and writes the next.
   std::vector<Strips> strips;  ///< For each link.
   int shared_bytes = 0;
+  int blocks = 0;   ///< That share a multiprocessor of an H100.
   double cost = 0;  ///< An estimate of the time for a pixel, in instructions of a warp.
+
+  /// What that leaves for each thread.
+  [[nodiscard]] int registers() const {
+    return kRegistersPerMultiprocessor / device::kThreads / blocks / 8 * 8;
+  }
 };
 
 /// Nothing if no tiles fit.

@@ -67,14 +67,13 @@ void write_body(KernelWriter& kernel, const plan::Pass& pass, const Design& desi
   const std::string source = write_read(kernel, pass, chain, layout);
   const std::string read = concat(source, ".run(block, ", write_points(kernel, chain.leading));
   if (chain.links.empty()) {
-    kernel.statement(concat("if (a.frames.output_aligned) return ", read, ", ",
-                            instance("Output", chain.channels), "(block))"));
+    kernel.statement(concat("if (Output::has_whole_chunks(a.frames, ", chain.channels,
+                            "))\n    return ", read, ", Output::of(block, ", chain.channels, "))"));
   }
   kernel.statement(concat(read, ", ", tile(0), ')'));
 
   for (std::size_t i = 0; i < chain.links.size(); ++i) {
     const Link& link = chain.links[i];
-    kernel.statement("sync_block()");
     if (i > 0 && link.padding) {
       const std::string patch = write_patch(kernel, link, *link.padding, layout.tiles[i].needed);
       kernel.statement(concat(patch, ".run(block, ", tile(i), ')'));
@@ -87,7 +86,7 @@ void write_body(KernelWriter& kernel, const plan::Pass& pass, const Design& desi
 
   if (!chain.stores) return;
   const int channels = chain.output_channels();
-  kernel.statement("sync_block()");
+
   kernel.statement(concat(
       instance("Store", layout.width * channels / device::kChunkBytes, layout.height, channels),
       "().run(block, ", tile(chain.links.size()), ')'));
@@ -112,7 +111,7 @@ std::optional<Launch> tiled_launch(const plan::Pass& pass, const Tuning& tuning)
   write_body(kernel, pass, *chosen);
 
   const Layout& layout = chosen->layout;
-  Launch launch = std::move(kernel).finish(layout.shared_bytes, std::max(tuning.blocks, 1));
+  Launch launch = std::move(kernel).finish(layout.shared_bytes, layout.blocks);
   launch.width = pass.output.width;
   launch.height = pass.output.height;
   launch.row_bytes = pass.reduces() ? 0 : pass.output.row_bytes();

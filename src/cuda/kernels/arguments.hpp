@@ -60,19 +60,21 @@ struct Fill {
   Chunk chunks[3];
 };
 
-/// The four samples of one word.
+/// The four samples of one word. None is `kSkip`.
 struct alignas(16) Places {
   int sample[kWordBytes];
 };
 
 struct alignas(8) Span {
-  int first;
-  int count;
+  u32 first;
+  u32 count;
 };
 
 /// Where the columns of each block's first tile come from.
 struct Columns {
+  Span all_runs;        ///< Columns of blocks that have nothing to gather.
   Table<int> chunks;    ///< Per column of blocks, the offset in a stored row of each chunk's run.
+  Table<Chunk> orders;  ///< Beside those, the order of its samples, if the read shuffles.
   Table<Span> gathers;  ///< Per column of blocks, its words that belong to no run:
   Table<int> xs;        ///< where each goes in the tile,
   Table<Places> from;   ///< and the offsets of its samples in a stored row.

@@ -34,21 +34,32 @@ struct Block {
   int top;
 };
 
-/// Rows of interleaved samples in shared memory. `Pitch` is an odd number of chunks, which puts the
-/// same chunk of eight rows in different banks.
-template <int Origin, int Pitch>
-struct Tile {
+/// A place in a tile. Accesses at constant distances from it need no arithmetic. It is a sink, as
+/// `Output` is too.
+template <int Pitch>
+struct Cursor {
   template <class T>
-  static PIXFUSE_INLINE T& at(int x, int y) {
-    return *reinterpret_cast<T*>(shared_memory() + Origin + y * Pitch + x);
+  PIXFUSE_INLINE T& at(int x, int y) const {
+    return *reinterpret_cast<T*>(place + (y * Pitch + x));
   }
 
-  // These make a tile a sink, as `Output` is too.
   template <int N>
   PIXFUSE_INLINE void put(int x, int y, Words<N> words) const {
     at<Words<N>>(x, y) = words;
   }
-  PIXFUSE_INLINE void put_sample(int x, int y, u8 sample) const { at<u8>(x, y) = sample; }
+
+  u8* place;
+};
+
+/// Rows of interleaved samples in shared memory. `Pitch` is an odd number of chunks, which puts the
+/// same chunk of eight rows in different banks.
+///
+/// A stage calls `sync_block` before it reads its tile, as late as it can.
+template <int Origin, int Pitch>
+struct Tile {
+  PIXFUSE_INLINE Cursor<Pitch> from(int x, int y) const {
+    return {shared_memory(Origin + y * Pitch + x)};
+  }
 };
 
 /// The pixels that a window reads around its own.

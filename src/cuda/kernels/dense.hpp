@@ -15,13 +15,15 @@ namespace pixfuse::cuda::device {
 template <class Strips, int Channels, class Reach, class Quotient, int Planes>
 struct Dense : DenseData {
   template <class In, class Points, class Out>
-  PIXFUSE_INLINE void run(const Block& block, In /*in*/, Points points, Out /*out*/) const {
+  PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
+    const u32* mine = settled(block.table(bands) + lane);
     u32 band[Planes * kHeight][kSlices];
     PIXFUSE_UNROLL
     for (int i = 0; i < Planes * kHeight * kSlices; ++i) {
-      band[i / kSlices][i % kSlices] = load(block.table(bands) + i * kLanes + lane);
+      band[i / kSlices][i % kSlices] = load(mine + i * kLanes);
     }
+    sync_block();
 
     PIXFUSE_KEEP_LOOP
     for (u32 first = thread_index() / kLanes * 8; first < Strips::kCount; first += kWarps * 8) {
@@ -30,12 +32,14 @@ struct Dense : DenseData {
       const u32 strip = has_strip ? first + lane / 4 : first;
       const int x = Strips::x(strip);
       const int y = Strips::y(strip);
+      const auto windows = in.from(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop);
+      const auto results = out.from(x + lane % 4 * 2, y);
 
       int sums[Strips::kRows][Planes][4] = {};
       PIXFUSE_UNROLL
       for (int row = 0; row < Strips::kRows + kHeight - 1; ++row) {
         Words<2> samples[kSlices];
-        load_windows<In>(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop + row, samples);
+        load_windows(windows, row, samples);
         if (row < Strips::kRows) {
           PIXFUSE_UNROLL
           for (int& sum : sums[row][0]) sum = divisor.bias;
@@ -54,8 +58,8 @@ struct Dense : DenseData {
         if (done < 0) continue;
         const u32 word = points(divide(sums[done])).word[0];
         if (has_strip) {
-          Out::template at<u16>(x + lane % 4 * 2, y + done) = word;
-          Out::template at<u16>(x + lane % 4 * 2 + 8, y + done) = word >> 16;
+          results.template at<u16>(0, done) = word;
+          results.template at<u16>(8, done) = word >> 16;
         }
       }
     }
@@ -67,11 +71,12 @@ struct Dense : DenseData {
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
   static constexpr int kSlices = divide_up(kLead + 8 + Reach::kRight * Channels, 16);
 
-  template <class In>
-  static PIXFUSE_INLINE void load_windows(int x, int y, Words<2> (&samples)[kSlices]) {
+  template <int Pitch>
+  static PIXFUSE_INLINE void load_windows(Cursor<Pitch> from, int row,
+                                          Words<2> (&samples)[kSlices]) {
     PIXFUSE_UNROLL
     for (int i = 0; i < 2 * kSlices; ++i) {
-      samples[i / 2].word[i % 2] = In::template at<u32>(x + 8 * i, y);
+      samples[i / 2].word[i % 2] = from.template at<u32>(8 * i, row);
     }
   }
 

@@ -9,9 +9,17 @@
 #define PIXFUSE_INLINE __forceinline__
 #define PIXFUSE_RARE __noinline__
 
-/// Heads the kernel, and leaves it enough registers for `blocks` to share a multiprocessor.
-#define PIXFUSE_KERNEL(parameter, blocks)                   \
-  extern "C" __global__ void __launch_bounds__(kThreads, blocks) \
+#if __CUDA_ARCH__ == 750
+#define PIXFUSE_MOST_BLOCKS 4
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+#define PIXFUSE_MOST_BLOCKS 8
+#else
+#define PIXFUSE_MOST_BLOCKS 6
+#endif
+
+/// Heads the kernel, and limits its registers so that `blocks` can share a multiprocessor.
+#define PIXFUSE_KERNEL(parameter, blocks)                                                    \
+  extern "C" __global__ void __launch_bounds__(kThreads, least(blocks, PIXFUSE_MOST_BLOCKS)) \
       pass(const __grid_constant__ parameter)
 
 namespace pixfuse::cuda::device {
@@ -22,12 +30,24 @@ PIXFUSE_INLINE u32 thread_index() {
 }
 PIXFUSE_INLINE int grid_x() { return blockIdx.x; }
 PIXFUSE_INLINE int grid_y() { return blockIdx.y; }
-PIXFUSE_INLINE int grid_z() { return blockIdx.z; }
+PIXFUSE_INLINE u32 grid_z() { return blockIdx.z; }
 PIXFUSE_INLINE void sync_block() { __syncthreads(); }
 
-PIXFUSE_INLINE u8* shared_memory() {
+// These two hide how an address was computed. Left to itself, the compiler merges that sum with
+// each constant that is added later, and so computes it again for every access.
+
+PIXFUSE_INLINE u8* shared_memory(int offset) {
   extern __shared__ Chunk shared_chunks[];
-  return reinterpret_cast<u8*>(shared_chunks);
+  u32 address = static_cast<u32>(__cvta_generic_to_shared(shared_chunks)) + offset;
+  asm("" : "+r"(address));
+  return static_cast<u8*>(__cvta_shared_to_generic(address));
+}
+
+template <class T>
+PIXFUSE_INLINE T* settled(T* in_device_memory) {
+  asm("" : "+l"(in_device_memory));
+  __builtin_assume(__isGlobal(in_device_memory));
+  return in_device_memory;
 }
 
 /// Loads device memory that nothing writes while the kernel runs.
@@ -107,24 +127,24 @@ PIXFUSE_INLINE u32 warp_sum(u32 value) {
 //
 // We call 16 terms of each sum a slice.
 
-#define PIXFUSE_MMA(shape, operands, ...)                                                   \
-  if constexpr (SignedB) {                                                                  \
-    asm("mma.sync.aligned." shape ".row.col.s32.u8.s8.s32 " operands ";" : __VA_ARGS__);    \
-  } else {                                                                                  \
-    asm("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands ";" : __VA_ARGS__);    \
+#define PIXFUSE_MMA(shape, operands, ...)                                                \
+  if constexpr (SignedB) {                                                               \
+    asm("mma.sync.aligned." shape ".row.col.s32.u8.s8.s32 " operands ";" : __VA_ARGS__); \
+  } else {                                                                               \
+    asm("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands ";" : __VA_ARGS__); \
   }
 
 template <bool SignedB>
 PIXFUSE_INLINE void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
 #if __CUDA_ARCH__ >= 800
-  PIXFUSE_MMA("m16n8k16", "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3}",
-              "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+  PIXFUSE_MMA("m16n8k16", "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3}", "+r"(d[0]),
+              "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
               : "r"(a.word[0]), "r"(a.word[1]), "r"(b))
 #else
   PIXFUSE_UNROLL
   for (int half = 0; half < 2; ++half) {
-    PIXFUSE_MMA("m8n8k16", "{%0, %1}, {%2}, {%3}, {%0, %1}",
-                "+r"(d[2 * half]), "+r"(d[2 * half + 1])
+    PIXFUSE_MMA("m8n8k16", "{%0, %1}, {%2}, {%3}, {%0, %1}", "+r"(d[2 * half]),
+                "+r"(d[2 * half + 1])
                 : "r"(a.word[half]), "r"(b))
   }
 #endif

@@ -22,13 +22,14 @@ PIXFUSE_INLINE int fold_inside(Edge edge, int position, int begin, int end) {
 template <int Left, int Top, int Right, int Bottom, int Channels, class Reach>
 struct Patch : PatchData {
   template <class In>
-  PIXFUSE_INLINE void run(const Block& block, In /*in*/) const {
+  PIXFUSE_INLINE void run(const Block& block, In in) const {
     // The rows and columns outside the image that the tile holds and the window reaches.
     const int left = least(greatest(-Left - block.left, 0), Reach::kLeft);
     const int above = least(greatest(-Top - block.top, 0), Reach::kTop);
     const int right = least(greatest(Right - block.right(), 0), Reach::kRight);
     const int below = least(greatest(Bottom - block.bottom(), 0), Reach::kBottom);
     if ((left | above | right | below) == 0) return;
+    sync_block();
 
     const int first_x = greatest(Left, -block.left);
     const int first_y = greatest(Top, -block.top);
@@ -51,23 +52,22 @@ struct Patch : PatchData {
       } else if (x >= 0) {
         x += width;
       }
-      patch_pixel<In>(block, first_x + x, first_y + y);
+      patch_pixel(block, in, first_x + x, first_y + y);
     }
-    sync_block();
   }
 
  private:
   template <class In>
-  PIXFUSE_INLINE void patch_pixel(const Block& block, int x, int y) const {
-    u8* pixel = &In::template at<u8>(x * Channels, y);
+  PIXFUSE_INLINE void patch_pixel(const Block& block, In in, int x, int y) const {
+    u8* pixel = in.from(x * Channels, y).place;
     if (edge == Edge::constant) {
       PIXFUSE_UNROLL
       for (int c = 0; c < Channels; ++c) pixel[c] = fill >> 8 * c;
       return;
     }
-    const u8* inside =
-        &In::template at<u8>(fold_inside(edge, x, -block.left, block.right()) * Channels,
-                             fold_inside(edge, y, -block.top, block.bottom()));
+    const u8* inside = in.from(fold_inside(edge, x, -block.left, block.right()) * Channels,
+                               fold_inside(edge, y, -block.top, block.bottom()))
+                           .place;
     PIXFUSE_UNROLL
     for (int c = 0; c < Channels; ++c) pixel[c] = inside[c];
   }

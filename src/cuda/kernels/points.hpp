@@ -88,14 +88,16 @@ PIXFUSE_INLINE auto compose(First first, Rest... rest) {
 template <class Strips>
 struct Repack {
   template <class In, class Points, class Out>
-  PIXFUSE_INLINE void run(const Block& /*block*/, In /*in*/, Points points, Out out) const {
+  PIXFUSE_INLINE void run(const Block& /*block*/, In in, Points points, Out out) const {
     constexpr int kRatio = Points::kRatio;
+    sync_block();
     for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
       const int x = Strips::x(strip);
-      const int top = Strips::y(strip);
+      const auto samples = in.from(x * kRatio, Strips::y(strip));
+      const auto results = out.from(x, Strips::y(strip));
       PIXFUSE_UNROLL
       for (int row = 0; row < Strips::kRows; ++row) {
-        out.put(x, top + row, points(In::template at<Words<kRatio>>(x * kRatio, top + row)));
+        results.put(0, row, points(samples.template at<Words<kRatio>>(0, row)));
       }
     }
   }

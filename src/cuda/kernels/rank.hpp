@@ -34,20 +34,19 @@ struct GreatestOfMask {
 template <class Strips, int Channels, class Reach, class Keep>
 struct Rank {
   template <class In, class Points, class Out>
-  PIXFUSE_INLINE void run(const Block& /*block*/, In /*in*/, Points points, Out out) const {
+  PIXFUSE_INLINE void run(const Block& /*block*/, In in, Points points, Out out) const {
     constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
+    sync_block();
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
-      const int x = Strips::x(strip);
-      const int y = Strips::y(strip);
+      const auto samples = in.from(Strips::x(strip) - kLead, Strips::y(strip) - Reach::kTop);
+      const auto results = out.from(Strips::x(strip), Strips::y(strip));
       u32 rows[Keep::kPhases][kRowsRead];
       PIXFUSE_UNROLL
       for (int row = 0; row < kRowsRead; ++row) {
         u32 words[kWords];
         PIXFUSE_UNROLL
-        for (int i = 0; i < kWords; ++i) {
-          words[i] = In::template at<u32>(x - kLead + i * kWordBytes, y - Reach::kTop + row);
-        }
+        for (int i = 0; i < kWords; ++i) words[i] = samples.template at<u32>(i * kWordBytes, row);
         PIXFUSE_UNROLL
         for (int phase = 0; phase < Keep::kPhases; ++phase) rows[phase][row] = across(words, phase);
 
@@ -57,14 +56,15 @@ struct Rank {
         if constexpr (Keep::kPhases == 2) {
           word = permute(down<Reach::kHeight>(rows[1] + done), word, 0x7351);
         }
-        out.put(x, y + done, points(Words<1>{word}));
+        results.put(0, done, points(Words<1>{word}));
       }
     }
   }
 
  private:
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
-  static constexpr int kWords = divide_up(kLead + kWordBytes + Reach::kRight * Channels, kWordBytes);
+  static constexpr int kWords =
+      divide_up(kLead + kWordBytes + Reach::kRight * Channels, kWordBytes);
 
   /// The word at a byte offset of -1 or more. Byte -1 is only ever a low byte, so it can be any.
   static PIXFUSE_INLINE u32 word_at(const u32 (&words)[kWords], int offset) {

@@ -1,82 +1,99 @@
-// The source of every pass: reads the stored image through the host's tables.
-//
-// The tables hold all geometry and the first window's border, so nothing here knows of either. A
-// chunk whose samples lie side by side in a stored row is a run, and takes wide loads. The others
-// (at an edge, or all of them in a resize) are gathered by the byte. No load leaves a row.
+// The source of every pass. A chunk whose samples lie side by side in a stored row is a run, and
+// takes wide loads; gather.hpp reads the rest. No load leaves a row.
 #pragma once
 
-#include "cuda/kernels/block.hpp"
+#include "cuda/kernels/gather.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// Fills `Across` chunks by `Rows` from (`X`, `Y`), with `Channels` after the points.
-template <int X, int Y, int Across, int Rows, int Channels>
+/// With `Shuffles`, a chunk may take the samples of its run in any order, and repeat them, as an
+/// enlarged image does. A thread has loads for up to `InFlight` registers under way at once.
+template <class First, bool Shuffles, int InFlight>
 struct Read : ReadData {
   template <class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, Points points, Out out) const {
     const bool is_aligned = (runs_aligned & block.frames.input_aligned) != 0;
-    const Columns columns = is_aligned ? aligned : unaligned;
-    const Span words = load(block.table(columns.gathers) + grid_x());
     if (is_aligned) {
       read_runs<true>(block, aligned, points, out);
     } else {
       read_runs<false>(block, unaligned, points, out);
     }
-    if (words.count > 0) gather(block, columns, words, points, out);
+    const Columns& columns = is_aligned ? aligned : unaligned;
+    if (static_cast<u32>(grid_x() - columns.all_runs.first) >= columns.all_runs.count) {
+      Gather<First, Points, Out>::run(block, *this, columns, points, out);
+    }
   }
 
  private:
   /// A thread keeps to one column of chunks, and takes every `kGroups`th row.
-  static constexpr int kGroups = kThreads / Across;
-  static constexpr int kSteps = divide_up(Rows, kGroups);
-
-  /// The registers that a thread may give to loads in flight.
-  static constexpr int kWordsInFlight = 40;
+  static constexpr int kGroups = kThreads / First::kAcross;
+  static constexpr int kSteps = divide_up(First::kRows, kGroups);
 
   template <bool Aligned, class Points, class Out>
   PIXFUSE_INLINE void read_runs(const Block& block, const Columns& columns, Points points,
                                 Out out) const {
-    // A run that starts off a boundary lies in one chunk more.
-    constexpr int kChunks = Points::kRatio + (Aligned ? 0 : 1);
-    constexpr int kBatch = divide_up(kSteps, divide_up(kSteps, kWordsInFlight / (4 * kChunks)));
-
-    const int group = thread_index() / Across;
-    const int column = thread_index() % Across;
+    const int group = thread_index() / First::kAcross;
+    const int column = thread_index() % First::kAcross;
     if (group >= kGroups) return;
-    const int x = X + column * kChunkBytes;
-    const int offset = load(block.table(columns.chunks) + grid_x() * Across + column);
-    int stored_rows[kSteps];
+    const int entry = grid_x() * First::kAcross + column;
+    const int offset = load(block.table(columns.chunks) + entry);
+    const Chunk order = Shuffles ? load(block.table(columns.orders) + entry) : Chunk{};
+    const int* my_rows = rows_from(block, *this, group);
+    int rows[kSteps];
+    int any_code = offset;
     PIXFUSE_UNROLL
     for (int step = 0; step < kSteps; ++step) {
-      const int row = group + step * kGroups;
-      const bool exists = (step + 1) * kGroups <= Rows || row < Rows;
-      stored_rows[step] = exists ? load(block.table(rows) + block.top + row) : kSkip;
+      const bool exists = (step + 1) * kGroups <= First::kRows || group < First::kRows % kGroups;
+      rows[step] = exists ? load(my_rows + step * kGroups) : kSkip;
+      if (exists) any_code |= rows[step];
     }
-    if (offset == kSkip) return;
 
+    const int x = First::kX + column * kChunkBytes;
+    const auto to = out.from(x, First::kY + group);
+    if (offset >= 0) {
+      const auto finish = [&](auto run) {
+        return Shuffles ? shuffle(points(run), order) : points(run);
+      };
+      copy_column<Aligned, Points::kRatio>(block, offset, rows, finish, to);
+    }
+    if (any_code >= 0 || offset == kSkip) return;
+    PIXFUSE_KEEP_LOOP
+    for (int y = 0; y + group < First::kRows; y += kGroups) {
+      const int code = least(load(my_rows + y), offset);
+      if (code >= 0 || code == kSkip) continue;
+      const u8* fill = fill_of(block, *this, code) + First::phase(x);
+      to.put(0, y, load(reinterpret_cast<const Chunk*>(fill)));
+    }
+  }
+
+  template <bool Aligned, int Ratio, class Finish, class To>
+  static PIXFUSE_INLINE void copy_column(const Block& block, int offset, const int (&rows)[kSteps],
+                                         Finish finish, To to) {
+    // A run that starts off a boundary lies in one chunk more.
+    constexpr int kChunks = Ratio + (Aligned ? 0 : 1);
+    constexpr int kBatches = divide_up(kSteps, greatest(InFlight / (4 * kChunks), 1));
+    constexpr int kBatch = divide_up(kSteps, kBatches);
+
+    const u8* column = settled(block.input() + offset);
     PIXFUSE_UNROLL
     for (int first = 0; first < kSteps; first += kBatch) {
       Words<4 * kChunks> loaded[kBatch];
       u32 skews[kBatch];
       PIXFUSE_UNROLL
       for (int i = 0; i < least(kBatch, kSteps - first); ++i) {
-        const int row = stored_rows[first + i];
-        const u8* start = block.input() + offset + row * block.frames.input_pitch;
+        const u8* start = in_row(block, column, rows[first + i]);
         skews[i] = Aligned ? 0 : skew_of(start);
-        if ((row | offset) >= 0) loaded[i] = load_chunks<kChunks>(start - skews[i]);
+        loaded[i] = load_chunks<kChunks>(start - skews[i]);
       }
       PIXFUSE_UNROLL
       for (int i = 0; i < least(kBatch, kSteps - first); ++i) {
-        const int y = Y + group + (first + i) * kGroups;
-        const int code = least(stored_rows[first + i], offset);
-        if (code < 0) {
-          if (code != kSkip)
-            out.put(x, y, load(reinterpret_cast<const Chunk*>(fill(block, code, x))));
-        } else if constexpr (Aligned) {
-          out.put(x, y, points(loaded[i]));
+        Chunk chunk;
+        if constexpr (Aligned) {
+          chunk = finish(loaded[i]);
         } else {
-          out.put(x, y, points(drop_bytes(loaded[i], skews[i])));
+          chunk = finish(drop_bytes(loaded[i], skews[i]));
         }
+        if (rows[first + i] >= 0) to.put(0, (first + i) * kGroups, chunk);
       }
     }
   }
@@ -93,94 +110,17 @@ struct Read : ReadData {
     return words;
   }
 
-  /// The bytes of a fill from `x` to the end of its chunk.
-  PIXFUSE_INLINE const u8* fill(const Block& block, int code, int x) const {
-    constexpr int kPeriod = Channels == 3 ? sizeof(Fill) : kChunkBytes;
-    constexpr int kWholePeriods = divide_up(-X, kPeriod) * kPeriod;
-    const u32 phase = static_cast<u32>(x + kWholePeriods) % kPeriod;
-    return reinterpret_cast<const u8*>(block.table(fills) + (-1 - code)) + phase;
-  }
-
-  /// A thread takes one word of several rows, so that it looks its samples up once.
-  template <class Points, class Out>
-  PIXFUSE_INLINE void gather(const Block& block, const Columns& columns, Span words, Points points,
-                             Out out) const {
-    constexpr int kBatch = Points::kRatio == 1 ? 8 : 2;
-    constexpr u32 kBatches = divide_up(Rows, kBatch);
-    const u32 count = words.count;
-    const u32 groups = greatest(kThreads / count, 1U);
-
-    PIXFUSE_KEEP_LOOP
-    for (u32 task = thread_index(); task < count * groups; task += kThreads) {
-      const int word = words.first + static_cast<int>(task % count);
-      const int x = load(block.table(columns.xs) + word);
-      const Places from = load(block.table(columns.from) + word);
-      PIXFUSE_KEEP_LOOP
-      for (u32 batch = task / count; batch < kBatches; batch += groups) {
-        gather_rows<kBatch>(block, from, x, batch * kBatch, points, out);
-      }
-    }
-  }
-
-  template <int Count, class Points, class Out>
-  PIXFUSE_INLINE void gather_rows(const Block& block, const Places& from, int x, int first,
-                                  Points points, Out out) const {
-    constexpr int kRatio = Points::kRatio;
-    int stored_rows[Count];
+  /// For each word, the low half of its order picks bytes from both halves of the run, and the high
+  /// half picks between those.
+  static PIXFUSE_INLINE Chunk shuffle(Chunk run, Chunk order) {
+    Chunk chunk;
     PIXFUSE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      const bool exists = Rows % Count == 0 || first + i < Rows;
-      stored_rows[i] = exists ? load(block.table(rows) + block.top + first + i) : kSkip;
+    for (int i = 0; i < 4; ++i) {
+      chunk.word[i] =
+          permute(permute(run.word[0], run.word[1], order.word[i]),
+                  permute(run.word[2], run.word[3], order.word[i]), order.word[i] >> 16);
     }
-
-    // An enlarged image repeats its rows, and a repeat is not loaded again.
-    const auto is_new = [&](int i) { return i == 0 || stored_rows[i] != stored_rows[i - 1]; };
-    u32 bytes[Count][kWordBytes * kRatio];
-    int any_code = 0;
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      any_code |= stored_rows[i];
-      if (!is_new(i)) continue;
-      const u8* row = block.input() + greatest(stored_rows[i], 0) * block.frames.input_pitch;
-      PIXFUSE_UNROLL
-      for (int j = 0; j < kWordBytes * kRatio; ++j) {
-        bytes[i][j] =
-            load(row + static_cast<u32>(greatest(from.sample[j / kRatio], 0)) + j % kRatio);
-      }
-    }
-
-    Words<1> results[Count];
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if (!is_new(i)) {
-        results[i] = results[greatest(i - 1, 0)];
-        continue;
-      }
-      Words<kRatio> packed;
-      PIXFUSE_UNROLL
-      for (int j = 0; j < kRatio; ++j) {
-        const u32* four = bytes[i] + kWordBytes * j;
-        packed.word[j] = pack_bytes<0>(four[0], four[1], four[2], four[3]);
-      }
-      results[i] = points(packed);
-    }
-
-    if ((any_code | from.sample[0] | from.sample[1] | from.sample[2] | from.sample[3]) >= 0) {
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Count; ++i) out.put(x, Y + first + i, results[i]);
-      return;
-    }
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if (stored_rows[i] == kSkip) continue;
-      PIXFUSE_UNROLL
-      for (int j = 0; j < kWordBytes; ++j) {
-        const int code = least(stored_rows[i], from.sample[j]);
-        if (code == kSkip) continue;
-        const u8 sample = code < 0 ? load(fill(block, code, x) + j) : results[i].word[0] >> 8 * j;
-        out.put_sample(x + j, Y + first + i, sample);
-      }
-    }
+    return chunk;
   }
 };
 

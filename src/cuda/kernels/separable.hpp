@@ -36,22 +36,25 @@ PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> su
 template <class Strips, int Channels, class Reach, class Quotient, bool Shrinks>
 struct Separable : SeparableData {
   template <class In, class Points, class Out>
-  PIXFUSE_INLINE void run(const Block& block, In /*in*/, Points points, Out out) const {
+  PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
     Words<2> across[kRowSlices];
     Words<2> down[kColumnSlices];
     load_band(block.table(row_band) + lane, across);
     load_band(block.table(column_band) + lane, down);
+    sync_block();
 
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
       const int x = Strips::x(strip) + lane % 4 * kWordBytes;
       const int y = Strips::y(strip) + lane / 4;
       const bool near_edge = Shrinks && strip_is_near_edge(block, strip);
+      const auto samples = in.from(x - kLead, y - Reach::kTop);
+      const auto results = out.from(x, y);
       Planes planes;
       PIXFUSE_UNROLL
       for (int slice = 0; slice < kSlices; ++slice) {
-        filter_rows<In>(across, x - kLead, y - Reach::kTop, slice, planes);
+        filter_rows(across, samples, slice, planes);
         const int first = slice - (kColumnSlices - 1);
         if (first < 0) continue;
         Words<4> sums[2];
@@ -60,7 +63,7 @@ struct Separable : SeparableData {
         for (int half = 0; half < 2; ++half) {
           const int row = 16 * first + 8 * half;
           if (row >= Strips::kRows) continue;
-          out.put(x, y + row, points(divide(block, near_edge, x, y + row, sums[half])));
+          results.put(0, row, points(divide(block, near_edge, x, y + row, sums[half])));
         }
       }
     }
@@ -86,9 +89,9 @@ struct Separable : SeparableData {
     for (int i = 0; i < Slices; ++i) band[i] = load(mine + i * kLanes);
   }
 
-  template <class In>
-  static PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], int x, int y, int slice,
-                                         Planes& planes) {
+  template <int Pitch>
+  static PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], Cursor<Pitch> from,
+                                         int slice, Planes& planes) {
     int sums[2][4] = {};
     PIXFUSE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -96,7 +99,7 @@ struct Separable : SeparableData {
       if (row >= kRowsRead) continue;
       u32 samples[kRowSlices];
       PIXFUSE_UNROLL
-      for (int i = 0; i < kRowSlices; ++i) samples[i] = In::template at<u32>(x + 16 * i, y + row);
+      for (int i = 0; i < kRowSlices; ++i) samples[i] = from.template at<u32>(16 * i, row);
       multiply<false>(sums[half], band, samples);
     }
     PIXFUSE_UNROLL

@@ -5,24 +5,27 @@
 
 namespace pixfuse::cuda::device {
 
-/// This block's part of the output. A pass of points alone reads straight into it, if its rows are
-/// aligned.
-template <int Channels>
+/// A place in the output.
 struct Output {
-  PIXFUSE_INLINE explicit Output(const Block& block)
-      : pitch(block.frames.output_pitch),
-        origin(block.output() + block.top * pitch + block.left * Channels) {}
+  /// Whether a pass of points alone can read straight into it, with no tile.
+  static PIXFUSE_INLINE bool has_whole_chunks(const Frames& frames, int channels) {
+    return frames.output_aligned != 0 && frames.width * channels % kChunkBytes == 0;
+  }
+  static PIXFUSE_INLINE Output of(const Block& block, int channels) {
+    const i64 pitch = block.frames.output_pitch;
+    return {block.output() + static_cast<u32>(block.top) * pitch + block.left * channels, pitch};
+  }
 
-  PIXFUSE_INLINE u8* row(int y) const { return origin + y * pitch; }
+  PIXFUSE_INLINE Output from(int x, u32 y) const { return {settled(row(y) + x), pitch}; }
+  PIXFUSE_INLINE u8* row(u32 y) const { return place + y * pitch; }
 
   template <int N>
   PIXFUSE_INLINE void put(int x, int y, Words<N> words) const {
     *reinterpret_cast<Words<N>*>(row(y) + x) = words;
   }
-  PIXFUSE_INLINE void put_sample(int x, int y, u8 sample) const { row(y)[x] = sample; }
 
+  u8* place;
   i64 pitch;
-  u8* origin;
 };
 
 /// Copies `Across` chunks by `Rows` from a tile to the output, as far as the image goes. Each row
@@ -30,17 +33,18 @@ struct Output {
 template <int Across, int Rows, int Channels>
 struct Store {
   template <class In>
-  PIXFUSE_INLINE void run(const Block& block, In /*in*/) const {
-    const Output<Channels> out(block);
+  PIXFUSE_INLINE void run(const Block& block, In in) const {
+    const Output out = Output::of(block, Channels);
     const int bytes = least(Across * kChunkBytes, block.right() * Channels);
     const int rows = least(Rows, block.bottom());
+    sync_block();
     if (block.frames.output_aligned != 0) {
-      store_bodies<true, In>(out, bytes, rows);
+      store_bodies<true>(in, out, bytes, rows);
       if (bytes % kChunkBytes == 0) return;
     } else {
-      store_bodies<false, In>(out, bytes, rows);
+      store_bodies<false>(in, out, bytes, rows);
     }
-    store_ends<In>(out, bytes, rows);
+    store_ends(in, out, bytes, rows);
   }
 
  private:
@@ -49,32 +53,35 @@ struct Store {
   static PIXFUSE_INLINE int head_of(const u8* row) { return -skew_of(row) % kChunkBytes; }
 
   template <bool Aligned, class In>
-  static PIXFUSE_INLINE void store_bodies(const Output<Channels>& out, int bytes, int rows) {
+  static PIXFUSE_INLINE void store_bodies(In in, Output out, int bytes, int rows) {
     const int group = thread_index() / Across;
     const int x = thread_index() % Across * kChunkBytes;
-    if (group >= kGroups) return;
+    if (group >= kGroups || x + kChunkBytes > bytes) return;
+    const auto from = in.from(x, group);
+    const Output to = out.from(x, group);
     PIXFUSE_UNROLL
-    for (int step = 0; step < divide_up(Rows, kGroups); ++step) {
-      const int y = group + step * kGroups;
-      const int head = Aligned ? 0 : head_of(out.row(y));
-      if (y >= rows || head + x + kChunkBytes > bytes) continue;
+    for (int y = 0; y < Rows; y += kGroups) {
+      const int head = Aligned ? 0 : head_of(to.row(y));
+      if (y >= rows - group || head > bytes - kChunkBytes - x) continue;
       if constexpr (Aligned) {
-        out.put(x, y, In::template at<Chunk>(x, y));
+        to.put(0, y, from.template at<Chunk>(0, y));
       } else {
-        out.put(head + x, y, drop_bytes(In::template at<Words<8>>(x, y), head));
+        to.put(head, y, drop_bytes(from.template at<Words<8>>(0, y), head));
       }
     }
   }
 
   template <class In>
-  static PIXFUSE_INLINE void store_ends(const Output<Channels>& out, int bytes, int rows) {
+  static PIXFUSE_INLINE void store_ends(In in, Output out, int bytes, int rows) {
     const int x = thread_index() % kChunkBytes;
     PIXFUSE_KEEP_LOOP
     for (int y = thread_index() / kChunkBytes; y < rows; y += kThreads / kChunkBytes) {
-      const int head = least(head_of(out.row(y)), bytes);
-      const int in_tail = head + ((bytes - head) & -kChunkBytes) + x;
-      if (x < head) out.put_sample(x, y, In::template at<u8>(x, y));
-      if (in_tail < bytes) out.put_sample(in_tail, y, In::template at<u8>(in_tail, y));
+      const u8* from = in.from(x, y).place;
+      u8* to = out.row(y);
+      const int head = least(head_of(to), bytes);
+      const int tail = head + ((bytes - head) & -kChunkBytes);
+      if (x < head) to[x] = from[0];
+      if (tail + x < bytes) to[tail + x] = from[tail];
     }
   }
 };

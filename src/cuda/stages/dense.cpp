@@ -9,8 +9,12 @@
 namespace pixfuse::cuda {
 namespace {
 
-/// For the bands and the sums.
-constexpr int kMostRegisters = 200;
+constexpr int kMostRegisters = 224;
+
+/// Each row of the kernel has its band, and the sums of one result.
+std::int64_t registers_for(std::int64_t planes, int height, int slices) {
+  return 20 + planes * height * (slices + 4) + 2 * std::int64_t{slices};
+}
 
 Taps all_taps(const Linear& linear) {
   if (const auto* dense = std::get_if<Dense>(&linear.weights)) return dense->taps;
@@ -50,6 +54,10 @@ class DenseStage final : public Stage {
     const int bands = planes * reach_.height() * band_.slices();
     const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
     return 10 + bands + loads + rows * (bands + 4 * planes + quotient_.cost + 3);
+  }
+
+  [[nodiscard]] int registers() const override {
+    return static_cast<int>(registers_for(std::ssize(planes_), reach_.height(), band_.slices()));
   }
 
   [[nodiscard]] Region reads(const Region& covered) const override {
@@ -96,7 +104,7 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
   const Reach& reach = linear.reach;
   const int slices = Band::across(reach.left, reach.right, channels, 8).slices();
   const auto fits = [&](std::int64_t planes) {
-    return planes * reach.height() * (slices + 4) + 2 * std::int64_t{slices} <= kMostRegisters;
+    return registers_for(planes, reach.height(), slices) <= kMostRegisters;
   };
   const auto quotient = plan_quotient(linear);
   if (!quotient || linear.border.rule == BorderRule::shrink || !fits(1)) return nullptr;

@@ -5,24 +5,19 @@
 #include <cstring>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/columns.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
 using device::kChunkBytes;
 using device::kSkip;
-using device::kWordBytes;
-
-/// For each byte of a chunk: the offset in a stored row of what it is made from, or a code.
-using ChunkPlaces = std::array<int, kChunkBytes>;
 
 /// Where the first tile's samples come from.
 class Source {
  public:
   Source(const plan::Pass& pass, const Chain& chain)
-      : addressing_(pass.addressing),
-        channels_(chain.channels),
-        stored_channels_(chain.stored_channels) {
+      : addressing_(pass.addressing), channels_(chain.channels) {
     if (!chain.links.empty() && chain.links[0].padding) {
       addressing_ = addressing_.padded(*chain.links[0].padding);
       reach_ = chain.links[0].reach;
@@ -41,7 +36,7 @@ class Source {
       const bool needed = x >= -reach_.left && x < addressing_.width() + reach_.right;
       const int column = needed ? addressing_.column(x) : kSkip;
       const auto channel = static_cast<int>(first_byte + i - x * channels_);
-      places[i] = column < 0 ? column : column * stored_channels_ + channel;
+      places[i] = column < 0 ? column : column * channels_ + channel;
     }
     return places;
   }
@@ -62,62 +57,15 @@ class Source {
   plan::Addressing addressing_;
   Reach reach_;
   int channels_;
-  int stored_channels_;
 };
 
-/// The tables of a `device::Columns`.
-class ColumnTables {
- public:
-  /// A run must keep `margin` bytes from both ends of a stored row.
-  ColumnTables(int ratio, std::int64_t row_bytes, int margin)
-      : ratio_(ratio), row_bytes_(row_bytes), margin_(margin) {}
-
-  void start_block() { gathers_.push_back({static_cast<int>(xs_.size()), 0}); }
-
-  void add(int x, const ChunkPlaces& places) {
-    if (is_run(places) || is_one_code(places)) {
-      chunks_.push_back(places[0]);
-      return;
-    }
-    chunks_.push_back(kSkip);
-    for (int i = 0; i < kChunkBytes; i += kWordBytes) {
-      const int* word = &places[i];
-      if (std::count(word, word + kWordBytes, kSkip) == kWordBytes) continue;
-      xs_.push_back(x + i);
-      from_.push_back({{word[0], word[1], word[2], word[3]}});
-      ++gathers_.back().count;
-    }
+/// Whether neighbouring pixels may come from other than neighbours, away from any border.
+bool reorders_columns(const plan::Addressing& addressing) {
+  for (int i = 0; i < addressing.map_count(); ++i) {
+    if (addressing.map(i).x.step != addressing.map(i).x.divisor) return true;
   }
-
-  [[nodiscard]] bool runs_aligned() const {
-    return std::all_of(chunks_.begin(), chunks_.end(),
-                       [](int offset) { return offset < 0 || offset % kChunkBytes == 0; });
-  }
-
-  [[nodiscard]] device::Columns write(KernelWriter& kernel) const {
-    return {kernel.table(chunks_), kernel.table(gathers_), kernel.table(xs_), kernel.table(from_)};
-  }
-
- private:
-  [[nodiscard]] bool is_run(const ChunkPlaces& places) const {
-    for (int i = 1; i < kChunkBytes; ++i) {
-      if (places[i] != places[0] + i * ratio_) return false;
-    }
-    return places[0] >= margin_ && places[0] + kChunkBytes * ratio_ + margin_ <= row_bytes_;
-  }
-
-  static bool is_one_code(const ChunkPlaces& places) {
-    return places[0] < 0 && std::count(places.begin(), places.end(), places[0]) == kChunkBytes;
-  }
-
-  int ratio_;
-  std::int64_t row_bytes_;
-  int margin_;
-  std::vector<int> chunks_;
-  std::vector<device::Span> gathers_;
-  std::vector<int> xs_;
-  std::vector<device::Places> from_;
-};
+  return false;
+}
 
 }  // namespace
 
@@ -131,8 +79,9 @@ std::string write_read(KernelWriter& kernel, const plan::Pass& pass, const Chain
   for (std::int64_t y = tile.top; y < last_block + tile.bottom; ++y) rows.push_back(source.row(y));
 
   const int ratio = chain.stored_channels / chain.channels;
-  ColumnTables aligned(ratio, pass.input.row_bytes(), 0);
-  ColumnTables unaligned(ratio, pass.input.row_bytes(), kChunkBytes);
+  const bool shuffles = reorders_columns(pass.addressing);
+  ColumnTables aligned({ratio, pass.input.row_bytes(), 0, shuffles});
+  ColumnTables unaligned({ratio, pass.input.row_bytes(), kChunkBytes, shuffles});
   for (std::int64_t left = 0; left < pass.output.width; left += layout.width) {
     aligned.start_block();
     unaligned.start_block();
@@ -143,9 +92,12 @@ std::string write_read(KernelWriter& kernel, const plan::Pass& pass, const Chain
     }
   }
 
+  // The rest of a thread's registers hold addresses and the points' constants.
+  const int in_flight = std::clamp(layout.registers() - (shuffles ? 28 : 20), 16, 48);
+  const std::string first = instance("FirstTile", tile.left, tile.top, tile.width() / kChunkBytes,
+                                     tile.height(), chain.channels);
   return kernel.argument(
-      instance("Read", tile.left, tile.top, tile.width() / kChunkBytes, tile.height(),
-               chain.channels),
+      instance("Read", first, shuffles ? "true" : "false", in_flight),
       device::ReadData{kernel.table(rows), kernel.table(source.fills()), aligned.write(kernel),
                        unaligned.write(kernel), aligned.runs_aligned() ? 1 : 0});
 }

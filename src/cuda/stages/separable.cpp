@@ -12,8 +12,7 @@ namespace {
 
 using device::kLanes;
 
-/// A slice of the row band takes 3 registers, and one of the column band 6.
-constexpr int kMostRegisters = 120;
+constexpr int kMostRegisters = 160;
 
 /// Operand A of each slice and lane. The functions renumber its rows and its terms.
 std::vector<device::Words<2>> operands(const Band& band, const Taps& taps, int (*result_of)(int),
@@ -46,7 +45,9 @@ class SeparableStage final : public Stage {
         across_(Band::across(linear_.reach.left, linear_.reach.right, channels, 16)),
         down_{linear_.reach.top, linear_.reach.bottom, 1, linear_.reach.top, 16} {}
 
-  [[nodiscard]] int registers() const { return 3 * across_.slices() + 6 * down_.slices(); }
+  [[nodiscard]] int registers() const override {
+    return 28 + 3 * across_.slices() + 6 * down_.slices();
+  }
 
   [[nodiscard]] StripShape shape() const override { return {16, 1, 8, 128}; }
 

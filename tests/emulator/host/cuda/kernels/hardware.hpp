@@ -26,9 +26,14 @@ static const test::Machine* machine;
 inline u32 thread_index() { return machine->thread; }
 inline int grid_x() { return machine->block[0]; }
 inline int grid_y() { return machine->block[1]; }
-inline int grid_z() { return machine->block[2]; }
+inline u32 grid_z() { return machine->block[2]; }
 inline void sync_block() { machine->sync_block(); }
-inline u8* shared_memory() { return machine->shared_memory; }
+inline u8* shared_memory(int offset) { return machine->shared_memory + offset; }
+
+template <class T>
+T* settled(T* address) {
+  return address;
+}
 
 template <class T>
 T load(const T* address) {

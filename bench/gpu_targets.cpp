@@ -1,0 +1,158 @@
+// Holds the GPU to its speed targets, and looks for cliffs beside them. Exits with 1 on a miss.
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "gpu_npp.hpp"
+
+namespace pixfuse::bench {
+namespace {
+
+/// The most that a variant may take for each sample, as a multiple of its workload's time.
+constexpr double kCliff = 1.5;
+
+struct Workload {
+  std::string name;
+  std::string pipeline;
+  int channels;
+  double target;  ///< A multiple of the floor.
+  /// With other borders, and nearby windows or ratios.
+  std::vector<std::string> variants = {};
+};
+
+std::string kernel9() {
+  std::ifstream file("examples/kernel9.csv");
+  if (!file) fail(Category::argument, "run this from the project's root, for examples/kernel9.csv");
+  std::string rows;
+  for (std::string row; std::getline(file, row);) rows += (rows.empty() ? "" : "/") + row;
+  return rows;
+}
+
+std::string ramp_kernel(int side) {
+  std::string text;
+  for (int i = 0; i < side * side; ++i) {
+    text += concat(i == 0 ? "" : (i % side == 0 ? "/" : ","), i % 13 - 3);
+  }
+  return text;
+}
+
+std::vector<Workload> workloads() {
+  const std::string convolve = "convolve " + kernel9();
+  const std::string shift = "translate 200,200 | ";
+  return {
+      {"scale",
+       "resize scale=2 filter=nearest",
+       1,
+       1.2,
+       {"resize scale=1.9 filter=nearest", "resize scale=2 filter=floor"}},
+      {"convolve",
+       shift + convolve,
+       3,
+       1.7,
+       {shift + convolve + " border=wrap", shift + convolve + " border=constant",
+        "translate 201,199 border=replicate | " + convolve, shift + "convolve " + ramp_kernel(7),
+        shift + "convolve " + ramp_kernel(8), shift + "convolve " + ramp_kernel(11)}},
+      {"average",
+       "gray | box 11 border=shrink",
+       3,
+       1.4,
+       {"gray | box 11", "gray | box 11 border=wrap", "gray | box 11 border=constant",
+        "gray | box 10 border=shrink", "gray | box 13 border=shrink",
+        "gray | box 19 border=shrink"}},
+      {"binarize", "threshold 128", 1, 1.1},
+      {"focus", "focus gradient", 3, 1.25},
+      {"mask",
+       "gray | gaussian size=5 | threshold 128 | open 3",
+       3,
+       1.6,
+       {"gray | gaussian size=7 border=replicate | threshold 128 | open 3 border=mirror",
+        "gray | gaussian size=3 border=constant | threshold 100 | close 3"}},
+      {"gaussian 5", "gaussian size=5", 3, 1.4},
+      {"gaussian 15", "gaussian size=15", 3, 1.5, {"gaussian size=17", "gaussian size=19"}},
+      {"box 51", "box 51", 1, 3, {"box 49", "box 53 border=shrink"}},
+      {"dilate 3", "dilate 3", 1, 1.7, {"dilate 3 border=mirror"}},
+      {"box, dilate", "gray | box 7 | dilate 5", 3, 2.5},
+  };
+}
+
+struct Result {
+  double ms;
+  double floors;
+};
+
+Result measure(const Workspace& workspace, const std::string& text, const Format& format) {
+  const Pipeline pipeline = Pipeline::parse(text);
+  const Options options{.device = Device::cuda()};
+  if (pipeline.explain(format, options).kernels != 1) {
+    fail(Category::internal, "'", text, "' is not one kernel");
+  }
+  const Prepared prepared = pipeline.prepare(format, options);
+  const ConstView input = workspace.input(format);
+  if (pipeline.measures()) {
+    const double ms = median_ms([&] { prepared.measure(input, workspace.values()); });
+    return {ms, ms / workspace.floor_ms(format.frame_bytes())};
+  }
+  const View output = workspace.output(prepared.output_format());
+  const double ms = median_ms([&] { prepared.run(input, output); });
+  return {ms, ms / workspace.floor_ms(format.frame_bytes() + output.format().frame_bytes())};
+}
+
+std::string clipped(const std::string& text) {
+  return text.size() <= 90 ? text
+                           : concat(text.substr(0, 60), " ... ", text.substr(text.size() - 24));
+}
+
+/// Returns the number of misses.
+int report(const Workload& workload, const Workspace& noise, const Workspace& flat) {
+  const Format format{3840, 2160, workload.channels};
+  const Result usual = measure(noise, workload.pipeline, format);
+  int misses = usual.floors > workload.target ? 1 : 0;
+  std::printf("%-12s %6.3f ms  %5.2f x floor  (target %.2f)", workload.name.c_str(), usual.ms,
+              usual.floors, workload.target);
+  if (const auto peer = npp_ms(workload.name, noise)) {
+    std::printf("  NPP %.3f ms, %.2f x floor", *peer, *peer / usual.ms * usual.floors);
+  }
+  std::printf("%s\n", misses > 0 ? "  MISSED" : "");
+
+  // Time for each sample, read or written, is the multiple of the floor.
+  const auto variant = [&](const std::string& label, const Result& result) {
+    const double ratio = result.floors / usual.floors;
+    misses += ratio > kCliff ? 1 : 0;
+    std::printf("    %5.2f x floor, %4.2f x usual  %s%s\n", result.floors, ratio, label.c_str(),
+                ratio > kCliff ? "  CLIFF" : "");
+  };
+  variant("3839x2159", measure(noise, workload.pipeline, {3839, 2159, workload.channels}));
+  variant("flat", measure(flat, workload.pipeline, format));
+  for (int channels = 1; channels <= 4; ++channels) {
+    if (channels == workload.channels) continue;
+    variant(concat("channels=", channels),
+            measure(noise, workload.pipeline, {3840, 2160, channels}));
+  }
+  for (const std::string& text : workload.variants) {
+    variant(clipped(text), measure(noise, text, format));
+  }
+  return misses;
+}
+
+int report_all() {
+  const Workspace noise;
+  const Workspace flat(true);
+  std::printf("%s; copies at %.2f TB/s\n", devices().at(1).description.c_str(),
+              noise.bytes_per_ms() / 1e9);
+  int misses = 0;
+  for (const Workload& workload : workloads()) misses += report(workload, noise, flat);
+  std::printf("%d missed\n", misses);
+  return misses > 0 ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace pixfuse::bench
+
+int main() try { return pixfuse::bench::report_all(); } catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,62 @@
+// Planned kernels must compile for every generation of GPU. That needs NVRTC, but no GPU.
+#include "cuda/jit/nvrtc.hpp"
+
+#include <gmock/gmock.h>
+
+#include "cuda/cuda.hpp"
+#include "steps/parser.hpp"
+#include "support/planned_kernels.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class Nvrtc : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      cuda::nvrtc_version();
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+};
+
+class NvrtcForEach : public Nvrtc, public ::testing::WithParamInterface<int> {
+ protected:
+  static void compile(const std::vector<Workload>& workloads) {
+    const cuda::Target target = cuda::nvrtc_target(GetParam());
+    for (const auto& [pipeline, channels] : workloads) {
+      const Graph graph = steps::parse(pipeline).lower({640, 480, channels});
+      for (const cuda::Launch& launch : cuda::plan_launches(graph)) {
+        EXPECT_THAT(cuda::nvrtc_compile(launch.source.text, target),
+                    StartsWith(target.ptx ? "//" : "\177ELF"));
+      }
+    }
+  }
+};
+
+TEST_P(NvrtcForEach, CompilesTheFoundingJobs) { compile(founding_jobs()); }
+TEST_P(NvrtcForEach, CompilesEveryStage) { compile(other_planned_kernels()); }
+
+INSTANTIATE_TEST_SUITE_P(Capability, NvrtcForEach, ::testing::Values(75, 86, 90, 120),
+                         ::testing::PrintToStringParamName());
+
+TEST_F(Nvrtc, GivesPtxOnlyToAGpuNewerThanItself) {
+  EXPECT_FALSE(cuda::nvrtc_target(90).ptx);
+  const cuda::Target future = cuda::nvrtc_target(990);
+  EXPECT_TRUE(future.ptx);
+  const Graph graph = steps::parse("threshold 1").lower({64, 64});
+  EXPECT_THAT(cuda::nvrtc_compile(cuda::plan_launches(graph)[0].source.text, future),
+              HasSubstr(".entry pass"));
+}
+
+TEST_F(Nvrtc, ShowsWhatItCouldNotCompile) {
+  EXPECT_THAT([] { cuda::nvrtc_compile("int broken = missing_name;", cuda::nvrtc_target(90)); },
+              ::testing::ThrowsMessage<Error>(HasSubstr("\"missing_name\" is undefined")));
+}
+
+}  // namespace
+}  // namespace pixfuse::test
