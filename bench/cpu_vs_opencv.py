@@ -227,7 +227,9 @@ def main() -> int:
         bridge.bridge_leave_out_avx512()
     frames = {channels: random_frames(width, height, channels) for channels in (1, 3)}
 
-    print(f"{width}x{height}; pixfuse: {bridge.bridge_describe().decode()}; OpenCV {cv2.__version__}")
+    print(
+        f"{width}x{height}; pixfuse: {bridge.bridge_describe().decode()}; OpenCV {cv2.__version__}"
+    )
     print(f"{'':18}channels  threads  pixfuse ms  OpenCV ms  times as fast  target")
     missed = False
     for threads in arguments.threads or sorted({1, bridge.bridge_threads()}):
