@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "status.hpp"
@@ -91,7 +92,7 @@ bool is_number(const std::string& cell) {
   const std::string text = with_decimal_point(cell);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
+  return error == std::errc() && end == text.data() + text.size() && std::isfinite(value);
 }
 
 /// Words and no number. A row with a mere typing mistake is thus refused, never skipped.
@@ -124,18 +125,32 @@ bool looks_grouped(std::string_view cell, char mark) {
          all_digits(cell.substr(0, at)) && all_digits(cell.substr(at + 1));
 }
 
-void check_cell(const Row& row, const std::string& cell, char separator) {
+void check_cell(const Row& row, const std::string& cell) {
   if (cell.empty()) refuse_at(row, "a cell is empty; write 0 for no weight");
   if (!is_number(cell)) {
     refuse_at(row, in_quotes(cell) +
                        " is not a number; write a row of plain numbers on each line, and start "
                        "any other line with '# '");
   }
-  // Spreadsheets that save with semicolons write decimal commas, and group with points.
-  if (looks_grouped(cell, separator == ';' ? '.' : ',')) {
-    refuse_at(row, in_quotes(cell) +
-                       " could be thousands or a decimal; drop the mark, or add a fourth decimal");
+}
+
+/// Refuses a table in which every `mark` could be grouping thousands. One cell like 0,25 settles
+/// it.
+void check_grouping(const std::vector<Row>& rows, char mark) {
+  const Row* doubtful_row = nullptr;
+  std::string doubtful_cell;
+  for (const Row& row : rows) {
+    for (const std::string& cell : row.cells) {
+      if (cell.find(mark) == cell.npos) continue;
+      if (!looks_grouped(cell, mark)) return;
+      doubtful_row = &row;
+      doubtful_cell = cell;
+    }
   }
+  if (doubtful_row == nullptr) return;
+  refuse_at(*doubtful_row,
+            in_quotes(doubtful_cell) +
+                " could be thousands or a decimal; drop the mark, or add a fourth decimal");
 }
 
 /// Refuses tables in which a comma could as well be a decimal mark as a separator.
@@ -169,11 +184,13 @@ std::string kernel_from_table(std::string_view table) {
   const std::vector<Row> rows = rows_of_numbers(lines, separator);
   if (rows.empty()) refuse("there is no row of numbers in this file");
   check_commas(rows, separator);
+  // Spreadsheets that save with semicolons write decimal commas, and group with points.
+  check_grouping(rows, separator == ';' ? '.' : ',');
 
   std::string kernel;
   for (const Row& row : rows) {
     for (const std::string& cell : row.cells) {
-      check_cell(row, cell, separator);
+      check_cell(row, cell);
       kernel += with_decimal_point(cell) + ',';
     }
     if (const Row& first = rows.front(); row.cells.size() != first.cells.size()) {

@@ -77,6 +77,7 @@ Pipeline load_file(const fs::path& path, int depth) {
            " deep; does one name itself?");
   }
   return from_file(path, [&](const std::string& text) {
+    if (text.empty()) refuse("the file is empty");  // more likely a failed save than no steps
     return Pipeline::parse(expand_files(text, path.parent_path(), depth));
   });
 }

@@ -62,6 +62,7 @@ def test_any_table(table):
         ("1;1.024\n2;3\n", "line 1: '1.024' could be thousands or a decimal"),
         ("0,25\n0,5\n0,25\n", "line 1: '0,25' could be two numbers"),
         ("1,2;3,4\n", "line 1: '1,2;3,4' could be several rows"),
+        ("1,2\n3,nan\n", "line 2: 'nan' is not a number"),
         ("A title\n", "there is no row of numbers"),
         ("", "there is no row of numbers"),
         ("PK\3\4\0", "this is not a text file"),
@@ -70,6 +71,11 @@ def test_any_table(table):
 def test_a_doubtful_table_is_never_guessed_at(table, cause):
     save("k.csv", table)
     assert f"k.csv: {cause}" in refusal("explain", "convolve @k.csv")
+
+
+def test_one_plain_decimal_settles_what_a_mark_means():
+    save("k.csv", "1.024;2\n3;0.5\n")
+    assert parsed("convolve @k.csv") == "convolve 1.024,2/3,0.5"
 
 
 def test_files_stand_anywhere_and_are_found_beside_the_file_that_names_them():
@@ -88,8 +94,10 @@ def test_a_mistake_names_the_file_and_line():
 
 def test_files_that_cannot_be_used():
     save("loop.txt", "@loop.txt")
+    save("empty.txt", "")
     save("huge.txt", " " * (16 << 20) + "gray")
     assert "nested more than 16 deep" in refusal("explain", "@loop.txt")
+    assert "empty.txt: the file is empty" in refusal("explain", "@empty.txt")
     assert "limit of 16 MiB" in refusal("explain", "@huge.txt")
     assert "gone.csv: No such file" in refusal("explain", "convolve @gone.csv")
     assert "Is a directory" in refusal("explain", "convolve @.")
