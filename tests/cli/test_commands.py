@@ -35,6 +35,12 @@ def test_explain_as_json():
     assert plan["kernels"] == len(plan["passes"]) == 2
 
 
+def test_explain_plans_for_a_gpu_that_is_not_there():
+    mask = "gray | gaussian size=5 | threshold 128 | open 3"
+    plan = json.loads(pixfuse("explain", mask, "--device", "cuda:99", "--json").text)
+    assert (plan["device"], plan["kernels"]) == ("cuda:99", 1)
+
+
 def test_explain_as_text():
     text = pixfuse("explain", "gray | box 11", "--device", "reference").text
     assert "output    3840x2160, 1 channel, u8\nkernels   2\n" in text

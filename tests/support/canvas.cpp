@@ -1,6 +1,7 @@
 #include "support/canvas.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "core/fail.hpp"
