@@ -39,7 +39,9 @@ Source::Source(const std::filesystem::path& path) : file_(std::fopen(path.c_str(
 Source::Source(std::span<const std::byte> bytes) { open_memory(bytes); }
 
 void Source::open_memory(std::span<const std::byte> bytes) {
-  file_.reset(fmemopen(const_cast<std::byte*>(bytes.data()), bytes.size(), "r"));
+  // An empty span may be null, for which glibc would allocate no bytes, and then write one.
+  const void* data = bytes.empty() ? static_cast<const void*>("") : bytes.data();
+  file_.reset(fmemopen(const_cast<void*>(data), bytes.size(), "r"));
   if (!file_) fail_with_errno();
   size_ = std::ssize(bytes);
 }
