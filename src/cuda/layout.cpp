@@ -73,11 +73,6 @@ std::pair<Strips, double> share_out(const Link& link, const Region& needed) {
   return best;
 }
 
-/// The turns that a block takes over the chunks of a region.
-int turns_over(const Region& bytes) {
-  return ceil_div(bytes.height(), kThreads / (bytes.width() / kChunkBytes));
-}
-
 /// Tiles take turns in two buffers. A stage may read past the end of a row, into the next, but
 /// never into the buffer that it writes.
 void place_tiles(const Chain& chain, Layout& layout) {
@@ -134,7 +129,7 @@ std::optional<Layout> lay_out(const Chain& chain, int width, int height) {
 }
 
 int blocks_that_fit(const Chain& chain, const Layout& layout) {
-  int registers = chain.stored_channels > chain.channels ? 48 : 40;
+  int registers = chain.stored_channels > chain.channels ? 64 : 40;
   for (const Link& link : chain.links) registers = std::max(registers, link.stage->registers());
   const int by_registers = kRegistersPerMultiprocessor / kThreads / round_up(registers, 8);
   const int by_memory = kSharedBytesPerMultiprocessor / (layout.shared_bytes + 1024);
@@ -159,6 +154,10 @@ std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, 
 }
 
 }  // namespace
+
+int turns_over(const Region& bytes) {
+  return ceil_div(bytes.height(), kThreads / (bytes.width() / kChunkBytes));
+}
 
 std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning) {
   constexpr double kWorthFewerBlocks = 0.8;

@@ -18,7 +18,7 @@ struct Tuning {
   int width = 0;
   int height = 0;
   /// What a block may use, unless that makes its halos very costly.
-  int shared_bytes = 44 << 10;
+  int shared_bytes = 48 << 10;
   /// How many should share a multiprocessor, which limits their registers; 0 leaves it open.
   int blocks = 0;
 };
@@ -51,6 +51,9 @@ struct Layout {
     return kRegistersPerMultiprocessor / device::kThreads / blocks / 8 * 8;
   }
 };
+
+/// The chunks that a thread moves when its block reads or stores this region.
+int turns_over(const Region& bytes);
 
 /// Nothing if no tiles fit.
 std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning);

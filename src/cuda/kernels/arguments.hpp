@@ -108,7 +108,7 @@ struct alignas(8) PatchData {
 
 /// The constants of a division: see quotient.hpp.
 struct Divisor {
-  int bias;
+  i64 addend;  ///< The bias times the multiplier.
   int multiplier;
   int shift;
 };

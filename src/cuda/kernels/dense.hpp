@@ -40,10 +40,7 @@ struct Dense : DenseData {
       for (int row = 0; row < Strips::kRows + kHeight - 1; ++row) {
         Words<2> samples[kSlices];
         load_windows(windows, row, samples);
-        if (row < Strips::kRows) {
-          PIXFUSE_UNROLL
-          for (int& sum : sums[row][0]) sum = divisor.bias;
-        }
+
         PIXFUSE_UNROLL
         for (int tap_row = kHeight - 1; tap_row >= 0; --tap_row) {
           const int result = row - tap_row;
@@ -82,13 +79,13 @@ struct Dense : DenseData {
 
   /// The digits' sums may wrap around as they are joined; the whole sum fits.
   PIXFUSE_INLINE Words<1> divide(const int (&digits)[Planes][4]) const {
-    u32 sum[4] = {};
+    Words<4> sums{};
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Planes; ++plane) {
       PIXFUSE_UNROLL
-      for (int i = 0; i < 4; ++i) sum[i] += static_cast<u32>(digits[plane][i]) << 8 * plane;
+      for (int i = 0; i < 4; ++i) sums.word[i] += static_cast<u32>(digits[plane][i]) << 8 * plane;
     }
-    return {Quotient::divide(divisor, sum[0], sum[1], sum[2], sum[3])};
+    return {Quotient::divide(divisor, sums)};
   }
 };
 

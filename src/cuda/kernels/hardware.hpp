@@ -97,8 +97,6 @@ PIXFUSE_INLINE u32 add_differences(u32 a, u32 b, u32 sum) {
 PIXFUSE_INLINE u32 least_halves(u32 a, u32 b, u32 c) { return __vimin3_u16x2(a, b, c); }
 PIXFUSE_INLINE u32 greatest_halves(u32 a, u32 b, u32 c) { return __vimax3_u16x2(a, b, c); }
 
-PIXFUSE_INLINE int multiply_high(int a, int b) { return __mulhi(a, b); }
-
 /// Four values, each clamped to a byte; `a` is the lowest.
 PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
   u32 upper;

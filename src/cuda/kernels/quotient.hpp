@@ -1,4 +1,4 @@
-// Ways to divide four biased sums and pack the results. The planner takes the cheapest that it can
+// Ways to divide four sums and pack the results. The planner takes the cheapest that it can
 // prove exact for every sum that the window can give.
 #pragma once
 
@@ -9,26 +9,33 @@ namespace pixfuse::cuda::device {
 /// For results that need no saturation: the product with a 24-bit reciprocal has them in its top
 /// byte.
 struct TopByte {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, int a, int b, int c, int d) {
-    const u32 reciprocal = by.multiplier;
-    return pack_bytes<3>(a * reciprocal, b * reciprocal, c * reciprocal, d * reciprocal);
+  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
+    const auto one = [&](int i) {
+      return sums.word[i] * by.multiplier + static_cast<u32>(by.addend);
+    };
+    return pack_bytes<3>(one(0), one(1), one(2), one(3));
   }
 };
 
-struct PowerOfTwo {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, int a, int b, int c, int d) {
-    return pack_saturated(a >> by.shift, b >> by.shift, c >> by.shift, d >> by.shift);
+/// For the divisors 1 and 2, which have no 32-bit reciprocal.
+struct Shift {
+  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
+    const auto one = [&](int i) {
+      return static_cast<int>(sums.word[i] + static_cast<u32>(by.addend)) >> by.shift;
+    };
+    return pack_saturated(one(0), one(1), one(2), one(3));
   }
 };
 
 /// The reciprocal has 32 fraction bits, and `shift` more if `Long`.
 template <bool Long>
 struct Reciprocal {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, int a, int b, int c, int d) {
-    const auto one = [&](int sum) {
-      return multiply_high(sum, by.multiplier) >> (Long ? by.shift : 0);
+  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
+    const auto one = [&](int i) {
+      const i64 product = i64{static_cast<int>(sums.word[i])} * by.multiplier + by.addend;
+      return static_cast<int>(product >> 32) >> (Long ? by.shift : 0);
     };
-    return pack_saturated(one(a), one(b), one(c), one(d));
+    return pack_saturated(one(0), one(1), one(2), one(3));
   }
 };
 

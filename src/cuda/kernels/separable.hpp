@@ -28,7 +28,7 @@ PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> su
   PIXFUSE_UNROLL
   for (int i = 0; i < kWordBytes; ++i) {
     const u32 count = rows * inside((x + i) / Channels, Reach::kLeft, Reach::kRight, width);
-    sum[i] = (sum[i] - Reach::kWidth * Reach::kHeight / 2 + count / 2) / count;
+    sum[i] = (sum[i] + count / 2) / count;
   }
   return pack_bytes<0>(sum[0], sum[1], sum[2], sum[3]);
 }
@@ -112,15 +112,15 @@ struct Separable : SeparableData {
     }
   }
 
-  /// Gives the biased sums of this lane's two words.
-  PIXFUSE_INLINE void filter_columns(const Words<2> (&band)[kColumnSlices], const Planes& planes,
-                                     int first, Words<4> (&words)[2]) const {
+  /// Gives the sums of this lane's two words.
+  static PIXFUSE_INLINE void filter_columns(const Words<2> (&band)[kColumnSlices],
+                                            const Planes& planes, int first, Words<4> (&words)[2]) {
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
       int sums[4] = {};
       multiply<false>(sums, band, planes.high[set] + first);
       PIXFUSE_UNROLL
-      for (int& sum : sums) sum = sum * 256 + divisor.bias;
+      for (int& sum : sums) sum *= 256;
       multiply<false>(sums, band, planes.low[set] + first);
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) words[i / 2].word[2 * set + i % 2] = sums[i];
@@ -144,7 +144,7 @@ struct Separable : SeparableData {
       return {shrunken_means<Channels, Reach>(block.left * Channels + x, block.top + y,
                                               block.frames.width, block.frames.height, sums)};
     }
-    return {Quotient::divide(divisor, sums.word[0], sums.word[1], sums.word[2], sums.word[3])};
+    return {Quotient::divide(divisor, sums)};
   }
 };
 

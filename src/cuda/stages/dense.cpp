@@ -53,7 +53,7 @@ class DenseStage final : public Stage {
     const int planes = static_cast<int>(planes_.size());
     const int bands = planes * reach_.height() * band_.slices();
     const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
-    return 10 + bands + loads + rows * (bands + 4 * planes + quotient_.cost + 3);
+    return 10 + bands + loads + rows * (bands + 4 * (planes - 1) + quotient_.cost + 3);
   }
 
   [[nodiscard]] int registers() const override {

@@ -1,7 +1,7 @@
 #include "cuda/stages/quotient.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <cstdint>
 #include <utility>
 
@@ -25,30 +25,27 @@ std::optional<int> reciprocal(std::int64_t divisor, int bits, std::int64_t great
 
 std::optional<Quotient> plan_quotient(const Linear& linear) {
   const SumRange sums = sum_range(linear, 255);
-  const std::int64_t least = sums.least + linear.bias;
-  const std::int64_t greatest = sums.greatest + linear.bias;
+  const std::int64_t bias = linear.bias;
   const std::int64_t divisor = linear.divisor;
-  if (!std::in_range<int>(least) || !std::in_range<int>(greatest) || !std::in_range<int>(divisor)) {
-    return std::nullopt;
+  const std::int64_t least = sums.least + bias;
+  const std::int64_t greatest = sums.greatest + bias;
+  for (const std::int64_t value : {sums.least, sums.greatest, least, greatest, divisor}) {
+    if (!std::in_range<int>(value)) return std::nullopt;
   }
-  const auto bias = static_cast<int>(linear.bias);
 
   // A sum beyond this saturates, and a reciprocal that was rounded up keeps it so.
   const std::int64_t unsaturated = std::clamp<std::int64_t>(greatest, 0, 256 * divisor - 1);
   if (least >= 0 && greatest == unsaturated) {
     if (const auto multiplier = reciprocal(divisor, 24, greatest)) {
-      return Quotient{"TopByte", {bias, *multiplier, 0}, 7};
+      return Quotient{"TopByte", {bias * *multiplier, *multiplier, 0}, 7};
     }
   }
-  if (const auto bits = static_cast<std::uint64_t>(divisor); std::has_single_bit(bits)) {
-    return Quotient{"PowerOfTwo", {bias, 0, std::countr_zero(bits)}, 6};
-  }
-  if (const auto multiplier = reciprocal(divisor, 32, unsaturated)) {
-    return Quotient{"Reciprocal<false>", {bias, *multiplier, 0}, 8};
-  }
-  for (int shift = 1; shift <= 30; ++shift) {
+  if (divisor <= 2) return Quotient{"Shift", {bias, 1, static_cast<int>(divisor) - 1}, 10};
+  for (int shift = 0; shift <= 30; ++shift) {
     if (const auto multiplier = reciprocal(divisor, 32 + shift, unsaturated)) {
-      return Quotient{"Reciprocal<true>", {bias, *multiplier, shift}, 12};
+      const device::Divisor constants{bias * *multiplier, *multiplier, shift};
+      return shift == 0 ? Quotient{"Reciprocal<false>", constants, 10}
+                        : Quotient{"Reciprocal<true>", constants, 14};
     }
   }
   return std::nullopt;

@@ -92,8 +92,8 @@ std::string write_read(KernelWriter& kernel, const plan::Pass& pass, const Chain
     }
   }
 
-  // The rest of a thread's registers hold addresses and the points' constants.
-  const int in_flight = std::clamp(layout.registers() - (shuffles ? 28 : 20), 16, 48);
+  // The rest of a thread's registers hold its rows, addresses and constants.
+  const int in_flight = std::min(layout.registers() - turns_over(tile) - (shuffles ? 26 : 18), 48);
   const std::string first = instance("FirstTile", tile.left, tile.top, tile.width() / kChunkBytes,
                                      tile.height(), chain.channels);
   return kernel.argument(

@@ -76,8 +76,6 @@ inline u32 greatest_halves(u32 a, u32 b, u32 c) {
 }
 inline u32 least_halves(u32 a, u32 b, u32 c) { return ~greatest_halves(~a, ~b, ~c); }
 
-inline int multiply_high(int a, int b) { return static_cast<int>(i64{a} * b >> 32); }
-
 inline u32 pack_saturated(int a, int b, int c, int d) {
   const auto clamp = [](int value) -> u32 { return value < 0 ? 0 : (value > 255 ? 255 : value); };
   return clamp(a) | clamp(b) << 8 | clamp(c) << 16 | clamp(d) << 24;
