@@ -1,8 +1,8 @@
 // Times kernels with block sizes other than the planner's, which is how its costs are tuned.
 //
-// Each line of the standard input is a trial; 0 leaves a choice to the planner:
+// Each line of the standard input is a trial; a block of 0 by 0 is left to the planner:
 //
-//   WIDTH HEIGHT CHANNELS  BLOCK_WIDTH BLOCK_HEIGHT BLOCKS_PER_MULTIPROCESSOR  PIPELINE
+//   WIDTH HEIGHT CHANNELS  BLOCK_WIDTH BLOCK_HEIGHT WORDS_IN_FLIGHT  PIPELINE
 //
 // With --print it needs no GPU, and prints each trial's kernels instead.
 #include <algorithm>
@@ -34,7 +34,7 @@ std::vector<Trial> read_trials() {
   std::vector<Trial> trials;
   Trial trial;
   while (std::cin >> trial.format.width >> trial.format.height >> trial.format.channels >>
-             trial.tuning.width >> trial.tuning.height >> trial.tuning.blocks &&
+             trial.tuning.width >> trial.tuning.height >> trial.tuning.words_in_flight &&
          std::getline(std::cin, trial.pipeline)) {
     trials.push_back(trial);
   }
@@ -70,8 +70,9 @@ void time_trials(const std::vector<Trial>& trials) {
     const double ms = bench::median_ms([&] { executors[i]->run(job); });
     const std::int64_t moved =
         format.frame_bytes() + (job.output ? graph.output().frame_bytes() : 0);
-    const std::string line = concat(format.width, 'x', format.channels, ' ', tuning.width, 'x',
-                                    tuning.height, '/', tuning.blocks, pipeline.substr(0, 70));
+    const std::string line =
+        concat(format.width, 'x', format.channels, ' ', tuning.width, 'x', tuning.height, '/',
+               tuning.words_in_flight, pipeline.substr(0, 70));
     std::printf("%5.2f %s\n", ms / workspace.floor_ms(moved), line.c_str());
   }
 }

@@ -24,14 +24,14 @@ std::int64_t KernelWriter::add_table(const void* entries, std::size_t size) {
   return offset;
 }
 
-Launch KernelWriter::finish(int shared_bytes, int blocks_per_multiprocessor) && {
+Launch KernelWriter::finish(int shared_bytes) && {
   expect(arguments_.size() <= kMaxArgumentBytes, "arguments that fit");
   std::string text = concat(
       "#include \"cuda/kernels/all.hpp\"\n"
       "using namespace pixfuse::cuda::device;\n\n"
       "struct Arguments {\n  Frames frames;\n",
       members_, "};\nstatic_assert(sizeof(Arguments) == ", arguments_.size(), ");\n\n",
-      "PIXFUSE_KERNEL(Arguments a, ", blocks_per_multiprocessor, ") {\n", body_, "}\n");
+      "PIXFUSE_KERNEL(Arguments a) {\n", body_, "}\n");
   return {
       {std::move(text), device::kThreads, shared_bytes}, std::move(arguments_), std::move(tables_)};
 }

@@ -53,7 +53,7 @@ class KernelWriter {
   void statement(const std::string& text) { body_ += concat("  ", text, ";\n"); }
 
   /// Fills in the source, the arguments and the tables.
-  Launch finish(int shared_bytes, int blocks_per_multiprocessor) &&;
+  Launch finish(int shared_bytes) &&;
 
  private:
   static void append(std::vector<std::byte>& bytes, const void* more, std::size_t size);

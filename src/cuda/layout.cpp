@@ -73,6 +73,11 @@ std::pair<Strips, double> share_out(const Link& link, const Region& needed) {
   return best;
 }
 
+/// The chunks that a thread moves when its block reads or stores this region.
+int turns_over(const Region& bytes) {
+  return ceil_div(bytes.height(), kThreads / (bytes.width() / kChunkBytes));
+}
+
 /// Tiles take turns in two buffers. A stage may read past the end of a row, into the next, but
 /// never into the buffer that it writes.
 void place_tiles(const Chain& chain, Layout& layout) {
@@ -128,14 +133,6 @@ std::optional<Layout> lay_out(const Chain& chain, int width, int height) {
   return layout;
 }
 
-int blocks_that_fit(const Chain& chain, const Layout& layout) {
-  int registers = chain.stored_channels > chain.channels ? 64 : 40;
-  for (const Link& link : chain.links) registers = std::max(registers, link.stage->registers());
-  const int by_registers = kRegistersPerMultiprocessor / kThreads / round_up(registers, 8);
-  const int by_memory = kSharedBytesPerMultiprocessor / (layout.shared_bytes + 1024);
-  return std::max(std::min(by_registers, by_memory), 1);
-}
-
 std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, int shared_bytes) {
   const int first_width = tuning.width > 0 ? tuning.width : 32;
   const int last_width = tuning.width > 0 ? tuning.width : kWidestRowBytes / chain.channels;
@@ -155,16 +152,12 @@ std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, 
 
 }  // namespace
 
-int turns_over(const Region& bytes) {
-  return ceil_div(bytes.height(), kThreads / (bytes.width() / kChunkBytes));
-}
-
 std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning) {
   constexpr double kWorthFewerBlocks = 0.8;
   std::optional<Layout> usual = cheapest_within(chain, tuning, tuning.shared_bytes);
   std::optional<Layout> large = cheapest_within(chain, tuning, kMostSharedBytes);
   auto& layout = usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
-  if (layout) layout->blocks = tuning.blocks > 0 ? tuning.blocks : blocks_that_fit(chain, *layout);
+  if (layout) layout->words_in_flight = tuning.words_in_flight;
   return layout;
 }
 

@@ -10,8 +10,6 @@
 
 namespace pixfuse::cuda {
 
-inline constexpr int kRegistersPerMultiprocessor = 65'536;
-
 /// The defaults were measured with bench/gpu_sweep.cpp.
 struct Tuning {
   /// Of a block's part of the image, in pixels; 0 leaves it to the cost model.
@@ -19,8 +17,8 @@ struct Tuning {
   int height = 0;
   /// What a block may use, unless that makes its halos very costly.
   int shared_bytes = 48 << 10;
-  /// How many should share a multiprocessor, which limits their registers; 0 leaves it open.
-  int blocks = 0;
+  /// The registers that a thread gives to loads under way.
+  int words_in_flight = 32;
 };
 
 /// See `device::Strips`.
@@ -43,17 +41,9 @@ struct Layout {
   std::vector<Tile> tiles;     ///< Link `i` reads tile `i`, and writes the next.
   std::vector<Strips> strips;  ///< For each link.
   int shared_bytes = 0;
-  int blocks = 0;   ///< That share a multiprocessor of an H100.
+  int words_in_flight = 0;
   double cost = 0;  ///< An estimate of the time for a pixel, in instructions of a warp.
-
-  /// What that leaves for each thread.
-  [[nodiscard]] int registers() const {
-    return kRegistersPerMultiprocessor / device::kThreads / blocks / 8 * 8;
-  }
 };
-
-/// The chunks that a thread moves when its block reads or stores this region.
-int turns_over(const Region& bytes);
 
 /// Nothing if no tiles fit.
 std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning);

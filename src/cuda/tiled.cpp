@@ -111,7 +111,7 @@ std::optional<Launch> tiled_launch(const plan::Pass& pass, const Tuning& tuning)
   write_body(kernel, pass, *chosen);
 
   const Layout& layout = chosen->layout;
-  Launch launch = std::move(kernel).finish(layout.shared_bytes, layout.blocks);
+  Launch launch = std::move(kernel).finish(layout.shared_bytes);
   launch.width = pass.output.width;
   launch.height = pass.output.height;
   launch.row_bytes = pass.reduces() ? 0 : pass.output.row_bytes();

@@ -97,7 +97,7 @@ Launch launch_of(const plan::Pass& pass, const Sweep& sweep, std::int64_t fill_w
       instance("Untiled", sweep.input, sweep.fold, sweep.finish, sweep.gives_sums ? "i64" : "u8");
   kernel.statement(kernel.argument(type, data) + ".run(a.frames)");
 
-  Launch launch = std::move(kernel).finish(0, 1);
+  Launch launch = std::move(kernel).finish(0);
   launch.width = format.width;
   launch.height = format.height;
   launch.row_bytes = format.row_bytes() * (sweep.gives_sums ? std::int64_t{sizeof(i64)} : 1);

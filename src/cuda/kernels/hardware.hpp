@@ -9,18 +9,10 @@
 #define PIXFUSE_INLINE __forceinline__
 #define PIXFUSE_RARE __noinline__
 
-#if __CUDA_ARCH__ == 750
-#define PIXFUSE_MOST_BLOCKS 4
-#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-#define PIXFUSE_MOST_BLOCKS 8
-#else
-#define PIXFUSE_MOST_BLOCKS 6
-#endif
-
-/// Heads the kernel, and limits its registers so that `blocks` can share a multiprocessor.
-#define PIXFUSE_KERNEL(parameter, blocks)                                                    \
-  extern "C" __global__ void __launch_bounds__(kThreads, least(blocks, PIXFUSE_MOST_BLOCKS)) \
-      pass(const __grid_constant__ parameter)
+/// Heads the kernel. Asking for a number of blocks on each multiprocessor as well makes the
+/// compiler spill registers, which costs more than the blocks gain.
+#define PIXFUSE_KERNEL(parameter) \
+  extern "C" __global__ void __launch_bounds__(kThreads) pass(const __grid_constant__ parameter)
 
 namespace pixfuse::cuda::device {
 

@@ -56,10 +56,6 @@ class DenseStage final : public Stage {
     return 10 + bands + loads + rows * (bands + 4 * (planes - 1) + quotient_.cost + 3);
   }
 
-  [[nodiscard]] int registers() const override {
-    return static_cast<int>(registers_for(std::ssize(planes_), reach_.height(), band_.slices()));
-  }
-
   [[nodiscard]] Region reads(const Region& covered) const override {
     const int left = covered.left - band_.lead;
     return {left, covered.top - reach_.top,

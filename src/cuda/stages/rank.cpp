@@ -30,10 +30,6 @@ class RankStage final : public Stage {
     return 10 + across * (rows + reach.height() - 1) + down * rows;
   }
 
-  [[nodiscard]] int registers() const override {
-    return 24 + 2 * rank_.reach.height() + (lead() + trail()) / kWordBytes;
-  }
-
   [[nodiscard]] Region reads(const Region& covered) const override {
     return {covered.left - lead(), covered.top - rank_.reach.top, covered.right + trail(),
             covered.bottom + rank_.reach.bottom};

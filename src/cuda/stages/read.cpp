@@ -92,12 +92,10 @@ std::string write_read(KernelWriter& kernel, const plan::Pass& pass, const Chain
     }
   }
 
-  // The rest of a thread's registers hold its rows, addresses and constants.
-  const int in_flight = std::min(layout.registers() - turns_over(tile) - (shuffles ? 26 : 18), 48);
   const std::string first = instance("FirstTile", tile.left, tile.top, tile.width() / kChunkBytes,
                                      tile.height(), chain.channels);
   return kernel.argument(
-      instance("Read", first, shuffles ? "true" : "false", in_flight),
+      instance("Read", first, shuffles ? "true" : "false", layout.words_in_flight),
       device::ReadData{kernel.table(rows), kernel.table(source.fills()), aligned.write(kernel),
                        unaligned.write(kernel), aligned.runs_aligned() ? 1 : 0});
 }

@@ -45,9 +45,7 @@ class SeparableStage final : public Stage {
         across_(Band::across(linear_.reach.left, linear_.reach.right, channels, 16)),
         down_{linear_.reach.top, linear_.reach.bottom, 1, linear_.reach.top, 16} {}
 
-  [[nodiscard]] int registers() const override {
-    return 28 + 3 * across_.slices() + 6 * down_.slices();
-  }
+  [[nodiscard]] int registers() const { return 28 + 3 * across_.slices() + 6 * down_.slices(); }
 
   [[nodiscard]] StripShape shape() const override { return {16, 1, 8, 128}; }
 

@@ -41,8 +41,7 @@ class Stage {
   [[nodiscard]] virtual StripShape shape() const = 0;
   /// About how many instructions a warp issues for strips of this height, the points aside.
   [[nodiscard]] virtual double cost(int rows) const = 0;
-  /// About how many a thread needs.
-  [[nodiscard]] virtual int registers() const { return 32; }
+
   /// All that it loads while its strips cover this region, whether or not that affects a result.
   [[nodiscard]] virtual Region reads(const Region& covered) const = 0;
   [[nodiscard]] virtual Region writes(const Region& covered) const { return covered; }

@@ -10,7 +10,7 @@
 #define PIXFUSE_INLINE inline
 #define PIXFUSE_RARE
 
-#define PIXFUSE_KERNEL(parameter, blocks)                             \
+#define PIXFUSE_KERNEL(parameter)                                     \
   static void body(const parameter);                                  \
   extern "C" __attribute__((visibility("default"))) void pass(        \
       const pixfuse::test::Machine* running, const void* arguments) { \
