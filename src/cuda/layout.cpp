@@ -17,16 +17,25 @@ using device::kWordBytes;
 
 /// What a block may have on every GPU from sm_75 on.
 constexpr int kMostSharedBytes = 64 << 10;
-constexpr int kSharedBytesPerMultiprocessor = 228 << 10;
+
 constexpr int kWidestRowBytes = 1024;
 constexpr int kTallest = 128;
 
-// Costs, in instructions of a warp.
+/// A pass of points alone gains nothing from larger blocks.
+constexpr int kSharedBytesForPoints = 17 << 10;
+
+// Costs, in instructions of a warp. These and the two slowdowns were fitted to sweeps on an H100.
 constexpr double kCostOfStarting = 120;
 constexpr double kCostOfBarrier = 20;
 constexpr double kCostOfChunk = 12;
-constexpr double kCostOfByteInCache = 0.05;
+constexpr double kCostOfRow = 2;
+constexpr double kCostOfByteInCache = 0.1;
 constexpr double kCostOfByteInMemory = 0.3;
+
+/// Shared memory is taken from the cache that holds loads under way, and leaves fewer blocks.
+constexpr double kSlowdownWithMostSharedBytes = 0.4;
+/// For each further time that a thread has to wait for its loads.
+constexpr double kSlowdownPerWait = 0.3;
 
 /// What the link's input must hold for it to give this.
 Region input_needed(const Link& link, const Region& output) {
@@ -103,7 +112,7 @@ void place_tiles(const Chain& chain, Layout& layout) {
   layout.shared_bytes = buffers[0] + buffers[1];
 }
 
-std::optional<Layout> lay_out(const Chain& chain, int width, int height) {
+std::optional<Layout> lay_out(const Chain& chain, int width, int height, int words_in_flight) {
   const std::size_t count = chain.links.size();
   Layout layout{width, height, std::vector<Tile>(count + 1), std::vector<Strips>(count)};
   double per_warp = kCostOfStarting;
@@ -127,9 +136,15 @@ std::optional<Layout> lay_out(const Chain& chain, int width, int height) {
   const int output_bytes = chain.stores ? chain.output_channels() : 0;
   per_warp += turns_over(read) * (kCostOfChunk + 2 * ratio + 4 * cost_of(chain.leading));
   if (chain.stores) per_warp += turns_over({0, 0, width * output_bytes, height}) * kCostOfChunk;
-  const double cached = kCostOfByteInCache * ratio * read.width() * read.height();
-  layout.cost = (kWarps * per_warp + cached) / (width * height) +
+  const double per_block = kWarps * (per_warp + kCostOfRow * height) +
+                           kCostOfByteInCache * ratio * read.width() * read.height();
+  const double waits = std::max(4.0 * ratio * turns_over(read) / words_in_flight - 1, 0.0);
+  const double slowdown =
+      (1 + kSlowdownPerWait * waits) *
+      (1 + kSlowdownWithMostSharedBytes * layout.shared_bytes / kMostSharedBytes);
+  layout.cost = slowdown * per_block / (width * height) +
                 kCostOfByteInMemory * (chain.stored_channels + output_bytes);
+  layout.words_in_flight = words_in_flight;
   return layout;
 }
 
@@ -142,7 +157,7 @@ std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, 
   std::optional<Layout> best;
   for (int width = first_width; width <= last_width; width += 16) {
     for (int height = first_height; height <= last_height; height += 4) {
-      std::optional<Layout> layout = lay_out(chain, width, height);
+      std::optional<Layout> layout = lay_out(chain, width, height, tuning.words_in_flight);
       if (!layout || layout->shared_bytes > shared_bytes) break;
       if (!best || layout->cost < best->cost) best = std::move(layout);
     }
@@ -153,12 +168,12 @@ std::optional<Layout> cheapest_within(const Chain& chain, const Tuning& tuning, 
 }  // namespace
 
 std::optional<Layout> choose_layout(const Chain& chain, const Tuning& tuning) {
+  if (chain.links.empty() && tuning.width == 0)
+    return cheapest_within(chain, tuning, kSharedBytesForPoints);
   constexpr double kWorthFewerBlocks = 0.8;
   std::optional<Layout> usual = cheapest_within(chain, tuning, tuning.shared_bytes);
   std::optional<Layout> large = cheapest_within(chain, tuning, kMostSharedBytes);
-  auto& layout = usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
-  if (layout) layout->words_in_flight = tuning.words_in_flight;
-  return layout;
+  return usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
 }
 
 }  // namespace pixfuse::cuda

@@ -18,7 +18,7 @@ struct Tuning {
   /// What a block may use, unless that makes its halos very costly.
   int shared_bytes = 48 << 10;
   /// The registers that a thread gives to loads under way.
-  int words_in_flight = 32;
+  int words_in_flight = 36;
 };
 
 /// See `device::Strips`.

@@ -1,6 +1,7 @@
 // See kernels/points.hpp.
 #include <algorithm>
 
+#include "core/numbers.hpp"
 #include "cuda/stages/stage.hpp"
 
 namespace pixfuse::cuda {
@@ -59,7 +60,7 @@ double cost_of(Points points) {
   for (const plan::Operation& point : points) {
     const int channels = point.input.channels;
     cost = std::holds_alternative<Mix>(point.primitive)
-               ? cost * channels + 4 * ((channels + 1) / 2) + 3
+               ? cost * channels + 2 * round_up(channels, 2) + 3
                : cost + 5;
   }
   return cost;
