@@ -4,9 +4,11 @@
 #include <iostream>
 #include <iterator>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "cpu/cpu.hpp"
 #include "gpu_npp.hpp"
 
 namespace pixfuse::bench {
@@ -106,6 +108,38 @@ std::string clipped(const std::string& text) {
                            : concat(text.substr(0, 60), " ... ", text.substr(text.size() - 24));
 }
 
+struct Variant {
+  std::string label;
+  std::string pipeline;
+  Format format;
+  bool flat = false;
+};
+
+std::vector<Variant> variants_of(const Workload& workload) {
+  const Format usual{3840, 2160, workload.channels};
+  std::vector<Variant> variants{{"3839x2159", workload.pipeline, {3839, 2159, usual.channels}},
+                                {"flat", workload.pipeline, usual, true}};
+  for (int channels = 1; channels <= 4; ++channels) {
+    if (channels == usual.channels) continue;
+    variants.push_back({concat("channels=", channels), workload.pipeline, {3840, 2160, channels}});
+  }
+  for (const std::string& text : workload.variants)
+    variants.push_back({clipped(text), text, usual});
+  return variants;
+}
+
+/// On every core, so that the GPU does not wait for the compiler later.
+void compile_all() {
+  std::vector<Variant> all;
+  for (const Workload& workload : workloads()) {
+    for (const Variant& variant : variants_of(workload)) all.push_back(variant);
+  }
+  cpu::parallel_for(std::ssize(all), 0, [&](std::int64_t i) {
+    std::ignore =
+        Pipeline::parse(all[i].pipeline).prepare(all[i].format, {.device = Device::cuda()});
+  });
+}
+
 /// Returns the number of misses.
 int report(const Workload& workload, const Workspace& noise, const Workspace& flat) {
   const Format format{3840, 2160, workload.channels};
@@ -125,20 +159,14 @@ int report(const Workload& workload, const Workspace& noise, const Workspace& fl
     std::printf("    %5.2f x floor, %4.2f x usual  %s%s\n", result.floors, ratio, label.c_str(),
                 ratio > kCliff ? "  CLIFF" : "");
   };
-  variant("3839x2159", measure(noise, workload.pipeline, {3839, 2159, workload.channels}));
-  variant("flat", measure(flat, workload.pipeline, format));
-  for (int channels = 1; channels <= 4; ++channels) {
-    if (channels == workload.channels) continue;
-    variant(concat("channels=", channels),
-            measure(noise, workload.pipeline, {3840, 2160, channels}));
-  }
-  for (const std::string& text : workload.variants) {
-    variant(clipped(text), measure(noise, text, format));
+  for (const Variant& each : variants_of(workload)) {
+    variant(each.label, measure(each.flat ? flat : noise, each.pipeline, each.format));
   }
   return misses;
 }
 
 int report_all() {
+  compile_all();
   const Workspace noise;
   const Workspace flat(true);
   std::printf("%s; copies at %.2f TB/s\n", devices().at(1).description.c_str(),
