@@ -78,6 +78,7 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
 Prepared Pipeline::prepare_for(const ConstView& input, const Options& options) const {
   Options chosen = options;
   if (chosen.device == Device() && is_gpu(input.device())) chosen.device = input.device();
+  check_device(input, chosen.device);
   const std::int64_t frames = chosen.device == Device() ? input.frames() : 0;
   const State::Key key{input.format(), chosen.device, chosen.threads, chosen.max_pixels, frames};
   return state_->prepared.get(key, [&] {

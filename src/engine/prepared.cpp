@@ -43,10 +43,7 @@ void Prepared::State::execute(const Job& job) const {
     fail(Category::argument, "the input is ", to_string(job.input.format()),
          ", but the run was prepared for ", to_string(input));
   }
-  if (is_gpu(memory) && memory != device) {
-    fail(Category::argument, "the input is on ", to_string(memory), ", but the run is on ",
-         to_string(device), "; name the device ", to_string(memory), ", or copy the image");
-  }
+  check_device(job.input, device);
   if (memory != memory_of(device)) return execute_through_gpu(job);
 
   if (is_gpu(device)) {

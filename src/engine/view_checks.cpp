@@ -79,6 +79,14 @@ void check_output(const ConstView& input, const ConstView& output, const Format&
   }
 }
 
+void check_device(const ConstView& input, Device device) {
+  const Device memory = input.device();
+  if (is_gpu(memory) && memory != device) {
+    fail(Category::argument, "the input is on ", to_string(memory), ", but the run is on ",
+         to_string(device), "; name the device ", to_string(memory), ", or copy the image");
+  }
+}
+
 void check_reachable(const ConstView& view, std::string_view what) {
   if (!is_gpu(view.device())) return;
   cuda::DriverGpu::get(view.device().index()).check_reachable(view.data(), what);

@@ -16,6 +16,9 @@ constexpr Device memory_of(Device device) { return is_gpu(device) ? device : Dev
 /// overwriting the input or itself.
 void check_output(const ConstView& input, const ConstView& output, const Format& format);
 
+/// Throws if the input lies on a GPU other than `device`. Host memory may go to any device.
+void check_device(const ConstView& input, Device device);
+
 /// Throws if a view that claims to be on a GPU is not. Says nothing of host views.
 void check_reachable(const ConstView& view, std::string_view what);
 

@@ -44,6 +44,13 @@ bool is_ours(std::string_view name) {
          name.substr(kDigestLength).starts_with(kExtension);
 }
 
+/// New entries need this too: a write is stamped by a coarser clock, which can make it seem older
+/// than an earlier use.
+void mark_as_used(const fs::path& file) {
+  std::error_code ignored;
+  fs::last_write_time(file, fs::file_time_type::clock::now(), ignored);
+}
+
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -91,12 +98,13 @@ std::optional<std::string> DiskCache::find(std::string_view key) const {
   std::ifstream(folder_ / name, std::ios::binary).read(entry.data(), std::ssize(entry));
   std::string value = entry.substr(kDigestLength);
   if (!entry.starts_with(digest(name + value))) return std::nullopt;
-  fs::last_write_time(folder_ / name, fs::file_time_type::clock::now(), error);  // marks it as used
+  mark_as_used(folder_ / name);
   return value;
 }
 
 void DiskCache::store(std::string_view key, std::string_view value) const {
-  if (folder_.empty()) return;
+  const std::uint64_t size = kDigestLength + value.size();
+  if (folder_.empty() || size > std::min(capacity_bytes_, kLargestEntry)) return;
   std::error_code error;
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
 
@@ -109,6 +117,7 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
   if (close(file) != 0 || !written || rename(draft.c_str(), (folder_ / name).c_str()) != 0) {
     unlink(draft.c_str());
   }
+  mark_as_used(folder_ / name);
   trim();
 }
 

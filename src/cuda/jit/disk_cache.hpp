@@ -23,7 +23,8 @@ class DiskCache {
   static DiskCache from_environment();
 
   [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
-  /// Then removes the least recently used entries, down to the capacity.
+  /// Then removes the least recently used entries, down to the capacity. A value that could never
+  /// fit is passed over.
   void store(std::string_view key, std::string_view value) const;
 
  private:
