@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
+#include "cuda/driver/symbols.hpp"
 #include "cuda/shared_library.hpp"
 
 namespace pixfuse::cuda {
@@ -14,43 +15,6 @@ namespace {
 enum class Phase { untouched, requested, running, exiting, inherited };
 
 std::atomic<Phase> phase{Phase::untouched};
-
-DriverApi bind_all(const SharedLibrary& library) {
-  DriverApi api{};
-  library.bind(api.init, "cuInit");
-  library.bind(api.driver_version, "cuDriverGetVersion");
-  library.bind(api.error_string, "cuGetErrorString");
-  library.bind(api.device_count, "cuDeviceGetCount");
-  library.bind(api.device_get, "cuDeviceGet");
-  library.bind(api.device_name, "cuDeviceGetName");
-  library.bind(api.device_attribute, "cuDeviceGetAttribute");
-  library.bind(api.device_memory, "cuDeviceTotalMem_v2");
-  library.bind(api.primary_context_retain, "cuDevicePrimaryCtxRetain");
-  library.bind(api.context_push, "cuCtxPushCurrent_v2");
-  library.bind(api.context_pop, "cuCtxPopCurrent_v2");
-  library.bind(api.context_synchronize, "cuCtxSynchronize");
-  library.bind(api.module_load, "cuModuleLoadData");
-  library.bind(api.module_function, "cuModuleGetFunction");
-  library.bind(api.function_set_attribute, "cuFuncSetAttribute");
-  library.bind(api.launch, "cuLaunchKernel");
-  library.bind(api.allocate, "cuMemAlloc_v2");
-  library.bind(api.free, "cuMemFree_v2");
-  library.bind(api.pool_create, "cuMemPoolCreate");
-  library.bind(api.pool_set_attribute, "cuMemPoolSetAttribute");
-  library.bind(api.allocate_async, "cuMemAllocFromPoolAsync");
-  library.bind(api.free_async, "cuMemFreeAsync");
-  library.bind(api.pointer_attributes, "cuPointerGetAttributes");
-  library.bind(api.copy_async, "cuMemcpyAsync");
-  library.bind(api.copy_2d_async, "cuMemcpy2DAsync_v2");
-  library.bind(api.set_async, "cuMemsetD8Async");
-  library.bind(api.stream_synchronize, "cuStreamSynchronize");
-  library.bind(api.event_create, "cuEventCreate");
-  library.bind(api.event_destroy, "cuEventDestroy_v2");
-  library.bind(api.event_record, "cuEventRecord");
-  library.bind(api.event_synchronize, "cuEventSynchronize");
-  library.bind(api.event_elapsed, "cuEventElapsedTime");
-  return api;
-}
 
 std::string describe(const DriverApi& api, Status status) {
   const char* text = nullptr;
@@ -66,7 +30,8 @@ DriverApi start() {
          "no GPU: the NVIDIA driver (libcuda.so.1) was not found; install version 525 or later, "
          "or use the CPU");
   }
-  const DriverApi api = bind_all(library);
+  DriverApi api{};
+  bind_all(library, api);
   const Status status = api.init(0);
   if (status == kNoDevice) {
     fail(Category::device,

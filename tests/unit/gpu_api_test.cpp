@@ -1,0 +1,239 @@
+// The public API on a real GPU.
+#include <array>
+
+#include "cpu/child_process.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "cuda/shared_library.hpp"
+#include "support/backend.hpp"
+#include "unit/checks.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using cuda::Handle;
+
+constexpr Device kGpu = Device::cuda();
+constexpr Format kFormat{203, 77, 3};
+constexpr int kFrames = 3;
+
+/// Calls the driver as an application would, beside the library.
+template <class... Arguments>
+void call_driver(const char* symbol, Arguments... arguments) {
+  cuda::Status (*function)(Arguments...) = nullptr;
+  cuda::SharedLibrary("libcuda.so.1").bind(function, symbol);
+  cuda::check(function(arguments...), symbol);
+}
+
+/// A stream that the default stream does not wait for, with its context current.
+class CallersStream {
+ public:
+  CallersStream() {
+    Handle context = nullptr;
+    call_driver("cuDeviceGet", &device_, 0);
+    call_driver("cuDevicePrimaryCtxRetain", &context, device_);
+    call_driver("cuCtxPushCurrent_v2", context);
+    constexpr unsigned kNonBlocking = 1;
+    call_driver("cuStreamCreate", &stream_, kNonBlocking);
+  }
+  CallersStream(const CallersStream&) = delete;
+  CallersStream& operator=(const CallersStream&) = delete;
+  ~CallersStream() {
+    Handle context = nullptr;
+    EXPECT_NO_THROW({
+      call_driver("cuStreamDestroy_v2", stream_);
+      call_driver("cuCtxPopCurrent_v2", &context);
+      call_driver("cuDevicePrimaryCtxRelease_v2", device_);
+    });
+  }
+
+  [[nodiscard]] Stream get() const { return stream_; }
+
+  /// The work that `enqueue` puts on the stream, as a graph that has not run.
+  template <class Enqueue>
+  Handle capture(Enqueue enqueue) const {
+    constexpr int kForbidUnsafeCalls = 0;
+    call_driver("cuStreamBeginCapture_v2", stream_, kForbidUnsafeCalls);
+    EXPECT_NO_THROW(enqueue());
+    Handle graph = nullptr;
+    call_driver("cuStreamEndCapture", stream_, &graph);
+    return graph;
+  }
+
+  /// Runs the graph to its end, and destroys it.
+  void replay(Handle graph) const {
+    Handle runnable = nullptr;
+    call_driver("cuGraphInstantiateWithFlags", &runnable, graph, 0ULL);
+    call_driver("cuGraphLaunch", runnable, stream_);
+    call_driver("cuStreamSynchronize", stream_);
+    call_driver("cuGraphExecDestroy", runnable);
+    call_driver("cuGraphDestroy", graph);
+  }
+
+ private:
+  int device_ = 0;
+  Stream stream_ = nullptr;
+};
+
+class GpuApi : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!gpu_obstacle().empty()) GTEST_SKIP() << gpu_obstacle();
+    host.fill_randomly(21);
+  }
+
+  static Image uploaded(const ConstView& view) {
+    Image image(view.format(), view.frames(), kGpu);
+    copy(view, image);
+    return image;
+  }
+
+  static std::vector<int> downloaded(const Image& image, Stream stream = nullptr) {
+    return samples_of(image.to(Device::cpu(), stream).view());
+  }
+
+  [[nodiscard]] std::vector<int> expected(const Pipeline& pipeline) const {
+    return samples_of(pipeline.run(host.view(), {.device = Device::reference()}).view());
+  }
+
+  [[nodiscard]] std::vector<double> expected_scores() const {
+    return focus.measure(host.view(), {.device = Device::reference()}).values;
+  }
+
+  const Canvas host{kFormat, kFrames, {.offset = 1, .row_gap = 5, .frame_gap = 3}};
+  const Pipeline blur = Pipeline::parse("gray | box 5");
+  const Pipeline two_passes = Pipeline::parse("gray | box 5 | translate 3,2");
+  const Pipeline focus = Pipeline::parse("focus gradient");
+};
+
+TEST_F(GpuApi, DeviceImagesStayOnTheDevice) {
+  const Image input = uploaded(host.view());
+  for (const Pipeline& pipeline : {blur, two_passes}) {
+    const Image result = pipeline.run(input);
+    EXPECT_EQ(result.device(), kGpu);
+    EXPECT_EQ(downloaded(result), expected(pipeline));
+  }
+  EXPECT_EQ(focus.measure(input).values, expected_scores());
+}
+
+TEST_F(GpuApi, HostImagesGoThereAndBack) {
+  for (const bool bottom_up : {false, true}) {
+    const Canvas actual(blur.output_format(kFormat), kFrames, {3, 7, 2, bottom_up});
+    const Canvas wanted(blur.output_format(kFormat), kFrames, {3, 7, 2, bottom_up});
+    blur.run(host.view(), actual.view(), {.device = kGpu});
+    blur.run(host.view(), wanted.view(), {.device = Device::reference()});
+    EXPECT_EQ(actual.difference_from(wanted), "");
+  }
+  EXPECT_EQ(focus.measure(host.view(), {.device = kGpu}).values, expected_scores());
+}
+
+TEST_F(GpuApi, AHostBatchTooLargeToStageAtOnceGoesInParts) {
+  // Each frame starts one row further down the same pixels, and takes 64 MiB on the GPU.
+  constexpr Format kLarge{8192, 8192};
+  const Canvas pixels({kLarge.width, kLarge.height + 4});
+  for (int y = 0; y < 4; ++y) pixels.view().row(y)[9] = std::byte{0};
+  const ConstView frames(pixels.view().data(), kLarge, {.frames = 5, .frame_pitch = kLarge.width});
+  EXPECT_EQ(focus.measure(frames, {.device = kGpu}).values,
+            focus.measure(frames, {.device = Device::cpu()}).values);
+}
+
+TEST_F(GpuApi, CopyServesEveryLayoutInEveryDirection) {
+  for (const Layout& layout : {Layout{}, Layout{1, 5, 3}, Layout{2, 1, 0, true}}) {
+    const Canvas source(kFormat, kFrames, layout);
+    source.fill_randomly(22);
+    Image buffer({source.size(), 1}, 1, kGpu);
+    const View there = source.view_in(buffer.view().data(), kGpu);
+    Image packed(kFormat, kFrames, kGpu);
+    const Canvas back(kFormat, kFrames, layout);
+    copy(source.view(), there);
+    copy(there, packed);
+    copy(packed, back.view());
+    EXPECT_EQ(back.difference_from(source), "") << to_string(layout);
+  }
+}
+
+TEST_F(GpuApi, WorkFollowsTheCallersStream) {
+  const CallersStream stream;
+  const Image input = uploaded(host.view());
+  const Options options{.stream = stream.get()};
+  const Image result = two_passes.run(input, options);
+  EXPECT_EQ(downloaded(result, stream.get()), expected(two_passes));
+  EXPECT_EQ(focus.measure(input, options).values, expected_scores());
+}
+
+TEST_F(GpuApi, APreparedRunOnlyEnqueuesAndSoFitsInAGraph) {
+  const CallersStream stream;
+  const Image input = uploaded(host.view());
+  for (const Pipeline& pipeline : {blur, two_passes}) {
+    const Prepared ready = pipeline.prepare(kFormat, {.device = kGpu});
+    const Canvas marker(ready.output_format(), kFrames);
+    Image output = uploaded(marker.view());
+    const Handle graph = stream.capture([&] { ready.run(input, output, {stream.get()}); });
+    EXPECT_EQ(downloaded(output), samples_of(marker.view()));
+    stream.replay(graph);
+    EXPECT_EQ(downloaded(output), expected(pipeline));
+  }
+}
+
+TEST_F(GpuApi, ValuesLandInDeviceMemoryAndDoNotAccumulate) {
+  const Image input = uploaded(host.view());
+  const Prepared ready = focus.prepare(kFormat, {.device = kGpu});
+  Image memory({kFrames * sizeof(double), 1}, 1, kGpu);
+  const std::span there(reinterpret_cast<double*>(memory.view().data()), kFrames);
+  ready.measure(input, there);
+  ready.measure(input, there);
+  std::vector<double> values(kFrames);
+  copy(memory, View(values.data(), memory.format()));
+  EXPECT_EQ(values, expected_scores());
+}
+
+TEST_F(GpuApi, HostMemoryClaimedAsDeviceMemoryIsRefusedAndSpoilsNothing) {
+  const Image input = uploaded(host.view());
+  Image output(kFormat, kFrames, kGpu);
+  const View claimed = host.view_in(host.buffer(), kGpu);
+  const auto stray = [](const char* what, auto call) {
+    return refuses(Category::argument,
+                   concat(what, " should be on cuda:0, but is ordinary host memory"), call);
+  };
+  std::array<double, kFrames> values{};
+  EXPECT_TRUE(stray("the input", [&] { return blur.run(claimed); }));
+  EXPECT_TRUE(stray("the output", [&] { Pipeline().run(input, claimed); }));
+  EXPECT_TRUE(stray("the source", [&] { copy(claimed, output); }));
+  EXPECT_TRUE(stray("the span of values",
+                    [&] { focus.prepare(kFormat, {.device = kGpu}).measure(input, values); }));
+  EXPECT_EQ(downloaded(blur.run(input)), expected(blur));
+}
+
+TEST_F(GpuApi, AnAbsentGpuAndTooMuchMemoryAreNamed) {
+  EXPECT_TRUE(refuses(Category::device, "there is no cuda:", [] {
+    return Image(kFormat, 1, Device::cuda(cuda::gpu_count()));
+  }));
+  EXPECT_TRUE(refuses(Category::limit, "allocate", [] {
+    return Image({1 << 20, 1 << 20}, 64, kGpu);
+  }));
+  EXPECT_EQ(downloaded(blur.run(uploaded(host.view()))), expected(blur));
+}
+
+TEST_F(GpuApi, TheCallersContextIsLeftAsItWas) {
+  Handle before = nullptr;
+  Handle after = &before;
+  call_driver("cuCtxGetCurrent", &before);
+  std::ignore = two_passes.run(host.view(), {.device = kGpu});
+  call_driver("cuCtxGetCurrent", &after);
+  EXPECT_EQ(before, nullptr);
+  EXPECT_EQ(after, nullptr);
+}
+
+TEST_F(GpuApi, AForkedChildIsRefusedTheGpuAndKeepsTheCpu) {
+  Image input = uploaded(host.view());
+  const std::vector<int> wanted = expected(blur);
+  ASSERT_EQ(downloaded(blur.run(input)), wanted);
+  EXPECT_TRUE(holds_in_a_child([&] {
+    const Image inherited = std::move(input);  // so that the child releases it too
+    return refuses(Category::device, "forked", [&] { return blur.run(inherited); }) &&
+           samples_of(blur.run(host.view()).view()) == wanted;
+  }));
+  EXPECT_EQ(downloaded(blur.run(input)), wanted);
+}
+
+}  // namespace
+}  // namespace pixfuse::test
