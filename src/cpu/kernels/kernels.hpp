@@ -23,6 +23,8 @@ using Index = std::int64_t;
 /// The lanes of the widest vector of bytes.
 inline constexpr Index kLeastRun = 64;
 
+inline constexpr Index kCacheLine = 64;
+
 /// The runs that a kernel combines, place by place.
 template <class T>
 using Terms = std::span<const T* const>;

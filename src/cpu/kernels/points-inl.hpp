@@ -59,6 +59,8 @@ void mix_channels(const Byte* in, const Mix& mix, Byte* out, Index count) {
           hn::Add(multiply_pairs(low, low_weights), multiply_pairs(high, high_weights));
       return hn::ShiftRight<Mix::kFractionBits>(hn::Sub(half, sum));
     };
+    HWY_UNROLL(4)
+    for (int c = 0; c < kChannels; ++c) look_ahead(in + i * kChannels + c * kLanes<Byte>);
     store(narrow(quarter), out + i);
   });
 }

@@ -7,16 +7,21 @@ namespace pixfuse::cpu::HWY_NAMESPACE {
 
 /// Starts each vector of `out` as `neutral`, and takes it through `step(so_far, k, i)` for every
 /// term k. Four vectors go together, to share each term's address and weight and to hide latency.
-template <class T, class Step>
-HWY_INLINE void accumulate(std::size_t terms, T neutral, T* out, Index count, Step step) {
+template <class Term, class T, class Step>
+HWY_INLINE void accumulate(Terms<Term> terms, std::type_identity_t<T> neutral, T* out, Index count,
+                           Step step) {
   constexpr Index kStep = kLanes<T>;
   Index first = 0;
   for (; first + 4 * kStep <= count; first += 4 * kStep) {
+    // Only rows of bytes can lie in an image, and of those only the last is new.
+    if constexpr (sizeof(Term) == 1) {
+      for (Index i = 0; i < 4 * kStep; i += kCacheLine) look_ahead(terms.back() + first + i);
+    }
     Vector<T> a = splat(neutral);
     Vector<T> b = a;
     Vector<T> c = a;
     Vector<T> d = a;
-    for (std::size_t k = 0; k < terms; ++k) {
+    for (std::size_t k = 0; k < terms.size(); ++k) {
       a = step(a, k, first);
       b = step(b, k, first + kStep);
       c = step(c, k, first + 2 * kStep);
@@ -29,51 +34,51 @@ HWY_INLINE void accumulate(std::size_t terms, T neutral, T* out, Index count, St
   }
   for_each_vector<T>(first, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     Vector<T> so_far = splat(neutral);
-    for (std::size_t k = 0; k < terms; ++k) so_far = step(so_far, k, i);
+    for (std::size_t k = 0; k < terms.size(); ++k) so_far = step(so_far, k, i);
     store(so_far, out + i);
   });
 }
 
 inline void least(Terms<Byte> terms, Byte* out, Index count) {
-  accumulate<Byte>(terms.size(), 255, out, count,
-                   [&](Vector<Byte> so_far, std::size_t k, Index i)
-                       PIXFUSE_INLINE_LAMBDA { return hn::Min(so_far, load<Byte>(terms[k] + i)); });
+  accumulate(terms, 255, out, count,
+             [&](Vector<Byte> so_far, std::size_t k, Index i)
+                 PIXFUSE_INLINE_LAMBDA { return hn::Min(so_far, load<Byte>(terms[k] + i)); });
 }
 
 inline void greatest(Terms<Byte> terms, Byte* out, Index count) {
-  accumulate<Byte>(terms.size(), 0, out, count,
-                   [&](Vector<Byte> so_far, std::size_t k, Index i)
-                       PIXFUSE_INLINE_LAMBDA { return hn::Max(so_far, load<Byte>(terms[k] + i)); });
+  accumulate(terms, 0, out, count,
+             [&](Vector<Byte> so_far, std::size_t k, Index i)
+                 PIXFUSE_INLINE_LAMBDA { return hn::Max(so_far, load<Byte>(terms[k] + i)); });
 }
 
 template <class T, class Sum>
 void add(Terms<T> terms, Sum* out, Index count) {
-  accumulate<Sum>(terms.size(), 0, out, count,
-                  [&](Vector<Sum> so_far, std::size_t k, Index i)
-                      PIXFUSE_INLINE_LAMBDA { return hn::Add(so_far, load<Sum>(terms[k] + i)); });
+  accumulate(terms, 0, out, count,
+             [&](Vector<Sum> so_far, std::size_t k, Index i)
+                 PIXFUSE_INLINE_LAMBDA { return hn::Add(so_far, load<Sum>(terms[k] + i)); });
 }
 
 template <class T, class Sum>
 void weigh(Terms<T> terms, const Sum* weights, Sum* out, Index count) {
-  accumulate<Sum>(terms.size(), 0, out, count,
-                  [&](Vector<Sum> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
-                    return hn::Add(so_far, hn::Mul(load<Sum>(terms[k] + i), splat(weights[k])));
-                  });
+  accumulate(terms, 0, out, count,
+             [&](Vector<Sum> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
+               return hn::Add(so_far, hn::Mul(load<Sum>(terms[k] + i), splat(weights[k])));
+             });
 }
 
 inline void weigh_pairs(Terms<Pair> terms, const Pair* weights, std::uint32_t* out, Index count) {
   using Sum = std::uint32_t;
-  accumulate<Sum>(terms.size(), 0, out, count,
-                  [&](Vector<Sum> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
-                    const auto samples = as<std::int16_t>(load<Pair>(terms[k] + i));
-                    const auto taps = as<std::int16_t>(splat(weights[k]));
-                    return hn::Add(so_far, as<Sum>(multiply_pairs(samples, taps)));
-                  });
+  accumulate(terms, 0, out, count,
+             [&](Vector<Sum> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
+               const auto samples = as<std::int16_t>(load<Pair>(terms[k] + i));
+               const auto taps = as<std::int16_t>(splat(weights[k]));
+               return hn::Add(so_far, as<Sum>(multiply_pairs(samples, taps)));
+             });
 }
 
 inline void weigh_byte_pairs(Terms<BytePair> terms, const BytePair* weights, std::uint16_t start,
                              std::uint16_t* out, Index count) {
-  accumulate(terms.size(), start, out, count,
+  accumulate(terms, start, out, count,
              [&](Vector<std::uint16_t> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
                const auto samples = load<BytePair>(terms[k] + i);
                return hn::Add(so_far, multiply_byte_pairs(samples, splat(weights[k])));
@@ -99,7 +104,10 @@ void slide(const Byte* entering, const Byte* leaving, Sum* sums, Index count) {
   // This works in place, so the last vector is made before the one that it overlaps is stored.
   const Index last = std::max<Index>(count - kLanes<Sum>, 0);
   const auto tail = moved(last);
-  for (Index i = 0; i < last; i += kLanes<Sum>) store(moved(i), sums + i);
+  for (Index i = 0; i < last; i += kLanes<Sum>) {
+    look_ahead(entering + i);
+    store(moved(i), sums + i);
+  }
   store(tail, sums + last);
 }
 
@@ -114,6 +122,7 @@ HWY_INLINE void store_quotients(const Sum* sums, Sum bias, Byte* out, Index coun
     const auto part = [&](int k) PIXFUSE_INLINE_LAMBDA {
       return as<Signed>(quotient(hn::Add(load<Sum>(sums + i + k * kLanes<Sum>), biases)));
     };
+    look_ahead(out + i);
     store(narrow(part), out + i);
   });
 }

@@ -28,7 +28,7 @@ class Ring {
   [[nodiscard]] T* at(Index slot) const { return memory_.data() + slot * pitch_; }
 
  private:
-  static constexpr Index kLine = 64 / sizeof(T);
+  static constexpr Index kLine = kCacheLine / sizeof(T);
 
   Buffer<T> memory_;
   Index rows_ = 1;
