@@ -90,8 +90,12 @@ std::int64_t working_bytes_per_column(const plan::Pass& pass) {
 double estimate_seconds(const plan::Pass& pass) {
   const auto rows = static_cast<double>(pass.output.height);
   const double pixels = static_cast<double>(pass.output.width) * rows;
-  const int stored = pass.input.pixel_bytes() + (pass.reduces() ? 0 : pass.output.pixel_bytes());
-  double seconds = pixels * stored * kSecondsPerStoredByte + rows * kSecondsPerStageRow;
+  // A row that shrinks is still read whole, until its pixels lie a cache line apart.
+  const Index read =
+      std::clamp(pass.input.row_bytes(), pass.output.width * pass.input.pixel_bytes(),
+                 pass.output.width * kCacheLine);
+  const auto moved = static_cast<double>(read + (pass.reduces() ? 0 : pass.output.row_bytes()));
+  double seconds = rows * (moved * kSecondsPerStoredByte + kSecondsPerStageRow);
   for (const plan::Operation& operation : pass.operations) {
     const double samples = pixels * operation.input.channels;
     seconds += samples * term_bytes_per_sample(operation) * kSecondsPerTermByte +

@@ -21,7 +21,7 @@ bool worth_fusing(const plan::Pass& pass);
 /// The bytes that a strip keeps coming back to, for each pixel of its width.
 std::int64_t working_bytes_per_column(const plan::Pass& pass);
 
-/// For one frame on one thread, with AVX2 or better, to within a factor of about two.
+/// For one frame on one thread, with AVX2 or better, to within a factor of about three.
 double estimate_seconds(const plan::Pass& pass);
 
 }  // namespace pixfuse::cpu

@@ -25,6 +25,7 @@ namespace {
 
 Kernels table() {
   return {.instruction_set = hwy::TargetName(HWY_TARGET),
+          .copy = copy,
           .shuffle = shuffle,
           .mix = mix,
           .compare = compare,

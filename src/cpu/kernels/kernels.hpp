@@ -78,6 +78,8 @@ struct Shuffle {
 struct Kernels {
   std::string_view instruction_set;
 
+  /// Unlike `memcpy`, it also fetches the rows that will follow.
+  void (*copy)(const Byte* in, Byte* out, Index count);
   void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Byte* out);
   /// Its runs are counted in pixels, of 2 to 4 channels.
   void (*mix)(const Byte* in, const Mix& mix, int channels, Byte* out, Index count);

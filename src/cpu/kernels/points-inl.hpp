@@ -6,9 +6,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 
+inline void copy(const Byte* in, Byte* out, Index count) {
+  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(in + i);
+    look_ahead(out + i);
+    store(load<Byte>(in + i), out + i);
+  });
+}
+
 inline void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Byte* out) {
   const hn::FixedTag<Byte, Shuffle::kBytes> block;
   for (const Shuffle& each : shuffles) {
+    look_ahead(row + each.from);
+    look_ahead(out + each.to);
     const auto picks = hn::LoadU(block, each.picks.data());
     hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + each.from), picks), block,
                out + each.to);

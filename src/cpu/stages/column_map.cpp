@@ -9,10 +9,8 @@
 namespace pixfuse::cpu {
 namespace {
 
-/// From this many bytes, a call to `memcpy` beats shuffles.
+/// From this many bytes, a copy beats shuffles.
 constexpr Index kLongRun = 128;
-
-Span hull(Span a, Span b) { return {std::min(a.begin, b.begin), std::max(a.end, b.end)}; }
 
 }  // namespace
 
@@ -23,7 +21,7 @@ class ColumnMap::Block {
   Block(Index from, Index to) : to_(to), sources_{from, from + 1} {}
 
   bool take(Index from, Index to) {
-    const Span sources = hull(sources_, {from, from + 1});
+    const Span sources{std::min(sources_.begin, from), std::max(sources_.end, from + 1)};
     if (sources.size() > Shuffle::kBytes || to - to_ >= Shuffle::kBytes) return false;
     sources_ = sources;
     moves_[count_++] = {from, to};
@@ -50,10 +48,6 @@ ColumnMap::ColumnMap(const plan::Addressing& addressing, const Format& stored, S
   const Index part_bytes = columns.size() * stored.pixel_bytes();
   find_runs(addressing, stored.pixel_bytes(), columns);
   if (copies_.empty()) return;
-
-  Span read{copies_.front().from, copies_.front().from};
-  for (const Copy& run : copies_) read = hull(read, {run.from, run.from + run.size});
-  if (read.size() <= 4 * part_bytes) dense_bytes_ = read;
 
   in_place_ = copies_.front().size == part_bytes && columns.size() >= kLeastRun;
   if (!in_place_ && stored.row_bytes() >= Shuffle::kBytes) {
@@ -108,7 +102,13 @@ void ColumnMap::turn_short_runs_into_shuffles(Index stored_bytes, Index part_byt
 const Byte* ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels) const {
   if (in_place_) return row + copies_.front().from;
   kernels.shuffle(shuffles_, row, out);
-  for (const Copy& copy : copies_) std::memcpy(out + copy.to, row + copy.from, copy.size);
+  for (const auto& [from, to, size] : copies_) {
+    if (size >= kLeastRun) {
+      kernels.copy(row + from, out + to, size);
+    } else {
+      std::memcpy(out + to, row + from, size);
+    }
+  }
   return out;
 }
 

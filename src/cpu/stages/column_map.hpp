@@ -27,8 +27,6 @@ class ColumnMap {
   const Byte* gather(const Byte* row, Byte* out, const Kernels& kernels) const;
 
   [[nodiscard]] const std::vector<Fill>& fills() const { return fills_; }
-  /// The bytes of a stored row that are read, if they lie close together; else nothing.
-  [[nodiscard]] Span dense_bytes() const { return dense_bytes_; }
 
  private:
   /// In bytes.
@@ -46,7 +44,6 @@ class ColumnMap {
   std::vector<Shuffle> shuffles_;
   std::vector<Copy> copies_;
   std::vector<Fill> fills_;
-  Span dense_bytes_;
   bool in_place_ = false;
 };
 

@@ -2,7 +2,6 @@
 // serves every window that covers it.
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -18,7 +17,8 @@ template <class Arithmetic>
 class DenseStage final : public Stage {
  public:
   DenseStage(StagePtr input, const plan::Operation& operation, const Kernels& kernels)
-      : channels_(operation.input.channels),
+      : copy_(kernels.copy),
+        channels_(operation.input.channels),
         input_(std::move(input), operation),
         padded_(input_.footprint(), channels_),
         rows_(weights_by_row(std::get<Linear>(operation.primitive))),
@@ -37,7 +37,7 @@ class DenseStage final : public Stage {
   const Byte* produce(Index y, Byte* out) override {
     // The ring is as tall as the window, so the slot after the newest row has the window's first.
     for (const Index end = input_.footprint().y.covered({y, y + 1}).end; next_ < end; ++next_) {
-      std::memcpy(padded_.inside(), input_.row(next_), input_.samples());
+      copy_(input_.row(next_), padded_.inside(), input_.samples());
       padded_.pad();
       arithmetic_.lay_out(padded_.covered(), channels_, ring_.advance(), padded_.covered_samples());
     }
@@ -71,6 +71,7 @@ class DenseStage final : public Stage {
     return all;
   }
 
+  decltype(Kernels::copy) copy_;
   int channels_;
   WindowRows input_;
   PaddedRow<Byte> padded_;
