@@ -23,6 +23,7 @@ namespace {
 /// writes device addresses as integers, and we as pointers.
 template <class T>
 std::string value_shape() {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a handle is meant
   return concat(std::is_floating_point_v<T> ? "float" : "word", sizeof(T));
 }
 
@@ -30,6 +31,7 @@ std::string value_shape() {
 template <class T>
 std::string parameter_shape() {
   using Target = std::remove_pointer_t<T>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): only asks whether the type is complete
   if constexpr (std::is_pointer_v<T> && requires { sizeof(Target); }) {
     return value_shape<Target>() + '*';
   } else {
