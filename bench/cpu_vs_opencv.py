@@ -211,7 +211,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="NAME", help="workloads; by default all")
     parser.add_argument("--size", default="3840x2160", metavar="WxH")
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--threads", type=int, nargs="+", help="by default 1, then all")
+    parser.add_argument("--threads", type=int, action="append", help="by default 1, then all")
     parser.add_argument("--avx2", action="store_true", help="keep pixfuse from using AVX-512")
     return parser.parse_args()
 
