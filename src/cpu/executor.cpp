@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <optional>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -20,10 +21,43 @@ AnyView some_frames(const AnyView& view, Index first, Index count) {
   return {view.row(0, first), view.format(), {view.pitch(), count, view.frame_pitch()}};
 }
 
+Format in_one_row(Format format) {
+  format.width *= std::exchange(format.height, 1);
+  return format;
+}
+
+/// Points alone do not care where a row ends. They run at the speed of memory, where even the start
+/// of each row shows, so packed frames go through them as one row.
+std::optional<plan::Pass> in_one_row(plan::Pass pass) {
+  const bool only_points = pass.leading_points() == std::ssize(pass.operations);
+  if (!only_points || pass.addressing.map_count() > 0 || in_one_row(pass.input).width > kMaxSide) {
+    return std::nullopt;
+  }
+  pass.input = in_one_row(pass.input);
+  pass.output = in_one_row(pass.output);
+  pass.addressing = plan::Addressing(pass.input);
+  for (plan::Operation& point : pass.operations) {
+    point.input = in_one_row(point.input);
+    point.output = in_one_row(point.output);
+  }
+  return pass;
+}
+
+template <class AnyView>
+AnyView view_in_one_row(const AnyView& view) {
+  return {view.data(), in_one_row(view.format()), {0, view.frames(), view.frame_pitch()}};
+}
+
+bool is_packed(const ConstView& view) { return view.pitch() == view.format().row_bytes(); }
+
 class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Graph& graph, const Tuning& tuning) {
-    for (plan::Pass& pass : plan_for(graph)) {
+    plan::Plan plan = plan_for(graph);
+    if (auto pass = in_one_row(plan.front()); pass && plan.size() == 1) {
+      one_row_.emplace(std::move(*pass), tuning);
+    }
+    for (plan::Pass& pass : plan) {
       if (!passes_.empty()) between_bytes_ = std::max(between_bytes_, pass.input.frame_bytes());
       passes_.emplace_back(std::move(pass), tuning);
     }
@@ -31,8 +65,18 @@ class CpuExecutor final : public Executor {
   }
 
   void run(const Job& job) const override {
-    if (passes_.size() == 1) return passes_.front().run(job);
+    if (one_row_ && is_packed(job.input) && is_packed(*job.output)) {
+      one_row_->run(
+          {view_in_one_row(job.input), view_in_one_row(*job.output), nullptr, job.threads});
+    } else if (passes_.size() == 1) {
+      passes_.front().run(job);
+    } else {
+      run_several(job);
+    }
+  }
 
+ private:
+  void run_several(const Job& job) const {
     const Index frames = job.input.frames();
     const Index part = std::min(frames_at_once_, frames);
     std::array<Memory, 2> between{allocate_host(part * between_bytes_)};
@@ -52,8 +96,8 @@ class CpuExecutor final : public Executor {
     }
   }
 
- private:
   std::deque<PreparedPass> passes_;
+  std::optional<PreparedPass> one_row_;
   Index between_bytes_ = 1;  ///< The largest frame that one pass leaves for the next.
   Index frames_at_once_ = 1;
 };

@@ -107,6 +107,15 @@ TEST(Passes, ABatchGoesThroughSeveralInParts) {
   EXPECT_TRUE(conforms(backend, {pipeline + " | focus gradient", {40, 20, 2}, 11}));
 }
 
+TEST(Passes, PointsTakeRowsTogetherOnlyIfBothViewsArePacked) {
+  const Backend backend = cpu_backend(cpu::supported_kernels().front(), 3);
+  for (const Layout input : {Layout{1, 0, 5}, Layout{1, 2, 5}, Layout{.bottom_up = true}}) {
+    for (const Layout output : {Layout{3, 0, 7}, Layout{3, 4, 7}}) {
+      EXPECT_TRUE(conforms(backend, {"gray | threshold 99", {21, 30, 3}, 3, input, output}));
+    }
+  }
+}
+
 TEST(Estimate, GrowsWithTheWork) {
   const auto seconds = [](const std::string& pipeline) {
     return cpu::estimate_seconds(lower(pipeline));
