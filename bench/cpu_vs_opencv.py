@@ -4,7 +4,7 @@
     python3 build/cpu_bench/cpu_vs_opencv.py [NAME ...]
 
 It needs only NumPy and OpenCV, and the folder can be copied to another machine. Both libraries
-write to arrays made in advance, and read frames in rotation, so that no cache holds the next one.
+write to one array made in advance, and read frames in rotation, so that no cache holds the next.
 They take turns in short rounds, so that drift in the machine's speed falls on both. Before it is
 timed, each result is compared with OpenCV's. The exit status is 1 if a target is missed.
 """
@@ -236,8 +236,10 @@ def main() -> int:
         cv2.setNumThreads(threads)
         for workload in (known[name] for name in arguments.names or known):
             inputs = frames[workload.channels]
-            expected = workload.opencv(inputs[0])
-            result = np.zeros_like(expected)
+            # Where an array happens to lie changes a light workload by several per cent.
+            result = workload.opencv(inputs[0])
+            expected = result.copy()
+            result.fill(0)
             with prepared(bridge, workload, inputs[0], threads, result) as pixfuse:
                 pixfuse(inputs[0])
                 check(workload, result, expected)
