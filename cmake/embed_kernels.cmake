@@ -1,5 +1,5 @@
-# Writes OUTPUT, a source file that holds the text of every file in ROOT/cuda/kernels.
-file(GLOB names RELATIVE ${ROOT} ${ROOT}/cuda/kernels/*)
+# Writes OUTPUT, a source file that holds the text of every file that NVRTC may include.
+file(GLOB names RELATIVE ${ROOT} ${ROOT}/cuda/kernels/* ${ROOT}/primitives/scalar/*)
 set(entries "")
 foreach(name IN LISTS names)
   file(READ ${ROOT}/${name} text)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "pixfuse/device.hpp"
 #include "pixfuse/view.hpp"
@@ -9,13 +10,15 @@
 namespace pixfuse {
 
 /// One call. The engine has checked it: formats and frame counts match, nothing overlaps, and all
-/// memory is the back end's own kind.
+/// memory is the back end's own kind. Addresses and pitches are multiples of the sample's size.
 struct Job {
   ConstView input;
-  std::optional<View> output = {};  ///< Absent when measuring.
+  std::optional<View> output = {};  ///< Present if the graph stores.
   double* values = nullptr;         ///< Null unless measuring; frame by frame.
   int threads = 0;                  ///< The most CPU threads to use; 0 means all.
   Stream stream = nullptr;
+  /// Each has as many frames as the input, or one that serves them all.
+  std::span<const ConstView> operands = {};
 };
 
 /// A graph, made ready for one device. Many threads may run it at once.

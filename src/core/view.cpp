@@ -24,14 +24,14 @@ ConstView::ConstView(const void* data, const Format& format, const Placement& pl
     fail(Category::argument, "memory lies on cpu or cuda:N, not on '", to_string(device()), "'");
   }
   if (pitch() == 0) placement_.pitch = format.row_bytes();
-  if (!addressable(pitch(), format.height) || !addressable(frame_pitch(), frames())) {
+  if (!addressable(pitch(), format.rows()) || !addressable(frame_pitch(), frames())) {
     fail(Category::argument, "a view's pitches reach beyond any address");
   }
   if (std::abs(pitch()) < format.row_bytes()) {
     fail(Category::argument, "a pitch of ", pitch(), " bytes is less than a row of ",
          to_string(format), ", which takes ", format.row_bytes());
   }
-  if (frame_pitch() == 0) placement_.frame_pitch = format.height * std::abs(pitch());
+  if (frame_pitch() == 0) placement_.frame_pitch = format.rows() * std::abs(pitch());
 }
 
 ConstView ConstView::frame(std::int64_t index) const {

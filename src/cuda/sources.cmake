@@ -1,5 +1,6 @@
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
-file(GLOB kernel_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernels/*)
+file(GLOB kernel_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernels/*
+  ${CMAKE_CURRENT_SOURCE_DIR}/primitives/scalar/*)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_kernels.cpp)
 add_custom_command(

@@ -52,7 +52,7 @@ void copy(const ConstView& from, const View& to, Stream stream) {
     return;
   }
   for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
-    for (std::int64_t y = 0; y < from.format().height; ++y) {
+    for (std::int64_t y = 0; y < from.format().rows(); ++y) {
       std::memcpy(to.row(y, frame), from.row(y, frame), from.format().row_bytes());
     }
   }

@@ -19,7 +19,7 @@ struct Extent {
 
 Extent extent_of(const ConstView& view) {
   const auto first = reinterpret_cast<std::intptr_t>(view.data());
-  const std::int64_t down = (view.format().height - 1) * view.pitch();
+  const std::int64_t down = (view.format().rows() - 1) * view.pitch();
   const std::int64_t along = (view.frames() - 1) * view.frame_pitch();
   return {first + std::min<std::int64_t>(down, 0) + std::min<std::int64_t>(along, 0),
           first + std::max<std::int64_t>(down, 0) + std::max<std::int64_t>(along, 0) +

@@ -74,6 +74,7 @@ Plan make_plan(const Graph& graph, const Fusible& fusible) {
   bool mask = false;
   for (std::size_t id = 1; id < graph.nodes().size(); ++id) {
     const Node& node = graph.nodes()[id];
+    if (node.as<Summary>() != nullptr) continue;
     expect(node.inputs == std::vector{static_cast<NodeId>(id) - 1}, "a chain of primitives");
 
     bool joined = false;

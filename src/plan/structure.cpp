@@ -48,9 +48,11 @@ void cancel(Taps& taps, Linear& linear) {
 }  // namespace
 
 Linear simplify(Linear linear) {
+  const bool may_factor = !linear.absolute;
   if (auto* dense = std::get_if<Dense>(&linear.weights)) {
     cancel(dense->taps, linear);
-    if (auto factors = factor(dense->taps, linear.reach.width(), linear.reach.height())) {
+    auto factors = factor(dense->taps, linear.reach.width(), linear.reach.height());
+    if (factors && may_factor) {
       linear.weights = std::move(*factors);
     }
   } else {
@@ -59,6 +61,13 @@ Linear simplify(Linear linear) {
     cancel(separable.column, linear);
   }
   return linear;
+}
+
+Graph simplify(Graph graph) {
+  for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
+    if (const auto* linear = graph[id].as<Linear>()) graph.rewrite(id, simplify(*linear));
+  }
+  return graph;
 }
 
 }  // namespace pixfuse::plan

@@ -1,12 +1,15 @@
 // Recognises structure in a kernel, so that back ends can use their cheapest stage.
 #pragma once
 
-#include "primitives/window.hpp"
+#include "primitives/graph.hpp"
 
 namespace pixfuse::plan {
 
 /// A window with the same results: separable if its weights allow, and with the smallest whole
 /// numbers that serve.
 Linear simplify(Linear linear);
+
+/// With every window simplified.
+Graph simplify(Graph graph);
 
 }  // namespace pixfuse::plan

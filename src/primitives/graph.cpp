@@ -1,5 +1,6 @@
 #include "primitives/graph.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -8,77 +9,93 @@
 namespace pixfuse {
 namespace {
 
-Format result_format(const Primitive& primitive, Format format) {
-  if (std::holds_alternative<Mix>(primitive)) {
-    format.channels = 1;
-  } else if (std::holds_alternative<Compare>(primitive)) {
-    format.type = Type::u8;
-  } else if (const auto* remap = std::get_if<Remap>(&primitive)) {
-    format.width = remap->x.size;
-    format.height = remap->y.size;
-  }
+Format implied_format(const Primitive& primitive, Format format) {
+  const auto resize = [&](std::int64_t width, std::int64_t height) {
+    format.width = width;
+    format.height = height;
+  };
+  std::visit(Overloaded{
+                 [&](const Mix&) {
+                   format = {format.width, format.height, 1, format.type};
+                 },
+                 [&](const Compare&) { format.type = Type::u8; },
+                 [&](const LocalThreshold&) { format.type = Type::u8; },
+                 [&](const Remap& remap) { resize(remap.x.size, remap.y.size); },
+                 [&](const Replane&) { format.planar = !format.planar; },
+                 [&](const Resample& resample) { resize(resample.x.size, resample.y.size); },
+                 [&](const Warp& warp) { resize(warp.width, warp.height); },
+                 [](const auto&) {},
+             },
+             primitive);
   return format;
-}
-
-std::string describe_window(const Reach& reach, const Border& border) {
-  return concat(reach.width(), 'x', reach.height(), ", border ", to_string(border.rule));
 }
 
 }  // namespace
 
 Graph::Graph(const Format& input) : nodes_{{Input{}, {}, input}} {}
 
-void Graph::append(Primitive primitive) {
-  expect(value_names_.empty(), "nothing after a measurement");
-  const Format format = result_format(primitive, output());
-  const NodeId last = static_cast<NodeId>(nodes_.size()) - 1;
-  nodes_.push_back({std::move(primitive), {last}, format});
+NodeId Graph::add(Primitive primitive, std::vector<NodeId> inputs, std::optional<Format> format) {
+  const Node& first = nodes_[inputs.front()];
+  if (auto* summary = std::get_if<Summary>(&primitive)) {
+    *summary = fitted(*summary, std::get<Reduce>(first.primitive), first.format);
+  }
+  const Format result = format ? *format : implied_format(primitive, first.format);
+  nodes_.push_back({std::move(primitive), std::move(inputs), result});
+  return static_cast<NodeId>(nodes_.size()) - 1;
 }
 
-void Graph::measure(const Reduce& reduce, std::string name) {
-  expect(output().channels == 1, "one channel to reduce");
-  append(reduce);
-  value_names_.push_back(std::move(name));
+NodeId Graph::add_operand(const std::string& name, const Format& format) {
+  const auto index =
+      static_cast<int>(std::ranges::find(operand_names_, name) - operand_names_.begin());
+  const auto known = std::ranges::find_if(nodes_, [&](const Node& node) {
+    return node.as<Input>() != nullptr && node.as<Input>()->operand == index;
+  });
+  if (known != nodes_.end()) return static_cast<NodeId>(known - nodes_.begin());
+  operand_names_.push_back(name);
+  nodes_.push_back({Input{index}, {}, format});
+  return static_cast<NodeId>(nodes_.size()) - 1;
+}
+
+void Graph::measure(NodeId summary, std::vector<std::string> names) {
+  expect(std::get<Summary>(nodes_[summary].primitive).value_count == std::ssize(names),
+         "a name for each value");
+  measurement_ = summary;
+  value_names_ = std::move(names);
+  stores_ = false;
 }
 
 bool is_point(const Primitive& primitive) {
-  return std::holds_alternative<Mix>(primitive) || std::holds_alternative<Compare>(primitive);
+  return std::holds_alternative<Mix>(primitive) || std::holds_alternative<Compare>(primitive) ||
+         std::holds_alternative<Pick>(primitive) || std::holds_alternative<Formula>(primitive);
 }
 
 Reach reach(const Primitive& primitive) {
-  if (const auto* linear = std::get_if<Linear>(&primitive)) return linear->reach;
-  if (const auto* rank = std::get_if<Rank>(&primitive)) return rank->reach;
-  if (std::holds_alternative<Reduce>(primitive)) return {.right = 1, .bottom = 1};
-  return {};
+  return std::visit(Overloaded{
+                        [](const Reduce& reduce) { return reach(reduce); },
+                        [](const auto& other) {
+                          if constexpr (requires { other.reach; }) return other.reach;
+                          return Reach{};
+                        },
+                    },
+                    primitive);
 }
 
-std::optional<Border> padding(const Primitive& primitive) {
-  if (const auto* linear = std::get_if<Linear>(&primitive)) return padding(*linear);
-  if (const auto* rank = std::get_if<Rank>(&primitive)) return padding(*rank);
-  return std::nullopt;
-}
-
-std::string describe(const Primitive& primitive) {
+std::optional<Border> padding(const Primitive& primitive, Type type) {
+  using Result = std::optional<Border>;
   return std::visit(
       Overloaded{
-          [](const Input&) { return concat("input"); },
-          [](const Mix&) { return concat("point: mix the channels into one"); },
-          [](const Compare& compare) {
-            return concat("point: mask of samples ", compare.invert ? "< " : ">= ", compare.level);
+          [](const Linear& linear) -> Result { return padding(linear); },
+          [](const RealLinear& linear) -> Result { return with_neutral_fill(linear.border, 0); },
+          [&](const Rank& rank) -> Result { return padding(rank, type); },
+          [](const LocalThreshold& threshold) -> Result { return threshold.border; },
+          [](const Reduce& reduce) -> Result {
+            // The pairs of `neighbour_differences` are all inside the image.
+            if (reach(reduce).width() == 1 || reduce.term == Reduce::Term::neighbour_differences) {
+              return std::nullopt;
+            }
+            return Border{BorderRule::mirror};
           },
-          [](const Linear& linear) {
-            const bool dense = std::holds_alternative<Dense>(linear.weights);
-            return concat("linear window: ", dense ? "dense " : "separable ",
-                          describe_window(linear.reach, linear.border));
-          },
-          [](const Rank& rank) {
-            return concat("rank window: ", rank.keep == Rank::Keep::least ? "least" : "greatest",
-                          " of ", describe_window(rank.reach, rank.border));
-          },
-          [](const Remap& remap) {
-            return concat("remap: whole pixels to ", remap.x.size, 'x', remap.y.size);
-          },
-          [](const Reduce&) { return concat("reduce: sum of differences between neighbours"); },
+          [](const auto&) -> Result { return std::nullopt; },
       },
       primitive);
 }

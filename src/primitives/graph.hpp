@@ -10,52 +10,91 @@
 #include "primitives/point.hpp"
 #include "primitives/reduce.hpp"
 #include "primitives/remap.hpp"
+#include "primitives/resample.hpp"
 #include "primitives/window.hpp"
 
 namespace pixfuse {
 
 /// An image that the caller gives.
-struct Input {};
+struct Input {
+  int operand = -1;  ///< An index into `Job::operands`, or -1 for the pipeline's input.
+};
 
-using Primitive = std::variant<Input, Mix, Compare, Linear, Rank, Remap, Reduce>;
+using Primitive = std::variant<Input, Mix, Compare, Pick, Formula, Linear, RealLinear, Rank,
+                               LocalThreshold, Remap, Replane, Resample, Warp, Reduce, Summary>;
 
 /// An index into `Graph::nodes()`.
 using NodeId = int;
 
 struct Node {
   Primitive primitive;
-  std::vector<NodeId> inputs;  ///< Earlier nodes.
+  std::vector<NodeId> inputs;  ///< Earlier nodes: images of one size, and last any `Summary`.
   Format format;               ///< Of the image that it gives, or measures.
+
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&primitive);
+  }
+  [[nodiscard]] bool is_image() const {
+    return as<Reduce>() == nullptr && as<Summary>() == nullptr;
+  }
 };
 
+/// Only `Replane` takes or gives a planar image. Only `Formula` and `Replane` give `f16` or `bf16`,
+/// and only `Replane` takes them.
 class Graph {
  public:
   explicit Graph(const Format& input);
 
-  /// Applies a primitive to the result so far.
-  void append(Primitive primitive);
-  /// Ends the graph in a measurement, whose value has this name.
-  void measure(const Reduce& reduce, std::string name);
+  /// Without a format, the result has the one that its primitive and first input imply.
+  NodeId add(Primitive primitive, std::vector<NodeId> inputs, std::optional<Format> format = {});
+  NodeId add_operand(const std::string& name, const Format& format);
 
-  /// The input comes first, and the result last.
+  /// The image so far.
+  [[nodiscard]] NodeId result() const { return result_; }
+  void set_result(NodeId image) { result_ = image; }
+  /// Applies a primitive to the image so far.
+  void append(Primitive primitive, std::optional<Format> format = {}) {
+    result_ = add(std::move(primitive), {result_}, format);
+  }
+
+  /// Makes a summary's values the outcome, under these names. The result is then not stored...
+  void measure(NodeId summary, std::vector<std::string> names);
+  /// ... unless this is called too.
+  void store_measured() { stores_ = true; }
+
+  /// The input comes first. Some nodes may lead nowhere.
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const Format& input() const { return nodes_.front().format; }
-  [[nodiscard]] const Format& output() const { return nodes_.back().format; }
-  /// Empty unless the graph ends in a measurement.
+  [[nodiscard]] const Format& output() const { return nodes_[result_].format; }
+  [[nodiscard]] bool stores() const { return stores_; }
+  [[nodiscard]] std::optional<NodeId> measurement() const { return measurement_; }
+  /// Empty unless there is a measurement.
   [[nodiscard]] const std::vector<std::string>& value_names() const { return value_names_; }
+  /// In the order of `Job::operands`.
+  [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
+
+  /// Puts a primitive with the same results in a node's place.
+  void rewrite(NodeId id, Primitive primitive) { nodes_[id].primitive = std::move(primitive); }
 
  private:
   std::vector<Node> nodes_;
+  NodeId result_ = 0;
+  bool stores_ = true;
+  std::optional<NodeId> measurement_;
   std::vector<std::string> value_names_;
+  std::vector<std::string> operand_names_;
 };
 
 [[nodiscard]] bool is_point(const Primitive& primitive);
 
-/// The pixels that a result needs around its own; all 0 for a point. Not for a remap.
+/// The pixels that a result needs around its own; all 0 for a point. Not for geometry.
 [[nodiscard]] Reach reach(const Primitive& primitive);
 
-/// What a window needs around its input. Nothing for the primitives that are not windows.
-[[nodiscard]] std::optional<Border> padding(const Primitive& primitive);
+/// What to put around an image of this type so that a window or reduction needs no edge case.
+/// Nothing for the primitives that read no neighbours.
+[[nodiscard]] std::optional<Border> padding(const Primitive& primitive, Type type = Type::u8);
 
 /// One line for `explain`.
 [[nodiscard]] std::string describe(const Primitive& primitive);

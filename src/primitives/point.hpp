@@ -2,26 +2,50 @@
 #pragma once
 
 #include <array>
+#include <variant>
 
+#include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
+#include "primitives/scalar/formulas.hpp"
 
 namespace pixfuse {
 
 /// All channels to one: `(sum of weight * sample + 2^14) >> 15`. The weights are not negative and
 /// add up to 2^15; those of absent channels are 0.
+///
+/// `f32` takes `(first + last) + middle` of the products `weight / 2^15 * sample` of its first
+/// three channels, which is the same for RGB and BGR. A channel whose weight is 0 counts as 0.
 struct Mix {
   static constexpr int kFractionBits = 15;
   std::array<int, kMaxChannels> weights = {};
 };
 
-/// Per channel, a `u8` mask: 255 where `(sample >= level) != invert`, else 0.
+/// Per channel, a `u8` mask: 255 where `(sample >= level) != invert`, else 0. For `f32`, the level
+/// is rounded to that type first.
 struct Compare {
   double level = 0;
   bool invert = false;
+  bool level_is_given = false;  ///< By a `Summary`, for each frame and channel.
 };
 
-Pixel evaluate(const Mix& mix, const Pixel& pixel);
-Pixel evaluate(const Compare& compare, const Pixel& pixel);
+/// Each channel of the result is a copy of one of the first input's, or from `kSecond` on, of the
+/// second's. They have one type.
+struct Pick {
+  static constexpr int kSecond = kMaxChannels;
+  std::array<int, kMaxChannels> from = {};
+};
+
+/// Its inputs are an image, perhaps a second one of any type, and perhaps a `Summary`. The result
+/// may have any type.
+struct Formula {
+  std::variant<scalar::Scale, scalar::Curve, scalar::Combine, scalar::Flatten> rule;
+};
+
+Pixel evaluate(const Mix& mix, const Pixel& pixel, Type type = Type::u8);
+Pixel evaluate(const Compare& compare, const Pixel& pixel, Type type = Type::u8);
+
+/// The least float that passes the test for samples of this type.
+float level_for(const Compare& compare, Type type);
 
 /// The same test for `u8` samples, with a level that is a whole number from 0 to 255.
 Compare for_bytes(const Compare& compare);

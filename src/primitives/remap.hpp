@@ -1,4 +1,4 @@
-// The primitive that moves whole pixels, each axis on its own.
+// The primitives that move whole samples.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,14 @@ struct AxisMap {
   }
 };
 
+/// Each axis on its own.
 struct Remap {
   AxisMap x;
   AxisMap y;
   Border border;  ///< For source indices outside the image. Never `shrink`.
 };
+
+/// Takes planes to interleaved channels, or back.
+struct Replane {};
 
 }  // namespace pixfuse

@@ -5,7 +5,9 @@
 #include <variant>
 #include <vector>
 
+#include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
+#include "primitives/scalar/blends.hpp"
 
 namespace pixfuse {
 
@@ -42,8 +44,8 @@ struct Separable {
   Taps column;
 };
 
-/// `floor((sum of weight * sample + bias) / divisor)`, saturated. The sum is exact, and with the
-/// bias it fits 63 bits.
+/// For integer images: `floor((sum of weight * sample + bias) / divisor)`, saturated. The sum is
+/// exact, and with the bias it fits 63 bits.
 ///
 /// The `shrink` border comes only with separable weights that are all 1. It gives
 /// `(sum + n / 2) / n` over the `n` pixels inside, which away from the edges is the formula above.
@@ -53,15 +55,45 @@ struct Linear {
   std::variant<Dense, Separable> weights;
   std::int64_t bias = 0;
   std::int64_t divisor = 1;  ///< Positive.
+  bool absolute = false;     ///< Whether the sum loses its sign first. Only with `Dense` weights.
+  /// Whether colours are `scalar::weighted_colour`s. Then no weight is negative, and they add up to
+  /// the divisor, which is at most 2^32.
+  bool weigh_alpha = false;
 };
 
-/// The least or greatest sample in the window.
+/// The same for `f32`: `sum / divisor + offset`, in single precision. A sum starts as its first
+/// product, and takes the others in order, those of zero weights too. Separable weights sum along
+/// each row, and then down those sums.
+///
+/// The `shrink` border comes only with separable weights that are all 1. It pads with 0, and takes
+/// the number of pixels inside as the divisor.
+struct RealLinear {
+  Reach reach;
+  Border border;
+  std::vector<float> row;  ///< Without `column`, all the weights, row by row.
+  std::vector<float> column;
+  float divisor = 1;
+  float offset = -0.0F;      ///< -0 adds nothing, even to -0.
+  bool weigh_alpha = false;  ///< Whether colours are `scalar::real_weighted_colour`s.
+};
+
+/// A `u8` mask, by Sauvola's test. Integer sums are exact. Those of `f32` are doubles, in the order
+/// of `RealLinear`.
+struct LocalThreshold {
+  Reach reach;
+  Border border;  ///< Never `shrink`.
+  scalar::Sauvola test;
+};
+
+/// One sample of the window, in the order of `scalar::rank_key`. The median of an even number is
+/// the upper of the middle two, and has neither a disk nor the `shrink` border.
 struct Rank {
-  enum class Keep { least, greatest };
+  enum class Keep { least, greatest, median };
 
   Reach reach;
   Border border;
   Keep keep = Keep::least;
+  bool disk = false;  ///< Then the reach is one radius all round, and holds `dx² + dy² <= radius²`.
 };
 
 struct SumRange {
@@ -72,9 +104,14 @@ struct SumRange {
 /// Bounds on the weighted sum, without the bias, for samples from 0 to `max_sample`.
 SumRange sum_range(const Linear& linear, std::int64_t max_sample);
 
-/// What to put around a `u8` image so that the window needs no edge case. `shrink` becomes the
+/// How far a disk reaches to each side, `dy` rows from its centre.
+int disk_reach(int radius, int dy);
+
+Border with_neutral_fill(const Border& border, double neutral);
+
+/// What to put around an image so that the window needs no edge case. `shrink` becomes the
 /// constant that leaves a sum or a rank unchanged.
 Border padding(const Linear& linear);
-Border padding(const Rank& rank);
+Border padding(const Rank& rank, Type type = Type::u8);
 
 }  // namespace pixfuse

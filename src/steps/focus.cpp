@@ -6,8 +6,11 @@ namespace pixfuse::steps {
 namespace {
 
 void lower(const Step& /*step*/, Graph& graph) {
+  const NodeId measured = graph.result();
   append_gray(graph);
-  graph.measure(Reduce{Reduce::Term::neighbour_differences}, "score");
+  const NodeId totals = graph.add(Reduce{Reduce::Term::neighbour_differences}, {graph.result()});
+  graph.measure(graph.add(Summary{Summary::Kind::totals}, {totals}), {"score"});
+  graph.set_result(measured);
 }
 
 }  // namespace

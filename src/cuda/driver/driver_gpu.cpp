@@ -208,11 +208,11 @@ void DriverGpu::copy(const ConstView& from, const View& to, Stream stream) {
     if (suits_2d_copy(from) && suits_2d_copy(to)) {
       const Copy2d rows{side_of(from, frame), side_of(to, frame),
                         static_cast<std::size_t>(format.row_bytes()),
-                        static_cast<std::size_t>(format.height)};
+                        static_cast<std::size_t>(format.rows())};
       check(driver().copy_2d_async(&rows, stream), action);
       continue;
     }
-    for (std::int64_t y = 0; y < format.height; ++y) {
+    for (std::int64_t y = 0; y < format.rows(); ++y) {
       check(driver().copy_async(to.row(y, frame), from.row(y, frame), format.row_bytes(), stream),
             action);
     }

@@ -1,4 +1,4 @@
-// The files of cuda/kernels, which the build copies into the library.
+// The files of cuda/kernels and primitives/scalar, which the build copies into the library.
 #pragma once
 
 #include <span>

@@ -136,7 +136,7 @@ Target nvrtc_target(int capability) {
   }
   const bool ptx = nearest != capability;
   return {{concat("--gpu-architecture=", ptx ? "compute_" : "sm_", nearest), "--std=c++17",
-           "--fmad=false", "--ftz=false", "--device-as-default-execution-space"},
+           "--fmad=false", "--ftz=false", "--device-int128", "--device-as-default-execution-space"},
           ptx};
 }
 

@@ -1,0 +1,50 @@
+// The primitives that make pixels between those of their input.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pixfuse/format.hpp"
+#include "primitives/border.hpp"
+#include "primitives/scalar/blends.hpp"
+
+namespace pixfuse {
+
+/// Takes one axis from `source` samples to `size`.
+struct AxisFilter {
+  enum class Shape { linear, cubic, lanczos, area };
+
+  std::int64_t source = 0;
+  std::int64_t size = 0;
+  Shape shape = Shape::linear;
+  bool antialias = true;  ///< Whether the filter widens when the axis shrinks.
+};
+
+/// The samples that make one result, which are all inside the image, and their weights. Those have
+/// `scalar::kWeightBits` fraction bits, and the first and last are not 0.
+struct Footprint {
+  std::int64_t first = 0;
+  std::vector<std::int32_t> weights;
+};
+
+Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type);
+
+/// Along the rows, then down the columns. Each pass ends in `scalar::resampled`, or for the colours
+/// of an image with alpha in `scalar::weighted_colour`. An axis that keeps its size is skipped.
+struct Resample {
+  AxisFilter x;
+  AxisFilter y;
+  bool weigh_alpha = false;
+};
+
+/// Each of the four taps outside the image takes the border's value. The samples are floats, or
+/// `colour * alpha` in single precision, and the result goes through `scalar::to_sample`.
+struct Warp {
+  scalar::Projection projection;
+  std::int64_t width = 0;  ///< Of the result.
+  std::int64_t height = 0;
+  Border border;             ///< Never `shrink`.
+  bool weigh_alpha = false;  ///< Never with `projection.nearest`.
+};
+
+}  // namespace pixfuse

@@ -1,0 +1,95 @@
+// Otsu's level: the lowest from 1 up that gives the greatest variance between the samples below it
+// and the rest. Candidates are compared exactly.
+#pragma once
+
+#include "primitives/scalar/summary.hpp"
+
+namespace pixfuse::scalar {
+
+/// The number and the sum of some samples.
+struct Mass {
+  i64 count;
+  i64 sum;
+};
+
+/// A level, and its variance as `gap² / weight`, up to a factor that all levels share.
+class Split {
+ public:
+  Split(int level, Mass below, Mass all)
+      : level_(level),
+        gap_(i128{all.sum} * below.count - i128{all.count} * below.sum),
+        weight_(greatest<i128>(i128{below.count} * (all.count - below.count), 1)) {}
+
+  [[nodiscard]] int level() const { return level_; }
+
+  [[nodiscard]] bool beats(const Split& other) const {
+    if (gap_ == other.gap_ && weight_ == other.weight_) return level_ < other.level_;
+    const double mine = to_double(gap_) * to_double(gap_) * to_double(other.weight_);
+    const double theirs = to_double(other.gap_) * to_double(other.gap_) * to_double(weight_);
+    if (magnitude(mine - theirs) > 1e-12 * mine) return mine > theirs;
+
+    const Digits exactly_mine = product(gap_, gap_, other.weight_);
+    const Digits exactly_theirs = product(other.gap_, other.gap_, weight_);
+    for (int i = kDigits - 1; i >= 0; --i) {
+      if (exactly_mine.digit[i] != exactly_theirs.digit[i]) {
+        return exactly_mine.digit[i] > exactly_theirs.digit[i];
+      }
+    }
+    return level_ < other.level_;
+  }
+
+ private:
+  static constexpr int kDigits = 12;
+
+  /// Base 2^32, the lowest first.
+  struct Digits {
+    u32 digit[kDigits];
+  };
+
+  static Digits times(const Digits& number, i128 factor) {
+    Digits result{};
+    for (int i = 0; factor > 0; ++i, factor >>= 32) {
+      u64 carry = 0;
+      for (int j = 0; i + j < kDigits; ++j, carry >>= 32) {
+        carry += u64{number.digit[j]} * static_cast<u32>(factor) + result.digit[i + j];
+        result.digit[i + j] = static_cast<u32>(carry);
+      }
+    }
+    return result;
+  }
+
+  static Digits product(i128 a, i128 b, i128 c) { return times(times(times({{1}}, a), b), c); }
+
+  int level_;
+  i128 gap_;  ///< Never negative.
+  i128 weight_;
+};
+
+inline Mass mass_of(const Total* bins, int first, int end) {
+  Mass mass{0, 0};
+  for (int value = first; value < end; ++value) {
+    const auto count = static_cast<i64>(bins[value].whole());
+    mass.count += count;
+    mass.sum += count * value;
+  }
+  return mass;
+}
+
+/// The best of the levels from `first + 1` to `end`. `below` is the mass of the bins before
+/// `first`. A level past the last bin parts nothing, and so never beats another.
+inline Split best_split(const Total* bins, int first, int end, Mass below, Mass all) {
+  Split best(first + 1, {0, 0}, all);
+  for (int value = first; value < end; ++value) {
+    const Mass bin = mass_of(bins, value, value + 1);
+    if (bin.count == 0 && value > first) continue;
+    below = {below.count + bin.count, below.sum + bin.sum};
+    if (const Split next(value + 1, below, all); next.beats(best)) best = next;
+  }
+  return best;
+}
+
+inline int otsu_level(const Total* bins, int count) {
+  return best_split(bins, 0, count, {0, 0}, mass_of(bins, 0, count)).level();
+}
+
+}  // namespace pixfuse::scalar

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "primitives/types.hpp"
+#include "reference/frame.hpp"
+
+namespace pixfuse::reference {
+namespace {
+
+Pixel pixel_at(const Frame& in, Index x, Index y) {
+  Pixel pixel{};
+  for (int c = 0; c < in.format().channels; ++c) pixel[c] = in.at(x, y, c);
+  return pixel;
+}
+
+}  // namespace
+
+float rounded(float value, Type type) {
+  if (type == Type::f16) return scalar::f16_bits(value);
+  if (type == Type::bf16) return scalar::bf16_bits(value);
+  return with_sample(type, [&]<class T>(T) -> float { return scalar::to_sample<T>(value); });
+}
+
+Frame compute(const Mix& mix, const Inputs& in) {
+  return {in.output, [&](Index x, Index y, int /*c*/) {
+            return evaluate(mix, pixel_at(in.first, x, y), in.output.type)[0];
+          }};
+}
+
+Frame compute(const Compare& compare, const Inputs& in) {
+  return {
+      in.output, [&](Index x, Index y, int c) {
+        const Compare test{compare.level_is_given ? in.given[c] : compare.level, compare.invert};
+        return evaluate(test, pixel_at(in.first, x, y), in.first.format().type)[c];
+      }};
+}
+
+Frame compute(const Pick& pick, const Inputs& in) {
+  return {in.output, [&](Index x, Index y, int c) {
+            const int from = pick.from[c];
+            return from < Pick::kSecond ? in.first.at(x, y, from)
+                                        : in.second->at(x, y, from - Pick::kSecond);
+          }};
+}
+
+Frame compute(const Formula& formula, const Inputs& in) {
+  return {
+      in.output, [&](Index x, Index y, int c) {
+        const scalar::Operands operands{
+            c, in.first.at(x, y, c), in.first.at(x, y, in.first.last_channel()),
+            in.second != nullptr ? in.second->at(x, y, std::min(c, in.second->last_channel())) : 0,
+            in.given != nullptr ? static_cast<float>(in.given[c]) : 0};
+        const float value = std::visit([&](auto& rule) { return rule(operands); }, formula.rule);
+        return rounded(value, in.output.type);
+      }};
+}
+
+}  // namespace pixfuse::reference

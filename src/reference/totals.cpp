@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "reference/frame.hpp"
+
+namespace pixfuse::reference {
+namespace {
+
+using scalar::Total;
+using Term = Reduce::Term;
+
+void add(Total& total, Index term) {
+  const scalar::i128 sum = total.whole() + term;
+  total = {static_cast<scalar::u32>(sum), static_cast<scalar::i64>(sum >> 32)};
+}
+
+void add(Total& total, double term) {
+  total.low = scalar::bits_of(scalar::double_of(total.low) + term);
+}
+
+template <class Number>
+void add_channel(Term term, float sample, bool real, Total* totals) {
+  const auto number = static_cast<Number>(sample);
+  if (term == Term::histogram) {
+    add(totals[static_cast<Index>(sample)], Index{1});
+  } else if (term == Term::exact_sum) {
+    const scalar::ExactTerm exact = scalar::exact_term(sample);
+    add(totals[exact.group], Index{exact.whole});
+  } else {
+    const scalar::u32 key = real ? scalar::rank_key(sample) : static_cast<scalar::u32>(sample);
+    add(totals[0], number);
+    add(totals[1], number * number);
+    totals[2].low = std::max<scalar::u64>(totals[2].low, ~key);
+    totals[3].low = std::max<scalar::u64>(totals[3].low, key);
+  }
+}
+
+template <class Number>
+void add_neighbourhood(Term term, const Frame& in, Index x, Index y, Total* totals) {
+  const auto at = [&](int dx, int dy) {
+    return static_cast<Number>(*in.at(x + dx, y + dy, 0, BorderRule::mirror));
+  };
+  const auto square = [](Number value) { return value * value; };
+  const Number here = at(0, 0);
+  const Number xx = at(-1, 0) - 2 * here + at(1, 0);
+  const Number yy = at(0, -1) - 2 * here + at(0, 1);
+  const Number drop = at(1, 0) - at(2, 0) + at(0, 1) - at(0, 2);
+  switch (term) {
+    case Term::neighbour_differences:
+      if (x + 1 < in.format().width) add(totals[0], std::abs(at(1, 0) - here));
+      if (y + 1 < in.format().height) add(totals[0], std::abs(at(0, 1) - here));
+      break;
+    case Term::sobel_energy:
+      add(totals[0],
+          square(at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1)) +
+              square(at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1)));
+      break;
+    case Term::laplacian:
+      add(totals[0], xx + yy);
+      add(totals[1], square(xx + yy));
+      break;
+    case Term::modified_laplacian: add(totals[0], std::abs(xx) + std::abs(yy)); break;
+    case Term::brenner: add(totals[0], square(at(2, 0) - here) + square(at(0, 2) - here)); break;
+    case Term::vollath:
+      add(totals[0], here * drop);
+      add(totals[1], drop);
+      add(totals[2], here);
+      break;
+    default: add(totals[0], here);
+  }
+}
+
+template <class Number>
+void add_pixel(const Reduce& reduce, const Frame& in, Index x, Index y, Total* totals) {
+  const Format& format = in.format();
+  if (reduce.term == Term::nonzero) {
+    bool any = false;
+    for (int c = 0; c < format.channels; ++c) any = any || in.at(x, y, c) != 0;
+    add(totals[0], Index{any ? 1 : 0});
+  } else if (reduce.term < Term::nonzero) {
+    const Index per_channel = totals_per_cell(reduce, format) / format.channels;
+    for (int c = 0; c < format.channels; ++c) {
+      add_channel<Number>(reduce.term, in.at(x, y, c), format.type == Type::f32,
+                          totals + c * per_channel);
+    }
+  } else {
+    add_neighbourhood<Number>(reduce.term, in, x, y, totals);
+  }
+}
+
+}  // namespace
+
+std::vector<Total> totals_of(const Reduce& reduce, const Frame& in) {
+  const Format& format = in.format();
+  std::vector<Total> totals(total_count(reduce, format));
+  Total* cell = totals.data();
+  for (int row = 0; row < reduce.rows; ++row) {
+    for (int column = 0; column < reduce.columns; ++column) {
+      const auto top = [&](int i) { return scalar::cell_start(i, reduce.rows, format.height); };
+      const auto left = [&](int i) { return scalar::cell_start(i, reduce.columns, format.width); };
+      for (Index y = top(row); y < top(row + 1); ++y) {
+        for (Index x = left(column); x < left(column + 1); ++x) {
+          (format.type == Type::f32 ? add_pixel<double> : add_pixel<Index>)(reduce, in, x, y, cell);
+        }
+      }
+      cell += totals_per_cell(reduce, format);
+    }
+  }
+  return totals;
+}
+
+}  // namespace pixfuse::reference
