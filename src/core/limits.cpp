@@ -13,6 +13,9 @@ void check_format(const Format& format) {
     fail(Category::argument, "an image has 1 to ", kMaxChannels, " channels, not ",
          format.channels);
   }
+  if (format.alpha && format.channels == 1) {
+    fail(Category::argument, "an image with alpha needs another channel too; this one has only 1");
+  }
   if (format.width > kMaxSide || format.height > kMaxSide) {
     fail(Category::limit, "an image of ", format.width, 'x', format.height,
          " is over the limit of ", kMaxSide, " pixels a side");

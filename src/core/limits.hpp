@@ -11,6 +11,8 @@ namespace pixfuse {
 inline constexpr int kMaxChannels = 4;
 inline constexpr std::int64_t kMaxSide = 100'000'000;
 inline constexpr int kMaxWindowSide = 65'535;
+inline constexpr int kMaxRankSide = 1'023;  ///< Of a median or a disk.
+inline constexpr int kMaxNesting = 16;
 inline constexpr std::size_t kMaxTaps = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxSteps = 1'024;
 inline constexpr std::size_t kMaxPipelineBytes = std::size_t{16} << 20;

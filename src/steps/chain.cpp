@@ -3,24 +3,9 @@
 #include <utility>
 
 #include "core/limits.hpp"
+#include "steps/channel_layout.hpp"
 
 namespace pixfuse::steps {
-namespace {
-
-void check_supported(const Format& input) {
-  if (input.type != Type::u8) {
-    fail(Category::unsupported, to_string(input.type),
-         " images are not supported; this version processes u8 only");
-  }
-  if (input.alpha) {
-    fail(Category::unsupported, "images with alpha are not supported; flatten the image first");
-  }
-  if (input.order != ChannelOrder::rgb) {
-    fail(Category::unsupported, "BGR images are not supported; reorder the channels to RGB first");
-  }
-}
-
-}  // namespace
 
 void Chain::append(Step step) { append(std::make_shared<const Step>(std::move(step))); }
 
@@ -29,15 +14,23 @@ void Chain::append(const Chain& next) {
 }
 
 void Chain::append(std::shared_ptr<const Step> step) {
-  if (measures()) {
+  if (is_finished()) {
     step->refuse(steps_.back()->descriptor().name,
-                 " is a measurement, so it must be the last step");
+                 measures() ? " is a measurement" : " says how the result is stored",
+                 ", so it must be the last step");
   }
-  if (steps_.size() == kMaxSteps) step->refuse("a pipeline has at most ", kMaxSteps, " steps");
+  step_count_ += step->step_count();
+  if (step_count_ > kMaxSteps) step->refuse("a pipeline has at most ", kMaxSteps, " steps");
   steps_.push_back(std::move(step));
 }
 
-bool Chain::measures() const { return !steps_.empty() && steps_.back()->descriptor().measures; }
+bool Chain::measures() const {
+  return !steps_.empty() && steps_.back()->descriptor().role == Role::measurement;
+}
+
+bool Chain::is_finished() const {
+  return !steps_.empty() && steps_.back()->descriptor().role != Role::filter;
+}
 
 std::string Chain::text() const {
   std::string text;
@@ -45,15 +38,43 @@ std::string Chain::text() const {
   return text;
 }
 
+std::set<std::string> Chain::variables() const {
+  std::set<std::string> names;
+  for (const auto& step : steps_) names.merge(step->variables());
+  return names;
+}
+
+Chain Chain::bound(const Bindings& bindings) const {
+  Chain chain = *this;
+  for (auto& step : chain.steps_) {
+    if (!step->variables().empty()) step = std::make_shared<const Step>(step->bound(bindings));
+  }
+  return chain;
+}
+
 Graph Chain::lower(const Format& input, std::int64_t max_pixels) const {
   check_format(input, max_pixels);
-  check_supported(input);
-  Graph graph(input);
-  for (const auto& step : steps_) {
-    step->descriptor().lower(*step, graph);
-    check_format(graph.output(), max_pixels);
+  if (is_only_stored(input.type)) {
+    fail(Category::unsupported, to_string(input.type),
+         " is only an output type; convert the image to f32 first");
   }
+  Graph graph(input);
+  if (input.planar) graph.append(Replane{});
+  bound({}).append_to(graph);
+  for (const Node& node : graph.nodes()) check_format(node.format, max_pixels);
   return graph;
+}
+
+void Chain::append_to(Graph& graph) const {
+  for (const auto& step : steps_) {
+    const Type type = graph.output().type;
+    if (is_only_stored(type) && step->descriptor().role != Role::layout) {
+      step->refuse("only planar can follow convert ", to_string(type),
+                   "; convert to f32 here, and to ", to_string(type), " at the end");
+    }
+    step->descriptor().lower(*step, graph);
+    check_format(graph.output());  // before the next step multiplies these sides
+  }
 }
 
 }  // namespace pixfuse::steps

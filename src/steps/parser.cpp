@@ -17,21 +17,26 @@ constexpr std::size_t kMostWords = 64;
 
 class Parser {
  public:
-  explicit Parser(std::string_view text)
-      : source_(std::make_shared<const std::string>(text)), text_(*source_) {}
+  /// `depth` counts the brackets around the span.
+  Parser(std::shared_ptr<const std::string> source, Span span, int depth)
+      : source_(std::move(source)),
+        text_(std::string_view(*source_).substr(0, span.end)),
+        at_(span.begin),
+        depth_(depth),
+        line_is_blank_(depth == 0) {}
 
   Chain run() {
     std::optional<Span> open_bar;  // a bar that no step has followed yet
     bool any_step = false;
     for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
       if (at_comment()) {
-        at_ = std::min(text_.find('\n', at_), text_.size());
+        skip_comment();
       } else if (text_[at_] == '\n') {
         ++at_;
         line_is_blank_ = true;
       } else if (text_[at_] == '|') {
         if (open_bar || !any_step)
-          fail_at(text_, {at_, at_ + 1}, "a step is missing before this |");
+          fail_at(*source_, {at_, at_ + 1}, "a step is missing before this |");
         open_bar = {at_, at_ + 1};
         ++at_;
         line_is_blank_ = false;
@@ -42,7 +47,7 @@ class Parser {
         open_bar.reset();
       }
     }
-    if (open_bar) fail_at(text_, *open_bar, "a step is missing after this |");
+    if (open_bar) fail_at(*source_, *open_bar, "a step is missing after this |");
     return std::move(chain_);
   }
 
@@ -64,10 +69,35 @@ class Parser {
     while (is_any(at_, kBlanks)) ++at_;
   }
 
-  /// Reads up to the next blank, and then skips blanks.
+  void skip_comment() { at_ = std::min(text_.find('\n', at_), text_.size()); }
+
+  /// From an opening bracket to just past the one that closes it.
+  void skip_brackets() {
+    const Span opening{at_, at_ + 1};
+    int depth = depth_;
+    do {
+      if (at_comment()) skip_comment();
+      if (at_ == text_.size()) fail_at(*source_, opening, "this bracket is never closed");
+      if (text_[at_] == ')') --depth;
+      if (text_[at_] == '(' && ++depth > kMaxNesting) {
+        fail_at(*source_, {at_, at_ + 1}, concat("brackets nest at most ", kMaxNesting, " deep"));
+      }
+      line_is_blank_ = text_[at_] == '\n' || (line_is_blank_ && is_any(at_, kBlanks));
+      ++at_;
+    } while (depth > depth_);
+  }
+
+  /// Reads up to the next blank outside brackets, and then skips blanks.
   Span read_piece() {
     const std::size_t begin = at_;
-    while (!at_step_end() && !is_any(at_, kBlanks)) ++at_;
+    while (!at_step_end() && !is_any(at_, kBlanks)) {
+      if (text_[at_] == ')') fail_at(*source_, {at_, at_ + 1}, "this bracket closes nothing");
+      if (text_[at_] == '(') {
+        skip_brackets();
+      } else {
+        ++at_;
+      }
+    }
     const Span piece{begin, at_};
     skip_blanks();
     return piece;
@@ -82,9 +112,9 @@ class Parser {
   }
 
   [[nodiscard]] Argument split_at_equals(Span word) const {
-    const std::size_t offset = word.in(text_).find('=');
-    if (offset == text_.npos) return {{}, word};
-    if (offset == 0) fail_at(text_, word, "a parameter's name is missing before =");
+    const std::size_t offset = word.in(text_).find_first_of("=(");
+    if (offset == text_.npos || text_[word.begin + offset] == '(') return {{}, word};
+    if (offset == 0) fail_at(*source_, word, "a parameter's name is missing before =");
     Argument argument{{word.begin, word.begin + offset}, {word.begin + offset + 1, word.end}};
     while (is_any(argument.name.end - 1, kBlanks)) --argument.name.end;
     while (argument.value.begin < word.end && is_any(argument.value.begin, kBlanks)) {
@@ -104,8 +134,9 @@ class Parser {
 
   std::shared_ptr<const std::string> source_;
   std::string_view text_;
-  std::size_t at_ = 0;
-  bool line_is_blank_ = true;  ///< Up to `at_`.
+  std::size_t at_;
+  int depth_;
+  bool line_is_blank_;  ///< Up to `at_`.
   Chain chain_;
 };
 
@@ -116,7 +147,12 @@ Chain parse(std::string_view text) {
     fail(Category::pipeline, "the pipeline text has ", text.size(), " bytes; the limit is ",
          kMaxPipelineBytes >> 20, " MiB");
   }
-  return Parser(text).run();
+  return Parser(std::make_shared<const std::string>(text), {0, text.size()}, 0).run();
+}
+
+Chain parse_branch(std::shared_ptr<const std::string> source, Span span) {
+  // Any further brackets around these have been counted by the parser that met them.
+  return Parser(std::move(source), span, 1).run();
 }
 
 Step make_step(std::string_view name,

@@ -7,9 +7,15 @@ namespace steps {
 
 const std::vector<Descriptor>& descriptors() {
   static const std::vector<Descriptor> all{
-      gray_step(),     threshold_step(), convolve_step(),  box_step(),
-      gaussian_step(), erode_step(),     dilate_step(),    open_step(),
-      close_step(),    resize_step(),    translate_step(), focus_step(),
+      gray_step(),      rgb_step(),       threshold_step(),   invert_step(),    levels_step(),
+      convert_step(),   normalize_step(), channels_step(),    flatten_step(),   add_step(),
+      subtract_step(),  absdiff_step(),   multiply_step(),    divide_step(),    mask_step(),
+      flatfield_step(), planar_step(),    convolve_step(),    box_step(),       gaussian_step(),
+      sharpen_step(),   sobel_step(),     laplacian_step(),   median_step(),    erode_step(),
+      dilate_step(),    open_step(),      close_step(),       adaptive_step(),  sauvola_step(),
+      resize_step(),    translate_step(), crop_step(),        pad_step(),       flip_step(),
+      rotate_step(),    affine_step(),    perspective_step(), histogram_step(), stats_step(),
+      count_step(),     focus_step(),
   };
   return all;
 }

@@ -34,19 +34,37 @@ BorderRule rule_of(const Step& step) {
 
 }  // namespace
 
-ParameterSpec window_parameter() {
-  return {"size", window_size(), "the window, anchored at size / 2", Given::bare_always};
+ParameterSpec window_parameter(int longest_side) {
+  return {"size", sides(longest_side), "the window, anchored at size / 2", Given::bare_always};
 }
 
 Reach centred_window(const Size& size) {
   return Reach::centred(static_cast<int>(size.width), static_cast<int>(size.height));
 }
 
+ParameterSpec fill_parameter(const std::string& use) {
+  return {"fill", colour(),
+          use + "; a lone number is for every channel, and a colour with no alpha is opaque",
+          Given::by_name, "0"};
+}
+
+Pixel pixel_of(const Step& step, std::string_view name, const Format& format) {
+  const Pixel pixel = per_channel(step, name, step.get<Colour>(name), format);
+  if (format.type == Type::f32) return pixel;
+  for (const double value : pixel) {
+    if (value < 0 || value > white(format.type) || value != std::trunc(value)) {
+      step.refuse_value(name, "the ", name, " of a ", to_string(format.type),
+                        " image is a whole number from 0 to ", white(format.type), ", not ", value);
+    }
+  }
+  return pixel;
+}
+
 std::vector<ParameterSpec> with_border(std::vector<ParameterSpec> parameters, BorderRule usual,
                                        Shrink shrink) {
   parameters.push_back({"border", border_rule(shrink), "what lies outside the image",
                         Given::by_name, std::string(to_string(usual))});
-  parameters.push_back({"fill", colour(), "the value of a constant border", Given::by_name, "0"});
+  parameters.push_back(fill_parameter("the value of a constant border"));
   return parameters;
 }
 
@@ -57,21 +75,7 @@ void check_border(const Step& step) {
 }
 
 Border border_of(const Step& step, const Format& format) {
-  const auto& fill = step.get<Numbers>("fill");
-  if (fill.size() != 1 && std::ssize(fill) != format.channels) {
-    step.refuse_value("fill", "the fill has ", fill.size(), " numbers, but the image here is ",
-                      to_string(format), "; give one number, or one per channel");
-  }
-  Border border{rule_of(step), {}};
-  for (int c = 0; c < format.channels; ++c) {
-    const double value = fill[fill.size() == 1 ? 0 : c];
-    if (value < 0 || value > 255 || value != std::trunc(value)) {
-      step.refuse_value("fill", "the fill of a u8 image is a whole number from 0 to 255, not ",
-                        value);
-    }
-    border.fill[c] = value;
-  }
-  return border;
+  return {rule_of(step), pixel_of(step, "fill", format)};
 }
 
 }  // namespace pixfuse::steps

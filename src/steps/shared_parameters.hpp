@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include "primitives/types.hpp"
+#include "steps/channel_layout.hpp"
 #include "steps/step.hpp"
 
 namespace pixfuse::steps {
@@ -10,11 +12,16 @@ namespace pixfuse::steps {
 using Given = ParameterSpec::Given;
 
 /// The required `size` of a window.
-ParameterSpec window_parameter();
+ParameterSpec window_parameter(int longest_side = kMaxWindowSide);
 /// The window of that size, anchored at `size / 2`.
 Reach centred_window(const Size& size);
 
 enum class Shrink { refused, allowed };
+
+/// `fill=`, whose use the summary names.
+ParameterSpec fill_parameter(const std::string& use);
+/// Refuses a colour that is no pixel of this image.
+Pixel pixel_of(const Step& step, std::string_view name, const Format& format);
 
 /// `parameters`, followed by `border=` and `fill=`.
 std::vector<ParameterSpec> with_border(std::vector<ParameterSpec> parameters, BorderRule usual,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "steps/parser.hpp"
 #include "steps/registry.hpp"
 
 namespace pixfuse::steps {
@@ -17,6 +18,19 @@ std::string upper_case(std::string word) {
   return word;
 }
 
+/// Calls `value_of` with each name that follows a `$`, and puts what it gives in their place.
+template <class ValueOf>
+std::string substituted(std::string_view pattern, ValueOf value_of) {
+  std::string text;
+  for (std::size_t at = 0; (at = pattern.find('$')) != pattern.npos;) {
+    const std::size_t end = std::min(
+        pattern.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", at + 1), pattern.size());
+    text += concat(pattern.substr(0, at), value_of(std::string(Span{at + 1, end}.in(pattern))));
+    pattern.remove_prefix(end);
+  }
+  return concat(text, pattern);
+}
+
 }  // namespace
 
 Step::Step(std::shared_ptr<const std::string> source, Span name,
@@ -28,19 +42,24 @@ Step::Step(std::shared_ptr<const std::string> source, Span name,
 
   for (const Argument& argument : arguments) {
     const std::size_t index = index_for(argument);
-    slots_[index] = {read(specs[index], argument.value), argument.value};
+    slots_[index] = slot_for(specs[index], argument.value);
   }
   for (std::size_t i = 0; i < specs.size(); ++i) {
     Slot& slot = slots_[i];
-    if (slot.value) {
-      slot.changed = to_text(*slot.value) != specs[i].default_text;
+    if (slot.is_filled()) {
+      slot.changed = !slot.value || to_text(*slot.value) != specs[i].default_text;
     } else if (!specs[i].default_text.empty()) {
       slot.value = specs[i].type.read(specs[i].default_text);
     } else if (specs[i].given == Given::bare_always) {
       refuse(descriptor_->name, " needs its ", specs[i].name, ": ", specs[i].type.accepts);
     }
   }
-  if (descriptor_->check != nullptr) descriptor_->check(*this);
+  check();
+}
+
+void Step::check() const {
+  const bool all_known = std::ranges::all_of(slots_, &std::string::empty, &Slot::pattern);
+  if (all_known && descriptor_->check != nullptr) descriptor_->check(*this);
 }
 
 std::size_t Step::index_for(const Argument& argument) const {
@@ -49,7 +68,7 @@ std::size_t Step::index_for(const Argument& argument) const {
   const std::string name = lower_case(typed);
   std::vector<std::string> names;
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    const bool taken = slots_[i].value.has_value();
+    const bool taken = slots_[i].is_filled();
     if (name.empty() && specs[i].given != Given::by_name && !taken) return i;
     if (name == specs[i].name) {
       if (taken) fail_at(*source_, argument.name, concat(name, " is given twice"));
@@ -69,8 +88,33 @@ std::size_t Step::index_for(const Argument& argument) const {
                                                    : concat("the form is: ", usage(*descriptor_))));
 }
 
-Value Step::read(const ParameterSpec& spec, Span span) const {
+Step::Slot Step::slot_for(const ParameterSpec& spec, Span span) const {
   const std::string_view text = span.in(*source_);
+  if (spec.type.takes_images && text.starts_with('(') && text.ends_with(')')) {
+    auto branch =
+        std::make_shared<const Chain>(parse_branch(source_, {span.begin + 1, span.end - 1}));
+    if (branch->is_finished()) {
+      fail_at(*source_, span,
+              "steps in brackets must give an image, so none of them can be a "
+              "measurement or planar");
+    }
+    return {std::move(branch), span};
+  }
+  if (text.find('$') == text.npos) return {read(spec, text, span), span};
+
+  std::string pattern = lower_case(text);
+  std::erase_if(pattern, [](char c) { return c == ' ' || c == '\t'; });
+  const std::string rest = substituted(pattern, [&](const std::string& name) {
+    if (name.empty()) fail_at(*source_, span, "a name is missing after $");
+    return "";
+  });
+  if (rest.find_first_not_of("0123456789+-.ex,/;") != rest.npos) {
+    fail_at(*source_, span, "a $name stands for a whole value, or for one number in a list");
+  }
+  return {.value = {}, .span = span, .pattern = std::move(pattern)};
+}
+
+Value Step::read(const ParameterSpec& spec, std::string_view text, Span span) const {
   try {
     return spec.type.read(text);
   } catch (const BadValue& bad) {
@@ -80,6 +124,62 @@ Value Step::read(const ParameterSpec& spec, Span span) const {
             concat("the ", spec.name, " of ", descriptor_->name, " must be ", spec.type.accepts,
                    ", not ", quoted(text), advice.empty() ? "" : "; ", advice));
   }
+}
+
+Value Step::bind(const ParameterSpec& spec, const Slot& slot, const Bindings& bindings) const {
+  std::optional<NamedImage> image;
+  const std::string text = substituted(slot.pattern, [&](const std::string& name) {
+    const auto found = bindings.find(name);
+    if (found == bindings.end()) {
+      fail_at(*source_, slot.span,
+              concat('$', name, " has no value; give it one with --set ", name, "=NUMBER",
+                     spec.type.takes_images ? concat(" or --set ", name, "=@FILE") : "",
+                     " (in the library, among the run's variables)"));
+    }
+    if (const auto* number = std::get_if<double>(&found->second)) return number_text(*number);
+    if (!spec.type.takes_images || slot.pattern != '$' + name) {
+      fail_at(*source_, slot.span, concat('$', name, " is an image, but must be a number here"));
+    }
+    image = {name, std::get<Format>(found->second)};
+    return std::string();
+  });
+  return image ? *image : read(spec, text, slot.span);
+}
+
+Step Step::bound(const Bindings& bindings) const {
+  Step step = *this;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    Slot& slot = step.slots_[i];
+    if (const Chain* branch = slot.branch()) {
+      slot.value = std::make_shared<const Chain>(branch->bound(bindings));
+    } else if (!slot.pattern.empty()) {
+      slot.value = bind(descriptor_->parameters[i], slot, bindings);
+      slot.pattern.clear();
+    }
+  }
+  step.check();
+  return step;
+}
+
+std::set<std::string> Step::variables() const {
+  std::set<std::string> names;
+  for (const Slot& slot : slots_) {
+    if (const Chain* branch = slot.branch()) names.merge(branch->variables());
+    substituted(slot.pattern, [&](const std::string& name) { return *names.insert(name).first; });
+  }
+  return names;
+}
+
+std::size_t Step::step_count() const {
+  std::size_t count = 1;
+  for (const Slot& slot : slots_) {
+    if (const Chain* branch = slot.branch()) count += branch->step_count();
+  }
+  return count;
+}
+
+const Chain* Step::Slot::branch() const {
+  return value && std::holds_alternative<Branch>(*value) ? std::get<Branch>(*value).get() : nullptr;
 }
 
 const Step::Slot& Step::slot(std::string_view name) const {
@@ -95,9 +195,11 @@ std::string Step::text() const {
   bool bare = true;  // until a parameter is left out
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const ParameterSpec& spec = descriptor_->parameters[i];
-    bare = bare && slots_[i].changed && spec.given != Given::by_name;
-    if (slots_[i].changed)
-      text += concat(' ', bare ? "" : spec.name + '=', to_text(*slots_[i].value));
+    const Slot& slot = slots_[i];
+    bare = bare && slot.changed && spec.given != Given::by_name;
+    if (!slot.changed) continue;
+    text +=
+        concat(' ', bare ? "" : spec.name + '=', slot.value ? to_text(*slot.value) : slot.pattern);
   }
   return text;
 }

@@ -8,12 +8,13 @@
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/overloaded.hpp"
+#include "steps/chain.hpp"
 #include "steps/diagnostics.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
-constexpr double kLargest = std::numeric_limits<double>::max();
+constexpr double kLargest = std::numeric_limits<float>::max();
 constexpr double kLargestTap = 1e9;
 
 /// Calls `visit` with each piece of the text between separators.
@@ -52,7 +53,7 @@ std::vector<std::int64_t> read_sides(std::string_view text, double greatest) {
   return sides;
 }
 
-Numbers read_hex_colour(std::string_view digits) {
+Colour read_hex_colour(std::string_view digits) {
   if (digits.size() != 6 && digits.size() != 8) throw BadValue();
   Numbers channels;
   for (; !digits.empty(); digits.remove_prefix(2)) {
@@ -61,7 +62,7 @@ Numbers read_hex_colour(std::string_view digits) {
     if (std::from_chars(digits.data(), end, value, 16).ptr != end) throw BadValue();
     channels.push_back(value);
   }
-  return channels;
+  return {channels, true};
 }
 
 void read_kernel_row(std::string_view row, Kernel& kernel) {
@@ -96,6 +97,17 @@ std::string rows_text(const Numbers& numbers, std::size_t width) {
   return text;
 }
 
+std::string colour_text(const Colour& colour) {
+  if (!colour.in_255ths) return rows_text(colour.channels, colour.channels.size());
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text = "#";
+  for (const double channel : colour.channels) {
+    const auto byte = static_cast<std::size_t>(channel);
+    text += concat(kDigits[byte / 16], kDigits[byte % 16]);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string to_text(const Value& value) {
@@ -106,6 +118,9 @@ std::string to_text(const Value& value) {
                         [](const Size& size) { return concat(size.width, 'x', size.height); },
                         [](const Numbers& numbers) { return rows_text(numbers, numbers.size()); },
                         [](const Kernel& kernel) { return rows_text(kernel.taps, kernel.width); },
+                        [](const Colour& colour) { return colour_text(colour); },
+                        [](const NamedImage& image) { return concat('$', image.name); },
+                        [](const Branch& branch) { return concat('(', branch->text(), ')'); },
                     },
                     value);
 }
@@ -145,45 +160,52 @@ ValueType word(const std::vector<std::string>& words) {
           }};
 }
 
-ValueType window_size() {
-  return {concat("N or WxH, from 1 to ", kMaxWindowSide), [](std::string_view text) -> Value {
-            const auto sides = read_sides(text, kMaxWindowSide);
-            return Size{sides.front(), sides.back()};
+ValueType sides(std::int64_t greatest) {
+  return {concat("N or WxH, from 1 to ", greatest), [=](std::string_view text) -> Value {
+            const auto both = read_sides(text, static_cast<double>(greatest));
+            return Size{both.front(), both.back()};
           }};
 }
 
-ValueType image_size() {
-  return {concat("WxH, from 1 to ", kMaxSide), [](std::string_view text) -> Value {
-            const auto sides = read_sides(text, kMaxSide);
-            const std::int64_t side = sides.front();
-            if (sides.size() == 2) return Size{side, sides.back()};
-            throw BadValue(concat("a lone number is ambiguous: write ", side, 'x', side, ", width=",
-                                  side, ", height=", side, ", long=", side, " or short=", side));
-          }};
-}
-
-ValueType whole_pair(double magnitude) {
-  return {concat("two whole numbers, as in 10,-5, within ", magnitude, " of 0"),
-          [=](std::string_view text) -> Value {
-            Numbers pair;
-            split(text, ",", [&](std::string_view number) {
-              pair.push_back(read_whole(number, -magnitude, magnitude));
+ValueType list(std::string accepts, const std::vector<std::size_t>& counts, ValueType element) {
+  return {std::move(accepts), [counts, read = std::move(element.read)](std::string_view text) {
+            Numbers numbers;
+            split(text, ",/;", [&](std::string_view piece) {
+              numbers.push_back(std::get<double>(read(piece)));
             });
-            if (pair.size() != 2) throw BadValue();
-            return pair;
+            if (std::ranges::count(counts, numbers.size()) == 0) throw BadValue();
+            return Value(numbers);
+          }};
+}
+
+ValueType either(ValueType first, ValueType second) {
+  return {concat(first.accepts, " or ", second.accepts),
+          [one = std::move(first.read), other = std::move(second.read)](std::string_view text) {
+            try {
+              return one(text);
+            } catch (const BadValue&) {
+              return other(text);
+            }
           }};
 }
 
 ValueType colour() {
-  return {"a number, one number per channel, or #rrggbb", [](std::string_view text) -> Value {
+  return {"a number, one number per channel, #rrggbb, white or black",
+          [](std::string_view text) -> Value {
+            if (lower_case(text) == "white") text = "#ffffff";
+            if (lower_case(text) == "black") text = "#000000";
             if (text.starts_with('#')) return read_hex_colour(text.substr(1));
-            Numbers channels;
+            Colour colour;
             split(text, ",", [&](std::string_view number) {
-              if (channels.size() == kMaxChannels) throw BadValue();
-              channels.push_back(read_number(number, -kLargest, kLargest));
+              if (colour.channels.size() == kMaxChannels) throw BadValue();
+              colour.channels.push_back(read_number(number, -kLargest, kLargest));
             });
-            return channels;
+            return colour;
           }};
+}
+
+ValueType operand() {
+  return {"a number, one number per channel, an image $name, or (steps)", colour().read, true};
 }
 
 ValueType kernel() {

@@ -1,4 +1,6 @@
 // Every step, and random chains of them, on every executor.
+#include <regex>
+
 #include "conformance/backends.hpp"
 #include "core/fail.hpp"
 #include "pixfuse/steps.hpp"
@@ -32,7 +34,9 @@ class AgainstReference : public OnEachBackend {
 TEST_P(AgainstReference, NoSteps) { check({""}); }
 
 TEST_P(AgainstReference, TheExampleOfEveryStep) {
-  for (const StepInfo& step : list_steps()) check({step.example});
+  for (const StepInfo& step : list_steps()) {
+    check({std::regex_replace(step.example, std::regex(R"(\$\w+)"), "$$like")}, {3});
+  }
 }
 
 TEST_P(AgainstReference, BordersOfBox) { check_every_border("box 6x5", true); }

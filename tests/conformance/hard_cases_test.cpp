@@ -39,10 +39,6 @@ Canvas marked(const Format& format, Index x, Index y, std::uint8_t level) {
   return canvas;
 }
 
-Graph lowered(const std::string& pipeline, const Format& format) {
-  return steps::parse(pipeline).lower(format);
-}
-
 class HardCases : public OnEachBackend {
  protected:
   static Canvas result(const std::string& pipeline, const Canvas& input) {

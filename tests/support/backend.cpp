@@ -1,5 +1,7 @@
 #include "support/backend.hpp"
 
+#include <list>
+
 #include "core/fail.hpp"
 #include "cpu/tuning.hpp"
 #include "cuda/cuda.hpp"
@@ -17,39 +19,67 @@ Memory copy_to(cuda::Gpu& gpu, const void* host, std::int64_t bytes) {
   return memory;
 }
 
-/// Runs on the given buffers, which are the canvases' own or copies of them.
-void run_fenced(const Executor& executor, const Canvas& input, std::byte* source,
-                const Canvas* output, std::byte* result, Device device, int threads) {
-  Job job{.input = input.view_in(source, device), .threads = threads};
-  const Fence around_input(source, input.size(), job.input);
-  if (output == nullptr) {
-    job.values = reinterpret_cast<double*>(result);
-    executor.run(job);
-    return;
+/// A canvas as a back end meets it: its own buffer or a copy on the GPU, with its guards fenced
+/// off.
+class Placed {
+ public:
+  Placed(const Canvas& canvas, const Backend& backend)
+      : copy_(backend.gpu ? copy_to(backend.gpu(), canvas.buffer(), canvas.size()) : nullptr),
+        buffer_(copy_ ? copy_.get() : canvas.buffer()),
+        view_(canvas.view_in(buffer_, copy_ ? Device::cuda() : Device::cpu())),
+        fence_(std::in_place, buffer_, canvas.size(), view_) {}
+
+  [[nodiscard]] View view() const { return view_; }
+
+  void bring_back(const Canvas& canvas, cuda::Gpu& gpu) {
+    fence_.reset();
+    gpu.download(canvas.buffer(), buffer_, canvas.size(), nullptr);
   }
-  job.output = output->view_in(result, device);
-  const Fence around_output(result, output->size(), *job.output);
+
+ private:
+  Memory copy_;
+  std::byte* buffer_;
+  View view_;
+  std::optional<Fence> fence_;
+};
+
+std::vector<double> run_placed(const Backend& backend, const Executor& executor,
+                               const Canvas& input, const Canvas* output,
+                               std::span<const Canvas> operands, std::size_t values_per_frame) {
+  const Placed source(input, backend);
+  std::optional<Placed> result;
+  if (output != nullptr) result.emplace(*output, backend);
+  std::list<Placed> others;
+  std::vector<ConstView> other_views;
+  for (const Canvas& operand : operands)
+    other_views.push_back(others.emplace_back(operand, backend).view());
+
+  std::vector<double> values(input.view().frames() * values_per_frame, -1.0);
+  const auto bytes = std::ssize(values) * std::int64_t{sizeof(double)};
+  const Memory values_there =
+      backend.gpu && bytes > 0 ? copy_to(backend.gpu(), values.data(), bytes) : nullptr;
+
+  Job job{.input = source.view(), .threads = backend.threads, .operands = other_views};
+  if (result) job.output = result->view();
+  if (bytes > 0)
+    job.values = values_there ? reinterpret_cast<double*>(values_there.get()) : values.data();
   executor.run(job);
+
+  if (backend.gpu && result) result->bring_back(*output, backend.gpu());
+  if (values_there) backend.gpu().download(values.data(), values_there.get(), bytes, nullptr);
+  return values;
 }
 
 }  // namespace
 
+std::vector<double> Backend::run(const Executor& executor, const Graph& graph, const Canvas& input,
+                                 const Canvas* output, std::span<const Canvas> operands) const {
+  return run_placed(*this, executor, input, output, operands, graph.value_names().size());
+}
+
 std::vector<double> Backend::run(const Executor& executor, const Canvas& input,
                                  const Canvas* output) const {
-  std::vector<double> values(output == nullptr ? input.view().frames() : 0, -1.0);
-  std::byte* result =
-      output != nullptr ? output->buffer() : reinterpret_cast<std::byte*>(values.data());
-  if (!gpu) {
-    run_fenced(executor, input, input.buffer(), output, result, Device::cpu(), threads);
-    return values;
-  }
-  const auto bytes =
-      output != nullptr ? output->size() : std::ssize(values) * std::int64_t{sizeof(double)};
-  const Memory source_there = copy_to(gpu(), input.buffer(), input.size());
-  const Memory result_there = copy_to(gpu(), result, bytes);
-  run_fenced(executor, input, source_there.get(), output, result_there.get(), Device::cuda(), 0);
-  gpu().download(result, result_there.get(), bytes, nullptr);
-  return values;
+  return run_placed(*this, executor, input, output, {}, output == nullptr ? 1 : 0);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Backend& backend) {

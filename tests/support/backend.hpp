@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <ostream>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,11 @@ struct Backend {
   std::function<cuda::Gpu&()> gpu = nullptr;
   int threads = 0;
 
-  /// Runs on `input`, and fills `output` or returns the values. A GPU gets whole copies of both
-  /// buffers, so that it meets the same layout and guard bytes.
+  /// Runs on `input`, fills `output` if there is one, and returns the graph's values. A GPU gets
+  /// whole copies of all buffers, so that it meets the same layout and guard bytes.
+  std::vector<double> run(const Executor& executor, const Graph& graph, const Canvas& input,
+                          const Canvas* output, std::span<const Canvas> operands = {}) const;
+  /// For a graph with no operands, which gives either an image or one value per frame.
   std::vector<double> run(const Executor& executor, const Canvas& input,
                           const Canvas* output) const;
 };

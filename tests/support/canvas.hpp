@@ -20,10 +20,11 @@ T pick(Random& random, const std::vector<T>& choices) {
   return choices[draw(random, 0, static_cast<int>(choices.size()) - 1)];
 }
 
+/// In samples, since back ends may rely on whole ones.
 struct Layout {
   int offset = 0;     ///< Of the lowest row, from a 256-byte boundary.
-  int row_gap = 0;    ///< Guard bytes after each row.
-  int frame_gap = 0;  ///< More of them after each frame.
+  int row_gap = 0;    ///< Of guards, after each row.
+  int frame_gap = 0;  ///< More of them, after each frame.
   bool bottom_up = false;
 
   /// Rows that all start on 16-byte boundaries.
@@ -47,6 +48,13 @@ class Fence {
   std::int64_t size_;
 };
 
+/// Whether `f32` frames hold NaN, infinities, -0, denormals and huge numbers too.
+enum class Oddities { none, some };
+
+/// The sample at an index into a row in memory. For `f16` and `bf16`, its bits.
+double sample_at(const std::byte* row, std::int64_t index, Type type);
+void set_sample(std::byte* row, std::int64_t index, Type type, double value);
+
 /// A buffer that holds a batch. All of it starts as guard bytes.
 class Canvas {
  public:
@@ -59,7 +67,10 @@ class Canvas {
   [[nodiscard]] View view_in(std::byte* copy, Device device) const;
 
   /// Noise, amid patches that are flat, black, white or smooth, so that every step has work to do.
-  void fill_randomly(std::uint64_t seed) const;
+  void fill_randomly(std::uint64_t seed, Oddities oddities = Oddities::none) const;
+
+  /// Gives every NaN the same bits, since they all count as equal.
+  void unify_nans() const;
 
   /// Empty if the two buffers are equal; otherwise says where they first differ.
   [[nodiscard]] std::string difference_from(const Canvas& expected) const;

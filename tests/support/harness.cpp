@@ -7,75 +7,126 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "steps/channel_layout.hpp"
 #include "steps/parser.hpp"
+#include "support/tolerance.hpp"
 
 namespace pixfuse::test {
 namespace {
 
-std::string describe(const Case& test) {
-  return concat("{\"", test.pipeline, "\", {", test.format.width, ", ", test.format.height, ", ",
-                test.format.channels, "}, ", test.frames, ", ", to_string(test.input), ", ",
-                to_string(test.output), ", ", test.seed, '}');
+std::vector<Canvas> operands_for(const Case& test, const Graph& graph) {
+  Random random(test.seed);
+  std::vector<Canvas> operands;
+  for (const Node& node : graph.nodes()) {
+    if (node.as<Input>() == nullptr || node.as<Input>()->operand < 0) continue;
+    const bool per_frame = graph.operand_names()[operands.size()] == "like";
+    operands.emplace_back(node.format, per_frame ? test.frames : 1,
+                          Layout::random(random, node.format));
+    operands.back().fill_randomly(random(), test.oddities);
+  }
+  return operands;
+}
+
+struct Outcome {
+  std::optional<Canvas> image;
+  std::vector<double> values;
+
+  [[nodiscard]] std::size_t hash() const {
+    const auto hash_of = [](const void* data, std::size_t size) {
+      return std::hash<std::string_view>()({static_cast<const char*>(data), size});
+    };
+    return (image ? hash_of(image->buffer(), image->size()) : 0) +
+           31 * hash_of(values.data(), values.size() * sizeof(double));
+  }
+};
+
+Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph) {
+  const Canvas input(test.format, test.frames, test.input);
+  input.fill_randomly(test.seed, test.oddities);
+  Outcome outcome;
+  if (graph.stores()) outcome.image.emplace(graph.output(), test.frames, test.output);
+  outcome.values =
+      backend.run(*backend.prepare(graph), graph, input, outcome.image ? &*outcome.image : nullptr,
+                  operands_for(test, graph));
+  if (outcome.image) outcome.image->unify_nans();
+  return outcome;
 }
 
 /// The reference takes far longer than any back end, and they all meet the same cases. So a hash
-/// of each of its results is kept, and it runs again only to explain a difference.
-std::string compare_images(const Case& test, const Graph& graph, const Canvas& input,
-                           const Canvas& actual) {
-  static thread_local std::set<std::pair<std::string, std::size_t>> right;
-  const auto entry = [&](const Canvas& canvas) {
-    const std::string_view bytes(reinterpret_cast<const char*>(canvas.buffer()), canvas.size());
-    return std::pair(describe(test), std::hash<std::string_view>()(bytes));
-  };
-  if (right.contains(entry(actual))) return "";
-
-  const Backend oracle = reference_backend();
-  const Canvas expected(graph.output(), test.frames, test.output);
-  oracle.run(*oracle.prepare(graph), input, &expected);
-  right.insert(entry(expected));
-  return actual.difference_from(expected);
-}
-
+/// of each of its outcomes is kept, and it runs again only to judge a difference.
 std::string first_difference(const Backend& backend, const Case& test) {
-  const Graph graph = steps::parse(test.pipeline).lower(test.format);
-  const Canvas input(test.format, test.frames, test.input);
-  input.fill_randomly(test.seed);
-  const auto executor = backend.prepare(graph);
+  static thread_local std::set<std::pair<std::string, std::size_t>> right;
+  Graph graph = lowered(test.pipeline, test.format);
+  if (test.stores_measured) graph.store_measured();
+  const Outcome actual = outcome_of(backend, test, graph);
+  if (right.contains({to_string(test), actual.hash()})) return "";
 
-  if (graph.value_names().empty()) {
-    const Canvas actual(graph.output(), test.frames, test.output);
-    backend.run(*executor, input, &actual);
-    return compare_images(test, graph, input, actual);
-  }
-  const Backend oracle = reference_backend();
-  const std::vector<double> expected = oracle.run(*oracle.prepare(graph), input, nullptr);
-  const std::vector<double> actual = backend.run(*executor, input, nullptr);
-  const auto [mine, theirs] = std::mismatch(actual.begin(), actual.end(), expected.begin());
-  if (mine == actual.end()) return "";
-  return concat("value ", mine - actual.begin(), " is ", *mine, ", not ", *theirs);
+  graph.store_measured();  // the tolerance depends on that image
+  Outcome expected = outcome_of(reference_backend(), test, graph);
+  std::string difference = actual.image ? actual.image->difference_from(*expected.image) : "";
+  if (difference.empty())
+    difference = value_difference(graph, expected.image->view(), actual.values, expected.values);
+  if (!actual.image) expected.image.reset();
+  right.insert({to_string(test), expected.hash()});
+  return difference;
 }
 
 }  // namespace
 
+Graph lowered(const std::string& pipeline, const Format& input) {
+  const Format gray{input.width, input.height};
+  const Format real =
+      Kind{.channels = steps::colour_count(input), .type = Type::f32, .planar = true}.sized(
+          input.width, input.height);
+  return steps::parse(pipeline)
+      .bound({{"like", input}, {"gray", gray}, {"real", real}})
+      .lower(input);
+}
+
+std::string to_string(const Case& test) {
+  const auto flag = [](bool on) { return on ? ", true" : ", false"; };
+  const Format& format = test.format;
+  return concat("{\"", test.pipeline, "\", {", format.width, ", ", format.height, ", ",
+                format.channels, ", Type::", to_string(format.type),
+                ", ChannelOrder::", format.order == ChannelOrder::rgb ? "rgb" : "bgr",
+                flag(format.alpha), flag(format.planar), "}, ", test.frames, ", ",
+                to_string(test.input), ", ", to_string(test.output), ", ", test.seed,
+                ", Oddities::", test.oddities == Oddities::none ? "none" : "some",
+                flag(test.stores_measured), '}');
+}
+
 ::testing::AssertionResult conforms(const Backend& backend, const Case& test) {
-  const std::string difference = first_difference(backend, test);
+  std::string difference;
+  try {
+    difference = first_difference(backend, test);
+  } catch (const std::exception& error) {
+    difference = error.what();
+  }
   if (difference.empty()) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure()
-         << backend.name << ": " << difference << ", in the case " << describe(test);
+         << backend.name << ": " << difference << ", in the case " << to_string(test);
 }
 
 ::testing::AssertionResult conforms_at_all_sizes(const Backend& backend,
                                                  const std::string& pipeline, int channels) {
+  return conforms_at_all_sizes(backend, pipeline, Kind{channels});
+}
+
+::testing::AssertionResult conforms_at_all_sizes(const Backend& backend,
+                                                 const std::string& pipeline, const Kind& kind,
+                                                 bool stores_measured) {
   constexpr std::array<std::array<int, 2>, 8> kSizes{
       {{1, 1}, {2, 3}, {1, 37}, {41, 1}, {17, 5}, {64, 16}, {257, 65}, {531, 70}}};
-  Random random(std::hash<std::string>()(pipeline) + channels);
+  Random random(std::hash<std::string>()(pipeline) + kind.channels);
   for (const auto& [width, height] : kSizes) {
-    Case test{pipeline, {width, height, channels}, width < 100 ? draw(random, 1, 2) : 1};
-    const Format output = steps::parse(pipeline).lower(test.format).output();
+    Case test{pipeline, kind.sized(width, height), width < 100 ? draw(random, 1, 2) : 1};
+    const Format output = lowered(pipeline, test.format).output();
     const bool aligned = width == 64 || width == 257;
     test.input = aligned ? Layout::aligned(test.format) : Layout::random(random, test.format);
     test.output = aligned ? Layout::aligned(output) : Layout::random(random, output);
     test.seed = random() % 1000;
+    test.oddities = width == 17 || width == 257 ? Oddities::some : Oddities::none;
+    test.stores_measured = stores_measured;
     if (auto result = conforms(backend, test); !result) return result;
   }
   return ::testing::AssertionSuccess();
@@ -83,18 +134,27 @@ std::string first_difference(const Backend& backend, const Case& test) {
 
 std::vector<double> result_of(const Backend& backend, const std::string& pipeline,
                               const Format& format, const std::vector<int>& samples) {
-  expect(std::ssize(samples) == format.frame_bytes(), "a sample for each place");
+  return real_result_of(backend, pipeline, format, {samples.begin(), samples.end()});
+}
+
+std::vector<double> real_result_of(const Backend& backend, const std::string& pipeline,
+                                   const Format& format, const std::vector<double>& samples) {
+  expect(std::ssize(samples) == format.width * format.height * format.channels,
+         "a sample for each place");
   const Graph graph = steps::parse(pipeline).lower(format);
   const Canvas input(format);
-  std::transform(samples.begin(), samples.end(), input.view().data(),
-                 [](int sample) { return static_cast<std::byte>(sample); });
+  for (std::int64_t i = 0; i < std::ssize(samples); ++i)
+    set_sample(input.view().data(), i, format.type, samples[i]);
   const auto executor = backend.prepare(graph);
-  if (!graph.value_names().empty()) return backend.run(*executor, input, nullptr);
+  if (!graph.stores()) return backend.run(*executor, graph, input, nullptr);
 
-  const Canvas output(graph.output());
-  backend.run(*executor, input, &output);
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(output.view().data());
-  return {bytes, bytes + graph.output().frame_bytes()};
+  const Format result = graph.output();
+  const Canvas output(result);
+  backend.run(*executor, graph, input, &output);
+  std::vector<double> numbers(result.width * result.height * result.channels);
+  for (std::int64_t i = 0; i < std::ssize(numbers); ++i)
+    numbers[i] = sample_at(output.view().data(), i, result.type);
+  return numbers;
 }
 
 void OnEachBackend::SetUp() {

@@ -8,7 +8,7 @@
 
 namespace pixfuse::test {
 
-/// Up to six steps, on an image of random size, channels, batch and layout.
+/// Up to six steps, on an image of random size, kind, batch and layout.
 Case random_case(std::uint64_t seed);
 
 /// Pipeline text for a kernel of random whole taps.

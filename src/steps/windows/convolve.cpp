@@ -57,7 +57,7 @@ std::optional<Fraction> exact(const Numbers& taps, double divisor) {
 }
 
 /// Takes the fewest fraction bits with which no image's result can be off by a quarter of a level.
-std::optional<Fraction> approximate(const Numbers& taps, double divisor) {
+std::optional<Fraction> approximate(const Numbers& taps, double divisor, Type type) {
   for (int bits = 0;; ++bits) {
     const double one = std::ldexp(1.0, bits);
     Fraction fraction = rounded(taps, one / divisor, one);
@@ -66,8 +66,16 @@ std::optional<Fraction> approximate(const Numbers& taps, double divisor) {
     for (std::size_t i = 0; i < taps.size(); ++i) {
       error += std::abs(fraction.taps[i] / one - taps[i] / divisor);
     }
-    if (error * 255 <= 0.25) return fraction;
+    if (error * white(type) <= 0.25) return fraction;
   }
+}
+
+/// Weighing by alpha needs taps that add up to the divisor, and that to be at most 2^32.
+Fraction as_blur(Fraction fraction) {
+  const double sum = magnitude(fraction.taps);
+  if (sum > 0x1p32) fraction = rounded(fraction.taps, 0x1p31 / sum, 1);
+  fraction.divisor = magnitude(fraction.taps);
+  return fraction;
 }
 
 double divisor_of(const Step& step) {
@@ -82,22 +90,63 @@ void check(const Step& step) {
   if (divisor_of(step) == 0) step.refuse_value("divisor", "the divisor must not be 0");
 }
 
-void lower(const Step& step, Graph& graph) {
-  const auto& kernel = step.get<Kernel>("kernel");
+/// Whether the result is a weighted mean.
+bool is_blur(const Step& step) {
+  const Numbers& taps = step.get<Kernel>("kernel").taps;
   const double divisor = divisor_of(step);
-  auto fraction = exact(kernel.taps, divisor);
-  if (!fraction) fraction = approximate(kernel.taps, divisor);
-  if (!fraction) {
-    step.refuse_value("kernel", "the taps are too large for a divisor of ", divisor,
-                      "; scale them down, or give a larger divisor=");
-  }
+  return step.get<double>("offset") == 0 &&
+         std::ranges::all_of(taps, [&](double tap) { return tap / divisor >= 0; }) &&
+         std::abs(magnitude(taps) / std::abs(divisor) - 1) < 1e-9;
+}
+
+[[noreturn]] void refuse_taps(const Step& step) {
+  step.refuse_value("kernel", "the taps are too large for a divisor of ", divisor_of(step),
+                    "; scale them down, or give a larger divisor=");
+}
+
+Linear whole_filter(const Step& step, const Format& format, bool weigh_alpha) {
+  const auto& kernel = step.get<Kernel>("kernel");
+  auto fraction = exact(kernel.taps, divisor_of(step));
+  if (!fraction) fraction = approximate(kernel.taps, divisor_of(step), format.type);
+  if (!fraction) refuse_taps(step);
+  if (weigh_alpha) fraction = as_blur(*fraction);
   const double bias = (step.get<double>("offset") + 0.5) * fraction->divisor;
-  graph.append(Linear{
+  return {
       .reach = Reach::centred(kernel.width, kernel.height),
-      .border = border_of(step, graph.output()),
+      .border = border_of(step, format),
       .weights = Dense{Taps(fraction->taps.begin(), fraction->taps.end())},
       .bias = static_cast<std::int64_t>(nearly_whole(bias) ? std::round(bias) : std::floor(bias)),
-      .divisor = static_cast<std::int64_t>(fraction->divisor)});
+      .divisor = static_cast<std::int64_t>(fraction->divisor),
+      .weigh_alpha = weigh_alpha};
+}
+
+RealLinear real_filter(const Step& step, const Format& format, bool weigh_alpha) {
+  const auto& kernel = step.get<Kernel>("kernel");
+  // The sums of alpha must be positive, so the taps take the divisor's sign.
+  const double sign = std::copysign(1.0, divisor_of(step));
+  RealLinear linear{.reach = Reach::centred(kernel.width, kernel.height),
+                    .border = border_of(step, format),
+                    .row = {},
+                    .column = {},
+                    .divisor = static_cast<float>(sign * divisor_of(step)),
+                    .weigh_alpha = weigh_alpha};
+  if (linear.divisor == 0) refuse_taps(step);
+  for (const double tap : kernel.taps) linear.row.push_back(static_cast<float>(sign * tap));
+  if (step.get<double>("offset") != 0)
+    linear.offset = static_cast<float>(step.get<double>("offset"));
+  return linear;
+}
+
+void lower(const Step& step, Graph& graph) {
+  const NodeId source = graph.result();
+  const Format format = graph.output();
+  const bool weigh_alpha = format.alpha && is_blur(step);
+  if (format.type == Type::f32) {
+    graph.append(real_filter(step, format, weigh_alpha));
+  } else {
+    graph.append(whole_filter(step, format, weigh_alpha));
+  }
+  if (!weigh_alpha) restore_alpha(graph, source);
 }
 
 }  // namespace
@@ -111,7 +160,8 @@ Descriptor convolve_step() {
           "mirrored, and is anchored at size / 2. Whole-number kernels, and those of up to "
           "three decimals, are exact. For others, each tap / divisor is rounded to the "
           "fewest binary places that keep every result within a quarter of a level before "
-          "its rounding.",
+          "its rounding. f32 sums the products row by row. If the result is a weighted mean, alpha "
+          "weighs the colours; otherwise alpha is kept.",
       .example = "convolve 1,2,1/2,4,2/1,2,1",
       .parameters = with_border(
           {

@@ -4,7 +4,7 @@
 
 namespace pixfuse::steps {
 
-/// What the step `gray` does, for the steps that begin with it.
+/// Takes the image so far to one channel of brightness, with no alpha.
 void append_gray(Graph& graph);
 
 }  // namespace pixfuse::steps

@@ -8,25 +8,45 @@ namespace {
 
 using Keep = Rank::Keep;
 
+bool is_disk(const Step& step) { return step.get<std::string>("shape") == "disk"; }
+
+void check(const Step& step) {
+  check_border(step);
+  const auto& size = step.get<Size>("size");
+  if (is_disk(step) && (size.width != size.height || size.width > kMaxRankSide)) {
+    step.refuse_value("size", "the size of a disk is one number, up to ", kMaxRankSide);
+  }
+}
+
+Rank rank_of(const Step& step, const Format& format, Keep keep) {
+  Reach reach = centred_window(step.get<Size>("size"));
+  if (is_disk(step)) reach.right = reach.bottom = reach.left;
+  return {reach, border_of(step, format), keep, is_disk(step)};
+}
+
 template <Keep kKeep>
 void lower_once(const Step& step, Graph& graph) {
-  graph.append(
-      Rank{centred_window(step.get<Size>("size")), border_of(step, graph.output()), kKeep});
+  graph.append(rank_of(step, graph.output(), kKeep));
 }
 
 /// The second window is the first one reflected, so that even sizes move nothing.
 template <Keep kFirst, Keep kSecond>
 void lower_there_and_back(const Step& step, Graph& graph) {
-  const Reach reach = centred_window(step.get<Size>("size"));
-  const Border border = border_of(step, graph.output());
-  graph.append(Rank{reach, border, kFirst});
-  graph.append(Rank{reach.reflected(), border, kSecond});
+  const Rank there = rank_of(step, graph.output(), kFirst);
+  graph.append(there);
+  graph.append(Rank{there.reach.reflected(), there.border, kSecond, there.disk});
 }
 
 Descriptor with_window(Descriptor descriptor) {
-  descriptor.formula += " Pixels outside the image are ignored, unless another border is named.";
-  descriptor.parameters = with_border({window_parameter()}, BorderRule::shrink, Shrink::allowed);
-  descriptor.check = check_border;
+  descriptor.formula +=
+      " Pixels outside the image are ignored, unless another border is named. Alpha is filtered "
+      "like any channel. NaN ranks last, and -0 below 0.";
+  descriptor.parameters = with_border(
+      {window_parameter(),
+       {"shape", word({"square", "disk"}),
+        "a disk is dx² + dy² <= (size / 2)², the half rounded down", Given::by_name, "square"}},
+      BorderRule::shrink, Shrink::allowed);
+  descriptor.check = check;
   return descriptor;
 }
 

@@ -1,0 +1,56 @@
+#include "steps/geometry/placing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixfuse::steps {
+namespace {
+
+/// A margin to cut rounds half to even, as torchvision's does; of one to add, the odd pixel comes
+/// last.
+std::int64_t centred_start(std::int64_t source, std::int64_t size) {
+  const std::int64_t spare = source - size;
+  return spare / 2 + (spare % 4 == 3 ? 1 : 0);
+}
+
+bool is_whole(double entry) { return entry == std::trunc(entry) && std::abs(entry) <= 1e9; }
+
+void append_remap(Graph& graph, const Remap& remap) {
+  const auto keeps = [](const AxisMap& map, std::int64_t size) {
+    return map.size == size && map.step == 1 && map.start == 0;
+  };
+  const Format& format = graph.output();
+  if (!keeps(remap.x, format.width) || !keeps(remap.y, format.height)) graph.append(remap);
+}
+
+}  // namespace
+
+void append_part(Graph& graph, const Size& size, std::int64_t x, std::int64_t y,
+                 const Border& border) {
+  append_remap(graph,
+               {{.size = size.width, .start = x}, {.size = size.height, .start = y}, border});
+}
+
+void append_centred(Graph& graph, const Size& size, const Pixel& fill) {
+  const Format format = graph.output();
+  append_part(graph, size, centred_start(format.width, size.width),
+              centred_start(format.height, size.height), {BorderRule::constant, fill});
+}
+
+void append_warp(Graph& graph, const Matrix& to_source, const Size& size, const Border& border,
+                 bool nearest) {
+  const bool affine = to_source[6] == 0 && to_source[7] == 0 && to_source[8] == 1;
+  const bool on_whole_pixels = affine && std::ranges::all_of(to_source, is_whole);
+  const auto& [xx, xy, dx, yx, yy, dy, wx, wy, w] = to_source;
+  if (on_whole_pixels && xy == 0 && yx == 0 && std::abs(xx) == 1 && std::abs(yy) == 1) {
+    return append_remap(graph, {{size.width, std::llround(xx), std::llround(dx)},
+                                {size.height, std::llround(yy), std::llround(dy)},
+                                border});
+  }
+  scalar::Projection projection{{}, !affine, nearest || on_whole_pixels};
+  std::ranges::copy(to_source, projection.matrix);
+  graph.append(Warp{projection, size.width, size.height, border,
+                    graph.output().alpha && !projection.nearest});
+}
+
+}  // namespace pixfuse::steps

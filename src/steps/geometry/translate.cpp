@@ -1,0 +1,37 @@
+#include "steps/geometry/placing.hpp"
+#include "steps/registry.hpp"
+#include "steps/shared_parameters.hpp"
+
+namespace pixfuse::steps {
+namespace {
+
+constexpr double kFarthest = 10 * kMaxSide;
+
+void lower(const Step& step, Graph& graph) {
+  const auto& shift = step.get<Numbers>("shift");
+  const Format format = graph.output();
+  append_warp(graph, {1, 0, -shift[0], 0, 1, -shift[1], 0, 0, 1}, {format.width, format.height},
+              border_of(step, format));
+}
+
+}  // namespace
+
+Descriptor translate_step() {
+  const ValueType pair = list(concat("two numbers, as in 10,-5, within ", kFarthest, " of 0"), {2},
+                              number(-kFarthest, kFarthest));
+  return {
+      .name = "translate",
+      .summary = "Shifts the image",
+      .formula =
+          "The result at (x, y) is the source at (x - DX, y - DY). Whole pixels are copied; "
+          "fractions are bilinear, as in affine.",
+      .example = "translate 20,-10 fill=white",
+      .parameters =
+          with_border({{"shift", pair, "DX,DY; positive is right and down", Given::bare_always}},
+                      BorderRule::constant),
+      .check = check_border,
+      .lower = lower,
+  };
+}
+
+}  // namespace pixfuse::steps

@@ -1,0 +1,21 @@
+// The second input of a step: numbers, an image, or other steps applied to the first.
+#pragma once
+
+#include <string_view>
+
+#include "steps/step.hpp"
+
+namespace pixfuse::steps {
+
+/// Whether an operand of one channel may stay so, to serve all those of the image.
+enum class LoneChannel { serves_all, repeated };
+
+/// A parameter that is `$name` or `(steps)`, with its channels arranged like those of the graph's
+/// image so far. Refuses one of another size, or with other colours.
+NodeId add_operand(const Step& step, std::string_view name, Graph& graph, LoneChannel lone);
+
+/// Combines `first`, which is like the graph's image so far, with a parameter of any kind.
+NodeId add_combination(const Step& step, std::string_view name, Graph& graph, NodeId first,
+                       scalar::Combine combine, Type result);
+
+}  // namespace pixfuse::steps

@@ -1,0 +1,67 @@
+// The steps that map each level to another, whatever its channel.
+#include "steps/points/convert.hpp"
+#include "steps/registry.hpp"
+#include "steps/shared_parameters.hpp"
+
+namespace pixfuse::steps {
+namespace {
+
+void lower_invert(const Step& /*step*/, Graph& graph) {
+  const Format format = graph.output();
+  scalar::Scale scale = full_range_scale(format.type, format.type);
+  for (int c = 0; c < colour_count(format); ++c) {
+    scale.multiplier[c] = -1;
+    scale.offset[c] = static_cast<float>(white(format.type));
+  }
+  graph.append(Formula{scale});
+}
+
+void check_levels(const Step& step) {
+  const auto& range = step.get<Numbers>("range");
+  if (static_cast<float>(range[1] - range[0]) == 0)
+    step.refuse_value("range", "LOW and HIGH must differ");
+}
+
+void lower_levels(const Step& step, Graph& graph) {
+  const NodeId source = graph.result();
+  const auto& range = step.get<Numbers>("range");
+  graph.append(
+      Formula{scalar::Curve{.low = static_cast<float>(range[0]),
+                            .range = static_cast<float>(range[1] - range[0]),
+                            .white = static_cast<float>(white(graph.output().type)),
+                            .exponent = static_cast<float>(1 / step.get<double>("gamma"))}});
+  restore_alpha(graph, source);
+}
+
+}  // namespace
+
+Descriptor invert_step() {
+  return {
+      .name = "invert",
+      .summary = "The negative",
+      .formula = "max - v, where max is 255, 65535, or 1 for f32.",
+      .example = "invert",
+      .lower = lower_invert,
+  };
+}
+
+Descriptor levels_step() {
+  return {
+      .name = "levels",
+      .summary = "Stretches a range of levels from black to white",
+      .formula =
+          "max * clamp((v - LOW) / (HIGH - LOW), 0, 1) ^ (1 / gamma). The quotient is in single "
+          "precision, and the power is a fixed series of doubles. NaN gives 0.",
+      .example = "levels 20,235 gamma=1.2",
+      .parameters =
+          {
+              {"range", list("two numbers, LOW,HIGH", {2}, any_number()),
+               "in the image's own units", Given::bare_always},
+              {"gamma", number(0.001, 1000), "above 1 brightens", Given::by_name, "1"},
+          },
+      .check = check_levels,
+      .lower = lower_levels,
+  };
+}
+
+}  // namespace pixfuse::steps

@@ -1,0 +1,39 @@
+#include "steps/registry.hpp"
+#include "steps/shared_parameters.hpp"
+#include "steps/windows/gaussian.hpp"
+
+namespace pixfuse::steps {
+namespace {
+
+void lower(const Step& step, Graph& graph) {
+  const NodeId source = graph.result();
+  const Format format = graph.output();
+  const Gaussian gaussian{.sigma = step.get<double>("sigma"), .border = border_of(step, format)};
+  const NodeId blurred = graph.add(gaussian_filter(step, gaussian, format), {source});
+  const scalar::Combine away{scalar::Combine::Operation::extrapolate,
+                             static_cast<float>(step.get<double>("amount"))};
+  graph.set_result(graph.add(Formula{away}, {source, blurred}));
+  restore_alpha(graph, source);
+}
+
+}  // namespace
+
+Descriptor sharpen_step() {
+  return {
+      .name = "sharpen",
+      .summary = "Unsharp masking",
+      .formula =
+          "v + amount * (v - g), in single precision, where g is the result of gaussian SIGMA.",
+      .example = "sharpen 1.5 amount=0.7",
+      .parameters = with_border(
+          {
+              {"sigma", sigma_type(), "in pixels", Given::bare, "1"},
+              {"amount", any_number(), "how much of the detail is added", Given::by_name, "1"},
+          },
+          BorderRule::mirror),
+      .check = check_border,
+      .lower = lower,
+  };
+}
+
+}  // namespace pixfuse::steps

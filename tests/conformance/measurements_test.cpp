@@ -1,0 +1,56 @@
+// The measurements on every type, against the reference.
+#include "conformance/families.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using Measuring = Family;
+
+TEST_P(Measuring, Histogram) { check({"histogram"}, kEachType); }
+
+TEST_P(Measuring, Statistics) { check({"stats", "count", "threshold 0.5 | count"}, kEachType); }
+
+TEST_P(Measuring, AlphaIsLeftOut) { check({"histogram", "stats", "count", "focus"}, kWithAlpha); }
+
+TEST_P(Measuring, FocusBySlopes) {
+  check({"focus gradient", "focus tenengrad", "focus brenner"}, kEachType);
+}
+
+TEST_P(Measuring, FocusAfterBlurring) {
+  check({"focus", "focus sigma=2 dark=-0.5", "focus ratio"}, kEachType);
+}
+
+TEST_P(Measuring, FocusByCurvature) {
+  check({"focus laplacian", "focus modified-laplacian"}, kEachType);
+}
+
+TEST_P(Measuring, FocusByVariation) {
+  check({"focus vollath", "focus normalized-variance"}, kEachType);
+}
+
+TEST_P(Measuring, Grids) {
+  for (const std::string measure :
+       {"gradient", "smoothed", "ratio", "laplacian", "vollath", "normalized-variance"}) {
+    check_at(301, 67, {"focus " + measure + " grid=7x3"}, kThreeTypes);
+  }
+  check_at(40, 9, {"focus gradient grid=40x9", "focus brenner grid=1x4"}, kThreeTypes);
+}
+
+TEST_P(Measuring, AfterOtherSteps) {
+  check({"box 3 | stats", "resize scale=0.5 | focus tenengrad", "crop 30 | erode 2 | histogram",
+         "absdiff $like | count"},
+        kThreeTypes);
+}
+
+TEST_P(Measuring, TheMeasuredImageIsStored) {
+  check({"stats", "gaussian 1 | focus", "invert | focus gradient", "threshold otsu | count",
+         "rotate 5 | histogram"},
+        kThreeTypes, true);
+  check({"box 3 | stats"}, kWithAlpha, true);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Measuring, ::testing::ValuesIn(fast_backends()),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace pixfuse::test

@@ -1,0 +1,85 @@
+// The window steps on every type, against the reference.
+#include "conformance/families.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using Windows = Family;
+
+TEST_P(Windows, Box) { check({"box 3", "box 6x5 border=shrink", "box 19"}, kEachType); }
+
+TEST_P(Windows, BordersOfBox) { check(under_each_border("box 2 | box 4x3"), kThreeTypes); }
+
+TEST_P(Windows, Gaussian) {
+  check({"gaussian size=5", "gaussian 2", "gaussian 1 size=1x9 border=wrap"}, kEachType);
+}
+
+TEST_P(Windows, Convolve) {
+  check(
+      {"convolve 1,2,1/2,4,2/1,2,1", "convolve 1,-2,3,4/5,6,-7,8 offset=0.5 border=constant fill=9",
+       "convolve 0.1234567,0.7654321/0.3141592,-0.2718281"},
+      kEachType);
+}
+
+TEST_P(Windows, BlursWithAlpha) {
+  check({"box 5", "box 4x3 border=shrink", "gaussian 1 border=constant fill=1", "convolve 1,2/3,4"},
+        kWithAlpha);
+}
+
+TEST_P(Windows, OthersWithAlpha) {
+  check({"convolve -1,0,1", "sharpen", "sobel", "median 3", "erode 3", "adaptive 5", "sauvola 5"},
+        kWithAlpha);
+}
+
+TEST_P(Windows, Derivatives) {
+  check({"sobel", "sobel x", "sobel y border=replicate", "laplacian"}, kEachType);
+}
+
+TEST_P(Windows, Sharpen) { check({"sharpen", "sharpen 2 amount=0.4 border=wrap"}, kThreeTypes); }
+
+TEST_P(Windows, SmallMedians) { check({"median 3", "median 5", "median 2x3"}, kEachType); }
+
+TEST_P(Windows, BordersOfMedian) {
+  check(under_each_border("box 2 | median 3"), {{1}, {1, Type::f32}});
+}
+
+TEST_P(Windows, LargerMedians) {
+  check({"median 1", "median 7", "median 4x9 border=mirror"}, kThreeTypes);
+  check_at(70, 31, {"median 21", "median 101x3 border=constant fill=9"}, kThreeTypes);
+}
+
+TEST_P(Windows, Morphology) {
+  check({"erode 3", "dilate 4x7", "open 2", "close 5 border=constant fill=1"}, kEachType);
+}
+
+TEST_P(Windows, Disks) {
+  check({"erode 3 shape=disk", "dilate 6 shape=disk border=wrap", "open 5 shape=disk"},
+        kThreeTypes);
+  check_at(70, 31, {"dilate 31 shape=disk"}, kThreeTypes);
+}
+
+TEST_P(Windows, LocalThresholds) {
+  check({"adaptive 5", "adaptive 12x3 offset=0.25 border=shrink", "sauvola 15",
+         "sauvola 4x7 k=0.05 border=constant fill=1"},
+        kEachType);
+}
+
+TEST_P(Windows, LargerThanAnyTile) {
+  check_at(90, 47,
+           {"box 301x259", "box 1001x3 border=shrink", "gaussian 30", "sauvola 401", "adaptive 301",
+            "erode 150x3 border=wrap", "dilate 61"},
+           kThreeTypes);
+  check_at(90, 47, {"box 301x259", "gaussian 30"}, kWithAlpha);
+}
+
+TEST_P(Windows, Documents) {
+  check({"gray | divide (close 11) scale=255 | sauvola 11",
+         "gray | median 3 | adaptive 15 offset=5 | open 2"},
+        {{3}});
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Windows, ::testing::ValuesIn(fast_backends()),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace pixfuse::test
