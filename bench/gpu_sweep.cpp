@@ -14,7 +14,7 @@
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver/driver_gpu.hpp"
-#include "cuda/tiled.hpp"
+
 #include "gpu_timing.hpp"
 #include "steps/parser.hpp"
 
@@ -45,8 +45,13 @@ std::vector<Trial> read_trials() {
 std::unique_ptr<Executor> prepare(const Trial& trial, cuda::Gpu& gpu) {
   const Graph graph = trial.graph();
   if (trial.tuning.width > 0) {
-    const plan::Plan passes = plan::make_plan(graph, [](const plan::Pass&) { return true; });
-    if (!cuda::describe_tiles(passes[0], trial.tuning)) return nullptr;
+    try {
+      if (cuda::explain(graph, trial.tuning).kernels != cuda::explain(graph).kernels)
+        return nullptr;
+      cuda::plan(graph, trial.tuning);
+    } catch (const Error&) {
+      return nullptr;
+    }
   }
   return cuda::prepare(graph, gpu, trial.tuning);
 }

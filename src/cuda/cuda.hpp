@@ -2,24 +2,41 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/executor.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/launch.hpp"
-#include "cuda/layout.hpp"
+#include "cuda/tuning.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "primitives/graph.hpp"
 
 namespace pixfuse::cuda {
 
-/// Each reads the result of the one before. Needs no GPU: a plan is the same for all of them.
-std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tuning = {});
+/// All that the host works out for a graph. It is the same for every GPU.
+struct Program {
+  std::vector<Launch> launches;
+  std::vector<Buffer> buffers;
+  std::int64_t scratch_bytes = 0;  ///< For each frame.
+  std::int64_t zeroed_bytes = 0;
+};
+
+std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning = {});
+
+inline std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tuning = {}) {
+  return plan(graph, tuning)->launches;
+}
 
 /// Compiles the kernels and uploads their tables. The executor takes memory of this GPU.
 std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, const Tuning& tuning = {});
 
-/// Fills in `kernels` and `passes`.
-Explanation explain(const Graph& graph);
+/// Runs a program on each job, which has one frame. Frames whose programs use the same kernel share
+/// a launch of it, whatever their sizes. All jobs have the same stream, and this waits for the work
+/// that is already on it, to upload the tables.
+void run_together(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu);
+
+/// Fills in `kernels` and `passes`. The small kernels of summaries do not count.
+Explanation explain(const Graph& graph, const Tuning& tuning = {});
 
 }  // namespace pixfuse::cuda

@@ -1,39 +1,62 @@
 #include "cuda/launch.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/numbers.hpp"
 
 namespace pixfuse::cuda {
+namespace {
 
-void KernelWriter::append(std::vector<std::byte>& bytes, const void* more, std::size_t size) {
+void append(std::vector<std::byte>& bytes, const void* more, std::size_t size, int multiple) {
   const auto* first = static_cast<const std::byte*>(more);
   bytes.insert(bytes.end(), first, first + size);
+  bytes.resize(round_up(std::ssize(bytes), multiple));
 }
 
-std::string KernelWriter::declare(const std::string& type) {
+}  // namespace
+
+int KernelWriter::slot(BufferId buffer) {
+  const auto index = std::ranges::find(slots_, buffer) - slots_.begin();
+  if (index == std::ssize(slots_)) slots_.push_back(buffer);
+  expect(index < device::kSlots, "a slot for each buffer");
+  return static_cast<int>(index);
+}
+
+std::string KernelWriter::argument(const std::string& type, const void* data, std::size_t size) {
+  append(arguments_, data, size, alignof(device::Frames));
   const std::string name = concat("part", member_count_++);
   members_ += concat("  ", type, ' ', name, ";\n");
   return "a." + name;
 }
 
 std::int64_t KernelWriter::add_table(const void* entries, std::size_t size) {
-  const auto offset = round_up(std::ssize(tables_), device::kChunkBytes);
-  tables_.resize(offset);
-  append(tables_, entries, size);
+  const auto offset = std::ssize(tables_);
+  append(tables_, entries, size, device::kChunkBytes);
   return offset;
 }
 
-Launch KernelWriter::finish(int shared_bytes) && {
+Launch KernelWriter::finish(const Extent& extent, int shared_bytes) && {
   expect(arguments_.size() <= kMaxArgumentBytes, "arguments that fit");
-  std::string text = concat(
-      "#include \"cuda/kernels/all.hpp\"\n"
+  std::string head;
+  for (const std::string& name : includes_)
+    head += concat("#include \"cuda/kernels/", name, "\"\n");
+  head += concat(
       "using namespace pixfuse::cuda::device;\n\n"
       "struct Arguments {\n  Frames frames;\n",
-      members_, "};\nstatic_assert(sizeof(Arguments) == ", arguments_.size(), ");\n\n",
-      "PIXFUSE_KERNEL(Arguments a) {\n", body_, "}\n");
-  return {
-      {std::move(text), device::kThreads, shared_bytes}, std::move(arguments_), std::move(tables_)};
+      members_, "};\nstatic_assert(sizeof(Arguments) == ", arguments_.size(), ");\n\n");
+  const auto source = [&](const char* opening) {
+    return KernelSource{concat(head, opening, body_, "}\n"), device::kThreads, shared_bytes};
+  };
+  return {extent,
+          source("PIXFUSE_KERNEL(Arguments a) {\n"),
+          source("PIXFUSE_MIXED_KERNEL(records) {\n"
+                 "  const Arguments& a = records[grid_z()];\n"
+                 "  if (grid_x() >= a.frames.blocks_across || grid_y() >= a.frames.blocks_down) "
+                 "return;\n"),
+          std::move(arguments_),
+          std::move(tables_),
+          std::move(slots_)};
 }
 
 }  // namespace pixfuse::cuda

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/fail.hpp"
+#include "cuda/buffers.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernels/arguments.hpp"
 
@@ -15,35 +17,49 @@ namespace pixfuse::cuda {
 /// The most that every GPU takes as a kernel's arguments.
 inline constexpr std::size_t kMaxArgumentBytes = 4096;
 
-struct Launch {
-  KernelSource source;
-  std::vector<std::byte> arguments;  ///< Starts with a `device::Frames`, which each run fills in.
-  std::vector<std::byte> tables;
-  std::int64_t width = 0;  ///< Of the result, in pixels.
+/// The image that a launch works on, and its blocks.
+struct Extent {
+  std::int64_t width = 0;
   std::int64_t height = 0;
-  std::int64_t row_bytes = 0;  ///< Of the result; 0 if that is a measurement.
   std::int64_t blocks_across = 0;
   std::int64_t blocks_down = 0;
 };
 
+struct Launch : Extent {
+  KernelSource source;
+  KernelSource mixed_source;  ///< The same, reading each frame's arguments from device memory.
+  std::vector<std::byte> arguments;  ///< Starts with a `device::Frames`, which each run fills in.
+  std::vector<std::byte> tables;
+  std::vector<BufferId> slots;
+};
+
+inline const char* literal(bool value) { return value ? "true" : "false"; }
+
 /// As in `Tile<16, 272>`.
 template <class First, class... Rest>
-std::string instance(const char* name, const First& first, const Rest&... rest) {
+std::string instance(std::string_view name, const First& first, const Rest&... rest) {
   return concat(name, '<', first, concat(", ", rest)..., '>');
 }
 
 /// Writes a kernel's text and its data side by side, so that they cannot disagree.
 class KernelWriter {
  public:
-  KernelWriter() : arguments_(sizeof(device::Frames)) {}
+  explicit KernelWriter(Buffers& buffers) : buffers_(buffers), arguments_(sizeof(device::Frames)) {}
+
+  [[nodiscard]] Buffers& buffers() const { return buffers_; }
+  int slot(BufferId buffer);
+  int slot_of(NodeId id) { return slot(buffers_.of(id)); }
+
+  /// Names a file of cuda/kernels.
+  void include(const std::string& name) { includes_.insert(name); }
 
   /// Adds an argument of a type that derives from `Data`, and returns the expression for it.
   template <class Data>
   std::string argument(const std::string& type, const Data& data) {
     static_assert(alignof(Data) == alignof(device::Frames));
-    append(arguments_, &data, sizeof(data));
-    return declare(type);
+    return argument(type, &data, sizeof(data));
   }
+  std::string argument(const std::string& type, const void* data, std::size_t size);
 
   template <class Entry>
   device::Table<Entry> table(const std::vector<Entry>& entries) {
@@ -52,14 +68,19 @@ class KernelWriter {
 
   void statement(const std::string& text) { body_ += concat("  ", text, ";\n"); }
 
-  /// Fills in the source, the arguments and the tables.
-  Launch finish(int shared_bytes) &&;
+  template <class... Rest>
+  void run(const std::string& stage, const std::string& block, const Rest&... rest) {
+    statement(concat(stage, ".run(", block, concat(", ", rest)..., ')'));
+  }
+
+  Launch finish(const Extent& extent, int shared_bytes) &&;
 
  private:
-  static void append(std::vector<std::byte>& bytes, const void* more, std::size_t size);
-  std::string declare(const std::string& type);
   std::int64_t add_table(const void* entries, std::size_t size);
 
+  Buffers& buffers_;
+  std::vector<BufferId> slots_;
+  std::set<std::string> includes_;
   std::string members_;
   int member_count_ = 0;
   std::string body_;

@@ -1,40 +1,103 @@
+#include <algorithm>
 #include <utility>
 
 #include "cuda/cuda.hpp"
 #include "cuda/tiled.hpp"
 #include "cuda/untiled.hpp"
+#include "plan/masks.hpp"
+#include "plan/structure.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
-plan::Plan plan_passes(const Graph& graph, const Tuning& tuning) {
-  return plan::make_plan(graph, [&](const plan::Pass& pass) { return worth_fusing(pass, tuning); });
+using Role = Buffer::Role;
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const Tuning& tuning)
+      : graph_(pixfuse::plan::simplify(graph)),
+        masks_(pixfuse::plan::find_masks(graph_)),
+        tuning_(tuning) {}
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+
+  [[nodiscard]] std::vector<pixfuse::plan::Group> groups() const {
+    return pixfuse::plan::partition(graph_, [&](const pixfuse::plan::Group& group) {
+      const std::optional<TiledPass> pass = tiled(group);
+      return pass && !pass->is_wasteful();
+    });
+  }
+
+  [[nodiscard]] std::optional<TiledPass> tiled(const pixfuse::plan::Group& group) const {
+    return TiledPass::design(graph_, masks_, group, tuning_);
+  }
+
+ private:
+  Graph graph_;
+  std::vector<bool> masks_;
+  Tuning tuning_;
+};
+
+bool is_summary(const pixfuse::plan::Group& group) { return !group.stores && !group.reduces; }
+
+/// Scratch memory serves another buffer once the last launch that names one has run.
+void place_buffers(Program& program) {
+  std::vector<Lease> leases(program.buffers.size(), {0, -1, -1});
+  for (int i = 0; i < std::ssize(program.launches); ++i) {
+    for (const BufferId id : program.launches[i].slots) {
+      if (program.buffers[id].role != Role::scratch) continue;
+      leases[id] = {program.buffers[id].bytes, leases[id].first < 0 ? i : leases[id].first, i};
+    }
+  }
+  const std::vector<std::int64_t> offsets = place(leases);
+  program.scratch_bytes = offsets.back();
+  for (std::size_t id = 0; id < leases.size(); ++id) {
+    Buffer& buffer = program.buffers[id];
+    buffer.offset = buffer.role == Role::zeroed ? program.zeroed_bytes : offsets[id];
+    if (buffer.role == Role::zeroed) program.zeroed_bytes += buffer.bytes;
+  }
 }
 
 }  // namespace
 
-std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tuning) {
-  std::vector<Launch> launches;
-  for (const plan::Pass& pass : plan_passes(graph, tuning)) {
-    if (auto launch = tiled_launch(pass, tuning)) {
-      launches.push_back(std::move(*launch));
+std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
+  const Planner planner(graph, tuning);
+  Buffers buffers(planner.graph());
+  auto program = std::make_shared<Program>();
+  for (const pixfuse::plan::Group& group : planner.groups()) {
+    if (is_summary(group)) {
+      program->launches.push_back(summary_launch(planner.graph(), group.nodes[0], buffers));
+    } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
+      program->launches.push_back(pass->launch(buffers));
     } else {
-      for (Launch& each : untiled_launches(pass)) launches.push_back(std::move(each));
+      expect(group.nodes.size() == 1 && group.stores, "a window alone");
+      std::ranges::move(window_launches(planner.graph(), group.nodes[0], buffers),
+                        std::back_inserter(program->launches));
     }
   }
-  return launches;
+  program->buffers = buffers.all();
+  place_buffers(*program);
+  return program;
 }
 
-Explanation explain(const Graph& graph) {
+Explanation explain(const Graph& graph, const Tuning& tuning) {
+  const Planner planner(graph, tuning);
   Explanation explanation;
-  for (const plan::Pass& pass : plan_passes(graph, {})) {
-    const auto tiles = describe_tiles(pass, {});
-    const int kernels = tiles ? 1 : untiled_launch_count(pass);
-    const std::string simple =
-        concat(kernels == 1 ? "a simple kernel" : "a simple kernel for each axis",
-               ", through device memory, since the window fits no tile");
-    explanation.kernels += kernels;
-    explanation.passes.push_back({tiles.value_or(simple), plan::describe(pass)});
+  for (const pixfuse::plan::Group& group : planner.groups()) {
+    std::vector<std::string> lines = pixfuse::plan::describe(planner.graph(), group);
+    if (is_summary(group)) {
+      explanation.passes.back().operations.push_back(lines[0] + ", in a small kernel");
+    } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
+      explanation.kernels += 1;
+      explanation.passes.push_back({pass->describe(), std::move(lines)});
+    } else {
+      const int kernels = window_launch_count(planner.graph()[group.nodes[0]].primitive);
+      explanation.kernels += kernels;
+      explanation.passes.push_back(
+          {concat("a simple kernel", kernels == 1 ? "" : " for each axis",
+                  ", through device memory, since the window fits no tile"),
+           std::move(lines)});
+    }
   }
   return explanation;
 }

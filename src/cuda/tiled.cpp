@@ -1,131 +1,106 @@
 #include "cuda/tiled.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/numbers.hpp"
-#include "cuda/stages/read.hpp"
+#include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
-/// Longer kernels take seconds to compile, and save little.
-constexpr std::size_t kMostOperations = 24;
-constexpr std::size_t kMostLinks = 10;
+/// The most that a source may make for each pixel of the result, if several windows follow.
+constexpr double kMostOverlap = 4;
 
-struct Design {
-  Chain chain;
-  Layout layout;
-};
+std::string tile_name(std::size_t index) { return concat("tile", index); }
+std::string block_name(int domain) { return concat("block", domain); }
 
-std::optional<Design> design(std::span<const plan::Operation> operations, int stored_channels,
-                             const Tuning& tuning) {
-  if (operations.size() > kMostOperations) return std::nullopt;
-  std::optional<Chain> chain = make_chain(operations, stored_channels);
-  if (!chain || chain->links.size() > kMostLinks) return std::nullopt;
-  std::optional<Layout> layout = choose_layout(*chain, tuning);
-  if (!layout) return std::nullopt;
-  return Design{std::move(*chain), std::move(*layout)};
-}
-
-device::Edge edge_of(BorderRule rule) {
-  switch (rule) {
-    case BorderRule::mirror: return device::Edge::mirror;
-    case BorderRule::symmetric: return device::Edge::symmetric;
-    case BorderRule::replicate: return device::Edge::replicate;
-    default:
-      expect(rule == BorderRule::constant, "a border that a tile can hold");
-      return device::Edge::constant;
-  }
-}
-
-std::string write_patch(KernelWriter& kernel, const Link& link, const Border& border,
-                        const Region& held) {
-  device::PatchData data{edge_of(border.rule), 0};
-  for (int c = 0; c < link.input_channels; ++c) {
-    data.fill |= static_cast<device::u32>(border.fill[c]) << 8 * c;
-  }
-  return kernel.argument(instance("Patch", held.left, held.top, held.right, held.bottom,
-                                  link.input_channels, reach_type(link.reach)),
-                         data);
-}
-
-std::string strips_type(const Strips& strips) {
-  const Region& covered = strips.covered;
-  return instance("Strips", covered.left, covered.top, strips.bytes, strips.rows,
-                  covered.width() / strips.bytes, covered.height() / strips.rows);
-}
-
-void write_body(KernelWriter& kernel, const plan::Pass& pass, const Design& design) {
-  const auto& [chain, layout] = design;
-  const auto tile = [](std::size_t index) { return concat("tile", index); };
-  kernel.statement(concat("const Block block(a.frames, ", layout.width, ", ", layout.height, ')'));
-  for (std::size_t i = 0; i < layout.tiles.size(); ++i) {
-    const std::string type = instance("Tile", layout.tiles[i].origin, layout.tiles[i].pitch);
-    kernel.statement(concat("const ", type, ' ', tile(i), "{}"));
-  }
-
-  const std::string source = write_read(kernel, pass, chain, layout);
-  const std::string read = concat(source, ".run(block, ", write_points(kernel, chain.leading));
-  if (chain.links.empty()) {
-    kernel.statement(concat("if (Output::has_whole_chunks(a.frames, ", chain.channels,
-                            "))\n    return ", read, ", Output::of(block, ", chain.channels, "))"));
-  }
-  kernel.statement(concat(read, ", ", tile(0), ')'));
-
-  for (std::size_t i = 0; i < chain.links.size(); ++i) {
-    const Link& link = chain.links[i];
-    if (i > 0 && link.padding) {
-      const std::string patch = write_patch(kernel, link, *link.padding, layout.tiles[i].needed);
-      kernel.statement(concat(patch, ".run(block, ", tile(i), ')'));
-    }
-    const std::string stage = link.stage->write(kernel, strips_type(layout.strips[i]),
-                                                layout.tiles[i + 1].needed.height());
-    kernel.statement(concat(stage, ".run(block, ", tile(i), ", ", write_points(kernel, link.points),
-                            ", ", tile(i + 1), ')'));
-  }
-
-  if (!chain.stores) return;
-  const int channels = chain.output_channels();
-
-  kernel.statement(concat(
-      instance("Store", layout.width * channels / device::kChunkBytes, layout.height, channels),
-      "().run(block, ", tile(chain.links.size()), ')'));
+std::vector<int> multiples(int step, std::int64_t count) {
+  std::vector<int> result(count);
+  for (int i = 0; i < count; ++i) result[i] = i * step;
+  return result;
 }
 
 }  // namespace
 
-bool worth_fusing(const plan::Pass& pass, const Tuning& tuning) {
-  const std::span operations(pass.operations);
-  const auto whole = design(operations, pass.input.channels, tuning);
-  if (!whole) return false;
-  if (whole->chain.links.size() < 2) return true;
-  const auto rest = design(operations.first(operations.size() - 1), pass.input.channels, tuning);
-  const auto last = design(operations.last(1), operations.back().input.channels, tuning);
-  return !rest || !last || whole->layout.cost <= rest->layout.cost + last->layout.cost;
+TiledPass::TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout)
+    : graph_(&graph), result_(result), links_(std::move(links)), layout_(std::move(layout)) {}
+
+std::optional<TiledPass> TiledPass::design(const Graph& graph, const std::vector<bool>& masks,
+                                           const plan::Group& group, const Tuning& tuning) {
+  std::optional<Assembly> links = assemble({graph, masks, tuning.words_in_flight}, group);
+  if (!links) return std::nullopt;
+  std::optional<Layout> layout = choose_layout(graph, *links, tuning);
+  if (!layout) return std::nullopt;
+  const Format result = group.nodes.empty() ? as_rows(graph[group.reads[0]].format)
+                                            : graph[group.nodes.back()].format;
+  return TiledPass(graph, result, std::move(*links), std::move(*layout));
 }
 
-std::optional<Launch> tiled_launch(const plan::Pass& pass, const Tuning& tuning) {
-  const auto chosen = design(pass.operations, pass.input.channels, tuning);
-  if (!chosen) return std::nullopt;
-  KernelWriter kernel;
-  write_body(kernel, pass, *chosen);
-
-  const Layout& layout = chosen->layout;
-  Launch launch = std::move(kernel).finish(layout.shared_bytes);
-  launch.width = pass.output.width;
-  launch.height = pass.output.height;
-  launch.row_bytes = pass.reduces() ? 0 : pass.output.row_bytes();
-  launch.blocks_across = ceil_div(launch.width, layout.width);
-  launch.blocks_down = ceil_div(launch.height, layout.height);
-  return launch;
+bool TiledPass::is_wasteful() const {
+  const auto is_window = [](const Link& link) { return link.padding.has_value(); };
+  const auto overlaps = [&](const Placed& link) {
+    return link.needed.width() * link.needed.height() >
+           kMostOverlap * layout_.width * layout_.height;
+  };
+  return std::ranges::count_if(links_, is_window) > 1 &&
+         std::ranges::any_of(layout_.links, overlaps);
 }
 
-std::optional<std::string> describe_tiles(const plan::Pass& pass, const Tuning& tuning) {
-  const auto chosen = design(pass.operations, pass.input.channels, tuning);
-  if (!chosen) return std::nullopt;
-  const Layout& layout = chosen->layout;
-  return concat("one kernel, in blocks of ", layout.width, 'x', layout.height, " pixels with ",
-                ceil_div(layout.shared_bytes, 1024), " KiB of shared memory");
+std::string TiledPass::describe() const {
+  return concat("one kernel, in blocks of ", layout_.width, 'x', layout_.height, " pixels with ",
+                ceil_div(layout_.shared_bytes, 1024), " KiB of shared memory");
+}
+
+Launch TiledPass::launch(Buffers& buffers) const {
+  const Extent extent{result_.width, result_.height, ceil_div(result_.width, layout_.width),
+                      ceil_div(result_.height, layout_.height)};
+  KernelWriter kernel(buffers);
+  const std::vector<Domain> domains = write_blocks(kernel, extent);
+
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    const Link& link = links_[i];
+    const Placed& placed = layout_.links[i];
+    if (link.patches) write_patch(kernel, link);
+    if (!link.is_sink) {
+      kernel.statement(
+          concat("const ", instance("Tile", placed.origin, placed.pitch), ' ', tile_name(i), "{}"));
+    }
+    std::vector<std::string> inputs;
+    for (const int input : link.inputs) inputs.push_back(tile_name(input));
+    const int input_domain = link.inputs.empty() ? link.domain : links_[link.inputs[0]].domain;
+    link.stage->write({kernel, placed.work, placed.needed, domains[link.domain],
+                       domains[input_domain], block_name(link.domain), inputs,
+                       write_points(kernel, *graph_, link.points),
+                       instance("Scratch", placed.scratch) + "()", tile_name(i)});
+  }
+  return std::move(kernel).finish(extent, layout_.shared_bytes);
+}
+
+std::vector<Domain> TiledPass::write_blocks(KernelWriter& kernel, const Extent& extent) const {
+  kernel.statement(concat("const Block block0 = Block::of(a.frames, ", layout_.width, ", ",
+                          layout_.height, ')'));
+  std::vector<Domain> domains{{extent.width, extent.height,
+                               multiples(layout_.width, extent.blocks_across),
+                               multiples(layout_.height, extent.blocks_down)}};
+  for (std::size_t i = links_.size(); i-- > 0;) {
+    const Link& link = links_[i];
+    if (link.remap == nullptr) continue;
+    domains.push_back(write_upstream(kernel, *link.remap, link.input, domains[link.domain],
+                                     layout_.links[i].needed, block_name(link.domain),
+                                     block_name(links_[link.inputs[0]].domain)));
+  }
+  return domains;
+}
+
+void TiledPass::write_patch(KernelWriter& kernel, const Link& link) const {
+  const Region& held = layout_.links[link.inputs[0]].needed;
+  device::PatchData data{edge_of(link.padding->rule), {}};
+  std::ranges::copy(bytes_of(link.padding->fill, link.input), data.fill);
+  kernel.include("patch.hpp");
+  const std::string type = instance("Patch", held.left, held.top, held.right, held.bottom,
+                                    pixel_type(link.input), reach_type(link.reach));
+  kernel.run(kernel.argument(type, data), block_name(link.domain), tile_name(link.inputs[0]));
 }
 
 }  // namespace pixfuse::cuda

@@ -1,4 +1,4 @@
-// A pass as one kernel: a read, stages that hand tiles on through shared memory, and a sink.
+// A pass as one kernel: sources, stages that hand tiles on through shared memory, and sinks.
 #pragma once
 
 #include <optional>
@@ -6,15 +6,30 @@
 
 #include "cuda/launch.hpp"
 #include "cuda/layout.hpp"
-#include "plan/plan.hpp"
 
 namespace pixfuse::cuda {
 
-/// Whether the pass fits tiles, and costs less than it would with its last operation split off.
-bool worth_fusing(const plan::Pass& pass, const Tuning& tuning);
+class TiledPass {
+ public:
+  /// Nothing for a group that fits no tiles.
+  static std::optional<TiledPass> design(const Graph& graph, const std::vector<bool>& masks,
+                                         const plan::Group& group, const Tuning& tuning);
 
-// These give nothing for a pass that fits no tiles.
-std::optional<Launch> tiled_launch(const plan::Pass& pass, const Tuning& tuning);
-std::optional<std::string> describe_tiles(const plan::Pass& pass, const Tuning& tuning);
+  /// Whether neighbouring blocks repeat so much of each other's work that two passes cost less.
+  [[nodiscard]] bool is_wasteful() const;
+  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Launch launch(Buffers& buffers) const;
+
+ private:
+  TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout);
+
+  std::vector<Domain> write_blocks(KernelWriter& kernel, const Extent& extent) const;
+  void write_patch(KernelWriter& kernel, const Link& link) const;
+
+  const Graph* graph_;
+  Format result_;
+  Assembly links_;
+  Layout layout_;
+};
 
 }  // namespace pixfuse::cuda

@@ -1,127 +1,218 @@
+// See kernels/sweeps.hpp and kernels/wide_median.hpp.
 #include "cuda/untiled.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/blend.hpp"
+#include "cuda/stages/stage.hpp"
+#include "primitives/types.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
-using device::i64;
+using device::kThreads;
+using device::kWarps;
+using device::u32;
+using device::u8;
 
-/// One launch's share of a window.
-struct Sweep {
-  const char* input = "u8";
-  const char* fold = "Sum";
-  const char* finish = "Finish::keep";
-  bool gives_sums = false;
-  Reach reach;
-  Border border;
-  Taps taps = {};
+/// Each warp of a `u16` median has 256 KiB of bins.
+constexpr std::int64_t kMostBlocksWithBins = 32;
+
+template <class Number>
+std::vector<u8> as_bytes(const std::vector<Number>& numbers) {
+  const auto* first = reinterpret_cast<const u8*>(numbers.data());
+  return {first, first + numbers.size() * sizeof(Number)};
+}
+
+/// What a window makes of its samples.
+struct Fold {
+  std::function<std::string(KernelWriter&)> write;  ///< Returns the expression for it.
+  int number_bytes = 0;
+  bool by_pieces = false;  ///< Whether it has no weights, and any order gives the same result.
+  std::vector<u8> row_taps = {};  ///< Or all of them, if it is not separable.
+  std::vector<u8> column_taps = {};
 };
 
-Reach only_across(const Reach& reach) { return {reach.left, 0, reach.right, 0}; }
-Reach only_down(const Reach& reach) { return {0, reach.top, 0, reach.bottom}; }
-
-std::vector<Sweep> sweeps_of(const Rank& rank) {
-  const char* fold = rank.keep == Rank::Keep::least ? "Minimum" : "Maximum";
-  return {{.fold = fold, .reach = only_across(rank.reach), .border = padding(rank)},
-          {.fold = fold, .reach = only_down(rank.reach), .border = padding(rank)}};
+Fold summing(const Blend& blend, Type type, const char* wide, int number_bytes) {
+  const std::string fold = instance("Summing", to_string(type), blend.type, wide);
+  return {[=](KernelWriter& kernel) { return kernel.argument(fold, blend.data); }, number_bytes};
 }
 
-std::vector<Sweep> sweeps_of(const Linear& linear) {
-  const char* finish =
-      linear.border.rule == BorderRule::shrink ? "Finish::divide_by_count" : "Finish::divide";
-  const Border border = padding(linear);
-  if (const auto* dense = std::get_if<Dense>(&linear.weights)) {
-    return {{.finish = finish, .reach = linear.reach, .border = border, .taps = dense->taps}};
+Fold fold_of(const Linear& linear, Type type) {
+  const SumRange range = sum_range(linear, white(type));
+  const bool is_narrow = range.least == 0 && std::in_range<u32>(range.greatest);
+  const Blend blend = blend_of(linear, type);
+  Fold fold = linear.weigh_alpha ? summing(blend, type, "u64", 16)
+              : is_narrow        ? summing(blend, type, "u32", 4)
+                                 : summing(blend, type, "i64", 8);
+  if (const auto* separable = std::get_if<Separable>(&linear.weights)) {
+    const auto are_ones = [](const Taps& taps) {
+      return std::ranges::count(taps, 1) == std::ssize(taps);
+    };
+    fold.by_pieces = are_ones(separable->row) && are_ones(separable->column);
+    fold.row_taps = as_bytes(separable->row);
+    fold.column_taps = as_bytes(separable->column);
+  } else {
+    fold.row_taps = as_bytes(std::get<Dense>(linear.weights).taps);
   }
-  const auto& [row, column] = std::get<Separable>(linear.weights);
-  return {{.gives_sums = true, .reach = only_across(linear.reach), .border = border, .taps = row},
-          {"i64", "Sum", finish, false, only_down(linear.reach), border, column}};
+  return fold;
 }
 
-std::vector<Sweep> sweeps_of(const plan::Pass& pass) {
-  expect(pass.operations.size() == 1 && pass.addressing.map_count() == 0, "a window alone");
-  const Primitive& window = pass.operations[0].primitive;
-  const auto* rank = std::get_if<Rank>(&window);
-  return rank != nullptr ? sweeps_of(*rank) : sweeps_of(std::get<Linear>(window));
-}
-
-std::vector<int> indices(BorderRule rule, int before, std::int64_t size, int after) {
-  std::vector<int> result;
-  for (std::int64_t i = -before; i < size + after; ++i) {
-    result.push_back(static_cast<int>(resolve(rule, i, size).value_or(-1)));
+Fold fold_of(const Node& node, Type type) {
+  if (const auto* linear = node.as<Linear>()) return fold_of(*linear, type);
+  if (const auto* linear = node.as<RealLinear>()) {
+    Fold fold = summing(blend_of(*linear), type, "float", linear->weigh_alpha ? 8 : 4);
+    fold.row_taps = as_bytes(linear->row);
+    fold.column_taps = as_bytes(linear->column);
+    return fold;
   }
-  return result;
-}
-
-std::vector<int> counts_inside(int before, std::int64_t size, int after) {
-  std::vector<int> result;
-  for (std::int64_t i = 0; i < size; ++i) {
-    result.push_back(
-        static_cast<int>(std::min(i + after + 1, size) - std::max<std::int64_t>(i - before, 0)));
+  if (const auto* rank = node.as<Rank>()) {
+    const std::string fold =
+        instance("Extreme", to_string(type), literal(rank->keep == Rank::Keep::greatest));
+    return {[=](KernelWriter&) { return fold + "()"; }, sample_bytes(type), true};
   }
-  return result;
+  const scalar::Sauvola test = node.as<LocalThreshold>()->test;
+  return {[=](KernelWriter& kernel) {
+            return kernel.argument(instance("Thresholding", to_string(type)), test);
+          },
+          16, type != Type::f32};
 }
 
-/// `fill_weight` is what earlier sweeps have made of a fill of 1.
-Launch launch_of(const plan::Pass& pass, const Sweep& sweep, std::int64_t fill_weight) {
-  const Format& format = pass.input;
-  const Reach& reach = sweep.reach;
-  std::vector<i64> fill;
-  for (const double value : sweep.border.fill)
-    fill.push_back(static_cast<i64>(value) * fill_weight);
+class Window {
+ public:
+  Window(const Graph& graph, NodeId id, Buffers& buffers)
+      : node_(graph[id]),
+        format_(graph[node_.inputs[0]].format),
+        reach_(reach(node_.primitive)),
+        border_(*padding(node_.primitive, format_.type)),
+        buffers_(buffers),
+        slots_{buffers.of(node_.inputs[0]), buffers.to_store(id)} {}
 
-  KernelWriter kernel;
-  device::UntiledData data{};
-  data.columns = kernel.table(indices(sweep.border.rule, reach.left, format.width, reach.right));
-  data.rows = kernel.table(indices(sweep.border.rule, reach.top, format.height, reach.bottom));
-  data.taps = kernel.table(std::vector<i64>(sweep.taps.begin(), sweep.taps.end()));
-  data.fill = kernel.table(fill);
-  data.width = reach.width();
-  data.height = reach.height();
-  data.channels = format.channels;
-  if (const auto* linear = std::get_if<Linear>(&pass.operations[0].primitive)) {
-    const Reach& whole = linear->reach;
-    data.bias = linear->bias;
-    data.divisor = linear->divisor;
-    if (linear->border.rule == BorderRule::shrink && !sweep.gives_sums) {
-      data.column_counts = kernel.table(counts_inside(whole.left, format.width, whole.right));
-      data.row_counts = kernel.table(counts_inside(whole.top, format.height, whole.bottom));
+  std::vector<Launch> launches() && {
+    const auto* rank = node_.as<Rank>();
+    if (rank != nullptr && rank->keep == Rank::Keep::median) return {median()};
+    const Fold fold = fold_of(node_, format_.type);
+    if (window_launch_count(node_.primitive) == 1) {
+      return {
+          sweep("TapByTap<true, true>", fold, reach_, fold.row_taps, per_sample(format_.height))};
     }
-  }
-  const std::string type =
-      instance("Untiled", sweep.input, sweep.fold, sweep.finish, sweep.gives_sums ? "i64" : "u8");
-  kernel.statement(kernel.argument(type, data) + ".run(a.frames)");
 
-  Launch launch = std::move(kernel).finish(0);
-  launch.width = format.width;
-  launch.height = format.height;
-  launch.row_bytes = format.row_bytes() * (sweep.gives_sums ? std::int64_t{sizeof(i64)} : 1);
-  launch.blocks_across = ceil_div(format.row_bytes(), device::kThreads);
-  launch.blocks_down = format.height;
-  return launch;
-}
+    const Reach across{reach_.left, 0, reach_.right, 0};
+    const Reach down{0, reach_.top, 0, reach_.bottom};
+    const std::int64_t rows = format_.height + 1;
+    if (!fold.by_pieces) {
+      slots_.push_back(buffers_.temporary(samples() * fold.number_bytes, rows));
+      return {sweep("TapByTap<true, false>", fold, across, fold.row_taps, per_sample(rows),
+                    Pass::first),
+              sweep("TapByTap<false, true>", fold, down, fold.column_taps,
+                    per_sample(format_.height), Pass::second)};
+    }
+    slots_.push_back(
+        buffers_.temporary(rows * format_.channels * fold.number_bytes, format_.width));
+    slots_.push_back(buffers_.temporary(samples() * fold.number_bytes, format_.height));
+    const Extent first{format_.width, format_.height, ceil_div(rows * format_.channels, kThreads),
+                       ceil_div(format_.width, reach_.width())};
+    return {sweep("PieceByPiece<true>", fold, across, {}, first, Pass::first),
+            sweep("PieceByPiece<false>", fold, down, {},
+                  per_sample(ceil_div(format_.height, reach_.height())), Pass::second)};
+  }
+
+ private:
+  enum class Pass { only, first, second };
+
+  [[nodiscard]] std::int64_t samples() const { return format_.width * format_.channels; }
+
+  [[nodiscard]] Extent per_sample(std::int64_t blocks_down) const {
+    return {format_.width, format_.height, ceil_div(samples(), kThreads), blocks_down};
+  }
+
+  [[nodiscard]] std::vector<int> indices(int before, std::int64_t size, int after,
+                                         std::int64_t for_fill) const {
+    std::vector<int> result;
+    for (std::int64_t i = -before; i < size + after; ++i) {
+      result.push_back(static_cast<int>(resolve(border_.rule, i, size).value_or(for_fill)));
+    }
+    return result;
+  }
+
+  /// Takes the slots in the order of `device::Slots`, and returns the expression for the sweep.
+  std::string write_sweep(KernelWriter& kernel, const std::string& type, const Reach& reach,
+                          const std::vector<u8>& taps, Pass pass) const {
+    for (const BufferId buffer : slots_) kernel.slot(buffer);
+    std::vector<int> rows = indices(reach.top, format_.height, reach.bottom,
+                                    pass == Pass::second ? format_.height : -1);
+    if (pass == Pass::first) rows.push_back(-1);
+
+    std::vector<device::Span> spans(reach.height(), {0, static_cast<u32>(reach.width())});
+    if (const auto* rank = node_.as<Rank>(); rank != nullptr && rank->disk) {
+      for (int j = 0; j < reach.height(); ++j) {
+        const int side = disk_reach(reach.left, j - reach.top);
+        spans[j] = {static_cast<u32>(reach.left - side), static_cast<u32>(2 * side + 1)};
+      }
+    }
+    const auto area = std::int64_t{reach.width()} * reach.height();
+    return kernel.argument(
+        type, device::SweepData{kernel.table(indices(reach.left, format_.width, reach.right, -1)),
+                                kernel.table(rows), kernel.table(spans), kernel.table(taps),
+                                kernel.table(bytes_of(border_.fill, format_)), reach.width(),
+                                reach.height(), format_.channels, static_cast<int>(area / 2)});
+  }
+
+  [[nodiscard]] Launch sweep(const std::string& type, const Fold& fold, const Reach& reach,
+                             const std::vector<u8>& taps, const Extent& extent,
+                             Pass pass = Pass::only) const {
+    KernelWriter kernel(buffers_);
+    kernel.include("sweeps.hpp");
+    const std::string stage = write_sweep(kernel, type, reach, taps, pass);
+    kernel.run(stage, kBlock, fold.write(kernel));
+    return std::move(kernel).finish(extent, 0);
+  }
+
+  Launch median() {
+    KernelWriter kernel(buffers_);
+    kernel.include("wide_median.hpp");
+    if (format_.type == Type::f32) {
+      kernel.run(write_sweep(kernel, "MedianByBits", reach_, {}, Pass::only), kBlock);
+      return std::move(kernel).finish(per_sample(format_.height), 0);
+    }
+    std::int64_t blocks = ceil_div(samples(), kWarps);
+    if (format_.type == Type::u16) {
+      blocks = std::min(blocks, kMostBlocksWithBins);
+      slots_.push_back(buffers_.temporary(65'536 * sizeof(u32), blocks * kWarps, true));
+    }
+    const std::string type = instance("MedianByCounts", to_string(format_.type));
+    kernel.run(write_sweep(kernel, type, reach_, {}, Pass::only), kBlock);
+    return std::move(kernel).finish({format_.width, format_.height, blocks, 1},
+                                    kWarps * 256 * sizeof(u32));
+  }
+
+  static constexpr const char* kBlock = "Block::of(a.frames, kThreads, 1)";
+
+  const Node& node_;
+  Format format_;
+  Reach reach_;
+  Border border_;
+  Buffers& buffers_;
+  std::vector<BufferId> slots_;
+};
 
 }  // namespace
 
-std::vector<Launch> untiled_launches(const plan::Pass& pass) {
-  std::vector<Launch> launches;
-  std::int64_t fill_weight = 1;
-  for (const Sweep& sweep : sweeps_of(pass)) {
-    launches.push_back(launch_of(pass, sweep, fill_weight));
-    if (sweep.gives_sums) {
-      fill_weight = std::accumulate(sweep.taps.begin(), sweep.taps.end(), std::int64_t{0});
-    }
-  }
-  return launches;
+std::vector<Launch> window_launches(const Graph& graph, NodeId id, Buffers& buffers) {
+  return Window(graph, id, buffers).launches();
 }
 
-int untiled_launch_count(const plan::Pass& pass) {
-  return static_cast<int>(sweeps_of(pass).size());
+int window_launch_count(const Primitive& window) {
+  if (const auto* linear = std::get_if<Linear>(&window)) {
+    return std::holds_alternative<Dense>(linear->weights) ? 1 : 2;
+  }
+  if (const auto* linear = std::get_if<RealLinear>(&window)) return linear->column.empty() ? 1 : 2;
+  const auto* rank = std::get_if<Rank>(&window);
+  return rank != nullptr && (rank->disk || rank->keep == Rank::Keep::median) ? 1 : 2;
 }
 
 }  // namespace pixfuse::cuda

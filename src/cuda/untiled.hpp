@@ -1,15 +1,15 @@
-// A window that fits no tile, as the simple kernels of kernels/untiled.hpp.
+// The launches that use no tiles: windows that fit none, and summaries.
 #pragma once
 
 #include <vector>
 
 #include "cuda/launch.hpp"
-#include "plan/plan.hpp"
 
 namespace pixfuse::cuda {
 
-// The pass is a window alone.
-std::vector<Launch> untiled_launches(const plan::Pass& pass);
-int untiled_launch_count(const plan::Pass& pass);
+std::vector<Launch> window_launches(const Graph& graph, NodeId id, Buffers& buffers);
+int window_launch_count(const Primitive& window);
+
+Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers);
 
 }  // namespace pixfuse::cuda

@@ -13,8 +13,15 @@ void Addressing::fold(const Remap& remap) {
 void Addressing::carry_fills(const Primitive& point) {
   for (Map& map : maps_) {
     Pixel& fill = map.remap.border.fill;
-    const auto* mix = std::get_if<Mix>(&point);
-    fill = mix != nullptr ? evaluate(*mix, fill) : evaluate(std::get<Compare>(point), fill);
+    if (const auto* formula = std::get_if<Formula>(&point)) {
+      for (int c = 0; c < kMaxChannels; ++c) {
+        const scalar::Operands operands{c, static_cast<float>(fill[c]), 0, 0, 0};
+        fill[c] = scalar::to_sample<scalar::u8>(std::get<scalar::Scale>(formula->rule)(operands));
+      }
+    } else {
+      const auto* mix = std::get_if<Mix>(&point);
+      fill = mix != nullptr ? evaluate(*mix, fill) : evaluate(std::get<Compare>(point), fill);
+    }
   }
 }
 

@@ -22,7 +22,8 @@ class Addressing {
 
   /// Moves the result so far.
   void fold(const Remap& remap);
-  /// Takes the fills through a point that follows the maps so far. Points and maps then commute.
+  /// Takes the fills through a `Mix`, `Compare` or `Scale` of `u8` that follows the maps so far. It
+  /// and the maps then commute.
   void carry_fills(const Primitive& point);
   /// Gives every index outside the result a meaning too.
   [[nodiscard]] Addressing padded(const Border& border) const;

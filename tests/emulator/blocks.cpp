@@ -20,7 +20,7 @@ using cuda::device::kLanes;
 using cuda::device::kThreads;
 using cuda::device::kWarps;
 
-enum class Waiting { to_start, at_barrier, for_product, for_sum, finished };
+enum class Waiting { to_start, at_barrier, for_product, for_exchange, finished };
 
 struct Thread {
   fiber itself;
@@ -28,6 +28,7 @@ struct Thread {
   Waiting waiting = Waiting::to_start;
   const Operands* operands = nullptr;
   unsigned value = 0;
+  unsigned distance = 0;
 };
 
 Machine machine;
@@ -53,9 +54,10 @@ void multiply(const Operands& operands) {
   wait(Waiting::for_product);
 }
 
-unsigned warp_sum(unsigned value) {
+unsigned exchange(unsigned value, unsigned distance) {
   threads[machine.thread].value = value;
-  wait(Waiting::for_sum);
+  threads[machine.thread].distance = distance;
+  wait(Waiting::for_exchange);
   return threads[machine.thread].value;
 }
 
@@ -88,10 +90,10 @@ void carry_out_product(Thread* warp) {
   }
 }
 
-void carry_out_sum(Thread* warp) {
-  unsigned sum = 0;
-  for (int lane = 0; lane < kLanes; ++lane) sum += warp[lane].value;
-  for (int lane = 0; lane < kLanes; ++lane) warp[lane].value = sum;
+void carry_out_exchange(Thread* warp) {
+  std::array<unsigned, kLanes> values{};
+  for (int lane = 0; lane < kLanes; ++lane) values[lane] = warp[lane ^ warp[lane].distance].value;
+  for (int lane = 0; lane < kLanes; ++lane) warp[lane].value = values[lane];
 }
 
 /// Until the warp has finished, or reached a barrier.
@@ -108,8 +110,8 @@ Waiting run_warp(int first, bool backwards) {
             "the lanes of a warp wait for different things");
     if (waiting == Waiting::for_product) {
       carry_out_product(warp);
-    } else if (waiting == Waiting::for_sum) {
-      carry_out_sum(warp);
+    } else if (waiting == Waiting::for_exchange) {
+      carry_out_exchange(warp);
     } else {
       return waiting;
     }
@@ -143,7 +145,7 @@ void run_blocks(const cuda::Kernel& kernel, cuda::Grid grid, const void* argumen
   static std::mt19937 noise;
   std::vector<cuda::device::Chunk> shared(kernel.shared_bytes / sizeof(cuda::device::Chunk));
   machine = {0,          {},       reinterpret_cast<unsigned char*>(shared.data()),
-             sync_block, multiply, warp_sum};
+             sync_block, multiply, exchange};
   for (std::uint32_t z = 0; z < grid.z; ++z) {
     for (std::uint32_t y = 0; y < grid.y; ++y) {
       for (std::uint32_t x = 0; x < grid.x; ++x) {

@@ -40,11 +40,12 @@ void* compile_for_host(const std::string& text) {
   const std::string library = folder + "/pass.so";
   std::ofstream(source) << text;
   const std::string root = PIXFUSE_SOURCE_DIR;
-  const bool compiled = succeeds(
-      {PIXFUSE_HOST_COMPILER, "-std=c++17", "-Og", "-g1", "-shared", "-fPIC", "-fvisibility=hidden",
-       "-fno-exceptions", "-fno-strict-aliasing", "-fwrapv", "-fsanitize=address,alignment,bounds",
-       "-fno-sanitize-recover=all", "-I" + root + "/tests/emulator/host", "-I" + root + "/tests",
-       "-I" + root + "/src", source, "-o", library});
+  const bool compiled =
+      succeeds({PIXFUSE_HOST_COMPILER, "-std=c++17", "-Og", "-g1", "-shared", "-fPIC",
+                "-fvisibility=hidden", "-fno-exceptions", "-fno-strict-aliasing", "-fwrapv",
+                "-ffp-contract=off", "-fsanitize=address,alignment,bounds",
+                "-fno-sanitize-recover=all", "-I" + root + "/tests/emulator/host",
+                "-I" + root + "/tests", "-I" + root + "/src", source, "-o", library});
   void* handle = compiled ? dlopen(library.c_str(), RTLD_NOW) : nullptr;
   if (handle == nullptr) fail(Category::internal, "the host could not build ", source);
   std::filesystem::remove_all(folder);

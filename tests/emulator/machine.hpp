@@ -20,7 +20,7 @@ struct Machine {
   // These return once all the threads of the block, or of the warp, have made the same call.
   void (*sync_block)();
   void (*multiply)(const Operands& operands);
-  unsigned (*warp_sum)(unsigned value);
+  unsigned (*exchange)(unsigned value, unsigned distance);
 };
 
 using HostKernel = void (*)(const Machine* machine, const void* arguments);

@@ -3,16 +3,15 @@
 // A kernel's one argument is a row of these records, a `Frames` first. Each is aligned to 8 bytes,
 // so the host can lay the row out without knowing the kernel's type for it.
 //
-// No file in this folder includes anything from outside it: NVRTC has no standard library, and
-// users' machines have no toolkit.
+// The files of this folder include only each other and primitives/scalar: NVRTC has no standard
+// library, and users' machines have no toolkit.
 #pragma once
+
+#include "primitives/scalar/samples.hpp"
 
 namespace pixfuse::cuda::device {
 
-using u8 = unsigned char;
-using u16 = unsigned short;
-using u32 = unsigned int;
-using i64 = long long;
+using namespace scalar;  // NOLINT(google-build-using-namespace)
 
 inline constexpr int kThreads = 256;
 inline constexpr int kLanes = 32;
@@ -35,20 +34,25 @@ struct Table {
   i64 offset;
 };
 
+/// An image in device memory, or a row of totals or values, for each frame.
+struct Buffer {
+  u8* data;
+  i64 pitch;
+  i64 frame_pitch;
+  int aligned;  ///< Whether every row starts on a chunk boundary.
+};
+
+inline constexpr int kSlots = 8;
+
 /// What changes from one launch to the next.
 struct alignas(8) Frames {
-  const u8* input;
-  u8* output;  ///< For a reduction, one `double` per frame.
+  Buffer buffers[kSlots];  ///< A stage names the slots that it uses in its type.
   const u8* tables;
-  i64 input_pitch;
-  i64 output_pitch;
-  i64 input_frame_pitch;
-  i64 output_frame_pitch;
   int width;  ///< Of the result, in pixels.
   int height;
   int first_block_row;  ///< A grid has at most 65,535 rows, so a tall image takes several.
-  int input_aligned;    ///< Whether every row starts on a chunk boundary.
-  int output_aligned;
+  int blocks_across;    ///< In a batch of mixed sizes, the grid may have more.
+  int blocks_down;
 };
 
 /// In the tables of `ReadData`, an entry that is not negative is a place in the stored image. A
@@ -99,11 +103,11 @@ struct alignas(8) CompareData {
   u32 invert;
 };
 
-enum class Edge { mirror, symmetric, replicate, constant };
+enum class Edge { mirror, symmetric, replicate, wrap, constant };
 
 struct alignas(8) PatchData {
   Edge edge;
-  u32 fill;  ///< A byte per channel.
+  u8 fill[16];  ///< One pixel.
 };
 
 /// The constants of a division: see quotient.hpp.
@@ -124,18 +128,109 @@ struct alignas(8) DenseData {
   Divisor divisor;
 };
 
-struct alignas(8) UntiledData {
-  Table<int> columns;  ///< The column read at `x + i`; negative where the fill is.
-  Table<int> rows;
-  Table<i64> taps;
-  Table<i64> fill;  ///< Per channel.
+enum class Division {
+  shift,     ///< By a power of two; for `f32`, by 1.
+  divide,    //
+  by_count,  ///< By the number of pixels inside the image.
+};
+
+/// What turns the sum of a `Linear` or a `RealLinear` into a sample.
+struct alignas(8) BlendData {
   i64 bias;
   i64 divisor;
-  int width;  ///< Of the window.
+  int shift;
+  int absolute;
+  float real_divisor;
+  float offset;
+  int left, top, right, bottom;  ///< The window's reach.
+};
+
+struct alignas(8) MixingData {
+  int weights[4];
+};
+
+struct alignas(8) ComparingData {
+  float level;
+  int invert;
+};
+
+struct alignas(8) LookUpData {
+  Table<u8> samples;  ///< The result for each value.
+};
+
+struct alignas(8) ExceedsData {
+  u32 lift;  ///< 2^15 less the least difference that passes, in both halves.
+};
+
+/// Where a block's part of a remap's input starts, by the block's column and row in the grid.
+struct alignas(8) OriginsData {
+  Table<int> lefts;
+  Table<int> tops;
+  int width;  ///< Of that input.
+  int height;
+};
+
+/// How one word of a remap's result is made from three words of a row of its input tile.
+struct alignas(16) MovedWord {
+  int from[3];
+  u32 order;  ///< The low half picks from the first two, and the high half from that and the third.
+  u32 keep;   ///< A mask of the bytes that are not fill.
+  u32 fill;
+};
+
+struct alignas(8) MoveData {
+  Table<MovedWord> words;  ///< Per column of blocks.
+  Table<int> rows;         ///< Per row of blocks; negative for the fill.
+};
+
+inline constexpr int kBatchRows = 8;
+/// Stands for the weight of an `f32` sample that is no tap, since 0 times infinity is not 0.
+inline constexpr int kNoTap = kSkip;
+
+/// Stored rows that a resampling block filters together, and the rows of its result that need them.
+struct alignas(16) RowBatch {
+  int rows[kBatchRows];
+  int first_result;
+  int result_count;
+  int weights;  ///< An index into `batch_weights`, which has an entry for each of those results.
+  int unused;
+};
+
+struct alignas(8) ResampleData {
+  Table<Span> columns;           ///< The taps of each column, from `first_column` on.
+  Table<int> column_weights;     ///< By tap, and then by column.
+  Table<Span> batches_of_block;  ///< Per row of blocks.
+  Table<RowBatch> batches;
+  Table<Words<kBatchRows>> batch_weights;
+  int first_column;
+  int column_count;
+  int keeps_width;
+  int keeps_height;
+};
+
+struct alignas(8) WarpData {
+  int source_width;
+  int source_height;
+  Edge edge;
+  float fill[4];
+};
+
+struct alignas(8) GridData {
+  int columns;
+  int rows;
+};
+
+/// A window that fits no tile, or one axis of it.
+struct alignas(8) SweepData {
+  Table<int> columns;  ///< The column read at `x + i`; negative for the fill.
+  Table<int> rows;
+  Table<Span> spans;  ///< The columns that each row of the window has.
+  Table<u8> taps;     ///< Row by row, as `i64` or `f32`.
+  Table<u8> fill;     ///< One pixel.
+  int width;          ///< Of the window.
   int height;
   int channels;
-  Table<int> column_counts;  ///< For `shrink`: the columns inside the window at each `x`.
-  Table<int> row_counts;
+  int rank;  ///< Of a median.
 };
 
 }  // namespace pixfuse::cuda::device

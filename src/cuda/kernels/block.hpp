@@ -8,21 +8,35 @@
 
 namespace pixfuse::cuda::device {
 
-struct Block {
-  PIXFUSE_INLINE Block(const Frames& frames, int width_pixels, int height)
-      : frames(frames),
-        left(grid_x() * width_pixels),
-        top((frames.first_block_row + grid_y()) * height) {}
-
-  /// The first row of this block's frame.
-  PIXFUSE_INLINE const u8* input() const {
-    return frames.input + grid_z() * frames.input_frame_pitch;
+/// One frame's rows in device memory.
+struct Stored {
+  template <class T = u8>
+  PIXFUSE_INLINE T* row(u32 y) const {
+    return reinterpret_cast<T*>(data + y * pitch);
   }
-  PIXFUSE_INLINE u8* output() const { return frames.output + grid_z() * frames.output_frame_pitch; }
+
+  u8* data;
+  i64 pitch;
+  bool aligned;
+};
+
+/// A remap within a pass has its own `Block` for all that comes before it.
+struct Block {
+  static PIXFUSE_INLINE Block of(const Frames& frames, int width_pixels, int height) {
+    return {frames, grid_x() * width_pixels, (frames.first_block_row + grid_y()) * height,
+            frames.width, frames.height};
+  }
+
+  PIXFUSE_INLINE int grid_row() const { return frames.first_block_row + grid_y(); }
+
+  PIXFUSE_INLINE Stored stored(int slot) const {
+    const Buffer& buffer = frames.buffers[slot];
+    return {buffer.data + grid_z() * buffer.frame_pitch, buffer.pitch, buffer.aligned != 0};
+  }
 
   /// Where the image ends, in pixels from this block's origin.
-  PIXFUSE_INLINE int right() const { return frames.width - left; }
-  PIXFUSE_INLINE int bottom() const { return frames.height - top; }
+  PIXFUSE_INLINE int right() const { return width - left; }
+  PIXFUSE_INLINE int bottom() const { return height - top; }
 
   template <class Entry>
   PIXFUSE_INLINE const Entry* table(Table<Entry> table) const {
@@ -30,8 +44,26 @@ struct Block {
   }
 
   const Frames& frames;
-  int left;  ///< This block's origin in the image, in pixels.
+  int left;  ///< This block's origin, which is inside the image, in pixels.
   int top;
+  int width;  ///< Of the image.
+  int height;
+};
+
+/// A pixel's type.
+template <class T, int Channels>
+struct Pixel {
+  using Sample = T;
+  static constexpr int kChannels = Channels;
+  static constexpr int kBytes = Channels * sizeof(T);
+
+  /// The channel of the sample at a byte, which may be in a halo.
+  static PIXFUSE_INLINE int channel_at(int x) {
+    return static_cast<u32>(x + 4096 * kBytes) % kBytes / sizeof(T);
+  }
+  static PIXFUSE_INLINE int pixel_at(int x) {
+    return static_cast<int>(static_cast<u32>(x + 4096 * kBytes) / kBytes) - 4096;
+  }
 };
 
 /// A place in a tile. Accesses at constant distances from it need no arithmetic. It is a sink, as
@@ -62,6 +94,15 @@ struct Tile {
   }
 };
 
+/// Shared memory that one stage has to itself.
+template <int Origin>
+struct Scratch {
+  template <class T>
+  PIXFUSE_INLINE T* as() const {
+    return reinterpret_cast<T*>(shared_memory(Origin));
+  }
+};
+
 /// The pixels that a window reads around its own.
 template <int Left, int Top, int Right, int Bottom>
 struct Reach {
@@ -78,7 +119,10 @@ struct Reach {
 /// that lies outside the image, and no true result depends on either.
 template <int X, int Y, int Bytes, int Rows, int Across, int Down>
 struct Strips {
+  static constexpr int kY = Y;
   static constexpr int kRows = Rows;
+  static constexpr int kAcross = Across;
+  static constexpr int kDown = Down;
   static constexpr u32 kCount = Across * Down;
 
   static PIXFUSE_INLINE int x(u32 strip) { return X + static_cast<int>(strip % Across) * Bytes; }

@@ -12,7 +12,7 @@
 
 namespace pixfuse::cuda::device {
 
-template <class Strips, int Channels, class Reach, class Quotient, int Planes>
+template <class Strips, int Channels, class Reach, class Quotient, int Planes, bool Absolute>
 struct Dense : DenseData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
@@ -84,6 +84,10 @@ struct Dense : DenseData {
     for (int plane = 0; plane < Planes; ++plane) {
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) sums.word[i] += static_cast<u32>(digits[plane][i]) << 8 * plane;
+    }
+    if constexpr (Absolute) {
+      PIXFUSE_UNROLL
+      for (u32& sum : sums.word) sum = magnitude(static_cast<int>(sum));
     }
     return {Quotient::divide(divisor, sums)};
   }

@@ -35,13 +35,14 @@ class Gather {
   template <class To>
   static PIXFUSE_INLINE void read_rows(const Block& block, const ReadData& read, const Places& from,
                                        int x, int first, Points points, To to) {
+    const Stored image = block.stored(First::kSlot);
     int rows[kBatch];
     Words<kRatio> stored[kBatch];
     PIXFUSE_UNROLL
     for (int i = 0; i < kBatch; ++i) {
       const bool exists = First::kRows % kBatch == 0 || first + i < First::kRows;
       rows[i] = exists ? load(rows_from(block, read, first) + i) : kSkip;
-      stored[i] = load_samples(settled(in_row(block, block.input(), rows[i])), from);
+      stored[i] = load_samples(settled(in_row(image, image.data, rows[i])), from);
     }
     PIXFUSE_UNROLL
     for (int i = 0; i < kBatch; ++i) {

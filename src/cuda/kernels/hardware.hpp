@@ -14,6 +14,10 @@
 #define PIXFUSE_KERNEL(parameter) \
   extern "C" __global__ void __launch_bounds__(kThreads) pass(const __grid_constant__ parameter)
 
+/// Heads a kernel whose arguments are in device memory, a record for each frame.
+#define PIXFUSE_MIXED_KERNEL(records) \
+  extern "C" __global__ void __launch_bounds__(kThreads) pass(const Arguments* __restrict__ records)
+
 namespace pixfuse::cuda::device {
 
 PIXFUSE_INLINE u32 thread_index() {
@@ -56,7 +60,18 @@ PIXFUSE_INLINE T load(const T* address) {
   }
 }
 
-PIXFUSE_INLINE void atomic_add(double* address, double value) { atomicAdd(address, value); }
+/// For `u32`, `u64` and `double`, in shared or device memory.
+template <class T>
+PIXFUSE_INLINE void atomic_add(T* address, T value) {
+  atomicAdd(address, value);
+}
+PIXFUSE_INLINE void atomic_max(u64* address, u64 value) { atomicMax(address, value); }
+
+/// To a few units in the last place.
+PIXFUSE_INLINE float rough_root(float value) {
+  asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
 
 /// Each nibble of `selector` picks a byte of `high:low`. With 8 added, it gives 255 if that byte's
 /// top bit is set, and 0 if not.
@@ -79,6 +94,9 @@ PIXFUSE_INLINE u32 dot_high(u32 weights, u32 bytes, u32 sum) {
   return __dp2a_hi(weights, bytes, sum);
 }
 
+/// `sum`, plus the products of four pairs of bytes.
+PIXFUSE_INLINE u32 dot(u32 a, u32 b, u32 sum) { return __dp4a(a, b, sum); }
+
 /// `sum`, plus the absolute differences of four pairs of bytes.
 PIXFUSE_INLINE u32 add_differences(u32 a, u32 b, u32 sum) {
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
@@ -100,11 +118,19 @@ PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
 
 // All 32 lanes of a warp must make the calls below together.
 
+/// Also orders the lanes' accesses to memory.
+PIXFUSE_INLINE void sync_warp() { __syncwarp(); }
+
+/// The value of the lane whose number differs from this one's in the bits of `distance`.
+PIXFUSE_INLINE u32 exchange(u32 value, u32 distance) {
+  return __shfl_xor_sync(~0U, value, distance);
+}
+
 PIXFUSE_INLINE u32 warp_sum(u32 value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(~0U, value);
 #else
-  for (int step = 1; step < kLanes; step *= 2) value += __shfl_xor_sync(~0U, value, step);
+  for (int step = 1; step < kLanes; step *= 2) value += exchange(value, step);
   return value;
 #endif
 }

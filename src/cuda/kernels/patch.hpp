@@ -2,24 +2,13 @@
 // edge cases.
 #pragma once
 
-#include "cuda/kernels/block.hpp"
+#include "cuda/kernels/edges.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// The position in `[begin, end)` that stands for `position`. Not for `Edge::constant`.
-PIXFUSE_INLINE int fold_inside(Edge edge, int position, int begin, int end) {
-  if (edge == Edge::replicate || end - begin == 1) return least(greatest(position, begin), end - 1);
-  const int repeat = edge == Edge::symmetric ? 1 : 0;
-  PIXFUSE_KEEP_LOOP
-  while (position < begin || position >= end) {
-    position = position < begin ? 2 * begin - repeat - position : 2 * (end - 1) + repeat - position;
-  }
-  return position;
-}
-
 /// The tile holds the pixels from (`Left`, `Top`) up to (`Right`, `Bottom`). The planner has made
 /// that enough to include every pixel that the border repeats.
-template <int Left, int Top, int Right, int Bottom, int Channels, class Reach>
+template <int Left, int Top, int Right, int Bottom, class Pixel, class Reach>
 struct Patch : PatchData {
   template <class In>
   PIXFUSE_INLINE void run(const Block& block, In in) const {
@@ -59,17 +48,21 @@ struct Patch : PatchData {
  private:
   template <class In>
   PIXFUSE_INLINE void patch_pixel(const Block& block, In in, int x, int y) const {
-    u8* pixel = in.from(x * Channels, y).place;
+    using Sample = Either<sizeof(typename Pixel::Sample) == 4, u32, typename Pixel::Sample>;
+    const auto pixel_at = [&](int column, int row) {
+      return reinterpret_cast<Sample*>(in.from(column * Pixel::kBytes, row).place);
+    };
+    Sample* pixel = pixel_at(x, y);
     if (edge == Edge::constant) {
       PIXFUSE_UNROLL
-      for (int c = 0; c < Channels; ++c) pixel[c] = fill >> 8 * c;
+      for (int c = 0; c < Pixel::kChannels; ++c)
+        pixel[c] = reinterpret_cast<const Sample*>(fill)[c];
       return;
     }
-    const u8* inside = in.from(fold_inside(edge, x, -block.left, block.right()) * Channels,
-                               fold_inside(edge, y, -block.top, block.bottom()))
-                           .place;
+    const Sample* inside = pixel_at(fold_nearby(edge, block.left + x, block.width) - block.left,
+                                    fold_nearby(edge, block.top + y, block.height) - block.top);
     PIXFUSE_UNROLL
-    for (int c = 0; c < Channels; ++c) pixel[c] = inside[c];
+    for (int c = 0; c < Pixel::kChannels; ++c) pixel[c] = inside[c];
   }
 };
 

@@ -1,4 +1,5 @@
-// Point primitives. They take packed samples in registers, on the way into a tile or the output.
+// The points that work on packed `u8` samples in registers, on their way into a tile or the output.
+// pointwise.hpp has all the others.
 #pragma once
 
 #include "cuda/kernels/block.hpp"
@@ -53,6 +54,24 @@ struct Compare : CompareData {
   }
 };
 
+/// With the level that a `Summary` left for this frame's one channel.
+PIXFUSE_INLINE Compare with_given_level(Compare compare, const Block& block, int slot) {
+  compare.level = static_cast<u32>(load(block.stored(slot).row<const double>(0))) * 0x01010101U;
+  compare.level_low_bits = compare.level & 0x7f7f7f7fU;
+  return compare;
+}
+
+struct Invert {
+  static constexpr int kRatio = 1;
+
+  template <int N>
+  PIXFUSE_INLINE Words<N> operator()(Words<N> words) const {
+    PIXFUSE_UNROLL
+    for (u32& word : words.word) word = ~word;
+    return words;
+  }
+};
+
 struct Identity {
   static constexpr int kRatio = 1;
 
@@ -82,25 +101,5 @@ template <class First, class... Rest>
 PIXFUSE_INLINE auto compose(First first, Rest... rest) {
   return Composed<First, decltype(compose(rest...))>{first, compose(rest...)};
 }
-
-/// A stage for points that follow a window and change the number of channels, since no thread of
-/// that window holds whole pixels. A thread takes a strip one word wide.
-template <class Strips>
-struct Repack {
-  template <class In, class Points, class Out>
-  PIXFUSE_INLINE void run(const Block& /*block*/, In in, Points points, Out out) const {
-    constexpr int kRatio = Points::kRatio;
-    sync_block();
-    for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
-      const int x = Strips::x(strip);
-      const auto samples = in.from(x * kRatio, Strips::y(strip));
-      const auto results = out.from(x, Strips::y(strip));
-      PIXFUSE_UNROLL
-      for (int row = 0; row < Strips::kRows; ++row) {
-        results.put(0, row, points(samples.template at<Words<kRatio>>(0, row)));
-      }
-    }
-  }
-};
 
 }  // namespace pixfuse::cuda::device

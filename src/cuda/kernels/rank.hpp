@@ -1,37 +1,112 @@
-// The least or greatest sample of a window. A thread walks down a strip one word wide.
-//
-// The GPU compares 16-bit halves, not bytes. But the winner of two halves has the winning high
-// byte, whatever their low bytes are. So a word serves as it is for its bytes 1 and 3, and the word
-// that starts one byte earlier serves for bytes 0 and 2. Masks need no comparing at all.
+// One sample of each window, by its rank. A thread walks down a strip one word wide.
 #pragma once
 
 #include "cuda/kernels/block.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// `kPhases` is the number of words that it takes to rank four bytes.
-struct Least {
-  static constexpr int kPhases = 2;
-  static PIXFUSE_INLINE u32 of(u32 a, u32 b, u32 c) { return least_halves(a, b, c); }
+/// Compares all the samples of a word at once.
+///
+/// The GPU compares 16-bit halves, not bytes. But the winner of two halves has the winning high
+/// byte, whatever their low bytes are. So a word serves as it is for its bytes 1 and 3, and the
+/// word that starts one byte earlier serves for bytes 0 and 2. Those are the two phases of `u8`.
+template <class T>
+struct Lanes {
+  static constexpr int kPhases = sizeof(T) == 1 ? 2 : 1;
+
+  static PIXFUSE_INLINE u32 enter(u32 word) { return kIsReal<T> ? rank_key(float_of(word)) : word; }
+  static PIXFUSE_INLINE u32 leave(u32 key) {
+    return kIsReal<T> ? bits_of(from_rank_key<f32>(key)) : key;
+  }
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b, u32 c) {
+    return kIsReal<T> ? least(least(a, b), c) : least_halves(a, b, c);
+  }
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b, u32 c) {
+    return kIsReal<T> ? greatest(greatest(a, b), c) : greatest_halves(a, b, c);
+  }
 };
 
-struct Greatest {
-  static constexpr int kPhases = 2;
-  static PIXFUSE_INLINE u32 of(u32 a, u32 b, u32 c) { return greatest_halves(a, b, c); }
-};
-
-/// These two hold for 0, 255 and any one value between, so a border's fill may be anything.
-struct LeastOfMask {
+/// These hold for 0, 255 and any one value between, so a border's fill may be anything.
+struct MaskLanes {
   static constexpr int kPhases = 1;
-  static PIXFUSE_INLINE u32 of(u32 a, u32 b, u32 c) { return a & b & c; }
+
+  static PIXFUSE_INLINE u32 enter(u32 word) { return word; }
+  static PIXFUSE_INLINE u32 leave(u32 word) { return word; }
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b, u32 c) { return a & b & c; }
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b, u32 c) { return a | b | c; }
 };
 
-struct GreatestOfMask {
-  static constexpr int kPhases = 1;
-  static PIXFUSE_INLINE u32 of(u32 a, u32 b, u32 c) { return a | b | c; }
+// A window makes a `Row` of each row's taps, and a result of `Reach::kHeight` of those.
+
+template <class Lanes, class Reach, bool Greatest>
+struct Rectangle {
+  using Row = u32;
+
+  static PIXFUSE_INLINE u32 best(u32 a, u32 b, u32 c) {
+    return Greatest ? Lanes::high(a, b, c) : Lanes::low(a, b, c);
+  }
+
+  static PIXFUSE_INLINE Row across(const u32* taps) {
+    u32 result = taps[0];
+    PIXFUSE_UNROLL
+    for (int i = 1; i < Reach::kWidth; i += 2) {
+      result = best(result, taps[i], taps[least(i + 1, Reach::kWidth - 1)]);
+    }
+    return result;
+  }
+
+  /// By thirds, which may overlap. The results of nearby rows have those parts in common, and the
+  /// compiler computes each once, so a row costs the logarithm of the height.
+  template <int Height = Reach::kHeight>
+  static PIXFUSE_INLINE u32 down(const Row* rows) {
+    if constexpr (Height == 1) {
+      return rows[0];
+    } else {
+      constexpr int kPart = divide_up(Height, 3);
+      return best(down<kPart>(rows), down<kPart>(rows + (Height - kPart) / 2),
+                  down<kPart>(rows + Height - kPart));
+    }
+  }
 };
 
-template <class Strips, int Channels, class Reach, class Keep>
+template <class Lanes, class Reach, bool Greatest>
+struct Disk {
+  static constexpr int kRadius = Reach::kLeft;
+  using Square = Rectangle<Lanes, Reach, Greatest>;
+
+  /// The best of the taps within each distance of the middle one.
+  struct Row {
+    u32 within[kRadius + 1];
+  };
+
+  static PIXFUSE_INLINE Row across(const u32* taps) {
+    Row row{{taps[kRadius]}};
+    PIXFUSE_UNROLL
+    for (int i = 1; i <= kRadius; ++i) {
+      row.within[i] = Square::best(row.within[i - 1], taps[kRadius - i], taps[kRadius + i]);
+    }
+    return row;
+  }
+
+  template <int Dy = kRadius>
+  static PIXFUSE_INLINE u32 down(const Row* rows) {
+    constexpr int kDx = reach_at(Dy);
+    if constexpr (Dy == 0) {
+      return rows[kRadius].within[kDx];
+    } else {
+      return Square::best(down<Dy - 1>(rows), rows[kRadius - Dy].within[kDx],
+                          rows[kRadius + Dy].within[kDx]);
+    }
+  }
+
+  static constexpr int reach_at(int dy) {
+    int dx = kRadius;
+    while (dx * dx + dy * dy > kRadius * kRadius) --dx;
+    return dx;
+  }
+};
+
+template <class Strips, int PixelBytes, class Reach, class Lanes, class Window>
 struct Rank {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& /*block*/, In in, Points points, Out out) const {
@@ -41,30 +116,30 @@ struct Rank {
     for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
       const auto samples = in.from(Strips::x(strip) - kLead, Strips::y(strip) - Reach::kTop);
       const auto results = out.from(Strips::x(strip), Strips::y(strip));
-      u32 rows[Keep::kPhases][kRowsRead];
+      typename Window::Row rows[Lanes::kPhases][kRowsRead];
       PIXFUSE_UNROLL
       for (int row = 0; row < kRowsRead; ++row) {
         u32 words[kWords];
         PIXFUSE_UNROLL
         for (int i = 0; i < kWords; ++i) words[i] = samples.template at<u32>(i * kWordBytes, row);
         PIXFUSE_UNROLL
-        for (int phase = 0; phase < Keep::kPhases; ++phase) rows[phase][row] = across(words, phase);
+        for (int phase = 0; phase < Lanes::kPhases; ++phase)
+          rows[phase][row] = across(words, phase);
 
         const int done = row - (Reach::kHeight - 1);
         if (done < 0) continue;
-        u32 word = down<Reach::kHeight>(rows[0] + done);
-        if constexpr (Keep::kPhases == 2) {
-          word = permute(down<Reach::kHeight>(rows[1] + done), word, 0x7351);
-        }
-        results.put(0, done, points(Words<1>{word}));
+        u32 word = Window::down(rows[0] + done);
+        if constexpr (Lanes::kPhases == 2)
+          word = permute(Window::down(rows[1] + done), word, 0x7351);
+        results.put(0, done, points(Words<1>{Lanes::leave(word)}));
       }
     }
   }
 
  private:
-  static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
+  static constexpr int kLead = divide_up(Reach::kLeft * PixelBytes, kWordBytes) * kWordBytes;
   static constexpr int kWords =
-      divide_up(kLead + kWordBytes + Reach::kRight * Channels, kWordBytes);
+      divide_up(kLead + kWordBytes + Reach::kRight * PixelBytes, kWordBytes);
 
   /// The word at a byte offset of -1 or more. Byte -1 is only ever a low byte, so it can be any.
   static PIXFUSE_INLINE u32 word_at(const u32 (&words)[kWords], int offset) {
@@ -74,28 +149,13 @@ struct Rank {
     return skew == 0 ? words[index] : funnel_right(words[index], words[index + 1], 8 * skew);
   }
 
-  static PIXFUSE_INLINE u32 across(const u32 (&words)[kWords], int phase) {
-    const auto tap = [&](int i) {
-      const int pixel = least(i, Reach::kWidth - 1) - Reach::kLeft;
-      return word_at(words, kLead + pixel * Channels - phase);
-    };
-    u32 best = tap(0);
+  static PIXFUSE_INLINE auto across(const u32 (&words)[kWords], int phase) {
+    u32 taps[Reach::kWidth];
     PIXFUSE_UNROLL
-    for (int i = 1; i < Reach::kWidth; i += 2) best = Keep::of(best, tap(i), tap(i + 1));
-    return best;
-  }
-
-  /// By thirds, which may overlap. The results of nearby rows have those parts in common, and the
-  /// compiler computes each once, so a row costs the logarithm of the height.
-  template <int Height>
-  static PIXFUSE_INLINE u32 down(const u32* rows) {
-    if constexpr (Height == 1) {
-      return rows[0];
-    } else {
-      constexpr int kPart = divide_up(Height, 3);
-      return Keep::of(down<kPart>(rows), down<kPart>(rows + (Height - kPart) / 2),
-                      down<kPart>(rows + Height - kPart));
+    for (int i = 0; i < Reach::kWidth; ++i) {
+      taps[i] = Lanes::enter(word_at(words, kLead + (i - Reach::kLeft) * PixelBytes - phase));
     }
+    return Window::across(taps);
   }
 };
 

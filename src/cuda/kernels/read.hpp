@@ -1,4 +1,4 @@
-// The source of every pass. A chunk whose samples lie side by side in a stored row is a run, and
+// The usual source of a pass. A chunk whose samples lie side by side in a stored row is a run, and
 // takes wide loads; gather.hpp reads the rest. No load leaves a row.
 #pragma once
 
@@ -12,7 +12,7 @@ template <class First, bool Shuffles, int InFlight>
 struct Read : ReadData {
   template <class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, Points points, Out out) const {
-    const bool is_aligned = (runs_aligned & block.frames.input_aligned) != 0;
+    const bool is_aligned = runs_aligned != 0 && block.stored(First::kSlot).aligned;
     if (is_aligned) {
       read_runs<true>(block, aligned, points, out);
     } else {
@@ -54,7 +54,7 @@ struct Read : ReadData {
       const auto finish = [&](auto run) {
         return Shuffles ? shuffle(points(run), order) : points(run);
       };
-      copy_column<Aligned, Points::kRatio>(block, offset, rows, finish, to);
+      copy_column<Aligned, Points::kRatio>(block.stored(First::kSlot), offset, rows, finish, to);
     }
     if (any_code >= 0 || offset == kSkip) return;
     PIXFUSE_KEEP_LOOP
@@ -67,21 +67,21 @@ struct Read : ReadData {
   }
 
   template <bool Aligned, int Ratio, class Finish, class To>
-  static PIXFUSE_INLINE void copy_column(const Block& block, int offset, const int (&rows)[kSteps],
+  static PIXFUSE_INLINE void copy_column(const Stored& image, int offset, const int (&rows)[kSteps],
                                          Finish finish, To to) {
     // A run that starts off a boundary lies in one chunk more.
     constexpr int kChunks = Ratio + (Aligned ? 0 : 1);
     constexpr int kBatches = divide_up(kSteps, greatest(InFlight / (4 * kChunks), 1));
     constexpr int kBatch = divide_up(kSteps, kBatches);
 
-    const u8* column = settled(block.input() + offset);
+    const u8* column = settled(image.data + offset);
     PIXFUSE_UNROLL
     for (int first = 0; first < kSteps; first += kBatch) {
       Words<4 * kChunks> loaded[kBatch];
       u32 skews[kBatch];
       PIXFUSE_UNROLL
       for (int i = 0; i < least(kBatch, kSteps - first); ++i) {
-        const u8* start = in_row(block, column, rows[first + i]);
+        const u8* start = in_row(image, column, rows[first + i]);
         skews[i] = Aligned ? 0 : skew_of(start);
         loaded[i] = load_chunks<kChunks>(start - skews[i]);
       }

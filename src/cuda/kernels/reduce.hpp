@@ -1,64 +1,163 @@
-// The sink of a pass that measures.
+// Sinks that sum a term over the block's `Width` pixels by `Rows`. A warp walks down a strip 32
+// pixels wide.
 #pragma once
 
-#include "cuda/kernels/block.hpp"
+#include "cuda/kernels/totals.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// Adds every thread's `sum` to the frame's value. Whole numbers below 2^53 add exactly as doubles,
-/// so the order of the blocks does not matter.
-template <class Scratch>
-PIXFUSE_INLINE void add_to_value(const Block& block, Scratch scratch, u32 sum) {
-  u32* of_warp = &scratch.from(0, 0).template at<u32>(0, 0);
-  sum = warp_sum(sum);
-  if (thread_index() % kLanes == 0) of_warp[thread_index() / kLanes] = sum;
-  sync_block();
-  if (thread_index() != 0) return;
-  PIXFUSE_UNROLL
-  for (int warp = 1; warp < kWarps; ++warp) sum += of_warp[warp];
-  atomic_add(reinterpret_cast<double*>(block.output()), sum);
-}
+template <class T>
+using SumOf = Either<kIsReal<T>, double, i64>;
 
-/// The sum of absolute differences to the right and below, over `Rows`. A thread walks down a strip
-/// one chunk wide. A pixel with no such neighbour is compared with itself.
-template <class Strips, int Rows>
-struct NeighbourDifferences {
-  template <class In, class Points, class Scratch>
-  PIXFUSE_INLINE void run(const Block& block, In in, Points /*none*/, Scratch scratch) const {
-    const int rows = least(Rows, block.bottom());
-    u32 sum = 0;
+// The sums of one thread. `each(visit)` calls `visit(index, sum)` for each total of a cell.
+
+template <class Pixel, Term Kind>
+struct Neighbourhood {
+  using T = typename Pixel::Sample;
+
+  template <class From>
+  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool has_right, bool has_below) {
+    const auto at = [&](int dx, int dy) -> Either<kIsReal<T>, double, int> {
+      return samples.template at<T>(dx * Pixel::kBytes, row + dy);
+    };
+    SumOf<T> terms[total_count(Kind)] = {};
+    if constexpr (Kind == Term::neighbour_differences) {
+      terms[0] = (has_right ? magnitude(at(1, 0) - at(0, 0)) : 0) +
+                 (has_below ? magnitude(at(0, 1) - at(0, 0)) : 0);
+    } else {
+      add_terms<Kind>(at, terms);
+    }
+    each([&](int i, auto& sum) { sum += counts ? terms[i] : 0; });
+  }
+
+  template <class Visit>
+  PIXFUSE_INLINE void each(Visit visit) {
+    PIXFUSE_UNROLL
+    for (int i = 0; i < total_count(Kind); ++i) visit(i, sums[i]);
+  }
+
+  static constexpr int kTotals = total_count(Kind);
+  SumOf<T> sums[kTotals];
+};
+
+template <class Pixel>
+struct Moments {
+  using T = typename Pixel::Sample;
+
+  template <class From>
+  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool /*has_right*/,
+                          bool /*has_below*/) {
+    if (!counts) return;
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Pixel::kChannels; ++c) {
+      const T sample = samples.template at<T>(c * sizeof(T), row);
+      sums[c] += sample;
+      squares[c] += static_cast<SumOf<T>>(sample) * sample;
+      lowest[c] = lowest[c] + Peak{~rank_key(sample)};
+      highest[c] = highest[c] + Peak{rank_key(sample)};
+    }
+  }
+
+  template <class Visit>
+  PIXFUSE_INLINE void each(Visit visit) {
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Pixel::kChannels; ++c) {
+      visit(kMomentCount * c, sums[c]);
+      visit(kMomentCount * c + 1, squares[c]);
+      visit(kMomentCount * c + 2, lowest[c]);
+      visit(kMomentCount * c + 3, highest[c]);
+    }
+  }
+
+  static constexpr int kTotals = kMomentCount * Pixel::kChannels;
+  SumOf<T> sums[Pixel::kChannels];
+  SumOf<T> squares[Pixel::kChannels];
+  Peak lowest[Pixel::kChannels];
+  Peak highest[Pixel::kChannels];
+};
+
+template <class Pixel>
+struct Nonzero {
+  using T = typename Pixel::Sample;
+
+  template <class From>
+  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool /*has_right*/,
+                          bool /*has_below*/) {
+    bool any = false;
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Pixel::kChannels; ++c)
+      any |= samples.template at<T>(c * sizeof(T), row) != 0;
+    count += any && counts ? 1 : 0;
+  }
+
+  template <class Visit>
+  PIXFUSE_INLINE void each(Visit visit) {
+    visit(0, count);
+  }
+
+  static constexpr int kTotals = 1;
+  i64 count;
+};
+
+/// Over the whole frame.
+template <class Strips, int Slot, class Pixel, int Width, int Rows, class Sums>
+struct Reduce {
+  template <class In, class Scratch>
+  PIXFUSE_INLINE void run(const Block& block, In in, Scratch scratch) const {
+    Sums sums{};
     sync_block();
     PIXFUSE_KEEP_LOOP
-    for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
-      const int x = Strips::x(strip);
+    for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
+      const int x = Pixel::pixel_at(Strips::x(strip)) + thread_index() % kLanes;
       const int top = Strips::y(strip);
-      u32 inside[4];
-      u32 has_right[4];
-      PIXFUSE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        inside[i] = low_bytes(block.right() - x - i * kWordBytes);
-        has_right[i] = low_bytes(block.right() - x - i * kWordBytes - 1);
-      }
-
-      const auto samples = in.from(x, top);
-      Chunk here = samples.template at<Chunk>(0, 0);
+      const int rows = x < least(Width, block.right()) ? least(Rows, block.bottom()) - top : 0;
+      const auto samples = in.from(x * Pixel::kBytes, top);
       PIXFUSE_UNROLL
       for (int row = 0; row < Strips::kRows; ++row) {
-        const int y = top + row;
-        if (y >= rows) break;
-        const u32 beyond = samples.template at<u32>(kChunkBytes, row);
-        const Chunk below = y + 1 < block.bottom() ? samples.template at<Chunk>(0, row + 1) : here;
-        PIXFUSE_UNROLL
-        for (int i = 0; i < 4; ++i) {
-          const u32 word = here.word[i];
-          const u32 right = funnel_right(word, i < 3 ? here.word[(i + 1) % 4] : beyond, 8);
-          sum = add_differences(word, select_bits(has_right[i], right, word), sum);
-          sum = add_differences(word, select_bits(inside[i], below.word[i], word), sum);
-        }
-        here = below;
+        sums.add(samples, row, row < rows, x + 1 < block.right(), top + row + 1 < block.bottom());
       }
     }
-    add_to_value(block, scratch, sum);
+    sums.each([&](int i, auto sum) {
+      add_over_block(block.stored(Slot).row<Total>(0) + i, over_warp(sum),
+                     scratch.template as<u64>() + i * kWarps);
+    });
+  }
+};
+
+/// Over each cell of a grid.
+template <class Strips, int Slot, class Pixel, int Width, int Rows, class Sums>
+struct ReduceCells : GridData {
+  template <class In, class Scratch>
+  PIXFUSE_INLINE void run(const Block& block, In in, Scratch /*scratch*/) const {
+    sync_block();
+    PIXFUSE_KEEP_LOOP
+    for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
+      const int first_x = Pixel::pixel_at(Strips::x(strip));
+      const int x = first_x + thread_index() % kLanes;
+      const auto column_at = [&](int at) {
+        return cell_of(least(block.left + at, block.width - 1), columns, block.width);
+      };
+      const bool shared = column_at(first_x) == column_at(first_x + kLanes - 1);
+      const bool counts = x < least(Width, block.right());
+      const int end = least(Strips::y(strip) + Strips::kRows, least(Rows, block.bottom()));
+
+      for (int y = Strips::y(strip); y < end;) {
+        const i64 row = cell_of(block.top + y, rows, block.height);
+        const int cell_end = least<i64>(end, cell_start(row + 1, rows, block.height) - block.top);
+        Sums sums{};
+        PIXFUSE_KEEP_LOOP
+        for (; y < cell_end; ++y) {
+          sums.add(in.from(x * Pixel::kBytes, y), 0, counts, x + 1 < block.right(),
+                   y + 1 < block.bottom());
+        }
+        Total* cell =
+            block.stored(Slot).row<Total>(0) + (row * columns + column_at(x)) * Sums::kTotals;
+        sums.each([&](int i, auto sum) {
+          if (shared) sum = over_warp(sum);
+          if (!shared || x == first_x) add_to(cell + i, sum);
+        });
+      }
+    }
   }
 };
 

@@ -12,6 +12,7 @@
 // Lane `4 g + t` then ends with word `t` of rows `g` and `g + 8`, half of it from each set `s`.
 #pragma once
 
+#include "cuda/kernels/edges.hpp"
 #include "cuda/kernels/quotient.hpp"
 
 namespace pixfuse::cuda::device {
@@ -20,14 +21,11 @@ namespace pixfuse::cuda::device {
 /// from its top.
 template <int Channels, class Reach>
 PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> sums) {
-  const auto inside = [](int position, int before, int after, int size) {
-    return greatest(least(position + after, size - 1) - greatest(position - before, 0) + 1, 1);
-  };
-  const u32 rows = inside(y, Reach::kTop, Reach::kBottom, height);
+  const u32 rows = count_inside(y, Reach::kTop, Reach::kBottom, height);
   u32(&sum)[4] = sums.word;
   PIXFUSE_UNROLL
   for (int i = 0; i < kWordBytes; ++i) {
-    const u32 count = rows * inside((x + i) / Channels, Reach::kLeft, Reach::kRight, width);
+    const u32 count = rows * count_inside((x + i) / Channels, Reach::kLeft, Reach::kRight, width);
     sum[i] = (sum[i] + count / 2) / count;
   }
   return pack_bytes<0>(sum[0], sum[1], sum[2], sum[3]);
@@ -141,8 +139,8 @@ struct Separable : SeparableData {
   PIXFUSE_INLINE Words<1> divide(const Block& block, bool strip_near_edge, int x, int y,
                                  Words<4> sums) const {
     if (strip_near_edge && is_near_edge(block, x, y, kWordBytes, 1)) {
-      return {shrunken_means<Channels, Reach>(block.left * Channels + x, block.top + y,
-                                              block.frames.width, block.frames.height, sums)};
+      return {shrunken_means<Channels, Reach>(block.left * Channels + x, block.top + y, block.width,
+                                              block.height, sums)};
     }
     return {Quotient::divide(divisor, sums)};
   }

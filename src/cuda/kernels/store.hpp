@@ -8,12 +8,13 @@ namespace pixfuse::cuda::device {
 /// A place in the output.
 struct Output {
   /// Whether a pass of points alone can read straight into it, with no tile.
-  static PIXFUSE_INLINE bool has_whole_chunks(const Frames& frames, int channels) {
-    return frames.output_aligned != 0 && frames.width * channels % kChunkBytes == 0;
+  static PIXFUSE_INLINE bool has_whole_chunks(const Block& block, int slot, int pixel_bytes) {
+    return block.stored(slot).aligned && block.width * pixel_bytes % kChunkBytes == 0;
   }
-  static PIXFUSE_INLINE Output of(const Block& block, int channels) {
-    const i64 pitch = block.frames.output_pitch;
-    return {block.output() + static_cast<u32>(block.top) * pitch + block.left * channels, pitch};
+
+  static PIXFUSE_INLINE Output of(const Block& block, int slot, int pixel_bytes) {
+    const Stored image = block.stored(slot);
+    return {image.row(block.top) + block.left * pixel_bytes, image.pitch};
   }
 
   PIXFUSE_INLINE Output from(int x, u32 y) const { return {settled(row(y) + x), pitch}; }
@@ -30,15 +31,15 @@ struct Output {
 
 /// Copies `Across` chunks by `Rows` from a tile to the output, as far as the image goes. Each row
 /// has a head up to its first chunk boundary in memory, a body of whole chunks, and a tail.
-template <int Across, int Rows, int Channels>
+template <int Slot, int Across, int Rows, int PixelBytes>
 struct Store {
   template <class In>
   PIXFUSE_INLINE void run(const Block& block, In in) const {
-    const Output out = Output::of(block, Channels);
-    const int bytes = least(Across * kChunkBytes, block.right() * Channels);
+    const Output out = Output::of(block, Slot, PixelBytes);
+    const int bytes = least(Across * kChunkBytes, block.right() * PixelBytes);
     const int rows = least(Rows, block.bottom());
     sync_block();
-    if (block.frames.output_aligned != 0) {
+    if (block.stored(Slot).aligned) {
       store_bodies<true>(in, out, bytes, rows);
       if (bytes % kChunkBytes == 0) return;
     } else {

@@ -7,9 +7,10 @@
 
 namespace pixfuse::cuda::device {
 
-/// A block's first tile is `Across` chunks by `Rows` from (`X`, `Y`), and has `Channels`.
-template <int X, int Y, int Across, int Rows, int Channels>
+/// A block's first tile is `Across` chunks by `Rows` from (`X`, `Y`).
+template <int Slot, int X, int Y, int Across, int Rows, int PixelBytes>
 struct FirstTile {
+  static constexpr int kSlot = Slot;
   static constexpr int kX = X;
   static constexpr int kY = Y;
   static constexpr int kAcross = Across;
@@ -17,7 +18,7 @@ struct FirstTile {
 
   /// Where the bytes from `x` on lie in a `Fill`.
   static PIXFUSE_INLINE u32 phase(int x) {
-    constexpr int kPeriod = Channels == 3 ? sizeof(Fill) : kChunkBytes;
+    constexpr int kPeriod = PixelBytes % 3 == 0 ? sizeof(Fill) : kChunkBytes;
     return static_cast<u32>(x + divide_up(-X, kPeriod) * kPeriod) % kPeriod;
   }
 };
@@ -28,8 +29,8 @@ PIXFUSE_INLINE const int* rows_from(const Block& block, const ReadData& read, in
 }
 
 /// For a code, it costs less to load from the first row in vain than to load on a condition.
-PIXFUSE_INLINE const u8* in_row(const Block& block, const u8* in_first_row, int row_or_code) {
-  return in_first_row + static_cast<u32>(greatest(row_or_code, 0)) * block.frames.input_pitch;
+PIXFUSE_INLINE const u8* in_row(const Stored& image, const u8* in_first_row, int row_or_code) {
+  return in_first_row + static_cast<u32>(greatest(row_or_code, 0)) * image.pitch;
 }
 
 PIXFUSE_INLINE const u8* fill_of(const Block& block, const ReadData& read, int code) {

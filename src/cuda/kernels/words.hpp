@@ -5,15 +5,16 @@
 
 namespace pixfuse::cuda::device {
 
-template <class T>
-constexpr T least(T a, T b) {
-  return a < b ? a : b;
-}
-
-template <class T>
-constexpr T greatest(T a, T b) {
-  return a < b ? b : a;
-}
+template <bool First, class A, class B>
+struct Choice {
+  using Type = A;
+};
+template <class A, class B>
+struct Choice<false, A, B> {
+  using Type = B;
+};
+template <bool First, class A, class B>
+using Either = typename Choice<First, A, B>::Type;
 
 /// For values that are not negative.
 constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }

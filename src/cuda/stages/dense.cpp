@@ -4,7 +4,7 @@
 
 #include "cuda/stages/band.hpp"
 #include "cuda/stages/quotient.hpp"
-#include "cuda/stages/stage.hpp"
+#include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -39,15 +39,17 @@ std::vector<Taps> cut_into_planes(Taps taps) {
   return planes;
 }
 
-class DenseStage final : public Stage {
+class DenseStage final : public StripStage {
  public:
-  DenseStage(const Reach& reach, int channels, std::vector<Taps> planes, const Quotient& quotient)
-      : reach_(reach),
-        band_(Band::across(reach.left, reach.right, channels, 8)),
+  DenseStage(const Linear& linear, int channels, std::vector<Taps> planes, const Quotient& quotient)
+      : StripStage({.pixel_bytes = channels, .bytes = 16, .per_warp = 8}),
+        reach_(linear.reach),
+        absolute_(linear.absolute),
+        band_(Band::across(reach_.left, reach_.right, channels, 8)),
         planes_(std::move(planes)),
         quotient_(quotient) {}
 
-  [[nodiscard]] StripShape shape() const override { return {16, 8, 1, 32}; }
+  [[nodiscard]] bool takes_points() const override { return true; }
 
   [[nodiscard]] double cost(int rows) const override {
     const int planes = static_cast<int>(planes_.size());
@@ -56,23 +58,28 @@ class DenseStage final : public Stage {
     return 10 + bands + loads + rows * (bands + 4 * (planes - 1) + quotient_.cost + 3);
   }
 
-  [[nodiscard]] Region reads(const Region& covered) const override {
+  void complete(Work& work) const override {
+    const Region& covered = work.covered;
     const int left = covered.left - band_.lead;
-    return {left, covered.top - reach_.top,
-            left + covered.width() - 8 + band_.slices() * kSliceTerms,
-            covered.bottom + reach_.bottom};
+    work.reads[0] = {left, covered.top - reach_.top,
+                     left + covered.width() - 8 + band_.slices() * kSliceTerms,
+                     covered.bottom + reach_.bottom};
   }
 
-  std::string write(KernelWriter& kernel, const std::string& strips, int /*rows*/) const override {
+  void write(const Site& site) const override {
+    KernelWriter& kernel = site.kernel;
+    kernel.include("dense.hpp");
     std::vector<device::u32> bands;
     for (const Taps& plane : planes_) {
       for (std::size_t first = 0; first < plane.size(); first += reach_.width()) {
         append_operands(std::span(plane).subspan(first), bands);
       }
     }
-    return kernel.argument(
-        instance("Dense", strips, band_.stride, reach_type(reach_), quotient_.type, planes_.size()),
-        device::DenseData{kernel.table(bands), quotient_.divisor});
+    const std::string stage =
+        kernel.argument(instance("Dense", site.strips(), band_.stride, reach_type(reach_),
+                                 quotient_.type, planes_.size(), literal(absolute_)),
+                        device::DenseData{kernel.table(bands), quotient_.divisor});
+    kernel.run(stage, site.block, site.inputs[0], site.points, site.output);
   }
 
  private:
@@ -89,6 +96,7 @@ class DenseStage final : public Stage {
   }
 
   Reach reach_;
+  bool absolute_;
   Band band_;
   std::vector<Taps> planes_;
   Quotient quotient_;
@@ -107,7 +115,7 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
 
   std::vector<Taps> planes = cut_into_planes(all_taps(linear));
   if (!fits(std::ssize(planes))) return nullptr;
-  return std::make_unique<DenseStage>(reach, channels, std::move(planes), *quotient);
+  return std::make_unique<DenseStage>(linear, channels, std::move(planes), *quotient);
 }
 
 }  // namespace pixfuse::cuda

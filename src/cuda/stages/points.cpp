@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
-#include "cuda/stages/stage.hpp"
+#include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -26,56 +26,56 @@ device::CompareData data_of(const Compare& given) {
   return {level, level & 0x7f7f7f7fU, compare.invert ? ~0U : 0U};
 }
 
-class RepackStage final : public Stage {
- public:
-  explicit RepackStage(int channels) : channels_(channels) {}
-
-  [[nodiscard]] StripShape shape() const override {
-    return {device::kWordBytes, device::kLanes, 1, 32};
+bool inverts(const Formula& formula, int channels) {
+  const auto* scale = std::get_if<scalar::Scale>(&formula.rule);
+  for (int c = 0; scale != nullptr && c < channels; ++c) {
+    if (scale->multiplier[c] != -1 || scale->offset[c] != 255 || scale->divisor[c] != 1)
+      return false;
   }
+  return scale != nullptr;
+}
 
-  [[nodiscard]] double cost(int rows) const override { return 10 + (channels_ + 1) * rows; }
-
-  [[nodiscard]] Region reads(const Region& covered) const override {
-    return {covered.left * channels_, covered.top, covered.right * channels_, covered.bottom};
+std::string write_point(KernelWriter& kernel, const Graph& graph, const Node& node) {
+  if (const auto* mix = node.as<Mix>()) {
+    return kernel.argument(instance("Mix", graph[node.inputs[0]].format.channels), data_of(*mix));
   }
-
-  std::string write(KernelWriter& /*kernel*/, const std::string& strips,
-                    int /*rows*/) const override {
-    return instance("Repack", strips) + "()";
-  }
-
- private:
-  int channels_;
-};
+  const auto* compare = node.as<Compare>();
+  if (compare == nullptr) return "Invert()";
+  const std::string point = kernel.argument("Compare", data_of(*compare));
+  if (!compare->level_is_given) return point;
+  return concat("with_given_level(", point, ", block0, ", kernel.slot_of(node.inputs.back()), ')');
+}
 
 }  // namespace
 
-std::unique_ptr<Stage> repack_stage(int channels) {
-  return std::make_unique<RepackStage>(channels);
+bool is_packed_point(const Graph& graph, NodeId id) {
+  const Node& node = graph[id];
+  if (graph[node.inputs[0]].format.type != Type::u8 || node.format.type != Type::u8) return false;
+  if (const auto* compare = node.as<Compare>()) {
+    return !compare->level_is_given || node.format.channels == 1;
+  }
+  const auto* formula = node.as<Formula>();
+  return formula != nullptr ? inverts(*formula, node.format.channels) : node.as<Mix>() != nullptr;
 }
 
-double cost_of(Points points) {
+double cost_of_points(const Graph& graph, std::span<const NodeId> points) {
   double cost = 0;
-  for (const plan::Operation& point : points) {
-    const int channels = point.input.channels;
-    cost = std::holds_alternative<Mix>(point.primitive)
-               ? cost * channels + 2 * round_up(channels, 2) + 3
-               : cost + 5;
+  for (const NodeId id : points) {
+    const int channels = graph[graph[id].inputs[0]].format.channels;
+    if (graph[id].as<Mix>() != nullptr) {
+      cost = cost * channels + 2 * round_up(channels, 2) + 3;
+    } else {
+      cost += graph[id].as<Compare>() != nullptr ? 5 : 1;
+    }
   }
   return cost;
 }
 
-std::string write_points(KernelWriter& kernel, Points points) {
+std::string write_points(KernelWriter& kernel, const Graph& graph, std::span<const NodeId> points) {
+  kernel.include("points.hpp");
   std::string list;
-  for (const plan::Operation& point : points) {
-    if (!list.empty()) list += ", ";
-    if (const auto* mix = std::get_if<Mix>(&point.primitive)) {
-      list += kernel.argument(instance("Mix", point.input.channels), data_of(*mix));
-    } else {
-      list += kernel.argument("Compare", data_of(std::get<Compare>(point.primitive)));
-    }
-  }
+  for (const NodeId id : points)
+    list += (list.empty() ? "" : ", ") + write_point(kernel, graph, graph[id]);
   return concat("compose(", list, ')');
 }
 

@@ -24,7 +24,8 @@ std::optional<int> reciprocal(std::int64_t divisor, int bits, std::int64_t great
 }  // namespace
 
 std::optional<Quotient> plan_quotient(const Linear& linear) {
-  const SumRange sums = sum_range(linear, 255);
+  SumRange sums = sum_range(linear, 255);
+  if (linear.absolute) sums = {0, std::max(sums.greatest, -sums.least)};
   const std::int64_t bias = linear.bias;
   const std::int64_t divisor = linear.divisor;
   const std::int64_t least = sums.least + bias;

@@ -1,61 +1,97 @@
-// See kernels/rank.hpp.
+// See kernels/rank.hpp and kernels/median.hpp.
 #include <algorithm>
 #include <cmath>
 
 #include "core/numbers.hpp"
-#include "cuda/stages/stage.hpp"
+#include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
 using device::kWordBytes;
 
-/// The code and the registers grow with the window.
+// The code and the registers grow with the window.
 constexpr int kLongestSide = 33;
+constexpr int kWidestDisk = 15;
+constexpr int kLargestMedian = 49;
+constexpr double kMostInstructions = 3000;
 
-class RankStage final : public Stage {
+/// Instructions for one phase: for each row that is read, and for each result.
+struct Costs {
+  double across;
+  double down;
+};
+
+Costs costs_of(const Rank& rank) {
+  const double width = rank.reach.width();
+  const double height = rank.reach.height();
+  if (rank.keep == Rank::Keep::median) {
+    const auto sorting = [](double count) { return count * std::pow(std::log2(count), 1.5); };
+    return {sorting(width), 0.8 * sorting(width * height / 2 + 1) + 0.6 * width * sorting(height)};
+  }
+  return {std::floor(width / 2),
+          rank.disk ? height / 2 : std::ceil(std::log(height - 0.5) / std::log(3))};
+}
+
+class RankStage final : public StripStage {
  public:
-  RankStage(const Rank& rank, int channels, bool input_is_mask)
-      : rank_(rank), channels_(channels), input_is_mask_(input_is_mask) {}
+  RankStage(const Rank& rank, const Format& format, bool by_bits)
+      : StripStage({.pixel_bytes = format.pixel_bytes(),
+                    .most_rows = static_cast<int>(
+                        std::min(kMostInstructions / (2 * costs_of(rank).down + 1), 32.0))}),
+        rank_(rank),
+        type_(format.type),
+        by_bits_(by_bits),
+        costs_(costs_of(rank)) {}
 
-  [[nodiscard]] StripShape shape() const override { return {kWordBytes, device::kLanes, 1, 32}; }
+  [[nodiscard]] bool takes_points() const override { return true; }
 
-  [[nodiscard]] double cost(int rows) const override {
-    const Reach& reach = rank_.reach;
-    const int phases = input_is_mask_ ? 1 : 2;
-    const int words = (lead() + kWordBytes + trail()) / kWordBytes;
-    const int shifts = std::min(phases * reach.width(), 3 * words) * 2 / 3;
-    const int across = words + shifts + phases * (reach.width() / 2);
-    const double down = phases * (std::ceil(std::log(reach.height() - 0.5) / std::log(3)) + 1);
-    return 10 + across * (rows + reach.height() - 1) + down * rows;
-  }
-
-  [[nodiscard]] Region reads(const Region& covered) const override {
-    return {covered.left - lead(), covered.top - rank_.reach.top, covered.right + trail(),
-            covered.bottom + rank_.reach.bottom};
-  }
-
-  std::string write(KernelWriter& /*kernel*/, const std::string& strips,
-                    int /*rows*/) const override {
-    const std::string keep = concat(rank_.keep == Rank::Keep::least ? "Least" : "Greatest",
-                                    input_is_mask_ ? "OfMask" : "");
-    return instance("Rank", strips, channels_, reach_type(rank_.reach), keep) + "()";
+  void write(const Site& site) const override {
+    const bool median = rank_.keep == Rank::Keep::median;
+    const std::string lanes = by_bits_ ? "MaskLanes" : instance("Lanes", to_string(type_));
+    const std::string reach = reach_type(rank_.reach);
+    const std::string window = median ? instance("Median", lanes, reach)
+                                      : instance(rank_.disk ? "Disk" : "Rectangle", lanes, reach,
+                                                 literal(rank_.keep == Rank::Keep::greatest));
+    site.kernel.include(median ? "median.hpp" : "rank.hpp");
+    site.kernel.run(instance("Rank", site.strips(), pixel_bytes(), reach, lanes, window) + "()",
+                    site.block, site.inputs[0], site.points, site.output);
   }
 
  private:
-  [[nodiscard]] int lead() const { return round_up(rank_.reach.left * channels_, kWordBytes); }
-  [[nodiscard]] int trail() const { return round_up(rank_.reach.right * channels_, kWordBytes); }
+  [[nodiscard]] double cost(int rows) const override {
+    const Reach& reach = rank_.reach;
+    const int phases = type_ == Type::u8 && !by_bits_ ? 2 : 1;
+    const int words = (lead() + kWordBytes + trail()) / kWordBytes;
+    const int shifts = std::min(phases * reach.width(), 3 * words) * 2 / 3;
+    const double across = std::min(words, 2 * reach.width()) + shifts + phases * costs_.across;
+    return 10 + across * (rows + reach.height() - 1) + phases * (costs_.down + 1) * rows;
+  }
+
+  void complete(Work& work) const override {
+    work.reads[0] = work.covered.grown({lead(), rank_.reach.top, trail(), rank_.reach.bottom});
+  }
+
+  [[nodiscard]] int lead() const { return round_up(rank_.reach.left * pixel_bytes(), kWordBytes); }
+  [[nodiscard]] int trail() const {
+    return round_up(rank_.reach.right * pixel_bytes(), kWordBytes);
+  }
 
   Rank rank_;
-  int channels_;
-  bool input_is_mask_;
+  Type type_;
+  bool by_bits_;
+  Costs costs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> rank_stage(const Rank& rank, int channels, bool input_is_mask) {
-  if (std::max(rank.reach.width(), rank.reach.height()) > kLongestSide) return nullptr;
-  return std::make_unique<RankStage>(rank, channels, input_is_mask);
+std::unique_ptr<Stage> rank_stage(const Rank& rank, const Format& format, bool input_is_mask) {
+  const Reach& reach = rank.reach;
+  if (std::max(reach.width(), reach.height()) > (rank.disk ? kWidestDisk : kLongestSide) ||
+      (rank.keep == Rank::Keep::median && reach.width() * reach.height() > kLargestMedian)) {
+    return nullptr;
+  }
+  return std::make_unique<RankStage>(rank, format, input_is_mask);
 }
 
 }  // namespace pixfuse::cuda

@@ -1,11 +1,10 @@
 #include "cuda/stages/read.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <limits>
 
 #include "core/numbers.hpp"
-#include "cuda/stages/columns.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -13,91 +12,116 @@ namespace {
 using device::kChunkBytes;
 using device::kSkip;
 
-/// Where the first tile's samples come from.
-class Source {
- public:
-  Source(const plan::Pass& pass, const Chain& chain)
-      : addressing_(pass.addressing), channels_(chain.channels) {
-    if (!chain.links.empty() && chain.links[0].padding) {
-      addressing_ = addressing_.padded(*chain.links[0].padding);
-      reach_ = chain.links[0].reach;
-    }
-  }
-
-  [[nodiscard]] int row(std::int64_t y) const {
-    const bool needed = y >= -reach_.top && y < addressing_.height() + reach_.bottom;
-    return needed ? addressing_.row(y) : kSkip;
-  }
-
-  [[nodiscard]] ChunkPlaces chunk(std::int64_t first_byte) const {
-    ChunkPlaces places{};
-    for (int i = 0; i < kChunkBytes; ++i) {
-      const std::int64_t x = floor_div(first_byte + i, channels_);
-      const bool needed = x >= -reach_.left && x < addressing_.width() + reach_.right;
-      const int column = needed ? addressing_.column(x) : kSkip;
-      const auto channel = static_cast<int>(first_byte + i - x * channels_);
-      places[i] = column < 0 ? column : column * channels_ + channel;
-    }
-    return places;
-  }
-
-  [[nodiscard]] std::vector<device::Fill> fills() const {
-    std::vector<device::Fill> fills(addressing_.map_count());
-    for (int map = 0; map < addressing_.map_count(); ++map) {
-      std::array<device::u8, sizeof(device::Fill)> bytes{};
-      for (std::size_t i = 0; i < bytes.size(); ++i) {
-        bytes[i] = static_cast<device::u8>(addressing_.fill(-1 - map)[i % channels_]);
-      }
-      std::memcpy(&fills[map], bytes.data(), bytes.size());
-    }
-    return fills;
-  }
-
- private:
-  plan::Addressing addressing_;
-  Reach reach_;
-  int channels_;
-};
-
-/// Whether neighbouring pixels may come from other than neighbours, away from any border.
-bool reorders_columns(const plan::Addressing& addressing) {
-  for (int i = 0; i < addressing.map_count(); ++i) {
-    if (addressing.map(i).x.step != addressing.map(i).x.divisor) return true;
-  }
-  return false;
-}
+constexpr double kCostOfChunk = 12;
+constexpr double kCostOfByteInCache = 0.1 / device::kWarps;
 
 }  // namespace
 
-std::string write_read(KernelWriter& kernel, const plan::Pass& pass, const Chain& chain,
-                       const Layout& layout) {
-  const Source source(pass, chain);
-  const Region& tile = layout.tiles[0].written;
+ReadStage::ReadStage(NodeId id, const Format& stored, int words_in_flight)
+    : id_(id),
+      stored_(stored),
+      format_(stored),
+      words_in_flight_(words_in_flight),
+      addressing_(stored) {}
+
+bool ReadStage::take_point(const Node& point) {
+  const auto* compare = point.as<Compare>();
+  if (compare != nullptr && compare->level_is_given && addressing_.map_count() > 0) return false;
+  addressing_.carry_fills(point.primitive);
+  format_ = point.format;
+  return true;
+}
+
+void ReadStage::pad(const Border& border, const Reach& reach) {
+  addressing_ = addressing_.padded(border);
+  reach_ = reach;
+}
+
+Work ReadStage::plan(const Region& needed, double points_cost) const {
+  const Region bytes = needed.in_bytes(format_.pixel_bytes(), kChunkBytes, kChunkBytes);
+  if (bytes.width() > device::kThreads * kChunkBytes) {
+    return {.covered = bytes, .cost = std::numeric_limits<double>::infinity()};
+  }
+  const int turns = turns_over(bytes);
+  return {.covered = bytes,
+          .cost = turns * (kCostOfChunk + 2 * ratio() + 4 * points_cost) +
+                  kCostOfByteInCache * ratio() * bytes.width() * bytes.height(),
+          .waits = std::max(4.0 * ratio() * turns / words_in_flight_ - 1, 0.0)};
+}
+
+void ReadStage::write(const Site& site) const {
+  KernelWriter& kernel = site.kernel;
+  const Region& tile = site.work.covered;
+  const int pixel_bytes = format_.pixel_bytes();
 
   std::vector<int> rows;
-  const std::int64_t last_block = round_down(pass.output.height - 1, layout.height);
-  for (std::int64_t y = tile.top; y < last_block + tile.bottom; ++y) rows.push_back(source.row(y));
+  const std::int64_t end = std::ranges::max(site.domain.tops) + tile.bottom;
+  for (std::int64_t y = tile.top; y < end; ++y) rows.push_back(row(y));
 
-  const int ratio = chain.stored_channels / chain.channels;
-  const bool shuffles = reorders_columns(pass.addressing);
-  ColumnTables aligned({ratio, pass.input.row_bytes(), 0, shuffles});
-  ColumnTables unaligned({ratio, pass.input.row_bytes(), kChunkBytes, shuffles});
-  for (std::int64_t left = 0; left < pass.output.width; left += layout.width) {
+  ColumnTables aligned({ratio(), stored_.row_bytes(), 0, shuffles()});
+  ColumnTables unaligned({ratio(), stored_.row_bytes(), kChunkBytes, shuffles()});
+  for (const std::int64_t left : site.domain.lefts) {
     aligned.start_block();
     unaligned.start_block();
     for (int x = tile.left; x < tile.right; x += kChunkBytes) {
-      const ChunkPlaces places = source.chunk(left * chain.channels + x);
+      const ChunkPlaces places = chunk(left * pixel_bytes + x);
       aligned.add(x, places);
       unaligned.add(x, places);
     }
   }
 
-  const std::string first = instance("FirstTile", tile.left, tile.top, tile.width() / kChunkBytes,
-                                     tile.height(), chain.channels);
-  return kernel.argument(
-      instance("Read", first, shuffles ? "true" : "false", layout.words_in_flight),
-      device::ReadData{kernel.table(rows), kernel.table(source.fills()), aligned.write(kernel),
+  kernel.include("read.hpp");
+  const std::string first = instance("FirstTile", kernel.slot_of(id_), tile.left, tile.top,
+                                     tile.width() / kChunkBytes, tile.height(), pixel_bytes);
+  const std::string stage = kernel.argument(
+      instance("Read", first, literal(shuffles()), words_in_flight_),
+      device::ReadData{kernel.table(rows), kernel.table(fills()), aligned.write(kernel),
                        unaligned.write(kernel), aligned.runs_aligned() ? 1 : 0});
+  if (bypass_) {
+    const std::string where =
+        concat('(', site.block, ", ", kernel.slot(kernel.buffers().to_store(*bypass_)), ", ",
+               pixel_bytes, ')');
+    kernel.run(concat("if (Output::has_whole_chunks", where, ")\n    return ", stage), site.block,
+               site.points, "Output::of" + where);
+  }
+  kernel.run(stage, site.block, site.points, site.output);
+}
+
+/// Whether neighbouring pixels may come from other than neighbours, away from any border.
+bool ReadStage::shuffles() const {
+  for (int i = 0; i < addressing_.map_count(); ++i) {
+    if (addressing_.map(i).x.step != addressing_.map(i).x.divisor) return true;
+  }
+  return false;
+}
+
+int ReadStage::row(std::int64_t y) const {
+  const bool needed = y >= -reach_.top && y < addressing_.height() + reach_.bottom;
+  return needed ? addressing_.row(y) : kSkip;
+}
+
+ChunkPlaces ReadStage::chunk(std::int64_t first_byte) const {
+  const int pixel_bytes = format_.pixel_bytes();
+  ChunkPlaces places{};
+  for (int i = 0; i < kChunkBytes; ++i) {
+    const std::int64_t x = floor_div(first_byte + i, pixel_bytes);
+    const bool needed = x >= -reach_.left && x < addressing_.width() + reach_.right;
+    const int column = needed ? addressing_.column(x) : kSkip;
+    const auto byte = static_cast<int>(first_byte + i - x * pixel_bytes);
+    places[i] = column < 0 ? column : column * pixel_bytes + byte;
+  }
+  return places;
+}
+
+std::vector<device::Fill> ReadStage::fills() const {
+  std::vector<device::Fill> fills(addressing_.map_count());
+  for (int map = 0; map < addressing_.map_count(); ++map) {
+    const std::vector<device::u8> pixel = bytes_of(addressing_.fill(-1 - map), format_);
+    for (std::size_t at = 0; at < sizeof(device::Fill); at += pixel.size()) {
+      std::memcpy(reinterpret_cast<std::byte*>(&fills[map]) + at, pixel.data(), pixel.size());
+    }
+  }
+  return fills;
 }
 
 }  // namespace pixfuse::cuda

@@ -5,7 +5,7 @@
 
 #include "cuda/stages/band.hpp"
 #include "cuda/stages/quotient.hpp"
-#include "cuda/stages/stage.hpp"
+#include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -36,10 +36,11 @@ int in_order(int index) { return index; }
 int byte_of_row(int row) { return row % 8 / 2 * 4 + row / 8 * 2 + row % 2; }
 int row_of_term(int term) { return term % 4 / 2 * 8 + term / 4 * 2 + term % 2; }
 
-class SeparableStage final : public Stage {
+class SeparableStage final : public StripStage {
  public:
   SeparableStage(Linear linear, int channels, const Quotient& quotient)
-      : linear_(std::move(linear)),
+      : StripStage({channels, 16, device::kWordBytes, 1, 8, 128}),
+        linear_(std::move(linear)),
         channels_(channels),
         quotient_(quotient),
         across_(Band::across(linear_.reach.left, linear_.reach.right, channels, 16)),
@@ -47,7 +48,7 @@ class SeparableStage final : public Stage {
 
   [[nodiscard]] int registers() const { return 28 + 3 * across_.slices() + 6 * down_.slices(); }
 
-  [[nodiscard]] StripShape shape() const override { return {16, 1, 8, 128}; }
+  [[nodiscard]] bool takes_points() const override { return true; }
 
   [[nodiscard]] double cost(int rows) const override {
     const double first = rows_read(rows) / 8.0 * (2 * across_.slices() + 4);
@@ -55,22 +56,26 @@ class SeparableStage final : public Stage {
     return 10 + first + second + rows / 8.0 * (quotient_.cost + 1);
   }
 
-  [[nodiscard]] Region reads(const Region& covered) const override {
+  void complete(Work& work) const override {
+    const Region& covered = work.covered;
     const int left = covered.left - across_.lead;
     const int top = covered.top - down_.lead;
-    return {left, top, left + covered.width() + (across_.slices() - 1) * kSliceTerms,
-            top + rows_read(covered.height())};
+    work.reads[0] = {left, top, left + covered.width() + (across_.slices() - 1) * kSliceTerms,
+                     top + rows_read(covered.height())};
   }
 
-  std::string write(KernelWriter& kernel, const std::string& strips, int /*rows*/) const override {
+  void write(const Site& site) const override {
+    KernelWriter& kernel = site.kernel;
+    kernel.include("separable.hpp");
     const auto& taps = std::get<Separable>(linear_.weights);
     const bool shrinks = linear_.border.rule == BorderRule::shrink;
-    return kernel.argument(
-        instance("Separable", strips, channels_, reach_type(linear_.reach), quotient_.type,
-                 shrinks ? "true" : "false"),
+    const std::string stage = kernel.argument(
+        instance("Separable", site.strips(), channels_, reach_type(linear_.reach), quotient_.type,
+                 literal(shrinks)),
         device::SeparableData{kernel.table(operands(across_, taps.row, byte_of_row, in_order)),
                               kernel.table(operands(down_, taps.column, in_order, row_of_term)),
                               quotient_.divisor});
+    kernel.run(stage, site.block, site.inputs[0], site.points, site.output);
   }
 
  private:

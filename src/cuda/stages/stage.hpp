@@ -1,13 +1,13 @@
 // The host's half of the stages in cuda/kernels: what each can do, what it costs, and its data.
 #pragma once
 
+#include <array>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "cuda/launch.hpp"
-#include "plan/plan.hpp"
+#include "primitives/graph.hpp"
 
 namespace pixfuse::cuda {
 
@@ -20,17 +20,51 @@ struct Region {
 
   [[nodiscard]] int width() const { return right - left; }
   [[nodiscard]] int height() const { return bottom - top; }
+
+  /// From pixels to bytes. The result starts on a multiple of `alignment`, and is a multiple of
+  /// `step` wide.
+  [[nodiscard]] Region in_bytes(int pixel_bytes, int alignment = 1, int step = 1) const;
+  [[nodiscard]] Region grown(const Reach& reach) const;
+  [[nodiscard]] Region joined(const Region& other) const;
 };
 
-/// How a stage can share its work out. See `device::Strips`.
-struct StripShape {
-  int bytes = 0;
-  int per_warp = 0;      ///< The strips that a warp takes at once.
-  int row_multiple = 1;  ///< Of a strip's height.
-  int most_rows = 0;     ///< Strips are unrolled, so this bounds the code.
+/// What a stage does for one size of block. Regions are in bytes.
+struct Work {
+  Region covered;  ///< By its strips: see `device::Strips`.
+  int strip_bytes = 1;
+  int strip_rows = 1;
+  /// All that it loads from each input, whether or not that affects a result.
+  std::array<Region, 2> reads = {};
+  int scratch_bytes = 0;
+  double cost = 0;   ///< About how many instructions each warp issues.
+  double waits = 0;  ///< How many more times than once a thread waits for device memory.
 };
 
-/// Makes one tile from another. Regions here are in bytes.
+/// An image within a pass, and where each block's part of it starts.
+struct Domain {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::vector<int> lefts;  ///< For each column of blocks.
+  std::vector<int> tops;
+};
+
+/// Where a stage stands in its kernel. The strings are expressions.
+struct Site {
+  KernelWriter& kernel;
+  const Work& work;
+  Region needed;  ///< Of its result, in pixels.
+  const Domain& domain;
+  const Domain& input_domain;
+  std::string block;
+  std::vector<std::string> inputs;
+  std::string points;
+  std::string scratch;
+  std::string output;
+
+  [[nodiscard]] std::string strips() const;
+};
+
+/// A source makes a tile, a sink takes one, and the others make one from one or two.
 class Stage {
  public:
   Stage() = default;
@@ -38,34 +72,51 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual StripShape shape() const = 0;
-  /// About how many instructions a warp issues for strips of this height, the points aside.
-  [[nodiscard]] virtual double cost(int rows) const = 0;
+  /// `needed` is in pixels, and `points_cost` is for each word of the result.
+  [[nodiscard]] virtual Work plan(const Region& needed, double points_cost) const = 0;
+  virtual void write(const Site& site) const = 0;
 
-  /// All that it loads while its strips cover this region, whether or not that affects a result.
-  [[nodiscard]] virtual Region reads(const Region& covered) const = 0;
-  [[nodiscard]] virtual Region writes(const Region& covered) const { return covered; }
-  /// Returns the expression for the stage. `rows` is the number that are wanted of it.
-  virtual std::string write(KernelWriter& kernel, const std::string& strips, int rows) const = 0;
+  /// Whether its results pass through the points of kernels/points.hpp.
+  [[nodiscard]] virtual bool takes_points() const { return false; }
+  /// What it adds to the kernel's arguments, beyond a small record.
+  [[nodiscard]] virtual int argument_bytes() const { return 0; }
 };
 
-// These give null for a window that they cannot do.
-std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels);
-std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels);
-std::unique_ptr<Stage> rank_stage(const Rank& rank, int channels, bool input_is_mask);
+struct StripShape {
+  int pixel_bytes = 1;
+  int bytes = device::kWordBytes;
+  int alignment = device::kWordBytes;
+  int per_warp = device::kLanes;  ///< The strips that a warp takes at once.
+  int row_multiple = 1;           ///< Of a strip's height.
+  int most_rows = 32;             ///< Strips are unrolled, so this bounds the code.
+};
 
-std::unique_ptr<Stage> repack_stage(int channels);
-std::unique_ptr<Stage> reduce_stage();
+/// A stage that cuts its work into the strips that keep a block busy for the shortest time.
+class StripStage : public Stage {
+ public:
+  explicit StripStage(const StripShape& shape) : shape_(shape) {}
 
-using Points = std::span<const plan::Operation>;
+  [[nodiscard]] Work plan(const Region& needed, double points_cost) const final;
 
-/// About how many instructions the points take for each word that they give.
-double cost_of(Points points);
-/// Returns the expression for one point that does the work of these.
-std::string write_points(KernelWriter& kernel, Points points);
+ protected:
+  /// About how many instructions a warp issues for strips of this height, the points aside.
+  [[nodiscard]] virtual double cost(int rows) const = 0;
+  /// Fills in the reads, and any scratch memory.
+  virtual void complete(Work& work) const = 0;
 
-inline std::string reach_type(const Reach& reach) {
-  return instance("Reach", reach.left, reach.top, reach.right, reach.bottom);
-}
+  [[nodiscard]] int pixel_bytes() const { return shape_.pixel_bytes; }
+
+ private:
+  StripShape shape_;
+};
+
+/// The chunks that a thread moves when its block reads or stores this region.
+int turns_over(const Region& bytes);
+
+std::string reach_type(const Reach& reach);
+std::string pixel_type(const Format& format);
+device::Edge edge_of(BorderRule rule);
+/// The samples of a pixel, as they lie in memory.
+std::vector<device::u8> bytes_of(const Pixel& pixel, const Format& format);
 
 }  // namespace pixfuse::cuda

@@ -10,14 +10,17 @@
 #define PIXFUSE_INLINE inline
 #define PIXFUSE_RARE
 
-#define PIXFUSE_KERNEL(parameter)                                     \
-  static void body(const parameter);                                  \
+#define PIXFUSE_ENTRY(parameter, Type)                                \
+  static void body(parameter);                                        \
   extern "C" __attribute__((visibility("default"))) void pass(        \
       const pixfuse::test::Machine* running, const void* arguments) { \
     machine = running;                                                \
-    body(*static_cast<const Arguments*>(arguments));                  \
+    body(*static_cast<Type const*>(arguments));                       \
   }                                                                   \
-  static void body(const parameter)
+  static void body(parameter)
+
+#define PIXFUSE_KERNEL(parameter) PIXFUSE_ENTRY(const parameter, Arguments)
+#define PIXFUSE_MIXED_KERNEL(records) PIXFUSE_ENTRY(const Arguments* records, const Arguments*)
 
 namespace pixfuse::cuda::device {
 
@@ -40,7 +43,14 @@ T load(const T* address) {
   return *address;
 }
 
-inline void atomic_add(double* address, double value) { *address += value; }
+template <class T>
+void atomic_add(T* address, T value) {
+  *address += value;
+}
+inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, value); }
+
+/// Off by a little, as the GPU's may be.
+inline float rough_root(float value) { return root(value) * (1 + 0x1p-22F); }
 
 inline u32 byte_of(u32 word, u32 index) { return word >> 8 * index & 0xff; }
 
@@ -62,6 +72,11 @@ inline u32 dot_low(u32 weights, u32 bytes, u32 sum) {
 }
 inline u32 dot_high(u32 weights, u32 bytes, u32 sum) { return dot_low(weights, bytes >> 16, sum); }
 
+inline u32 dot(u32 a, u32 b, u32 sum) {
+  for (u32 i = 0; i < 4; ++i) sum += byte_of(a, i) * byte_of(b, i);
+  return sum;
+}
+
 inline u32 add_differences(u32 a, u32 b, u32 sum) {
   for (u32 i = 0; i < 4; ++i) sum += __builtin_abs(static_cast<int>(byte_of(a, i) - byte_of(b, i)));
   return sum;
@@ -81,7 +96,13 @@ inline u32 pack_saturated(int a, int b, int c, int d) {
   return clamp(a) | clamp(b) << 8 | clamp(c) << 16 | clamp(d) << 24;
 }
 
-inline u32 warp_sum(u32 value) { return machine->warp_sum(value); }
+inline u32 exchange(u32 value, u32 distance) { return machine->exchange(value, distance); }
+inline void sync_warp() { exchange(0, 0); }
+
+inline u32 warp_sum(u32 value) {
+  for (u32 distance = 1; distance < kLanes; distance *= 2) value += exchange(value, distance);
+  return value;
+}
 
 template <bool SignedB>
 void multiply_slice(int (&d)[4], Words<2> a, u32 b) {

@@ -1,0 +1,230 @@
+#include "cuda/assembly.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "core/overloaded.hpp"
+#include "cuda/stages/read.hpp"
+#include "cuda/stages/stages.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+/// Longer kernels take seconds to compile, and save little.
+constexpr int kMostLinks = 16;
+constexpr int kMostPoints = 24;
+constexpr int kMostTapBytes = 1024;
+/// The output and the totals need a slot too.
+constexpr int kMostReads = device::kSlots - 2;
+
+/// What lies around the image in a tile.
+struct Surround {
+  Border border;
+  Reach reach;
+
+  [[nodiscard]] bool serves(const Border& wanted, const Reach& needed) const {
+    return border.rule == wanted.rule &&
+           std::memcmp(border.fill.data(), wanted.fill.data(), sizeof(Pixel)) == 0 &&  // NaN too
+           reach.left >= needed.left && reach.top >= needed.top && reach.right >= needed.right &&
+           reach.bottom >= needed.bottom;
+  }
+};
+
+class Assembler {
+ public:
+  Assembler(const Material& material, const plan::Group& group)
+      : material_(material), graph_(material.graph), group_(group) {}
+
+  std::optional<Assembly> run() && {
+    if (std::ssize(group_.reads) > kMostReads || !add_sources()) return std::nullopt;
+    for (const NodeId id : group_.nodes) {
+      if (!link_of_.contains(id) && !add(id)) return std::nullopt;
+    }
+    if (group_.stores && !stored_) add_store(*group_.stores);
+    if (!is_small_enough() || !assign_domains()) return std::nullopt;
+    return std::move(links_);
+  }
+
+ private:
+  /// Sources do not wait at a barrier, so they all come before the first.
+  bool add_sources() {
+    for (const NodeId id : group_.nodes) {
+      std::unique_ptr<Stage> source = source_for(graph_[id]);
+      if (source && !group_.reads_node(graph_[id].inputs[0])) return false;
+      if (source) {
+        push(id, {std::move(source)});
+        continue;
+      }
+      for (const NodeId input : graph_[id].inputs) ++uses_[input];
+    }
+    if (group_.stores) ++uses_[*group_.stores];
+    for (const NodeId id : group_.reads) {
+      if (uses_[id] == 0 || !graph_[id].is_image()) continue;
+      auto read =
+          std::make_unique<ReadStage>(id, as_rows(graph_[id].format), material_.words_in_flight);
+      reads_[static_cast<int>(links_.size())] = read.get();
+      push(id, {std::move(read)});
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::unique_ptr<Stage> source_for(const Node& node) const {
+    const NodeId input = node.inputs[0];
+    const Format& format = graph_[input].format;
+    if (const auto* resample = node.as<Resample>()) return resample_stage(*resample, input, format);
+    if (const auto* warp = node.as<Warp>()) return warp_stage(*warp, input, format);
+    return format.planar ? read_planes_stage(input, format) : nullptr;
+  }
+
+  bool add(NodeId id) {
+    const Node& node = graph_[id];
+    if (absorb(id)) return true;
+    Link link{stage_for(id)};
+    if (!link.stage) return false;
+    for (const NodeId input : node.inputs) {
+      if (graph_[input].is_image()) link.inputs.push_back(link_of_.at(input));
+    }
+    if (is_packed_point(graph_, id)) link.points = {id};
+    link.is_sink = !node.is_image() || node.format.planar;
+    link.input = graph_[node.inputs[0]].format;
+    link.reach = reach(node.primitive);
+    link.padding = padding(node.primitive, link.input.type);
+    link.remap = node.as<Remap>();
+    if (link.padding && !surround(link)) return false;
+    if (node.format.planar) {
+      if (id != group_.stores) return false;
+      stored_ = true;
+    }
+    push(id, std::move(link));
+    return true;
+  }
+
+  /// Makes a remap or a packed point part of the link before it, if nothing else needs that tile.
+  bool absorb(NodeId id) {
+    const Node& node = graph_[id];
+    const NodeId input = node.inputs[0];
+    if (uses_[input] > 1) return false;
+    const int index = link_of_.at(input);
+    ReadStage* read = reads_[index];
+    if (const auto* remap = node.as<Remap>(); remap != nullptr && read != nullptr) {
+      read->fold(*remap);
+    } else {
+      const bool keeps_channels = node.format.channels == graph_[input].format.channels;
+      if (!is_packed_point(graph_, id) || !links_[index].stage->takes_points() ||
+          !(read != nullptr ? read->take_point(node) : keeps_channels)) {
+        return false;
+      }
+      links_[index].points.push_back(id);
+    }
+    link_of_[id] = index;
+    return true;
+  }
+
+  [[nodiscard]] std::unique_ptr<Stage> stage_for(NodeId id) const {
+    using Made = std::unique_ptr<Stage>;
+    const Node& node = graph_[id];
+    const Format& input = graph_[node.inputs[0]].format;
+    return std::visit(
+        Overloaded{
+            [&](const Linear& linear) -> Made {
+              Made stage;
+              if (input.type == Type::u8 && !linear.weigh_alpha) {
+                stage = separable_stage(linear, input.channels);
+                if (!stage) stage = dense_stage(linear, input.channels);
+              }
+              return stage ? std::move(stage) : weighted_stage(linear, input);
+            },
+            [&](const RealLinear& linear) { return weighted_stage(linear, input); },
+            [&](const Rank& rank) {
+              return rank_stage(rank, input, material_.masks[node.inputs[0]]);
+            },
+            [&](const LocalThreshold& test) { return local_threshold_stage(test, input); },
+            [&](const Remap& remap) { return move_stage(remap, input); },
+            [&](const Replane&) { return store_planes_stage(id, input); },
+            [&](const Reduce& reduce) { return reduce_stage(reduce, id, input); },
+            [&](const auto&) -> Made {
+              if (is_packed_point(graph_, id)) {
+                return repack_stage(input.channels / node.format.channels, node.format.channels);
+              }
+              Made stage = bytewise_stage(graph_, id);
+              return stage ? std::move(stage) : pointwise_stage(graph_, id);
+            },
+        },
+        node.primitive);
+  }
+
+  /// A read gives its tile the first border that is asked for. Any other is patched in, from the
+  /// tile itself, which does not hold the far side that `wrap` needs.
+  bool surround(Link& link) {
+    const int tile = link.inputs[0];
+    const Border& border = *link.padding;
+    const auto present = surrounds_.find(tile);
+    if (present != surrounds_.end() && present->second.serves(border, link.reach)) return true;
+    link.patches = present != surrounds_.end() || reads_[tile] == nullptr;
+    if (!link.patches) reads_[tile]->pad(border, link.reach);
+    surrounds_[tile] = {border, link.reach};
+    return !link.patches || border.rule != BorderRule::wrap;
+  }
+
+  void add_store(NodeId id) {
+    const int tile = link_of_.at(id);
+    links_[tile].bypasses_tile = links_.size() == 1 && reads_[tile] != nullptr;
+    if (links_[tile].bypasses_tile) reads_[tile]->bypass_tile_to(id);
+    links_.push_back(
+        {.stage = store_stage(id, as_rows(graph_[id].format)), .inputs = {tile}, .is_sink = true});
+  }
+
+  void push(NodeId id, Link link) {
+    link_of_[id] = static_cast<int>(links_.size());
+    links_.push_back(std::move(link));
+  }
+
+  [[nodiscard]] bool is_small_enough() const {
+    std::size_t points = 0;
+    int tap_bytes = 0;
+    for (const Link& link : links_) {
+      points += link.points.size();
+      tap_bytes += link.stage->argument_bytes();
+    }
+    return std::ssize(links_) <= kMostLinks && points <= kMostPoints && tap_bytes <= kMostTapBytes;
+  }
+
+  /// Fails if a tile is needed in two places at once.
+  bool assign_domains() {
+    int last_domain = 0;
+    for (auto link = links_.rbegin(); link != links_.rend(); ++link) {
+      if (link->is_sink) link->domain = 0;
+      const int wanted = link->remap != nullptr ? ++last_domain : link->domain;
+      for (const int input : link->inputs) {
+        int& domain = links_[input].domain;
+        if (domain >= 0 && domain != wanted) return false;
+        domain = wanted;
+      }
+    }
+    return true;
+  }
+
+  const Material& material_;
+  const Graph& graph_;
+  const plan::Group& group_;
+  Assembly links_;
+  std::map<NodeId, int> link_of_;
+  std::map<NodeId, int> uses_;  ///< Of each node's tile.
+  std::map<int, ReadStage*> reads_;
+  std::map<int, Surround> surrounds_;
+  bool stored_ = false;
+};
+
+}  // namespace
+
+Format as_rows(const Format& format) {
+  return format.planar ? Format{format.width, format.rows(), 1, format.type} : format;
+}
+
+std::optional<Assembly> assemble(const Material& material, const plan::Group& group) {
+  return Assembler(material, group).run();
+}
+
+}  // namespace pixfuse::cuda

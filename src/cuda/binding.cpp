@@ -1,0 +1,75 @@
+#include "cuda/binding.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace pixfuse::cuda {
+namespace {
+
+using Role = Buffer::Role;
+
+device::Buffer rows_at(const void* data, std::int64_t pitch, std::int64_t frame_pitch,
+                       std::int64_t first_frame) {
+  auto* first = static_cast<device::u8*>(const_cast<void*>(data)) + first_frame * frame_pitch;
+  const auto bits = reinterpret_cast<std::intptr_t>(first) | pitch | frame_pitch;
+  return {first, pitch, frame_pitch, bits % device::kChunkBytes == 0 ? 1 : 0};
+}
+
+device::Buffer locate(const Binding& binding, const Buffer& buffer) {
+  const Job& job = binding.job;
+  // A lone frame has no frame pitch, which lets one operand serve a batch.
+  const auto of_view = [&](const ConstView& view) {
+    return rows_at(view.data(), view.pitch(), view.frames() > 1 ? view.frame_pitch() : 0,
+                   binding.first_frame);
+  };
+  const auto own = [&](const void* data, std::int64_t frame_pitch, std::int64_t first_frame) {
+    return rows_at(data, buffer.pitch, job.input.frames() > 1 ? frame_pitch : 0, first_frame);
+  };
+  switch (buffer.role) {
+    case Role::input: return of_view(job.input);
+    case Role::operand: return of_view(job.operands[buffer.operand]);
+    case Role::output: return of_view(*job.output);
+    case Role::values: return own(job.values, buffer.bytes, binding.first_frame);
+    case Role::scratch:
+      return own(binding.scratch + buffer.offset, binding.program.scratch_bytes, 0);
+    case Role::zeroed: return own(binding.zeroed + buffer.offset, binding.program.zeroed_bytes, 0);
+  }
+  return {};
+}
+
+}  // namespace
+
+device::Frames Binding::frames(const Launch& launch, const std::byte* tables) const {
+  device::Frames result{{},
+                        reinterpret_cast<const device::u8*>(tables),
+                        static_cast<int>(launch.width),
+                        static_cast<int>(launch.height),
+                        0,
+                        static_cast<int>(launch.blocks_across),
+                        static_cast<int>(launch.blocks_down)};
+  std::ranges::transform(launch.slots, result.buffers,
+                         [&](BufferId id) { return locate(*this, program.buffers[id]); });
+  return result;
+}
+
+void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
+             std::int64_t count, Stream stream) {
+  alignas(device::Frames) std::array<std::byte, kMaxArgumentBytes> arguments;
+  std::ranges::copy(launch.arguments, arguments.begin());
+  for (std::int64_t row = 0; row < launch.blocks_down; row += kLongestGridSide) {
+    frames.first_block_row = static_cast<int>(row);
+    std::memcpy(arguments.data(), &frames, sizeof(frames));
+    const Grid grid{
+        static_cast<std::uint32_t>(launch.blocks_across),
+        static_cast<std::uint32_t>(std::min(launch.blocks_down - row, kLongestGridSide)),
+        static_cast<std::uint32_t>(count)};
+    gpu.launch(kernel, grid, arguments.data(), stream);
+  }
+}
+
+Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream) {
+  return bytes > 0 ? gpu.allocate_scratch(bytes, stream) : nullptr;
+}
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,87 @@
+// Sinks that sort samples into bins. A thread walks down a strip one word wide.
+#pragma once
+
+#include "cuda/kernels/totals.hpp"
+
+namespace pixfuse::cuda::device {
+
+/// Calls `visit(channel, sample)` for this thread's share of the block's `Width` pixels by `Rows`,
+/// a column at a time or a row at a time.
+template <class Strips, class Pixel, int Width, int Rows, bool ByColumn, class In, class Visit>
+PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
+  using T = typename Pixel::Sample;
+  constexpr int kPerWord = kWordBytes / sizeof(T);
+  PIXFUSE_KEEP_LOOP
+  for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
+    const int x = Strips::x(strip);
+    const int bytes = least(Width, block.right()) * Pixel::kBytes - x;
+    const int rows = least(Rows, block.bottom()) - Strips::y(strip);
+    const auto samples = in.from(x, Strips::y(strip));
+    const auto all = [&](auto is_inside) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kPerWord * Strips::kRows; ++i) {
+        const int byte = (ByColumn ? i / Strips::kRows : i % kPerWord) * sizeof(T);
+        const int row = ByColumn ? i % Strips::kRows : i / kPerWord;
+        if (!is_inside(byte, row)) continue;
+        const u32 word = samples.template at<u32>(0, row);
+        visit(Pixel::channel_at(x + byte), kIsReal<T> ? word : word >> 8 * byte & kMax<T>);
+      }
+    };
+    if (!ByColumn && bytes >= kWordBytes && rows >= Strips::kRows) {
+      all([](int /*byte*/, int /*row*/) { return true; });
+    } else {
+      all([&](int byte, int row) { return byte < bytes && row < rows; });
+    }
+  }
+}
+
+/// The bins of a block fit shared memory.
+template <class Strips, int Slot, class Pixel, int Width, int Rows>
+struct ByteHistogram {
+  template <class In, class Scratch>
+  PIXFUSE_INLINE void run(const Block& block, In in, Scratch scratch) const {
+    constexpr int kBins = 256 * Pixel::kChannels;
+    u32* counts = scratch.template as<u32>();
+    sync_block();
+    for (int bin = thread_index(); bin < kBins; bin += kThreads) counts[bin] = 0;
+    sync_block();
+    for_each_sample<Strips, Pixel, Width, Rows, false>(block, in, [&](int channel, u32 sample) {
+      atomic_add(counts + channel * 256 + sample, 1U);
+    });
+    sync_block();
+    for (int bin = thread_index(); bin < kBins; bin += kThreads) {
+      add_to(block.stored(Slot).row<Total>(0) + bin, i64{counts[bin]});
+    }
+  }
+};
+
+/// A `u16` histogram, or the exact sums of `f32`. What goes to one bin in a row is added at once,
+/// so that a flat image does not make every thread wait for the same address.
+template <class Strips, int Slot, class Pixel, int Width, int Rows>
+struct WideBins {
+  template <class In, class Scratch>
+  PIXFUSE_INLINE void run(const Block& block, In in, Scratch /*scratch*/) const {
+    constexpr bool kSums = kIsReal<typename Pixel::Sample>;
+    Total* bins = block.stored(Slot).row<Total>(0);
+    int held_bin = 0;
+    i64 held = 0;
+    sync_block();
+    for_each_sample<Strips, Pixel, Width, Rows, true>(block, in, [&](int channel, u32 bits) {
+      const ExactTerm term =
+          kSums ? exact_term(float_of(bits)) : ExactTerm{static_cast<int>(bits), 1};
+      const int bin = channel * (kSums ? kExponentGroups : 65'536) + term.group;
+      if (bin != held_bin) {
+        add_to(bins + held_bin, held);
+        held_bin = bin;
+        held = 0;
+      }
+      held += term.whole;
+    });
+    const int highest = static_cast<int>(over_warp(Peak{static_cast<u64>(held_bin)}).key);
+    const i64 together = over_warp(held_bin == highest ? held : 0);
+    if (held_bin != highest) add_to(bins + held_bin, held);
+    if (thread_index() % kLanes == 0) add_to(bins + highest, together);
+  }
+};
+
+}  // namespace pixfuse::cuda::device

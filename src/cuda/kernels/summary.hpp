@@ -1,0 +1,49 @@
+// The small kernels that turn a frame's totals into values.
+#pragma once
+
+#include "cuda/kernels/block.hpp"
+#include "primitives/scalar/otsu.hpp"
+
+namespace pixfuse::cuda::device {
+
+/// A thread for each value.
+template <int FirstSlot, int SecondSlot, int ValuesSlot>
+struct Summarise : Summary {
+  PIXFUSE_INLINE void run(const Block& block) const {
+    const int index = grid_x() * kThreads + thread_index();
+    if (index >= value_count) return;
+    block.stored(ValuesSlot).row<double>(0)[index] =
+        value(index, block.stored(FirstSlot).row<Total>(0), block.stored(SecondSlot).row<Total>(0));
+  }
+};
+
+/// A block for each channel. Its threads share the bins out, and then play their best levels off.
+template <int BinsSlot, int ValuesSlot, int Bins>
+struct Otsu {
+  PIXFUSE_INLINE void run(const Block& block) const {
+    constexpr int kShare = Bins / kThreads;
+    const Total* bins = block.stored(BinsSlot).row<Total>(0) + grid_x() * Bins;
+    auto* masses = reinterpret_cast<Mass*>(shared_memory(0));
+    auto* splits = reinterpret_cast<Split*>(masses + kThreads);
+    const int me = thread_index();
+
+    masses[me] = mass_of(bins, me * kShare, (me + 1) * kShare);
+    sync_block();
+    Mass below{};
+    Mass all{};
+    for (int other = 0; other < kThreads; ++other) {
+      if (other == me) below = all;
+      all = {all.count + masses[other].count, all.sum + masses[other].sum};
+    }
+    splits[me] = best_split(bins, me * kShare, (me + 1) * kShare, below, all);
+
+    PIXFUSE_KEEP_LOOP
+    for (int left = kThreads / 2; left > 0; left /= 2) {
+      sync_block();
+      if (me < left && splits[me + left].beats(splits[me])) splits[me] = splits[me + left];
+    }
+    if (me == 0) block.stored(ValuesSlot).row<double>(0)[grid_x()] = splits[0].level();
+  }
+};
+
+}  // namespace pixfuse::cuda::device

@@ -1,0 +1,181 @@
+// Windows that fit no tile, straight from device memory.
+//
+// A separable window takes two sweeps, with a `Number` for each sample between them. The first also
+// makes one row more than the image has, from the fill, for the second to read outside the image.
+#pragma once
+
+#include "cuda/kernels/blend.hpp"
+
+namespace pixfuse::cuda::device {
+
+// A fold says what a window makes of its samples. `Tap` is `void` if it has no weights.
+
+template <class T, class Blend, class Wide>
+struct Summing : Blend {
+  using Sample = T;
+  using Result = T;
+  using Tap = Either<kIsReal<T>, float, i64>;
+  using Number = decltype(Blend::template term<Wide>(nullptr, 0));
+
+  static PIXFUSE_INLINE Number term(const T* sample, int to_last) {
+    return Blend::template term<Wide>(sample, to_last);
+  }
+  static PIXFUSE_INLINE Number weighed(Number term, Tap tap) { return weigh<Wide>(term, tap); }
+  static PIXFUSE_INLINE Number join(Number a, Number b) { return a + b; }
+  PIXFUSE_INLINE T result(const Block& block, int x, int y, int to_last, const T* /*own*/,
+                          Number sum) const {
+    return this->finish(block, x, y, to_last, sum);
+  }
+};
+
+template <class T, bool Greatest>
+struct Extreme {
+  using Sample = T;
+  using Result = T;
+  using Tap = void;
+  using Number = Either<kIsReal<T>, u32, T>;
+
+  static PIXFUSE_INLINE Number term(const T* sample, int /*to_last*/) { return rank_key(*sample); }
+  static PIXFUSE_INLINE Number join(Number a, Number b) {
+    return Greatest ? greatest(a, b) : least(a, b);
+  }
+  PIXFUSE_INLINE T result(const Block& /*block*/, int /*x*/, int /*y*/, int /*to_last*/,
+                          const T* /*own*/, Number key) const {
+    return from_rank_key<T>(key);
+  }
+};
+
+template <class T>
+struct Thresholding : Sauvola {
+  using Sample = T;
+  using Result = u8;
+  using Tap = void;
+  using Number = Pair<Either<kIsReal<T>, double, u64>>;
+
+  static PIXFUSE_INLINE Number term(const T* sample, int /*to_last*/) {
+    const decltype(Number::first) value = *sample;
+    return {value, value * value};
+  }
+  static PIXFUSE_INLINE Number join(Number a, Number b) { return a + b; }
+  PIXFUSE_INLINE u8 result(const Block& /*block*/, int /*x*/, int /*y*/, int /*to_last*/,
+                           const T* own, Number sums) const {
+    return passes(*own, sums.first, sums.second) ? 255 : 0;
+  }
+};
+
+/// The slots of every sweep.
+enum Slots { kImage, kResult, kBetween, kSpare };  // NOLINT(readability-identifier-naming)
+
+struct Sweep : SweepData {
+  /// The sample that a table's column and row stand for.
+  template <class T>
+  PIXFUSE_INLINE const T* sample_at(const Block& block, int column, int row, int channel) const {
+    if ((column | row) < 0) return reinterpret_cast<const T*>(block.table(fill)) + channel;
+    return block.stored(kImage).row<const T>(row) + column * channels + channel;
+  }
+
+  template <class Fold>
+  PIXFUSE_INLINE auto term_at(const Block& block, int column, int row, int channel) const {
+    using T = typename Fold::Sample;
+    return Fold::term(sample_at<T>(block, column, row, channel), channels - 1 - channel);
+  }
+
+  template <class Fold>
+  PIXFUSE_INLINE void store(const Block& block, const Fold& fold, int x, int y, int channel,
+                            typename Fold::Number number) const {
+    const auto* own = sample_at<typename Fold::Sample>(block, x, y, channel);
+    block.stored(kResult).row<typename Fold::Result>(y)[x * channels + channel] =
+        fold.result(block, x, y, channels - 1 - channel, own, number);
+  }
+};
+
+/// Takes each tap in turn, with a thread for each sample and a row of blocks for each row.
+template <bool IsFirst, bool IsLast>
+struct TapByTap : Sweep {
+  template <class Fold>
+  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
+    using Number = typename Fold::Number;
+    const int sample = block.left + thread_index();
+    const int x = sample / channels;
+    const int channel = sample % channels;
+    if (x >= block.width) return;
+
+    Number result{};
+    for (int j = 0; j < height; ++j) {
+      const int row = load(block.table(rows) + block.top + j);
+      const Span span = load(block.table(spans) + j);
+      for (u32 i = span.first; i < span.first + span.count; ++i) {
+        Number term;
+        if constexpr (IsFirst) {
+          term = term_at<Fold>(block, load(block.table(columns) + x + i), row, channel);
+        } else {
+          term = block.stored(kBetween).row<const Number>(row)[sample];
+        }
+        if constexpr (!kSame<typename Fold::Tap, void>) {
+          const auto* weights = reinterpret_cast<const typename Fold::Tap*>(block.table(taps));
+          term = Fold::weighed(term, load(weights + j * width + i));
+        }
+        result = j == 0 && i == span.first ? term : Fold::join(result, term);
+      }
+    }
+    if constexpr (IsLast) {
+      store(block, fold, x, block.top, channel, result);
+    } else {
+      block.stored(kBetween).row<Number>(block.top)[sample] = result;
+    }
+  }
+};
+
+/// One axis of a window with no weights, at a cost that does not depend on its length (van Herk's
+/// method). A line is cut into pieces as long as the window, so each window is the end of one piece
+/// and the start of the next. A thread takes one piece of one line, and neighbouring threads take
+/// neighbouring lines. The numbers between the sweeps lie transposed, so that both store side by
+/// side.
+template <bool IsFirst>
+struct PieceByPiece : Sweep {
+  template <class Fold>
+  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
+    using Number = typename Fold::Number;
+    const int line = block.left + thread_index();
+    const int across = line / channels;
+    const int channel = line % channels;
+    if (across >= (IsFirst ? block.height + 1 : block.width)) return;
+
+    const auto term = [&](int position) {
+      if constexpr (IsFirst) {
+        return term_at<Fold>(block, load(block.table(columns) + position),
+                             across < block.height ? across : -1, channel);
+      } else {
+        const int row = load(block.table(rows) + position);
+        return block.stored(kBetween).row<const Number>(across)[row * channels + channel];
+      }
+    };
+    const auto held = [&](int position) -> Number& {
+      return block.stored(IsFirst ? kBetween : kSpare).template row<Number>(position)[line];
+    };
+    const int length = IsFirst ? width : height;
+    const int first = block.top * length;
+    const int end = least(first + length, IsFirst ? block.width : block.height);
+
+    Number part{};
+    for (int i = length - 1; i >= 0; --i) {
+      part = i == length - 1 ? term(first + i) : Fold::join(part, term(first + i));
+      if (first + i < end) held(first + i) = part;
+    }
+    for (int position = first; position < end; ++position) {
+      Number whole = held(position);
+      if (position > first) {
+        const Number next = term(position + length - 1);
+        part = position == first + 1 ? next : Fold::join(part, next);
+        whole = Fold::join(whole, part);
+      }
+      if constexpr (IsFirst) {
+        held(position) = whole;
+      } else {
+        store(block, fold, across, position, channel, whole);
+      }
+    }
+  }
+};
+
+}  // namespace pixfuse::cuda::device

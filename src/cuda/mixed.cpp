@@ -1,0 +1,140 @@
+// Runs frames of different sizes together. Each has its own record of arguments in device memory.
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <string_view>
+
+#include "core/numbers.hpp"
+#include "cuda/binding.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+/// The frames that share one launch.
+struct Wave {
+  std::vector<std::size_t> frames;
+  std::vector<const Launch*> launches;
+  std::int64_t records = 0;  ///< Where they lie in the upload.
+};
+
+class MixedRun {
+ public:
+  MixedRun(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu)
+      : programs_(programs), jobs_(jobs), gpu_(gpu), stream_(jobs[0].stream) {}
+
+  void run() && {
+    form_waves();
+    std::int64_t scratch_bytes = 0;
+    std::int64_t zeroed_bytes = 0;
+    for (const Program* program : programs_) {
+      scratch_bytes += program->scratch_bytes;
+      zeroed_bytes += program->zeroed_bytes;
+    }
+    const Memory memory =
+        scratch_memory(gpu_, std::ssize(upload_) + scratch_bytes + zeroed_bytes, stream_);
+    uploaded_ = memory.get();
+    std::byte* scratch = uploaded_ + upload_.size();
+    std::byte* zeroed = scratch + scratch_bytes;
+    if (zeroed_bytes > 0) gpu_.zero(zeroed, zeroed_bytes, stream_);
+    for (std::size_t i = 0; i < jobs_.size(); ++i) {
+      bindings_.push_back({*programs_[i], jobs_[i], 0, scratch, zeroed});
+      scratch += programs_[i]->scratch_bytes;
+      zeroed += programs_[i]->zeroed_bytes;
+    }
+
+    for (const Wave& wave : waves_) write_records(wave);
+    gpu_.upload(uploaded_, upload_.data(), std::ssize(upload_), stream_);
+    for (const Wave& wave : waves_) launch(wave);
+  }
+
+ private:
+  /// Every frame's first launch comes before any frame's second, and so on.
+  void form_waves() {
+    for (std::size_t step = 0;; ++step) {
+      std::map<std::string_view, Wave> by_kernel;
+      for (std::size_t frame = 0; frame < programs_.size(); ++frame) {
+        if (step >= programs_[frame]->launches.size()) continue;
+        const Launch& launch = programs_[frame]->launches[step];
+        Wave& wave = by_kernel[launch.mixed_source.text];
+        wave.frames.push_back(frame);
+        wave.launches.push_back(&launch);
+        if (!tables_.contains(&launch)) {
+          const std::int64_t offset = tables_[&launch] = reserve(launch.tables.size());
+          std::ranges::copy(launch.tables, upload_.begin() + offset);
+        }
+      }
+      if (by_kernel.empty()) return;
+      for (auto& [text, wave] : by_kernel) {
+        wave.records = reserve(wave.frames.size() * wave.launches[0]->arguments.size());
+        waves_.push_back(std::move(wave));
+      }
+    }
+  }
+
+  std::int64_t reserve(std::size_t bytes) {
+    const std::int64_t offset = std::ssize(upload_);
+    upload_.resize(round_up(offset + static_cast<std::int64_t>(bytes), device::kChunkBytes));
+    return offset;
+  }
+
+  [[nodiscard]] device::Frames frames_of(const Wave& wave, std::size_t i) const {
+    return bindings_[wave.frames[i]].frames(*wave.launches[i],
+                                            uploaded_ + tables_.at(wave.launches[i]));
+  }
+
+  void write_records(const Wave& wave) {
+    std::byte* record = upload_.data() + wave.records;
+    for (std::size_t i = 0; i < wave.frames.size(); ++i) {
+      const device::Frames frames = frames_of(wave, i);
+      std::ranges::copy(wave.launches[i]->arguments, record);
+      std::memcpy(record, &frames, sizeof(frames));
+      record += wave.launches[i]->arguments.size();
+    }
+  }
+
+  void launch(const Wave& wave) const {
+    std::int64_t across = 0;
+    std::int64_t down = 0;
+    for (const Launch* each : wave.launches) {
+      across = std::max(across, each->blocks_across);
+      down = std::max(down, each->blocks_down);
+    }
+    if (down <= kLongestGridSide) {
+      const std::byte* records = uploaded_ + wave.records;
+      const Grid grid{static_cast<std::uint32_t>(across), static_cast<std::uint32_t>(down),
+                      static_cast<std::uint32_t>(wave.frames.size())};
+      return gpu_.launch(gpu_.load(wave.launches[0]->mixed_source), grid, &records, stream_);
+    }
+    for (std::size_t i = 0; i < wave.frames.size(); ++i) {
+      const Launch& each = *wave.launches[i];
+      enqueue(gpu_, gpu_.load(each.source), each, frames_of(wave, i), 1, stream_);
+    }
+  }
+
+  std::span<const Program* const> programs_;
+  std::span<const Job> jobs_;
+  Gpu& gpu_;
+  Stream stream_;
+  std::vector<Wave> waves_;
+  std::vector<Binding> bindings_;
+  std::map<const Launch*, std::int64_t> tables_;
+  std::vector<std::byte> upload_;  ///< The tables and the records.
+  std::byte* uploaded_ = nullptr;
+};
+
+}  // namespace
+
+void run_together(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu) {
+  while (!jobs.empty()) {
+    std::size_t count = 0;
+    for (std::int64_t bytes = 0;
+         count < jobs.size() && count < kLongestGridSide && bytes < kScratchBytes; ++count) {
+      bytes += programs[count]->scratch_bytes + programs[count]->zeroed_bytes;
+    }
+    MixedRun(programs.first(count), jobs.first(count), gpu).run();
+    programs = programs.subspan(count);
+    jobs = jobs.subspan(count);
+  }
+}
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,135 @@
+// See kernels/move.hpp.
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+
+#include "core/numbers.hpp"
+#include "cuda/stages/stages.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+using device::kWordBytes;
+using device::u32;
+
+/// One axis of a remap, as one block sees it.
+struct Axis {
+  const AxisMap& map;
+  BorderRule rule;
+  std::int64_t source_size;
+  std::int64_t origin;
+  int begin;  ///< What the block needs, from its origin.
+  int end;
+
+  /// Nothing for the fill, and for what is not needed.
+  [[nodiscard]] std::optional<std::int64_t> source(int position) const {
+    const std::int64_t index = origin + position;
+    if (position < begin || position >= end || index < 0 || index >= map.size) return std::nullopt;
+    return resolve(rule, map.source(index), source_size);
+  }
+
+  [[nodiscard]] int first_source() const {
+    std::int64_t first = source_size - 1;
+    for (int position = begin; position < end; ++position) {
+      first = std::min(first, source(position).value_or(first));
+    }
+    return static_cast<int>(first);
+  }
+};
+
+class MoveStage final : public StripStage {
+ public:
+  MoveStage(const Remap& remap, const Format& format)
+      : StripStage({.pixel_bytes = format.pixel_bytes(), .most_rows = 16}),
+        remap_(remap),
+        fill_(bytes_of(remap.border.fill, format)) {}
+
+  [[nodiscard]] bool takes_points() const override { return true; }
+
+  void write(const Site& site) const override {
+    const Region& covered = site.work.covered;
+    const Region& needed = site.needed;
+    const Domain& input = site.input_domain;
+
+    std::vector<device::MovedWord> words;
+    for (std::size_t i = 0; i < input.lefts.size(); ++i) {
+      const Axis axis{remap_.x,    remap_.border.rule, input.width, site.domain.lefts[i],
+                      needed.left, needed.right};
+      for (int x = covered.left; x < covered.right; x += kWordBytes) {
+        words.push_back(word_at(axis, input.lefts[i], x));
+      }
+    }
+    std::vector<int> rows;
+    for (std::size_t i = 0; i < input.tops.size(); ++i) {
+      const Axis axis{remap_.y,   remap_.border.rule, input.height, site.domain.tops[i],
+                      needed.top, needed.bottom};
+      for (int y = covered.top; y < covered.bottom; ++y) {
+        rows.push_back(static_cast<int>(axis.source(y).value_or(-1) - input.tops[i]));
+      }
+    }
+    KernelWriter& kernel = site.kernel;
+    kernel.run(kernel.argument(instance("Move", site.strips()),
+                               device::MoveData{kernel.table(words), kernel.table(rows)}),
+               site.block, site.inputs[0], site.points, site.output);
+  }
+
+ private:
+  [[nodiscard]] double cost(int rows) const override { return 30 + 13 * rows; }
+
+  /// Only the words of pixels that it needs, which have been written.
+  void complete(Work& /*work*/) const override {}
+
+  [[nodiscard]] device::MovedWord word_at(const Axis& axis, int input_left, int x) const {
+    device::MovedWord moved{};
+    int used = 0;
+    for (int i = 0; i < kWordBytes; ++i) {
+      const int byte = floor_mod(x + i, pixel_bytes());
+      moved.fill |= u32{fill_[byte]} << 8 * i;
+      const auto source = axis.source(floor_div(x + i, pixel_bytes()));
+      if (!source) continue;
+      const int from = static_cast<int>(*source - input_left) * pixel_bytes() + byte;
+      const auto which =
+          std::find(moved.from, moved.from + used, round_down(from, kWordBytes)) - moved.from;
+      expect(which < 3, "a word made of at most three");
+      if (which == used) moved.from[used++] = round_down(from, kWordBytes);
+      const int place = static_cast<int>(which) % 2 * 4 + from % kWordBytes;
+      moved.order |= (which < 2 ? place | i << 16 : (4 + place) << 16) << 4 * i;
+      moved.keep |= 0xffU << 8 * i;
+    }
+    return moved;
+  }
+
+  Remap remap_;
+  std::vector<device::u8> fill_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> move_stage(const Remap& remap, const Format& format) {
+  const auto shrinks = [](const AxisMap& map) { return std::abs(map.step) > map.divisor; };
+  if (remap.border.rule == BorderRule::wrap || shrinks(remap.x) || shrinks(remap.y)) return nullptr;
+  return std::make_unique<MoveStage>(remap, format);
+}
+
+Domain write_upstream(KernelWriter& kernel, const Remap& remap, const Format& input,
+                      const Domain& domain, const Region& needed, const std::string& block,
+                      const std::string& upstream_block) {
+  Domain upstream{input.width, input.height, {}, {}};
+  const BorderRule rule = remap.border.rule;
+  for (const int left : domain.lefts) {
+    upstream.lefts.push_back(
+        Axis{remap.x, rule, input.width, left, needed.left, needed.right}.first_source());
+  }
+  for (const int top : domain.tops) {
+    upstream.tops.push_back(
+        Axis{remap.y, rule, input.height, top, needed.top, needed.bottom}.first_source());
+  }
+  kernel.include("move.hpp");
+  const device::OriginsData data{kernel.table(upstream.lefts), kernel.table(upstream.tops),
+                                 static_cast<int>(input.width), static_cast<int>(input.height)};
+  kernel.statement(concat("const Block ", upstream_block, " = ", kernel.argument("Origins", data),
+                          ".upstream_of(", block, ')'));
+  return upstream;
+}
+
+}  // namespace pixfuse::cuda

@@ -1,0 +1,54 @@
+// See kernels/planes.hpp.
+#include "cuda/stages/stages.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+class PlanesStage final : public StripStage {
+ public:
+  PlanesStage(NodeId id, const Format& format, bool stores)
+      : StripStage({.pixel_bytes = format.pixel_bytes(),
+                    .bytes = format.pixel_bytes(),
+                    .alignment = format.pixel_bytes(),
+                    .most_rows = 8}),
+        id_(id),
+        format_(format),
+        stores_(stores) {}
+
+  void write(const Site& site) const override {
+    KernelWriter& kernel = site.kernel;
+    kernel.include("planes.hpp");
+    const std::string pixel =
+        instance("Pixel", concat('u', 8 * sample_bytes(format_.type)), format_.channels);
+    if (stores_) {
+      const int slot = kernel.slot(kernel.buffers().to_store(id_));
+      kernel.run(instance("StorePlanes", site.strips(), slot, pixel, site.needed.height()) + "()",
+                 site.block, site.inputs[0]);
+    } else {
+      kernel.run(instance("ReadPlanes", site.strips(), kernel.slot_of(id_), pixel) + "()",
+                 site.block, site.output);
+    }
+  }
+
+ private:
+  [[nodiscard]] double cost(int rows) const override {
+    return 15 + rows * (3 + 6 * format_.channels);
+  }
+  void complete(Work& work) const override { work.reads[0] = work.covered; }
+
+  NodeId id_;
+  Format format_;
+  bool stores_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> read_planes_stage(NodeId input, const Format& format) {
+  return std::make_unique<PlanesStage>(input, format, false);
+}
+
+std::unique_ptr<Stage> store_planes_stage(NodeId id, const Format& format) {
+  return std::make_unique<PlanesStage>(id, format, true);
+}
+
+}  // namespace pixfuse::cuda

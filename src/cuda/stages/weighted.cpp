@@ -1,0 +1,119 @@
+// See kernels/weighted.hpp.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "cuda/stages/blend.hpp"
+#include "cuda/stages/stages.hpp"
+#include "primitives/types.hpp"
+
+namespace pixfuse::cuda {
+namespace {
+
+// The code grows with the window.
+constexpr int kLongestSide = 33;
+constexpr int kMostDenseTaps = 121;
+constexpr int kMostDenseProducts = 600;
+
+struct Arithmetic {
+  Blend blend;
+  bool separable = false;
+  const char* tap = "float";
+  const char* row_sum = "float";
+  const char* sum = "float";
+  std::vector<device::u32> taps = {};  ///< As their bits.
+};
+
+bool fits(const Reach& reach, bool separable) {
+  return std::max(reach.width(), reach.height()) <= kLongestSide &&
+         (separable || reach.width() * reach.height() <= kMostDenseTaps);
+}
+
+StripShape shape_for(const Reach& reach, const Format& format, bool separable) {
+  const int bytes = sample_bytes(format.type);
+  const int most_rows =
+      separable ? 32 : std::min(kMostDenseProducts / (reach.width() * reach.height()), 32);
+  return {.pixel_bytes = format.pixel_bytes(),
+          .bytes = bytes,
+          .alignment = bytes,
+          .most_rows = most_rows};
+}
+
+class WeightedStage final : public StripStage {
+ public:
+  WeightedStage(const Reach& reach, const Format& format, Arithmetic arithmetic)
+      : StripStage(shape_for(reach, format, arithmetic.separable)),
+        reach_(reach),
+        format_(format),
+        arithmetic_(std::move(arithmetic)) {}
+
+  [[nodiscard]] int argument_bytes() const override {
+    return static_cast<int>(arithmetic_.taps.size() * sizeof(device::u32));
+  }
+
+  void write(const Site& site) const override {
+    KernelWriter& kernel = site.kernel;
+    kernel.include("weighted.hpp");
+    const auto& [blend, separable, tap, row_sum, sum, taps] = arithmetic_;
+    const std::string finish = kernel.argument(blend.type, blend.data);
+    const std::string weights =
+        kernel.argument(instance("Taps", tap, taps.size()), taps.data(), argument_bytes());
+    const std::string stage = instance("Weighted", site.strips(), pixel_type(format_),
+                                       reach_type(reach_), literal(separable), row_sum, sum);
+    kernel.run(stage + "()", site.block, finish, weights, site.inputs[0], site.output);
+  }
+
+ private:
+  [[nodiscard]] double cost(int rows) const override {
+    const int per_row_read = reach_.width() * (arithmetic_.separable ? 3 : 1);
+    const int per_result = 2 * reach_.height() * (arithmetic_.separable ? 1 : reach_.width());
+    return 15 + per_row_read * (rows + reach_.height() - 1) + (per_result + 6) * rows;
+  }
+
+  void complete(Work& work) const override {
+    work.reads[0] = work.covered.grown(
+        {reach_.left * pixel_bytes(), reach_.top, reach_.right * pixel_bytes(), reach_.bottom});
+  }
+
+  Reach reach_;
+  Format format_;
+  Arithmetic arithmetic_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format) {
+  const auto* separable = std::get_if<Separable>(&linear.weights);
+  if (!fits(linear.reach, separable != nullptr)) return nullptr;
+
+  Arithmetic arithmetic{blend_of(linear, format.type), separable != nullptr, "u32", "u32", "u64"};
+  Taps taps = separable != nullptr ? separable->row : std::get<Dense>(linear.weights).taps;
+  if (separable != nullptr) {
+    const std::int64_t largest_term =
+        std::int64_t{white(format.type)} * (linear.weigh_alpha ? white(format.type) : 1);
+    if (std::accumulate(taps.begin(), taps.end(), std::int64_t{0}) > 0xffff'ffff / largest_term) {
+      arithmetic.row_sum = "u64";
+    }
+    taps.insert(taps.end(), separable->column.begin(), separable->column.end());
+  } else if (!linear.weigh_alpha) {
+    arithmetic.tap = arithmetic.row_sum = "int";
+    arithmetic.sum = "i64";
+  }
+  for (const std::int64_t tap : taps) {
+    if (!std::in_range<int>(tap)) return nullptr;
+    arithmetic.taps.push_back(static_cast<device::u32>(tap));
+  }
+  return std::make_unique<WeightedStage>(linear.reach, format, std::move(arithmetic));
+}
+
+std::unique_ptr<Stage> weighted_stage(const RealLinear& linear, const Format& format) {
+  Arithmetic arithmetic{blend_of(linear), !linear.column.empty()};
+  if (!fits(linear.reach, arithmetic.separable)) return nullptr;
+  for (const auto* taps : {&linear.row, &linear.column}) {
+    for (const float tap : *taps) arithmetic.taps.push_back(std::bit_cast<device::u32>(tap));
+  }
+  return std::make_unique<WeightedStage>(linear.reach, format, std::move(arithmetic));
+}
+
+}  // namespace pixfuse::cuda
