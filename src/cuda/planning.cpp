@@ -15,20 +15,18 @@ using Role = Buffer::Role;
 class Planner {
  public:
   Planner(const Graph& graph, const Tuning& tuning)
-      : graph_(pixfuse::plan::simplify(graph)),
-        masks_(pixfuse::plan::find_masks(graph_)),
-        tuning_(tuning) {}
+      : graph_(plan::simplify(graph)), masks_(plan::find_masks(graph_)), tuning_(tuning) {}
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
 
-  [[nodiscard]] std::vector<pixfuse::plan::Group> groups() const {
-    return pixfuse::plan::partition(graph_, [&](const pixfuse::plan::Group& group) {
+  [[nodiscard]] std::vector<plan::Group> groups() const {
+    return plan::partition(graph_, [&](const plan::Group& group) {
       const std::optional<TiledPass> pass = tiled(group);
       return pass && !pass->is_wasteful();
     });
   }
 
-  [[nodiscard]] std::optional<TiledPass> tiled(const pixfuse::plan::Group& group) const {
+  [[nodiscard]] std::optional<TiledPass> tiled(const plan::Group& group) const {
     return TiledPass::design(graph_, masks_, group, tuning_);
   }
 
@@ -38,7 +36,7 @@ class Planner {
   Tuning tuning_;
 };
 
-bool is_summary(const pixfuse::plan::Group& group) { return !group.stores && !group.reduces; }
+bool is_summary(const plan::Group& group) { return !group.stores && !group.reduces; }
 
 /// Scratch memory serves another buffer once the last launch that names one has run.
 void place_buffers(Program& program) {
@@ -64,7 +62,7 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
   const Planner planner(graph, tuning);
   Buffers buffers(planner.graph());
   auto program = std::make_shared<Program>();
-  for (const pixfuse::plan::Group& group : planner.groups()) {
+  for (const plan::Group& group : planner.groups()) {
     if (is_summary(group)) {
       program->launches.push_back(summary_launch(planner.graph(), group.nodes[0], buffers));
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
@@ -83,8 +81,8 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
 Explanation explain(const Graph& graph, const Tuning& tuning) {
   const Planner planner(graph, tuning);
   Explanation explanation;
-  for (const pixfuse::plan::Group& group : planner.groups()) {
-    std::vector<std::string> lines = pixfuse::plan::describe(planner.graph(), group);
+  for (const plan::Group& group : planner.groups()) {
+    std::vector<std::string> lines = plan::describe(planner.graph(), group);
     if (is_summary(group)) {
       explanation.passes.back().operations.push_back(lines[0] + ", in a small kernel");
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {

@@ -9,18 +9,21 @@ namespace {
 class Emulated : public OnEachBackend {
  protected:
   static void check(const std::vector<Workload>& workloads) {
-    for (const auto& [pipeline, channels] : workloads) {
-      EXPECT_TRUE(conforms_at_all_sizes(GetParam(), pipeline, channels));
+    for (const auto& [pipeline, kind] : workloads) {
+      EXPECT_TRUE(conforms_at_all_sizes(GetParam(), pipeline, kind));
     }
   }
 };
 
 TEST_P(Emulated, FoundingJobs) { check(founding_jobs()); }
 TEST_P(Emulated, EveryStage) { check(other_planned_kernels()); }
+TEST_P(Emulated, BranchesAndTypes) { check(branching_kernels()); }
+TEST_P(Emulated, Measurements) { check(measuring_kernels()); }
+TEST_P(Emulated, WindowsThatFitNoTile) { check(untiled_kernels()); }
 
 TEST_P(Emulated, BlocksAwayFromEveryEdge) {
-  for (const auto& [pipeline, channels] : founding_jobs()) {
-    EXPECT_TRUE(conforms(GetParam(), {pipeline, {1100, 210, channels}, 1, {3, 2}, {5, 1}}));
+  for (const auto& [pipeline, kind] : founding_jobs()) {
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(1100, 210), 1, {3, 2}, {5, 1}}));
   }
 }
 

@@ -4,15 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "support/harness.hpp"
+
 namespace pixfuse::test {
 
 struct Workload {
   std::string pipeline;
-  int channels = 1;
+  Kind kind;
 };
 
 /// The five founding jobs, and the mask.
 std::vector<Workload> founding_jobs();
 std::vector<Workload> other_planned_kernels();
+/// With wider types, alpha, several inputs, and geometry after other stages.
+std::vector<Workload> branching_kernels();
+std::vector<Workload> measuring_kernels();
+std::vector<Workload> untiled_kernels();
 
 }  // namespace pixfuse::test

@@ -28,8 +28,8 @@ class NvrtcForEach : public Nvrtc, public ::testing::WithParamInterface<int> {
  protected:
   static void compile(const std::vector<Workload>& workloads) {
     const cuda::Target target = cuda::nvrtc_target(GetParam());
-    for (const auto& [pipeline, channels] : workloads) {
-      const Graph graph = steps::parse(pipeline).lower({640, 480, channels});
+    for (const auto& [pipeline, kind] : workloads) {
+      const Graph graph = lowered(pipeline, kind.sized(640, 480));
       for (const cuda::Launch& launch : cuda::plan_launches(graph)) {
         EXPECT_THAT(cuda::nvrtc_compile(launch.source.text, target),
                     StartsWith(target.ptx ? "//" : "\177ELF"));
@@ -40,6 +40,9 @@ class NvrtcForEach : public Nvrtc, public ::testing::WithParamInterface<int> {
 
 TEST_P(NvrtcForEach, CompilesTheFoundingJobs) { compile(founding_jobs()); }
 TEST_P(NvrtcForEach, CompilesEveryStage) { compile(other_planned_kernels()); }
+TEST_P(NvrtcForEach, CompilesBranchesAndTypes) { compile(branching_kernels()); }
+TEST_P(NvrtcForEach, CompilesMeasurements) { compile(measuring_kernels()); }
+TEST_P(NvrtcForEach, CompilesWindowsThatFitNoTile) { compile(untiled_kernels()); }
 
 INSTANTIATE_TEST_SUITE_P(Capability, NvrtcForEach, ::testing::Values(75, 86, 90, 120),
                          ::testing::PrintToStringParamName());
