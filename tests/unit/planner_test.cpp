@@ -100,10 +100,10 @@ TEST(Planner, KnowsWhichImagesAreMasks) {
 
 TEST(Explain, TheFoundingJobsAndOtherShortChainsAreOneKernel) {
   std::vector<Workload> jobs = founding_jobs();
-  jobs.push_back({"gray | box 7 | dilate 5", 3});
-  for (const auto& [pipeline, channels] : jobs) {
-    EXPECT_EQ(on_gpu(pipeline, {3840, 2160, channels}).kernels, 1) << pipeline;
-    EXPECT_EQ(on_gpu(pipeline, {3839, 2159, channels}).kernels, 1) << pipeline;
+  jobs.push_back({"gray | box 7 | dilate 5", {3}});
+  for (const auto& [pipeline, kind] : jobs) {
+    EXPECT_EQ(on_gpu(pipeline, kind.sized(3840, 2160)).kernels, 1) << pipeline;
+    EXPECT_EQ(on_gpu(pipeline, kind.sized(3839, 2159)).kernels, 1) << pipeline;
   }
 }
 
