@@ -4,6 +4,8 @@ target_link_libraries(gpu_timing PUBLIC pixfuse)
 
 add_executable(gpu_sweep gpu_sweep.cpp)
 target_link_libraries(gpu_sweep PRIVATE gpu_timing)
+add_executable(gpu_everyday gpu_everyday.cpp)
+target_link_libraries(gpu_everyday PRIVATE gpu_timing)
 add_executable(gpu_targets gpu_targets.cpp gpu_npp.cpp)
 target_link_libraries(gpu_targets PRIVATE gpu_timing)
 

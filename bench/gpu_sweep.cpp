@@ -2,7 +2,7 @@
 //
 // Each line of the standard input is a trial; a block of 0 by 0 is left to the planner:
 //
-//   WIDTH HEIGHT CHANNELS  BLOCK_WIDTH BLOCK_HEIGHT WORDS_IN_FLIGHT  PIPELINE
+//   WIDTH HEIGHT CHANNELS TYPE  BLOCK_WIDTH BLOCK_HEIGHT WORDS_IN_FLIGHT  PIPELINE
 //
 // With --print it needs no GPU, and prints each trial's kernels instead.
 #include <algorithm>
@@ -33,9 +33,11 @@ struct Trial {
 std::vector<Trial> read_trials() {
   std::vector<Trial> trials;
   Trial trial;
-  while (std::cin >> trial.format.width >> trial.format.height >> trial.format.channels >>
+  std::string type;
+  while (std::cin >> trial.format.width >> trial.format.height >> trial.format.channels >> type >>
              trial.tuning.width >> trial.tuning.height >> trial.tuning.words_in_flight &&
          std::getline(std::cin, trial.pipeline)) {
+    trial.format.type = type == "u16" ? Type::u16 : (type == "f32" ? Type::f32 : Type::u8);
     trials.push_back(trial);
   }
   return trials;
@@ -76,8 +78,8 @@ void time_trials(const std::vector<Trial>& trials) {
     const std::int64_t moved =
         format.frame_bytes() + (job.output ? graph.output().frame_bytes() : 0);
     const std::string line =
-        concat(format.width, 'x', format.channels, ' ', tuning.width, 'x', tuning.height, '/',
-               tuning.words_in_flight, pipeline.substr(0, 70));
+        concat(format.width, 'x', format.channels, to_string(format.type), ' ', tuning.width, 'x',
+               tuning.height, '/', tuning.words_in_flight, pipeline.substr(0, 70));
     std::printf("%5.2f %s\n", ms / workspace.floor_ms(moved), line.c_str());
   }
 }

@@ -1,4 +1,7 @@
 // Holds the GPU to its speed targets, and looks for cliffs beside them. Exits with 1 on a miss.
+//
+// usage: gpu_targets [WORKLOAD...]
+#include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <iostream>
@@ -24,6 +27,8 @@ struct Workload {
   double target;  ///< A multiple of the floor.
   /// With other borders, and nearby windows or ratios.
   std::vector<std::string> variants = {};
+  Type type = Type::u8;
+  int passes = 1;
 };
 
 std::string kernel9() {
@@ -77,30 +82,33 @@ std::vector<Workload> workloads() {
       {"gaussian 15", "gaussian size=15", 3, 1.5, {"gaussian size=17", "gaussian size=19"}},
       {"box 51", "box 51", 1, 3, {"box 49", "box 53 border=shrink"}},
       {"dilate 3", "dilate 3", 1, 1.7, {"dilate 3 border=mirror"}},
+      {"tensor",
+       "rgb | resize short=256 | crop 224 | normalize imagenet | planar",
+       3,
+       3,
+       {"rgb | resize short=232 | crop 224 | normalize imagenet | planar"}},
+      {"median 3", "median 3", 1, 3.5, {"median 3 border=mirror"}},
+      {"median 5", "median 5", 1, 15},
+      {"otsu", "threshold otsu", 1, 3, {}, Type::u8, 2},
+      {"sauvola", "sauvola 31", 1, 8, {"sauvola 25", "sauvola 35"}},
+      {"area", "resize 1280x720 filter=area", 3, 1.7, {"resize 1200x700 filter=area"}},
+      {"lanczos", "resize 1280x720 filter=lanczos", 3, 5, {"resize 1200x700 filter=lanczos"}},
+      {"rotate", "rotate 30", 3, 4, {"rotate 45", "rotate 80", "rotate 30 border=mirror"}},
+      {"gaussian u16",
+       "gaussian size=5",
+       1,
+       2,
+       {"gaussian size=7", "gaussian size=5 border=wrap"},
+       Type::u16},
+      {"gaussian f32",
+       "gaussian size=5",
+       1,
+       2,
+       {"gaussian size=7", "gaussian size=5 border=wrap"},
+       Type::f32},
+      {"focus u16", "focus", 1, 6, {}, Type::u16, 2},
       {"box, dilate", "gray | box 7 | dilate 5", 3, 2.5},
   };
-}
-
-struct Result {
-  double ms;
-  double floors;
-};
-
-Result measure(const Workspace& workspace, const std::string& text, const Format& format) {
-  const Pipeline pipeline = Pipeline::parse(text);
-  const Options options{.device = Device::cuda()};
-  if (pipeline.explain(format, options).kernels != 1) {
-    fail(Category::internal, "'", text, "' is not one kernel");
-  }
-  const Prepared prepared = pipeline.prepare(format, options);
-  const ConstView input = workspace.input(format);
-  if (pipeline.measures()) {
-    const double ms = median_ms([&] { prepared.measure(input, workspace.values()); });
-    return {ms, ms / workspace.floor_ms(format.frame_bytes())};
-  }
-  const View output = workspace.output(prepared.output_format());
-  const double ms = median_ms([&] { prepared.run(input, output); });
-  return {ms, ms / workspace.floor_ms(format.frame_bytes() + output.format().frame_bytes())};
 }
 
 std::string clipped(const std::string& text) {
@@ -116,12 +124,15 @@ struct Variant {
 };
 
 std::vector<Variant> variants_of(const Workload& workload) {
-  const Format usual{3840, 2160, workload.channels};
-  std::vector<Variant> variants{{"3839x2159", workload.pipeline, {3839, 2159, usual.channels}},
-                                {"flat", workload.pipeline, usual, true}};
+  const Format usual{3840, 2160, workload.channels, workload.type};
+  std::vector<Variant> variants{
+      {"3839x2159", workload.pipeline, {3839, 2159, usual.channels, usual.type}},
+      {"flat", workload.pipeline, usual, true}};
   for (int channels = 1; channels <= 4; ++channels) {
-    if (channels == usual.channels) continue;
-    variants.push_back({concat("channels=", channels), workload.pipeline, {3840, 2160, channels}});
+    // Two channels are no colour, so `rgb` has nothing to make of them.
+    if (channels == usual.channels || (channels == 2 && workload.name == "tensor")) continue;
+    variants.push_back(
+        {concat("channels=", channels), workload.pipeline, {3840, 2160, channels, usual.type}});
   }
   for (const std::string& text : workload.variants)
     variants.push_back({clipped(text), text, usual});
@@ -129,9 +140,9 @@ std::vector<Variant> variants_of(const Workload& workload) {
 }
 
 /// On every core, so that the GPU does not wait for the compiler later.
-void compile_all() {
+void compile_all(const std::vector<Workload>& chosen) {
   std::vector<Variant> all;
-  for (const Workload& workload : workloads()) {
+  for (const Workload& workload : chosen) {
     for (const Variant& variant : variants_of(workload)) all.push_back(variant);
   }
   cpu::parallel_for(std::ssize(all), 0, [&](std::int64_t i) {
@@ -142,9 +153,9 @@ void compile_all() {
 
 /// Returns the number of misses.
 int report(const Workload& workload, const Workspace& noise, const Workspace& flat) {
-  const Format format{3840, 2160, workload.channels};
-  const Result usual = measure(noise, workload.pipeline, format);
-  int misses = usual.floors > workload.target ? 1 : 0;
+  const Result usual =
+      measure(noise, workload.pipeline, {3840, 2160, workload.channels, workload.type});
+  int misses = usual.floors > workload.target || usual.passes > workload.passes ? 1 : 0;
   std::printf("%-12s %6.3f ms  %5.2f x floor  (target %.2f)", workload.name.c_str(), usual.ms,
               usual.floors, workload.target);
   if (const auto peer = npp_ms(workload.name, noise)) {
@@ -165,14 +176,18 @@ int report(const Workload& workload, const Workspace& noise, const Workspace& fl
   return misses;
 }
 
-int report_all() {
-  compile_all();
+int report_all(const std::vector<std::string>& names) {
+  std::vector<Workload> chosen = workloads();
+  std::erase_if(chosen, [&](const Workload& each) {
+    return !names.empty() && std::ranges::count(names, each.name) == 0;
+  });
+  compile_all(chosen);
   const Workspace noise;
   const Workspace flat(true);
   std::printf("%s; copies at %.2f TB/s\n", devices().at(1).description.c_str(),
               noise.bytes_per_ms() / 1e9);
   int misses = 0;
-  for (const Workload& workload : workloads()) misses += report(workload, noise, flat);
+  for (const Workload& workload : chosen) misses += report(workload, noise, flat);
   std::printf("%d missed\n", misses);
   return misses > 0 ? 1 : 0;
 }
@@ -180,7 +195,9 @@ int report_all() {
 }  // namespace
 }  // namespace pixfuse::bench
 
-int main() try { return pixfuse::bench::report_all(); } catch (const std::exception& error) {
+int main(int count, char** names) try {
+  return pixfuse::bench::report_all({names + 1, names + count});
+} catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
 }

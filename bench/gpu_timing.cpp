@@ -67,4 +67,20 @@ std::span<double> Workspace::values() const {
   return {reinterpret_cast<double*>(output_.view().data()), kFrames};
 }
 
+Result measure(const Workspace& workspace, const std::string& text, const Format& format) {
+  const Pipeline pipeline = Pipeline::parse(text);
+  const Options options{.device = Device::cuda()};
+  const int passes = pipeline.explain(format, options).kernels;
+  const Prepared prepared = pipeline.prepare(format, options);
+  const ConstView input = workspace.input(format);
+  if (pipeline.measures()) {
+    const double ms = median_ms([&] { prepared.measure(input, workspace.values()); });
+    return {ms, ms / workspace.floor_ms(format.frame_bytes()), passes};
+  }
+  const View output = workspace.output(prepared.output_format());
+  const double ms = median_ms([&] { prepared.run(input, output); });
+  return {ms, ms / workspace.floor_ms(format.frame_bytes() + output.format().frame_bytes()),
+          passes};
+}
+
 }  // namespace pixfuse::bench

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 
 #include "pixfuse/pixfuse.hpp"
 
@@ -35,5 +36,13 @@ class Workspace {
   mutable Image output_;
   double bytes_per_ms_;
 };
+
+struct Result {
+  double ms;
+  double floors;  ///< The same, as a multiple of the floor.
+  int passes;
+};
+
+Result measure(const Workspace& workspace, const std::string& text, const Format& format);
 
 }  // namespace pixfuse::bench
