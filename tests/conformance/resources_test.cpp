@@ -54,10 +54,10 @@ TEST(KernelText, DependsOnChannelsAndWindows) {
 }
 
 TEST(KernelText, IsTheSameAtEverySize) {
-  for (const auto& [pipeline, channels] : founding_jobs()) {
-    const std::string usual = kernel_text(pipeline, {3840, 2160, channels});
+  for (const auto& [pipeline, kind] : founding_jobs()) {
+    const std::string usual = kernel_text(pipeline, kind.sized(3840, 2160));
     for (const auto& [width, height] : {std::pair{1, 1}, {17, 5}, {641, 3}, {3839, 2159}}) {
-      EXPECT_EQ(kernel_text(pipeline, {width, height, channels}), usual)
+      EXPECT_EQ(kernel_text(pipeline, kind.sized(width, height)), usual)
           << pipeline << ", at " << width << 'x' << height;
     }
   }

@@ -1,5 +1,6 @@
 // The real kernels on the host, where a wrong index or a missing barrier shows without a GPU.
 #include "emulator/emulated_gpu.hpp"
+#include "support/mixed_batch.hpp"
 #include "support/planned_kernels.hpp"
 #include "support/random_cases.hpp"
 
@@ -25,6 +26,13 @@ TEST_P(Emulated, BlocksAwayFromEveryEdge) {
   for (const auto& [pipeline, kind] : founding_jobs()) {
     EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(1100, 210), 1, {3, 2}, {5, 1}}));
   }
+}
+
+TEST_P(Emulated, FramesOfMixedSizesShareLaunches) {
+  const MixedOutcome outcome = run_mixed_batch(
+      GetParam().gpu(), "threshold otsu | resize 30x20 | flip vertical", {1}, 5, 31, 200);
+  EXPECT_EQ(outcome.first_difference, "");
+  EXPECT_EQ(outcome.launches, 4);
 }
 
 TEST_P(Emulated, RandomChains) {

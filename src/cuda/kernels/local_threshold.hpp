@@ -16,7 +16,7 @@ struct LocalThreshold : Sauvola {
     PIXFUSE_KEEP_LOOP
     for (int column = thread_index(); column < kColumns; column += kThreads) {
       sum_down(
-          in.from((Left - Reach::kLeft) * Pixel::kBytes + column * sizeof(T), Top - Reach::kTop),
+          in.from((Left - Reach::kLeft) * Pixel::kBytes + column * kSampleBytes, Top - Reach::kTop),
           columns + column);
     }
     sync_block();
@@ -28,7 +28,7 @@ struct LocalThreshold : Sauvola {
       const int first = task / Rows / kChannels * Run;
       const int sample = first * kChannels + task / Rows % kChannels;
       test_along(columns + y * kPitch + sample, least(Run, Width - first),
-                 in.from(Left * Pixel::kBytes + sample * sizeof(T), Top + y),
+                 in.from(Left * Pixel::kBytes + sample * kSampleBytes, Top + y),
                  out.from(Left * kChannels + sample, Top + y));
     }
   }
@@ -37,6 +37,7 @@ struct LocalThreshold : Sauvola {
   using T = typename Pixel::Sample;
   using Sums = Pair<Number>;  ///< Of the samples, and of their squares.
   static constexpr int kChannels = Pixel::kChannels;
+  static constexpr int kSampleBytes = sizeof(T);
   static constexpr int kColumns = (Width + Reach::kWidth - 1) * kChannels;
   static constexpr int kPitch = kColumns | 1;
 
