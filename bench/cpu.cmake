@@ -1,4 +1,4 @@
-# `cmake --build build --target cpu_bench` fills build/cpu_bench. With its copies of the script, the
+# `cmake --build build --target cpu_bench` fills build/cpu_bench. With its copies of the scripts, the
 # kernel and Highway, that folder also runs on another machine.
 find_package(hwy REQUIRED)
 set(folder ${PROJECT_BINARY_DIR}/cpu_bench)
@@ -10,7 +10,8 @@ target_link_options(cpu_bridge PRIVATE LINKER:--as-needed)
 set_target_properties(cpu_bridge PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${folder} BUILD_RPATH $ORIGIN)
 
-set(companions ${CMAKE_CURRENT_LIST_DIR}/cpu_vs_opencv.py ${PROJECT_SOURCE_DIR}/examples/kernel9.csv)
+set(companions ${CMAKE_CURRENT_LIST_DIR}/cpu_vs_opencv.py ${CMAKE_CURRENT_LIST_DIR}/cpu_workloads.py
+  ${PROJECT_SOURCE_DIR}/examples/kernel9.csv)
 get_target_property(hwy_type hwy::hwy TYPE)
 if(hwy_type STREQUAL SHARED_LIBRARY)
   list(APPEND companions $<TARGET_SONAME_FILE:hwy::hwy>)

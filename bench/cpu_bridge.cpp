@@ -1,20 +1,21 @@
-// The public API behind C functions, so that cpu_vs_opencv.py can time pixfuse and OpenCV in one
+// The CPU executor behind C functions, so that cpu_vs_opencv.py can time pixfuse and OpenCV in one
 // process, on the same arrays.
 #include <hwy/targets.h>
 
-#include <cstdint>
 #include <exception>
 #include <iostream>
+#include <memory>
 #include <string>
 
 #include "cpu/cpu.hpp"
-#include "pixfuse/pixfuse.hpp"
+#include "steps/parser.hpp"
 
 namespace {
 
 struct Run {
-  pixfuse::Format input;
-  pixfuse::Prepared prepared;
+  pixfuse::Graph graph;
+  std::unique_ptr<pixfuse::Executor> executor;
+  int threads;
 };
 
 }  // namespace
@@ -24,26 +25,31 @@ extern "C" {
 /// Has an effect only before the first `bridge_prepare`.
 void bridge_leave_out_avx512() { hwy::DisableTargets(HWY_AVX3); }
 
-/// Null, after a message, if the pipeline is refused.
-Run* bridge_prepare(const char* pipeline, int width, int height, int channels, int threads) {
+/// `$other` is an image like the input. Null, after a message, if the pipeline is refused.
+Run* bridge_prepare(const char* pipeline, int width, int height, int channels, int type,
+                    int threads) {
   try {
-    const pixfuse::Format input{width, height, channels};
-    const pixfuse::Options options{.device = pixfuse::Device::cpu(), .threads = threads};
-    return new Run{input, pixfuse::Pipeline::parse(pipeline).prepare(input, options)};
+    const pixfuse::Format input{width, height, channels, static_cast<pixfuse::Type>(type)};
+    const pixfuse::Graph graph =
+        pixfuse::steps::parse(pipeline).bound({{"other", input}}).lower(input);
+    return new Run{graph, pixfuse::cpu::prepare(graph), threads};
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return nullptr;
   }
 }
 
-/// `result` is a packed image, or one double for a measurement.
-void bridge_run(const Run* run, const void* frame, void* result) {
-  const pixfuse::ConstView input(frame, run->input);
-  if (run->prepared.value_names().empty()) {
-    run->prepared.run(input, {result, run->prepared.output_format()});
+/// `result` is a packed image, or the doubles of a measurement.
+void bridge_run(const Run* run, const void* frame, const void* other, void* result) {
+  const pixfuse::ConstView operand(other, run->graph.input());
+  pixfuse::Job job{
+      .input = {frame, run->graph.input()}, .threads = run->threads, .operands = {&operand, 1}};
+  if (run->graph.stores()) {
+    job.output.emplace(result, run->graph.output());
   } else {
-    run->prepared.measure(input, {static_cast<double*>(result), 1});
+    job.values = static_cast<double*>(result);
   }
+  run->executor->run(job);
 }
 
 void bridge_release(const Run* run) { delete run; }

@@ -3,103 +3,169 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/region.hpp"
-#include "cpu/stages/sums_row.hpp"
-#include "cpu/stages/taps.hpp"
+#include "core/overloaded.hpp"
+#include "cpu/stages/windows/linear.hpp"
+#include "cpu/stages/windows/rank.hpp"
+#include "cpu/stages/windows/taps.hpp"
 
 namespace pixfuse::cpu {
 namespace {
-
-/// Later windows may widen the work of a pass's first one by this many pixels.
-constexpr std::int64_t kMostSharedHalo = 256;
 
 constexpr double kSecondsPerStoredByte = 50e-12;
 /// The unit of computing: one byte of one term, loaded from the cache and folded in.
 constexpr double kSecondsPerTermByte = 8e-12;
 /// What a stage spends on a row before it touches a sample.
 constexpr double kSecondsPerStageRow = 20e-9;
+/// One operation of a plain loop that has no vectors, in the same unit.
+constexpr double kScalarStep = 40;
 
-double ladder_terms(int width) { return std::min<double>(width, 2 + 3 * std::log2(width)); }
+/// For each sample of a node's result.
+struct Cost {
+  double term_bytes;
+  double working_bytes;  ///< Those that a strip keeps coming back to, down one column.
+};
 
-int sum_bytes(const Linear& linear) {
-  return fits<std::uint16_t>(linear) ? 2 : fits<std::uint32_t>(linear) ? 4 : 8;
+double ladder_terms(int width) {
+  return std::min<double>({1.0 * width, 2 + 3 * std::log2(width), 30});
 }
 
-double term_bytes_per_sample(const Linear& linear) {
-  constexpr double kPlainLoopPenalty = 6;
+Cost cost_of(const Linear& linear, const Format& input) {
   constexpr double kDividingTerms = 3;
-  const int bytes = sum_bytes(linear);
-  const double term = bytes == 8 ? bytes * kPlainLoopPenalty : bytes;
+  const Number sum = sum_number(linear, input.type);
+  const double bytes = bytes_of(sum);
+  const double term = sum == Number::u64 ? 3 * bytes : bytes;
+  const double ending = term * kDividingTerms + (linear.weigh_alpha ? 2 * kScalarStep : 0);
   const auto terms = [](TapSpan taps) {
     return static_cast<double>(std::ssize(taps) - std::count(taps.begin(), taps.end(), 0));
   };
   if (const auto* dense = std::get_if<Dense>(&linear.weights)) {
-    return (bytes == 8 ? term : 2) * terms(dense->taps) + term * kDividingTerms;
+    const bool pairs = input.type == Type::u8 && bytes < 8;
+    return {(pairs ? 2 : term) * terms(dense->taps) + ending,
+            linear.reach.height() * std::max(bytes, 4.0) + 3 * bytes};
   }
   const auto& [row, column] = std::get<Separable>(linear.weights);
+  // A sliding sum comes back to a row only once, which is worth no room in the cache.
   const double down = all_ones(column) ? 3 : terms(column);
   const double along = all_ones(row) ? ladder_terms(linear.reach.width()) : terms(row);
-  return term * (down + along + kDividingTerms);
+  return {term * (down + along) + ending, down * sample_bytes(input.type) + 3 * bytes};
 }
 
-double term_bytes_per_sample(const plan::Operation& operation) {
-  if (const auto* linear = std::get_if<Linear>(&operation.primitive)) {
-    return term_bytes_per_sample(*linear);
+Cost cost_of(const Rank& rank, const Format& input) {
+  const Window window(rank, input);
+  const double bytes = sample_bytes(input.type);
+  const double width = window.x.side();
+  const double height = window.y.side();
+  if (rank.keep != Rank::Keep::median) {
+    const double terms =
+        rank.disk ? 2 * (width + height) : std::min(height, 9.0) + ladder_terms(window.x.side());
+    return {bytes * (2 + terms), bytes * (rank.disk || height < 32 ? height : 32)};
   }
-  const Footprint footprint(operation);
-  return 2 + footprint.y.side() + ladder_terms(footprint.x.side());
+  switch (median_method(window)) {
+    case MedianMethod::direct:
+      return {8 * bytes * width * height * (width * height > 25 ? bytes : 1), 2 * bytes * height};
+    case MedianMethod::column_histograms: return {40 * kScalarStep, sizeof(ByteCounts)};
+    default: return {(input.type == Type::f32 ? 300 : 15) * kScalarStep * height, 8 * height};
+  }
+}
+
+Cost cost_of(const Resample& resample, const Format& input) {
+  const auto stretch = [](const AxisFilter& axis) {
+    return static_cast<double>(axis.source) / static_cast<double>(axis.size);
+  };
+  const auto taps = [&](const AxisFilter& axis) {
+    using enum AxisFilter::Shape;
+    const double lobes = axis.shape == lanczos ? 6 : (axis.shape == cubic ? 4 : 2);
+    return axis.size == axis.source ? 0
+                                    : lobes * (axis.antialias ? std::max(stretch(axis), 1.0) : 1);
+  };
+  const double bytes = sample_bytes(input.type);
+  const double term = (input.type == Type::u8 ? 4 : 8) * (resample.weigh_alpha ? 4 : 1);
+  const double rows = std::min(stretch(resample.y), std::max(taps(resample.y), 1.0));
+  const double turning = 4 * bytes * (stretch(resample.x) + 1);
+  return {rows * (turning + term * taps(resample.x)) + term * taps(resample.y),
+          bytes * (kBundle * (stretch(resample.x) + 2) + taps(resample.y))};
+}
+
+Cost cost_of(const Node& node, const Format& input) {
+  const double bytes = sample_bytes(input.type);
+  const Reach sides = reach(node.primitive);
+  const double width = sides.width();
+  const double height = sides.height();
+  return std::visit(
+      Overloaded{
+          [&](const Linear& linear) { return cost_of(linear, input); },
+          [&](const Rank& rank) { return cost_of(rank, input); },
+          [&](const Resample& resample) { return cost_of(resample, input); },
+          [&](const RealLinear& linear) {
+            return Cost{4 * (3 + (linear.column.empty() ? width * height : width + height)),
+                        4 * (height + 3)};
+          },
+          [&](const LocalThreshold&) {
+            const double terms =
+                input.type == Type::f32 ? width + height : 3 + ladder_terms(sides.width());
+            return Cost{8 * (2 * terms + 10), input.type == Type::f32 ? 16 * height : 60};
+          },
+          // A narrow strip finds the source rows of one row still in the cache for the next.
+          [&](const Warp&) {
+            return Cost{kScalarStep * (2 + 6.0 / input.channels), 1024.0 / input.channels};
+          },
+          [&](const Reduce& reduce) {
+            const bool is_scalar =
+                input.type == Type::f32 || reduce.term == Reduce::Term::histogram;
+            return Cost{is_scalar ? 2 * kScalarStep : 4 * bytes * height, bytes * height};
+          },
+          [&](const Formula&) {
+            return Cost{16, bytes};
+          },
+          [&](const auto&) {
+            return Cost{3 * bytes, bytes};
+          },
+      },
+      node.primitive);
 }
 
 }  // namespace
 
-Halo halo_of(const plan::Pass& pass) {
+Halo halo_of(const Pass& pass) {
   Halo halo;
-  for (const plan::Operation& operation : pass.operations) {
-    const Footprint footprint(operation);
-    halo.columns += footprint.x.side() - 1;
-    halo.rows += footprint.y.side() - 1;
+  for (const auto& [id, demand] : pass.demands()) {
+    const auto in_result = [](double halo, double needed, Index size) {
+      return std::llround(halo * std::min(static_cast<double>(size) / needed, 4.0));
+    };
+    halo.columns = std::max<Index>(
+        halo.columns, in_result(demand.halo_columns, demand.width, pass.format().width));
+    halo.rows = std::max<Index>(halo.rows,
+                                in_result(demand.halo_rows, demand.height, pass.format().height));
   }
   return halo;
 }
 
-bool worth_fusing(const plan::Pass& pass) {
-  if (pass.leading_points() == std::ssize(pass.operations)) return true;
-  const Footprint first(pass.operations[pass.leading_points()]);
-  const Halo halo = halo_of(pass);
-  return halo.columns - first.x.side() < kMostSharedHalo &&
-         halo.rows - first.y.side() < kMostSharedHalo;
-}
-
-std::int64_t working_bytes_per_column(const plan::Pass& pass) {
-  std::int64_t bytes = pass.input.pixel_bytes();
-  for (const plan::Operation& operation : pass.operations) {
-    const int rows = Footprint(operation).y.side();
-    std::int64_t per_sample = rows;
-    if (const auto* linear = std::get_if<Linear>(&operation.primitive)) {
-      const auto* separable = std::get_if<Separable>(&linear->weights);
-      // A sliding sum comes back to a row only once, which is worth no room in the cache.
-      if (separable != nullptr && all_ones(separable->column)) per_sample = 2;
-      if (separable == nullptr) per_sample = rows * std::int64_t{sizeof(Pair)};
-      per_sample += std::int64_t{3} * sum_bytes(*linear);
+std::int64_t working_bytes_per_column(const Pass& pass) {
+  double bytes = 0;
+  for (const auto& [id, demand] : pass.demands()) {
+    const Node& node = pass.graph()[id];
+    if (pass.group().reads_node(id)) {
+      bytes += demand.width * node.format.pixel_bytes();
+    } else {
+      const Format& input = pass.graph()[node.inputs.front()].format;
+      bytes += demand.width * input.channels * cost_of(node, input).working_bytes;
     }
-    bytes += per_sample * operation.input.channels;
   }
-  return bytes;
+  return 1 + static_cast<Index>(bytes) / pass.format().width;
 }
 
-double estimate_seconds(const plan::Pass& pass) {
-  const auto rows = static_cast<double>(pass.output.height);
-  const double pixels = static_cast<double>(pass.output.width) * rows;
-  // A row that shrinks is still read whole, until its pixels lie a cache line apart.
-  const Index read =
-      std::clamp(pass.input.row_bytes(), pass.output.width * pass.input.pixel_bytes(),
-                 pass.output.width * kCacheLine);
-  const auto moved = static_cast<double>(read + (pass.reduces() ? 0 : pass.output.row_bytes()));
-  double seconds = rows * (moved * kSecondsPerStoredByte + kSecondsPerStageRow);
-  for (const plan::Operation& operation : pass.operations) {
-    const double samples = pixels * operation.input.channels;
-    seconds += samples * term_bytes_per_sample(operation) * kSecondsPerTermByte +
-               rows * kSecondsPerStageRow;
+double estimate_seconds(const Pass& pass) {
+  double seconds = 0;
+  for (const auto& [id, demand] : pass.demands()) {
+    const Node& node = pass.graph()[id];
+    const double pixels = demand.width * demand.height;
+    const bool is_read = pass.group().reads_node(id);
+    const int moves = int{is_read} + int{pass.group().stores == id};
+    seconds += moves * pixels * node.format.pixel_bytes() * kSecondsPerStoredByte +
+               demand.height * kSecondsPerStageRow;
+    if (is_read) continue;
+    const Format& input = pass.graph()[node.inputs.front()].format;
+    seconds += pixels * input.channels * cost_of(node, input).term_bytes * kSecondsPerTermByte;
   }
   return seconds;
 }

@@ -1,105 +1,102 @@
 #include <algorithm>
-#include <array>
-#include <deque>
+#include <cstring>
+#include <memory>
 #include <optional>
-#include <utility>
+#include <vector>
 
 #include "core/fail.hpp"
-#include "core/limits.hpp"
 #include "core/memory.hpp"
 #include "cpu/cost.hpp"
 #include "cpu/cpu.hpp"
 #include "cpu/prepared_pass.hpp"
+#include "cpu/scratch.hpp"
+#include "plan/structure.hpp"
 
 namespace pixfuse::cpu {
 namespace {
 
-plan::Plan plan_for(const Graph& graph) { return plan::make_plan(graph, worth_fusing); }
+bool is_pass(const plan::Group& group) { return group.stores || group.reduces; }
 
-template <class AnyView>
-AnyView some_frames(const AnyView& view, Index first, Index count) {
-  return {view.row(0, first), view.format(), {view.pitch(), count, view.frame_pitch()}};
+std::vector<plan::Group> groups_of(const Graph& graph) {
+  return plan::partition(graph, [&](const plan::Group& group) {
+    return is_pass(group) && Pass(graph, group).is_worth_fusing();
+  });
 }
 
-Format in_one_row(Format format) {
-  format.width *= std::exchange(format.height, 1);
-  return format;
+/// From frame `first` on. Passes write only to the output.
+Place place_of(const ConstView& view, Index first) {
+  const Index frame_pitch = view.frames() > 1 ? view.frame_pitch() : 0;
+  return {const_cast<Byte*>(bytes_at(view.data())) + first * frame_pitch, view.pitch(),
+          frame_pitch};
 }
-
-/// Points alone do not care where a row ends. They run at the speed of memory, where even the start
-/// of each row shows, so packed frames go through them as one row.
-std::optional<plan::Pass> in_one_row(plan::Pass pass) {
-  const bool only_points = pass.leading_points() == std::ssize(pass.operations);
-  if (!only_points || pass.addressing.map_count() > 0 || in_one_row(pass.input).width > kMaxSide) {
-    return std::nullopt;
-  }
-  pass.input = in_one_row(pass.input);
-  pass.output = in_one_row(pass.output);
-  pass.addressing = plan::Addressing(pass.input);
-  for (plan::Operation& point : pass.operations) {
-    point.input = in_one_row(point.input);
-    point.output = in_one_row(point.output);
-  }
-  return pass;
-}
-
-template <class AnyView>
-AnyView view_in_one_row(const AnyView& view) {
-  return {view.data(), in_one_row(view.format()), {0, view.frames(), view.frame_pitch()}};
-}
-
-bool is_packed(const ConstView& view) { return view.pitch() == view.format().row_bytes(); }
 
 class CpuExecutor final : public Executor {
  public:
-  CpuExecutor(const Graph& graph, const Tuning& tuning) {
-    plan::Plan plan = plan_for(graph);
-    if (auto pass = in_one_row(plan.front()); pass && plan.size() == 1) {
-      one_row_.emplace(std::move(*pass), tuning);
+  CpuExecutor(const Graph& graph, const Tuning& tuning)
+      : graph_(plan::simplify(graph)),
+        groups_(groups_of(graph_)),
+        scratch_(graph_, groups_),
+        frames_at_once_(
+            std::max<Index>(tuning.between_passes_bytes / (scratch_.bytes_per_frame() + 1), 1)) {
+    for (const plan::Group& group : groups_) {
+      passes_.push_back(is_pass(group) ? std::make_unique<PreparedPass>(Pass(graph_, group), tuning)
+                                       : nullptr);
     }
-    for (plan::Pass& pass : plan) {
-      if (!passes_.empty()) between_bytes_ = std::max(between_bytes_, pass.input.frame_bytes());
-      passes_.emplace_back(std::move(pass), tuning);
-    }
-    frames_at_once_ = std::max<Index>(tuning.between_passes_bytes / between_bytes_, 1);
   }
 
   void run(const Job& job) const override {
-    if (one_row_ && is_packed(job.input) && is_packed(*job.output)) {
-      one_row_->run(
-          {view_in_one_row(job.input), view_in_one_row(*job.output), nullptr, job.threads});
-    } else if (passes_.size() == 1) {
-      passes_.front().run(job);
-    } else {
-      run_several(job);
+    const Index frames = job.input.frames();
+    const Index part = scratch_.bytes_per_frame() > 0 ? std::min(frames_at_once_, frames) : frames;
+    std::vector<Place> places(graph_.nodes().size() + 1);
+    Memory memory;
+    if (scratch_.bytes_per_frame() > 0) memory = allocate_host(part * scratch_.bytes_per_frame());
+    scratch_.place(bytes_at(memory.get()), part, places);
+
+    for (Index first = 0; first < frames; first += part) {
+      const Index count = std::min(part, frames - first);
+      place_callers_memory(job, first, places);
+      for (std::size_t i = 0; i < groups_.size(); ++i) {
+        if (const auto id = groups_[i].reduces)
+          std::memset(places[*id].data, 0, count * places[*id].frame_pitch);
+        if (passes_[i]) {
+          passes_[i]->run(places, count, job.threads);
+        } else {
+          summarise_frames(groups_[i].nodes.back(), places, count);
+        }
+      }
     }
   }
 
  private:
-  void run_several(const Job& job) const {
-    const Index frames = job.input.frames();
-    const Index part = std::min(frames_at_once_, frames);
-    std::array<Memory, 2> between{allocate_host(part * between_bytes_)};
-    if (passes_.size() > 2) between[1] = allocate_host(part * between_bytes_);
-
-    for (Index first = 0; first < frames; first += part) {
-      const Index count = std::min(part, frames - first);
-      Job step{.input = some_frames(job.input, first, count), .threads = job.threads};
-      for (std::size_t i = 0; i + 1 < passes_.size(); ++i) {
-        const View result(between[i % 2].get(), passes_[i].output(), {.frames = count});
-        passes_[i].run({.input = step.input, .output = result, .threads = job.threads});
-        step.input = result;
+  void place_callers_memory(const Job& job, Index first, std::span<Place> places) const {
+    if (job.output) places.back() = places[graph_.result()] = place_of(*job.output, first);
+    for (NodeId id = 0; id < std::ssize(graph_.nodes()); ++id) {
+      if (const auto* input = graph_[id].as<Input>()) {
+        places[id] = place_of(input->operand < 0 ? job.input : job.operands[input->operand], first);
       }
-      if (job.output) step.output = some_frames(*job.output, first, count);
-      if (job.values != nullptr) step.values = job.values + first;
-      passes_.back().run(step);
+    }
+    if (const auto id = graph_.measurement()) {
+      const Index count = std::ssize(graph_.value_names());
+      places[*id] = {bytes_at(job.values + first * count), 0, count * Index{sizeof(double)}};
     }
   }
 
-  std::deque<PreparedPass> passes_;
-  std::optional<PreparedPass> one_row_;
-  Index between_bytes_ = 1;  ///< The largest frame that one pass leaves for the next.
-  Index frames_at_once_ = 1;
+  void summarise_frames(NodeId id, std::span<const Place> places, Index frames) const {
+    const Node& node = graph_[id];
+    for (Frame frame{places, 0}; frame.index < frames; ++frame.index) {
+      const auto totals = [&](NodeId input) {
+        return row_of<scalar::Total>(frame.place(input).data);
+      };
+      summarise(*node.as<Summary>(), totals(node.inputs.front()), totals(node.inputs.back()),
+                row_of<double>(frame.place(id).data));
+    }
+  }
+
+  Graph graph_;
+  std::vector<plan::Group> groups_;
+  Scratch scratch_;
+  Index frames_at_once_;
+  std::vector<std::unique_ptr<PreparedPass>> passes_;  ///< For each group; null for a summary.
 };
 
 }  // namespace
@@ -112,20 +109,29 @@ std::unique_ptr<Executor> prepare(const Graph& graph) { return prepare(graph, {}
 
 Explanation explain(const Graph& graph) {
   const Tuning tuning;
+  const Graph simple = plan::simplify(graph);
   Explanation explanation;
-  for (const plan::Pass& pass : plan_for(graph)) {
-    const Index width = Strips(pass, tuning).columns().back().size();
+  for (const plan::Group& group : groups_of(simple)) {
+    if (!is_pass(group)) {
+      explanation.passes.back().operations.push_back(
+          describe(simple[group.nodes.back()].primitive));
+      continue;
+    }
+    const Index width = Strips(Pass(simple, group), tuning).columns().back().size();
     explanation.passes.push_back({concat("row by row, in strips up to ", width, " wide, with ",
                                          tuning.kernels->instruction_set),
-                                  plan::describe(pass)});
+                                  plan::describe(simple, group)});
   }
   explanation.kernels = static_cast<int>(explanation.passes.size());
   return explanation;
 }
 
 double estimate_seconds(const Graph& graph) {
+  const Graph simple = plan::simplify(graph);
   double seconds = 0;
-  for (const plan::Pass& pass : plan_for(graph)) seconds += estimate_seconds(pass);
+  for (const plan::Group& group : groups_of(simple)) {
+    if (is_pass(group)) seconds += estimate_seconds(Pass(simple, group));
+  }
   return seconds;
 }
 

@@ -1,10 +1,12 @@
 // Which part of its input a stage needs for a part of its result.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
-#include "plan/plan.hpp"
+#include "cpu/kernels/numbers.hpp"
+#include "primitives/graph.hpp"
 
 namespace pixfuse::cpu {
 
@@ -15,8 +17,14 @@ struct Span {
 
   [[nodiscard]] std::int64_t size() const { return end - begin; }
   [[nodiscard]] bool contains(std::int64_t index) const { return index >= begin && index < end; }
-  bool operator==(const Span&) const = default;
+  auto operator<=>(const Span&) const = default;
 };
+
+/// The shortest span that holds both. An empty one adds nothing.
+inline Span hull(Span a, Span b) {
+  if (a.size() == 0 || b.size() == 0) return a.size() == 0 ? b : a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
 
 struct Region {
   Span columns;
@@ -32,13 +40,22 @@ struct WindowAxis {
 
   [[nodiscard]] int side() const { return before + 1 + after; }
 
+  /// The rows to keep while the window moves down: its own and the one above. A reflected border
+  /// can put its longer arm on either side of its anchor.
+  [[nodiscard]] int depth() const { return 2 * std::max(before, after) + 2; }
+
+  /// How many of the pixels around `index` lie inside the image.
+  [[nodiscard]] std::int64_t count_inside(std::int64_t index) const {
+    return std::min(index + after + 1, image_size) - std::max<std::int64_t>(index - before, 0);
+  }
+
   /// Every position that the window covers, inside the image or not.
   [[nodiscard]] Span covered(Span result) const {
     return {result.begin - before, result.end + after};
   }
 
   /// What the stage before must supply: the covered pixels, and those that the border repeats. It
-  /// leaves the image only for `wrap`, where the pass's source supplies the far side in place.
+  /// leaves the image only for `wrap`, where a `wrap_stage` supplies the far side in place.
   [[nodiscard]] Span needed(Span result) const;
 
   /// The index in `needed` that stands for a covered position, or nothing for the fill.
@@ -47,9 +64,10 @@ struct WindowAxis {
   }
 };
 
-/// The reach and border of an operation. A point is a window of one pixel.
-struct Footprint {
-  explicit Footprint(const plan::Operation& operation);
+/// The reach and border of a primitive, and what its input rows hold. A point is a window of one
+/// pixel.
+struct Window {
+  Window(const Primitive& primitive, const Format& input);
 
   [[nodiscard]] Region needed(const Region& result) const {
     return {x.needed(result.columns), y.needed(result.rows)};
@@ -58,6 +76,8 @@ struct Footprint {
   WindowAxis x;
   WindowAxis y;
   Pixel fill = {};
+  int channels;
+  Number number;
 };
 
 }  // namespace pixfuse::cpu

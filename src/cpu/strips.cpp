@@ -27,13 +27,13 @@ std::vector<Span> cut_columns(Index width, Index widest) {
 
 }  // namespace
 
-Strips::Strips(const plan::Pass& pass, const Tuning& tuning)
-    : height_(pass.output.height),
+Strips::Strips(const Pass& pass, const Tuning& tuning, Index width, Index height)
+    : height_(height),
       halo_rows_(halo_of(pass).rows),
       tasks_per_frame_(estimate_seconds(pass) / tuning.least_task_seconds) {
-  Index cached = tuning.cache_bytes / working_bytes_per_column(pass);
-  columns_ = cut_columns(pass.output.width,
-                         std::max({cached, kSidePerHalo * halo_of(pass).columns, kLeastRun}));
+  const Index cached = tuning.cache_bytes / working_bytes_per_column(pass);
+  columns_ =
+      cut_columns(width, std::max({cached, kSidePerHalo * halo_of(pass).columns, kLeastRun}));
 }
 
 int Strips::useful_threads(Index frames, int available) const {

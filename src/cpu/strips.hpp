@@ -4,15 +4,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/region.hpp"
+#include "cpu/pass.hpp"
 #include "cpu/tuning.hpp"
-#include "plan/plan.hpp"
 
 namespace pixfuse::cpu {
 
 class Strips {
  public:
-  Strips(const plan::Pass& pass, const Tuning& tuning);
+  Strips(const Pass& pass, const Tuning& tuning)
+      : Strips(pass, tuning, pass.format().width, pass.format().height) {}
+  /// With the pixels taken as a frame of another shape.
+  Strips(const Pass& pass, const Tuning& tuning, Index width, Index height);
 
   /// From left to right. They depend on the pass alone, so tables can be made for them in advance.
   [[nodiscard]] const std::vector<Span>& columns() const { return columns_; }

@@ -9,7 +9,6 @@
 #include "core/fail.hpp"
 #include "cpu/child_process.hpp"
 #include "cpu/cpu.hpp"
-#include "steps/parser.hpp"
 #include "support/harness.hpp"
 #include "support/random_cases.hpp"
 
@@ -17,7 +16,7 @@ namespace pixfuse::test {
 namespace {
 
 Graph lower(const std::string& pipeline, const Format& format = {3840, 2160, 3}) {
-  return steps::parse(pipeline).lower(format);
+  return lowered(pipeline, format);
 }
 
 class Arithmetic : public OnEachBackend {
@@ -42,15 +41,16 @@ TEST_P(Arithmetic, BoxesAtTheLimitOfEachWidthOfSum) {
 
 TEST_P(Arithmetic, TheLargestWindowsLeaveAFlatImageFlat) {
   const std::vector<int> white(6, 255);
-  for (const char* pipeline : {"box 65535", "box 65535 border=wrap", "erode 65535 border=mirror",
-                               "gaussian size=65535", "close 65534"}) {
+  for (const char* pipeline :
+       {"box 65535", "box 65535 border=wrap", "erode 65535 border=mirror", "gaussian size=65535",
+        "close 65534", "median 65535", "erode 65535 shape=disk"}) {
     EXPECT_EQ(result_of(GetParam(), pipeline, {3, 2}, white), std::vector<double>(6, 255))
         << pipeline;
   }
 }
 
 TEST_P(Arithmetic, EveryShapeOfLadder) {
-  for (const int width : {7, 8, 9, 31, 32, 47, 63, 127, 128, 129}) {
+  for (const int width : {7, 8, 9, 31, 32, 47, 63, 127, 128, 129, 511, 512}) {
     check(concat("box ", width, "x1 | dilate ", width, "x1"), {140, 2, 3});
   }
 }
@@ -88,6 +88,49 @@ TEST_P(Arithmetic, SeparableTapsAtTheLimitOfEachWidthOfSum) {
   }
 }
 
+TEST_P(Arithmetic, SumsOf16BitSamplesAtTheLimitOfEachKindOfNumber) {
+  for (const char* window :
+       {"box 181", "box 182 border=shrink", "box 600x2", "gaussian 2", "convolve 1,1/40000,40000",
+        "convolve 16000,-16000/16000,1", "convolve 17000,-16000/16000,1",
+        "convolve 9000000000,-7/3,800000000", "sobel", "sauvola 1x2", "sauvola 1451"}) {
+    for (const std::string before : {"", "add 65535 | "}) {
+      EXPECT_TRUE(conforms(GetParam(), {before + window, {70, 5, 2, Type::u16}}));
+    }
+  }
+  for (const char* window : {"sauvola 257", "sauvola 259"}) check(window, {70, 5});
+}
+
+TEST_P(Arithmetic, ExtremesOfTallWindowsGoInBlocks) {
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    for (const char* window : {"erode 2x9", "erode 2x10", "dilate 1x23 border=mirror",
+                               "erode 1x12 border=wrap", "dilate 3x70 border=constant fill=1"}) {
+      EXPECT_TRUE(conforms(GetParam(), {window, {66, 50, 1, type}}));
+    }
+  }
+}
+
+TEST_P(Arithmetic, DisksFarLargerThanTheImage) {
+  for (const char* border : {"mirror", "symmetric", "replicate", "wrap", "constant fill=90"}) {
+    check(concat("dilate 31 shape=disk border=", border), {20, 3, 2});
+    check(concat("erode 31 shape=disk border=", border), {3, 20, 2});
+  }
+}
+
+TEST_P(Arithmetic, MediansOnBothSidesOfEachMethod) {
+  const auto check_median = [](const char* size, const Format& format) {
+    for (const char* border : {"replicate", "wrap", "constant fill=1"}) {
+      EXPECT_TRUE(conforms(GetParam(), {.pipeline = concat("median ", size, " border=", border),
+                                        .format = format,
+                                        .oddities = Oddities::some}));
+    }
+  };
+  for (const char* size : {"3", "5", "4", "9", "10x9", "1x90", "90x1"})
+    check_median(size, {130, 6, 2});
+  for (const char* size : {"255x257", "256"}) check_median(size, {4, 3});
+  for (const char* size : {"3", "5", "15", "16"}) check_median(size, {70, 5, 2, Type::u16});
+  for (const char* size : {"3", "5", "25", "26"}) check_median(size, {20, 4, 2, Type::f32});
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Arithmetic, ::testing::ValuesIn(cpu_backends()),
                          ::testing::PrintToStringParamName());
 
@@ -97,12 +140,42 @@ TEST(Passes, EndOnlyWhereAStripWouldReadFarOrRepeatMuch) {
             1);
   EXPECT_EQ(passes("gray | box 1001 | dilate 5"), 1);
   EXPECT_EQ(passes("dilate 5 | box 1001"), 2);
-  EXPECT_EQ(passes("dilate 5 | box 3 border=wrap | translate 1,1"), 3);
+  EXPECT_EQ(passes("dilate 5 | box 3 border=wrap | flip vertical"), 3);
+  EXPECT_EQ(passes("gray | rotate 30 | box 3"), 2);
+  EXPECT_EQ(passes("threshold otsu"), 2);
+}
+
+TEST(Passes, BranchesAndGeometryAreFusedToo) {
+  for (const char* pipeline :
+       {"gaussian 2 | sharpen | sharpen", "gray | adaptive 15", "gray | sobel | stats",
+        "gray | divide (close 31) scale=255 | sauvola 31",
+        "resize short=256 | crop 224 | normalize imagenet | planar",
+        "gaussian 1 | flip horizontal | resize scale=0.3 | pad 4", "absdiff (flip vertical)"}) {
+    EXPECT_EQ(cpu::explain(lower(pipeline)).kernels, 1) << pipeline;
+  }
+}
+
+TEST(Passes, BranchesThatDriftApartMeetAgain) {
+  for (const int threads : {1, 3}) {
+    const Backend backend = cpu_backend(cpu::supported_kernels().front(), threads);
+    for (const char* pipeline :
+         {"box 3 | absdiff (erode 1x30 | box 2x9 | sharpen 2)",
+          "box 3 | absdiff (convolve 1/0/0/0/0/0/0) | crop 20x30 at=130,25",
+          "box 3 | absdiff (flip vertical | box 3)",
+          "invert | sauvola 9 border=wrap | resize 70x13 filter=nearest",
+          "median 3 | sobel | resize 40x200 filter=lanczos | focus laplacian grid=3x7"}) {
+      const bool measures = !lower(pipeline).stores();
+      EXPECT_TRUE(conforms(
+          backend, {.pipeline = pipeline, .format = {150, 60}, .stores_measured = measures}));
+    }
+  }
 }
 
 TEST(Passes, ABatchGoesThroughSeveralInParts) {
   const Backend backend = cpu_backend(cpu::supported_kernels().front(), 3);
-  const std::string pipeline = "box 3 | resize scale=2 filter=floor | erode 2 | translate 1,2";
+  const std::string pipeline =
+      "box 3 | flip vertical | resize scale=2 filter=floor | erode 2 | flip vertical | threshold "
+      "otsu";
   EXPECT_TRUE(conforms(backend, {pipeline, {40, 20, 2}, 11, {1, 2, 3}, {3, 2, 1}}));
   EXPECT_TRUE(conforms(backend, {pipeline + " | focus gradient", {40, 20, 2}, 11}));
 }
@@ -125,6 +198,7 @@ TEST(Estimate, GrowsWithTheWork) {
   EXPECT_GT(seconds("convolve " + random_kernel(random, 31, 31, -9, 99)),
             10 * seconds("gaussian 3"));
   EXPECT_LT(seconds("box 301"), 2 * seconds("box 31"));
+  EXPECT_LT(seconds("median 15 | crop 224"), seconds("median 15") / 50);
   EXPECT_LT(cpu::estimate_seconds(lower("gaussian 3", {64, 64, 3})), seconds("gaussian 3") / 500);
 }
 
@@ -143,7 +217,7 @@ class SharedExecutor : public ::testing::Test {
   }
 
  private:
-  Graph graph_ = lower("gaussian 1 | translate 3,3 | box 5", {700, 200, 3});
+  Graph graph_ = lower("gaussian 1 | flip vertical | box 5", {700, 200, 3});
   Backend oracle_ = reference_backend();
   std::unique_ptr<Executor> executor_ = cpu::prepare(graph_);
   Canvas input_{graph_.input()};

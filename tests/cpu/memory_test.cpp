@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <string>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
@@ -27,7 +28,7 @@ class WalledFrame {
         first_(against_next ? pitch_ - format.row_bytes() : page_),
         pages_(mmap(nullptr, size(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
     expect(pages_ != MAP_FAILED, "pages to map");
-    for (std::int64_t y = 0; y < format.height; ++y) {
+    for (std::int64_t y = 0; y < format.rows(); ++y) {
       mprotect(bytes() + y * pitch_ + page_, pitch_ - page_, PROT_READ | PROT_WRITE);
     }
   }
@@ -39,7 +40,7 @@ class WalledFrame {
 
  private:
   [[nodiscard]] std::byte* bytes() const { return static_cast<std::byte*>(pages_); }
-  [[nodiscard]] std::int64_t size() const { return format_.height * pitch_ + page_; }
+  [[nodiscard]] std::int64_t size() const { return format_.rows() * pitch_ + page_; }
 
   Format format_;
   std::int64_t page_;
@@ -48,7 +49,7 @@ class WalledFrame {
   void* pages_;
 };
 
-/// Empty if the walled run gives the reference's result.
+/// Empty if the walled run gives the reference's image, or the values that it gives without walls.
 std::string run_between_walls(const Backend& backend, const Graph& graph, bool against_next) {
   const Canvas pixels(graph.input());
   pixels.fill_randomly(1);
@@ -58,9 +59,11 @@ std::string run_between_walls(const Backend& backend, const Graph& graph, bool a
   const auto executor = backend.prepare(graph);
 
   if (!graph.value_names().empty()) {
-    double value = -1;
-    executor->run({.input = input.view(), .values = &value, .threads = backend.threads});
-    return value == backend.run(*oracle, pixels, nullptr).at(0) ? "" : "the value differs";
+    std::vector<double> walled(graph.value_names().size(), -1);
+    executor->run({.input = input.view(), .values = walled.data(), .threads = 1});
+    std::vector<double> plain(walled.size(), -2);
+    executor->run({.input = pixels.view(), .values = plain.data(), .threads = 1});
+    return walled == plain ? "" : "the values differ";
   }
   const WalledFrame output(graph.output(), against_next);
   executor->run({.input = input.view(), .output = output.view(), .threads = backend.threads});
@@ -74,16 +77,48 @@ std::string run_between_walls(const Backend& backend, const Graph& graph, bool a
 using Walls = OnEachBackend;
 
 TEST_P(Walls, NoByteOutsideAViewIsTouched) {
-  for (const char* pipeline :
-       {"", "gray", "threshold 99", "box 3", "box 19 border=wrap", "gaussian 1", "erode 3x2",
-        "convolve 1,-2,3/4,5,-6", "translate 1,0", "translate -70,1 border=mirror",
-        "resize scale=2 filter=nearest", "resize scale=0.6 filter=floor", "focus gradient"}) {
+  for (const char* pipeline : {"",
+                               "gray",
+                               "threshold 99",
+                               "box 3",
+                               "box 19 border=wrap",
+                               "gaussian 1",
+                               "erode 3x2",
+                               "convolve 1,-2,3/4,5,-6",
+                               "translate 1,0",
+                               "translate -70,1 border=mirror",
+                               "resize scale=2 filter=nearest",
+                               "resize scale=0.6 filter=floor",
+                               "focus gradient",
+                               "invert",
+                               "convert f32",
+                               "channels 0,0,0",
+                               "rgb | planar",
+                               "sharpen",
+                               "sobel",
+                               "median 3",
+                               "median 11x9",
+                               "dilate 5 shape=disk",
+                               "erode 1x12",
+                               "sauvola 3",
+                               "flip horizontal",
+                               "crop 1x2",
+                               "resize scale=0.6",
+                               "resize scale=1.5 filter=cubic",
+                               "resize 1x7",
+                               "rotate 90",
+                               "rotate 3",
+                               "stats",
+                               "count",
+                               "focus laplacian"}) {
     for (const int width : {1, 5, 15, 16, 17, 63, 64, 65, 127, 128, 129, 257}) {
       for (int channels = 1; channels <= 4; ++channels) {
-        const Graph graph = steps::parse(pipeline).lower({width, 4, channels});
-        for (const bool against_next : {false, true}) {
-          ASSERT_EQ(run_between_walls(GetParam(), graph, against_next), "")
-              << pipeline << ", on " << to_string(graph.input());
+        for (const Type type : {Type::u8, channels % 2 == width % 2 ? Type::u16 : Type::f32}) {
+          const Graph graph = steps::parse(pipeline).lower({width, 4, channels, type});
+          for (const bool against_next : {false, true}) {
+            ASSERT_EQ(run_between_walls(GetParam(), graph, against_next), "")
+                << pipeline << ", on " << to_string(graph.input());
+          }
         }
       }
     }
@@ -113,12 +148,13 @@ double frames_of_memory_taken(const std::string& pipeline) {
 
 TEST(Memory, AFusedRunHoldsNoImageBetweenItsSteps) {
   EXPECT_TRUE(holds_in_a_child([] {
-    return frames_of_memory_taken("translate 9,9 | gaussian 1 | threshold 128 | open 3 | box 31") <
-           0.25;
+    return frames_of_memory_taken(
+               "divide (close 31) scale=255 | sharpen | resize scale=2 | crop 8000x5000 | "
+               "translate 9,9 | gaussian 1 | threshold 128 | open 3 | box 31") < 0.25;
   }));
   // A plan of two passes does hold one, and the measure must be able to see that.
   EXPECT_TRUE(
-      holds_in_a_child([] { return frames_of_memory_taken("box 3 | translate 9,9") > 0.75; }));
+      holds_in_a_child([] { return frames_of_memory_taken("box 3 | flip vertical") > 0.75; }));
 }
 
 }  // namespace

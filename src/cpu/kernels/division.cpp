@@ -11,30 +11,34 @@ int floor_log2(std::uint64_t value) { return 63 - std::countl_zero(value); }
 /// A reciprocal of 16 bits is exact for all 16-bit numbers if it is within `2^shift / divisor` of
 /// the true one, and of its two roundings one always is. Rounded down, it leaves whole quotients
 /// just short, which one more in the bias makes good.
-Division<std::uint16_t> by_16_bit_reciprocal(std::int64_t divisor, std::int64_t bias) {
+Division<u16> by_16_bit_reciprocal(std::int64_t divisor, std::int64_t bias) {
   const int shift = floor_log2(divisor);
   const std::int64_t one = std::int64_t{1} << (16 + shift);
   const std::int64_t below = (one - 1) / divisor;
   const bool round_down = one - below * divisor <= std::int64_t{1} << shift;
   if (round_down) ++bias;
-  return {.bias = static_cast<std::uint16_t>(std::max<std::int64_t>(bias, 0)),
-          .factor = static_cast<std::uint16_t>(round_down ? below : below + 1),
+  return {.bias = static_cast<u16>(std::max<std::int64_t>(bias, 0)),
+          .factor = static_cast<u16>(round_down ? below : below + 1),
           .shift = shift,
-          .deficit = static_cast<std::uint16_t>(std::clamp<std::int64_t>(-bias, 0, UINT16_MAX))};
+          .deficit = static_cast<u16>(std::clamp<std::int64_t>(-bias, 0, UINT16_MAX))};
 }
 
 /// Dividends have only 31 bits, and the spare bit makes the reciprocal exact when rounded up.
-Division<std::uint32_t> by_32_bit_reciprocal(std::uint64_t divisor, std::int64_t bias) {
-  const auto wrapped = static_cast<std::uint32_t>(bias);
+Division<u32> by_32_bit_reciprocal(std::uint64_t divisor, std::int64_t bias) {
+  const auto wrapped = static_cast<u32>(bias);
   if (std::has_single_bit(divisor)) return {wrapped, 1, floor_log2(divisor)};
   const int shift = 32 + floor_log2(divisor);
-  return {wrapped, static_cast<std::uint32_t>((std::uint64_t{1} << shift) / divisor + 1), shift};
+  return {wrapped, static_cast<u32>((std::uint64_t{1} << shift) / divisor + 1), shift};
 }
 
 }  // namespace
 
 template <class Sum>
 bool Division<Sum>::serves(const SumRange& range, std::int64_t bias, std::int64_t divisor) {
+  if (std::is_floating_point_v<Sum>) {
+    constexpr std::int64_t kMost = std::int64_t{1} << 49;
+    return std::max({range.greatest, -range.least, bias, -bias}) < kMost;
+  }
   if (sizeof(Sum) == 2) {
     return std::max({range.greatest - range.least, range.greatest + bias + 1, divisor}) <=
            UINT16_MAX;
@@ -49,13 +53,16 @@ Division<Sum> Division<Sum>::by(std::int64_t divisor, std::int64_t bias) {
     return by_16_bit_reciprocal(divisor, bias);
   } else if constexpr (sizeof(Sum) == 4) {
     return by_32_bit_reciprocal(divisor, bias);
+  } else if constexpr (std::is_floating_point_v<Sum>) {
+    return {static_cast<Sum>(bias) + 0.5, 1 / static_cast<Sum>(divisor)};
   } else {
     return {static_cast<Sum>(bias), static_cast<Sum>(divisor)};
   }
 }
 
-template struct Division<std::uint16_t>;
-template struct Division<std::uint32_t>;
-template struct Division<std::uint64_t>;
+template struct Division<u16>;
+template struct Division<u32>;
+template struct Division<u64>;
+template struct Division<f64>;
 
 }  // namespace pixfuse::cpu

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "cpu/kernels/numbers.hpp"
 #include "primitives/window.hpp"
 
 namespace pixfuse::cpu {
@@ -12,6 +13,9 @@ namespace pixfuse::cpu {
 ///     16 bits, x unsigned:  max(x - deficit, 0) * factor >> (16 + shift)
 ///     32 bits, x signed:    x * factor >> shift, and a factor of 1 needs no product
 ///     64 bits, x signed:    x / factor
+///     doubles:              x * factor, where the bias has an extra half to outweigh its error
+///
+/// `f32` is not rounded down, and takes `sum / factor + bias`.
 template <class Sum>
 struct Division {
   /// Whether every sum in the range would be divided exactly. Sums of 16 bits have no sign, so a
@@ -25,8 +29,9 @@ struct Division {
   Sum deficit = 0;  ///< Takes the place of a negative bias, which 16 bits cannot wrap.
 };
 
-extern template struct Division<std::uint16_t>;
-extern template struct Division<std::uint32_t>;
-extern template struct Division<std::uint64_t>;
+extern template struct Division<u16>;
+extern template struct Division<u32>;
+extern template struct Division<u64>;
+extern template struct Division<f64>;
 
 }  // namespace pixfuse::cpu

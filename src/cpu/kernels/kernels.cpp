@@ -1,46 +1,41 @@
-// Compiles the kernels for each instruction set: Highway includes this file again for every one.
-
-// The sets between these would add to the build and gain little.
-#define HWY_DISABLED_TARGETS ~(HWY_AVX3 | HWY_AVX2 | HWY_SSSE3 | HWY_NEON | HWY_EMU128 | HWY_SCALAR)
-// The kernels need whole blocks, so the last resort is emulated vectors rather than single lanes.
-// Highway avoids those with GCC before 12.3, whose vectoriser can spoil them; the build turns it
-// off.
-#define HWY_BROKEN_EMU128 0
-
+// Gathers the kernels of each instruction set. Here, as in the files that define them, Highway
+// includes the file again for every set.
 #include "cpu/kernels/kernels.hpp"
 
 #include <vector>
 
-#include "cpu/kernels/wide_sums.hpp"
+#include "cpu/kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/kernels.cpp"
 #include <hwy/foreach_target.h>
-
-#include "cpu/kernels/points-inl.hpp"
-#include "cpu/kernels/windows-inl.hpp"
+#include <hwy/highway.h>
 
 namespace pixfuse::cpu::HWY_NAMESPACE {
+
+// loops/ holds plain loops that the compiler vectorises.
+void add_point_loops(Kernels& kernels);
+void add_formula_loops(Kernels& kernels);
+void add_sum_loops(Kernels& kernels);
+void add_geometry_loops(Kernels& kernels);
+void add_total_loops(Kernels& kernels);
+// vectors/ holds those that need a choice of instructions.
+void add_point_vectors(Kernels& kernels);
+void add_sum_vectors(Kernels& kernels);
+void add_rank_vectors(Kernels& kernels);
+void add_resample_vectors(Kernels& kernels);
+
 namespace {
 
 Kernels table() {
-  return {.instruction_set = hwy::TargetName(HWY_TARGET),
-          .copy = copy,
-          .shuffle = shuffle,
-          .mix = mix,
-          .compare = compare,
-          .least = least,
-          .greatest = greatest,
-          .pair_bytes = pair<Byte, Pair>,
-          .pair_sums = pair<std::uint16_t, Pair>,
-          .pair_as_bytes = pair<Byte, BytePair>,
-          .weigh_pairs = weigh_pairs,
-          .weigh_byte_pairs = weigh_byte_pairs,
-          .add_widened = add<std::uint16_t, std::uint32_t>,
-          .distance = distance,
-          .sums16 = sum_kernels<std::uint16_t>(),
-          .sums32 = sum_kernels<std::uint32_t>(),
-          .sums64 = wide_sum_kernels()};
+  Kernels kernels{};
+  kernels.instruction_set = hwy::TargetName(HWY_TARGET);
+  for (const auto add :
+       {add_point_loops, add_formula_loops, add_sum_loops, add_geometry_loops, add_total_loops,
+        add_point_vectors, add_sum_vectors, add_rank_vectors, add_resample_vectors}) {
+    add(kernels);
+  }
+  return kernels;
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
-// The end of every chain: it pulls the rows of a strip, and stores or measures them.
+// The ends of a pass: they pull the rows of a strip, and store or measure them.
 #pragma once
 
 #include <memory>
 
-#include "core/executor.hpp"
 #include "cpu/stages/stage.hpp"
 
 namespace pixfuse::cpu {
@@ -15,12 +14,17 @@ class Sink {
   Sink& operator=(const Sink&) = delete;
   virtual ~Sink() = default;
 
-  /// Does one strip of one of the job's frames. A measurement adds to the frame's value.
-  virtual void run(const Job& job, Index frame, Index column, const Region& region) = 0;
+  virtual void start(const Frame& frame, const Region& region) = 0;
+  /// Called for each row of the region, from the top.
+  virtual void take(Index y) = 0;
 };
 
-std::unique_ptr<Sink> store_sink(StagePtr input);
-std::unique_ptr<Sink> reduce_sink(StagePtr input, const plan::Operation& operation,
-                                  const Kernels& kernels);
+using SinkPtr = std::unique_ptr<Sink>;
+
+/// `place` is an index into `Frame::places`.
+SinkPtr store_sink(StagePtr input, NodeId place, const Format& format, const Kernels& kernels);
+
+/// Adds to the totals in the node's place.
+SinkPtr reduce_sink(StagePtr input, const Operation& operation);
 
 }  // namespace pixfuse::cpu

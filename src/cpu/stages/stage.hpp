@@ -1,18 +1,32 @@
-// A pass is a chain of stages, each of which pulls rows from the one before.
+// A pass is a tree of stages, each of which pulls rows from those before it.
 #pragma once
 
+#include <any>
 #include <memory>
+#include <span>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/region.hpp"
-#include "pixfuse/view.hpp"
 
 namespace pixfuse::cpu {
 
-/// What all the stages of a chain are working on.
-struct Strip {
-  ConstView input;  ///< One frame.
-  Index column;     ///< Which of the pass's columns of strips it lies in.
+/// Where a node's result lies in memory: its frames, or their totals or values as a row each.
+struct Place {
+  Byte* data = nullptr;
+  Index pitch = 0;
+  Index frame_pitch = 0;  ///< 0 if one frame serves all.
+};
+
+/// What all the stages of a pass are working on.
+struct Frame {
+  std::span<const Place> places;  ///< By node.
+  Index index;
+
+  /// With only this frame.
+  [[nodiscard]] Place place(NodeId node) const {
+    const Place& all = places[node];
+    return {all.data + index * all.frame_pitch, all.pitch};
+  }
 };
 
 /// A stage holds buffers, so it serves one thread at a time.
@@ -23,22 +37,65 @@ class Stage {
   Stage& operator=(const Stage&) = delete;
   virtual ~Stage() = default;
 
-  /// Gets ready to give a region of its result, and readies the stages before it.
-  virtual void start(const Strip& strip, const Region& region) = 0;
+  /// Gets ready to give a region of its result, and starts each stage before it once.
+  virtual void start(const Frame& frame, const Region& region) = 0;
 
-  /// Gives the region's part of row `y`. Rows are asked for once each, from the top.
+  /// Gives the region's part of row `y`. Rows are asked for once each, from the top, unless the
+  /// stage and all before it keep nothing from row to row (see `Pass::gives_any_row`).
   ///
-  /// Returns `out` after filling it, or else the row's place in the input if it is there already.
-  /// `out` must lie in a `Buffer` if the region is narrower than `kLeastRun`.
+  /// Returns `out` after filling it, or else a place where the row is already, and stays for as
+  /// long as it can be needed. `out` must lie in a `Buffer` if the region is narrower than
+  /// `kLeastRun`.
   virtual const Byte* produce(Index y, Byte* out) = 0;
 };
 
 using StagePtr = std::unique_ptr<Stage>;
 
-/// These make the stage that carries out an operation on the result of `input`.
-StagePtr point_stage(StagePtr input, const plan::Operation& operation, const Kernels& kernels);
-StagePtr rank_stage(StagePtr input, const plan::Operation& operation, const Kernels& kernels);
-StagePtr separable_stage(StagePtr input, const plan::Operation& operation, const Kernels& kernels);
-StagePtr dense_stage(StagePtr input, const plan::Operation& operation, const Kernels& kernels);
+/// A node, as the stages for it are made. All that it refers to outlives them.
+struct Operation {
+  const Graph& graph;
+  NodeId id;
+  const Kernels& kernels;
+  std::any& shared;
+
+  template <class Kind>
+  [[nodiscard]] const Kind& as() const {
+    return std::get<Kind>(graph[id].primitive);
+  }
+  [[nodiscard]] NodeId input_id(int index) const { return graph[id].inputs[index]; }
+  [[nodiscard]] const Format& input(int index = 0) const { return graph[input_id(index)].format; }
+  [[nodiscard]] const Format& output() const { return graph[id].format; }
+  [[nodiscard]] Window window() const { return {graph[id].primitive, input()}; }
+
+  /// Tables that all threads share. They are made with the pass's first stages, before it runs.
+  template <class Make>
+  [[nodiscard]] const auto& tables(Make make) const {
+    if (!shared.has_value()) shared = make();
+    return *std::any_cast<decltype(make())>(&shared);
+  }
+};
+
+/// Gives a node that lies in memory, interleaved even if it is stored as planes.
+StagePtr read_stage(NodeId node, const Format& format, const Kernels& kernels);
+
+// These make the stages that carry out an operation on the result of `input`.
+StagePtr mix_stage(StagePtr input, const Operation& operation);
+StagePtr compare_stage(StagePtr input, const Operation& operation);
+StagePtr pick_stage(StagePtr input, StagePtr second, const Operation& operation);
+StagePtr formula_stage(StagePtr input, StagePtr second, const Operation& operation);
+StagePtr linear_stage(StagePtr input, const Operation& operation);
+StagePtr real_linear_stage(StagePtr input, const Operation& operation);
+StagePtr local_threshold_stage(StagePtr input, const Operation& operation);
+StagePtr rank_stage(StagePtr input, const Operation& operation);
+StagePtr remap_stage(StagePtr input, const Operation& operation);
+StagePtr resample_stage(StagePtr input, const Operation& operation);
+/// Reads its input from memory.
+StagePtr warp_stage(const Operation& operation);
+
+/// Gives the operation's input at any place, outside the image too, as `wrap` repeats it.
+StagePtr wrap_stage(StagePtr input, const Operation& operation);
+
+/// Lets a caller pass over rows of an input that must make them all.
+StagePtr skipping_stage(StagePtr input);
 
 }  // namespace pixfuse::cpu

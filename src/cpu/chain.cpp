@@ -1,0 +1,105 @@
+#include "cpu/chain.hpp"
+
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/overloaded.hpp"
+#include "cpu/stages/fork.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+/// Makes stages from the sinks back to memory.
+class Builder {
+ public:
+  Builder(const Pass& pass, const Kernels& kernels, SharedTables& tables)
+      : pass_(pass), graph_(pass.graph()), kernels_(kernels), tables_(tables) {}
+
+  [[nodiscard]] Operation operation(NodeId id) const {
+    return {graph_, id, kernels_, tables_.at(id)};
+  }
+
+  /// Called once for each taker of the node.
+  StagePtr rows_of(NodeId id) {
+    const Format& format = graph_[id].format;
+    if (pass_.group().reads_node(id)) return read_stage(id, format, kernels_);
+    if (pass_.takers(id) == 1) return stage_for(id);
+    std::vector<StagePtr>& branches = branches_[id];
+    if (branches.empty())
+      branches =
+          fork(stage_for(id), format.pixel_bytes(), pass_.drift(id).value(), pass_.takers(id));
+    StagePtr branch = std::move(branches.back());
+    branches.pop_back();
+    return branch;
+  }
+
+ private:
+  StagePtr first_input(NodeId id) {
+    const Node& node = graph_[id];
+    StagePtr input = rows_of(node.inputs.front());
+    if (wraps(node)) return wrap_stage(std::move(input), operation(id));
+    if (is_geometry(node) && !pass_.gives_any_row(node.inputs.front()))
+      return skipping_stage(std::move(input));
+    return input;
+  }
+
+  StagePtr second_input(NodeId id) {
+    const std::vector<NodeId>& inputs = graph_[id].inputs;
+    return inputs.size() > 1 && graph_[inputs[1]].is_image() ? rows_of(inputs[1]) : nullptr;
+  }
+
+  StagePtr stage_for(NodeId id) {
+    const Operation op = operation(id);
+    if (graph_[id].as<Warp>() != nullptr) return warp_stage(op);
+    StagePtr in = first_input(id);
+    return std::visit(
+        Overloaded{
+            [&](const Mix&) { return mix_stage(std::move(in), op); },
+            [&](const Compare&) { return compare_stage(std::move(in), op); },
+            [&](const Pick&) { return pick_stage(std::move(in), second_input(id), op); },
+            [&](const Formula&) { return formula_stage(std::move(in), second_input(id), op); },
+            [&](const Linear&) { return linear_stage(std::move(in), op); },
+            [&](const RealLinear&) { return real_linear_stage(std::move(in), op); },
+            [&](const Rank&) { return rank_stage(std::move(in), op); },
+            [&](const LocalThreshold&) { return local_threshold_stage(std::move(in), op); },
+            [&](const Remap&) { return remap_stage(std::move(in), op); },
+            [&](const Resample&) { return resample_stage(std::move(in), op); },
+            [&](const Replane&) { return std::move(in); },  // reading and storing see to planes
+            [](const auto&) {
+              expect(false, "a primitive that gives rows");
+              return StagePtr();
+            },
+        },
+        graph_[id].primitive);
+  }
+
+  const Pass& pass_;
+  const Graph& graph_;
+  const Kernels& kernels_;
+  SharedTables& tables_;
+  std::map<NodeId, std::vector<StagePtr>> branches_;  ///< Those that no taker has yet.
+};
+
+}  // namespace
+
+Chain::Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables) {
+  const Graph& graph = pass.graph();
+  Builder builder(pass, kernels, tables);
+  if (const auto id = pass.group().stores) {
+    sinks_.push_back(
+        store_sink(builder.rows_of(*id), place_to_store(graph, *id), graph[*id].format, kernels));
+  }
+  if (const auto id = pass.group().reduces) {
+    sinks_.push_back(
+        reduce_sink(builder.rows_of(graph[*id].inputs.front()), builder.operation(*id)));
+  }
+}
+
+void Chain::run(const Frame& frame, const Region& region) {
+  for (const SinkPtr& sink : sinks_) sink->start(frame, region);
+  for (Index y = region.rows.begin; y < region.rows.end; ++y) {
+    for (const SinkPtr& sink : sinks_) sink->take(y);
+  }
+}
+
+}  // namespace pixfuse::cpu

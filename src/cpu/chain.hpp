@@ -1,0 +1,32 @@
+#pragma once
+
+#include <any>
+#include <map>
+#include <vector>
+
+#include "cpu/pass.hpp"
+#include "cpu/stages/sink.hpp"
+
+namespace pixfuse::cpu {
+
+/// `Operation::shared`, by node.
+using SharedTables = std::map<NodeId, std::any>;
+
+/// The caller's output has the place after those of the nodes, since the result may be an input.
+inline NodeId place_to_store(const Graph& graph, NodeId id) {
+  return graph.stores() && id == graph.result() ? static_cast<NodeId>(graph.nodes().size()) : id;
+}
+
+/// All the stages of a pass, for one thread.
+class Chain {
+ public:
+  Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables);
+
+  /// Does one strip.
+  void run(const Frame& frame, const Region& region);
+
+ private:
+  std::vector<SinkPtr> sinks_;
+};
+
+}  // namespace pixfuse::cpu

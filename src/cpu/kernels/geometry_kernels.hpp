@@ -1,0 +1,92 @@
+// The kernels that move pixels, and those that make pixels between others.
+#pragma once
+
+#include <array>
+
+#include "cpu/kernels/numbers.hpp"
+#include "primitives/scalar/blends.hpp"
+
+namespace pixfuse::cpu {
+
+/// `out[to + i] = row[from + picks[i]]`. All of both blocks is touched.
+struct Shuffle {
+  static constexpr int kBytes = 16;
+  std::array<Byte, kBytes> picks;
+  std::int32_t from;
+  std::int32_t to;
+};
+
+/// One shuffle that repeats along a row, and takes a few whole pixels each time.
+struct RepeatedShuffle {
+  static constexpr Byte kKeep = 0x80;  ///< A pick that leaves the byte to another input.
+  std::array<std::array<Byte, Shuffle::kBytes>, 2> picks;  ///< For each input.
+  std::array<int, 2> in_step;
+  int out_step;
+};
+
+struct MoveKernels {
+  /// Unlike `memcpy`, it also fetches the rows that will follow.
+  void (*copy)(const Byte* in, Byte* out, Index count);
+  void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Byte* out);
+  /// `second` may be null.
+  void (*repeat_shuffle)(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
+                         Byte* out, Index times);
+};
+
+/// The rows that are resampled together. Turned on their side, each sample's place along the row
+/// holds a vector of them, and a tap is one product for all.
+inline constexpr int kBundle = 16;
+
+/// The footprint of one result of resampling.
+struct Blend {
+  Index first;
+  std::span<const std::int32_t> weights;
+};
+
+template <class T>
+struct ResampleKernels {
+  /// `bundle[i * kBundle + r] = rows[r][i]`, and back.
+  void (*bundle)(const T* const* rows, T* bundle, Index count);
+  void (*unbundle)(const T* bundle, T* const* rows, Index count);
+
+  /// From one bundle to another. `origin` is the column of the first pixel of `in`.
+  using Along = void (*)(std::span<const Blend> blends, const T* in, Index origin, int channels,
+                         T* out);
+  using Down = void (*)(Terms<T> rows, const std::int32_t* weights, int channels, T* out,
+                        Index pixels);
+  /// The second of each weighs colours by alpha.
+  std::array<Along, 2> along;
+  std::array<Down, 2> down;
+};
+
+/// Where a run of a warp's pixels lies in the source.
+struct WarpRun {
+  static constexpr int kMost = 256;
+  alignas(64) std::array<int, kMost> column;
+  alignas(64) std::array<int, kMost> row;
+  alignas(64) std::array<f32, kMost> across;
+  alignas(64) std::array<f32, kMost> down;
+  int count;
+};
+
+/// The samples around each pixel of such a run: upper left, upper right, lower left, lower right.
+template <class T>
+struct Corners {
+  alignas(64) std::array<std::array<T, (WarpRun::kMost + 16) * 4>, 4> samples;
+};
+
+template <class T>
+struct WarpKernels {
+  void (*locate)(const scalar::Projection& projection, int x, int y, WarpRun& run);
+  void (*interpolate)(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
+                      T* out);
+};
+
+/// Between interleaved channels and a run for each. Runs are counted in pixels.
+template <class T>
+struct PlaneKernels {
+  void (*split)(const T* in, int channels, T* const* planes, Index count);
+  void (*merge)(const T* const* planes, int channels, T* out, Index count);
+};
+
+}  // namespace pixfuse::cpu

@@ -1,0 +1,198 @@
+// Planes, warps, and resampling with alpha.
+#include <algorithm>
+
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/loops/geometry.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/loops/loops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::cpu::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+void split(const T* in, int channels, T* const* planes, Index count) {
+  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (int c = 0; c < stride; ++c)
+      fill(planes[c], count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return in[i * stride + c]; });
+  });
+}
+
+template <class T>
+void merge(const T* const* planes, int channels, T* HWY_RESTRICT out, Index count) {
+  std::array<const T*, kMaxChannels> from{};
+  std::copy_n(planes, channels, from.begin());
+  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (Index i = 0; i < count; ++i) {
+      for (int c = 0; c < stride; ++c) out[i * stride + c] = from[c][i];
+    }
+  });
+}
+
+template <bool kPerspective, bool kNearest>
+void locate_by(scalar::Projection projection, int x, int y, WarpRun& run) {
+  projection.perspective = kPerspective;
+  projection.nearest = kNearest;
+  const int count = run.count;
+  for (int i = 0; i < count; ++i) {
+    scalar::Between column{};
+    scalar::Between row{};
+    projection.locate(x + i, y, column, row);
+    run.column[i] = column.index;
+    run.row[i] = row.index;
+    run.across[i] = column.fraction;
+    run.down[i] = row.fraction;
+  }
+}
+
+void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
+  static constexpr std::array kLoops{locate_by<false, false>, locate_by<false, true>,
+                                     locate_by<true, false>, locate_by<true, true>};
+  kLoops[2 * projection.perspective + projection.nearest](projection, x, y, run);
+}
+
+/// `corner(k)` gives each of the four.
+template <class T, class Corner>
+HWY_INLINE f32 between(Corner corner, f32 across, f32 down) {
+  return scalar::interpolate<T>(scalar::interpolate<T>(corner(0), corner(1), across),
+                                scalar::interpolate<T>(corner(2), corner(3), across), down);
+}
+
+template <class T>
+void interpolate_with_alpha(const WarpRun& run, const Corners<T>& corners, int channels,
+                            T* HWY_RESTRICT out) {
+  const int count = run.count;
+  with_channels<4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (Index i = 0; i < count; ++i) {
+      const Index last = i * stride + stride - 1;
+      const auto alpha_at = [&](int k)
+                                PIXFUSE_INLINE_LAMBDA -> f32 { return corners.samples[k][last]; };
+      const f32 alpha = between<T>(alpha_at, run.across[i], run.down[i]);
+      for (int c = 0; c < stride - 1; ++c) {
+        const auto product = [&](int k) PIXFUSE_INLINE_LAMBDA {
+          return corners.samples[k][i * stride + c] * alpha_at(k);
+        };
+        const f32 sum = between<T>(product, run.across[i], run.down[i]);
+        out[i * stride + c] = scalar::to_sample<T>(scalar::real_weighted_colour(sum, alpha));
+      }
+      out[last] = scalar::to_sample<T>(alpha);
+    }
+  });
+}
+
+/// Repeats each pixel's fraction for all its channels.
+HWY_NOINLINE void spread(const f32* fractions, int channels, f32* HWY_RESTRICT out, Index count) {
+  with_channels<2, 3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (Index i = 0; i < count; ++i) {
+      for (int c = 0; c < stride; ++c) out[i * stride + c] = fractions[i];
+    }
+  });
+}
+
+template <class T>
+void interpolate(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
+                 T* out) {
+  if (weigh_alpha) return interpolate_with_alpha(run, corners, channels, out);
+  alignas(64) std::array<std::array<f32, WarpRun::kMost * kMaxChannels>, 2> for_samples;
+  std::array fractions{run.across.data(), run.down.data()};
+  for (int axis = 0; axis < 2 && channels > 1; ++axis) {
+    spread(fractions[axis], channels, for_samples[axis].data(), run.count);
+    fractions[axis] = for_samples[axis].data();
+  }
+  fill(out, Index{run.count} * channels, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto corner = [&](int k) PIXFUSE_INLINE_LAMBDA -> f32 { return corners.samples[k][i]; };
+    return scalar::to_sample<T>(between<T>(corner, fractions[0][i], fractions[1][i]));
+  });
+}
+
+/// Blends `kBundle` pixels, whose channels lie one after another from `run(k)` on.
+template <class T, class Run>
+HWY_INLINE void blend_with_alpha(std::span<const std::int32_t> weights, Run run, int channels,
+                                 T* out) {
+  using Sum = std::conditional_t<sizeof(T) == 2, i64, f64>;  // doubles cannot hold those of `u16`
+  const int last = (channels - 1) * kBundle;
+  std::array<Sum, kBundle> alpha{};
+  for (std::size_t k = 0; k < weights.size(); ++k) {
+    const T* in = run(k);
+    for (int i = 0; i < kBundle; ++i) alpha[i] += static_cast<Sum>(weights[k]) * in[last + i];
+  }
+  for (int first = 0; first < last; first += kBundle) {
+    std::array<Sum, kBundle> sums{};
+    for (std::size_t k = 0; k < weights.size(); ++k) {
+      const T* in = run(k);
+      for (int i = 0; i < kBundle; ++i)
+        sums[i] += weights[k] * (static_cast<Sum>(in[first + i]) * in[last + i]);
+    }
+    fill(out + first, kBundle,
+         [&](Index i) PIXFUSE_INLINE_LAMBDA { return colour_of<T>(sums[i], alpha[i]); });
+  }
+  using Exact = std::conditional_t<sizeof(T) == 1, int, Sum>;
+  fill(out + last, kBundle, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    return scalar::resampled<T>(static_cast<Exact>(alpha[i]));
+  });
+}
+
+template <class T>
+void along_with_alpha(std::span<const Blend> blends, const T* in, Index origin, int channels,
+                      T* out) {
+  const Index pixel = channels * kBundle;
+  for (const Blend& each : blends) {
+    const T* first = in + (each.first - origin) * pixel;
+    blend_with_alpha(
+        each.weights, [&](Index k) PIXFUSE_INLINE_LAMBDA { return first + k * pixel; }, channels,
+        out);
+    out += pixel;
+  }
+}
+
+template <class T>
+void down_with_alpha(Terms<T> rows, const std::int32_t* weights, int channels, T* HWY_RESTRICT out,
+                     Index pixels) {
+  using Sum = std::conditional_t<sizeof(T) == 2, i64, f64>;
+  using Exact = std::conditional_t<sizeof(T) == 1, int, Sum>;
+  constexpr Index kPart = 128;
+  with_channels<4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (Index first = 0; first < pixels; first += kPart) {
+      const Index count = std::min(+kPart, pixels - first);
+      std::array<std::array<Sum, kPart>, kMaxChannels> sums{};
+      for (std::size_t k = 0; k < rows.size(); ++k) {
+        const T* in = rows[k] + first * stride;
+        const Sum weight = weights[k];
+        for (Index i = 0; i < count; ++i) {
+          const Sum alpha = in[i * stride + stride - 1];
+          for (int c = 0; c < stride - 1; ++c) sums[c][i] += weight * (in[i * stride + c] * alpha);
+          sums[stride - 1][i] += weight * alpha;
+        }
+      }
+      for (Index i = 0; i < count; ++i) {
+        T* pixel = out + (first + i) * stride;
+        const Sum alpha = sums[stride - 1][i];
+        for (int c = 0; c < stride - 1; ++c) pixel[c] = colour_of<T>(sums[c][i], alpha);
+        pixel[stride - 1] = scalar::resampled<T>(static_cast<Exact>(alpha));
+      }
+    }
+  });
+}
+
+template <class T>
+void add_geometry(Kernels& kernels) {
+  kernels.get<PlaneKernels<T>>() = {split<T>, merge<T>};
+  kernels.get<WarpKernels<T>>() = {locate, interpolate<T>};
+  kernels.get<ResampleKernels<T>>().along[1] = along_with_alpha<T>;
+  kernels.get<ResampleKernels<T>>().down[1] = down_with_alpha<T>;
+}
+
+}  // namespace
+
+void add_geometry_loops(Kernels& kernels) {
+  add_geometry<u8>(kernels);
+  add_geometry<u16>(kernels);
+  add_geometry<f32>(kernels);
+}
+
+}  // namespace pixfuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,135 @@
+// Points other than formulas, and conversions between kinds of number.
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/loops/points.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/loops/loops-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::cpu::HWY_NAMESPACE {
+namespace {
+
+using Operation = scalar::Combine::Operation;
+
+template <class T>
+void mix(const T* in, const Mix& mix, int channels, T* out, Index count) {
+  const std::array<int, kMaxChannels> weights = mix.weights;
+  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    fill(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      if constexpr (scalar::kIsReal<T>) {
+        const auto term = [&](int c) PIXFUSE_INLINE_LAMBDA {
+          const f32 weight = static_cast<f32>(weights[c]) / (1 << Mix::kFractionBits);
+          const f32 product = c < stride ? weight * in[i * stride + c] : 0;
+          return weight == 0 ? 0 : product;
+        };
+        return (term(0) + term(2)) + term(1);
+      } else {
+        u32 sum = 1 << (Mix::kFractionBits - 1);
+        for (int c = 0; c < stride; ++c) sum += weights[c] * in[i * stride + c];
+        return sum >> Mix::kFractionBits;
+      }
+    });
+  });
+}
+
+template <class T>
+void compare(const T* in, const f32* levels, bool invert, u8* out, Index count) {
+  const u8 flip = invert ? 255 : 0;
+  fill(out, count,
+       [=](Index i) PIXFUSE_INLINE_LAMBDA { return (in[i] >= levels[i] ? 255 : 0) ^ flip; });
+}
+
+template <class T>
+void combine(Operation operation, const T* a, const T* b, T* out, Index count) {
+  const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
+    fill(out, count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return result(a[i], b[i]); });
+  };
+  using scalar::greatest;
+  using scalar::least;
+  if (operation == Operation::add)
+    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return x + least<T>(y, ~x); });
+  if (operation == Operation::subtract)
+    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return x - least(x, y); });
+  if (operation == Operation::difference)
+    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return greatest(x, y) - least(x, y); });
+  if (operation == Operation::mask)
+    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return y == 0 ? T{0} : x; });
+}
+
+template <class T>
+void premultiply(const T* in, int channels, Product<T>* HWY_RESTRICT out, Index pixels) {
+  with_channels<4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (Index i = 0; i < pixels * stride; i += stride) {
+      const Product<T> alpha = in[i + stride - 1];
+      for (int c = 0; c < stride - 1; ++c) out[i + c] = in[i + c] * alpha;
+      out[i + stride - 1] = alpha;
+    }
+  });
+}
+
+template <class T>
+void square(const T* in, Square<T>* out, Index count) {
+  fill(out, count,
+       [=](Index i) PIXFUSE_INLINE_LAMBDA { return static_cast<Square<T>>(in[i]) * in[i]; });
+}
+
+template <class T>
+void sauvola(const scalar::Sauvola& test, const T* in, const f64* sums, const f64* squares, u8* out,
+             Index count) {
+  fill(out, count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
+    return test.passes(in[i], sums[i], squares[i]) ? 255 : 0;
+  });
+}
+
+template <class T>
+void add_points(PointKernels<T>& kernels) {
+  if constexpr (sizeof(T) > 1) kernels.mix = mix<T>;
+  if constexpr (!scalar::kIsReal<T>) kernels.combine = combine<T>;
+  kernels.compare = compare<T>;
+  kernels.premultiply = premultiply<T>;
+  kernels.square = square<T>;
+  kernels.sauvola = sauvola<T>;
+}
+
+template <class From, class To>
+void cast(const Byte* in, Byte* out, Index count) {
+  fill(row_of<To>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return row_of<From>(in)[i]; });
+}
+
+template <class From, class... To>
+void add_casts(ConversionKernels& kernels) {
+  ((kernels.casts[static_cast<int>(kNumber<From>)][static_cast<int>(kNumber<To>)] = cast<From, To>),
+   ...);
+}
+
+void to_rank_keys(const Byte* in, Byte* out, Index count) {
+  fill(row_of<u32>(out), count,
+       [=](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::rank_key(row_of<f32>(in)[i]); });
+}
+
+void from_rank_keys(const Byte* in, Byte* out, Index count) {
+  fill(row_of<f32>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
+    return scalar::from_rank_key<f32>(row_of<u32>(in)[i]);
+  });
+}
+
+}  // namespace
+
+void add_point_loops(Kernels& kernels) {
+  add_points<u8>(kernels);
+  add_points<u16>(kernels);
+  add_points<f32>(kernels);
+  add_casts<u8, u32, u64, f32, f64>(kernels);
+  add_casts<u16, u32, u64, f32, f64>(kernels);
+  add_casts<u32, u64, f64>(kernels);
+  add_casts<u64, f64>(kernels);
+  add_casts<f32, f64>(kernels);
+  kernels.to_rank_keys = to_rank_keys;
+  kernels.from_rank_keys = from_rank_keys;
+}
+
+}  // namespace pixfuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,71 @@
+// The kernels that map single pixels.
+#pragma once
+
+#include <array>
+
+#include "cpu/kernels/numbers.hpp"
+#include "primitives/point.hpp"
+#include "primitives/scalar/blends.hpp"
+
+namespace pixfuse::cpu {
+
+/// Takes each of `count` samples to one of another kind.
+using MapKernel = void (*)(const Byte* in, Byte* out, Index count);
+
+/// Holds the product of two samples.
+template <class T>
+using Product = std::conditional_t<sizeof(T) == 1, u16, std::conditional_t<sizeof(T) == 2, u32, T>>;
+
+/// Holds the square of a sample exactly.
+template <class T>
+using Square = std::conditional_t<scalar::kIsReal<T>, f64, Product<T>>;
+
+/// For each type of sample.
+template <class T>
+struct PointKernels {
+  /// Its runs are counted in pixels, of 1 to 4 channels.
+  void (*mix)(const T* in, const Mix& mix, int channels, T* out, Index count);
+  /// `out[i]` is 255 where `(in[i] >= levels[i]) != invert`.
+  void (*compare)(const T* in, const f32* levels, bool invert, u8* out, Index count);
+  /// `scalar::Combine` with a scale of 1, where it needs no floats. Null for `f32`.
+  void (*combine)(scalar::Combine::Operation operation, const T* a, const T* b, T* out,
+                  Index count);
+  /// Multiplies each colour by its pixel's alpha.
+  void (*premultiply)(const T* in, int channels, Product<T>* out, Index pixels);
+  void (*square)(const T* in, Square<T>* out, Index count);
+  void (*sauvola)(const scalar::Sauvola& test, const T* in, const f64* sums, const f64* squares,
+                  u8* out, Index count);
+};
+
+/// The runs of a formula. Whatever depends on the channel is spelled out for each sample.
+struct FormulaRuns {
+  const f32* value;
+  const f32* other;  ///< The second image or the constant; for `Flatten`, the last channel.
+  /// The multiplier, offset and divisor of `Scale`. The others have at most one: the given value of
+  /// `Combine`, or the colour of `Flatten`.
+  std::array<const f32*, 3> per_channel;
+  f32* out;
+  Index count;
+};
+
+struct FormulaKernels {
+  void (*scale)(const scalar::Scale& rule, const FormulaRuns& runs);
+  void (*curve)(const scalar::Curve& rule, const FormulaRuns& runs);
+  void (*combine)(const scalar::Combine& rule, const FormulaRuns& runs);
+  void (*flatten)(const scalar::Flatten& rule, const FormulaRuns& runs);
+  /// `scalar::to_sample`, for each `Type`.
+  std::array<MapKernel, 5> round;
+};
+
+struct ConversionKernels {
+  /// Casts, by the `Number` of their source and target. Only those that widen exist.
+  std::array<std::array<MapKernel, kNumberCount>, kNumberCount> casts;
+  MapKernel to_rank_keys;
+  MapKernel from_rank_keys;
+
+  [[nodiscard]] MapKernel cast(Number from, Number to) const {
+    return casts[static_cast<int>(from)][static_cast<int>(to)];
+  }
+};
+
+}  // namespace pixfuse::cpu

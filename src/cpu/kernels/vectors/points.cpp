@@ -1,0 +1,155 @@
+// Kernels that move, map or compare single bytes.
+#include <cstdlib>
+
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/vectors/points.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/vectors/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::cpu::HWY_NAMESPACE {
+namespace {
+
+void copy(const Byte* in, Byte* out, Index count) {
+  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(in + i);
+    look_ahead(out + i);
+    store(load<Byte>(in + i), out + i);
+  });
+}
+
+void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Byte* out) {
+  const hn::FixedTag<Byte, Shuffle::kBytes> block;
+  for (const Shuffle& each : shuffles) {
+    look_ahead(row + each.from);
+    look_ahead(out + each.to);
+    const auto picks = hn::LoadU(block, each.picks.data());
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + each.from), picks), block,
+               out + each.to);
+  }
+}
+
+void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
+                    Byte* out, Index times) {
+  const hn::FixedTag<Byte, Shuffle::kBytes> block;
+  const auto [picks, in_step, out_step] = shuffle;
+  const auto first_picks = hn::LoadU(block, picks[0].data());
+  const auto second_picks = hn::LoadU(block, picks[1].data());
+  for (; times > 0; --times, first += in_step[0], out += out_step) {
+    look_ahead(first);
+    look_ahead(out);
+    auto bytes = hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks);
+    if (second != nullptr) {
+      bytes = hn::Or(bytes, hn::TableLookupBytesOr0(hn::LoadU(block, second), second_picks));
+      second += in_step[1];
+    }
+    hn::StoreU(bytes, block, out);
+  }
+}
+
+/// Takes a block that starts with four pixels to the pairs (`first`, `first + 1`) of their
+/// channels. An absent channel picks a neighbour's sample, and has no weight.
+HWY_INLINE Vector<Byte> channel_pair_picks(int channels, int first) {
+  constexpr u32 kHighBytesZero = 0x8000'8000;
+  HWY_ALIGN std::array<u32, 4> picks{};
+  for (int pixel = 0; pixel < 4; ++pixel) {
+    const u32 at = pixel * channels + first;
+    picks[pixel] = kHighBytesZero | at | (at + 1) << 16;
+  }
+  return as<Byte>(hn::LoadDup128(Tag<u32>(), picks.data()));
+}
+
+/// Negated, because a weight may be 2^15, and 16 signed bits hold only its negative.
+HWY_INLINE Vector<std::int16_t> negated_weight_pair(const Mix& mix, int first) {
+  return as<std::int16_t>(splat(pair_of<Pair>(-mix.weights[first], -mix.weights[first + 1])));
+}
+
+/// A vector of results is made in quarters, with a pixel to each 32-bit lane. Each quarter loads a
+/// whole vector, and deals four pixels to each block; the last loads early, so as not to overshoot.
+template <int kChannels>
+void mix_channels(const Byte* in, const Mix& mix, Byte* out, Index count) {
+  constexpr int kLastLane = kLanes<std::int32_t> - 1;
+  constexpr int kEarlyLanes = kBlocks * (4 - kChannels);
+  const LaneOrder deal([](int lane) { return lane / 4 * kChannels + lane % 4; });
+  const LaneOrder deal_last(
+      [](int lane) { return std::min(lane / 4 * kChannels + lane % 4 + kEarlyLanes, +kLastLane); });
+  const auto low_picks = channel_pair_picks(kChannels, 0);
+  const auto high_picks = channel_pair_picks(kChannels, 2);
+  const auto low_weights = negated_weight_pair(mix, 0);
+  const auto high_weights = negated_weight_pair(mix, 2);
+  const auto half = splat<std::int32_t>(1 << (Mix::kFractionBits - 1));
+  const Narrower<std::int32_t> narrow;
+
+  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto quarter = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      const Byte* first = in + (i + k * kLanes<std::int32_t>)*kChannels;
+      const auto pixels =
+          k < 3 ? deal(load<Byte>(first)) : deal_last(load<Byte>(first - Index{4} * kEarlyLanes));
+      const auto low = as<std::int16_t>(hn::TableLookupBytesOr0(pixels, low_picks));
+      const auto high = as<std::int16_t>(hn::TableLookupBytesOr0(pixels, high_picks));
+      const auto sum =
+          hn::Add(multiply_pairs(low, low_weights), multiply_pairs(high, high_weights));
+      return hn::ShiftRight<Mix::kFractionBits>(hn::Sub(half, sum));
+    };
+    HWY_UNROLL(4)
+    for (int c = 0; c < kChannels; ++c) look_ahead(in + i * kChannels + c * kLanes<Byte>);
+    store(narrow(quarter), out + i);
+  });
+}
+
+void mix(const Byte* in, const Mix& mix, int channels, Byte* out, Index count) {
+  if (channels == 1) copy(in, out, count);
+  if (channels == 2) mix_channels<2>(in, mix, out, count);
+  if (channels == 3) mix_channels<3>(in, mix, out, count);
+  if (channels == 4) mix_channels<4>(in, mix, out, count);
+}
+
+void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
+  const auto levels = splat(level);
+  const auto flip = splat<Byte>(invert ? 255 : 0);
+  const auto test = [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto reached = hn::Eq(hn::Min(load<Byte>(in + i), levels), levels);
+    store(hn::Xor(hn::VecFromMask(Tag<Byte>(), reached), flip), out + i);
+  };
+  // This runs at the speed of memory, where a store that straddles two cache lines shows.
+  const auto misalignment =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(out) % kLanes<Byte>);
+  test(0);
+  for_each_vector<Byte>(kLanes<Byte> - misalignment, count, test);
+}
+
+i64 distance(const Byte* a, const Byte* b, Index count) {
+  if (count < kLanes<Byte>) {
+    i64 sum = 0;
+    for (Index i = 0; i < count; ++i) sum += std::abs(a[i] - b[i]);
+    return sum;
+  }
+  const auto gaps = [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto x = load<Byte>(a + i);
+    const auto y = load<Byte>(b + i);
+    return hn::Sub(hn::Max(x, y), hn::Min(x, y));
+  };
+  const Index last = count - kLanes<Byte>;
+  auto sums = splat<std::uint64_t>(0);
+  Index i = 0;
+  for (; i < last; i += kLanes<Byte>) sums = hn::Add(sums, hn::SumsOf8(gaps(i)));
+  const auto counted = hn::FirstN(Tag<Byte>(), i - last);
+  sums = hn::Add(sums, hn::SumsOf8(hn::IfThenZeroElse(counted, gaps(last))));
+  return static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), sums)));
+}
+
+}  // namespace
+
+void add_point_vectors(Kernels& kernels) {
+  kernels.get<MoveKernels>() = {copy, shuffle, repeat_shuffle};
+  kernels.get<PointKernels<u8>>().mix = mix;
+  kernels.compare_bytes = compare;
+  kernels.get<TotalKernels<u8>>().distance = distance;
+}
+
+}  // namespace pixfuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

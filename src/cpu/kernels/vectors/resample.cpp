@@ -1,0 +1,179 @@
+// Resampling without alpha, and the transposes that let it work on many rows at once.
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/vectors/resample.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/vectors/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Turns a square of samples that is one block wide. Each round deals the two halves together, as
+/// in a riffle shuffle, which moves one bit of the row index into the column index.
+template <class T, class From, class To>
+HWY_INLINE void transpose(From from, To to) {
+  constexpr int kSide = 16 / sizeof(T);
+  const hn::FixedTag<T, kSide> block;
+  hn::Vec<decltype(block)> rows[kSide];
+  hn::Vec<decltype(block)> dealt[kSide];
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) rows[i] = hn::LoadU(block, from(i));
+  HWY_UNROLL(4)
+  for (int round = 1; round < kSide; round *= 2) {
+    HWY_UNROLL(8)
+    for (int i = 0; i < kSide / 2; ++i) {
+      dealt[2 * i] = hn::InterleaveLower(block, rows[i], rows[i + kSide / 2]);
+      dealt[2 * i + 1] = hn::InterleaveUpper(block, rows[i], rows[i + kSide / 2]);
+    }
+    HWY_UNROLL(16)
+    for (int i = 0; i < kSide; ++i) rows[i] = dealt[i];
+  }
+  HWY_UNROLL(16)
+  for (int i = 0; i < kSide; ++i) hn::StoreU(rows[i], block, to(i));
+}
+
+/// Calls `body(i, row)` for each square of a bundle.
+template <class T, class Body>
+HWY_INLINE void for_each_square(Index count, Body body) {
+  constexpr int kSide = 16 / sizeof(T);
+  const Index last = std::max<Index>(count - kSide, 0);
+  for (Index i = 0; i < count; i += kSide) {
+    for (int row = 0; row < kBundle; row += kSide) body(std::min(i, last), row);
+  }
+}
+
+template <class T>
+void bundle(const T* const* rows, T* out, Index count) {
+  for_each_square<T>(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
+    transpose<T>([&](int k) PIXFUSE_INLINE_LAMBDA { return rows[row + k] + i; },
+                 [&](int k) PIXFUSE_INLINE_LAMBDA { return out + (i + k) * kBundle + row; });
+  });
+}
+
+template <class T>
+void unbundle(const T* in, T* const* rows, Index count) {
+  for_each_square<T>(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
+    transpose<T>([&](int k) PIXFUSE_INLINE_LAMBDA { return in + (i + k) * kBundle + row; },
+                 [&](int k) PIXFUSE_INLINE_LAMBDA { return rows[row + k] + i; });
+  });
+}
+
+/// Doubles hold the sums of `u16` exactly, and are what `f32` is summed in.
+template <class T>
+using Lane = std::conditional_t<sizeof(T) == 1, std::int32_t, f64>;
+
+template <class T>
+HWY_INLINE Vector<Lane<T>> widened(const T* samples) {
+  const Tag<Lane<T>> wide;
+  const auto narrow = hn::LoadU(hn::Rebind<T, decltype(wide)>(), samples);
+  if constexpr (sizeof(T) == 2) {
+    return hn::PromoteTo(wide, hn::PromoteTo(hn::Rebind<std::int32_t, decltype(wide)>(), narrow));
+  } else {
+    return hn::PromoteTo(wide, narrow);
+  }
+}
+
+/// The rest of `scalar::resampled`, for a sum that began as the rounding's half.
+template <class T>
+HWY_INLINE void store_resampled(Vector<Lane<T>> sum, T* out) {
+  const hn::Rebind<T, Tag<Lane<T>>> narrow;
+  if constexpr (sizeof(T) == 1) {
+    hn::StoreU(hn::DemoteTo(narrow, hn::ShiftRight<scalar::kWeightBits<T>>(sum)), narrow, out);
+  } else if constexpr (sizeof(T) == 2) {
+    const auto whole =
+        hn::DemoteTo(hn::Rebind<std::int32_t, Tag<f64>>(), hn::Mul(sum, splat(0x1p-30)));
+    hn::StoreU(hn::DemoteTo(narrow, whole), narrow, out);
+  } else {
+    hn::StoreU(hn::DemoteTo(narrow, hn::Mul(sum, splat(0x1p-30))), narrow, out);
+  }
+}
+
+/// Blends `kVectors` vectors of the runs that start at `run(k)`.
+template <int kVectors, class T, class Run>
+HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
+  constexpr Index kStep = kLanes<Lane<T>>;
+  constexpr Lane<T> kHalf = scalar::kIsReal<T> ? 0 : 1 << (scalar::kWeightBits<T> - 1);
+  Vector<Lane<T>> sums[kVectors];
+  HWY_UNROLL(4)
+  for (int v = 0; v < kVectors; ++v) sums[v] = splat(kHalf);
+  for (std::size_t k = 0; k < weights.size(); ++k) {
+    const auto weight = splat<Lane<T>>(weights[k]);
+    const T* samples = run(k);
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) {
+      sums[v] = hn::Add(sums[v], hn::Mul(widened(samples + v * kStep), weight));
+    }
+  }
+  if constexpr (sizeof(T) == 1 && kVectors == 4) {
+    const Narrower<std::int32_t> narrow;
+    store(narrow([&](int v) PIXFUSE_INLINE_LAMBDA {
+            return hn::ShiftRight<scalar::kWeightBits<T>>(sums[v]);
+          }),
+          out);
+  } else {
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) store_resampled(sums[v], out + v * kStep);
+  }
+}
+
+/// A bundled pixel is `kBundle` samples for each channel, taken `kVectors` vectors at a time.
+template <int kVectors, class T>
+void along_in(std::span<const Blend> blends, const T* in, Index origin, Index pixel, T* out) {
+  for (const Blend& each : blends) {
+    const T* first = in + (each.first - origin) * pixel;
+    for (Index i = 0; i < pixel; i += kVectors * kLanes<Lane<T>>) {
+      blend<kVectors>(
+          each.weights, [&](Index k) PIXFUSE_INLINE_LAMBDA { return first + k * pixel + i; },
+          out + i);
+    }
+    out += pixel;
+  }
+}
+
+template <class T>
+void along(std::span<const Blend> blends, const T* in, Index origin, int channels, T* out) {
+  const Index pixel = channels * kBundle;
+  const Index vectors = pixel / kLanes<Lane<T>>;
+  const auto loop = vectors % 4 == 0   ? along_in<4, T>
+                    : vectors % 3 == 0 ? along_in<3, T>
+                    : vectors % 2 == 0 ? along_in<2, T>
+                                       : along_in<1, T>;
+  loop(blends, in, origin, pixel, out);
+}
+
+template <class T>
+void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Index pixels) {
+  constexpr Index kStep = 4 * kLanes<Lane<T>>;
+  const Index count = pixels * channels;
+  const Index last = std::max<Index>(count - kStep, 0);
+  for (Index next = 0; next < count; next += kStep) {
+    const Index i = std::min(next, last);
+    look_ahead(out + i);
+    blend<4>(
+        {weights, rows.size()}, [&](Index k) PIXFUSE_INLINE_LAMBDA { return rows[k] + i; },
+        out + i);
+  }
+}
+
+template <class T>
+void add_resampling(ResampleKernels<T>& kernels) {
+  kernels.bundle = bundle<T>;
+  kernels.unbundle = unbundle<T>;
+  kernels.along[0] = along<T>;
+  kernels.down[0] = down<T>;
+}
+
+}  // namespace
+
+void add_resample_vectors(Kernels& kernels) {
+  add_resampling<u8>(kernels);
+  add_resampling<u16>(kernels);
+  add_resampling<f32>(kernels);
+}
+
+}  // namespace pixfuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,96 @@
+// The kernels that combine several runs, which is all that a window does.
+#pragma once
+
+#include <array>
+
+#include "cpu/kernels/division.hpp"
+#include "cpu/kernels/numbers.hpp"
+
+namespace pixfuse::cpu {
+
+/// `out[i]` is the least, the greatest, the median or the sum of `terms[k][i]` over k.
+template <class T>
+using FoldKernel = void (*)(Terms<T> terms, T* out, Index count);
+
+/// `out[i]` is the sum of `weights[k] * terms[k][i]`, in the order of k.
+template <class T, class Sum>
+using WeighKernel = void (*)(Terms<T> terms, const Sum* weights, Sum* out, Index count);
+
+/// Integer sums are unsigned and wrap around, so only a finished sum has to fit its type.
+template <class T, class Sum>
+struct SumKernels {
+  void (*add)(Terms<T> terms, Sum* out, Index count);
+  WeighKernel<T, Sum> weigh;
+  /// `sums[i] += entering[i] - leaving[i]`
+  void (*slide)(const T* entering, const T* leaving, Sum* sums, Index count);
+};
+
+/// From finished sums to samples.
+template <class Sum, class T>
+struct QuotientKernels {
+  /// Rounds down, and saturates.
+  void (*divide)(const Sum* sums, const Division<Sum>& division, T* out, Index count);
+  /// `sums[i] = |sums[i] + shortfall|`, where the top bit is a sign.
+  void (*drop_signs)(Sum* sums, Sum shortfall, Index count);
+  /// Sets the colours to their sums over that of alpha. Only for sums of 64 bits, and `f32`.
+  void (*weigh_colours)(const Sum* sums, int channels, T* out, Index pixels);
+};
+
+/// Two neighbouring samples, or their two signed taps, with the first in the low half. One
+/// instruction multiplies two pairs and adds the products, which serves two taps at once.
+using Pair = u32;
+using BytePair = u16;
+
+/// The magnitude that a tap may have in a pair. For bytes, it keeps two products from saturating.
+template <class AnyPair>
+inline constexpr std::int64_t kMostInHalf = std::is_same_v<AnyPair, Pair> ? INT16_MAX : 64;
+
+template <class AnyPair>
+constexpr AnyPair pair_of(std::int64_t first, std::int64_t second) {
+  constexpr int kBits = 4 * sizeof(AnyPair);
+  return static_cast<AnyPair>((first & ((1 << kBits) - 1)) | second << kBits);
+}
+
+/// What `pair_sums` takes from each sum to make it fit a signed half.
+inline constexpr u32 kPairOffset = 0x8000;
+
+struct PairKernels {
+  /// `out[i]` pairs `in[i]` with `in[i + stride]`.
+  void (*pair_bytes)(const u8* in, int stride, Pair* out, Index count);
+  void (*pair_sums)(const u16* in, int stride, Pair* out, Index count);
+  void (*pair_as_bytes)(const u8* in, int stride, BytePair* out, Index count);
+  WeighKernel<Pair, u32> weigh_pairs;
+  /// Each sum begins at `start`.
+  void (*weigh_byte_pairs)(Terms<BytePair> terms, const BytePair* weights, u16 start, u16* out,
+                           Index count);
+};
+
+/// For `u8`, `u16`, and the `u32` keys of floats.
+template <class T>
+struct RankKernels {
+  /// The output of these two may also be one of their terms.
+  FoldKernel<T> least;
+  FoldKernel<T> greatest;
+  /// Its cost grows with the number of terms, which must be a number that `T` holds.
+  FoldKernel<T> median;
+};
+
+/// A histogram of bytes in two tiers. Each entry counts the samples up to and including its own
+/// sixteenth: of the whole range in `coarse`, and of one such part in `fine`.
+struct alignas(32) ByteCounts {
+  static constexpr int kParts = 16;
+  using Tier = std::array<u16, kParts>;
+  Tier coarse;
+  std::array<Tier, kParts> fine;
+};
+
+struct ByteMedianKernels {
+  /// Adds `entering[i]` to `counts[i]`, and takes out `leaving[i]` unless that is null.
+  void (*count)(const u8* entering, const u8* leaving, ByteCounts* counts, Index count);
+  /// `out[x * stride]` is the sample of this rank among the `width` histograms from
+  /// `counts[columns[x]]` on. Both kernels touch exactly their runs, however short.
+  void (*select)(const ByteCounts* counts, std::span<const Index> columns, int width, int rank,
+                 u8* out, int stride);
+};
+
+}  // namespace pixfuse::cpu

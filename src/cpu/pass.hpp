@@ -1,0 +1,66 @@
+// A group of nodes, seen as rows that flow from memory to one or two sinks.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "cpu/region.hpp"
+#include "plan/partition.hpp"
+
+namespace pixfuse::cpu {
+
+/// What a pass needs of one node. Sizes are in that node's own pixels.
+struct Demand {
+  double width = 0;  ///< For the whole pass, which after a crop is less than the image.
+  double height = 0;
+  double halo_columns = 0;  ///< How many more a strip needs than its share.
+  double halo_rows = 0;
+};
+
+class Pass {
+ public:
+  /// The graph must outlive the pass. The group must store or reduce.
+  Pass(const Graph& graph, plan::Group group);
+
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const plan::Group& group() const { return group_; }
+  /// The image that is stored or measured, and so cut into strips.
+  [[nodiscard]] const Format& format() const {
+    return graph_[group_.reduces.value_or(group_.stores.value_or(0))].format;
+  }
+
+  /// For each image that is read or computed, and for a reduction.
+  [[nodiscard]] const std::map<NodeId, Demand>& demands() const { return demands_; }
+
+  /// How many stages and sinks take a node's rows.
+  [[nodiscard]] int takers(NodeId id) const;
+
+  /// Whether a node can give its rows in any order, as memory can, and points and remaps of it.
+  [[nodiscard]] bool gives_any_row(NodeId id) const;
+
+  /// For a node with several takers, how many rows they may drift apart before their branches meet
+  /// again. Nothing if geometry on a branch could take them any distance.
+  [[nodiscard]] std::optional<Index> drift(NodeId id) const;
+
+  /// Whether the nodes can run as one pass, and that saves more than neighbouring strips would
+  /// spend on computing the same pixels.
+  [[nodiscard]] bool is_worth_fusing() const;
+
+  /// Whether all it does is store points of interleaved images.
+  [[nodiscard]] bool has_only_points() const;
+
+ private:
+  [[nodiscard]] bool can_follow_inputs(NodeId id) const;
+
+  const Graph& graph_;
+  plan::Group group_;
+  std::map<NodeId, Demand> demands_;
+};
+
+/// Whether the pixels of a node's result lie elsewhere than those of its input.
+bool is_geometry(const Node& node);
+
+/// Whether a node is a window that reads from the far side of the image.
+bool wraps(const Node& node);
+
+}  // namespace pixfuse::cpu

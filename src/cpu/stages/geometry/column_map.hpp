@@ -1,0 +1,48 @@
+// A remap along x, worked out once for a column of strips.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/region.hpp"
+
+namespace pixfuse::cpu {
+
+/// How to make part of a row from a row of the input. Long unbroken runs are copied. Everything
+/// else, whatever the ratio, direction or pixel size, is a byte shuffle of one block into another.
+class ColumnMap {
+ public:
+  ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
+
+  /// The input's columns that the part needs; at least one.
+  [[nodiscard]] Span source() const { return source_; }
+  /// Whether the part is those columns as they are.
+  [[nodiscard]] bool is_copy() const { return is_copy_; }
+  /// Pixels, counted from the first of the part, that take the fill.
+  [[nodiscard]] const std::vector<Span>& fills() const { return fills_; }
+
+  /// `row` holds the columns of `source()`. Sets all but the pixels of `fills()`.
+  void gather(const Byte* row, Byte* out, const Kernels& kernels) const;
+
+ private:
+  /// In bytes.
+  struct Copy {
+    Index from;
+    Index to;
+    Index size;
+  };
+
+  class Block;
+
+  void find_runs(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
+  void turn_short_runs_into_shuffles(Index stored_bytes, Index part_bytes);
+
+  std::vector<Shuffle> shuffles_;
+  std::vector<Copy> copies_;
+  std::vector<Span> fills_;
+  Span source_;
+  bool is_copy_ = false;
+};
+
+}  // namespace pixfuse::cpu

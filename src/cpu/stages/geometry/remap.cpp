@@ -1,0 +1,109 @@
+// Moves whole pixels: shifts, crops, pads, flips and point sampling.
+#include <cstdlib>
+#include <map>
+#include <utility>
+
+#include "cpu/stages/geometry/column_map.hpp"
+#include "cpu/stages/rows/buffer.hpp"
+#include "cpu/stages/rows/paint.hpp"
+#include "cpu/stages/stage.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+class RemapStage final : public Stage {
+ public:
+  RemapStage(StagePtr input, const Remap& remap, const Operation& operation)
+      : input_(std::move(input)),
+        remap_(remap),
+        format_(operation.input()),
+        kernels_(operation.kernels),
+        repeats_rows_(std::abs(remap.y.step) < remap.y.divisor ||
+                      remap.border.rule == BorderRule::replicate) {}
+
+  void start(const Frame& frame, const Region& region) override {
+    columns_ =
+        &maps_.try_emplace(region.columns, remap_.x, remap_.border.rule, format_, region.columns)
+             .first->second;
+    pixels_ = region.columns.size();
+    Span rows;
+    for (Index y = region.rows.begin; y < region.rows.end; ++y) {
+      if (const auto source = source_row(y)) rows = hull(rows, {*source, *source + 1});
+    }
+    input_->start(frame, {columns_->source(), rows.size() > 0 ? rows : Span{0, 1}});
+    row_.reserve(columns_->source().size() * format_.pixel_bytes());
+    latest_.reset();
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    const auto source = source_row(y);
+    if (!source) {
+      fill({0, pixels_}, out);
+      return out;
+    }
+    if (columns_->is_copy() && !repeats_rows_) return input_->produce(*source, out);
+    if (std::exchange(latest_, source) != source)
+      latest_row_ = input_->produce(*source, row_.data());
+    columns_->gather(latest_row_, out, kernels_);
+    for (const Span pixels : columns_->fills()) fill(pixels, out);
+    return out;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Index> source_row(Index y) const {
+    return resolve(remap_.border.rule, remap_.y.source(y), format_.height);
+  }
+
+  void fill(Span pixels, Byte* row) const {
+    paint(remap_.border.fill, format_.channels, number_of(format_.type),
+          row + pixels.begin * format_.pixel_bytes(), pixels.size());
+  }
+
+  StagePtr input_;
+  Remap remap_;
+  Format format_;
+  const Kernels& kernels_;
+  bool repeats_rows_;
+  std::map<Span, ColumnMap> maps_;  ///< One for each column of strips met so far.
+  const ColumnMap* columns_ = nullptr;
+  Index pixels_ = 0;
+  Buffer<Byte> row_;
+  std::optional<Index> latest_;
+  const Byte* latest_row_ = nullptr;
+};
+
+class SkippingStage final : public Stage {
+ public:
+  explicit SkippingStage(StagePtr input) : input_(std::move(input)) {}
+
+  void start(const Frame& frame, const Region& region) override {
+    input_->start(frame, region);
+    next_ = region.rows.begin;
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    while (next_ < y) input_->produce(next_++, out);
+    return input_->produce(next_++, out);
+  }
+
+ private:
+  StagePtr input_;
+  Index next_ = 0;
+};
+
+}  // namespace
+
+StagePtr remap_stage(StagePtr input, const Operation& operation) {
+  return std::make_unique<RemapStage>(std::move(input), operation.as<Remap>(), operation);
+}
+
+StagePtr wrap_stage(StagePtr input, const Operation& operation) {
+  return std::make_unique<RemapStage>(std::move(input), Remap{{}, {}, {BorderRule::wrap}},
+                                      operation);
+}
+
+StagePtr skipping_stage(StagePtr input) {
+  return std::make_unique<SkippingStage>(std::move(input));
+}
+
+}  // namespace pixfuse::cpu

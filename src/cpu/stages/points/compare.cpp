@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <utility>
+
+#include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/rows/input_row.hpp"
+#include "primitives/types.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+template <class T>
+class CompareStage final : public Stage {
+ public:
+  CompareStage(StagePtr input, const Operation& operation)
+      : input_(std::move(input), operation.input().pixel_bytes()),
+        kernels_(operation.kernels),
+        compare_(operation.as<Compare>()),
+        format_(operation.input()),
+        summary_(operation.graph[operation.id].inputs.back()) {}
+
+  void start(const Frame& frame, const Region& region) override {
+    input_.start(frame, region);
+    pixels_ = region.columns.size();
+    std::array<f32, kMaxChannels> levels{};
+    for (int c = 0; c < format_.channels; ++c) {
+      if (compare_.level_is_given) compare_.level = row_of<f64>(frame.place(summary_).data)[c];
+      levels[c] = level_for(compare_, format_.type);
+    }
+    has_one_level_ = std::count(levels.begin(), levels.begin() + format_.channels, levels[0]) ==
+                     format_.channels;
+    if (!takes_bytes()) levels_.repeat(levels, format_.channels);
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    const Byte* in = input_.row(y);
+    const int channels = format_.channels;
+    if (takes_bytes()) {
+      const Compare test = for_bytes(compare_);
+      kernels_.compare_bytes(in, static_cast<u8>(test.level), test.invert, out, pixels_ * channels);
+      return out;
+    }
+    for_each_chunk(pixels_, [&](Index first, Index pixels) {
+      kernels_.get<PointKernels<T>>().compare(
+          row_of<T>(chunk_at(in, first, pixels, input_.pixel_bytes())), levels_.data(),
+          compare_.invert, chunk_at(out, first, pixels, channels), pixels * channels);
+    });
+    return out;
+  }
+
+ private:
+  [[nodiscard]] bool takes_bytes() const { return sizeof(T) == 1 && has_one_level_; }
+
+  InputRow input_;
+  const Kernels& kernels_;
+  Compare compare_;
+  Format format_;
+  NodeId summary_;
+  Index pixels_ = 0;
+  bool has_one_level_ = false;
+  Chunk<f32> levels_;
+};
+
+}  // namespace
+
+StagePtr compare_stage(StagePtr input, const Operation& operation) {
+  return with_sample(operation.input().type, [&]<class T>(T) -> StagePtr {
+    return std::make_unique<CompareStage<T>>(std::move(input), operation);
+  });
+}
+
+}  // namespace pixfuse::cpu

@@ -1,0 +1,134 @@
+#include "cpu/stages/points/shortcuts.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/points/map.hpp"
+#include "cpu/stages/rows/input_row.hpp"
+#include "primitives/types.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+using scalar::Combine;
+
+/// Whole numbers, added or subtracted with saturation.
+struct WholeRule {
+  Combine::Operation operation;
+  std::array<f32, kMaxChannels> constant = {};  ///< Takes the place of an absent second image.
+  bool constant_comes_first = false;
+};
+
+std::optional<WholeRule> whole_rule(const Formula& formula, const Format& format) {
+  WholeRule rule{Combine::Operation::subtract};
+  if (const auto* combine = std::get_if<Combine>(&formula.rule)) {
+    using enum Combine::Operation;
+    rule.operation = combine->operation;
+    const bool is_sum =
+        rule.operation == add || rule.operation == subtract || rule.operation == difference;
+    if (rule.operation != mask && !(is_sum && combine->scale == 1)) return std::nullopt;
+    if (combine->has_constant) std::ranges::copy(combine->constant, rule.constant.begin());
+  } else if (const auto* scale = std::get_if<scalar::Scale>(&formula.rule)) {
+    for (int c = 0; c < format.channels; ++c) {
+      if (scale->multiplier[c] != -1 || scale->divisor[c] != 1) return std::nullopt;
+      rule.constant[c] = scale->offset[c];
+    }
+    rule.constant_comes_first = true;
+  } else {
+    return std::nullopt;
+  }
+  const auto is_sample = [&](f32 value) {
+    return value >= 0 && value <= static_cast<f32>(white(format.type)) &&
+           value == scalar::round_down(value);
+  };
+  return std::ranges::all_of(rule.constant, is_sample) ? std::optional(rule) : std::nullopt;
+}
+
+template <class T>
+class WholeStage final : public Stage {
+ public:
+  WholeStage(StagePtr input, StagePtr second, const WholeRule& rule, const Operation& operation)
+      : first_(std::move(input), operation.input().pixel_bytes()),
+        second_(std::move(second), first_.pixel_bytes()),
+        combine_(operation.kernels.get<PointKernels<T>>().combine),
+        rule_(rule),
+        channels_(operation.input().channels) {
+    constant_.repeat(rule.constant, channels_);
+  }
+
+  void start(const Frame& frame, const Region& region) override {
+    first_.start(frame, region);
+    second_.start(frame, region);
+    pixels_ = region.columns.size();
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    const Byte* first_row = first_.row(y);
+    const Byte* second_row = second_.row(y);
+    for_each_chunk(pixels_, [&](Index first, Index pixels) {
+      const auto at = [&](auto* row) {
+        return row_of<T>(chunk_at(row, first, pixels, first_.pixel_bytes()));
+      };
+      const T* a = at(first_row);
+      const T* b = second_ ? at(second_row) : constant_.data();
+      if (rule_.constant_comes_first) std::swap(a, b);
+      combine_(rule_.operation, a, b, at(out), pixels * channels_);
+    });
+    return out;
+  }
+
+ private:
+  InputRow first_;
+  InputRow second_;
+  decltype(PointKernels<T>::combine) combine_;
+  WholeRule rule_;
+  int channels_;
+  Index pixels_ = 0;
+  Chunk<T> constant_;
+};
+
+/// A power takes some fifty operations, so each value's is worked out once.
+template <class T>
+StagePtr table_stage(StagePtr input, const scalar::Curve& curve, const Operation& operation) {
+  const std::vector<T>& table = operation.tables([&] {
+    std::vector<T> results(scalar::kMax<T> + 1);
+    for (int value = 0; value < std::ssize(results); ++value) {
+      results[value] = scalar::to_sample<T>(curve({0, static_cast<f32>(value), 0, 0, 0}));
+    }
+    return results;
+  });
+  return map_stage(std::move(input), operation.input().pixel_bytes(),
+                   [table = table.data(), channels = operation.input().channels](const Run& run) {
+                     const T* in = row_of<T>(run.in);
+                     std::transform(in, in + run.pixels() * channels, row_of<T>(run.out),
+                                    [table](T value) { return table[value]; });
+                   });
+}
+
+}  // namespace
+
+StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation) {
+  const Format& format = operation.input();
+  const auto is_alike = [&](const Format& other) {
+    return other.type == format.type && other.channels == format.channels;
+  };
+  if (format.type == Type::f32 || !is_alike(operation.output()) ||
+      (second && !is_alike(operation.input(1))))
+    return nullptr;
+
+  return with_one_of<u8, u16>(number_of(format.type), [&]<class T>(T) -> StagePtr {
+    const auto& formula = operation.as<Formula>();
+    if (const auto rule = whole_rule(formula, format)) {
+      return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
+    }
+    const auto* curve = std::get_if<scalar::Curve>(&formula.rule);
+    const bool repays_table = format.width * format.height * format.channels > scalar::kMax<T>;
+    if (curve == nullptr || curve->exponent == 1 || !repays_table) return nullptr;
+    return table_stage<T>(std::move(input), *curve, operation);
+  });
+}
+
+}  // namespace pixfuse::cpu

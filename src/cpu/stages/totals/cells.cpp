@@ -1,0 +1,60 @@
+#include "cpu/stages/totals/cells.hpp"
+
+#include <atomic>
+#include <utility>
+
+namespace pixfuse::cpu {
+namespace {
+
+using scalar::Term;
+
+template <class Change>
+void change(u64& shared, Change changed) {
+  const std::atomic_ref word(shared);
+  for (u64 old = word.load(); !word.compare_exchange_weak(old, changed(old));) {
+  }
+}
+
+}  // namespace
+
+Cells::Cells(const Operation& operation)
+    : reduce_(operation.as<Reduce>()),
+      format_(operation.input()),
+      node_(operation.id),
+      per_cell_(totals_per_cell(reduce_, format_)) {}
+
+void Cells::start(const Frame& frame, const Region& region) {
+  shared_ = row_of<scalar::Total>(frame.place(node_).data);
+  region_ = region;
+  const auto cell_of = [&](Index x) { return scalar::cell_of(x, reduce_.columns, format_.width); };
+  cells_ = {cell_of(region.columns.begin), cell_of(region.columns.end - 1) + 1};
+  own_.assign(cells_.size() * per_cell_, {});
+}
+
+void Cells::finish_row(Index y) {
+  const auto cell_of = [&](Index row) {
+    return scalar::cell_of(row, reduce_.rows, format_.height);
+  };
+  if (y + 1 < region_.rows.end && cell_of(y + 1) == cell_of(y)) return;
+
+  const bool are_doubles =
+      format_.type == Type::f32 && reduce_.term != Term::nonzero && reduce_.term != Term::exact_sum;
+  scalar::Total* shared = shared_ + (cell_of(y) * reduce_.columns + cells_.begin) * per_cell_;
+  for (std::size_t i = 0; i < own_.size(); ++i) {
+    const scalar::Total own = std::exchange(own_[i], {});
+    if (own.low == 0 && own.high == 0) continue;
+    if (reduce_.term == Term::moments && i % scalar::kMomentCount >= 2) {
+      change(shared[i].low, [&](u64 key) { return std::max(key, own.low); });
+    } else if (are_doubles) {
+      change(shared[i].low, [&](u64 bits) {
+        return scalar::bits_of(scalar::double_of(bits) + scalar::double_of(own.low));
+      });
+    } else {
+      std::atomic_ref(shared[i].low) += static_cast<u32>(own.low);
+      if (const i64 high = own.high + static_cast<i64>(own.low >> 32); high != 0)
+        std::atomic_ref(shared[i].high) += high;
+    }
+  }
+}
+
+}  // namespace pixfuse::cpu

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "cpu/stages/stage.hpp"
+
+namespace pixfuse::cpu {
+
+/// A strip's own totals for the cells of one row of a grid. They join those of the frame, which all
+/// threads share, only when the strip leaves that row.
+class Cells {
+ public:
+  explicit Cells(const Operation& operation);
+
+  void start(const Frame& frame, const Region& region);
+
+  /// Calls `add(first, pixels, totals)` for each cell's part of a row, in runs of `kMostTerms` at
+  /// most. `first` counts from the strip's left edge.
+  template <class Add>
+  void for_each_run(Add add) {
+    scalar::Total* totals = own_.data();
+    for (Index cell = cells_.begin; cell < cells_.end; ++cell, totals += per_cell_) {
+      const Index begin = std::max(left_edge(cell), region_.columns.begin);
+      const Index end = std::min(left_edge(cell + 1), region_.columns.end);
+      for (Index x = begin; x < end; x += kMostTerms)
+        add(x - region_.columns.begin, std::min(kMostTerms, end - x), totals);
+    }
+  }
+
+  void finish_row(Index y);
+
+ private:
+  [[nodiscard]] Index left_edge(Index cell) const {
+    return scalar::cell_start(cell, reduce_.columns, format_.width);
+  }
+
+  Reduce reduce_;
+  Format format_;
+  NodeId node_;
+  Index per_cell_;
+  scalar::Total* shared_ = nullptr;
+  Region region_;
+  Span cells_;
+  std::vector<scalar::Total> own_;
+};
+
+inline void add(scalar::Total& total, i64 sum) {
+  total.low += static_cast<u32>(sum);
+  total.high += sum >> 32;
+}
+
+inline void add(scalar::Total& total, f64 sum) {
+  total.low = scalar::bits_of(scalar::double_of(total.low) + sum);
+}
+
+}  // namespace pixfuse::cpu

@@ -1,0 +1,164 @@
+#include "cpu/stages/windows/along.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "cpu/stages/windows/ladder.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+/// Taps that are all 1.
+template <class Sum>
+class EqualTaps final : public Along {
+ public:
+  EqualTaps(int width, int channels, const Kernels& kernels)
+      : ladder_(kernels.get<SumKernels<Sum, Sum>>().add, width, channels) {}
+
+  void start(const Byte* row, Index pixels) override { ladder_.start(row_of<Sum>(row), pixels); }
+  void run(Byte* out) override { ladder_.run(row_of<Sum>(out)); }
+
+ private:
+  Ladder<Sum> ladder_;
+};
+
+/// So many taps of 1 that a running sum, though it has no vectors, beats the ladder.
+template <class Sum>
+class RunningSum final : public Along {
+ public:
+  static constexpr int kLeastWidth = 512;
+
+  RunningSum(int width, int channels) : span_(Index{width - 1} * channels), channels_(channels) {}
+
+  void start(const Byte* row, Index pixels) override {
+    row_ = row_of<Sum>(row);
+    samples_ = pixels * channels_;
+  }
+
+  void run(Byte* out) override {
+    const Sum* row = row_;
+    const Index step = channels_;
+    for (Index c = 0; c < step; ++c) {
+      Sum sum = 0;
+      for (Index i = c; i < span_ + c + step; i += step) sum += row[i];
+      row_of<Sum>(out)[c] = sum;
+      for (Index i = c + step, span = span_, end = samples_; i < end; i += step) {
+        sum += static_cast<Sum>(row[i + span] - row[i - step]);
+        row_of<Sum>(out)[i] = sum;
+      }
+    }
+  }
+
+ private:
+  Index span_;  ///< From a window's first pixel to its last.
+  int channels_;
+  const Sum* row_ = nullptr;
+  Index samples_ = 0;
+};
+
+/// Any taps, with a product for each.
+template <class Sum>
+class SingleTaps final : public Along {
+ public:
+  SingleTaps(TapSpan taps, int channels, const Kernels& kernels)
+      : weigh_(kernels.get<SumKernels<Sum, Sum>>().weigh),
+        weights_(single_weights<Sum>(taps)),
+        channels_(channels) {}
+
+  void start(const Byte* row, Index pixels) override {
+    samples_ = pixels * channels_;
+    terms_.clear();
+    for (const int place : weights_.places) terms_.push_back(row_of<Sum>(row) + place * channels_);
+  }
+  void run(Byte* out) override {
+    weigh_(terms_, weights_.values.data(), row_of<Sum>(out), samples_);
+  }
+
+ private:
+  WeighKernel<Sum, Sum> weigh_;
+  Weights<Sum> weights_;
+  Index channels_;
+  Index samples_ = 0;
+  std::vector<const Sum*> terms_;
+};
+
+/// Two taps at a time. Most Gaussians come this way.
+class PairedTaps final : public Along {
+ public:
+  PairedTaps(TapSpan taps, int channels, const Kernels& kernels)
+      : kernels_(kernels),
+        weights_(paired_weights<Pair>(taps)),
+        width_(std::ssize(taps)),
+        channels_(channels) {}
+
+  void start(const Byte* row, Index pixels) override {
+    row_ = row_of<u16>(row);
+    samples_ = pixels * channels_;
+    const Pair* pairs = pairs_.reserve(covered_samples());
+    terms_.clear();
+    for (const Index place : weights_.places) terms_.push_back(pairs + place * channels_);
+  }
+  void run(Byte* out) override {
+    kernels_.pair_sums(row_, channels_, pairs_.data(), covered_samples());
+    kernels_.weigh_pairs(terms_, weights_.values.data(), row_of<u32>(out), samples_);
+  }
+
+ private:
+  [[nodiscard]] Index covered_samples() const { return samples_ + (width_ - 1) * channels_; }
+
+  const PairKernels& kernels_;
+  Weights<Pair> weights_;
+  Index width_;
+  int channels_;
+  const u16* row_ = nullptr;
+  Index samples_ = 0;
+  Buffer<Pair> pairs_;
+  std::vector<const Pair*> terms_;
+};
+
+class Widening final : public Along {
+ public:
+  Widening(std::unique_ptr<Along> wide, MapKernel cast, const Window& window)
+      : wide_(std::move(wide)), cast_(cast), window_(window) {}
+
+  void start(const Byte* row, Index pixels) override {
+    row_ = row;
+    samples_ = window_.x.covered({0, pixels}).size() * window_.channels;
+    wide_->start(bytes_at(wide_row_.reserve(samples_)), pixels);
+  }
+  void run(Byte* out) override {
+    cast_(row_, bytes_at(wide_row_.data()), samples_);
+    wide_->run(out);
+  }
+
+ private:
+  std::unique_ptr<Along> wide_;
+  MapKernel cast_;
+  Window window_;
+  const Byte* row_ = nullptr;
+  Index samples_ = 0;
+  Buffer<u64> wide_row_;
+};
+
+}  // namespace
+
+std::unique_ptr<Along> along_in(Number sum, TapSpan taps, int channels, const Kernels& kernels) {
+  return with_one_of<u16, u32, u64, f64>(sum, [&]<class Sum>(Sum) -> std::unique_ptr<Along> {
+    const auto width = static_cast<int>(taps.size());
+    if (!all_ones(taps)) return std::make_unique<SingleTaps<Sum>>(taps, channels, kernels);
+    if (width >= RunningSum<Sum>::kLeastWidth)
+      return std::make_unique<RunningSum<Sum>>(width, channels);
+    return std::make_unique<EqualTaps<Sum>>(width, channels, kernels);
+  });
+}
+
+std::unique_ptr<Along> along_in_pairs(TapSpan taps, int channels, const Kernels& kernels) {
+  return std::make_unique<PairedTaps>(taps, channels, kernels);
+}
+
+std::unique_ptr<Along> after_cast(std::unique_ptr<Along> wide, MapKernel cast,
+                                  const Window& window) {
+  return std::make_unique<Widening>(std::move(wide), cast, window);
+}
+
+}  // namespace pixfuse::cpu
