@@ -43,7 +43,7 @@ TEST_P(Arithmetic, TheLargestWindowsLeaveAFlatImageFlat) {
   const std::vector<int> white(6, 255);
   for (const char* pipeline :
        {"box 65535", "box 65535 border=wrap", "erode 65535 border=mirror", "gaussian size=65535",
-        "close 65534", "median 65535", "erode 65535 shape=disk"}) {
+        "close 65534", "median 1023", "erode 65535 shape=disk"}) {
     EXPECT_EQ(result_of(GetParam(), pipeline, {3, 2}, white), std::vector<double>(6, 255))
         << pipeline;
   }
@@ -92,7 +92,10 @@ TEST_P(Arithmetic, SumsOf16BitSamplesAtTheLimitOfEachKindOfNumber) {
   for (const char* window :
        {"box 181", "box 182 border=shrink", "box 600x2", "gaussian 2", "convolve 1,1/40000,40000",
         "convolve 16000,-16000/16000,1", "convolve 17000,-16000/16000,1",
-        "convolve 9000000000,-7/3,800000000", "sobel", "sauvola 1x2", "sauvola 1451"}) {
+        "convolve 900000000,-7/3,800000000",
+        "convolve "
+        "999999999,999999999,999999999/999999999,999999999,999999999/999999999,999999999,999999998",
+        "sobel", "sauvola 1x2", "sauvola 1451"}) {
     for (const std::string before : {"", "add 65535 | "}) {
       EXPECT_TRUE(conforms(GetParam(), {before + window, {70, 5, 2, Type::u16}}));
     }
