@@ -17,6 +17,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   pixfuse run 'gray | gaussian 1 | threshold 128 | open 3' page.jpg -o mask.png
   pixfuse run 'convolve @kernel.csv' a.jpg b.jpg -o results/ --format png
+  pixfuse run 'subtract $dark' frame.png -o clean.png --set dark=@dark.png
   pixfuse run 'focus gradient' a.png b.png --json
   pixfuse explain 'gray | box 11' --size 3840x2160 --channels 3 --device cuda
   pixfuse steps gaussian
@@ -75,10 +76,13 @@ void set_size(const std::string& text, Format& format) {
   format.height = side(cross == text.npos ? "" : text.substr(cross + 1));
 }
 
-void add_pipeline(CLI::App& command, std::string& pipeline) {
+void add_pipeline(CLI::App& command, std::string& pipeline, std::vector<std::string>& settings) {
   command.add_option("PIPELINE", pipeline, "Steps, as in 'gray | box 11', or @FILE")
       ->required()
       ->type_name("");
+  command.add_option("--set", settings, "What $NAME stands for: a number, or @FILE for an image")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
 }
 
 void add_engine_options(CLI::App& command, Options& options) {
@@ -90,7 +94,7 @@ void add_engine_options(CLI::App& command, Options& options) {
 }
 
 void add_run_options(CLI::App& command, RunRequest& request) {
-  add_pipeline(command, request.pipeline);
+  add_pipeline(command, request.pipeline, request.settings);
   command.add_option("INPUT", request.inputs, "JPEG, PNG, PNM or NPY files; - is standard input")
       ->required()
       ->type_name("");
@@ -103,18 +107,18 @@ void add_run_options(CLI::App& command, RunRequest& request) {
   command.add_flag("--csv", request.csv, "Print measurements as CSV")->excludes(json);
   add_choice(command, "--layout", request.layout,
              {{"nhw", ArrayLayout::nhw}, {"chw", ArrayLayout::chw}, {"nchw", ArrayLayout::nchw}},
-             "The axes of NPY inputs, if not HW, HWC or NHWC");
+             "The axes of NPY inputs and outputs, if not HW, HWC or NHWC");
   add_engine_options(command, request.options);
 }
 
 void add_workload_options(CLI::App& command, Workload& workload) {
-  add_pipeline(command, workload.pipeline);
+  add_pipeline(command, workload.pipeline, workload.settings);
   add_value(command, "--size", "WxH", "Of the input; 3840x2160 by default",
             [&](const std::string& text) { set_size(text, workload.input); });
   add_number(command, "--channels", workload.input.channels, "Of the input; 3 by default", 1, 4);
   add_choice(command, "--type", workload.input.type,
              {{"u8", Type::u8}, {"u16", Type::u16}, {"f32", Type::f32}},
-             "Of the input; u8 by default, and the only one that runs");
+             "Of the input; u8 by default");
   command.add_flag("--json", workload.json, "Print one JSON object");
   add_engine_options(command, workload.options);
 }
@@ -156,6 +160,8 @@ Command parse_arguments(int argc, const char* const* argv) {
   std::string step;
   auto* steps = app.add_subcommand("steps", "List the steps, or describe one");
   steps->add_option("NAME", step, "The step to describe")->type_name("");
+  bool markdown = false;
+  steps->add_flag("--markdown", markdown, "Print them as a reference page");
 
   app.add_subcommand("devices", "List the CPU and GPUs, or say why there is no GPU");
   app.footer(kExamples);  // last, or every command would inherit it
@@ -173,7 +179,7 @@ Command parse_arguments(int argc, const char* const* argv) {
   if (run->parsed()) return [request] { return run_command(request); };
   if (explain->parsed()) return [workload] { return explain_command(workload); };
   if (bench->parsed()) return [workload] { return bench_command(workload); };
-  if (steps->parsed()) return [step] { return steps_command(step); };
+  if (steps->parsed()) return [=] { return steps_command(step, markdown); };
   return devices_command;
 }
 

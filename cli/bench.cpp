@@ -4,13 +4,14 @@
 
 #include "commands.hpp"
 #include "json.hpp"
-#include "pipeline_argument.hpp"
+#include "loaded_pipeline.hpp"
 
 namespace pixfuse::cli {
 
 Status bench_command(const Workload& workload) {
-  const Pipeline pipeline = load_pipeline(workload.pipeline);
-  const Timing timing = benchmark(pipeline, workload.input, workload.frames, workload.options);
+  const LoadedPipeline loaded(workload.pipeline, workload.settings, workload.options);
+  const Pipeline& pipeline = loaded.pipeline();
+  const Timing timing = benchmark(pipeline, workload.input, workload.frames, loaded.options());
   const auto frames = static_cast<double>(workload.frames);
   if (workload.json) {
     const Json result = Json::object({{"pipeline", Json::string(pipeline.text())},

@@ -3,7 +3,7 @@
 
 #include "commands.hpp"
 #include "json.hpp"
-#include "pipeline_argument.hpp"
+#include "loaded_pipeline.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -40,8 +40,9 @@ void print_text(const Pipeline& pipeline, const Format& input, const Explanation
 }  // namespace
 
 Status explain_command(const Workload& workload) {
-  const Pipeline pipeline = load_pipeline(workload.pipeline);
-  const Explanation plan = pipeline.explain(workload.input, workload.options);
+  const LoadedPipeline loaded(workload.pipeline, workload.settings, workload.options);
+  const Pipeline& pipeline = loaded.pipeline();
+  const Explanation plan = pipeline.explain(workload.input, loaded.options());
   if (workload.json) {
     std::cout << to_json(pipeline, workload.input, plan).text() << '\n';
   } else {

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <iostream>
 #include <span>
+#include <sstream>
 #include <string_view>
 
 #include "json.hpp"
@@ -13,8 +14,7 @@ namespace pixfuse::cli {
 namespace {
 
 constexpr std::string_view kFileHeading = "file";
-constexpr int kFrameWidth = 5;
-constexpr int kValueWidth = 14;
+constexpr std::size_t kValueWidth = 14;
 
 /// In characters, not bytes.
 std::size_t width_of(std::string_view text) {
@@ -47,14 +47,35 @@ std::string table_text(std::string text, std::size_t width) {
   return text.append(width - width_of(text), ' ');
 }
 
-void print_json(const std::string& file, std::size_t frame, const std::vector<std::string>& names,
+/// One column, from `row` on, as nested arrays over the axes from `axis` on.
+Json nested(const ValueTable& table, std::span<const double> values, std::size_t column,
+            std::size_t axis, std::size_t& row) {
+  if (axis == table.axes.size()) return Json::number(values[row++ * table.columns.size() + column]);
+  std::vector<Json> elements;
+  for (std::size_t i = 0; i < table.axes[axis].length; ++i)
+    elements.push_back(nested(table, values, column, axis + 1, row));
+  return Json::array(elements);
+}
+
+void print_json(const std::string& file, std::size_t frame, const ValueTable& table,
                 std::span<const double> values) {
   Json::Members members{{"file", Json::string(file)},
                         {"frame", Json::number(static_cast<double>(frame))}};
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    members.emplace_back(names[i], Json::number(values[i]));
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    std::size_t row = 0;
+    members.emplace_back(table.columns[column], nested(table, values, column, 0, row));
   }
   std::cout << Json::object(members).text() << '\n';
+}
+
+/// A table keeps its columns straight by rounding fractions. CSV keeps every digit.
+std::string number_text(double value, bool in_full) {
+  if (std::isnan(value)) return "nan";
+  if (std::isfinite(value) && (in_full || value == std::trunc(value)))
+    return Json::number(value).text();
+  std::ostringstream text;
+  text << std::setprecision(8) << value;
+  return text.str();
 }
 
 }  // namespace
@@ -70,25 +91,33 @@ MeasurementPrinter::MeasurementPrinter(const RunRequest& request)
 
 void MeasurementPrinter::print(const std::string& file, const Measurements& measurements) {
   const std::vector<std::string>& names = measurements.names;
-  if (style_ != Style::json && !has_header_) {
-    std::vector<std::string> headings{"frame"};
-    headings.insert(headings.end(), names.begin(), names.end());
-    print_row(std::string(kFileHeading), headings);
-    has_header_ = true;
-  }
+  const ValueTable table(names);
+  if (style_ != Style::json && widths_.empty()) print_header(table);
   for (std::size_t frame = 0; frame * names.size() < measurements.values.size(); ++frame) {
     const auto values = std::span(measurements.values).subspan(frame * names.size(), names.size());
     if (style_ == Style::json) {
-      print_json(file, frame, names, values);
+      print_json(file, frame, table, values);
       continue;
     }
-    std::vector<std::string> cells{std::to_string(frame)};
-    for (const double value : values) {
-      cells.push_back(std::isfinite(value) ? Json::number(value).text() : std::to_string(value));
+    const std::size_t columns = table.columns.size();
+    for (std::size_t row = 0; row * columns < values.size(); ++row) {
+      std::vector<std::string> cells{std::to_string(frame)};
+      for (const std::size_t index : table.indices_of(row)) cells.push_back(std::to_string(index));
+      for (const double value : values.subspan(row * columns, columns))
+        cells.push_back(number_text(value, style_ == Style::csv));
+      print_row(file, cells);
     }
-    print_row(file, cells);
   }
   std::cout.flush();
+}
+
+void MeasurementPrinter::print_header(const ValueTable& table) {
+  std::vector<std::string> headings{"frame"};
+  for (const ValueTable::Axis& axis : table.axes) headings.push_back(axis.name);
+  for (const std::string& heading : headings) widths_.push_back(heading.size());
+  headings.insert(headings.end(), table.columns.begin(), table.columns.end());
+  widths_.resize(headings.size(), kValueWidth);
+  print_row(std::string(kFileHeading), headings);
 }
 
 void MeasurementPrinter::print_row(const std::string& file,
@@ -99,7 +128,7 @@ void MeasurementPrinter::print_row(const std::string& file,
   } else {
     std::cout << table_text(file, file_width_);
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      std::cout << "  " << std::setw(i == 0 ? kFrameWidth : kValueWidth) << cells[i];
+      std::cout << "  " << std::setw(static_cast<int>(widths_[i])) << cells[i];
     }
   }
   std::cout << '\n';

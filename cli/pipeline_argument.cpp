@@ -1,10 +1,12 @@
 #include "pipeline_argument.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <string_view>
 
 #include "kernel_table.hpp"
+#include "pixfuse/io.hpp"
 #include "status.hpp"
 #include "text_file.hpp"
 
@@ -20,10 +22,11 @@ constexpr std::string_view kBlanks = " \t\r";
 bool is_any(char c, std::string_view characters) { return characters.find(c) != characters.npos; }
 
 /// Takes `@name`, or `@"a name with spaces"`, off the front of the text.
-std::string_view take_file_name(std::string_view& text) {
+std::string_view take_file_name(std::string_view& text, bool in_brackets) {
   const bool quoted = text.size() > 1 && is_any(text[1], "\"'");
   const std::size_t begin = quoted ? 2 : 1;
-  const std::size_t end = quoted ? text.find(text[1], begin) : text.find_first_of(" \t\r\n|");
+  const std::size_t end = quoted ? text.find(text[1], begin)
+                                 : text.find_first_of(in_brackets ? " \t\r\n|)" : " \t\r\n|");
   if (quoted && end == text.npos) refuse("the quote after @ is never closed");
   const std::string_view name = text.substr(0, end).substr(begin);
   if (name.empty()) refuse("a file's name must follow @, with no space between");
@@ -41,15 +44,31 @@ auto from_file(const fs::path& path, Interpret interpret) {
   }
 }
 
-Pipeline load_file(const fs::path& path, int depth);
+bool is_image(const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return std::ranges::any_of(writable_extensions(),
+                             [&](const std::string& known) { return extension == '.' + known; });
+}
+
+std::string value_from(const fs::path& path, ImageFiles& images) {
+  if (!is_image(path)) return from_file(path, kernel_from_table);
+  const std::string name = "_file" + std::to_string(images.size());
+  images[name] = path;
+  return '$' + name;
+}
+
+Pipeline load_file(const fs::path& path, int depth, ImageFiles& images);
 
 /// Each file becomes text on one line, so that the parser's line numbers still hold.
-std::string expand_files(std::string_view text, const fs::path& folder, int depth) {
+std::string expand_files(std::string_view text, const fs::path& folder, int depth,
+                         ImageFiles& images) {
   std::string expanded;
   char last_visible = '\n';
+  int open_brackets = 0;
   while (!text.empty()) {
     const char c = text.front();
-    const bool starts_word = expanded.empty() || is_any(expanded.back(), " \t\n|=");
+    const bool starts_word = expanded.empty() || is_any(expanded.back(), " \t\n|=(");
     if (c == '#' && (last_visible == '\n' || text.size() == 1 || is_any(text[1], " \t\r\n"))) {
       const std::string_view comment = text.substr(0, text.find('\n'));
       expanded += comment;
@@ -57,12 +76,13 @@ std::string expand_files(std::string_view text, const fs::path& folder, int dept
       continue;
     }
     if (c == '@' && starts_word) {
-      const fs::path path = folder / take_file_name(text);
-      expanded += is_any(last_visible, "\n|") ? load_file(path, depth + 1).text()
-                                              : from_file(path, kernel_from_table);
+      const fs::path path = folder / take_file_name(text, open_brackets > 0);
+      expanded += is_any(last_visible, "\n|(") ? load_file(path, depth + 1, images).text()
+                                               : value_from(path, images);
       if (expanded.size() > kMaxTextBytes) break;  // the parser will name the limit
     } else {
       expanded += c;
+      if (is_any(c, "()")) open_brackets += c == '(' ? 1 : -1;
       text.remove_prefix(1);
     }
     if (!is_any(c, kBlanks)) last_visible = c;
@@ -71,26 +91,26 @@ std::string expand_files(std::string_view text, const fs::path& folder, int dept
 }
 
 /// The files that it names are looked for beside it, so a folder of them can be moved as a whole.
-Pipeline load_file(const fs::path& path, int depth) {
+Pipeline load_file(const fs::path& path, int depth, ImageFiles& images) {
   if (depth > kMaxNesting) {
     refuse("files are nested more than " + std::to_string(kMaxNesting) +
            " deep; does one name itself?");
   }
   return from_file(path, [&](const std::string& text) {
     if (text.empty()) refuse("the file is empty");  // more likely a failed save than no steps
-    return Pipeline::parse(expand_files(text, path.parent_path(), depth));
+    return Pipeline::parse(expand_files(text, path.parent_path(), depth, images));
   });
 }
 
 }  // namespace
 
-Pipeline load_pipeline(const std::string& argument) {
+Pipeline load_pipeline(const std::string& argument, ImageFiles& images) {
   // The shell has taken the quotes off @"my steps.txt".
   std::error_code ignored;
   if (argument.starts_with('@') && fs::exists(argument.substr(1), ignored)) {
-    return load_file(argument.substr(1), 1);
+    return load_file(argument.substr(1), 1, images);
   }
-  return Pipeline::parse(expand_files(argument, {}, 0));
+  return Pipeline::parse(expand_files(argument, {}, 0, images));
 }
 
 }  // namespace pixfuse::cli

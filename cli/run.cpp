@@ -1,11 +1,12 @@
 // `pixfuse run`: takes each input through the pipeline, and writes or prints the result.
 #include <algorithm>
 #include <iostream>
+#include <optional>
 #include <span>
 
 #include "commands.hpp"
+#include "loaded_pipeline.hpp"
 #include "measurement_printer.hpp"
-#include "pipeline_argument.hpp"
 #include "tasks.hpp"
 #include "text_file.hpp"
 
@@ -32,18 +33,41 @@ Image load(const std::string& input, const RunRequest& request) {
   });
 }
 
-void store(const Task& task, const Image& image) {
-  if (task.output != kStandardStream) return write(task.output, image);
-  const std::vector<std::byte> bytes = encode(image, task.extension);
+struct Outcome {
+  std::optional<Image> image;
+  std::optional<Measurements> measurements;
+};
+
+Outcome process(const Image& input, const LoadedPipeline& loaded, bool stores) {
+  const Pipeline& pipeline = loaded.pipeline();
+  const Options& options = loaded.options();
+  if (!pipeline.measures()) return {pipeline.run(input, options), std::nullopt};
+  if (!stores) return {std::nullopt, pipeline.measure(input, options)};
+  Image image(pipeline.output_format(input.format(), options), input.frames());
+  Measurements measurements = pipeline.measure(input, image, options);
+  return {std::move(image), std::move(measurements)};
+}
+
+/// The inputs' layout, unless the steps have given the image an axis which that lacks.
+WriteOptions write_options(const Image& image, ArrayLayout layout) {
+  const bool outgrown =
+      layout == ArrayLayout::nhw && (image.format().channels > 1 || image.format().planar);
+  if (!outgrown) return {layout};
+  return {image.format().planar ? ArrayLayout::nchw : ArrayLayout::automatic};
+}
+
+void store(const Task& task, const Image& image, ArrayLayout layout) {
+  const WriteOptions options = write_options(image, layout);
+  if (task.output != kStandardStream) return write(task.output, image, options);
+  const std::vector<std::byte> bytes = encode(image, task.extension, options);
   std::cout.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }
 
 }  // namespace
 
 Status run_command(const RunRequest& request) {
-  const Pipeline pipeline = load_pipeline(request.pipeline);
-  const std::vector<Task> tasks =
-      pipeline.measures() ? measuring_tasks(request) : image_tasks(request);
+  const LoadedPipeline loaded(request.pipeline, request.settings, request.options, request.layout);
+  const std::vector<Task> tasks = plan_tasks(request, loaded);
   MeasurementPrinter printer(request);
 
   Status status = Status::done;
@@ -52,16 +76,11 @@ Status run_command(const RunRequest& request) {
     bool storing = false;
     try {
       const Image image = load(task.input, request);
-      if (pipeline.measures()) {
-        printer.print(task.input, for_input(task.input, [&] {
-                        return pipeline.measure(image, request.options);
-                      }));
-      } else {
-        const Image result =
-            for_input(task.input, [&] { return pipeline.run(image, request.options); });
-        storing = true;
-        store(task, result);
-      }
+      const Outcome outcome =
+          for_input(task.input, [&] { return process(image, loaded, !task.output.empty()); });
+      if (outcome.measurements) printer.print(task.input, *outcome.measurements);
+      storing = true;
+      if (outcome.image) store(task, *outcome.image, request.layout);
       ++done;
     } catch (const Error& error) {
       // One bad file spoils no other. A failed device or a full disk would spoil them all.

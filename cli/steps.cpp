@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "commands.hpp"
+#include "reference_page.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -33,15 +34,23 @@ void print_step(const StepInfo& step) {
                                     (usual.empty() ? "" : "; by default " + usual) + ")");
   }
   if (!step.parameters.empty()) std::cout << '\n';
-  print_entry("Formula:", step.formula);
+  std::istringstream formula(step.formula);
+  const char* label = "Formula:";
+  for (std::string line; std::getline(formula, line); label = "") print_entry(label, line);
   print_entry("Example:", step.example);
 }
 
 }  // namespace
 
-Status steps_command(const std::string& name) {
+Status steps_command(const std::string& name, bool markdown) {
+  const std::vector<StepInfo> steps =
+      name.empty() ? list_steps() : std::vector{describe_step(name)};
+  if (markdown) {
+    std::cout << reference_page(steps);
+    return Status::done;
+  }
   const char* gap = "";
-  for (const StepInfo& step : name.empty() ? list_steps() : std::vector{describe_step(name)}) {
+  for (const StepInfo& step : steps) {
     std::cout << gap;
     print_step(step);
     gap = "\n";

@@ -112,6 +112,18 @@ void check_inputs_survive(const std::vector<Task>& tasks, bool in_place) {
   }
 }
 
+void check_operands_survive(const std::vector<Task>& tasks, const ImageFiles& operands) {
+  for (const auto& [name, path] : operands) {
+    const auto id = id_of(path, STDIN_FILENO);
+    for (const Task& task : tasks) {
+      if (id && id == id_of(task.output, STDOUT_FILENO)) {
+        refuse("writing " + task.output + " would overwrite the operand " + path.native() +
+               "; choose another output, or leave that file out of the inputs");
+      }
+    }
+  }
+}
+
 void check_inputs(const RunRequest& request) {
   if (std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) > 1) {
     refuse("standard input (-) can be read only once");
@@ -126,12 +138,16 @@ void check_inputs(const RunRequest& request) {
   }
 }
 
-void check_output_options(const RunRequest& request) {
-  if (request.json || request.csv) {
+void check_output_options(const RunRequest& request, bool measures) {
+  if (measures && request.output == kStandardStream) {
+    refuse("the measurements go to standard output, so the image cannot; give it a file with -o");
+  }
+  if (!measures && (request.json || request.csv)) {
     refuse("--json and --csv print measurements; end the pipeline in one, as 'focus gradient'");
   }
   if (request.output.empty() && !request.in_place) {
-    refuse("this pipeline gives images; say where they go, with -o FILE, -o DIR/ or --in-place");
+    refuse(std::string(measures ? "--format is for images" : "this pipeline gives images") +
+           "; say where they go, with -o FILE, -o DIR/ or --in-place");
   }
   if (request.inputs.size() > 1 && !request.output.empty() && !is_folder(request.output)) {
     refuse("several inputs need a folder for their outputs, as in -o results/");
@@ -146,33 +162,26 @@ void check_output_options(const RunRequest& request) {
 
 }  // namespace
 
-std::vector<Task> image_tasks(const RunRequest& request) {
+std::vector<Task> plan_tasks(const RunRequest& request, const LoadedPipeline& loaded) {
   check_inputs(request);
-  check_output_options(request);
+  const bool measures = loaded.pipeline().measures();
   std::vector<Task> tasks;
   tasks.reserve(request.inputs.size());
+  if (measures && request.output.empty() && request.format.empty() && !request.in_place) {
+    for (const std::string& input : request.inputs) tasks.push_back({input});
+    return tasks;
+  }
+  check_output_options(request, measures);
   for (const std::string& input : request.inputs) tasks.push_back(task_for(input, request));
   check_outputs_differ(tasks);
   check_inputs_survive(tasks, request.in_place);
+  check_operands_survive(tasks, loaded.image_files());
 
   std::error_code error;
   if (is_folder(request.output)) fs::create_directories(request.output, error);
   if (error) {
     throw Error(Category::file, "cannot create " + request.output + ": " + error.message());
   }
-  return tasks;
-}
-
-std::vector<Task> measuring_tasks(const RunRequest& request) {
-  check_inputs(request);
-  if (!request.output.empty() || !request.format.empty() || request.in_place) {
-    refuse(
-        "this pipeline ends in a measurement, and gives no image; drop -o, --format and "
-        "--in-place, and keep the values with --csv > FILE");
-  }
-  std::vector<Task> tasks;
-  tasks.reserve(request.inputs.size());
-  for (const std::string& input : request.inputs) tasks.push_back({input});
   return tasks;
 }
 

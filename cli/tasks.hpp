@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "loaded_pipeline.hpp"
 
 namespace pixfuse::cli {
 
@@ -14,14 +15,11 @@ inline constexpr std::string_view kStandardStream = "-";
 
 struct Task {
   std::string input;
-  std::string output = {};     ///< Empty when measuring.
+  std::string output = {};     ///< Empty when only measuring.
   std::string extension = {};  ///< The output's format.
 };
 
-/// For a pipeline that gives images. Creates the output folder, once all else is in order.
-std::vector<Task> image_tasks(const RunRequest& request);
-
-/// For a pipeline that ends in a measurement.
-std::vector<Task> measuring_tasks(const RunRequest& request);
+/// Creates the output folder, once all else is in order.
+std::vector<Task> plan_tasks(const RunRequest& request, const LoadedPipeline& loaded);
 
 }  // namespace pixfuse::cli

@@ -7,6 +7,8 @@
 #include "pixfuse/format.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/io.hpp"
+#include "pixfuse/options.hpp"
+#include "pixfuse/parameters.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "pixfuse/steps.hpp"
 #include "pixfuse/version.hpp"

@@ -20,7 +20,7 @@ struct StepInfo {
   std::string name;
   std::string usage;  ///< As in `box SIZE [border=] [fill=]`.
   std::string summary;
-  std::string formula;
+  std::string formula;  ///< A paragraph on each line.
   std::string example;  ///< A whole pipeline.
   std::vector<Parameter> parameters;
 };

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "pixfuse/device.hpp"
 #include "pixfuse/format.hpp"
@@ -58,6 +60,18 @@ class View : public ConstView {
  private:
   explicit View(const ConstView& writable) : ConstView(writable) {}
 };
+
+/// A rectangle of pixels.
+struct Region {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+};
+
+/// A view of each box, clipped to the frame, for `Pipeline::run_batch`. Nothing is copied. Throws
+/// for a box that has no pixel inside the frame.
+std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes);
 
 /// Copies pixels between views of equal format, on any devices. A copy within one GPU is only
 /// enqueued on `stream`. Any other follows the work on `stream`, and is complete on return.

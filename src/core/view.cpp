@@ -1,6 +1,8 @@
 #include "pixfuse/view.hpp"
 
+#include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
@@ -12,6 +14,14 @@ namespace {
 bool addressable(std::int64_t pitch, std::int64_t count) {
   const std::int64_t most = (std::int64_t{1} << 61) / count;
   return pitch >= -most && pitch <= most;
+}
+
+/// The start and length of the part that lies from 0 up to `size`.
+std::pair<std::int64_t, std::int64_t> clipped(std::int64_t start, std::int64_t length,
+                                              std::int64_t size) {
+  if (length <= 0 || start >= size) return {0, 0};
+  if (start < 0) return {0, std::min(start + length, size)};
+  return {start, std::min(length, size - start)};
 }
 
 }  // namespace
@@ -39,6 +49,31 @@ ConstView ConstView::frame(std::int64_t index) const {
     fail(Category::argument, "there is no frame ", index, " in a batch of ", frames());
   }
   return {row(0, index), format_, {.pitch = pitch(), .device = device()}};
+}
+
+std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes) {
+  const Format& whole = frame.format();
+  if (whole.planar) {
+    fail(Category::argument,
+         "a planar image has no regions; interleave it first, with a pipeline of no steps");
+  }
+  std::vector<ConstView> views;
+  for (const Region& box : boxes) {
+    const auto [x, width] = clipped(box.x, box.width, whole.width);
+    const auto [y, height] = clipped(box.y, box.height, whole.height);
+    if (width <= 0 || height <= 0) {
+      fail(Category::argument, "region ", views.size(), " (", box.width, 'x', box.height, " at ",
+           box.x, ',', box.y, ") has no pixel inside the ", whole.width, 'x', whole.height,
+           " frame; leave it out");
+    }
+    Format format = whole;
+    format.width = width;
+    format.height = height;
+    views.emplace_back(
+        frame.row(y) + x * whole.pixel_bytes(), format,
+        Placement{frame.pitch(), frame.frames(), frame.frame_pitch(), frame.device()});
+  }
+  return views;
 }
 
 }  // namespace pixfuse

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -35,11 +36,42 @@ Image random_frames(const Format& format, std::int64_t frames, Device device) {
   std::mt19937_64 random(1);
   std::byte* bytes = image.view().data();
   for (std::int64_t left = frames * format.frame_bytes(); left > 0; left -= 8, bytes += 8) {
-    const std::uint64_t word = random();
+    std::uint64_t word = random();
+    // Two floats from 0.5 up to 1: random bits would hold NaNs, and denormals, which are slow.
+    if (format.type == Type::f32) word = (word & 0x007f'ffff'007f'ffff) | 0x3f00'0000'3f00'0000;
     std::memcpy(bytes, &word, std::min<std::int64_t>(left, 8));
   }
   return is_gpu(device) ? image.to(device) : std::move(image);
 }
+
+/// The variables of a run, with each image on the device. One that is only a format gets random
+/// pixels.
+class Operands {
+ public:
+  Operands(const Options& options, std::int64_t frames)
+      : run_options_{options.stream, options.variables} {
+    for (Variable& variable : run_options_.variables) {
+      if (const auto* format = std::get_if<Format>(&variable.value)) {
+        images_.push_back(random_frames(*format, frames, options.device));
+      } else if (const auto* view = std::get_if<ConstView>(&variable.value)) {
+        copy(*view, images_.emplace_back(view->format(), view->frames(), options.device),
+             options.stream);
+      } else {
+        continue;
+      }
+      variable.value = images_.back().view();
+      bytes_ += batch_bytes(images_.back().format(), images_.back().frames());
+    }
+  }
+
+  [[nodiscard]] const RunOptions& run_options() const { return run_options_; }
+  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+
+ private:
+  RunOptions run_options_;
+  std::vector<Image> images_;
+  std::int64_t bytes_ = 0;
+};
 
 double time_once(const Work& work, const Options& options) {
   if (is_gpu(options.device)) {
@@ -103,20 +135,27 @@ Timing benchmark(const Pipeline& pipeline, const Format& input, std::int64_t fra
 
   const std::int64_t turns = std::min(ceil_div(kRotationBytes, input_bytes), kMostInputs);
   const Image inputs = random_frames(input, turns * frames, options.device);
+  const Operands operands(options, frames);
   const std::int64_t values = std::ssize(prepared.value_names());
-  const Format result_format =
-      values > 0 ? Format{values * std::int64_t{sizeof(double)}, 1} : prepared.output_format();
-  Image result(result_format, frames, options.device);
+  std::optional<Image> image;
+  std::optional<Image> numbers;
+  if (values == 0 || options.store_measured)
+    image.emplace(prepared.output_format(), frames, options.device);
+  if (values > 0)
+    numbers.emplace(Format{values * std::int64_t{sizeof(double)}, 1}, frames, options.device);
 
   std::int64_t turn = 0;
   const Work work = [&] {
     const ConstView source(inputs.view().row(0, turn++ % turns * frames), input,
                            {.frames = frames, .device = inputs.device()});
-    if (values == 0) return prepared.run(source, result, {options.stream});
-    const std::span span(reinterpret_cast<double*>(result.view().data()), frames * values);
-    prepared.measure(source, span, {options.stream});
+    if (!numbers) return prepared.run(source, *image, operands.run_options());
+    const std::span span(reinterpret_cast<double*>(numbers->view().data()), frames * values);
+    if (!image) return prepared.measure(source, span, operands.run_options());
+    prepared.measure(source, *image, span, operands.run_options());
   };
-  const std::int64_t moved = input_bytes + batch_bytes(result_format, frames);
+  const std::int64_t moved = input_bytes + operands.bytes() +
+                             (image ? batch_bytes(image->format(), frames) : 0) +
+                             (numbers ? batch_bytes(numbers->format(), frames) : 0);
   return {options.device, pipeline.explain(input, options).kernels, median_ms(work, options),
           static_cast<double>(moved) / rate};
 }

@@ -51,12 +51,16 @@ Device fastest_device() {
   return Device::cpu();
 }
 
-Device device_for_host_work(const Graph& graph, std::int64_t frames, int threads) {
+Device device_for(const Graph& graph, std::int64_t frames, const Options& options) {
+  const int threads = options.threads;
+  if (threads < 0) fail(Category::argument, "threads must be 0 (all) or more, not ", threads);
+  if (options.device != Device()) return options.device;
+
   const int available = cpu::available_threads();
   const double on_cpu = cpu::estimate_seconds(graph) * static_cast<double>(frames) /
                         (threads > 0 ? std::min(threads, available) : available);
-  const std::int64_t moved = graph.input().frame_bytes() +
-                             (graph.value_names().empty() ? graph.output().frame_bytes() : 0);
+  const std::int64_t moved =
+      graph.input().frame_bytes() + (graph.stores() ? graph.output().frame_bytes() : 0);
   const double on_gpu = kStartSeconds + static_cast<double>(moved) * static_cast<double>(frames) /
                                             kPageableBytesPerSecond;
   return on_cpu > on_gpu ? fastest_device() : Device::cpu();

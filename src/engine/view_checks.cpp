@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
@@ -45,7 +46,8 @@ bool overlap(const ConstView& a, const ConstView& b) {
   const Extent in_a = extent_of(a);
   const Extent in_b = extent_of(b);
   if (a.device() != b.device() || in_a.end <= in_b.begin || in_b.end <= in_a.begin) return false;
-  const std::int64_t frame_period = a.frames() > 1 ? std::gcd(a.frame_pitch(), b.frame_pitch()) : 0;
+  const std::int64_t frame_period =
+      std::gcd(a.frames() > 1 ? a.frame_pitch() : 0, b.frames() > 1 ? b.frame_pitch() : 0);
   const std::int64_t row_period = std::gcd(frame_period, std::gcd(a.pitch(), b.pitch()));
   return !side_by_side(in_a, a.format().row_bytes(), in_b, b.format().row_bytes(), row_period) &&
          !side_by_side(in_a, frame_span(a), in_b, frame_span(b), frame_period);
@@ -79,10 +81,30 @@ void check_output(const ConstView& input, const ConstView& output, const Format&
   }
 }
 
-void check_device(const ConstView& input, Device device) {
-  const Device memory = input.device();
+void check_apart(std::span<const ConstView> read, std::span<const View> written) {
+  struct Entry {
+    Extent extent;
+    const ConstView* view;
+    bool is_written;
+  };
+  std::vector<Entry> entries;
+  for (const ConstView& view : read) entries.push_back({extent_of(view), &view, false});
+  for (const View& view : written) entries.push_back({extent_of(view), &view, true});
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.extent.begin; });
+  for (auto a = entries.begin(); a != entries.end(); ++a) {
+    for (auto b = a + 1; b != entries.end() && b->extent.begin < a->extent.end; ++b) {
+      if ((a->is_written || b->is_written) && overlap(*a->view, *b->view)) {
+        fail(Category::argument,
+             "an output overlaps another image of the run; give it memory of its own");
+      }
+    }
+  }
+}
+
+void check_device(const ConstView& view, Device device, std::string_view what) {
+  const Device memory = view.device();
   if (is_gpu(memory) && memory != device) {
-    fail(Category::argument, "the input is on ", to_string(memory), ", but the run is on ",
+    fail(Category::argument, what, " is on ", to_string(memory), ", but the run is on ",
          to_string(device), "; name the device ", to_string(memory), ", or copy the image");
   }
 }

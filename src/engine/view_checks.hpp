@@ -1,6 +1,7 @@
 // Checks on the views that a caller hands over.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "pixfuse/view.hpp"
@@ -16,8 +17,11 @@ constexpr Device memory_of(Device device) { return is_gpu(device) ? device : Dev
 /// overwriting the input or itself.
 void check_output(const ConstView& input, const ConstView& output, const Format& format);
 
-/// Throws if the input lies on a GPU other than `device`. Host memory may go to any device.
-void check_device(const ConstView& input, Device device);
+/// Throws if any of `written` shares memory with another of them, or with any of `read`.
+void check_apart(std::span<const ConstView> read, std::span<const View> written);
+
+/// Throws if the view lies on a GPU other than `device`. Host memory may go to any device.
+void check_device(const ConstView& view, Device device, std::string_view what = "the input");
 
 /// Throws if a view that claims to be on a GPU is not. Says nothing of host views.
 void check_reachable(const ConstView& view, std::string_view what);

@@ -2,7 +2,9 @@
 // file, declare it here, and list it in io.cpp.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -11,11 +13,13 @@
 
 namespace pixfuse::io {
 
+static_assert(std::endian::native == std::endian::little, "the codecs swap bytes on this basis");
+
 struct Codec {
   struct Writer {
     std::string_view extension;
-    /// The image is in host memory, and has passed `check_samples`.
-    void (*encode)(const ConstView& image, Sink& sink);
+    /// The image is in host memory, and is not BGR.
+    void (*encode)(const ConstView& image, const WriteOptions& options, Sink& sink);
   };
 
   std::string_view name;
@@ -29,14 +33,20 @@ Codec png_codec();
 Codec pnm_codec();
 Codec npy_codec();
 
-/// Refuses, by name, samples that the codecs would misread or miswrite. A decoder describes its
-/// file truthfully, and leaves the refusal to this.
-void check_samples(const Format& format);
-
-/// Throws unless the frames that a header claims are possible, supported and within the limits.
+/// Throws unless the frames that a header claims are possible, and within the limits.
 void check_header(const Format& format, const ReadOptions& options);
 
-/// Throws unless the image is a single gray or RGB frame, which is all that `container` holds.
-void check_picture(const ConstView& image, std::string_view container);
+/// A format that holds one interleaved frame, gray or RGB.
+struct Picture {
+  std::string_view name;
+  bool holds_u16 = false;
+  bool holds_alpha = false;
+};
+
+/// Throws unless the format holds the image, naming the step that would make it fit.
+void check_picture(const ConstView& image, const Picture& container);
+
+/// Takes samples between big-endian and the machine's byte order.
+void swap_bytes(std::span<std::byte> bytes, int sample_size);
 
 }  // namespace pixfuse::io

@@ -78,13 +78,18 @@ Image decode_from(Source& source, const ReadOptions& options) {
   return codec_for(source.peek(kSignatureBytes)).decode(source, options);
 }
 
-void encode_into(std::FILE* file, const Codec::Writer& writer, const ConstView& image) {
-  check_samples(image.format());
+void encode_into(std::FILE* file, const Codec::Writer& writer, const ConstView& image,
+                 const WriteOptions& options) {
+  if (image.format().order == ChannelOrder::bgr && image.format().channels >= 3) {
+    fail(Category::unsupported,
+         "files hold RGB, and this image is BGR; add the step 'rgb', or 'channels 2,1,0,3' to keep "
+         "alpha");
+  }
   Sink sink(file);
-  if (image.device() == Device::cpu()) return writer.encode(image, sink);
+  if (image.device() == Device::cpu()) return writer.encode(image, options, sink);
   Image on_host(image.format(), image.frames());
   copy(image, on_host);
-  writer.encode(on_host, sink);
+  writer.encode(on_host, options, sink);
 }
 
 /// A stream that appends to `bytes`.
@@ -122,21 +127,22 @@ Image decode(std::span<const std::byte> bytes, const ReadOptions& options) {
   return io::decode_from(source, options);
 }
 
-void write(const std::filesystem::path& path, const ConstView& image) {
+void write(const std::filesystem::path& path, const ConstView& image, const WriteOptions& options) {
   try {
     const auto& writer = io::writer_for(path.extension());
     io::PendingFile pending(path);
-    io::encode_into(pending.file(), writer, image);
+    io::encode_into(pending.file(), writer, image, options);
     pending.commit();
   } catch (const Error& error) {
     fail(error.category(), "cannot write ", path.native(), ": ", error.what());
   }
 }
 
-std::vector<std::byte> encode(const ConstView& image, std::string_view extension) {
+std::vector<std::byte> encode(const ConstView& image, std::string_view extension,
+                              const WriteOptions& options) {
   std::vector<std::byte> bytes;
   io::File file = io::open_appending(bytes);
-  io::encode_into(file.get(), io::writer_for(std::string(extension)), image);
+  io::encode_into(file.get(), io::writer_for(std::string(extension)), image, options);
   if (std::fclose(file.release()) != 0) io::fail_with_errno();
   return bytes;
 }

@@ -97,8 +97,11 @@ Image decode_jpeg(Source& source, const ReadOptions& options) {
     jpeg_read_header(&jpeg, TRUE);
   });
   check_colours_and_orientation(jpeg);
-  const Format format{jpeg.image_width, jpeg.image_height, jpeg.num_components,
-                      jpeg.data_precision > 8 ? Type::u16 : Type::u8};
+  if (jpeg.data_precision > 8) {
+    fail(Category::unsupported, jpeg.data_precision,
+         "-bit JPEG is not supported; convert it to PNG");
+  }
+  const Format format{jpeg.image_width, jpeg.image_height, jpeg.num_components};
   check_header(format, options);
 
   Image image(format);
@@ -114,8 +117,8 @@ Image decode_jpeg(Source& source, const ReadOptions& options) {
   return image;
 }
 
-void encode_jpeg(const ConstView& image, Sink& sink) {
-  check_picture(image, "JPEG");
+void encode_jpeg(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_picture(image, {"JPEG"});
   const Format& format = image.format();
   if (std::max(format.width, format.height) > JPEG_MAX_DIMENSION) {
     fail(Category::unsupported, "JPEG holds at most ", JPEG_MAX_DIMENSION, " pixels a side, not ",

@@ -1,6 +1,9 @@
-// NumPy's .npy arrays: the only format here that holds batches, and 2 or 4 plain channels.
+// NumPy's .npy arrays: the only format here that holds batches, floats, planes, and 2 or 4
+// plain channels.
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
@@ -28,24 +31,34 @@ Type type_of(std::string_view code) {
   const std::string_view kind = code.substr(std::min(code.find_first_not_of("<>|="), code.size()));
   if (kind == "u1") return Type::u8;
   if (kind == "u2") return Type::u16;
+  if (kind == "f2") return Type::f16;
   if (kind == "f4") return Type::f32;
   const char* name = kind == "f8"   ? " (float64)"
                      : kind == "i8" ? " (int64)"
                      : kind == "b1" ? " (bool)"
                                     : "";
   fail(Category::unsupported, "arrays of type '", code, "'", name,
-       " are not supported; save the array as uint8");
+       " are not supported; save the array as uint8, uint16 or float32");
+}
+
+std::string type_code(Type type) {
+  if (type == Type::bf16)
+    fail(Category::unsupported, "NPY has no bf16; use 'convert f16' or 'convert f32'");
+  return concat(type == Type::u8 ? '|' : '<', type == Type::u8 || type == Type::u16 ? 'u' : 'f',
+                sample_bytes(type));
+}
+
+std::string_view letters_of(ArrayLayout named) {
+  return named == ArrayLayout::nhw ? "NHW" : (named == ArrayLayout::chw ? "CHW" : "NCHW");
 }
 
 /// A letter for each axis of the array.
 std::string_view axis_letters(const NpyHeader& header, ArrayLayout layout) {
   const std::size_t count = header.shape.size();
-  const std::string_view letters = layout == ArrayLayout::nhw    ? "NHW"
-                                   : layout == ArrayLayout::chw  ? "CHW"
-                                   : layout == ArrayLayout::nchw ? "NCHW"
-                                   : count == 2                  ? "HW"
-                                   : count == 3                  ? "HWC"
-                                                                 : "NHWC";
+  const std::string_view letters = layout != ArrayLayout::automatic ? letters_of(layout)
+                                   : count == 2                     ? "HW"
+                                   : count == 3                     ? "HWC"
+                                                                    : "NHWC";
   if (letters.size() != count) {
     fail(Category::unsupported, "an array of shape ", shape_text(header.shape), " is not ",
          layout == ArrayLayout::automatic ? "(H, W), (H, W, C) or (N, H, W, C)"
@@ -84,6 +97,27 @@ void interleave(const std::byte* samples, const Axes& axes, const View& image) {
   }
 }
 
+float from_half(std::uint16_t bits) {
+  using Limits = std::numeric_limits<float>;
+  const int exponent = bits >> 10 & 0x1f;
+  const int fraction = bits & 0x3ff;
+  float size = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : fraction + 0x400),
+                          exponent - 25);
+  if (exponent == 0x1f) size = fraction == 0 ? Limits::infinity() : Limits::quiet_NaN();
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+/// Pipelines take no `f16`, and `f32` holds each of its values exactly.
+Image widened(const ConstView& halves) {
+  Format format = halves.format();
+  format.type = Type::f32;
+  Image image(format, halves.frames());
+  const auto* first = reinterpret_cast<const std::uint16_t*>(halves.data());
+  std::transform(first, first + halves.frames() * halves.format().frame_bytes() / 2,
+                 reinterpret_cast<float*>(image.view().data()), from_half);
+  return image;
+}
+
 Image decode_npy(Source& source, const ReadOptions& options) {
   const NpyHeader header = read_npy_header(source);
   const Type type = type_of(header.type);
@@ -99,28 +133,64 @@ Image decode_npy(Source& source, const ReadOptions& options) {
   if (source.remaining() < bytes) fail_truncated();
 
   Image image(format, axes.frames.length);
-  const bool planar = letters.ends_with("CHW");
-  if (!planar && !header.fortran_order) {
+  if (letters.ends_with("CHW") || header.fortran_order) {
+    const Memory samples = allocate_host(bytes);
+    source.read(samples.get(), bytes);
+    set_strides(axes, std::string(letters), header.fortran_order);
+    interleave(samples.get(), axes, image);
+  } else {
     source.read(image.view().data(), bytes);
-    return image;
   }
-  const Memory samples = allocate_host(bytes);
-  source.read(samples.get(), bytes);
-  set_strides(axes, std::string(letters), header.fortran_order);
-  interleave(samples.get(), axes, image);
-  return image;
+  if (header.type.starts_with('>'))
+    swap_bytes({image.view().data(), static_cast<std::size_t>(bytes)}, sample_bytes(type));
+  return type == Type::f16 ? widened(image) : std::move(image);
 }
 
-void encode_npy(const ConstView& image, Sink& sink) {
+std::string_view letters_for(const ConstView& image, ArrayLayout layout) {
   const Format& format = image.format();
-  std::vector<std::int64_t> shape{format.height, format.width};
-  if (image.frames() > 1 || format.channels > 1) shape.push_back(format.channels);
-  if (image.frames() > 1) shape.insert(shape.begin(), image.frames());
-  write_npy_header({.type = "|u1", .shape = shape}, sink);
-  for (std::int64_t frame = 0; frame < image.frames(); ++frame) {
+  if (layout == ArrayLayout::automatic) {
+    if (image.frames() > 1) return format.planar ? "NCHW" : "NHWC";
+    return format.planar ? "CHW" : (format.channels > 1 ? "HWC" : "HW");
+  }
+  if (layout == ArrayLayout::nhw && format.channels > 1) {
+    fail(Category::unsupported, "the layout nhw holds one channel, not ", format.channels,
+         "; use nchw, or add the step 'gray'");
+  }
+  if (layout == ArrayLayout::chw && image.frames() > 1) {
+    fail(Category::unsupported, "the layout chw holds one frame, not ", image.frames(),
+         "; use nchw");
+  }
+  return letters_of(layout);
+}
+
+void write_planes(const ConstView& interleaved, Sink& sink) {
+  const Format& format = interleaved.format();
+  const int size = sample_bytes(format.type);
+  std::vector<std::byte> row(format.width * size);
+  for (std::int64_t c = 0; c < format.channels; ++c) {
     for (std::int64_t y = 0; y < format.height; ++y) {
-      sink.write(image.row(y, frame), format.row_bytes());
+      for (std::int64_t x = 0; x < format.width; ++x) {
+        std::memcpy(&row[x * size], interleaved.row(y) + (x * format.channels + c) * size, size);
+      }
+      sink.write(row.data(), std::ssize(row));
     }
+  }
+}
+
+void encode_npy(const ConstView& image, const WriteOptions& options, Sink& sink) {
+  const Format& format = image.format();
+  const std::string_view letters = letters_for(image, options.layout);
+  Axes axes{{image.frames()}, {format.height}, {format.width}, {format.channels}};
+  NpyHeader header{.type = type_code(format.type), .shape = {}};
+  for (const char letter : letters) header.shape.push_back(axes.named(letter).length);
+  write_npy_header(header, sink);
+  for (std::int64_t frame = 0; frame < image.frames(); ++frame) {
+    if (letters.ends_with("CHW") && !format.planar) {
+      write_planes(image.frame(frame), sink);
+      continue;
+    }
+    for (std::int64_t y = 0; y < format.rows(); ++y)
+      sink.write(image.row(y, frame), format.row_bytes());
   }
 }
 

@@ -94,6 +94,7 @@ Image decode_png(Source& source, const ReadOptions& options) {
   const View view = image.view();
   session.trap.run([&] {
     png_set_expand(png);
+    png_set_swap(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     for (int pass = 0; pass < passes; ++pass) {
@@ -111,18 +112,21 @@ Image decode_png(Source& source, const ReadOptions& options) {
   return image;
 }
 
-void encode_png(const ConstView& image, Sink& sink) {
-  check_picture(image, "PNG");
+void encode_png(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_picture(image, {.name = "PNG", .holds_u16 = true, .holds_alpha = true});
   const Format& format = image.format();
+  const int colour_type =
+      (format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) | (format.alpha ? PNG_COLOR_MASK_ALPHA : 0);
   Session session(Session::Mode::write, sink.file());
   png_structp png = session.png;
   session.trap.run([&] {
     png_set_compression_level(png, kCompressionLevel);
     png_set_IHDR(png, session.info, static_cast<png_uint_32>(format.width),
-                 static_cast<png_uint_32>(format.height), 8,
-                 format.channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+                 static_cast<png_uint_32>(format.height), 8 * sample_bytes(format.type),
+                 colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, session.info);
+    png_set_swap(png);
     for (std::int64_t y = 0; y < format.height; ++y) {
       png_write_row(png, reinterpret_cast<png_const_bytep>(image.row(y)));
     }

@@ -1,6 +1,5 @@
 // Netpbm's PBM, PGM and PPM, plain (P1 to P3) and binary (P4 to P6).
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -8,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "primitives/types.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -84,11 +84,12 @@ Header read_header(Source& source) {
   fail_damaged("a sample of ", sample, " is above its maximum value of ", header.white);
 }
 
-void read_plain(Source& source, const Header& header, std::span<std::byte> samples) {
-  for (std::byte& sample : samples) {
+template <class Sample>
+void read_plain(Source& source, const Header& header, std::span<Sample> samples) {
+  for (Sample& sample : samples) {
     const std::int64_t value = header.bitmap ? first_digit(source) : read_number(source);
     if (value > header.white) fail_above_white(value, header);
-    sample = static_cast<std::byte>(header.bitmap ? 1 - value : value);
+    sample = static_cast<Sample>(header.bitmap ? 1 - value : value);
   }
 }
 
@@ -103,16 +104,32 @@ void read_bits(Source& source, const View& image) {
   }
 }
 
-void stretch_to_full_range(const Header& header, std::span<std::byte> samples) {
-  std::array<std::byte, 256> stretched{};
+template <class Sample>
+void stretch_to_full_range(const Header& header, std::span<Sample> samples) {
+  std::vector<Sample> stretched;
   for (std::int64_t value = 0; value <= header.white; ++value) {
-    stretched[value] = static_cast<std::byte>((value * 255 + header.white / 2) / header.white);
+    stretched.push_back(
+        static_cast<Sample>((value * white(header.format.type) + header.white / 2) / header.white));
   }
-  for (std::byte& sample : samples) {
-    const auto value = std::to_integer<int>(sample);
-    if (value > header.white) fail_above_white(value, header);
-    sample = stretched[value];
+  for (Sample& sample : samples) {
+    if (sample > header.white) fail_above_white(sample, header);
+    sample = stretched[sample];
   }
+}
+
+template <class Sample>
+void read_samples(Source& source, const Header& header, const View& image) {
+  const std::span bytes(image.data(), header.format.frame_bytes());
+  const std::span samples(reinterpret_cast<Sample*>(bytes.data()), bytes.size() / sizeof(Sample));
+  if (header.plain) {
+    read_plain(source, header, samples);
+  } else if (header.packs_bits()) {
+    read_bits(source, image);
+  } else {
+    source.read(bytes.data(), std::ssize(bytes));
+    swap_bytes(bytes, sizeof(Sample));
+  }
+  if (header.white != white(header.format.type)) stretch_to_full_range(header, samples);
 }
 
 Image decode_pnm(Source& source, const ReadOptions& options) {
@@ -124,15 +141,8 @@ Image decode_pnm(Source& source, const ReadOptions& options) {
   if (source.remaining() < format.height * least_row_bytes) fail_truncated();
 
   Image image(format);
-  const std::span samples(image.view().data(), format.frame_bytes());
-  if (header.plain) {
-    read_plain(source, header, samples);
-  } else if (header.packs_bits()) {
-    read_bits(source, image);
-  } else {
-    source.read(samples.data(), std::ssize(samples));
-  }
-  if (header.white != 255) stretch_to_full_range(header, samples);
+  (format.type == Type::u8 ? read_samples<std::uint8_t>
+                           : read_samples<std::uint16_t>)(source, header, image);
 
   if (next_visible(source) == 'P' && is_digit(source.get())) {
     fail(Category::unsupported, "several images in one PNM are not supported; split the file");
@@ -142,42 +152,52 @@ Image decode_pnm(Source& source, const ReadOptions& options) {
 
 void write_header(std::string_view signature, const Format& format, Sink& sink) {
   sink.write(concat(signature, '\n', format.width, ' ', format.height, '\n'));
-  if (signature != "P4") sink.write("255\n");
+  if (signature != "P4") sink.write(concat(white(format.type), '\n'));
 }
 
-void encode_pnm(const ConstView& image, Sink& sink) {
-  check_picture(image, "PNM");
+/// With three channels, each gray sample is repeated.
+void write_samples(const ConstView& image, int channels, Sink& sink) {
   const Format& format = image.format();
-  write_header(format.channels == 1 ? "P5" : "P6", format, sink);
-  for (std::int64_t y = 0; y < format.height; ++y) sink.write(image.row(y), format.row_bytes());
-}
-
-void check_gray(const ConstView& image, std::string_view container) {
-  check_picture(image, container);
-  if (image.format().channels != 1) {
-    fail(Category::unsupported, container, " holds no colour; add the step 'gray', or use .ppm");
-  }
-}
-
-void encode_pgm(const ConstView& image, Sink& sink) {
-  check_gray(image, "PGM");
-  encode_pnm(image, sink);
-}
-
-void encode_ppm(const ConstView& image, Sink& sink) {
-  const Format& format = image.format();
-  if (format.channels != 1) return encode_pnm(image, sink);
-  check_picture(image, "PPM");
-  write_header("P6", format, sink);
-  std::vector<std::byte> row(3 * format.width);
+  write_header(channels == 1 ? "P5" : "P6", format, sink);
+  const int size = sample_bytes(format.type);
+  std::vector<std::byte> row(format.width * channels * size);
   for (std::int64_t y = 0; y < format.height; ++y) {
-    for (std::int64_t x = 0; x < format.width; ++x) std::fill_n(&row[3 * x], 3, image.row(y)[x]);
+    if (channels == format.channels) {
+      std::copy_n(image.row(y), row.size(), row.begin());
+    } else {
+      for (std::int64_t i = 0; i < format.width * channels; ++i)
+        std::copy_n(image.row(y) + i / channels * size, size, &row[i * size]);
+    }
+    swap_bytes(row, size);
     sink.write(row.data(), std::ssize(row));
   }
 }
 
-void encode_pbm(const ConstView& image, Sink& sink) {
-  check_gray(image, "PBM");
+void check_gray(const ConstView& image, const Picture& container) {
+  check_picture(image, container);
+  if (image.format().channels != 1) {
+    fail(Category::unsupported, container.name,
+         " holds no colour; add the step 'gray', or use .ppm");
+  }
+}
+
+void encode_pnm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_picture(image, {.name = "PNM", .holds_u16 = true});
+  write_samples(image, image.format().channels, sink);
+}
+
+void encode_pgm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_gray(image, {.name = "PGM", .holds_u16 = true});
+  write_samples(image, 1, sink);
+}
+
+void encode_ppm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_picture(image, {.name = "PPM", .holds_u16 = true});
+  write_samples(image, 3, sink);
+}
+
+void encode_pbm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
+  check_gray(image, {"PBM"});
   const Format& format = image.format();
   write_header("P4", format, sink);
   std::vector<std::byte> bits;

@@ -81,6 +81,46 @@ def test_a_table_shows_no_control_characters():
     assert "a??[0m.npy" in measure("a\n\x1b[0m.npy", "--device=cpu")
 
 
+def test_the_measured_image_is_stored_too():
+    np.save("a.npy", STEP)
+    result = pixfuse("run", "invert | focus gradient", "a.npy", "-o", "out.npy", "--json")
+    assert json.loads(result.text)["score"] == 20
+    assert np.load("out.npy").tolist() == [[255, 245], [255, 245]]
+
+
+def test_gray_and_colour_share_their_columns():
+    np.save("a.npy", STEP)
+    np.save("b.npy", np.dstack([STEP, STEP + 1]))
+    assert pixfuse("run", "stats", "a.npy", "b.npy", "--csv").text == (
+        "file,frame,channel,min,max,mean,deviation\n"
+        "a.npy,0,0,0,10,5,5\n"
+        "b.npy,0,0,0,10,5,5\n"
+        "b.npy,0,1,1,11,6,5\n"
+    )
+    assert pixfuse("run", "stats", "b.npy", "--json").text == (
+        '{"file": "b.npy", "frame": 0, "min": [0, 1], "max": [10, 11], "mean": [5, 6], '
+        '"deviation": [5, 5]}\n'
+    )
+
+
+def test_a_grid_and_a_histogram_have_two_axes():
+    np.save("a.npy", STEP)
+    assert pixfuse("run", "focus gradient grid=2x1", "a.npy").text == (
+        "file   frame  row  column           score\n"
+        "a.npy      0    0       0              20\n"
+        "a.npy      0    0       1               0\n"
+    )
+    rows = pixfuse("run", "histogram", "a.npy", "--csv").text.splitlines()
+    assert (len(rows), rows[0], rows[11]) == (257, "file,frame,channel,level,histogram", "a.npy,0,0,10,2")
+
+
+def test_nan_is_null():
+    np.save("a.npy", np.array([[1, np.nan]], np.float32))
+    assert json.loads(pixfuse("run", "focus", "a.npy", "--json").text)["score"] is None
+    assert pixfuse("run", "stats", "a.npy", "--csv").text.endswith(",1,nan,nan,nan\n")
+
+
 def test_options_that_do_not_apply_are_refused():
-    assert "gives no image" in refusal("run", "focus gradient", "a.npy", "-o", "out.png")
+    assert "give it a file" in refusal("run", "focus gradient", "a.npy", "-o", "-")
+    assert "say where they go" in refusal("run", "focus gradient", "a.npy", "--format", "png")
     assert "excludes" in refusal("run", "focus gradient", "a.npy", "--json", "--csv")

@@ -177,13 +177,54 @@ def test_a_failing_standard_output_is_an_error_but_a_closed_pipe_is_quiet():
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_layouts_name_the_axes_of_the_input(order):
+def test_layouts_name_the_axes_of_inputs_and_outputs(order):
     batch = noise(2, 6, 7, 3)
 
     def copied(array, *options):
         return apply("", np.array(array, order=order), *options)
 
     assert_array_equal(copied(batch), batch)
-    assert_array_equal(copied(batch.transpose(0, 3, 1, 2), "--layout", "nchw"), batch)
-    assert_array_equal(copied(batch[0].transpose(2, 0, 1), "--layout", "chw"), batch[0])
-    assert_array_equal(copied(batch[..., 0], "--layout", "nhw"), batch[..., :1])
+    for layout, array in [
+        ("nchw", batch.transpose(0, 3, 1, 2)),
+        ("chw", batch[0].transpose(2, 0, 1)),
+        ("nhw", batch[..., 0]),
+    ]:
+        assert_array_equal(copied(array, "--layout", layout), array)
+        flipped = apply("flip horizontal", np.array(array, order=order), "--layout", layout)
+        assert_array_equal(flipped, array[..., ::-1])
+
+
+def test_a_result_that_outgrows_nhw_gets_a_channel_axis():
+    stack = noise(2, 6, 7)
+    assert_array_equal(apply("rgb", stack, "--layout", "nhw"), np.stack([stack] * 3, -1))
+    assert_array_equal(apply("planar", stack, "--layout", "nhw"), stack[:, None])
+
+
+def test_planar_results_are_saved_as_they_lie():
+    batch = noise(2, 6, 7, 3)
+    assert_array_equal(apply("planar", batch), batch.transpose(0, 3, 1, 2))
+    assert_array_equal(apply("planar", batch[0]), batch[0].transpose(2, 0, 1))
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", ["u2", "f4", "f2"])
+def test_arrays_of_other_types(order, kind):
+    bits = np.arange(65536, dtype=np.uint16).reshape(256, 256)
+    array = (bits if kind == "u2" else bits.view(np.float16)).astype(order + kind)
+    result = apply("", array)
+    assert result.dtype == (np.uint16 if kind == "u2" else np.float32)
+    assert_array_equal(result, array)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "output", "remedy"),
+    [
+        ("convert u16", "out.jpg", "convert u8"),
+        ("convert f32", "out.png", "convert u8"),
+        ("convert bf16", "out.npy", "convert f16"),
+        ("planar", "out.png", "drop the step 'planar'"),
+    ],
+)
+def test_a_format_that_cannot_hold_the_result_names_the_remedy(pipeline, output, remedy):
+    assert remedy in refusal("run", pipeline, "a.npy", "-o", output, status=1)
+    assert listing() == ["a.npy", "b.npy"]

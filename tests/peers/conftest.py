@@ -14,3 +14,19 @@ def image(request, tmp_path_factory):
     copy = tmp_path_factory.mktemp("photo") / "photo.npy"
     pixfuse("run", "", public_files("photos/*.png")[-1], "-o", copy)
     return np.ascontiguousarray(np.load(copy)[150:290, 130:300])
+
+
+@pytest.fixture(scope="session")
+def deep_image(image):
+    """The same as u16, with noise in the low bytes."""
+    return image.astype(np.uint16) << 8 | noise(*image.shape)[::-1]
+
+
+@pytest.fixture(scope="session")
+def real_image(deep_image):
+    return (deep_image / 65535).astype(np.float32)
+
+
+@pytest.fixture(scope="session", params=["u8", "u16"])
+def integer_image(request, image, deep_image):
+    return image if request.param == "u8" else deep_image

@@ -15,33 +15,47 @@ ORIENTATION_TAG = 0x0112
 PNG_DEPTH_OFFSET = 24
 
 
-def reason_to_refuse(path, picture):
-    content = path.read_bytes()
-    # Pillow opens 16-bit colour as 8-bit, so the header has to tell.
-    deep_png = picture.format == "PNG" and content[PNG_DEPTH_OFFSET] == 16
-    deep_pnm = picture.format == "PPM" and b"65535" in content[:100]
-    if deep_png or deep_pnm or picture.mode.startswith("I"):
-        return "16-bit"
-    if picture.has_transparency_data:
-        return "alpha"
+def reason_to_refuse(picture):
     if picture.mode == "CMYK":
         return "CMYK"
     orientation = picture.getexif().get(ORIENTATION_TAG, 1)
     return f"EXIF orientation {orientation}" if orientation > 1 else None
 
 
+def assert_same_pixels(ours, picture, path):
+    if picture.mode.startswith("I"):
+        colours = ours[..., 0] if ours.ndim == 3 else ours  # Pillow gives deep gray no alpha
+        assert_array_equal(colours, np.asarray(picture), err_msg=str(path))
+        return
+    if ours.dtype == np.uint16:  # Pillow opens other deep images as 8-bit
+        ours = ours >> 8 if picture.format == "PNG" else np.round(ours / 257)
+    mode = ["L", "LA", "RGB", "RGBA"][np.atleast_3d(ours).shape[2] - 1]
+    assert mode.endswith("A") == picture.has_transparency_data, path
+    theirs = np.asarray(picture.convert(mode))
+    if picture.mode == "L" and picture.has_transparency_data and depth_of(path) < 8:
+        # Pillow stretches these levels but not the transparent one, and so never finds it.
+        level = picture.info["transparency"] * 255 // (2 ** depth_of(path) - 1)
+        theirs = np.dstack([theirs[..., 0], 255 * (theirs[..., 0] != level)])
+    if picture.mode == "RGB" and picture.has_transparency_data and depth_of(path) == 16:
+        ours, theirs = ours[..., :3], theirs[..., :3]  # nor a deep transparent colour
+    assert_array_equal(ours, theirs, err_msg=str(path))
+
+
+def depth_of(png):
+    return png.read_bytes()[PNG_DEPTH_OFFSET]
+
+
 @pytest.mark.parametrize("pattern", ["png/valid/*", "png/misnamed/*", "jpeg/*/*", "pnm/*"])
 def test_public_files(pattern):
     for path in public_files(pattern):
         with Image.open(path) as picture:
-            if reason := reason_to_refuse(path, picture):
+            if reason := reason_to_refuse(picture):
                 message = refusal("run", "", path, "-o", "out.npy", status=1)
                 assert f"{path}: " in message
                 assert reason in message
                 continue
-            expected = np.asarray(picture.convert("L" if picture.mode in "1L" else "RGB"))
-        pixfuse("run", "", path, "-o", "out.npy")
-        assert_array_equal(np.load("out.npy"), expected, err_msg=str(path))
+            pixfuse("run", "", path, "-o", "out.npy")
+            assert_same_pixels(np.load("out.npy"), picture, path)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +80,23 @@ def test_pillow_reads_what_we_write(image, name):
     pixfuse("run", "", "in.npy", "-o", name)
     with Image.open(name) as picture:
         assert_array_equal(np.asarray(picture), image)
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.pgm"])
+def test_pillow_reads_our_deep_gray(deep_image, name):
+    gray = np.atleast_3d(deep_image)[..., 0]
+    np.save("in.npy", gray)
+    pixfuse("run", "", "in.npy", "-o", name)
+    with Image.open(name) as picture:
+        assert_array_equal(np.asarray(picture), gray)
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_alpha_survives_a_png(channels):
+    Image.fromarray(noise(9, 7, channels)).save("in.png")
+    pixfuse("run", "", "in.png", "-o", "out.png")
+    with Image.open("out.png") as picture:
+        assert_array_equal(np.asarray(picture), noise(9, 7, channels))
 
 
 def test_jpeg_is_written_as_pillow_writes_it_at_quality_95(image):

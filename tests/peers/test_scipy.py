@@ -1,10 +1,10 @@
-"""The reference executor against SciPy's `correlate` in float64."""
+"""The reference executor against SciPy, in float64."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from peer import import_peer, reference
+from peer import as_samples, assert_within, by_channel, import_peer, reference
 from program import ROOT, noise
 
 ndimage = import_peer("scipy.ndimage")
@@ -35,15 +35,15 @@ def convolve(kernel):
 def correlated(image, kernel, border="border=mirror", divisor=None, offset=0):
     weights = kernel if image.ndim == 2 else kernel[..., None]
     sums = ndimage.correlate(image.astype(np.float64), weights, **BORDERS[border])
-    return np.clip(np.floor(sums / (divisor or kernel.sum() or 1) + offset + 0.5), 0, 255)
+    return as_samples(sums / (divisor or kernel.sum() or 1) + offset, image)
 
 
 @pytest.mark.parametrize("name", WHOLE_KERNELS)
 @pytest.mark.parametrize("border", BORDERS)
-def test_whole_kernels_are_exact(image, name, border):
+def test_whole_kernels_are_exact(integer_image, name, border):
     kernel = WHOLE_KERNELS[name]
-    result = reference(f"{convolve(kernel)} {border}", image)
-    assert_array_equal(result, correlated(image, kernel, border))
+    result = reference(f"{convolve(kernel)} {border}", integer_image)
+    assert_array_equal(result, correlated(integer_image, kernel, border))
 
 
 @pytest.mark.parametrize(("divisor", "offset"), [(8, 128), (-3, 100), (1, -20)])
@@ -55,10 +55,10 @@ def test_divisor_and_offset(image, divisor, offset):
 
 @pytest.mark.parametrize("shape", [(3, 3), (2, 7), (15, 15)])
 @pytest.mark.parametrize("border", BORDERS)
-def test_other_kernels_are_within_one(image, shape, border):
+def test_other_kernels_are_within_one(integer_image, shape, border):
     kernel = np.random.default_rng(shape).uniform(-0.3, 1, shape)
-    result = reference(f"{convolve(kernel)} {border}", image)
-    assert np.abs(result - correlated(image, kernel, border)).max() <= 1
+    result = reference(f"{convolve(kernel)} {border}", integer_image)
+    assert np.abs(result - correlated(integer_image, kernel, border)).max() <= 1
 
 
 @pytest.mark.parametrize("border", BORDERS)
@@ -75,3 +75,78 @@ def test_a_shrinking_box_is_the_mean_of_what_is_inside(image, width, height):
     counts = ndimage.correlate(np.ones(image.shape), window, mode="constant")
     result = reference(f"box {width}x{height} border=shrink", image)
     assert_array_equal(result, np.floor(sums / counts + 0.5))
+
+
+def test_convolve_of_floats(real_image):
+    kernel = WHOLE_KERNELS["negative sum"]
+    weights = kernel if real_image.ndim == 2 else kernel[..., None]
+    expected = ndimage.correlate(real_image.astype(np.float64), weights, mode="mirror") / -10 + 0.25
+    assert_within(1e-6, reference(f"{convolve(kernel)} offset=0.25", real_image), expected)
+
+
+@pytest.mark.parametrize("size", [2, 3, 6, 11])
+def test_disks(integer_image, size):
+    dy, dx = np.mgrid[-(size // 2) : size // 2 + 1, -(size // 2) : size // 2 + 1]
+    disk = dx**2 + dy**2 <= (size // 2) ** 2
+    expected = by_channel(
+        lambda channel: ndimage.maximum_filter(channel, footprint=disk, mode="constant"),
+        integer_image,
+    )
+    assert_array_equal(reference(f"dilate {size} shape=disk", integer_image), expected)
+
+
+def test_an_even_median_takes_the_upper_middle(integer_image):
+    expected = by_channel(lambda c: ndimage.median_filter(c, (2, 4), mode="nearest"), integer_image)
+    assert_array_equal(reference("median 4x2", integer_image), expected)
+
+
+def warped(image, matrix, border="border=constant", size=None):
+    """Bilinear, by a matrix from source to result."""
+    width, height = size or image.shape[1::-1]
+    y, x = np.mgrid[:height, :width]
+    places = np.tensordot(np.linalg.inv(matrix), [x, y, np.ones_like(x)], 1)
+    edge = dict(BORDERS[border])
+    edge["mode"] = {"constant": "grid-constant", "wrap": "grid-wrap"}.get(edge["mode"], edge["mode"])
+
+    def warp(channel):
+        return ndimage.map_coordinates(channel, places[1::-1] / places[2], order=1, **edge)
+
+    return by_channel(warp, image.astype(np.float64))
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize(
+    ("step", "matrix"),
+    [
+        ("translate 3.25,-7.5", [1, 0, 3.25, 0, 1, -7.5, 0, 0, 1]),
+        ("affine 0.9,0.3,-11.2,-0.2,1.4,5", [0.9, 0.3, -11.2, -0.2, 1.4, 5, 0, 0, 1]),
+        ("perspective 1,0.1,4,0,1.2,-9,0.001,0.002,1", [1, 0.1, 4, 0, 1.2, -9, 0.001, 0.002, 1]),
+        ("perspective 2,0,5,0,3,0,0,0,2", [1, 0, 2.5, 0, 1.5, 0, 0, 0, 1]),
+    ],
+)
+def test_warps(integer_image, step, matrix, border):
+    expected = warped(integer_image, np.reshape(matrix, (3, 3)), border)
+    assert_within(1, reference(f"{step} {border}", integer_image), expected)
+
+
+def test_a_warp_onto_another_canvas(image):
+    expected = warped(image, [[2, 0, 0.5], [0, 0.5, 3], [0, 0, 1]], size=(300, 40))
+    assert_within(1, reference("affine 2,0,0.5,0,0.5,3 size=300x40", image), expected)
+
+
+@pytest.mark.parametrize("degrees", [30, -7.5, 135, 400])
+@pytest.mark.parametrize("expand", [False, True])
+def test_rotate(image, degrees, expand):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    turn = np.array([[cos, -sin], [sin, cos]])
+    source = np.array(image.shape[1::-1])
+    size = np.ceil(np.abs(turn) @ source).astype(int) if expand else source
+    matrix = np.eye(3)
+    matrix[:2] = np.column_stack([turn, (size - 1) / 2 - turn @ (source - 1) / 2])
+    expected = warped(image, matrix, size=tuple(size))
+    assert_within(1, reference(f"rotate {degrees} expand={expand}", image), expected)
+
+
+def test_rotate_turns_the_other_way_than_scipy(image):
+    expected = ndimage.rotate(image.astype(float), -20, reshape=False, order=1, mode="grid-constant")
+    assert_within(1, reference("rotate 20", image), expected)

@@ -1,0 +1,137 @@
+// Batches whose inputs have different formats.
+#include <algorithm>
+
+#include "engine/device_choice.hpp"
+#include "engine/pipeline_state.hpp"
+#include "engine/view_checks.hpp"
+
+namespace pixfuse {
+namespace {
+
+std::int64_t frame_count(std::span<const ConstView> views) {
+  std::int64_t frames = 0;
+  for (const ConstView& view : views) frames += view.frames();
+  return frames;
+}
+
+/// How many frames of this format have as many samples as all the views.
+std::int64_t frames_worth(std::span<const ConstView> views, const Format& format) {
+  std::int64_t bytes = 0;
+  for (const ConstView& view : views) bytes += view.frames() * view.format().frame_bytes();
+  return bytes / format.frame_bytes();
+}
+
+}  // namespace
+
+/// Every input is lowered and checked before any of them runs.
+class Pipeline::State::Batch {
+ public:
+  /// There is at least one input.
+  Batch(const State& state, std::span<const ConstView> inputs, const Options& options)
+      : state_(state), inputs_(inputs), options_(options) {
+    for (const ConstView& input : inputs) {
+      if (input.device() != memory()) {
+        fail(Category::argument, "input 0 is on ", to_string(memory()), ", but input ",
+             graphs_.size(), " is on ", to_string(input.device()), "; copy() them to one device");
+      }
+      graphs_.push_back(lowered(input.format()));
+    }
+    if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
+    options_.device = device_for(graph(0), frames_worth(inputs, graph(0).input()), options_);
+  }
+
+  [[nodiscard]] Device memory() const { return inputs_.front().device(); }
+  [[nodiscard]] const Graph& graph(std::size_t input) const { return *graphs_[input]; }
+
+  /// Takes either an output for each input, or the values of all frames.
+  void run(std::span<const View> outputs, std::optional<std::span<double>> values) const {
+    const std::vector<ConstView> operands = operands_for(graph(0), options_.variables);
+    check_operand_frames(graph(0), operands, frame_count(inputs_));
+    std::vector<Call> calls;
+    std::int64_t first = 0;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const std::int64_t frames = inputs_[i].frames();
+      const std::size_t each = graph(i).value_names().size();
+      Call& call = calls.emplace_back(Call{inputs_[i]});
+      if (!outputs.empty()) call.output = outputs[i];
+      if (values) call.values = Values{values->subspan(first * each, frames * each), Device::cpu()};
+      for (const ConstView& operand : operands)
+        call.operands.push_back(some_frames(operand, first, frames));
+      check_call(graph(i), call, options_.device);
+      first += frames;
+    }
+    for (const Call& call : calls)
+      state_.runner_for(call.input, options_, false)->run_checked(call, options_.stream);
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const Graph> lowered(const Format& format) const {
+    if (!graphs_.empty() && graphs_.back()->input() == format) return graphs_.back();
+    try {
+      return std::make_shared<const Graph>(state_.lower(format, options_, false));
+    } catch (const Error& error) {
+      fail(error.category(), "input ", graphs_.size(), ": ", error.what());
+    }
+  }
+
+  const State& state_;
+  std::span<const ConstView> inputs_;
+  Options options_;
+  std::vector<std::shared_ptr<const Graph>> graphs_;
+};
+
+std::vector<Image> Pipeline::run_batch(std::span<const ConstView> inputs,
+                                       const Options& options) const {
+  if (inputs.empty()) return {};
+  const State::Batch batch(*state_, inputs, options);
+  bool stacks = true;
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    stacks = stacks && batch.graph(i).output() == batch.graph(0).output();
+
+  std::vector<Image> results;
+  std::vector<View> outputs;
+  if (stacks) results.emplace_back(batch.graph(0).output(), frame_count(inputs), batch.memory());
+  std::int64_t first = 0;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::int64_t frames = inputs[i].frames();
+    outputs.push_back(
+        stacks ? some_frames(results[0].view(), first, frames)
+               : results.emplace_back(batch.graph(i).output(), frames, batch.memory()).view());
+    first += frames;
+  }
+  batch.run(outputs, std::nullopt);
+  return results;
+}
+
+void Pipeline::run_batch(std::span<const ConstView> inputs, std::span<const View> outputs,
+                         const Options& options) const {
+  if (inputs.size() != outputs.size()) {
+    fail(Category::argument, "there are ", inputs.size(), " inputs, but ", outputs.size(),
+         " outputs; give an output for each input");
+  }
+  if (inputs.empty()) return;
+  std::vector<ConstView> read(inputs.begin(), inputs.end());
+  const State::Batch batch(*state_, inputs, options);
+  for (const ConstView& operand : operands_for(batch.graph(0), options.variables))
+    read.push_back(operand);
+  check_apart(read, outputs);
+  batch.run(outputs, std::nullopt);
+}
+
+Measurements Pipeline::measure_batch(std::span<const ConstView> inputs,
+                                     const Options& options) const {
+  if (inputs.empty()) return {};
+  const State::Batch batch(*state_, inputs, options);
+  Measurements result{batch.graph(0).value_names(), {}};
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    if (batch.graph(i).value_names() == result.names) continue;
+    fail(Category::argument, "inputs 0 and ", i, " give different values, since they are ",
+         to_string(inputs[0].format()), " and ", to_string(inputs[i].format()),
+         "; make them alike first, with gray, rgb or convert");
+  }
+  result.values.resize(frame_count(inputs) * result.names.size());
+  batch.run({}, result.values);
+  return result;
+}
+
+}  // namespace pixfuse

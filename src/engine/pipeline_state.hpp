@@ -1,0 +1,41 @@
+// What a pipeline holds: its steps, and what it has prepared for the formats that it met last.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "engine/recent.hpp"
+#include "engine/runner.hpp"
+#include "engine/variables.hpp"
+#include "pixfuse/pipeline.hpp"
+#include "steps/chain.hpp"
+
+namespace pixfuse {
+
+struct Pipeline::State {
+  /// All that lowering depends on: the format, the pixel limit, the variables, and whether a
+  /// measurement stores its image.
+  using GraphKey = std::tuple<Format, std::int64_t, steps::Bindings, bool>;
+  /// With the device, the threads, and the frame count where that decides the device.
+  using RunnerKey = std::tuple<GraphKey, Device, int, std::int64_t>;
+
+  explicit State(steps::Chain steps);
+
+  [[nodiscard]] GraphKey key_for(const Format& input, const Options& options,
+                                 bool store_measured) const;
+  [[nodiscard]] Graph lower(const Format& input, const Options& options, bool store_measured) const;
+  [[nodiscard]] std::shared_ptr<const Runner> runner_for(const ConstView& input,
+                                                         const Options& options,
+                                                         bool store_measured) const;
+
+  /// A batch of mixed formats, from lowering to running.
+  class Batch;
+
+  steps::Chain chain;
+  std::vector<std::string> variable_names;
+  mutable Recent<RunnerKey, std::shared_ptr<const Runner>, 16> runners;
+};
+
+}  // namespace pixfuse

@@ -1,0 +1,84 @@
+#include "engine/staging.hpp"
+
+#include <algorithm>
+
+#include "cuda/driver/driver_gpu.hpp"
+#include "engine/view_checks.hpp"
+
+namespace pixfuse {
+namespace {
+
+bool suits(const ConstView& view, Device device) {
+  const auto bits =
+      reinterpret_cast<std::intptr_t>(view.data()) | view.pitch() | view.frame_pitch();
+  return view.device() == memory_of(device) && bits % sample_bytes(view.format().type) == 0;
+}
+
+/// A row of bytes for each frame.
+View view_of(const Values& values, std::int64_t frames) {
+  return {values.span.data(),
+          {static_cast<std::int64_t>(values.span.size_bytes()) / frames, 1},
+          {.frames = frames, .device = values.memory}};
+}
+
+}  // namespace
+
+bool needs_staging(const Call& call, Device device) {
+  const auto is_unsuited = [&](const ConstView& view) { return !suits(view, device); };
+  return is_unsuited(call.input) || (call.output && is_unsuited(*call.output)) ||
+         std::ranges::any_of(call.operands, is_unsuited);
+}
+
+Job Staging::bring(const Call& call) {
+  Job job{.input = readable(call.input), .threads = threads_, .stream = stream_};
+  if (call.output) job.output = writable(*call.output);
+  if (call.values)
+    job.values =
+        reinterpret_cast<double*>(writable(view_of(*call.values, call.input.frames())).data());
+  job.operands = call.operands;
+  if (std::ranges::all_of(call.operands,
+                          [&](const ConstView& view) { return suits(view, device_); }))
+    return job;
+
+  std::vector<ConstView>& operands = operands_.emplace_back();
+  for (const ConstView& operand : call.operands) operands.push_back(readable(operand));
+  job.operands = operands;
+  return job;
+}
+
+void Staging::finish() {
+  for (const auto& [from, to] : results_) transfer(from, to);
+  if (must_wait_) cuda::DriverGpu::get(device_.index()).synchronize(stream_);
+}
+
+View Staging::scratch_like(const ConstView& view) {
+  const std::int64_t bytes = view.frames() * view.format().frame_bytes();
+  scratch_.push_back(is_gpu(device_)
+                         ? cuda::DriverGpu::get(device_.index()).allocate_scratch(bytes, stream_)
+                         : allocate_host(bytes));
+  return {scratch_.back().get(),
+          view.format(),
+          {.frames = view.frames(), .device = memory_of(device_)}};
+}
+
+ConstView Staging::readable(const ConstView& view) {
+  if (suits(view, device_)) return view;
+  const View staged = scratch_like(view);
+  transfer(view, staged);
+  return staged;
+}
+
+View Staging::writable(const View& view) {
+  if (suits(view, device_)) return view;
+  const View staged = scratch_like(view);
+  results_.push_back({staged, view});
+  return staged;
+}
+
+void Staging::transfer(const ConstView& from, const View& to) {
+  if (!is_gpu(device_)) return copy(from, to);
+  cuda::DriverGpu::get(device_.index()).copy(from, to, stream_);
+  must_wait_ = must_wait_ || from.device() != to.device();
+}
+
+}  // namespace pixfuse

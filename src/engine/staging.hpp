@@ -1,0 +1,51 @@
+// Stands in for the caller's memory where a back end cannot use it as it is.
+#pragma once
+
+#include <list>
+#include <vector>
+
+#include "core/executor.hpp"
+#include "core/memory.hpp"
+#include "engine/call.hpp"
+
+namespace pixfuse {
+
+/// Frames that must be staged are, in parts of about this size.
+inline constexpr std::int64_t kStagingBytes = std::int64_t{256} << 20;
+
+/// Whether any of its frames lie in host memory while the device is a GPU, or at addresses that are
+/// not multiples of a sample's size.
+bool needs_staging(const Call& call, Device device);
+
+/// Does nothing, and allocates nothing, for memory that suits the device.
+class Staging {
+ public:
+  Staging(Device device, int threads, Stream stream)
+      : device_(device), threads_(threads), stream_(stream) {}
+
+  /// Copies in what needs it. The job lasts as long as both this and the call.
+  Job bring(const Call& call);
+  /// Once the jobs have been run, copies their results out. If host memory took part, it waits.
+  void finish();
+
+ private:
+  struct Transfer {
+    ConstView from;
+    View to;
+  };
+
+  View scratch_like(const ConstView& view);
+  ConstView readable(const ConstView& view);
+  View writable(const View& view);
+  void transfer(const ConstView& from, const View& to);
+
+  Device device_;
+  int threads_;
+  Stream stream_;
+  std::vector<Memory> scratch_;
+  std::list<std::vector<ConstView>> operands_;
+  std::vector<Transfer> results_;
+  bool must_wait_ = false;
+};
+
+}  // namespace pixfuse

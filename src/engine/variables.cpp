@@ -1,0 +1,65 @@
+#include "engine/variables.hpp"
+
+#include "core/overloaded.hpp"
+
+namespace pixfuse {
+namespace {
+
+const Variable* find(const std::string& name, const Variables& variables) {
+  const Variable* found = nullptr;
+  for (const Variable& variable : variables) {
+    if (steps::lower_case(variable.name) != name) continue;
+    if (found != nullptr) fail(Category::argument, '$', name, " is given twice; keep one value");
+    found = &variable;
+  }
+  return found;
+}
+
+}  // namespace
+
+steps::Bindings bindings_for(const std::vector<std::string>& names, const Variables& variables) {
+  steps::Bindings bindings;
+  for (const std::string& name : names) {
+    const Variable* variable = find(name, variables);
+    if (variable == nullptr) continue;
+    std::visit(Overloaded{[&](const ConstView& view) { bindings[name] = view.format(); },
+                          [&](const auto& other) { bindings[name] = other; }},
+               variable->value);
+  }
+  return bindings;
+}
+
+std::vector<ConstView> operands_for(const Graph& graph, const Variables& variables) {
+  std::vector<ConstView> views;
+  for (const Node& node : graph.nodes()) {
+    if (node.as<Input>() == nullptr || node.as<Input>()->operand < 0) continue;
+    const std::string& name = graph.operand_names()[node.as<Input>()->operand];
+    const Variable* variable = find(name, variables);
+    const auto* view = variable != nullptr ? std::get_if<ConstView>(&variable->value) : nullptr;
+    if (view == nullptr) {
+      fail(Category::argument, '$', name,
+           " needs pixels; give a view of them among the run's variables");
+    }
+    if (view->format() != node.format) {
+      fail(Category::argument, '$', name, " is ", to_string(view->format()),
+           ", but the run was prepared for ", to_string(node.format));
+    }
+    views.push_back(*view);
+  }
+  return views;
+}
+
+void check_numbers_unchanged(const steps::Bindings& fixed, const Variables& variables) {
+  for (const auto& [name, binding] : fixed) {
+    const auto* number = std::get_if<double>(&binding);
+    const Variable* variable = find(name, variables);
+    if (number == nullptr || variable == nullptr) continue;
+    if (const auto* given = std::get_if<double>(&variable->value);
+        given == nullptr || *given != *number) {
+      fail(Category::argument, '$', name, " was fixed at ", *number,
+           " when the run was prepared; prepare it again, or use Pipeline::run");
+    }
+  }
+}
+
+}  // namespace pixfuse

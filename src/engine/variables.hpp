@@ -1,0 +1,22 @@
+// From the caller's variables to what lowering and running need of them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pixfuse/options.hpp"
+#include "steps/step.hpp"
+
+namespace pixfuse {
+
+/// The numbers and formats for those of the names that have a variable.
+steps::Bindings bindings_for(const std::vector<std::string>& names, const Variables& variables);
+
+/// In the order of `Job::operands`. Throws for an image that is missing, or has another format than
+/// the graph was lowered for.
+std::vector<ConstView> operands_for(const Graph& graph, const Variables& variables);
+
+/// Throws if a variable asks for another number than the one that has been fixed.
+void check_numbers_unchanged(const steps::Bindings& fixed, const Variables& variables);
+
+}  // namespace pixfuse
