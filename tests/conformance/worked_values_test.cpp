@@ -149,6 +149,35 @@ TEST_P(WorkedValues, ResizePicksPixels) {
   EXPECT_EQ(row("resize scale=2 filter=nearest", {1, 2}), (Samples{1, 1, 2, 2, 1, 1, 2, 2}));
 }
 
+TEST_P(WorkedValues, ResizeShiftsNothing) {
+  EXPECT_EQ(row("resize 4x1", {0, 100}), (Samples{0, 25, 75, 100}));
+  EXPECT_EQ(column("resize 1x2 filter=area", {0, 90, 30}), (Samples{30, 50}));
+}
+
+TEST_P(WorkedValues, ResizeDoesNotAlias) {
+  Samples stripes;
+  for (int i = 0; i < 12; ++i) stripes.insert(stripes.end(), {240, 0, 0});
+  const Samples shrunk = row("resize 12x1", stripes);
+  EXPECT_EQ(Samples(shrunk.begin() + 1, shrunk.end() - 1), Samples(10, 80));
+}
+
+TEST_P(WorkedValues, FittingAndCroppingCentre) {
+  EXPECT_EQ(row("resize 2x4 fit=pad fill=9", {1, 2}), (Samples{9, 9, 1, 2, 9, 9, 9, 9}));
+  EXPECT_EQ(row("resize 2 fit=cover filter=nearest", {1, 2, 3}), (Samples{2, 2, 2, 2}));
+  // Margins of 0.5, 1.5 and 2.5 round to 0, 2 and 2.
+  const Samples input{1, 2, 3, 4, 5, 6};
+  EXPECT_EQ(row("crop 5x1", input), (Samples{1, 2, 3, 4, 5}));
+  EXPECT_EQ(row("crop 3x1", input), (Samples{3, 4, 5}));
+  EXPECT_EQ(row("crop 1", input), Samples{3});
+  EXPECT_EQ(row("crop 9x1", input), (Samples{0, 1, 2, 3, 4, 5, 6, 0, 0}));
+  EXPECT_EQ(row("crop 2x1 at=4,0", input), (Samples{5, 6}));
+}
+
+TEST_P(WorkedValues, RotateTurnsClockwise) {
+  EXPECT_EQ(result("rotate 90", {3, 2}, {1, 2, 3, 4, 5, 6}), (Samples{4, 1, 5, 2, 6, 3}));
+  EXPECT_EQ(row("translate 0.25,0 fill=100", {0, 40}), (Samples{25, 30}));
+}
+
 TEST_P(WorkedValues, TranslateMovesRightAndDown) {
   const Samples input{1, 2, 3, 4};
   EXPECT_EQ(result("translate 1,1 fill=9", {2, 2}, input), (Samples{9, 9, 9, 1}));

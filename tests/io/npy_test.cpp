@@ -35,6 +35,18 @@ TEST(Npy, InterleavesPlanes) {
   EXPECT_THAT(samples_of(nchw), ElementsAre(0, 2, 1, 3, 4, 6, 5, 7));
 }
 
+TEST(Npy, ReadsEitherByteOrder) {
+  EXPECT_THAT(samples_of(decoded(array("(1, 2)", "'<u2'"))), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(samples_of(decoded(array("(1, 1)", "'>f4'"))), ElementsAre(3, 2, 1, 0));
+}
+
+TEST(Npy, RefusesALayoutThatLacksAnAxis) {
+  const Image batch({2, 2, 3}, 2);
+  const auto writing = [&](ArrayLayout layout) { return refusal(Category::unsupported, [&] { encode(batch, "npy", {layout}); }); };
+  EXPECT_THAT(writing(ArrayLayout::nhw), HasSubstr("one channel, not 3; use nchw"));
+  EXPECT_THAT(writing(ArrayLayout::chw), HasSubstr("one frame, not 2; use nchw"));
+}
+
 TEST(Npy, ReadsFortranOrder) {
   EXPECT_THAT(samples_of(decoded(array("(2, 3)", "'|u1'", "True"))), ElementsAre(0, 2, 4, 1, 3, 5));
 }
@@ -53,8 +65,6 @@ TEST(Npy, RefusesOtherTypesAndShapesByName) {
   const auto reading = [](const std::string& file) {
     return decoding_refusal(Category::unsupported, file);
   };
-  EXPECT_THAT(reading(array("(2, 2)", "'<u2'")), HasSubstr("16-bit"));
-  EXPECT_THAT(reading(array("(2, 2)", "'<f4'")), HasSubstr("f32"));
   EXPECT_THAT(reading(array("(2, 2)", "'<f8'")), HasSubstr("float64"));
   EXPECT_THAT(reading(array("(2, 2)", "'|i1'")), HasSubstr("'|i1'"));
   EXPECT_THAT(reading(array("(2, 2)", "'|O'")), HasSubstr("'|O'"));

@@ -40,16 +40,30 @@ TEST(Png, RefusesByNameWhatItWouldMisread) {
   const auto reading = [](const std::string& file) {
     return decoding_refusal(Category::unsupported, file);
   };
-  EXPECT_THAT(reading(with_header(9, 9, 16, 0)), HasSubstr("16-bit"));
-  EXPECT_THAT(reading(with_header(9, 9, 8, 4)), HasSubstr("alpha"));
-  EXPECT_THAT(reading(with_header(9, 9, 8, 6)), HasSubstr("alpha"));
-  EXPECT_THAT(reading(with_chunk("tRNS", "\0\7"s)), HasSubstr("alpha"));
   EXPECT_THAT(reading(with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("animated"));
   EXPECT_THAT(reading(with_chunk("eXIf", exif_with(6, true))), HasSubstr("orientation 6"));
 
   std::string late = small_png();
   late.insert(late.size() - kEndChunkBytes, chunk("eXIf", exif_with(3, false)));
   EXPECT_THAT(reading(late), HasSubstr("orientation 3"));
+}
+
+TEST(Png, KeepsAlphaAtBothDepths) {
+  for (const Type type : {Type::u8, Type::u16}) {
+    for (const int channels : {2, 4}) {
+      const Canvas original = awkward_frames({13, 5, channels, type, ChannelOrder::rgb, true});
+      const Image image = decoded(encoded(original.view(), "png"));
+      EXPECT_EQ(image.format(), original.view().format());
+      EXPECT_EQ(samples_of(image), samples_of(original.view()));
+    }
+  }
+}
+
+TEST(Png, ATransparentLevelBecomesAlpha) {
+  const std::vector<std::uint8_t> levels{7, 8};
+  const std::string file = encoded({levels.data(), {2, 1}}, "png").insert(kAfterHeader, chunk("tRNS", "\0\7"s));
+  EXPECT_TRUE(decoded(file).format().alpha);
+  EXPECT_THAT(samples_of(decoded(file)), ElementsAre(7, 0, 8, 255));
 }
 
 TEST(Png, SkipsUnknownChunksOnlyIfTheyAreAncillary) {

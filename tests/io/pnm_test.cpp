@@ -23,6 +23,13 @@ TEST(Pnm, StretchesASmallRange) {
   EXPECT_THAT(samples_of(decoded("P5 3 1 2\n\0\1\2"s)), ElementsAre(0, 128, 255));
 }
 
+TEST(Pnm, DeepSamplesAreBigEndian) {
+  EXPECT_THAT(samples_of(decoded("P5 1 1 65535\n\1\2")), ElementsAre(2, 1));
+  EXPECT_THAT(samples_of(decoded("P2 2 1 1000 500 1000")), ElementsAre(0, 128, 255, 255));
+  const std::uint16_t sample = 0x0102;
+  EXPECT_EQ(encoded({&sample, {1, 1, 1, Type::u16}}, "ppm"), "P6\n1 1\n65535\n\1\2\1\2\1\2");
+}
+
 TEST(Pnm, NamesWhatIsWrong) {
   EXPECT_THAT(decoding_refusal(Category::file, "P2 1 1 255 256"), HasSubstr("above its maximum"));
   EXPECT_THAT(decoding_refusal(Category::file, "P5 1 1 9\n\12"), HasSubstr("above its maximum"));
@@ -31,7 +38,7 @@ TEST(Pnm, NamesWhatIsWrong) {
   EXPECT_THAT(decoding_refusal(Category::file, "P5 -1 1 255\n"), HasSubstr("number"));
   EXPECT_THAT(decoding_refusal(Category::file, "P5 99999999999999999999"), HasSubstr("too large"));
   EXPECT_THAT(decoding_refusal(Category::file, "P6 90000 90000 255\n"), HasSubstr("truncated"));
-  EXPECT_THAT(decoding_refusal(Category::unsupported, "P5 1 1 256\n.."), HasSubstr("16-bit"));
+  EXPECT_THAT(decoding_refusal(Category::file, "P5 1 1 256\n\1\1"), HasSubstr("257 is above"));
   EXPECT_THAT(decoding_refusal(Category::unsupported, "P5 1 1 255\n.P5 1 1 255\n."),
               HasSubstr("several images"));
 }

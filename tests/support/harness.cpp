@@ -15,41 +15,17 @@ namespace pixfuse::test {
 namespace {
 
 std::vector<Canvas> operands_for(const Case& test, const Graph& graph) {
-  Random random(test.seed);
   std::vector<Canvas> operands;
   for (const Node& node : graph.nodes()) {
     if (node.as<Input>() == nullptr || node.as<Input>()->operand < 0) continue;
-    const bool per_frame = graph.operand_names()[operands.size()] == "like";
+    const std::string& name = graph.operand_names()[operands.size()];
+    const bool per_frame = name == "like";
+    Random random(test.seed + name.front());
     operands.emplace_back(node.format, per_frame ? test.frames : 1,
                           Layout::random(random, node.format));
     operands.back().fill_randomly(random(), test.oddities);
   }
   return operands;
-}
-
-struct Outcome {
-  std::optional<Canvas> image;
-  std::vector<double> values;
-
-  [[nodiscard]] std::size_t hash() const {
-    const auto hash_of = [](const void* data, std::size_t size) {
-      return std::hash<std::string_view>()({static_cast<const char*>(data), size});
-    };
-    return (image ? hash_of(image->buffer(), image->size()) : 0) +
-           31 * hash_of(values.data(), values.size() * sizeof(double));
-  }
-};
-
-Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph) {
-  const Canvas input(test.format, test.frames, test.input);
-  input.fill_randomly(test.seed, test.oddities);
-  Outcome outcome;
-  if (graph.stores()) outcome.image.emplace(graph.output(), test.frames, test.output);
-  outcome.values =
-      backend.run(*backend.prepare(graph), graph, input, outcome.image ? &*outcome.image : nullptr,
-                  operands_for(test, graph));
-  if (outcome.image) outcome.image->unify_nans();
-  return outcome;
 }
 
 /// The reference takes far longer than any back end, and they all meet the same cases. So a hash
@@ -73,14 +49,32 @@ std::string first_difference(const Backend& backend, const Case& test) {
 
 }  // namespace
 
-Graph lowered(const std::string& pipeline, const Format& input) {
-  const Format gray{input.width, input.height};
-  const Format real =
-      Kind{.channels = steps::colour_count(input), .type = Type::f32, .planar = true}.sized(
-          input.width, input.height);
-  return steps::parse(pipeline)
-      .bound({{"like", input}, {"gray", gray}, {"real", real}})
-      .lower(input);
+Graph lowered(const std::string& pipeline, const Format& input) { return lowered(pipeline, input, input); }
+
+Graph lowered(const std::string& pipeline, const Format& input, const Format& original) {
+  const Format gray{original.width, original.height};
+  const Format real = Kind{.channels = steps::colour_count(original), .type = Type::f32, .planar = true}.sized(original.width, original.height);
+  return steps::parse(pipeline).bound({{"like", original}, {"gray", gray}, {"real", real}}).lower(input);
+}
+
+std::size_t Outcome::hash() const {
+  const auto hash_of = [](const void* data, std::size_t size) {
+    return std::hash<std::string_view>()({static_cast<const char*>(data), size});
+  };
+  return (image ? hash_of(image->buffer(), image->size()) : 0) + 31 * hash_of(values.data(), values.size() * sizeof(double));
+}
+
+Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph, const Canvas* input) {
+  std::optional<Canvas> pixels;
+  if (input == nullptr) {
+    input = &pixels.emplace(test.format, test.frames, test.input);
+    input->fill_randomly(test.seed, test.oddities);
+  }
+  Outcome outcome;
+  if (graph.stores()) outcome.image.emplace(graph.output(), test.frames, test.output);
+  outcome.values = backend.run(*backend.prepare(graph), graph, *input, outcome.image ? &*outcome.image : nullptr, operands_for(test, graph));
+  if (outcome.image) outcome.image->unify_nans();
+  return outcome;
 }
 
 std::string to_string(const Case& test) {

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ namespace pixfuse::test {
 ///   $gray   one channel of u8
 ///   $real   the input's colours as f32, in RGB order, planar
 Graph lowered(const std::string& pipeline, const Format& input);
+/// For a part of a chain whose operands are like its `original` input.
+Graph lowered(const std::string& pipeline, const Format& input, const Format& original);
 
 /// What a `Format` says of a pixel, as in `{3, Type::u16}`.
 struct Kind {
@@ -45,6 +48,16 @@ struct Case {
 
 /// As C++ that makes the same case.
 std::string to_string(const Case& test);
+
+struct Outcome {
+  std::optional<Canvas> image;
+  std::vector<double> values;
+
+  [[nodiscard]] std::size_t hash() const;
+};
+
+/// Runs a graph on the case's random pixels, or else on `input`.
+Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph, const Canvas* input = nullptr);
 
 /// Whether the back end gives the reference's bytes or values, and touches no guard byte.
 ::testing::AssertionResult conforms(const Backend& backend, const Case& test);

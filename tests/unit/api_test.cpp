@@ -173,19 +173,45 @@ TEST_F(Api, ResizeComputesItsSides) {
   EXPECT_EQ(size("width=5 height=7", {3, 10}), "5x7");
   EXPECT_EQ(size("long=5", {3, 10}), "2x5");
   EXPECT_EQ(size("short=2", {3, 10}), "2x6");
+  EXPECT_EQ(size("8 fit=inside", {3, 10}), "2x8");
+  EXPECT_EQ(size("20x9 fit=inside", {100, 1}), "20x1");
+  EXPECT_EQ(size("80 fit=inside enlarge=false", {3, 10}), "3x10");
+  EXPECT_EQ(size("long=80 enlarge=false", {3, 10}), "3x10");
+  EXPECT_EQ(size("80x7 fit=pad", {3, 10}), "80x7");
+  EXPECT_EQ(size("width=80 height=7 fit=cover", {3, 10}), "80x7");
 }
 
-TEST_F(Api, UnsupportedImagesAreRefusedByName) {
-  const std::vector<std::pair<Format, const char*>> cases{
-      {{.width = 2, .height = 2, .channels = 4, .alpha = true}, "alpha"},
-      {{.width = 2, .height = 2, .channels = 3, .order = ChannelOrder::bgr}, "BGR"},
-      {{.width = 2, .height = 2, .type = Type::u16}, "u16"},
-      {{.width = 2, .height = 2, .type = Type::f32}, "f32"},
-  };
-  for (const auto& each : cases) {
-    EXPECT_TRUE(
-        refuses(Category::unsupported, each.second, [&] { return shift.run(at(0, each.first)); }));
-  }
+TEST_F(Api, ImagesThatMakeNoInputAreRefusedByName) {
+  EXPECT_TRUE(refuses(Category::unsupported, "f16 is only an output", [&] { return shift.run(at(0, {2, 2, 1, Type::f16})); }));
+  EXPECT_TRUE(wrong("needs another channel", [&] { return at(0, {.width = 2, .height = 2, .alpha = true}); }));
+}
+
+TEST_F(Api, SamplesNeedNoAlignment) {
+  const Format format{2, 2, 1, Type::u16};
+  const View output = at(101, format, {.pitch = 5, .frames = 2, .frame_pitch = 13});
+  const Options options{.variables = {{"other", at(51, format)}}};
+  Pipeline::parse("add $other").run(at(1, format, {.pitch = 7, .frames = 2}), output, options);
+  EXPECT_THAT(samples_of(output), ElementsAre(52, 54, 56, 58, 63, 65, 67, 69, 66, 68, 70, 72, 77, 79, 81, 83));
+  EXPECT_EQ(bytes[105], 105);
+}
+
+TEST_F(Api, AMeasurementMayStoreItsImage) {
+  const Pipeline pipeline = Pipeline::parse("invert | stats");
+  const View input = at(0, {2, 1}, {.frames = 2});
+  const View output = at(100, {2, 1}, {.frames = 2});
+  const Measurements result = pipeline.measure(input, output);
+  EXPECT_THAT(samples_of(output), ElementsAre(255, 254, 253, 252));
+  EXPECT_THAT(result.names, ElementsAre("min[0]", "max[0]", "mean[0]", "deviation[0]"));
+  EXPECT_THAT(result.values, ElementsAre(254, 255, 254.5, 0.5, 252, 253, 252.5, 0.5));
+
+  std::vector<double> values(8);
+  const View other = at(200, {2, 1}, {.frames = 2});
+  const Prepared ready = pipeline.prepare({2, 1}, {.store_measured = true});
+  ready.measure(input, other, values);
+  EXPECT_EQ(values, result.values);
+  EXPECT_EQ(samples_of(other), samples_of(output));
+  EXPECT_TRUE(wrong("needs an output too", [&] { ready.measure(input, values); }));
+  EXPECT_TRUE(wrong("prepare it with store_measured", [&] { pipeline.prepare({2, 1}).measure(input, other, values); }));
 }
 
 TEST_F(Api, LimitsHoldForImagesBetweenStepsToo) {

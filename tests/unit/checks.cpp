@@ -15,7 +15,7 @@ namespace pixfuse::test {
 std::vector<int> samples_of(const ConstView& image) {
   std::vector<int> samples;
   for (std::int64_t frame = 0; frame < image.frames(); ++frame) {
-    for (std::int64_t y = 0; y < image.format().height; ++y) {
+    for (std::int64_t y = 0; y < image.format().rows(); ++y) {
       const auto* row = reinterpret_cast<const std::uint8_t*>(image.row(y, frame));
       samples.insert(samples.end(), row, row + image.format().row_bytes());
     }

@@ -25,7 +25,7 @@ template <class Call>
   return ::testing::AssertionFailure() << "nothing was thrown";
 }
 
-/// Every sample of frames in host memory, in packed order.
+/// Every byte of frames in host memory, in packed order.
 std::vector<int> samples_of(const ConstView& image);
 
 }  // namespace pixfuse::test

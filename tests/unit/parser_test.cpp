@@ -42,7 +42,12 @@ TEST(Parser, PrintsEverySpellingInOneForm) {
            {"box border = mirror size=3", "box 3x3"},
            {"threshold -0 invert=yes", "threshold 0 invert=true"},
            {"convolve 1, 2 ; 3 ,4 divisor=1e1", "convolve 1,2/3,4 divisor=10"},
-           {"translate 10, -5 fill=#ff0080", "translate 10,-5 fill=255,0,128"},
+           {"translate 10, -5 fill=#FF0080", "translate 10,-5 fill=#ff0080"},
+{"translate $DX, -5 fill = $Fill", "translate $dx,-5 fill=$fill"},
+{"divide ( GRAY|close size=3 # a (note\n add (invert) ) scale=2", "divide (gray | close 3x3 | add (invert)) scale=2"},
+{"mask operand=(threshold OTSU)", "mask (threshold otsu)"},
+{"resize 640 fit=PAD fill=white", "resize 640 fit=pad fill=#ffffff"},
+{"affine 1,0,0/0,1,0", "affine 1,0,0,0,1,0"},
            {"gaussian size=5", "gaussian size=5x5"},
            {"threshold 0.30000000000000004", "threshold 0.30000000000000004"},
        }) {
@@ -57,15 +62,8 @@ TEST(Parser, PrintedTextGivesTheSamePixels) {
     const Pipeline pipeline = Pipeline::parse(test.pipeline);
     const Pipeline again = Pipeline::parse(pipeline.text());
     ASSERT_EQ(again.text(), pipeline.text());
-    const Canvas input({13, 9, test.format.channels});
-    input.fill_randomly(seed);
-    if (pipeline.measures()) {
-      ASSERT_EQ(again.measure(input.view()).values, pipeline.measure(input.view()).values) << seed;
-    } else {
-      ASSERT_EQ(samples_of(again.run(input.view()).view()),
-                samples_of(pipeline.run(input.view()).view()))
-          << test.pipeline;
-    }
+    const auto digest = [&](const std::string& text) { return outcome_of(cpu_backends().front(), test, lowered(text, test.format)).hash(); };
+    ASSERT_EQ(digest(pipeline.text()), digest(test.pipeline)) << test.pipeline;
   }
 }
 
@@ -76,7 +74,7 @@ TEST(Parser, TakesTheExampleOfEveryStep) {
 }
 
 TEST(Parser, DamagedTextIsRefusedOrPrintsBack) {
-  const std::string_view kMarks = " \t\r\n|#=,/;x-+.e0919@$\xC3";
+  const std::string_view kMarks = " \t\r\n|#=,/;x-+.e0919@$()\xC3";
   Random random(5);
   for (int seed = 0; seed < 2000; ++seed) {
     std::string text = random_case(seed % 100).pipeline + ' ';
@@ -118,7 +116,7 @@ TEST(Parser, NamesTheNearestWord) {
       {"thresh 9", "did you mean 'threshold'?"},
       {"box 3 boarder=wrap", "did you mean 'border'?"},
       {"box 3 border=warp", "did you mean 'wrap'?"},
-      {"zzzzzz", "use gray, threshold, "},
+      {"zzzzzz", "use gray, rgb, threshold, "},
       {"box 3 border=reflect", "mirror (cb|abc) or symmetric (ba|abc)"},
   });
 }
@@ -133,6 +131,14 @@ TEST(Parser, SaysWhatIsWrongWithTheSyntax) {
       {"box =3", "name is missing before ="},
       {"box", "box needs its size"},
       {"gray level=3", "it takes none"},
+      {"add (box 3", "never closed"},
+      {"add (box 3))", "closes nothing"},
+      {"add (bax 3)", "add (bax 3)\n       ^~~"},
+      {"add (stats)", "must give an image"},
+      {"box (gray)", "N or WxH"},
+      {"add $", "a name is missing after $"},
+      {"add $a*2", "a whole value, or for one number"},
+      {"planar | gray", "must be the last step"},
       {"focus gradient | gray", "must be the last step"},
   });
 }
@@ -155,7 +161,21 @@ TEST(Parser, SaysWhatIsWrongWithAValue) {
       {"convolve @kernel.csv", "only the command line reads @FILE"},
       {"resize 512 filter=floor", "a lone number is ambiguous"},
       {"resize 5x5 scale=2 filter=floor", "exactly one of"},
-      {"translate 1", "two whole numbers"},
+      {"translate 1", "two numbers"},
+      {"resize scale=2 fit=pad", "needs a size to fit"},
+      {"resize 5x5 fill=9", "only by fit=pad"},
+      {"resize 5x5 filter=area antialias=false", "always antialiases"},
+      {"median 1024", "from 1 to 1023"},
+      {"erode 3x5 shape=disk", "one number"},
+      {"erode 1024 shape=disk", "up to 1023"},
+      {"levels 5,5", "must differ"},
+      {"normalize", "either a preset"},
+      {"normalize std=0", "above 0"},
+      {"convert u8 scale=2 bits=12", "give one of them"},
+      {"pad 1,2,3", "L,T,R,B"},
+      {"affine 0.1,0.3,0,0.2,0.6,0", "no inverse"},
+      {"perspective 1,2,3,4,5,6,7,8,9", "no inverse"},
+      {"focus ratio sigma=2", "only the measure smoothed"},
       {"translate 1,1 fill=#ff00", "#rrggbb"},
       {"box 3 fill=9", "add border=constant"},
   });
@@ -169,11 +189,32 @@ TEST(Parser, AMistakeThatDependsOnTheImageIsShownInPlaceToo) {
                       lower("gray | translate 1,1 fill=1,2,3")));
   EXPECT_TRUE(refuses(Category::pipeline, "0 to 255, not 256", lower("translate 1,1 fill=256")));
   EXPECT_TRUE(refuses(Category::pipeline, "too large", lower("convolve 1e9 divisor=1e-300")));
+  for (const auto& each : Pairs{
+           {"gray | normalize imagenet", "put the step rgb before"},
+           {"add $x", "--set x=NUMBER or --set x=@FILE"},
+           {"add (crop 2)", "resize or crop one of them"},
+           {"add (channels 0,1)", "with gray or rgb"},
+           {"channels 3", "no channel 3"},
+           {"crop 2 at=3,0", "does not fit"},
+           {"focus grid=5x1", "use fewer cells"},
+           {"convert f16 | invert", "only planar can follow"},
+           {"convert f32 bits=12", "leave it out"},
+           {"convert u16 | gaussian 9000", "sigma is at most 8191"},
+           {"convert u16 | pad 1 fill=65536", "0 to 65535"},
+       }) {
+    EXPECT_TRUE(refuses(Category::pipeline, each.second, lower(each.first)));
+  }
 }
 
 TEST(Parser, HoldsToItsLimitsExactly) {
   EXPECT_EQ(complaint(repeated("gray", 1024, '|')), "");
   EXPECT_THAT(complaint(repeated("gray", 1025, '|')), StartsWith("a pipeline has at most 1024"));
+
+  EXPECT_EQ(complaint("add (" + repeated("gray", 1023, '|') + ")"), "");
+  EXPECT_THAT(complaint("add (" + repeated("gray", 1024, '|') + ")"), HasSubstr("at most 1024"));
+
+  EXPECT_EQ(complaint(repeated("add (", 16, ' ') + std::string(16, ')')), "");
+  EXPECT_THAT(complaint(repeated("add (", 17, ' ') + std::string(17, ')')), HasSubstr("at most 16 deep"));
 
   EXPECT_EQ(complaint(std::string(16 << 20, '#')), "");
   EXPECT_THAT(complaint(std::string((16 << 20) + 1, '#')), HasSubstr("the limit is 16 MiB"));
