@@ -1,8 +1,10 @@
 // Batches whose inputs have different formats.
 #include <algorithm>
 
+#include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
 #include "engine/pipeline_state.hpp"
+#include "engine/staging.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -60,11 +62,43 @@ class Pipeline::State::Batch {
       check_call(graph(i), call, options_.device);
       first += frames;
     }
+    if (is_gpu(options_.device)) return run_on_gpu(calls);
     for (const Call& call : calls)
       state_.runner_for(call.input, options_, false)->run_checked(call, options_.stream);
   }
 
  private:
+  /// All frames share their launches, but for those that must be staged, which go in parts.
+  void run_on_gpu(const std::vector<Call>& calls) const {
+    const Device device = options_.device;
+    std::vector<std::shared_ptr<const cuda::Program>> plans;
+    std::vector<const cuda::Program*> programs;
+    std::vector<Call> frames;
+    std::int64_t staged_bytes = 0;
+    const auto flush = [&] {
+      Staging staging(device, options_.threads, options_.stream);
+      std::vector<Job> jobs;
+      jobs.reserve(frames.size());
+      for (const Call& frame : frames) jobs.push_back(staging.bring(frame));
+      cuda::run_together(programs, jobs, cuda::DriverGpu::get(device.index()));
+      staging.finish();
+      programs.clear();
+      frames.clear();
+      staged_bytes = 0;
+    };
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const GraphKey key = state_.key_for(graph(i).input(), options_, false);
+      plans.push_back(state_.programs.get(key, [&] { return cuda::plan(graph(i)); }));
+      for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {
+        if (staged_bytes >= kStagingBytes) flush();
+        programs.push_back(plans.back().get());
+        frames.push_back(calls[i].part(frame, 1));
+        if (needs_staging(calls[i], device)) staged_bytes += calls[i].bytes_per_frame();
+      }
+    }
+    flush();
+  }
+
   [[nodiscard]] std::shared_ptr<const Graph> lowered(const Format& format) const {
     if (!graphs_.empty() && graphs_.back()->input() == format) return graphs_.back();
     try {

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "cuda/cuda.hpp"
 #include "engine/recent.hpp"
 #include "engine/runner.hpp"
 #include "engine/variables.hpp"
@@ -36,6 +37,8 @@ struct Pipeline::State {
   steps::Chain chain;
   std::vector<std::string> variable_names;
   mutable Recent<RunnerKey, std::shared_ptr<const Runner>, 16> runners;
+  /// For mixed batches on a GPU. They hold no device memory, so many can be kept.
+  mutable Recent<GraphKey, std::shared_ptr<const cuda::Program>, 512> programs;
 };
 
 }  // namespace pixfuse

@@ -1,6 +1,7 @@
 #include "engine/staging.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/view_checks.hpp"
@@ -41,7 +42,7 @@ Job Staging::bring(const Call& call) {
     return job;
 
   std::vector<ConstView>& operands = operands_.emplace_back();
-  for (const ConstView& operand : call.operands) operands.push_back(readable(operand));
+  for (const ConstView& operand : call.operands) operands.push_back(shared(operand));
   job.operands = operands;
   return job;
 }
@@ -66,6 +67,16 @@ ConstView Staging::readable(const ConstView& view) {
   const View staged = scratch_like(view);
   transfer(view, staged);
   return staged;
+}
+
+ConstView Staging::shared(const ConstView& view) {
+  const auto place = [](const ConstView& each) {
+    return std::tuple(each.data(), each.format(), each.pitch(), each.frames(), each.frame_pitch());
+  };
+  for (const auto& [given, staged] : shared_) {
+    if (place(given) == place(view)) return staged;
+  }
+  return shared_.emplace_back(view, readable(view)).second;
 }
 
 View Staging::writable(const View& view) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <utility>
 #include <vector>
 
 #include "core/executor.hpp"
@@ -36,6 +37,8 @@ class Staging {
 
   View scratch_like(const ConstView& view);
   ConstView readable(const ConstView& view);
+  /// Many calls may share an operand, which is then copied once.
+  ConstView shared(const ConstView& view);
   View writable(const View& view);
   void transfer(const ConstView& from, const View& to);
 
@@ -44,6 +47,7 @@ class Staging {
   Stream stream_;
   std::vector<Memory> scratch_;
   std::list<std::vector<ConstView>> operands_;
+  std::vector<std::pair<ConstView, ConstView>> shared_;  ///< The caller's view, and ours.
   std::vector<Transfer> results_;
   bool must_wait_ = false;
 };

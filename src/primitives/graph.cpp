@@ -57,7 +57,11 @@ NodeId Graph::add_operand(const std::string& name, const Format& format) {
 }
 
 void Graph::measure(NodeId summary, std::vector<std::string> names) {
-  expect(std::get<Summary>(nodes_[summary].primitive).value_count == std::ssize(names),
+  measure(summary, std::make_shared<const std::vector<std::string>>(std::move(names)));
+}
+
+void Graph::measure(NodeId summary, ValueNames names) {
+  expect(std::get<Summary>(nodes_[summary].primitive).value_count == std::ssize(*names),
          "a name for each value");
   measurement_ = summary;
   value_names_ = std::move(names);

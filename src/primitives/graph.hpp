@@ -1,6 +1,7 @@
 // A pipeline, lowered for one input format. This is all that a back end knows of it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -25,6 +26,9 @@ using Primitive = std::variant<Input, Mix, Compare, Pick, Formula, Linear, RealL
 
 /// An index into `Graph::nodes()`.
 using NodeId = int;
+
+/// Shared between graphs, since a histogram has up to a quarter of a million.
+using ValueNames = std::shared_ptr<const std::vector<std::string>>;
 
 struct Node {
   Primitive primitive;
@@ -59,6 +63,7 @@ class Graph {
   }
 
   /// Makes a summary's values the outcome, under these names. The result is then not stored...
+  void measure(NodeId summary, ValueNames names);
   void measure(NodeId summary, std::vector<std::string> names);
   /// ... unless this is called too.
   void store_measured() { stores_ = true; }
@@ -71,7 +76,7 @@ class Graph {
   [[nodiscard]] bool stores() const { return stores_; }
   [[nodiscard]] std::optional<NodeId> measurement() const { return measurement_; }
   /// Empty unless there is a measurement.
-  [[nodiscard]] const std::vector<std::string>& value_names() const { return value_names_; }
+  [[nodiscard]] const std::vector<std::string>& value_names() const { return *value_names_; }
   /// In the order of `Job::operands`.
   [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
 
@@ -83,7 +88,7 @@ class Graph {
   NodeId result_ = 0;
   bool stores_ = true;
   std::optional<NodeId> measurement_;
-  std::vector<std::string> value_names_;
+  ValueNames value_names_ = std::make_shared<const std::vector<std::string>>();
   std::vector<std::string> operand_names_;
 };
 

@@ -61,7 +61,12 @@ Graph Chain::lower(const Format& input, std::int64_t max_pixels) const {
   Graph graph(input);
   if (input.planar) graph.append(Replane{});
   bound({}).append_to(graph);
-  for (const Node& node : graph.nodes()) check_format(node.format, max_pixels);
+  for (const Node& node : graph.nodes()) {
+    check_format(node.format, max_pixels);
+    if (const auto* resample = node.as<Resample>()) {
+      check_format({resample->x.size, resample->y.source}, max_pixels);  // between its two passes
+    }
+  }
   return graph;
 }
 

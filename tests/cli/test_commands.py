@@ -3,9 +3,10 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
-from program import pixfuse, refusal
+from program import noise, pixfuse, refusal
 
 COMMANDS = ["run", "explain", "bench", "steps", "devices"]
 
@@ -70,7 +71,6 @@ def test_bench_as_text():
         ("--channels 5", 2, "from 1 to 4"),
         ("--batch 0", 2, "from 1 up"),
         ("--type i8", 2, "f32|u16|u8"),
-        ("--type u16", 1, "u16"),
         ("--size 100000x100000", 1, "--max-pixels"),
     ],
 )
@@ -88,9 +88,14 @@ def test_steps_describes_one_or_all():
 
 def test_every_example_of_a_step_is_a_pipeline():
     examples = re.findall(r"Example: +(.+(?:\n {4,}.+)*)", pixfuse("steps").text)
-    assert len(examples) >= 12
+    assert len(examples) >= 42
+    np.save("image.npy", noise(48, 64))
     for example in examples:
-        assert "kernels" in pixfuse("explain", " ".join(example.split()), "--device=cpu").text
+        pipeline = re.sub(r"\$\w+", "@image.npy", " ".join(example.split()))
+        for device in ("cpu", "cuda"):
+            assert (
+                "kernels" in pixfuse("explain", pipeline, "--size=64x48", "--device", device).text
+            )
 
 
 def test_devices_lists_the_cpu_then_a_gpu_or_why_there_is_none():

@@ -111,7 +111,11 @@ def test_a_grid_and_a_histogram_have_two_axes():
         "a.npy      0    0       1               0\n"
     )
     rows = pixfuse("run", "histogram", "a.npy", "--csv").text.splitlines()
-    assert (len(rows), rows[0], rows[11]) == (257, "file,frame,channel,level,histogram", "a.npy,0,0,10,2")
+    assert (len(rows), rows[0], rows[11]) == (
+        257,
+        "file,frame,channel,level,histogram",
+        "a.npy,0,0,10,2",
+    )
 
 
 def test_nan_is_null():

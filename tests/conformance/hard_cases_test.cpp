@@ -56,7 +56,8 @@ class HardCases : public OnEachBackend {
 
 TEST_P(HardCases, AFlatImageStaysFlatWhenResized) {
   const Canvas input = flat({1280, 960}, 77);
-  for (const std::string filter : {"nearest", "floor", "linear", "cubic", "lanczos", "area", "linear antialias=false"}) {
+  for (const std::string filter :
+       {"nearest", "floor", "linear", "cubic", "lanczos", "area", "linear antialias=false"}) {
     EXPECT_EQ(
         result("resize 300x225 filter=" + filter, input).difference_from(flat({300, 225}, 77)), "");
   }
@@ -64,8 +65,12 @@ TEST_P(HardCases, AFlatImageStaysFlatWhenResized) {
 
 TEST_P(HardCases, AFlatImageStaysFlatAtAnyRatio) {
   for (const std::string filter : {"linear", "cubic", "lanczos", "area"}) {
-    for (const auto& [type, level] : {std::pair{Type::u8, 255.0}, {Type::u16, 65'534.0}, {Type::f32, double{0.7F}}}) {
-      EXPECT_EQ(real_result_of(GetParam(), "resize 3x2 filter=" + filter, {60'001, 1, 1, type}, std::vector(60'001, level)), std::vector(6, level)) << filter << ", " << to_string(type);
+    for (const auto& [type, level] :
+         {std::pair{Type::u8, 255.0}, {Type::u16, 65'534.0}, {Type::f32, double{0.7F}}}) {
+      EXPECT_EQ(real_result_of(GetParam(), "resize 3x2 filter=" + filter, {60'001, 1, 1, type},
+                               std::vector(60'001, level)),
+                std::vector(6, level))
+          << filter << ", " << to_string(type);
     }
   }
 }
@@ -74,7 +79,9 @@ TEST_P(HardCases, AnIdentityWarpMovesNothing) {
   for (const Type type : {Type::u8, Type::u16, Type::f32}) {
     const Canvas input({67, 31, 4, type, ChannelOrder::rgb, true});
     input.fill_randomly(2);
-    for (const char* pipeline : {"affine 1,0,0,0,1,0", "perspective 3,0,0,0,3,0,0,0,3", "rotate 360", "rotate 90 | rotate -90", "resize scale=1 filter=lanczos"}) {
+    for (const char* pipeline :
+         {"affine 1,0,0,0,1,0", "perspective 3,0,0,0,3,0,0,0,3", "rotate 360",
+          "rotate 90 | rotate -90", "resize scale=1 filter=lanczos"}) {
       EXPECT_EQ(result(pipeline, input).difference_from(input), "") << pipeline;
     }
   }
@@ -83,9 +90,12 @@ TEST_P(HardCases, AnIdentityWarpMovesNothing) {
 TEST_P(HardCases, AWindowSumOutgrows31Bits) {
   const std::vector<double> white(std::size_t{210} * 205, 65'535);
   for (const char* pipeline : {"box 201", "box 301 border=shrink", "gaussian 25"}) {
-    EXPECT_EQ(real_result_of(GetParam(), pipeline, {210, 205, 1, Type::u16}, white), white) << pipeline;
+    EXPECT_EQ(real_result_of(GetParam(), pipeline, {210, 205, 1, Type::u16}, white), white)
+        << pipeline;
   }
-  EXPECT_EQ(real_result_of(GetParam(), "box 301", {5, 2, 2, Type::u16, ChannelOrder::rgb, true}, std::vector(20, 65'535.0)), std::vector(20, 65'535.0));
+  EXPECT_EQ(real_result_of(GetParam(), "box 301", {5, 2, 2, Type::u16, ChannelOrder::rgb, true},
+                           std::vector(20, 65'535.0)),
+            std::vector(20, 65'535.0));
 }
 
 TEST_P(HardCases, EveryPixelIsWrittenAndNothingElse) {
@@ -124,9 +134,13 @@ TEST_P(HardCases, CoordinatesPass16Bits) {
   EXPECT_EQ(result("translate 5,0", marked(wide, 39'000, 1, 99))
                 .difference_from(marked(wide, 39'005, 1, 99)),
             "");
-  EXPECT_EQ(result("affine 1,0,5,0,1,0", marked(wide, 39'000, 1, 99)).difference_from(marked(wide, 39'005, 1, 99)), "");
+  EXPECT_EQ(result("affine 1,0,5,0,1,0", marked(wide, 39'000, 1, 99))
+                .difference_from(marked(wide, 39'005, 1, 99)),
+            "");
   // A shear is a true warp, which no back end can take for a shift.
-  EXPECT_EQ(result("affine 1,5,0,0,1,0", marked(wide, 39'000, 1, 99)).difference_from(marked(wide, 39'005, 1, 99)), "");
+  EXPECT_EQ(result("affine 1,5,0,0,1,0", marked(wide, 39'000, 1, 99))
+                .difference_from(marked(wide, 39'005, 1, 99)),
+            "");
   const Format tall{2, 70'000};
   EXPECT_EQ(result("translate 0,66000", marked(tall, 1, 3, 99))
                 .difference_from(marked(tall, 1, 66'003, 99)),

@@ -34,7 +34,8 @@ TEST_P(Unfused, RandomChains) {
     Outcome outcome;
     for (const std::string& step : steps_of(test.pipeline)) {
       const Canvas* input = outcome.image ? &*outcome.image : nullptr;
-      Graph graph = lowered(step, input != nullptr ? input->view().format() : test.format, test.format);
+      Graph graph =
+          lowered(step, input != nullptr ? input->view().format() : test.format, test.format);
       graph.store_measured();
       outcome = outcome_of(GetParam(), test, graph, input);
     }
@@ -42,11 +43,15 @@ TEST_P(Unfused, RandomChains) {
     graph.store_measured();
     const Outcome fused = outcome_of(GetParam(), test, graph);
     ASSERT_EQ(fused.image->difference_from(*outcome.image), "") << to_string(test);
-    ASSERT_EQ(value_difference(graph, fused.image->view(), fused.values, outcome.values), "") << to_string(test);
+    ASSERT_EQ(value_difference(graph, fused.image->view(), fused.values, outcome.values), "")
+        << to_string(test);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Unfused, ::testing::Values(reference_backend(), cpu_backends().front(), cuda_backend()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, Unfused,
+                         ::testing::Values(reference_backend(), cpu_backends().front(),
+                                           cuda_backend()),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace pixfuse::test

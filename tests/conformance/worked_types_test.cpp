@@ -24,7 +24,8 @@ constexpr Kind kGrayAlpha{.channels = 2, .alpha = true};
 class WorkedTypes : public OnEachBackend {
  protected:
   static Numbers row(const std::string& pipeline, const Kind& kind, const Numbers& samples) {
-    return real_result_of(GetParam(), pipeline, kind.sized(std::ssize(samples) / kind.channels, 1), samples);
+    return real_result_of(GetParam(), pipeline, kind.sized(std::ssize(samples) / kind.channels, 1),
+                          samples);
   }
 };
 
@@ -47,7 +48,8 @@ TEST_P(WorkedTypes, TransparentPixelsLeaveNoFringe) {
   const Numbers white_and_clear{255, 255, 255, 255, 0, 0, 0, 0};
   const Numbers half{255, 255, 255, 128};
   EXPECT_EQ(row("resize 1x1", kRgba, white_and_clear), half);
-  for (const std::string blur : {"box 2x1", "gaussian size=3", "convolve 1,1", "translate -0.5,0"}) {
+  for (const std::string blur :
+       {"box 2x1", "gaussian size=3", "convolve 1,1", "translate -0.5,0"}) {
     EXPECT_EQ(row(blur + " | crop 1 at=0,0", kRgba, white_and_clear), half) << blur;
   }
   // (100 * 30 + 200 * 10) / 40
@@ -82,7 +84,8 @@ TEST_P(WorkedTypes, ABrightFloatLeavesNoResidue) {
 }
 
 TEST_P(WorkedTypes, NanConvertsToZeroAndRanksLast) {
-  EXPECT_EQ(row("convert u8", kReal, {kNan, kInfinity, -kInfinity, 0.5}), (Numbers{0, 255, 0, 128}));
+  EXPECT_EQ(row("convert u8", kReal, {kNan, kInfinity, -kInfinity, 0.5}),
+            (Numbers{0, 255, 0, 128}));
   EXPECT_EQ(row("threshold 0", kReal, {kNan, -0.0}), (Numbers{0, 255}));
   EXPECT_EQ(row("erode 3", kReal, {kNan, kInfinity}), (Numbers{kInfinity, kInfinity}));
   EXPECT_THAT(row("dilate 3", kReal, {kNan, kInfinity}), ElementsAre(IsNan(), IsNan()));
@@ -97,8 +100,10 @@ TEST_P(WorkedTypes, OnlyFloatsDivideByZero) {
 }
 
 TEST_P(WorkedTypes, HalfFloatsRoundToEven) {
-  EXPECT_EQ(row("convert f16", kReal, {1, 1 + 0x1p-11, 1 + 0x3p-11, 65'520}), (Numbers{0x3c00, 0x3c00, 0x3c02, 0x7c00}));
-  EXPECT_EQ(row("convert bf16", kReal, {-1, 1 + 0x1p-8, 1 + 0x3p-8}), (Numbers{0xbf80, 0x3f80, 0x3f82}));
+  EXPECT_EQ(row("convert f16", kReal, {1, 1 + 0x1p-11, 1 + 0x3p-11, 65'520}),
+            (Numbers{0x3c00, 0x3c00, 0x3c02, 0x7c00}));
+  EXPECT_EQ(row("convert bf16", kReal, {-1, 1 + 0x1p-8, 1 + 0x3p-8}),
+            (Numbers{0xbf80, 0x3f80, 0x3f82}));
 }
 
 TEST_P(WorkedTypes, Otsu) {
@@ -112,7 +117,8 @@ TEST_P(WorkedTypes, Otsu) {
 
 TEST_P(WorkedTypes, Planes) {
   EXPECT_EQ(row("planar", {3}, {1, 2, 3, 4, 5, 6}), (Numbers{1, 4, 2, 5, 3, 6}));
-  EXPECT_EQ(row("", {.channels = 3, .planar = true}, {1, 4, 2, 5, 3, 6}), (Numbers{1, 2, 3, 4, 5, 6}));
+  EXPECT_EQ(row("", {.channels = 3, .planar = true}, {1, 4, 2, 5, 3, 6}),
+            (Numbers{1, 2, 3, 4, 5, 6}));
 }
 
 TEST_P(WorkedTypes, AScoreWhoseDivisorIsZeroIsZero) {
@@ -121,7 +127,8 @@ TEST_P(WorkedTypes, AScoreWhoseDivisorIsZeroIsZero) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, WorkedTypes, ::testing::ValuesIn(all_backends()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Each, WorkedTypes, ::testing::ValuesIn(all_backends()),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace pixfuse::test

@@ -50,17 +50,21 @@ TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
   };
   const std::string extension = GetParam();
   const bool is_array = extension == "npy";
-  EXPECT_THAT(writing({2, 2, 1, Type::u16}), HasSubstr(extension == "jpg" ? "'convert u8'" : "no error"));
+  EXPECT_THAT(writing({2, 2, 1, Type::u16}),
+              HasSubstr(extension == "jpg" ? "'convert u8'" : "no error"));
   EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr(is_array ? "no error" : "f32"));
   EXPECT_THAT(writing({2, 2, 1, Type::bf16}), HasSubstr("bf16"));
   EXPECT_THAT(writing({2, 2, 3, Type::u8, ChannelOrder::bgr}), HasSubstr("BGR"));
-  EXPECT_THAT(writing({2, 2, 4, Type::u8, ChannelOrder::rgb, true}), HasSubstr(is_array || extension == "png" ? "no error" : "'flatten'"));
-  EXPECT_THAT(writing({.width = 2, .height = 2, .channels = 3, .planar = true}), HasSubstr(is_array ? "no error" : "'planar'"));
+  EXPECT_THAT(writing({2, 2, 4, Type::u8, ChannelOrder::rgb, true}),
+              HasSubstr(is_array || extension == "png" ? "no error" : "'flatten'"));
+  EXPECT_THAT(writing({.width = 2, .height = 2, .channels = 3, .planar = true}),
+              HasSubstr(is_array ? "no error" : "'planar'"));
 }
 
 TEST(LosslessFormats, GiveBackEverySample) {
   for (const char* extension : {"png", "pnm", "npy", ".PNG"}) {
-    for (const Format& format : {Format{1, 1, 1}, Format{37, 21, 1}, Format{37, 21, 3}, Format{37, 21, 1, Type::u16}, Format{37, 21, 3, Type::u16}}) {
+    for (const Format& format : {Format{1, 1, 1}, Format{37, 21, 1}, Format{37, 21, 3},
+                                 Format{37, 21, 1, Type::u16}, Format{37, 21, 3, Type::u16}}) {
       const Canvas original = awkward_frames(format);
       const Image image = decoded(encoded(original.view(), extension));
       EXPECT_EQ(image.format(), format) << extension;

@@ -42,7 +42,9 @@ TEST(Npy, ReadsEitherByteOrder) {
 
 TEST(Npy, RefusesALayoutThatLacksAnAxis) {
   const Image batch({2, 2, 3}, 2);
-  const auto writing = [&](ArrayLayout layout) { return refusal(Category::unsupported, [&] { encode(batch, "npy", {layout}); }); };
+  const auto writing = [&](ArrayLayout layout) {
+    return refusal(Category::unsupported, [&] { encode(batch, "npy", {layout}); });
+  };
   EXPECT_THAT(writing(ArrayLayout::nhw), HasSubstr("one channel, not 3; use nchw"));
   EXPECT_THAT(writing(ArrayLayout::chw), HasSubstr("one frame, not 2; use nchw"));
 }

@@ -61,7 +61,8 @@ TEST(Png, KeepsAlphaAtBothDepths) {
 
 TEST(Png, ATransparentLevelBecomesAlpha) {
   const std::vector<std::uint8_t> levels{7, 8};
-  const std::string file = encoded({levels.data(), {2, 1}}, "png").insert(kAfterHeader, chunk("tRNS", "\0\7"s));
+  const std::string file =
+      encoded({levels.data(), {2, 1}}, "png").insert(kAfterHeader, chunk("tRNS", "\0\7"s));
   EXPECT_TRUE(decoded(file).format().alpha);
   EXPECT_THAT(samples_of(decoded(file)), ElementsAre(7, 0, 8, 255));
 }

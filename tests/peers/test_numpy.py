@@ -161,7 +161,9 @@ def test_focus(image, deep_image, real_image, kind):
         assert measured(f"focus {measure}", source)["score"] == pytest.approx(score, rel=1e-9)
 
     height, width = gray.shape
-    for measure, score in focus_scores(gray, np.s_[height // 2 :, width // 3 : 2 * width // 3]).items():
+    for measure, score in focus_scores(
+        gray, np.s_[height // 2 :, width // 3 : 2 * width // 3]
+    ).items():
         grid = measured(f"focus {measure} grid=3x2", source)["score"]
         assert np.shape(grid) == (2, 3)
         assert grid[1][1] == pytest.approx(score, rel=1e-9), measure

@@ -59,7 +59,9 @@ def test_gaussian_by_sigma(integer_image, sigma):
 @pytest.mark.parametrize("sigma", [None, 1.7])
 def test_gaussian_by_size(integer_image, size, sigma):
     pipeline = f"gaussian {sigma or ''} size={size[0]}x{size[1]}"
-    assert_array_equal(reference(pipeline, integer_image), cv2.GaussianBlur(integer_image, size, sigma or 0))
+    assert_array_equal(
+        reference(pipeline, integer_image), cv2.GaussianBlur(integer_image, size, sigma or 0)
+    )
 
 
 @pytest.mark.parametrize("border", BORDERS)

@@ -106,7 +106,9 @@ def warped(image, matrix, border="border=constant", size=None):
     y, x = np.mgrid[:height, :width]
     places = np.tensordot(np.linalg.inv(matrix), [x, y, np.ones_like(x)], 1)
     edge = dict(BORDERS[border])
-    edge["mode"] = {"constant": "grid-constant", "wrap": "grid-wrap"}.get(edge["mode"], edge["mode"])
+    edge["mode"] = {"constant": "grid-constant", "wrap": "grid-wrap"}.get(
+        edge["mode"], edge["mode"]
+    )
 
     def warp(channel):
         return ndimage.map_coordinates(channel, places[1::-1] / places[2], order=1, **edge)
@@ -148,5 +150,7 @@ def test_rotate(image, degrees, expand):
 
 
 def test_rotate_turns_the_other_way_than_scipy(image):
-    expected = ndimage.rotate(image.astype(float), -20, reshape=False, order=1, mode="grid-constant")
+    expected = ndimage.rotate(
+        image.astype(float), -20, reshape=False, order=1, mode="grid-constant"
+    )
     assert_within(1, reference("rotate 20", image), expected)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from peer import assert_within, import_peer, reference
+from peer import assert_within, reference
 
-transforms = import_peer("torchvision.transforms.functional")
+transforms = pytest.importorskip("torchvision.transforms.functional", reason="needs torchvision")
 torch = pytest.importorskip("torch")
 
 IMAGENET = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])

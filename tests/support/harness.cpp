@@ -49,22 +49,30 @@ std::string first_difference(const Backend& backend, const Case& test) {
 
 }  // namespace
 
-Graph lowered(const std::string& pipeline, const Format& input) { return lowered(pipeline, input, input); }
+Graph lowered(const std::string& pipeline, const Format& input) {
+  return lowered(pipeline, input, input);
+}
 
 Graph lowered(const std::string& pipeline, const Format& input, const Format& original) {
   const Format gray{original.width, original.height};
-  const Format real = Kind{.channels = steps::colour_count(original), .type = Type::f32, .planar = true}.sized(original.width, original.height);
-  return steps::parse(pipeline).bound({{"like", original}, {"gray", gray}, {"real", real}}).lower(input);
+  const Format real =
+      Kind{.channels = steps::colour_count(original), .type = Type::f32, .planar = true}.sized(
+          original.width, original.height);
+  return steps::parse(pipeline)
+      .bound({{"like", original}, {"gray", gray}, {"real", real}})
+      .lower(input);
 }
 
 std::size_t Outcome::hash() const {
   const auto hash_of = [](const void* data, std::size_t size) {
     return std::hash<std::string_view>()({static_cast<const char*>(data), size});
   };
-  return (image ? hash_of(image->buffer(), image->size()) : 0) + 31 * hash_of(values.data(), values.size() * sizeof(double));
+  return (image ? hash_of(image->buffer(), image->size()) : 0) +
+         31 * hash_of(values.data(), values.size() * sizeof(double));
 }
 
-Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph, const Canvas* input) {
+Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph,
+                   const Canvas* input) {
   std::optional<Canvas> pixels;
   if (input == nullptr) {
     input = &pixels.emplace(test.format, test.frames, test.input);
@@ -72,7 +80,9 @@ Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph,
   }
   Outcome outcome;
   if (graph.stores()) outcome.image.emplace(graph.output(), test.frames, test.output);
-  outcome.values = backend.run(*backend.prepare(graph), graph, *input, outcome.image ? &*outcome.image : nullptr, operands_for(test, graph));
+  outcome.values =
+      backend.run(*backend.prepare(graph), graph, *input, outcome.image ? &*outcome.image : nullptr,
+                  operands_for(test, graph));
   if (outcome.image) outcome.image->unify_nans();
   return outcome;
 }

@@ -57,7 +57,8 @@ struct Outcome {
 };
 
 /// Runs a graph on the case's random pixels, or else on `input`.
-Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph, const Canvas* input = nullptr);
+Outcome outcome_of(const Backend& backend, const Case& test, const Graph& graph,
+                   const Canvas* input = nullptr);
 
 /// Whether the back end gives the reference's bytes or values, and touches no guard byte.
 ::testing::AssertionResult conforms(const Backend& backend, const Case& test);

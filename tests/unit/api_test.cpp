@@ -182,8 +182,11 @@ TEST_F(Api, ResizeComputesItsSides) {
 }
 
 TEST_F(Api, ImagesThatMakeNoInputAreRefusedByName) {
-  EXPECT_TRUE(refuses(Category::unsupported, "f16 is only an output", [&] { return shift.run(at(0, {2, 2, 1, Type::f16})); }));
-  EXPECT_TRUE(wrong("needs another channel", [&] { return at(0, {.width = 2, .height = 2, .alpha = true}); }));
+  EXPECT_TRUE(refuses(Category::unsupported, "f16 is only an output", [&] {
+    return shift.run(at(0, {2, 2, 1, Type::f16}));
+  }));
+  EXPECT_TRUE(wrong("needs another channel",
+                    [&] { return at(0, {.width = 2, .height = 2, .alpha = true}); }));
 }
 
 TEST_F(Api, SamplesNeedNoAlignment) {
@@ -191,7 +194,8 @@ TEST_F(Api, SamplesNeedNoAlignment) {
   const View output = at(101, format, {.pitch = 5, .frames = 2, .frame_pitch = 13});
   const Options options{.variables = {{"other", at(51, format)}}};
   Pipeline::parse("add $other").run(at(1, format, {.pitch = 7, .frames = 2}), output, options);
-  EXPECT_THAT(samples_of(output), ElementsAre(52, 54, 56, 58, 63, 65, 67, 69, 66, 68, 70, 72, 77, 79, 81, 83));
+  EXPECT_THAT(samples_of(output),
+              ElementsAre(52, 54, 56, 58, 63, 65, 67, 69, 66, 68, 70, 72, 77, 79, 81, 83));
   EXPECT_EQ(bytes[105], 105);
 }
 
@@ -211,7 +215,9 @@ TEST_F(Api, AMeasurementMayStoreItsImage) {
   EXPECT_EQ(values, result.values);
   EXPECT_EQ(samples_of(other), samples_of(output));
   EXPECT_TRUE(wrong("needs an output too", [&] { ready.measure(input, values); }));
-  EXPECT_TRUE(wrong("prepare it with store_measured", [&] { pipeline.prepare({2, 1}).measure(input, other, values); }));
+  EXPECT_TRUE(wrong("prepare it with store_measured", [&] {
+    pipeline.prepare({2, 1}).measure(input, other, values);
+  }));
 }
 
 TEST_F(Api, LimitsHoldForImagesBetweenStepsToo) {
@@ -225,6 +231,11 @@ TEST_F(Api, LimitsHoldForImagesBetweenStepsToo) {
   EXPECT_TRUE(refuses(Category::limit, "100000000 pixels a side", [&] {
     return there_and_back.output_format({10'000'001, 1});
   }));
+  for (const char* text : {"resize 30x1", "add (pad 30 | crop 1x30)"}) {
+    EXPECT_TRUE(refuses(Category::limit, "--max-pixels", [&] {
+      return Pipeline::parse(text).output_format({1, 30}, {.max_pixels = 899});
+    }));
+  }
   EXPECT_TRUE(refuses(Category::limit, "do not fit", [] { return Image({9, 9}, INT64_MAX); }));
 }
 

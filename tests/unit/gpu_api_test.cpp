@@ -190,12 +190,16 @@ TEST_F(GpuApi, OperandsValuesAndImagesPassBetweenMemories) {
   const Pipeline pipeline = Pipeline::parse("absdiff $other | stats");
   const Image other_there = uploaded(host.view().frame(1));
   Image wanted(kFormat, kFrames);
-  const Measurements wanted_values = pipeline.measure(host.view(), wanted, {.device = Device::reference(), .variables = {{"other", host.view().frame(1)}}});
+  const Measurements wanted_values = pipeline.measure(
+      host.view(), wanted,
+      {.device = Device::reference(), .variables = {{"other", host.view().frame(1)}}});
   const Image input_there = uploaded(host.view());
   for (const ConstView& input : {ConstView(host.view()), input_there.view()}) {
     for (const ConstView& other : {ConstView(host.view().frame(1)), other_there.view()}) {
       Image output(kFormat, kFrames, input.device());
-      EXPECT_EQ(pipeline.measure(input, output, {.device = kGpu, .variables = {{"other", other}}}).values, wanted_values.values);
+      EXPECT_EQ(
+          pipeline.measure(input, output, {.device = kGpu, .variables = {{"other", other}}}).values,
+          wanted_values.values);
       EXPECT_EQ(downloaded(output), samples_of(wanted));
     }
   }
@@ -205,9 +209,11 @@ TEST_F(GpuApi, DeviceSamplesNeedNoAlignment) {
   const Format format{20, 9, 1, Type::f32};
   const Pipeline pipeline = Pipeline::parse("convert u16 | box 3");
   const Image bytes = uploaded(host.view());
-  const Image result = pipeline.run({bytes.view().data() + 1, format, {.pitch = 83, .device = kGpu}});
+  const Image result =
+      pipeline.run({bytes.view().data() + 1, format, {.pitch = 83, .device = kGpu}});
   const Image back = bytes.to(Device::cpu());
-  const Image wanted = pipeline.run({back.view().data() + 1, format, {.pitch = 83}}, {.device = Device::reference()});
+  const Image wanted = pipeline.run({back.view().data() + 1, format, {.pitch = 83}},
+                                    {.device = Device::reference()});
   EXPECT_EQ(downloaded(result), samples_of(wanted));
 }
 

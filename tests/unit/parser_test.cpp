@@ -43,11 +43,12 @@ TEST(Parser, PrintsEverySpellingInOneForm) {
            {"threshold -0 invert=yes", "threshold 0 invert=true"},
            {"convolve 1, 2 ; 3 ,4 divisor=1e1", "convolve 1,2/3,4 divisor=10"},
            {"translate 10, -5 fill=#FF0080", "translate 10,-5 fill=#ff0080"},
-{"translate $DX, -5 fill = $Fill", "translate $dx,-5 fill=$fill"},
-{"divide ( GRAY|close size=3 # a (note\n add (invert) ) scale=2", "divide (gray | close 3x3 | add (invert)) scale=2"},
-{"mask operand=(threshold OTSU)", "mask (threshold otsu)"},
-{"resize 640 fit=PAD fill=white", "resize 640 fit=pad fill=#ffffff"},
-{"affine 1,0,0/0,1,0", "affine 1,0,0,0,1,0"},
+           {"translate $DX, -5 fill = $Fill", "translate $dx,-5 fill=$fill"},
+           {"divide ( GRAY|close size=3 # a (note\n add (invert) ) scale=2",
+            "divide (gray | close 3x3 | add (invert)) scale=2"},
+           {"mask operand=(threshold OTSU)", "mask (threshold otsu)"},
+           {"resize 640 fit=PAD fill=white", "resize 640 fit=pad fill=#ffffff"},
+           {"affine 1,0,0/0,1,0", "affine 1,0,0,0,1,0"},
            {"gaussian size=5", "gaussian size=5x5"},
            {"threshold 0.30000000000000004", "threshold 0.30000000000000004"},
        }) {
@@ -62,7 +63,9 @@ TEST(Parser, PrintedTextGivesTheSamePixels) {
     const Pipeline pipeline = Pipeline::parse(test.pipeline);
     const Pipeline again = Pipeline::parse(pipeline.text());
     ASSERT_EQ(again.text(), pipeline.text());
-    const auto digest = [&](const std::string& text) { return outcome_of(cpu_backends().front(), test, lowered(text, test.format)).hash(); };
+    const auto digest = [&](const std::string& text) {
+      return outcome_of(cpu_backends().front(), test, lowered(text, test.format)).hash();
+    };
     ASSERT_EQ(digest(pipeline.text()), digest(test.pipeline)) << test.pipeline;
   }
 }
@@ -214,7 +217,8 @@ TEST(Parser, HoldsToItsLimitsExactly) {
   EXPECT_THAT(complaint("add (" + repeated("gray", 1024, '|') + ")"), HasSubstr("at most 1024"));
 
   EXPECT_EQ(complaint(repeated("add (", 16, ' ') + std::string(16, ')')), "");
-  EXPECT_THAT(complaint(repeated("add (", 17, ' ') + std::string(17, ')')), HasSubstr("at most 16 deep"));
+  EXPECT_THAT(complaint(repeated("add (", 17, ' ') + std::string(17, ')')),
+              HasSubstr("at most 16 deep"));
 
   EXPECT_EQ(complaint(std::string(16 << 20, '#')), "");
   EXPECT_THAT(complaint(std::string((16 << 20) + 1, '#')), HasSubstr("the limit is 16 MiB"));

@@ -11,7 +11,9 @@ using ::testing::ElementsAre;
 class RunTimeValues : public ::testing::Test {
  protected:
   template <class Call>
-  static ::testing::AssertionResult wrong(const char* words, Call call) { return refuses(Category::argument, words, call); }
+  static ::testing::AssertionResult wrong(const char* words, Call call) {
+    return refuses(Category::argument, words, call);
+  }
 
   std::array<std::uint8_t, 4> pixels{10, 20, 30, 40};
   std::array<std::uint8_t, 6> darks{1, 2, 3, 4, 5, 6};
@@ -22,7 +24,9 @@ class RunTimeValues : public ::testing::Test {
 };
 
 TEST_F(RunTimeValues, EachRunTakesItsOwn) {
-  const auto run = [&](const Variables& variables) { return samples_of(pipeline.run(input, {.variables = variables})); };
+  const auto run = [&](const Variables& variables) {
+    return samples_of(pipeline.run(input, {.variables = variables}));
+  };
   EXPECT_THAT(pipeline.variable_names(), ElementsAre("dark", "gain"));
   EXPECT_THAT(run({{"dark", 5.0}, {"gain", 1.0}}), ElementsAre(5, 15, 25, 35));
   EXPECT_THAT(run({{"DARK", 5.0}, {"gain", 2.0}, {"unused", 0.0}}), ElementsAre(10, 30, 50, 70));
@@ -31,19 +35,25 @@ TEST_F(RunTimeValues, EachRunTakesItsOwn) {
 }
 
 TEST_F(RunTimeValues, WrongOnesAreRefusedWithTheRemedy) {
-  const auto run = [&](const Variables& variables) { return [=, this] { return pipeline.run(input, {.variables = variables}); }; };
+  const auto run = [&](const Variables& variables) {
+    return [=, this] { return pipeline.run(input, {.variables = variables}); };
+  };
   EXPECT_TRUE(refuses(Category::pipeline, "$gain has no value; give it one", run({{"dark", 1.0}})));
-  EXPECT_TRUE(refuses(Category::pipeline, "resize or crop", run({{"dark", ConstView(darks.data(), {3, 1})}, {"gain", 1.0}})));
+  EXPECT_TRUE(refuses(Category::pipeline, "resize or crop",
+                      run({{"dark", ConstView(darks.data(), {3, 1})}, {"gain", 1.0}})));
   EXPECT_TRUE(wrong("one frame, or one for each", run({{"dark", dark(0, 3)}, {"gain", 1.0}})));
   EXPECT_TRUE(wrong("needs pixels", run({{"dark", Format{2, 1}}, {"gain", 1.0}})));
   EXPECT_TRUE(wrong("given twice", run({{"dark", 1.0}, {"Dark", 1.0}, {"gain", 1.0}})));
   const ConstView elsewhere(darks.data(), {2, 1}, {.device = Device::cuda()});
   EXPECT_TRUE(wrong("$dark is on cuda:0", run({{"dark", elsewhere}, {"gain", 1.0}})));
-  EXPECT_TRUE(wrong("overlaps", [&] { pipeline.run(input, dark(0, 2), {.variables = {{"dark", dark(3, 1)}, {"gain", 1.0}}}); }));
+  EXPECT_TRUE(wrong("overlaps", [&] {
+    pipeline.run(input, dark(0, 2), {.variables = {{"dark", dark(3, 1)}, {"gain", 1.0}}});
+  }));
 }
 
 TEST_F(RunTimeValues, APreparedRunFixesNumbersAndFormatsButNotPixels) {
-  const Prepared ready = pipeline.prepare({2, 1}, {.variables = {{"dark", Format{2, 1}}, {"gain", 2.0}}});
+  const Prepared ready =
+      pipeline.prepare({2, 1}, {.variables = {{"dark", Format{2, 1}}, {"gain", 2.0}}});
   Image result({2, 1}, 2);
   const auto run = [&](const Variables& variables) {
     return [&, variables] {

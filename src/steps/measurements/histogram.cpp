@@ -1,5 +1,8 @@
 #include "steps/measurements/histogram.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "steps/points/convert.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -7,17 +10,28 @@
 namespace pixfuse::steps {
 namespace {
 
+/// The graphs that are alive together share their names.
+ValueNames bin_names(int channels, Type type) {
+  static std::mutex mutex;
+  static std::map<std::pair<int, Type>, ValueNames::weak_type> known;
+  const std::lock_guard lock(mutex);
+  if (ValueNames names = known[{channels, type}].lock()) return names;
+  auto names = std::make_shared<std::vector<std::string>>();
+  for (int c = 0; c < channels; ++c) {
+    for (int level = 0; level <= white(type); ++level)
+      names->push_back(concat("histogram[", c, "][", level, ']'));
+  }
+  known[{channels, type}] = names;
+  return names;
+}
+
 void lower(const Step& /*step*/, Graph& graph) {
   const NodeId measured = graph.result();
   graph.set_result(add_colours(graph, measured));
   const NodeId counts = add_histogram(graph);
   const Format format = graph[counts].format;
-  std::vector<std::string> names;
-  for (int c = 0; c < format.channels; ++c) {
-    for (int level = 0; level <= white(format.type); ++level)
-      names.push_back(concat("histogram[", c, "][", level, ']'));
-  }
-  graph.measure(graph.add(Summary{Summary::Kind::totals}, {counts}), std::move(names));
+  graph.measure(graph.add(Summary{Summary::Kind::totals}, {counts}),
+                bin_names(format.channels, format.type));
   graph.set_result(measured);
 }
 
