@@ -47,7 +47,7 @@ LoadedPipeline::LoadedPipeline(const std::string& argument,
   }
   for (const auto& [name, path] : image_files_) {
     images_.push_back(read_operand(path, {options_.max_pixels, layout}));
-    options_.variables.push_back({name, std::as_const(images_.back()).view()});
+    options_.variables.emplace_back(name, images_.back().view());
   }
 }
 
@@ -68,7 +68,7 @@ void LoadedPipeline::take(const std::string& setting) {
   if (value.starts_with('@')) {
     image_files_[name] = value.substr(1);
   } else {
-    options_.variables.push_back({name, number_in(setting, value)});
+    options_.variables.emplace_back(name, number_in(setting, value));
   }
 }
 

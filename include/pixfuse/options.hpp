@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -11,11 +12,15 @@
 
 namespace pixfuse {
 
-/// What a `$name` in a pipeline stands for, as in `{"level", 128.0}` or `{"dark", image}`.
+/// What a `$name` in a pipeline stands for, as in `{"level", 128}` or `{"dark", image}`.
 struct Variable {
+  Variable(std::string name, double number) : name(std::move(name)), value(number) {}
+  /// It has one frame, or one for each frame of the input. Its memory must outlive the run.
+  Variable(std::string name, const ConstView& image) : name(std::move(name)), value(image) {}
+  /// Enough of an image for the calls that process no pixels, such as `prepare`.
+  Variable(std::string name, const Format& format) : name(std::move(name)), value(format) {}
+
   std::string name;  ///< Without the `$`. Letter case is ignored.
-  /// A view has one frame, or one for each frame of the input, and its memory must outlive the run.
-  /// Its format alone is enough for the calls that process no pixels.
   std::variant<double, ConstView, Format> value;
 };
 

@@ -82,6 +82,13 @@ std::size_t Step::index_for(const Argument& argument) const {
                    names.empty() ? "it takes none" : suggestion(name, names)));
   }
   const std::string_view extra = argument.value.in(*source_);
+  const auto named = std::ranges::find(specs, lower_case(extra), &ParameterSpec::name);
+  if (named != specs.end()) {
+    fail_at(*source_, argument.value,
+            concat(extra, " is a parameter of ", descriptor_->name, ", and needs a value, as in ",
+                   extra, '=', named->default_text == "false" ? "true" : "VALUE",
+                   find_descriptor(extra) != nullptr ? "; for the step, put | before it" : ""));
+  }
   fail_at(*source_, argument.value,
           concat("unexpected ", quoted(extra), "; ",
                  find_descriptor(extra) != nullptr ? "put | between steps"

@@ -130,6 +130,7 @@ TEST(Parser, SaysWhatIsWrongWithTheSyntax) {
       {"gray || gray", "missing before this |"},
       {"gray |\n", "missing after this |"},
       {"gray box 3", "put | between steps"},
+      {"threshold 9 invert", "as in invert=true; for the step, put | before it"},
       {"box 3 4", "the form is: box SIZE [border=] [fill=]"},
       {"box =3", "name is missing before ="},
       {"box", "box needs its size"},

@@ -28,32 +28,32 @@ TEST_F(RunTimeValues, EachRunTakesItsOwn) {
     return samples_of(pipeline.run(input, {.variables = variables}));
   };
   EXPECT_THAT(pipeline.variable_names(), ElementsAre("dark", "gain"));
-  EXPECT_THAT(run({{"dark", 5.0}, {"gain", 1.0}}), ElementsAre(5, 15, 25, 35));
-  EXPECT_THAT(run({{"DARK", 5.0}, {"gain", 2.0}, {"unused", 0.0}}), ElementsAre(10, 30, 50, 70));
-  EXPECT_THAT(run({{"dark", dark(0, 1)}, {"gain", 1.0}}), ElementsAre(9, 18, 29, 38));
-  EXPECT_THAT(run({{"dark", dark(2, 2)}, {"gain", 1.0}}), ElementsAre(7, 16, 25, 34));
+  EXPECT_THAT(run({{"dark", 5}, {"gain", 1}}), ElementsAre(5, 15, 25, 35));
+  EXPECT_THAT(run({{"DARK", 5}, {"gain", 2}, {"unused", 0}}), ElementsAre(10, 30, 50, 70));
+  EXPECT_THAT(run({{"dark", dark(0, 1)}, {"gain", 1}}), ElementsAre(9, 18, 29, 38));
+  EXPECT_THAT(run({{"dark", dark(2, 2)}, {"gain", 1}}), ElementsAre(7, 16, 25, 34));
 }
 
 TEST_F(RunTimeValues, WrongOnesAreRefusedWithTheRemedy) {
   const auto run = [&](const Variables& variables) {
     return [=, this] { return pipeline.run(input, {.variables = variables}); };
   };
-  EXPECT_TRUE(refuses(Category::pipeline, "$gain has no value; give it one", run({{"dark", 1.0}})));
+  EXPECT_TRUE(refuses(Category::pipeline, "$gain has no value; give it one", run({{"dark", 1}})));
   EXPECT_TRUE(refuses(Category::pipeline, "resize or crop",
-                      run({{"dark", ConstView(darks.data(), {3, 1})}, {"gain", 1.0}})));
-  EXPECT_TRUE(wrong("one frame, or one for each", run({{"dark", dark(0, 3)}, {"gain", 1.0}})));
-  EXPECT_TRUE(wrong("needs pixels", run({{"dark", Format{2, 1}}, {"gain", 1.0}})));
-  EXPECT_TRUE(wrong("given twice", run({{"dark", 1.0}, {"Dark", 1.0}, {"gain", 1.0}})));
+                      run({{"dark", ConstView(darks.data(), {3, 1})}, {"gain", 1}})));
+  EXPECT_TRUE(wrong("one frame, or one for each", run({{"dark", dark(0, 3)}, {"gain", 1}})));
+  EXPECT_TRUE(wrong("needs pixels", run({{"dark", Format{2, 1}}, {"gain", 1}})));
+  EXPECT_TRUE(wrong("given twice", run({{"dark", 1}, {"Dark", 1}, {"gain", 1}})));
   const ConstView elsewhere(darks.data(), {2, 1}, {.device = Device::cuda()});
-  EXPECT_TRUE(wrong("$dark is on cuda:0", run({{"dark", elsewhere}, {"gain", 1.0}})));
+  EXPECT_TRUE(wrong("$dark is on cuda:0", run({{"dark", elsewhere}, {"gain", 1}})));
   EXPECT_TRUE(wrong("overlaps", [&] {
-    pipeline.run(input, dark(0, 2), {.variables = {{"dark", dark(3, 1)}, {"gain", 1.0}}});
+    pipeline.run(input, dark(0, 2), {.variables = {{"dark", dark(3, 1)}, {"gain", 1}}});
   }));
 }
 
 TEST_F(RunTimeValues, APreparedRunFixesNumbersAndFormatsButNotPixels) {
   const Prepared ready =
-      pipeline.prepare({2, 1}, {.variables = {{"dark", Format{2, 1}}, {"gain", 2.0}}});
+      pipeline.prepare({2, 1}, {.variables = {{"dark", Format{2, 1}}, {"gain", 2}}});
   Image result({2, 1}, 2);
   const auto run = [&](const Variables& variables) {
     return [&, variables] {
@@ -62,9 +62,9 @@ TEST_F(RunTimeValues, APreparedRunFixesNumbersAndFormatsButNotPixels) {
     };
   };
   EXPECT_THAT(run({{"dark", dark(0, 1)}})(), ElementsAre(18, 36, 58, 76));
-  EXPECT_THAT(run({{"dark", dark(4, 1)}, {"gain", 2.0}})(), ElementsAre(10, 28, 50, 68));
+  EXPECT_THAT(run({{"dark", dark(4, 1)}, {"gain", 2}})(), ElementsAre(10, 28, 50, 68));
   EXPECT_TRUE(wrong("needs pixels", run({})));
-  EXPECT_TRUE(wrong("was fixed at 2", run({{"dark", dark(0, 1)}, {"gain", 3.0}})));
+  EXPECT_TRUE(wrong("was fixed at 2", run({{"dark", dark(0, 1)}, {"gain", 3}})));
   EXPECT_TRUE(wrong("prepared for 2x1", run({{"dark", ConstView(darks.data(), {2, 1, 3})}})));
 }
 
