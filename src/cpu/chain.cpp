@@ -102,4 +102,8 @@ void Chain::run(const Frame& frame, const Region& region) {
   }
 }
 
+void Chain::finish() {
+  for (const SinkPtr& sink : sinks_) sink->finish();
+}
+
 }  // namespace pixfuse::cpu

@@ -24,6 +24,8 @@ class Chain {
 
   /// Does one strip.
   void run(const Frame& frame, const Region& region);
+  /// Must follow the last.
+  void finish();
 
  private:
   std::vector<SinkPtr> sinks_;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "core/overloaded.hpp"
+#include "cpu/stages/geometry/turn.hpp"
+#include "cpu/stages/windows/fourier.hpp"
 #include "cpu/stages/windows/linear.hpp"
 #include "cpu/stages/windows/rank.hpp"
 #include "cpu/stages/windows/taps.hpp"
@@ -30,6 +32,9 @@ double ladder_terms(int width) {
 }
 
 Cost cost_of(const Linear& linear, const Format& input) {
+  // Tiles do their own blocking, and waste least in wide strips.
+  if (const auto tiles = fourier_plan(linear, input))
+    return {tiles->seconds_per_sample / kSecondsPerTermByte, 1};
   constexpr double kDividingTerms = 3;
   const Number sum = sum_number(linear, input.type);
   const double bytes = bytes_of(sum);
@@ -105,8 +110,11 @@ Cost cost_of(const Node& node, const Format& input) {
                 input.type == Type::f32 ? width + height : 3 + ladder_terms(sides.width());
             return Cost{8 * (2 * terms + 10), input.type == Type::f32 ? 16 * height : 60};
           },
-          // A narrow strip finds the source rows of one row still in the cache for the next.
-          [&](const Warp&) {
+          [&](const Warp& warp) {
+            if (only_turns(warp, input))
+              return Cost{(input.channels == 3 ? 0.5 : 0.2) * kScalarStep * bytes, 64 * bytes};
+            // A narrow strip finds the source rows of one row still in the cache for the next.
+
             return Cost{kScalarStep * (2 + 6.0 / input.channels), 1024.0 / input.channels};
           },
           [&](const Reduce& reduce) {

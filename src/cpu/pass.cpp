@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "cpu/stages/windows/fourier.hpp"
+
 namespace pixfuse::cpu {
 namespace {
 
@@ -23,6 +25,13 @@ bool reads_downward(const Remap& remap, Index height) {
   const BorderRule rule = remap.border.rule;
   return remap.y.step >= 0 &&
          (stays_inside || rule == BorderRule::constant || rule == BorderRule::replicate);
+}
+
+/// How many rows of its input a window may be holding or reading ahead.
+Index rows_in_use(const Node& node, const Format& input) {
+  const auto* linear = node.as<Linear>();
+  const auto tiles = linear != nullptr ? fourier_plan(*linear, input) : std::nullopt;
+  return Window(node.primitive, input).y.depth() + (tiles ? tiles->side : 0);
 }
 
 /// What a node needs of its input for the demand on its result.
@@ -102,8 +111,7 @@ std::optional<Index> Pass::drift(NodeId id) const {
     if (met == 0) continue;
     if (met == open) break;
     if (is_geometry(node)) return std::nullopt;
-    if (!is_point(node.primitive))
-      rows += Window(node.primitive, graph_[node.inputs.front()].format).y.depth();
+    if (!is_point(node.primitive)) rows += rows_in_use(node, graph_[node.inputs.front()].format);
     on_branches.insert(next);
     open += takers(next) - met + (next == group_.reduces ? 1 : 0);
   }

@@ -36,6 +36,7 @@ void PreparedPass::run(std::span<const Place> places, Index frames, int threads)
       chain->run({places, strip / columns / bands},
                  {strips.columns()[strip % columns], strips.band(strip / columns % bands, bands)});
     }
+    chain->finish();
     return_chain(std::move(chain));
   });
 }

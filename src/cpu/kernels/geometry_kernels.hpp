@@ -27,7 +27,8 @@ struct RepeatedShuffle {
 struct MoveKernels {
   /// Unlike `memcpy`, it also fetches the rows that will follow.
   void (*copy)(const Byte* in, Byte* out, Index count);
-  void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Byte* out);
+  /// `ahead` says where to fetch the rows that will follow `row`.
+  void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out);
   /// `second` may be null.
   void (*repeat_shuffle)(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
                          Byte* out, Index times);
@@ -61,15 +62,19 @@ struct ResampleKernels {
 
 /// Where a run of a warp's pixels lies in the source.
 struct WarpRun {
-  static constexpr int kMost = 256;
+  static constexpr int kMost = 128;
   alignas(64) std::array<int, kMost> column;
   alignas(64) std::array<int, kMost> row;
   alignas(64) std::array<f32, kMost> across;
   alignas(64) std::array<f32, kMost> down;
   int count;
+  /// No column or row lies beyond these.
+  std::array<int, 2> least;
+  std::array<int, 2> greatest;
 };
 
 /// The samples around each pixel of such a run: upper left, upper right, lower left, lower right.
+/// With one channel, each right one lies beside its left one instead, so that one move takes both.
 template <class T>
 struct Corners {
   alignas(64) std::array<std::array<T, (WarpRun::kMost + 16) * 4>, 4> samples;

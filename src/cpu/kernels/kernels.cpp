@@ -24,15 +24,16 @@ void add_point_vectors(Kernels& kernels);
 void add_sum_vectors(Kernels& kernels);
 void add_rank_vectors(Kernels& kernels);
 void add_resample_vectors(Kernels& kernels);
+void add_fourier_vectors(Kernels& kernels);
 
 namespace {
 
 Kernels table() {
   Kernels kernels{};
   kernels.instruction_set = hwy::TargetName(HWY_TARGET);
-  for (const auto add :
-       {add_point_loops, add_formula_loops, add_sum_loops, add_geometry_loops, add_total_loops,
-        add_point_vectors, add_sum_vectors, add_rank_vectors, add_resample_vectors}) {
+  for (const auto add : {add_point_loops, add_formula_loops, add_sum_loops, add_geometry_loops,
+                         add_total_loops, add_point_vectors, add_sum_vectors, add_rank_vectors,
+                         add_resample_vectors, add_fourier_vectors}) {
     add(kernels);
   }
   return kernels;

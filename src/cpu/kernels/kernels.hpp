@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "cpu/kernels/fourier_kernels.hpp"
 #include "cpu/kernels/geometry_kernels.hpp"
 #include "cpu/kernels/point_kernels.hpp"
 #include "cpu/kernels/total_kernels.hpp"
@@ -24,6 +25,7 @@ struct Kernels : MoveKernels,
                  FormulaKernels,
                  ConversionKernels,
                  PairKernels,
+                 FourierKernels,
                  ByteMedianKernels,
                  ForEachSample<PointKernels>,
                  ForEachSample<ResampleKernels>,

@@ -26,7 +26,13 @@ inline constexpr Index kLeastRun = 64;
 inline constexpr Index kCacheLine = 64;
 
 /// How far ahead of a run in an image to fetch.
-inline constexpr std::uintptr_t kLookAhead = 16 << 10;
+inline constexpr Index kLookAhead = 16 << 10;
+
+/// A hint to bring a line into the second cache. It is no access, and the address need not exist.
+[[gnu::always_inline]] inline void fetch(const void* near, Index offset) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(near) + offset;
+  __builtin_prefetch(reinterpret_cast<const void*>(address), /*rw=*/0, /*locality=*/2);
+}
 
 /// The runs that a kernel combines, place by place.
 template <class T>

@@ -53,7 +53,7 @@ struct FormulaKernels {
   void (*curve)(const scalar::Curve& rule, const FormulaRuns& runs);
   void (*combine)(const scalar::Combine& rule, const FormulaRuns& runs);
   void (*flatten)(const scalar::Flatten& rule, const FormulaRuns& runs);
-  /// `scalar::to_sample`, for each `Type`.
+  /// `scalar::to_sample`, for each `Type` but `f32`.
   std::array<MapKernel, 5> round;
 };
 
@@ -63,6 +63,9 @@ struct ConversionKernels {
   MapKernel to_rank_keys;
   MapKernel from_rank_keys;
 
+  MapKernel& cast(Number from, Number to) {
+    return casts[static_cast<int>(from)][static_cast<int>(to)];
+  }
   [[nodiscard]] MapKernel cast(Number from, Number to) const {
     return casts[static_cast<int>(from)][static_cast<int>(to)];
   }

@@ -21,14 +21,27 @@ struct Moments {
   u32 greatest_key = 0;
 };
 
+/// What `scalar::add_terms` reads from. It belongs to no instruction set, so that it can be
+/// inlined.
+template <class T>
+struct Neighbours {
+  using Value = std::conditional_t<scalar::kIsReal<T>, f64, int>;
+
+  Value operator()(int dx, int dy) const { return rows[1 + dy][x + dx]; }
+
+  std::array<const T*, 4>
+      rows;  ///< From the one above; those that the term does not read are null.
+  Index x = 0;
+};
+
 template <class T>
 struct TotalKernels {
   /// The sum of `|a[i] - b[i]|`.
   Subtotal<T> (*distance)(const T* a, const T* b, Index count);
-  /// Adds `scalar::add_terms` for each pixel. `rows[dy][dx]` is the first pixel's neighbour.
-  void (*add_terms)(scalar::Term term, const T* const* rows, Subtotal<T>* sums, Index count);
-  /// Adds to the moments of each channel.
-  void (*add_moments)(const T* in, int channels, Moments<T>* moments, Index pixels);
+  /// Adds `scalar::add_terms` for each pixel from `first` on.
+  void (*add_terms)(scalar::Term term, const Neighbours<T>& first, Subtotal<T>* sums, Index count);
+  /// The moments of each channel.
+  void (*find_moments)(const T* in, int channels, Moments<T>* moments, Index pixels);
   i64 (*count_nonzero)(const T* in, int channels, Index pixels);
 };
 

@@ -17,6 +17,8 @@ class Sink {
   virtual void start(const Frame& frame, const Region& region) = 0;
   /// Called for each row of the region, from the top.
   virtual void take(Index y) = 0;
+  /// Called after the thread's last strip.
+  virtual void finish() {}
 };
 
 using SinkPtr = std::unique_ptr<Sink>;

@@ -83,12 +83,9 @@ void round_to(const Byte* in, Byte* out, Index count) {
 }  // namespace
 
 void add_formula_loops(Kernels& kernels) {
-  kernels.get<FormulaKernels>() = {
-      scale,
-      curve,
-      combine,
-      flatten,
-      {round_to<u8>, round_to<u16>, round_to<f32>, round_to<scalar::f16>, round_to<scalar::bf16>}};
+  kernels.get<FormulaKernels>() = {scale, curve, combine, flatten, {}};
+  kernels.round[static_cast<int>(Type::f16)] = round_to<scalar::f16>;
+  kernels.round[static_cast<int>(Type::bf16)] = round_to<scalar::bf16>;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

@@ -33,28 +33,6 @@ void merge(const T* const* planes, int channels, T* HWY_RESTRICT out, Index coun
   });
 }
 
-template <bool kPerspective, bool kNearest>
-void locate_by(scalar::Projection projection, int x, int y, WarpRun& run) {
-  projection.perspective = kPerspective;
-  projection.nearest = kNearest;
-  const int count = run.count;
-  for (int i = 0; i < count; ++i) {
-    scalar::Between column{};
-    scalar::Between row{};
-    projection.locate(x + i, y, column, row);
-    run.column[i] = column.index;
-    run.row[i] = row.index;
-    run.across[i] = column.fraction;
-    run.down[i] = row.fraction;
-  }
-}
-
-void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
-  static constexpr std::array kLoops{locate_by<false, false>, locate_by<false, true>,
-                                     locate_by<true, false>, locate_by<true, true>};
-  kLoops[2 * projection.perspective + projection.nearest](projection, x, y, run);
-}
-
 /// `corner(k)` gives each of the four.
 template <class T, class Corner>
 HWY_INLINE f32 between(Corner corner, f32 across, f32 down) {
@@ -86,7 +64,7 @@ void interpolate_with_alpha(const WarpRun& run, const Corners<T>& corners, int c
 
 /// Repeats each pixel's fraction for all its channels.
 HWY_NOINLINE void spread(const f32* fractions, int channels, f32* HWY_RESTRICT out, Index count) {
-  with_channels<2, 3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
     for (Index i = 0; i < count; ++i) {
       for (int c = 0; c < stride; ++c) out[i * stride + c] = fractions[i];
     }
@@ -96,16 +74,22 @@ HWY_NOINLINE void spread(const f32* fractions, int channels, f32* HWY_RESTRICT o
 template <class T>
 void interpolate(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
                  T* out) {
-  if (weigh_alpha) return interpolate_with_alpha(run, corners, channels, out);
-  alignas(64) std::array<std::array<f32, WarpRun::kMost * kMaxChannels>, 2> for_samples;
-  std::array fractions{run.across.data(), run.down.data()};
-  for (int axis = 0; axis < 2 && channels > 1; ++axis) {
-    spread(fractions[axis], channels, for_samples[axis].data(), run.count);
-    fractions[axis] = for_samples[axis].data();
+  if (weigh_alpha && channels > 1) return interpolate_with_alpha(run, corners, channels, out);
+  if (channels == 1) {
+    return fill(out, run.count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      const auto corner = [&](int k) PIXFUSE_INLINE_LAMBDA -> f32 {
+        return corners.samples[k / 2 * 2][2 * i + k % 2];
+      };
+      return scalar::to_sample<T>(between<T>(corner, run.across[i], run.down[i]));
+    });
   }
+  alignas(64) std::array<f32, WarpRun::kMost * kMaxChannels> across;
+  alignas(64) std::array<f32, WarpRun::kMost * kMaxChannels> down;
+  spread(run.across.data(), channels, across.data(), run.count);
+  spread(run.down.data(), channels, down.data(), run.count);
   fill(out, Index{run.count} * channels, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto corner = [&](int k) PIXFUSE_INLINE_LAMBDA -> f32 { return corners.samples[k][i]; };
-    return scalar::to_sample<T>(between<T>(corner, fractions[0][i], fractions[1][i]));
+    return scalar::to_sample<T>(between<T>(corner, across[i], down[i]));
   });
 }
 
@@ -181,7 +165,7 @@ void down_with_alpha(Terms<T> rows, const std::int32_t* weights, int channels, T
 template <class T>
 void add_geometry(Kernels& kernels) {
   kernels.get<PlaneKernels<T>>() = {split<T>, merge<T>};
-  kernels.get<WarpKernels<T>>() = {locate, interpolate<T>};
+  kernels.get<WarpKernels<T>>().interpolate = interpolate<T>;
   kernels.get<ResampleKernels<T>>().along[1] = along_with_alpha<T>;
   kernels.get<ResampleKernels<T>>().down[1] = down_with_alpha<T>;
 }

@@ -101,8 +101,7 @@ void cast(const Byte* in, Byte* out, Index count) {
 
 template <class From, class... To>
 void add_casts(ConversionKernels& kernels) {
-  ((kernels.casts[static_cast<int>(kNumber<From>)][static_cast<int>(kNumber<To>)] = cast<From, To>),
-   ...);
+  ((kernels.cast(kNumber<From>, kNumber<To>) = cast<From, To>), ...);
 }
 
 void to_rank_keys(const Byte* in, Byte* out, Index count) {
@@ -122,8 +121,8 @@ void add_point_loops(Kernels& kernels) {
   add_points<u8>(kernels);
   add_points<u16>(kernels);
   add_points<f32>(kernels);
-  add_casts<u8, u32, u64, f32, f64>(kernels);
-  add_casts<u16, u32, u64, f32, f64>(kernels);
+  add_casts<u8, u32, u64, f64>(kernels);
+  add_casts<u16, u32, u64, f64>(kernels);
   add_casts<u32, u64, f64>(kernels);
   add_casts<u64, f64>(kernels);
   add_casts<f32, f64>(kernels);

@@ -1,5 +1,6 @@
 // The terms of reductions.
 #include <algorithm>
+#include <numeric>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
@@ -16,73 +17,110 @@ namespace {
 
 using scalar::Term;
 
-/// What `scalar::add_terms` takes.
-template <class T>
-using Value = std::conditional_t<scalar::kIsReal<T>, f64, int>;
-
 /// The terms of this many bytes fit 32 bits, which doubles the lanes.
 constexpr Index kPart = 1024;
 template <class T>
 using PartSum = std::conditional_t<sizeof(T) == 1, int, Subtotal<T>>;
 
+/// Calls `add(i, sums)` for each pixel. The compiler may not reorder a sum of doubles, so those go
+/// to a sum for each of several places, which it can make the lanes of a vector.
+template <class T, int kSums, class Add>
+HWY_INLINE void add_up(Subtotal<T>* sums, Index count, Add add) {
+  if constexpr (scalar::kIsReal<T>) {
+    constexpr Index kPlaces = 64;
+    std::array<std::array<f64, kPlaces>, kSums> places{};
+    for (Index first = 0; first < count; first += kPlaces) {
+      for (Index i = 0, end = std::min(+kPlaces, count - first); i < end; ++i) {
+        std::array<f64, kSums> terms{};
+        add(first + i, terms.data());
+        for (int k = 0; k < kSums; ++k) places[k][i] += terms[k];
+      }
+    }
+    for (int k = 0; k < kSums; ++k)
+      sums[k] = std::accumulate(places[k].begin(), places[k].end(), sums[k]);
+  } else {
+    for (Index first = 0; first < count; first += kPart) {
+      std::array<PartSum<T>, kSums> part{};
+      for (Index i = first, end = std::min(first + kPart, count); i < end; ++i) add(i, part.data());
+      for (int k = 0; k < kSums; ++k) sums[k] += part[k];
+    }
+  }
+}
+
 template <class T>
 Subtotal<T> distance(const T* a, const T* b, Index count) {
-  Subtotal<T> sum = 0;
-  for (Index i = 0; i < count; ++i) sum += scalar::magnitude(static_cast<Value<T>>(a[i]) - b[i]);
-  return sum;
+  Subtotal<T> total = 0;
+  add_up<T, 1>(&total, count, [=](Index i, auto* sum) PIXFUSE_INLINE_LAMBDA {
+    *sum += scalar::magnitude(static_cast<typename Neighbours<T>::Value>(a[i]) - b[i]);
+  });
+  return total;
 }
 
 template <Term kTerm, class T>
-void add_terms_of(const T* const* rows, Subtotal<T>* sums, Index count) {
-  for (Index first = 0; first < count; first += kPart) {
-    std::array<PartSum<T>, scalar::total_count(kTerm)> part{};
-    const Index end = std::min(first + kPart, count);
-    for (Index i = first; i < end; ++i) {
-      scalar::add_terms<kTerm>([&](int dx, int dy) -> Value<T> { return rows[dy][i + dx]; },
-                               part.data());
-    }
-    for (std::size_t k = 0; k < part.size(); ++k) sums[k] += part[k];
+HWY_FLATTEN void add_terms_of(const Neighbours<T>& first, Subtotal<T>* totals, Index count) {
+  add_up<T, scalar::total_count(kTerm)>(
+      totals, count, [first](Index i, auto* sums) PIXFUSE_INLINE_LAMBDA {
+        scalar::add_terms<kTerm>(Neighbours<T>{first.rows, first.x + i}, sums);
+      });
+}
+
+template <class T>
+void add_terms(Term term, const Neighbours<T>& first, Subtotal<T>* sums, Index count) {
+  switch (term) {
+    case Term::sobel_energy: return add_terms_of<Term::sobel_energy>(first, sums, count);
+    case Term::laplacian: return add_terms_of<Term::laplacian>(first, sums, count);
+    case Term::modified_laplacian:
+      return add_terms_of<Term::modified_laplacian>(first, sums, count);
+    case Term::brenner: return add_terms_of<Term::brenner>(first, sums, count);
+    case Term::vollath: return add_terms_of<Term::vollath>(first, sums, count);
+    default: return add_terms_of<Term::level>(first, sums, count);
   }
 }
 
 template <class T>
-void add_terms(Term term, const T* const* rows, Subtotal<T>* sums, Index count) {
-  switch (term) {
-    case Term::sobel_energy: return add_terms_of<Term::sobel_energy>(rows, sums, count);
-    case Term::laplacian: return add_terms_of<Term::laplacian>(rows, sums, count);
-    case Term::modified_laplacian: return add_terms_of<Term::modified_laplacian>(rows, sums, count);
-    case Term::brenner: return add_terms_of<Term::brenner>(rows, sums, count);
-    case Term::vollath: return add_terms_of<Term::vollath>(rows, sums, count);
-    default: return add_terms_of<Term::level>(rows, sums, count);
+using Key = std::conditional_t<scalar::kIsReal<T>, u32, T>;
+
+template <class T>
+void find_gray_moments(const T* in, Moments<T>& moments, Index count) {
+  u32 sum = 0;  // holds `kMostTerms` samples, and as many squares of bytes
+  std::conditional_t<sizeof(T) == 1, u32, u64> squares = 0;
+  T least = scalar::kMax<T>;
+  T greatest = 0;
+  for (Index i = 0; i < count; ++i) {
+    sum += in[i];
+    squares += u32{in[i]} * in[i];
+    least = scalar::least(least, in[i]);
+    greatest = scalar::greatest(greatest, in[i]);
   }
+  moments = {sum, static_cast<i64>(squares), least, greatest};
 }
 
 /// Keeps sums for each of a number of places that any channel count divides, so that a place stays
-/// with one channel and the loop needs no shuffles.
+/// with one channel and the loops need no shuffles.
 template <class T>
-void add_moments(const T* in, int channels, Moments<T>* moments, Index pixels) {
-  constexpr Index kPlaces = 192 / sizeof(T);
-  using Key = std::conditional_t<scalar::kIsReal<T>, u32, T>;
-  std::array<PartSum<T>, kPlaces> sums{};
-  std::array<PartSum<T>, kPlaces> squares{};
-  std::array<Key, kPlaces> greatest{};
-  std::array<Key, kPlaces> least;
-  least.fill(static_cast<Key>(~0U));
-  const auto add = [&](const T* samples, Index count) PIXFUSE_INLINE_LAMBDA {
-    for (Index i = 0; i < count; ++i) {
-      const auto key = static_cast<Key>(scalar::rank_key(samples[i]));
-      sums[i] += samples[i];
-      squares[i] += static_cast<Square<T>>(static_cast<Square<T>>(samples[i]) * samples[i]);
+void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) {
+  if constexpr (!scalar::kIsReal<T>) {
+    if (channels == 1) return find_gray_moments(in, *moments, pixels);
+  }
+  constexpr Index kPlaces = 192;
+  alignas(64) std::array<PartSum<T>, kPlaces> sums{};
+  alignas(64) std::array<PartSum<T>, kPlaces> squares{};
+  alignas(64) std::array<Key<T>, kPlaces> greatest{};
+  alignas(64) std::array<Key<T>, kPlaces> least;
+  least.fill(static_cast<Key<T>>(~0U));
+  const Index count = pixels * channels;
+  for (Index first = 0; first < count; first += kPlaces) {
+    for (Index i = 0, end = std::min(+kPlaces, count - first); i < end; ++i) {
+      const T sample = in[first + i];
+      const auto key = static_cast<Key<T>>(scalar::rank_key(sample));
+      sums[i] += sample;
+      squares[i] += static_cast<Square<T>>(static_cast<Square<T>>(sample) * sample);
       least[i] = scalar::least(least[i], key);
       greatest[i] = scalar::greatest(greatest[i], key);
     }
-  };
-  const Index count = pixels * channels;
-  Index done = 0;
-  for (; done + kPlaces <= count; done += kPlaces) add(in + done, kPlaces);
-  add(in + done, count - done);
+  }
   for (int c = 0; c < channels; ++c) {
-    Moments<T> all = moments[c];
+    Moments<T> all;
     for (Index i = c; i < std::min(+kPlaces, count); i += channels) {
       all = {all.sum + sums[i], all.squares + squares[i], std::min<u32>(all.least_key, least[i]),
              std::max<u32>(all.greatest_key, greatest[i])};
@@ -108,7 +146,7 @@ template <class T>
 void add_totals(TotalKernels<T>& kernels) {
   if constexpr (sizeof(T) > 1) kernels.distance = distance<T>;
   kernels.add_terms = add_terms<T>;
-  kernels.add_moments = add_moments<T>;
+  kernels.find_moments = find_moments<T>;
   kernels.count_nonzero = count_nonzero<T>;
 }
 

@@ -1,4 +1,5 @@
 // Resampling without alpha, and the transposes that let it work on many rows at once.
+// Also where the pixels of a warp come from.
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -159,8 +160,53 @@ void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Inde
   }
 }
 
+/// `scalar::Projection::locate`
+void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
+  const hn::Rebind<int, Tag<f64>> ints;
+  const hn::Rebind<f32, Tag<f64>> floats;
+  const scalar::Projection map = projection;
+  const auto far = splat(1e9);
+  auto columns = hn::Iota(Tag<f64>(), x);
+  const auto line = [&](int i) PIXFUSE_INLINE_LAMBDA {
+    return hn::Add(hn::Mul(splat(map.matrix[i]), columns),
+                   splat(map.matrix[i + 1] * y + map.matrix[i + 2]));
+  };
+  const auto split = [&](Vector<f64> position, int* index, f32* fraction) PIXFUSE_INLINE_LAMBDA {
+    const auto near =
+        hn::Min(hn::IfThenElse(hn::Gt(position, hn::Neg(far)), position, hn::Neg(far)), far);
+    const auto whole = hn::Floor(map.nearest ? hn::Add(near, splat(0.5)) : near);
+    hn::Store(hn::DemoteTo(ints, whole), ints, index);
+    hn::Store(hn::DemoteTo(floats, hn::Sub(near, whole)), floats, fraction);
+  };
+  for (int i = 0, count = run.count; i < count; i += kLanes<f64>) {
+    auto across = line(0);
+    auto down = line(3);
+    if (map.perspective) {
+      const auto scale = hn::Div(splat(1.0), line(6));
+      across = hn::Mul(across, scale);
+      down = hn::Mul(down, scale);
+    }
+    split(across, &run.column[i], &run.across[i]);
+    split(down, &run.row[i], &run.down[i]);
+    columns = hn::Add(columns, splat<f64>(kLanes<f64>));
+  }
+  for (const int axis : {0, 1}) {
+    const int* indices = axis == 0 ? run.column.data() : run.row.data();
+    auto least = splat(indices[0]);
+    auto greatest = least;
+    for_each_vector<int>(0, run.count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      least = hn::Min(least, load<int>(indices + i));
+      greatest = hn::Max(greatest, load<int>(indices + i));
+    });
+    run.least[axis] = hn::GetLane(hn::MinOfLanes(Tag<int>(), least));
+    run.greatest[axis] = hn::GetLane(hn::MaxOfLanes(Tag<int>(), greatest));
+  }
+}
+
 template <class T>
-void add_resampling(ResampleKernels<T>& kernels) {
+void add_resampling(Kernels& all) {
+  all.get<WarpKernels<T>>().locate = locate;
+  auto& kernels = all.get<ResampleKernels<T>>();
   kernels.bundle = bundle<T>;
   kernels.unbundle = unbundle<T>;
   kernels.along[0] = along<T>;

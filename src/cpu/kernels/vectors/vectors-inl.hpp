@@ -61,11 +61,8 @@ HWY_INLINE void store(Vector<T> vector, T* out) {
 
 /// For runs that may lie in an image. The processor fetches ahead only while a stage streams
 /// through memory, so memory would idle during all the others. This hint keeps a row or so on its
-/// way to the second cache. It is no access, and the address need not exist.
-HWY_INLINE void look_ahead(const void* samples) {
-  const auto address = reinterpret_cast<std::uintptr_t>(samples) + kLookAhead;
-  __builtin_prefetch(reinterpret_cast<const void*>(address), /*rw=*/0, /*locality=*/2);
-}
+/// way to the second cache.
+HWY_INLINE void look_ahead(const void* samples) { fetch(samples, kLookAhead); }
 
 /// Calls `body(i)` for each vector of `T` in `[first, count)`. The last steps back to end at
 /// `count`, though not to before 0.

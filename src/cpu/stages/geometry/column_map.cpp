@@ -98,8 +98,8 @@ void ColumnMap::turn_short_runs_into_shuffles(Index source_bytes, Index part_byt
   if (block) shuffles_.push_back(block->finish(source_bytes));
 }
 
-void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels) const {
-  kernels.shuffle(shuffles_, row, out);
+void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead) const {
+  kernels.shuffle(shuffles_, row, ahead, out);
   for (const auto& [from, to, size] : copies_) {
     if (size >= kLeastRun) {
       kernels.copy(row + from, out + to, size);

@@ -23,7 +23,7 @@ class ColumnMap {
   [[nodiscard]] const std::vector<Span>& fills() const { return fills_; }
 
   /// `row` holds the columns of `source()`. Sets all but the pixels of `fills()`.
-  void gather(const Byte* row, Byte* out, const Kernels& kernels) const;
+  void gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead = kLookAhead) const;
 
  private:
   /// In bytes.

@@ -44,7 +44,7 @@ class RemapStage final : public Stage {
     if (columns_->is_copy() && !repeats_rows_) return input_->produce(*source, out);
     if (std::exchange(latest_, source) != source)
       latest_row_ = input_->produce(*source, row_.data());
-    columns_->gather(latest_row_, out, kernels_);
+    columns_->gather(latest_row_, out, kernels_, remap_.y.step < 0 ? -kLookAhead : kLookAhead);
     for (const Span pixels : columns_->fills()) fill(pixels, out);
     return out;
   }

@@ -5,7 +5,8 @@
 #include <bit>
 #include <cstring>
 
-#include "cpu/stages/stage.hpp"
+#include "cpu/stages/geometry/turn.hpp"
+#include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -26,6 +27,13 @@ class WarpStage final : public Stage {
   void start(const Frame& frame, const Region& region) override {
     source_ = frame.place(node_);
     columns_ = region.columns;
+    constexpr int kRows = 8;
+    std::array<scalar::Between, 4> at{};
+    const auto x = static_cast<int>(columns_.begin + columns_.size() / 2);
+    const auto y = static_cast<int>(region.rows.begin + region.rows.size() / 2);
+    warp_.projection.locate(x, y, at[0], at[1]);
+    warp_.projection.locate(x, y + kRows, at[2], at[3]);
+    ahead_ = {at[2].index - at[0].index, at[3].index - at[1].index};
   }
 
   const Byte* produce(Index y, Byte* out) override {
@@ -33,7 +41,9 @@ class WarpStage final : public Stage {
       run_.count = static_cast<int>(std::min<Index>(WarpRun::kMost, columns_.end - x));
       kernels_.locate(warp_.projection, static_cast<int>(x), static_cast<int>(y), run_);
       Byte* part = out + (x - columns_.begin) * kPixel;
-      if (warp_.projection.nearest) {
+      if (is_all_fill()) {
+        fill_run(part);
+      } else if (warp_.projection.nearest) {
         gather_nearest(part);
       } else {
         gather_corners();
@@ -63,27 +73,69 @@ class WarpStage final : public Stage {
     return source_.data + y * source_.pitch + x * kPixel;
   }
 
+  /// Whole numbers blend to themselves, which floats and colours weighted by alpha need not.
+  [[nodiscard]] bool is_all_fill() const {
+    const bool is_outside = run_.greatest[0] < -1 || run_.greatest[1] < -1 ||
+                            run_.least[0] >= width_ || run_.least[1] >= height_;
+    const bool stays_fill =
+        !warp_.weigh_alpha && (!scalar::kIsReal<T> || std::ranges::all_of(fill_, [](f32 value) {
+          return scalar::bits_of(value) == 0;
+        }));
+    return is_outside && stays_fill && warp_.border.rule == BorderRule::constant;
+  }
+
+  void fill_run(Byte* out) const {
+    paint(warp_.border.fill, kChannels, kNumber<T>, out, run_.count);
+  }
+
+  /// The processor cannot foresee a slanting path, so this fetches where it will lie a few rows on.
+  void fetch_ahead() const {
+    constexpr int kPixelsApart = 4;
+    for (int i = 0; i < run_.count; i += kPixelsApart)
+      fetch(source_.data, static_cast<u64>(run_.row[i] + ahead_[1]) * source_.pitch +
+                              (run_.column[i] + ahead_[0]) * kPixel);
+  }
+
   void gather_nearest(Byte* __restrict out) const {
+    fetch_ahead();
     for (int i = 0; i < run_.count; ++i)
       std::memcpy(out + i * kPixel, pixel_at(run_.column[i], run_.row[i]), kPixel);
   }
 
+  T* corner(int k, Index i) {
+    return kChannels == 1 ? &corners_.samples[k / 2 * 2][2 * i + k % 2]
+                          : &corners_.samples[k][i * kChannels];
+  }
+
   void gather_corners() {
+    fetch_ahead();
     const Place source = source_;
+    const Index count = run_.count;
     const Index columns = std::max<Index>(width_ - 1 - kSpill, 0);
     const Index rows = height_ - 1;
-    for (Index i = 0, count = run_.count; i < count; ++i) {
+    const auto gather_inside = [&](Index i) {
+      const Byte* left = source.data + run_.row[i] * source.pitch + run_.column[i] * kPixel;
+      const auto take = [&](int k, const Byte* from) {
+        std::memcpy(corner(k, i), from, kChannels == 1 ? 2 * kPixel : kMove);
+        if constexpr (kChannels > 1) std::memcpy(corner(k + 1, i), from + kPixel, kMove);
+      };
+      take(0, left);
+      take(2, left + source.pitch);
+    };
+    if (run_.least[0] >= 0 && run_.least[1] >= 0 && run_.greatest[0] < columns &&
+        run_.greatest[1] < rows) {
+#pragma GCC unroll 4
+      for (Index i = 0; i < count; ++i) gather_inside(i);
+      return;
+    }
+    for (Index i = 0; i < count; ++i) {
       const Index x = run_.column[i];
       const Index y = run_.row[i];
-      const auto corner = [&](int k) { return &corners_.samples[k][i * kChannels]; };
       if (is_below(x, columns) && is_below(y, rows)) {
-        const Byte* upper = source.data + y * source.pitch + x * kPixel;
-        std::memcpy(corner(0), upper, kMove);
-        std::memcpy(corner(1), upper + kPixel, kMove);
-        std::memcpy(corner(2), upper + source.pitch, kMove);
-        std::memcpy(corner(3), upper + source.pitch + kPixel, kMove);
+        gather_inside(i);
       } else {
-        for (int k = 0; k < 4; ++k) std::memcpy(corner(k), pixel_at(x + k % 2, y + k / 2), kPixel);
+        for (int k = 0; k < 4; ++k)
+          std::memcpy(corner(k, i), pixel_at(x + k % 2, y + k / 2), kPixel);
       }
     }
   }
@@ -96,6 +148,7 @@ class WarpStage final : public Stage {
   std::array<T, kChannels> fill_{};
   Place source_;
   Span columns_;
+  std::array<Index, 2> ahead_{};  ///< How far the source moves in a few rows of the strip.
   WarpRun run_{};
   Corners<T> corners_{};
 };
@@ -108,6 +161,7 @@ StagePtr stage_for(const Operation& operation) {
 }  // namespace
 
 StagePtr warp_stage(const Operation& operation) {
+  if (only_turns(operation.as<Warp>(), operation.input())) return turn_stage(operation);
   return with_sample(operation.input().type, [&]<class T>(T) {
     constexpr std::array kMakers{stage_for<T, 1>, stage_for<T, 2>, stage_for<T, 3>,
                                  stage_for<T, 4>};

@@ -24,20 +24,22 @@ struct alignas(kCacheLine) Chunk : std::array<T, kChunkPixels * kMaxChannels> {
   }
 };
 
-/// Calls `body(first, pixels)`.
+/// Calls `body(first, pixels)`. No chunk is shorter than `kLeastRun`, unless the row is.
 template <class Body>
 void for_each_chunk(Index pixels, Body body) {
-  for (Index first = 0; first < pixels; first += kChunkPixels)
-    body(first, std::min(kChunkPixels, pixels - first));
+  for (Index first = 0; first < pixels;) {
+    const Index left = pixels - first;
+    const Index count = left <= kChunkPixels ? left : std::min(kChunkPixels, left - kLeastRun);
+    body(first, count);
+    first += count;
+  }
 }
 
 /// Does for a chunk what `look_ahead` does for a vector, and returns its address.
 template <class AnyByte>
 AnyByte* chunk_at(AnyByte* row, Index first, Index pixels, Index pixel_bytes) {
-  const auto ahead = reinterpret_cast<std::uintptr_t>(row + first * pixel_bytes) + kLookAhead;
-  for (Index i = 0; i < pixels * pixel_bytes; i += kCacheLine) {
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + i), /*rw=*/0, /*locality=*/2);
-  }
+  for (Index i = 0; i < pixels * pixel_bytes; i += kCacheLine)
+    fetch(row, first * pixel_bytes + i + kLookAhead);
   return row + first * pixel_bytes;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "cpu/stages/points/map.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 
 namespace pixfuse::cpu {
@@ -32,6 +33,19 @@ class PickStage final : public Stage {
   Picker picker_;
   Index pixels_ = 0;
 };
+
+/// A shuffle would take too few gray pixels at a time.
+StagePtr repeat_stage(StagePtr input, const Operation& operation) {
+  return with_one_of<u8, u16, f32>(number_of(operation.input().type), [&]<class T>(T) {
+    const auto merge = operation.kernels.get<PlaneKernels<T>>().merge;
+    return map_stage(std::move(input), sizeof(T),
+                     [merge, channels = operation.output().channels](const Run& run) {
+                       const T* gray = row_of<T>(run.in);
+                       merge(std::array{gray, gray, gray, gray}.data(), channels,
+                             row_of<T>(run.out), run.pixels());
+                     });
+  });
+}
 
 }  // namespace
 
@@ -72,6 +86,7 @@ void Picker::operator()(const Byte* first, const Byte* second, Byte* out, Index 
 }
 
 StagePtr pick_stage(StagePtr input, StagePtr second, const Operation& operation) {
+  if (!second && operation.input().channels == 1) return repeat_stage(std::move(input), operation);
   const int bytes = sample_bytes(operation.input().type);
   const std::array channels{operation.input().channels, second ? operation.input(1).channels : 0};
   return std::make_unique<PickStage>(InputRow(std::move(input), Index{channels[0]} * bytes),

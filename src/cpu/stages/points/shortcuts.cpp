@@ -131,4 +131,30 @@ StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& op
   });
 }
 
+Formula without_division(const Operation& operation) {
+  const auto& formula = operation.as<Formula>();
+  const auto* scale = std::get_if<scalar::Scale>(&formula.rule);
+  const Format& input = operation.input();
+  const Type type = operation.output().type;
+  constexpr Index kUsesToRepayTrial = 32;
+  if (scale == nullptr || input.type == Type::f32 || (type != Type::u8 && type != Type::u16) ||
+      input.width * input.height < kUsesToRepayTrial * white(input.type))
+    return formula;
+
+  scalar::Scale product = *scale;
+  std::ranges::fill(product.divisor, 1.0F);
+  const auto rounded =
+      type == Type::u8 ? [](f32 value) -> int { return scalar::to_sample<u8>(value); }
+                       : [](f32 value) -> int { return scalar::to_sample<u16>(value); };
+  for (int c = 0; c < operation.output().channels; ++c) {
+    product.multiplier[c] /= scale->divisor[c];
+    product.offset[c] /= scale->divisor[c];
+    for (int value = 0; value <= white(input.type); ++value) {
+      const scalar::Operands in{c, static_cast<f32>(value), 0, 0, 0};
+      if (rounded(product(in)) != rounded((*scale)(in))) return formula;
+    }
+  }
+  return {product};
+}
+
 }  // namespace pixfuse::cpu

@@ -1,4 +1,4 @@
-// Formulas on integer images whose results need no float for each sample.
+// Formulas on integer images whose results need less than the formula says.
 #pragma once
 
 #include "cpu/stages/stage.hpp"
@@ -7,5 +7,9 @@ namespace pixfuse::cpu {
 
 /// Takes the inputs and returns a stage, or leaves them and returns null.
 StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation);
+
+/// A formula with the same results, which multiplies in place of dividing if a trial of every
+/// possible sample shows that it may.
+Formula without_division(const Operation& operation);
 
 }  // namespace pixfuse::cpu

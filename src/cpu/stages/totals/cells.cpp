@@ -24,22 +24,26 @@ Cells::Cells(const Operation& operation)
       per_cell_(totals_per_cell(reduce_, format_)) {}
 
 void Cells::start(const Frame& frame, const Region& region) {
-  shared_ = row_of<scalar::Total>(frame.place(node_).data);
+  frame_ = row_of<scalar::Total>(frame.place(node_).data);
   region_ = region;
   const auto cell_of = [&](Index x) { return scalar::cell_of(x, reduce_.columns, format_.width); };
   cells_ = {cell_of(region.columns.begin), cell_of(region.columns.end - 1) + 1};
-  own_.assign(cells_.size() * per_cell_, {});
 }
 
-void Cells::finish_row(Index y) {
-  const auto cell_of = [&](Index row) {
-    return scalar::cell_of(row, reduce_.rows, format_.height);
-  };
-  if (y + 1 < region_.rows.end && cell_of(y + 1) == cell_of(y)) return;
+void Cells::move_to(Index y) {
+  const Index row = scalar::cell_of(y, reduce_.rows, format_.height);
+  scalar::Total* first = frame_ + (row * reduce_.columns + cells_.begin) * per_cell_;
+  if (first == owed_to_ && std::ssize(own_) == cells_.size() * per_cell_) return;
+  hand_in();
+  own_.resize(cells_.size() * per_cell_);
+  owed_to_ = first;
+}
 
+void Cells::hand_in() {
+  scalar::Total* shared = std::exchange(owed_to_, nullptr);
+  if (shared == nullptr) return;
   const bool are_doubles =
       format_.type == Type::f32 && reduce_.term != Term::nonzero && reduce_.term != Term::exact_sum;
-  scalar::Total* shared = shared_ + (cell_of(y) * reduce_.columns + cells_.begin) * per_cell_;
   for (std::size_t i = 0; i < own_.size(); ++i) {
     const scalar::Total own = std::exchange(own_[i], {});
     if (own.low == 0 && own.high == 0) continue;

@@ -7,8 +7,8 @@
 
 namespace pixfuse::cpu {
 
-/// A strip's own totals for the cells of one row of a grid. They join those of the frame, which all
-/// threads share, only when the strip leaves that row.
+/// A thread's own totals for the cells that it is working on. They join those of the frame, which
+/// all threads share, only when it moves to other cells.
 class Cells {
  public:
   explicit Cells(const Operation& operation);
@@ -18,7 +18,8 @@ class Cells {
   /// Calls `add(first, pixels, totals)` for each cell's part of a row, in runs of `kMostTerms` at
   /// most. `first` counts from the strip's left edge.
   template <class Add>
-  void for_each_run(Add add) {
+  void for_each_run(Index y, Add add) {
+    move_to(y);
     scalar::Total* totals = own_.data();
     for (Index cell = cells_.begin; cell < cells_.end; ++cell, totals += per_cell_) {
       const Index begin = std::max(left_edge(cell), region_.columns.begin);
@@ -28,9 +29,10 @@ class Cells {
     }
   }
 
-  void finish_row(Index y);
+  void hand_in();
 
  private:
+  void move_to(Index y);
   [[nodiscard]] Index left_edge(Index cell) const {
     return scalar::cell_start(cell, reduce_.columns, format_.width);
   }
@@ -39,10 +41,11 @@ class Cells {
   Format format_;
   NodeId node_;
   Index per_cell_;
-  scalar::Total* shared_ = nullptr;
+  scalar::Total* frame_ = nullptr;
   Region region_;
   Span cells_;
   std::vector<scalar::Total> own_;
+  scalar::Total* owed_to_ = nullptr;  ///< Where those belong; null while they are all 0.
 };
 
 inline void add(scalar::Total& total, i64 sum) {

@@ -16,28 +16,42 @@ namespace {
 using scalar::Term;
 using scalar::Total;
 
-/// Terms of a pixel alone.
-template <class T>
-class PixelSink final : public Sink {
+/// What the sinks share. `Rows` is the form in which one takes its input.
+template <class Rows>
+class CellSink : public Sink {
  public:
-  PixelSink(StagePtr input, const Operation& operation)
-      : input_(std::move(input), operation.input().pixel_bytes()),
-        kernels_(operation.kernels.get<TotalKernels<T>>()),
-        term_(operation.as<Reduce>().term),
-        channels_(operation.input().channels),
-        cells_(operation) {}
+  CellSink(Rows rows, const Operation& operation) : rows_(std::move(rows)), cells_(operation) {}
 
-  void start(const Frame& frame, const Region& region) override {
-    input_.start(frame, region);
+  void start(const Frame& frame, const Region& region) final {
+    rows_.start(frame, region);
     cells_.start(frame, region);
   }
+  void finish() final { cells_.hand_in(); }
+
+ protected:
+  Rows& input() { return rows_; }
+  Cells& cells() { return cells_; }
+
+ private:
+  Rows rows_;
+  Cells cells_;
+};
+
+/// Terms of a pixel alone.
+template <class T>
+class PixelSink final : public CellSink<InputRow> {
+ public:
+  PixelSink(StagePtr input, const Operation& operation)
+      : CellSink<InputRow>({std::move(input), operation.input().pixel_bytes()}, operation),
+        kernels_(operation.kernels.get<TotalKernels<T>>()),
+        term_(operation.as<Reduce>().term),
+        channels_(operation.input().channels) {}
 
   void take(Index y) override {
-    const T* row = row_of<T>(input_.row(y));
-    cells_.for_each_run([&](Index first, Index pixels, Total* totals) {
+    const T* row = row_of<T>(this->input().row(y));
+    this->cells().for_each_run(y, [&](Index first, Index pixels, Total* totals) {
       add_run(row + first * channels_, pixels, totals);
     });
-    cells_.finish_row(y);
   }
 
  private:
@@ -46,10 +60,11 @@ class PixelSink final : public Sink {
     if (term_ == Term::moments) return add_moments(run, pixels, totals);
     if (term_ == Term::level) {
       Subtotal<T> sum = 0;
-      kernels_.add_terms(term_, &run, &sum, pixels);
+      kernels_.add_terms(term_, {{nullptr, run}}, &sum, pixels);
       return add(*totals, sum);
     }
     for (Index c = 0, step = channels_; c < step; ++c) {
+#pragma GCC unroll 4
       for (Index i = c; i < pixels * step; i += step) {
         if constexpr (scalar::kIsReal<T>) {
           const scalar::ExactTerm term = scalar::exact_term(run[i]);
@@ -63,7 +78,7 @@ class PixelSink final : public Sink {
 
   void add_moments(const T* run, Index pixels, Total* totals) const {
     std::array<Moments<T>, kMaxChannels> moments;
-    kernels_.add_moments(run, channels_, moments.data(), pixels);
+    kernels_.find_moments(run, channels_, moments.data(), pixels);
     for (int c = 0; c < channels_; ++c, totals += scalar::kMomentCount) {
       add(totals[0], moments[c].sum);
       add(totals[1], moments[c].squares);
@@ -72,77 +87,58 @@ class PixelSink final : public Sink {
     }
   }
 
-  InputRow input_;
   TotalKernels<T> kernels_;
   Term term_;
   int channels_;
-  Cells cells_;
 };
 
 /// Each pair of neighbours belongs to the strip that has its left or upper pixel.
 template <class T>
-class PairSink final : public Sink {
+class PairSink final : public CellSink<WindowRows<T>> {
  public:
   PairSink(StagePtr input, const Operation& operation)
-      : input_(std::move(input), operation.window()),
-        distance_(operation.kernels.get<TotalKernels<T>>().distance),
-        cells_(operation) {}
-
-  void start(const Frame& frame, const Region& region) override {
-    input_.start(frame, region);
-    cells_.start(frame, region);
-  }
+      : CellSink<WindowRows<T>>({std::move(input), operation.window()}, operation),
+        distance_(operation.kernels.get<TotalKernels<T>>().distance) {}
 
   void take(Index y) override {
-    const T* row = input_.row(y);
-    const T* below = y + 1 < input_.window().y.image_size ? input_.row(y + 1) : nullptr;
-    cells_.for_each_run([&](Index first, Index pixels, Total* total) {
-      add(*total,
-          distance_(row + first, row + first + 1, std::min(pixels, input_.samples() - 1 - first)));
+    const T* row = this->input().row(y);
+    const T* below =
+        y + 1 < this->input().window().y.image_size ? this->input().row(y + 1) : nullptr;
+    this->cells().for_each_run(y, [&](Index first, Index pixels, Total* total) {
+      add(*total, distance_(row + first, row + first + 1,
+                            std::min(pixels, this->input().samples() - 1 - first)));
       if (below != nullptr) add(*total, distance_(row + first, below + first, pixels));
     });
-    cells_.finish_row(y);
   }
 
  private:
-  WindowRows<T> input_;
   decltype(TotalKernels<T>::distance) distance_;
-  Cells cells_;
 };
 
 /// Terms of a pixel and those around it.
 template <class T>
-class WindowSink final : public Sink {
+class WindowSink final : public CellSink<PaddedRows<T>> {
  public:
   WindowSink(StagePtr input, const Operation& operation)
-      : input_(std::move(input), operation.window()),
+      : CellSink<PaddedRows<T>>({std::move(input), operation.window()}, operation),
         add_terms_(operation.kernels.get<TotalKernels<T>>().add_terms),
-        term_(operation.as<Reduce>().term),
-        cells_(operation) {}
-
-  void start(const Frame& frame, const Region& region) override {
-    input_.start(frame, region);
-    cells_.start(frame, region);
-  }
+        term_(operation.as<Reduce>().term) {}
 
   void take(Index y) override {
-    const Terms<T> around = input_.around(y);
-    const Window& window = input_.window();
-    cells_.for_each_run([&](Index first, Index pixels, Total* totals) {
-      std::array<const T*, 3> rows{};
-      for (std::size_t i = 0; i < around.size(); ++i) rows[i] = around[i] + window.x.before + first;
+    const Terms<T> around = this->input().around(y);
+    const Window& window = this->input().window();
+    this->cells().for_each_run(y, [&](Index first, Index pixels, Total* totals) {
+      Neighbours<T> neighbours{{}, window.x.before + first};
+      std::ranges::copy(around, neighbours.rows.begin() + 1 - window.y.before);
       std::array<Subtotal<T>, 3> sums{};
-      add_terms_(term_, &rows[window.y.before], sums.data(), pixels);
+      add_terms_(term_, neighbours, sums.data(), pixels);
       for (int k = 0; k < scalar::total_count(term_); ++k) add(totals[k], sums[k]);
     });
-    cells_.finish_row(y);
   }
 
  private:
-  PaddedRows<T> input_;
   decltype(TotalKernels<T>::add_terms) add_terms_;
   Term term_;
-  Cells cells_;
 };
 
 }  // namespace

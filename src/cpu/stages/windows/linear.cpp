@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cpu/stages/points/map.hpp"
-#include "cpu/stages/windows/sums.hpp"
+#include "cpu/stages/windows/fourier.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -114,8 +114,12 @@ StagePtr linear_stage(StagePtr input, const Operation& operation) {
   const auto& linear = operation.as<Linear>();
   const Kernels& kernels = operation.kernels;
   const Type type = operation.input().type;
-  const Number sum = sum_number(linear, type);
   Summands summands = samples_of(std::move(input), operation);
+  if (const auto plan = fourier_plan(linear, operation.input())) {
+    Sums sums = fourier_sums(std::move(summands), plan->side, operation);
+    return (type == Type::u8 ? divided<f64, u8> : divided<f64, u16>)(std::move(sums), operation);
+  }
+  const Number sum = sum_number(linear, type);
   if (linear.weigh_alpha) summands = premultiplied(std::move(summands), kernels);
   const auto* dense = std::get_if<Dense>(&linear.weights);
   Sums sums = dense != nullptr ? dense_sums(std::move(summands), *dense, sum, kernels)
