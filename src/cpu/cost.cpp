@@ -52,7 +52,10 @@ Cost cost_of(const Linear& linear, const Format& input) {
   // A sliding sum comes back to a row only once, which is worth no room in the cache.
   const double down = all_ones(column) ? 3 : terms(column);
   const double along = all_ones(row) ? ladder_terms(linear.reach.width()) : terms(row);
-  return {term * (down + along) + ending, down * sample_bytes(input.type) + 3 * bytes};
+  // Bytes go down in 16 bits, and along in pairs.
+  const bool pairs = input.type == Type::u8 && sum == Number::u32 && !all_ones(row);
+  return {(pairs ? 2.5 : term) * (down + along) + ending,
+          down * sample_bytes(input.type) + 3 * bytes};
 }
 
 Cost cost_of(const Rank& rank, const Format& input) {
@@ -115,7 +118,9 @@ Cost cost_of(const Node& node, const Format& input) {
               return Cost{(input.channels == 3 ? 0.5 : 0.2) * kScalarStep * bytes, 64 * bytes};
             // A narrow strip finds the source rows of one row still in the cache for the next.
 
-            return Cost{kScalarStep * (2 + 6.0 / input.channels), 1024.0 / input.channels};
+            const double slant = std::min(std::abs(warp.projection.matrix[3]), 2.0);
+            return Cost{kScalarStep * (2 + 10.0 / input.channels),
+                        4 * bytes + 512 * slant / input.channels};
           },
           [&](const Reduce& reduce) {
             const bool is_scalar =

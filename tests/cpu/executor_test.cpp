@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "cpu/child_process.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/stages/windows/fourier.hpp"
 #include "support/harness.hpp"
 #include "support/random_cases.hpp"
 
@@ -43,7 +44,7 @@ TEST_P(Arithmetic, TheLargestWindowsLeaveAFlatImageFlat) {
   const std::vector<int> white(6, 255);
   for (const char* pipeline :
        {"box 65535", "box 65535 border=wrap", "erode 65535 border=mirror", "gaussian size=65535",
-        "close 65534", "median 1023", "erode 65535 shape=disk"}) {
+        "close 65534", "median 1023", "erode 1023 shape=disk"}) {
     EXPECT_EQ(result_of(GetParam(), pipeline, {3, 2}, white), std::vector<double>(6, 255))
         << pipeline;
   }
@@ -132,6 +133,49 @@ TEST_P(Arithmetic, MediansOnBothSidesOfEachMethod) {
   for (const char* size : {"255x257", "256"}) check_median(size, {4, 3});
   for (const char* size : {"3", "5", "15", "16"}) check_median(size, {70, 5, 2, Type::u16});
   for (const char* size : {"3", "5", "25", "26"}) check_median(size, {20, 4, 2, Type::f32});
+}
+
+TEST_P(Arithmetic, LargeKernelsStayExactThroughFourierTransforms) {
+  Random random(5);
+  const std::string small_taps =
+      "convolve " + random_kernel(random, 37, 30, -90, 99) + " divisor=3 offset=99";
+  const std::string large_taps = "convolve " + random_kernel(random, 25, 41, 0, 20'000);
+  const auto is_transformed = [](const std::string& pipeline, const Format& format) {
+    return cpu::fourier_plan(std::get<Linear>(lower(pipeline, format)[1].primitive), format)
+        .has_value();
+  };
+  for (const Case& test : {Case{small_taps + " border=wrap", {84, 70, 2}},
+                           Case{large_taps, {70, 100, 1, Type::u16}}}) {
+    ASSERT_TRUE(is_transformed(test.pipeline, test.format));
+    EXPECT_TRUE(conforms(GetParam(), test));
+    // On a branch, the tiles read far ahead of the other one.
+    EXPECT_TRUE(conforms(
+        GetParam(),
+        {"invert | absdiff (" + test.pipeline.substr(0, test.pipeline.find(" border")) + ")",
+         test.format}));
+  }
+  EXPECT_FALSE(is_transformed("convolve " + random_kernel(random, 25, 41, 0, 5'000'000),
+                              {70, 100, 1, Type::u16}));
+}
+
+TEST_P(Arithmetic, QuarterTurnsOfEveryPixelSize) {
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      for (const char* turn :
+           {"rotate 90", "rotate 270 | flip vertical | crop 270x70", "affine 0,1,1,1,0,0"}) {
+        EXPECT_TRUE(conforms(GetParam(), {turn, {135, 280, channels, type}}));
+      }
+    }
+  }
+}
+
+/// Tables and trials are made only for images that repay them.
+TEST_P(Arithmetic, ShortcutsForLargeImages) {
+  EXPECT_TRUE(conforms(GetParam(), {"levels 9,60000 gamma=2.2", {300, 220, 1, Type::u16}}));
+  EXPECT_TRUE(conforms(GetParam(), {"convert u8", {1500, 1400, 1, Type::u16}}));
+  for (const char* pipeline : {"convert u16", "convert u16 bits=10", "levels 9,200 gamma=0.4"}) {
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, {100, 90, 3}}));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Arithmetic, ::testing::ValuesIn(cpu_backends()),

@@ -1,5 +1,8 @@
 // What the planner folds and simplifies, and where it ends a pass.
-#include "plan/plan.hpp"
+#include "plan/addressing.hpp"
+#include "plan/masks.hpp"
+#include "plan/partition.hpp"
+#include "plan/structure.hpp"
 #include "steps/parser.hpp"
 #include "support/planned_kernels.hpp"
 #include "unit/checks.hpp"
@@ -10,59 +13,61 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
-bool always(const plan::Pass& /*pass*/) { return true; }
+Graph graph_of(const std::string& pipeline) { return steps::parse(pipeline).lower({10, 8, 3}); }
 
-plan::Plan planned(const std::string& pipeline, const plan::Fusible& fusible = always) {
-  return plan::make_plan(steps::parse(pipeline).lower({10, 8, 3}), fusible);
-}
+bool always(const plan::Group& /*group*/) { return true; }
 
-/// For each pass, an `m` for each folded map and then an `o` for each operation.
-std::string outline(const std::string& pipeline, const plan::Fusible& fusible = always) {
+/// For each group, an `r` for each read, an `n` for each node, and an `s` if it stores.
+std::string outline(const Graph& graph, const plan::CanFuse& can_fuse = always) {
   std::string text;
-  for (const plan::Pass& pass : planned(pipeline, fusible)) {
-    text += concat('[', std::string(pass.addressing.map_count(), 'm'),
-                   std::string(pass.operations.size(), 'o'), ']');
+  for (const plan::Group& group : plan::partition(graph, can_fuse)) {
+    text += concat('[', std::string(group.reads.size(), 'r'), std::string(group.nodes.size(), 'n'),
+                   group.stores ? "s]" : "]");
   }
   return text;
 }
 
 Linear only_window(const std::string& pipeline) {
-  return std::get<Linear>(planned(pipeline).at(0).operations.at(0).primitive);
+  return std::get<Linear>(plan::simplify(graph_of(pipeline))[1].primitive);
 }
 
 Explanation on_gpu(const std::string& pipeline, const Format& format = {3840, 2160, 3}) {
   return Pipeline::parse(pipeline).explain(format, {.device = Device::cuda()});
 }
 
-TEST(Planner, FoldsGeometryIntoTheReadEvenAcrossPoints) {
-  EXPECT_EQ(outline(""), "[]");
-  EXPECT_EQ(outline("translate 1,1 | resize scale=2 filter=floor"), "[mm]");
-  EXPECT_EQ(outline("gray | translate 1,1 | threshold 9 | translate 2,2 | box 3"), "[mmooo]");
-  EXPECT_EQ(outline("gray | gray | open 3 | focus gradient"), "[oooo]");
+TEST(Planner, GroupsAllThatTheBackEndAllows) {
+  EXPECT_EQ(outline(graph_of("")), "[rs]");
+  EXPECT_EQ(outline(graph_of("gray | translate 1,1 | threshold 9 | box 3")), "[rnnnns]");
+  EXPECT_EQ(outline(graph_of("box 3 | sharpen")), "[rnnns]");
 }
 
-TEST(Planner, EndsAPassBeforeWhatReadsAWindowFromAfar) {
-  EXPECT_EQ(outline("box 3 | translate 1,1 | box 3"), "[o][mo]");
-  EXPECT_EQ(outline("box 3 | gray | resize scale=2 filter=floor"), "[oo][m]");
-  EXPECT_EQ(outline("gray | box 3 border=wrap | box 3"), "[ooo]");
-  EXPECT_EQ(outline("box 3 | box 3 border=wrap"), "[o][o]");
-  EXPECT_EQ(outline("open 3 border=wrap"), "[o][o]");
+TEST(Planner, EndsAPassAtADependencyOnTheWholeImage) {
+  EXPECT_EQ(outline(graph_of("gray | open 3 | focus gradient")), "[rnnnn][rn]");
+  // A point is worked out again, and a window is stored.
+  EXPECT_EQ(outline(graph_of("gray | threshold otsu")), "[rnn][rn][rrnns]");
+  EXPECT_EQ(outline(graph_of("box 3 | threshold otsu")), "[rns][rn][rn][rrns]");
+}
+
+TEST(Planner, AMeasurementStoresItsImageOnTheWay) {
+  Graph graph = graph_of("gray | box 3 | focus gradient");
+  graph.store_measured();
+  EXPECT_EQ(outline(graph), "[rnnns][rn]");
 }
 
 TEST(Planner, EndsAPassWhereTheBackEndDeclines) {
-  const auto pairs = [](const plan::Pass& pass) { return pass.operations.size() <= 2; };
-  EXPECT_EQ(outline("gray | box 3 | open 3 | box 5", pairs), "[oo][oo][o]");
-  const auto never = [](const plan::Pass&) { return false; };
-  EXPECT_EQ(outline("gray | box 3", never), "[o][o]");
-  const plan::Plan passes = planned("gray | resize 5x4 filter=floor | box 3", never);
-  ASSERT_EQ(passes.size(), 3U);
-  EXPECT_EQ(to_string(passes[1].input), "10x8, 1 channel, u8");
-  EXPECT_EQ(to_string(passes[2].input), "5x4, 1 channel, u8");
+  const auto pairs = [](const plan::Group& group) { return group.nodes.size() <= 2; };
+  EXPECT_EQ(outline(graph_of("gray | box 3 | open 3 | box 5"), pairs), "[rnns][rnns][rns]");
+  const auto never = [](const plan::Group&) { return false; };
+  EXPECT_EQ(outline(graph_of("gray | box 3"), never), "[rns][rns]");
+  EXPECT_EQ(outline(graph_of("sharpen"), never), "[rns][rrns]");
 }
 
 TEST(Planner, EachMapKeepsItsBoundsAndTakesItsFillThroughLaterPoints) {
-  const plan::Addressing read =
-      planned("translate 3,0 fill=255,0,0 | gray | translate -1,2 fill=7").at(0).addressing;
+  const Graph graph = graph_of("translate 3,0 fill=255,0,0 | gray | translate -1,2 fill=7");
+  plan::Addressing read(graph.input());
+  read.fold(std::get<Remap>(graph[1].primitive));
+  read.carry_fills(graph[2].primitive);
+  read.fold(std::get<Remap>(graph[3].primitive));
   std::vector<int> columns;
   for (int x = 0; x < 10; ++x) columns.push_back(read.column(x));
   EXPECT_THAT(columns, ElementsAre(-1, -1, 0, 1, 2, 3, 4, 5, 6, -2));
@@ -87,7 +92,8 @@ TEST(Planner, FactorsAKernelAndCancelsCommonFactors) {
 
 TEST(Planner, KnowsWhichImagesAreMasks) {
   const auto is_mask = [](const std::string& pipeline) {
-    return planned(pipeline + " | erode 3").back().operations.back().input_is_mask;
+    const Graph graph = graph_of(pipeline);
+    return static_cast<bool>(plan::find_masks(graph)[graph.result()]);
   };
   EXPECT_TRUE(is_mask("threshold 9"));
   EXPECT_TRUE(is_mask("threshold 9 | dilate 3 | translate 1,1 fill=255"));

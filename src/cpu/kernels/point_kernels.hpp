@@ -55,6 +55,14 @@ struct FormulaKernels {
   void (*flatten)(const scalar::Flatten& rule, const FormulaRuns& runs);
   /// `scalar::to_sample`, for each `Type` but `f32`.
   std::array<MapKernel, 5> round;
+
+  // The commonest formulas, from samples to bytes in one move.
+  /// Two images, and an operation other than `mask` and `rescale`.
+  void (*combine_bytes)(const scalar::Combine& rule, const u8* a, const u8* b, u8* out,
+                        Index count);
+  /// `in[i] * multiplier + offset`, for each `Type` of input.
+  std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
+      scale_to_bytes;
 };
 
 struct ConversionKernels {

@@ -83,7 +83,11 @@ void round_to(const Byte* in, Byte* out, Index count) {
 }  // namespace
 
 void add_formula_loops(Kernels& kernels) {
-  kernels.get<FormulaKernels>() = {scale, curve, combine, flatten, {}};
+  FormulaKernels& formulas = kernels;
+  formulas.scale = scale;
+  formulas.curve = curve;
+  formulas.combine = combine;
+  formulas.flatten = flatten;
   kernels.round[static_cast<int>(Type::f16)] = round_to<scalar::f16>;
   kernels.round[static_cast<int>(Type::bf16)] = round_to<scalar::bf16>;
 }

@@ -110,9 +110,13 @@ void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) 
   least.fill(static_cast<Key<T>>(~0U));
   const Index count = pixels * channels;
   for (Index first = 0; first < count; first += kPlaces) {
-    for (Index i = 0, end = std::min(+kPlaces, count - first); i < end; ++i) {
+    const Index end = std::min(+kPlaces, count - first);
+    alignas(64) std::array<Key<T>, kPlaces> keys;
+    fill(keys.data(), end,
+         [&](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::rank_key(in[first + i]); });
+    for (Index i = 0; i < end; ++i) {
       const T sample = in[first + i];
-      const auto key = static_cast<Key<T>>(scalar::rank_key(sample));
+      const Key<T> key = keys[i];
       sums[i] += sample;
       squares[i] += static_cast<Square<T>>(static_cast<Square<T>>(sample) * sample);
       least[i] = scalar::least(least[i], key);

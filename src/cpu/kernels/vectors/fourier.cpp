@@ -77,6 +77,8 @@ void turn(const Complexes* tile, Index side, Index top, Complexes* panel) {
   const hn::FixedTag<f64, 2> two;
   for (const Complexes* from = tile + top; from < tile + side * side / kCount;
        from += side, panel += kCount) {
+    for (Index i = 0; i < kCount * Index{sizeof(Complexes)}; i += kCacheLine)
+      fetch(from, 2 * side * Index{sizeof(Complexes)} + i);
     for (const auto part : {&Complexes::real, &Complexes::imaginary}) {
       HWY_UNROLL(16)
       for (int square = 0; square < kCount * kCount / 4; ++square) {
@@ -102,8 +104,10 @@ void transform(Twiddles twiddles, Complexes* tile, Complexes* spectrum) {
 
 void convolve(Twiddles twiddles, const Complexes* spectrum, Complexes* tile, Complexes* spare) {
   const Index side = 2 * std::ssize(twiddles);
-  transform(twiddles, tile, spare);
+  for (Index p = 0; p < side / kCount; ++p) forward(twiddles, tile + p * side);
   for (Index first = 0; first < side * side / kCount; first += side) {
+    turn(tile, side, first / side * kCount, spare + first);
+    forward(twiddles, spare + first);
     for (Index k = first; k < first + side; ++k) {
       for (int i = 0; i < kCount; i += kLanes<f64>)
         put(get(spare[k], i) * get(spectrum[k], i), spare[k], i);

@@ -122,35 +122,6 @@ void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
   for_each_vector<Byte>(kLanes<Byte> - misalignment, count, test);
 }
 
-template <class T>
-void to_floats(const Byte* in, Byte* out, Index count) {
-  for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    store(hn::ConvertTo(Tag<f32>(), load<std::int32_t>(row_of<T>(in) + i)), row_of<f32>(out) + i);
-  });
-}
-
-/// `scalar::to_sample`
-template <class T>
-void round_to(const Byte* in, Byte* out, Index count) {
-  const auto rounded = [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    const auto value = hn::Add(load<f32>(row_of<f32>(in) + i), splat(0.5F));
-    const auto number = hn::IfThenElseZero(hn::Gt(value, splat(0.0F)), value);
-    return hn::ConvertTo(Tag<std::int32_t>(), hn::Min(number, splat<f32>(scalar::kMax<T>)));
-  };
-  if constexpr (sizeof(T) == 1) {
-    const Narrower<std::int32_t> narrow;
-    for_each_vector<u8>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      store(narrow([&](int k) PIXFUSE_INLINE_LAMBDA { return rounded(i + k * kLanes<f32>); }),
-            out + i);
-    });
-  } else {
-    const hn::Rebind<u16, Tag<f32>> narrow;
-    for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      hn::StoreU(hn::DemoteTo(narrow, rounded(i)), narrow, row_of<u16>(out) + i);
-    });
-  }
-}
-
 i64 distance(const Byte* a, const Byte* b, Index count) {
   if (count < kLanes<Byte>) {
     i64 sum = 0;
@@ -177,10 +148,6 @@ void add_point_vectors(Kernels& kernels) {
   kernels.get<MoveKernels>() = {copy, shuffle, repeat_shuffle};
   kernels.get<PointKernels<u8>>().mix = mix;
   kernels.compare_bytes = compare;
-  kernels.cast(Number::u8, Number::f32) = to_floats<u8>;
-  kernels.cast(Number::u16, Number::f32) = to_floats<u16>;
-  kernels.round[static_cast<int>(Type::u8)] = round_to<u8>;
-  kernels.round[static_cast<int>(Type::u16)] = round_to<u16>;
   kernels.get<TotalKernels<u8>>().distance = distance;
 }
 

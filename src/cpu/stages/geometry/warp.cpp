@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cpu/stages/geometry/turn.hpp"
+#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
 
@@ -27,23 +28,19 @@ class WarpStage final : public Stage {
   void start(const Frame& frame, const Region& region) override {
     source_ = frame.place(node_);
     columns_ = region.columns;
-    constexpr int kRows = 8;
-    std::array<scalar::Between, 4> at{};
-    const auto x = static_cast<int>(columns_.begin + columns_.size() / 2);
-    const auto y = static_cast<int>(region.rows.begin + region.rows.size() / 2);
-    warp_.projection.locate(x, y, at[0], at[1]);
-    warp_.projection.locate(x, y + kRows, at[2], at[3]);
-    ahead_ = {at[2].index - at[0].index, at[3].index - at[1].index};
   }
 
   const Byte* produce(Index y, Byte* out) override {
     for (Index x = columns_.begin; x < columns_.end; x += WarpRun::kMost) {
       run_.count = static_cast<int>(std::min<Index>(WarpRun::kMost, columns_.end - x));
       kernels_.locate(warp_.projection, static_cast<int>(x), static_cast<int>(y), run_);
-      Byte* part = out + (x - columns_.begin) * kPixel;
+      Byte* part = chunk_at(out, x - columns_.begin, run_.count, kPixel);
       if (is_all_fill()) {
-        fill_run(part);
-      } else if (warp_.projection.nearest) {
+        paint(warp_.border.fill, kChannels, kNumber<T>, part, run_.count);
+        continue;
+      }
+      fetch_ahead(static_cast<int>(x), static_cast<int>(y));
+      if (warp_.projection.nearest) {
         gather_nearest(part);
       } else {
         gather_corners();
@@ -84,20 +81,22 @@ class WarpStage final : public Stage {
     return is_outside && stays_fill && warp_.border.rule == BorderRule::constant;
   }
 
-  void fill_run(Byte* out) const {
-    paint(warp_.border.fill, kChannels, kNumber<T>, out, run_.count);
-  }
-
   /// The processor cannot foresee a slanting path, so this fetches where it will lie a few rows on.
-  void fetch_ahead() const {
-    constexpr int kPixelsApart = 4;
-    for (int i = 0; i < run_.count; i += kPixelsApart)
-      fetch(source_.data, static_cast<u64>(run_.row[i] + ahead_[1]) * source_.pitch +
-                              (run_.column[i] + ahead_[0]) * kPixel);
+  void fetch_ahead(int x, int y) const {
+    constexpr int kRowsAhead = 4;
+    constexpr int kPixelsApart = kPixel < 4 ? 8 : 4;
+    scalar::Between column{};
+    scalar::Between row{};
+    warp_.projection.locate(x, y + kRowsAhead, column, row);
+    for (int i = 0; i < run_.count; i += kPixelsApart) {
+      const Index down = Index{run_.row[i]} - run_.row[0] + row.index;
+      const Index across = Index{run_.column[i]} - run_.column[0] + column.index;
+      fetch(source_.data,
+            static_cast<Index>(static_cast<u64>(down) * source_.pitch + across * kPixel));
+    }
   }
 
   void gather_nearest(Byte* __restrict out) const {
-    fetch_ahead();
     for (int i = 0; i < run_.count; ++i)
       std::memcpy(out + i * kPixel, pixel_at(run_.column[i], run_.row[i]), kPixel);
   }
@@ -108,7 +107,6 @@ class WarpStage final : public Stage {
   }
 
   void gather_corners() {
-    fetch_ahead();
     const Place source = source_;
     const Index count = run_.count;
     const Index columns = std::max<Index>(width_ - 1 - kSpill, 0);
@@ -148,7 +146,6 @@ class WarpStage final : public Stage {
   std::array<T, kChannels> fill_{};
   Place source_;
   Span columns_;
-  std::array<Index, 2> ahead_{};  ///< How far the source moves in a few rows of the strip.
   WarpRun run_{};
   Corners<T> corners_{};
 };

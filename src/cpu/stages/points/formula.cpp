@@ -48,7 +48,7 @@ class FormulaStage final : public Stage {
  public:
   FormulaStage(StagePtr input, StagePtr second, const Operation& operation)
       : kernels_(operation.kernels),
-        formula_(operation.tables([&] { return without_division(operation); })),
+        formula_(without_division(operation)),
         output_(operation.output()),
         first_(std::move(input), operation.input().pixel_bytes()),
         second_(std::move(second), second_bytes(operation)),

@@ -108,30 +108,75 @@ StagePtr table_stage(StagePtr input, const scalar::Curve& curve, const Operation
                    });
 }
 
-}  // namespace
+class CombineBytesStage final : public Stage {
+ public:
+  CombineBytesStage(StagePtr input, StagePtr second, const Combine& rule,
+                    const Operation& operation)
+      : first_(std::move(input), operation.input().channels),
+        second_(std::move(second), operation.input().channels),
+        kernels_(operation.kernels),
+        rule_(rule) {}
 
-StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation) {
+  void start(const Frame& frame, const Region& region) override {
+    first_.start(frame, region);
+    second_.start(frame, region);
+    samples_ = region.columns.size() * first_.pixel_bytes();
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    kernels_.combine_bytes(rule_, first_.row(y), second_.row(y), out, samples_);
+    return out;
+  }
+
+ private:
+  InputRow first_;
+  InputRow second_;
+  const FormulaKernels& kernels_;
+  Combine rule_;
+  Index samples_ = 0;
+};
+
+/// For a `Scale` that needs no division, and treats all channels alike.
+StagePtr scale_to_bytes_stage(StagePtr& input, const Operation& operation) {
   const Format& format = operation.input();
-  const auto is_alike = [&](const Format& other) {
-    return other.type == format.type && other.channels == format.channels;
-  };
-  if (format.type == Type::f32 || !is_alike(operation.output()) ||
-      (second && !is_alike(operation.input(1))))
+  if (operation.output().type != Type::u8 ||
+      !std::holds_alternative<scalar::Scale>(operation.as<Formula>().rule))
     return nullptr;
-
-  return with_one_of<u8, u16>(number_of(format.type), [&]<class T>(T) -> StagePtr {
-    const auto& formula = operation.as<Formula>();
-    if (const auto rule = whole_rule(formula, format)) {
-      return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
-    }
-    const auto* curve = std::get_if<scalar::Curve>(&formula.rule);
-    const bool repays_table = format.width * format.height * format.channels > scalar::kMax<T>;
-    if (curve == nullptr || curve->exponent == 1 || !repays_table) return nullptr;
-    return table_stage<T>(std::move(input), *curve, operation);
-  });
+  const auto& scale = std::get<scalar::Scale>(without_division(operation).rule);
+  for (int c = 0; c < format.channels; ++c) {
+    if (scale.divisor[c] != 1 || scale.multiplier[c] != scale.multiplier[0] ||
+        scale.offset[c] != scale.offset[0])
+      return nullptr;
+  }
+  const auto kernel = operation.kernels.scale_to_bytes[static_cast<int>(format.type)];
+  return map_stage(std::move(input), format.pixel_bytes(),
+                   [kernel, scale, channels = format.channels](const Run& run) {
+                     kernel(run.in, scale.multiplier[0], scale.offset[0], run.out,
+                            run.pixels() * channels);
+                   });
 }
 
-Formula without_division(const Operation& operation) {
+/// For integer images whose type and channels all agree.
+template <class T>
+StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operation) {
+  const Format& format = operation.input();
+  const auto& formula = operation.as<Formula>();
+  if (const auto rule = whole_rule(formula, format)) {
+    return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
+  }
+  const auto* combine = std::get_if<Combine>(&formula.rule);
+  if (sizeof(T) == 1 && second && combine != nullptr &&
+      combine->operation != Combine::Operation::rescale) {
+    return std::make_unique<CombineBytesStage>(std::move(input), std::move(second), *combine,
+                                               operation);
+  }
+  const auto* curve = std::get_if<scalar::Curve>(&formula.rule);
+  const bool repays_table = format.width * format.height * format.channels > scalar::kMax<T>;
+  if (curve == nullptr || curve->exponent == 1 || !repays_table) return nullptr;
+  return table_stage<T>(std::move(input), *curve, operation);
+}
+
+Formula try_without_division(const Operation& operation) {
   const auto& formula = operation.as<Formula>();
   const auto* scale = std::get_if<scalar::Scale>(&formula.rule);
   const Format& input = operation.input();
@@ -155,6 +200,26 @@ Formula without_division(const Operation& operation) {
     }
   }
   return {product};
+}
+
+}  // namespace
+
+StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation) {
+  const Format& format = operation.input();
+  const auto is_alike = [&](const Format& other) {
+    return other.type == format.type && other.channels == format.channels;
+  };
+  if (format.type != Type::f32 && is_alike(operation.output()) &&
+      (!second || is_alike(operation.input(1)))) {
+    const auto make = format.type == Type::u8 ? alike_stage<u8> : alike_stage<u16>;
+    if (StagePtr stage = make(input, second, operation)) return stage;
+  }
+  return format.channels == operation.output().channels ? scale_to_bytes_stage(input, operation)
+                                                        : nullptr;
+}
+
+const Formula& without_division(const Operation& operation) {
+  return operation.tables([&] { return try_without_division(operation); });
 }
 
 }  // namespace pixfuse::cpu

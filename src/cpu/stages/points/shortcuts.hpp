@@ -1,4 +1,4 @@
-// Formulas on integer images whose results need less than the formula says.
+// Formulas whose results need less than the formula says.
 #pragma once
 
 #include "cpu/stages/stage.hpp"
@@ -10,6 +10,6 @@ StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& op
 
 /// A formula with the same results, which multiplies in place of dividing if a trial of every
 /// possible sample shows that it may.
-Formula without_division(const Operation& operation);
+const Formula& without_division(const Operation& operation);
 
 }  // namespace pixfuse::cpu

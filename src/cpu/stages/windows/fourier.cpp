@@ -107,32 +107,47 @@ class FourierStage final : public Stage {
   /// A piece is one channel of a stretch of the band.
   [[nodiscard]] Index left_of(Index piece) const { return piece / channels_ * piece_width_; }
 
+  /// Calls `move(k, k * channels)` for the first places of a panel's row, in a form that becomes
+  /// vectors when it can.
+  template <class Move>
+  void for_each_place(Index count, Move move) const {
+    if (count >= kPanel && channels_ == 1) {
+      for (int k = 0; k < kPanel; ++k) move(k, k);
+    } else {
+      for (Index k = 0; k < std::min<Index>(count, kPanel); ++k) move(k, k * channels_);
+    }
+  }
+
   void fill(Part part, Index piece, Span rows) {
-    const Index step = channels_;
     const Index left = left_of(piece);
-    const Index width = padded_.covered_samples() / step - left;
-    for (Index y = 0; y < side_; ++y) {
-      const Index given = y < rows.size() ? width : 0;
-      const T* row = rows_.at((rows.begin + y) % side_);
-      for (Index x = 0, i = left * step + piece % step; x < side_; x += kPanel) {
-        auto& panel = tile_[x / kPanel * side_ + y].*part;
-        panel = {};
-        for (Index k = 0; k < std::min<Index>(kPanel, given - x); ++k, i += step) panel[k] = row[i];
+    const Index width = padded_.covered_samples() / channels_ - left;
+    Complexes* next = tile_.data();
+    for (Index x = 0; x < side_; x += kPanel) {
+      const Index first = (left + x) * channels_ + piece % channels_;
+      for (Index y = 0; y < side_; ++y) {
+        const T* row = rows_.at((rows.begin + y) & (side_ - 1));
+        std::array<int, kPanel> samples{};
+        for_each_place(y < rows.size() ? width - x : 0,
+                       [&](Index k, Index i) { samples[k] = row[first + i]; });
+        std::ranges::copy(samples, (next++->*part).begin());
       }
     }
   }
 
   void take(Part part, Index piece, Index rows) {
     constexpr f64 kRounder = 0x1.8p52;  // doubles this large have no fraction
-    const Index step = channels_;
+    constexpr Index kRowsAtOnce = 8;    // more would be too many streams of stores
     const Index left = left_of(piece);
     const Index width = std::min(piece_width_, region_.columns.size() - left);
-    for (Index y = 0; y < rows; ++y) {
-      f64* row = sums_.at(y);
-      for (Index x = 0, i = left * step + piece % step; x < width; x += kPanel) {
-        const auto& panel = tile_[x / kPanel * side_ + y].*part;
-        for (Index k = 0; k < std::min<Index>(kPanel, width - x); ++k, i += step)
-          row[i] = panel[k] + kRounder - kRounder;
+    for (Index top = 0; top < rows; top += kRowsAtOnce) {
+      for (Index x = 0; x < width; x += kPanel) {
+        const Index first = (left + x) * channels_ + piece % channels_;
+        for (Index y = top; y < std::min(top + kRowsAtOnce, rows); ++y) {
+          const std::array<f64, kPanel> sums = tile_[x / kPanel * side_ + y].*part;
+          f64* row = sums_.at(y) + first;
+          for_each_place(width - x,
+                         [&](Index k, Index i) { row[i] = sums[k] + kRounder - kRounder; });
+        }
       }
     }
   }
@@ -170,7 +185,7 @@ std::optional<FourierPlan> fourier_plan(const Linear& linear, const Format& inpu
     terms += tap != 0 ? 1 : 0;
   }
   // Measured with AVX-512; only their ratios matter.
-  constexpr double kSecondsPerPointLevel = 1.3e-9;
+  constexpr double kSecondsPerPointLevel = 1.8e-9;
   const bool is_narrow = Division<u32>::serves(range, linear.bias, linear.divisor);
   double best = terms * (!is_narrow ? 0.1e-9 : (input.type == Type::u8 ? 0.02e-9 : 0.045e-9));
 

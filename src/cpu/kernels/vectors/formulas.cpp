@@ -1,0 +1,130 @@
+// The ways to and from the floats of a formula, and formulas that take both ways in registers.
+#include "cpu/kernels/kernels.hpp"
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/vectors/formulas.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/kernels/vectors/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::cpu::HWY_NAMESPACE {
+namespace {
+
+using Floats = Vector<f32>;
+
+template <class T>
+HWY_INLINE Floats load_floats(const T* samples) {
+  if constexpr (scalar::kIsReal<T>) {
+    return load<f32>(samples);
+  } else {
+    return hn::ConvertTo(Tag<f32>(), load<std::int32_t>(samples));
+  }
+}
+
+template <class T>
+void to_floats(const Byte* in, Byte* out, Index count) {
+  for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    store(load_floats(row_of<T>(in) + i), row_of<f32>(out) + i);
+  });
+}
+
+/// `scalar::to_sample`, all but the upper bound, which narrowing sees to.
+HWY_INLINE Vector<std::int32_t> rounded(Floats value) {
+  const Floats raised = hn::Add(value, splat(0.5F));
+  return hn::ConvertTo(Tag<std::int32_t>(),
+                       hn::IfThenElseZero(hn::Gt(raised, splat(0.0F)), raised));
+}
+
+/// Stores `value(i)` for each vector of floats, after calling `ahead(i)` for each of bytes.
+template <class Ahead, class Value>
+HWY_INLINE void store_as_bytes(u8* out, Index count, Ahead ahead, Value value) {
+  const Narrower<std::int32_t> narrow;
+  for_each_vector<u8>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    ahead(i);
+    store(narrow([&](int k) PIXFUSE_INLINE_LAMBDA { return rounded(value(i + k * kLanes<f32>)); }),
+          out + i);
+  });
+}
+
+void round_to_bytes(const Byte* in, Byte* out, Index count) {
+  store_as_bytes(
+      out, count, [](Index) PIXFUSE_INLINE_LAMBDA {},
+      [&](Index i) PIXFUSE_INLINE_LAMBDA { return load<f32>(row_of<f32>(in) + i); });
+}
+
+void round_to_shorts(const Byte* in, Byte* out, Index count) {
+  const hn::Rebind<u16, Tag<f32>> narrow;
+  for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto whole = hn::Min(rounded(load<f32>(row_of<f32>(in) + i)), splat(scalar::kMax<u16>));
+    hn::StoreU(hn::DemoteTo(narrow, whole), narrow, row_of<u16>(out) + i);
+  });
+}
+
+template <class T>
+void scale_to_bytes(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count) {
+  const T* samples = row_of<T>(in);
+  const auto ahead = [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    for (Index k = 0; k < kLanes<u8>; k += kCacheLine / sizeof(T)) look_ahead(samples + i + k);
+    look_ahead(out + i);
+  };
+  store_as_bytes(out, count, ahead, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    return hn::Add(hn::Mul(load_floats(samples + i), splat(multiplier)), splat(offset));
+  });
+}
+
+/// `scalar::Combine::apply`
+void combine_bytes(const scalar::Combine& rule, const u8* first, const u8* second, u8* out,
+                   Index count) {
+  const auto ahead = [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(first + i);
+    look_ahead(second + i);
+    look_ahead(out + i);
+  };
+  const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
+    store_as_bytes(out, count, ahead, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      return result(load_floats(first + i), load_floats(second + i));
+    });
+  };
+  const Floats scale = splat(rule.scale);
+  const Floats by_zero = splat(rule.zero_divides_to_zero ? 0.0F : -1.0F);
+  using enum scalar::Combine::Operation;
+  switch (rule.operation) {
+    case add:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return (a + b) * scale; });
+    case subtract:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return (a - b) * scale; });
+    case difference:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return hn::Abs(a - b) * scale; });
+    case multiply:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return a * b * scale; });
+    case divide:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA {
+        return hn::IfThenZeroElse(b == by_zero, a * scale / b);
+      });
+    case magnitude:
+      return each([&](Floats a, Floats b)
+                      PIXFUSE_INLINE_LAMBDA { return hn::Sqrt(a * a + b * b); });
+    case extrapolate:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return a + scale * (a - b); });
+    default:
+      return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA {
+        return hn::IfThenElseZero(a > b - scale, splat(255.0F));
+      });
+  }
+}
+
+}  // namespace
+
+void add_formula_vectors(Kernels& kernels) {
+  kernels.cast(Number::u8, Number::f32) = to_floats<u8>;
+  kernels.cast(Number::u16, Number::f32) = to_floats<u16>;
+  kernels.round[static_cast<int>(Type::u8)] = round_to_bytes;
+  kernels.round[static_cast<int>(Type::u16)] = round_to_shorts;
+  kernels.combine_bytes = combine_bytes;
+  kernels.scale_to_bytes = {scale_to_bytes<u8>, scale_to_bytes<u16>, scale_to_bytes<f32>};
+}
+
+}  // namespace pixfuse::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
