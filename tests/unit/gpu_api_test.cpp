@@ -174,6 +174,32 @@ TEST_F(GpuApi, APreparedRunOnlyEnqueuesAndSoFitsInAGraph) {
   }
 }
 
+TEST_F(GpuApi, OperandsAndMeasurementsFitInAGraphToo) {
+  const CallersStream stream;
+  const Pipeline pipeline = Pipeline::parse("absdiff $other | threshold otsu | count");
+  Image wanted(kFormat, kFrames);
+  const Measurements wanted_values = pipeline.measure(
+      host.view(), wanted,
+      {.device = Device::reference(), .variables = {{"other", host.view().frame(1)}}});
+
+  const Prepared ready = pipeline.prepare(
+      kFormat, {.device = kGpu, .variables = {{"other", kFormat}}, .store_measured = true});
+  const Image input = uploaded(host.view());
+  const Canvas marker(kFormat, kFrames);
+  Image output = uploaded(marker.view());
+  Image memory({kFrames * sizeof(double), 1}, 1, kGpu);
+  const std::span there(reinterpret_cast<double*>(memory.view().data()), kFrames);
+  const Handle graph = stream.capture([&] {
+    ready.measure(input, output, there, {stream.get(), {{"other", input.view().frame(1)}}});
+  });
+  EXPECT_EQ(downloaded(output), samples_of(marker.view()));
+  stream.replay(graph);
+  std::vector<double> values(kFrames);
+  copy(memory, View(values.data(), memory.format()), stream.get());
+  EXPECT_EQ(values, wanted_values.values);
+  EXPECT_EQ(downloaded(output), samples_of(wanted));
+}
+
 TEST_F(GpuApi, ValuesLandInDeviceMemoryAndDoNotAccumulate) {
   const Image input = uploaded(host.view());
   const Prepared ready = focus.prepare(kFormat, {.device = kGpu});
