@@ -120,7 +120,7 @@ Cost cost_of(const Node& node, const Format& input) {
 
             const double slant = std::min(std::abs(warp.projection.matrix[3]), 2.0);
             return Cost{kScalarStep * (2 + 10.0 / input.channels),
-                        4 * bytes + 512 * slant / input.channels};
+                        4 * bytes + 1536 * slant / input.channels};
           },
           [&](const Reduce& reduce) {
             const bool is_scalar =

@@ -55,6 +55,30 @@ void median_by_network(Terms<T> terms, T* out, Index count) {
   });
 }
 
+/// With each three sorted, only the greatest of their least, the middle of their middles and the
+/// least of their greatest can be the median. That takes fewer comparisons than the network.
+template <class T>
+void median_of_nine(Terms<T> terms, T* out, Index count) {
+  std::array<const T*, 9> runs{};
+  std::ranges::copy(terms, runs.begin());
+  const auto sorted = [](Vector<T> a, Vector<T> b, Vector<T> c) PIXFUSE_INLINE_LAMBDA {
+    const auto low = hn::Min(a, b);
+    const auto high = hn::Max(a, b);
+    return std::array{hn::Min(low, c), hn::Max(low, hn::Min(high, c)), hn::Max(high, c)};
+  };
+  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto three = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      return sorted(load<T>(runs[k] + i), load<T>(runs[k + 1] + i), load<T>(runs[k + 2] + i));
+    };
+    const auto a = three(0);
+    const auto b = three(3);
+    const auto c = three(6);
+    const auto among = [&](int k) PIXFUSE_INLINE_LAMBDA { return sorted(a[k], b[k], c[k])[2 - k]; };
+    look_ahead(out + i);
+    store(sorted(among(0), among(1), among(2))[1], out + i);
+  });
+}
+
 /// The median is the greatest number that at most half of the terms lie below, and each bit of it
 /// takes one count.
 template <class T>
@@ -76,8 +100,8 @@ void median_by_bits(Terms<T> terms, T* out, Index count) {
 
 template <class T>
 void median(Terms<T> terms, T* out, Index count) {
-  if (terms.size() == 9) return median_by_network<9>(terms, out, count);
-  // Emulated vectors make the larger network slow to compile.
+  if (terms.size() == 9) return median_of_nine(terms, out, count);
+  // Emulated vectors make the network slow to compile.
   if constexpr (HWY_TARGET != HWY_EMU128) {
     if (terms.size() == 25) return median_by_network<25>(terms, out, count);
   }

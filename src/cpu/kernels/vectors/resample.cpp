@@ -49,7 +49,17 @@ HWY_INLINE void for_each_square(Index count, Body body) {
 
 template <class T>
 void bundle(const T* const* rows, T* out, Index count) {
+  // The processor cannot follow so many rows at once. Each square fetches its share of the next
+  // bundle, which in an image lies as far on again.
+  const auto address = [&](int r) PIXFUSE_INLINE_LAMBDA {
+    return reinterpret_cast<std::intptr_t>(rows[r]);
+  };
+  const Index ahead = (address(kBundle / 2) - address(0)) * 2;
+  constexpr int kShare = 4 / sizeof(T);
   for_each_square<T>(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
+    const int first = row + static_cast<int>(i * sizeof(T) / 16 % 4) * kShare;
+    HWY_UNROLL(4)
+    for (int r = first; r < first + kShare; ++r) fetch(rows[r] + i, ahead);
     transpose<T>([&](int k) PIXFUSE_INLINE_LAMBDA { return rows[row + k] + i; },
                  [&](int k) PIXFUSE_INLINE_LAMBDA { return out + (i + k) * kBundle + row; });
   });
@@ -165,8 +175,9 @@ void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
   const hn::Rebind<int, Tag<f64>> ints;
   const hn::Rebind<f32, Tag<f64>> floats;
   const scalar::Projection map = projection;
+  static constexpr std::array<f64, 8> kSteps{0, 1, 2, 3, 4, 5, 6, 7};
   const auto far = splat(1e9);
-  auto columns = hn::Iota(Tag<f64>(), x);
+  auto columns = hn::Add(load<f64>(kSteps.data()), splat<f64>(x));
   const auto line = [&](int i) PIXFUSE_INLINE_LAMBDA {
     return hn::Add(hn::Mul(splat(map.matrix[i]), columns),
                    splat(map.matrix[i + 1] * y + map.matrix[i + 2]));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -15,8 +14,8 @@ namespace pixfuse::cpu {
 template <class T>
 class PaddedRows {
  public:
-  PaddedRows(StagePtr input, const Window& window)
-      : input_(std::move(input), window), latest_(window.y.side()) {
+  PaddedRows(StagePtr input, const Window& window, const Kernels& kernels)
+      : input_(std::move(input), window), kernels_(kernels), latest_(window.y.side()) {
     for (int i = 0; i < window.y.side(); ++i) ring_.emplace_back(window);
   }
 
@@ -30,7 +29,8 @@ class PaddedRows {
   Terms<T> around(Index y) {
     for (const Index end = y + input_.window().y.after + 1; next_ < end; ++next_) {
       PaddedRow<T>& row = ring_[floor_mod(next_, std::ssize(ring_))];
-      std::memcpy(row.inside(), input_.row(next_), input_.samples() * sizeof(T));
+      kernels_.copy(bytes_at(input_.row(next_)), bytes_at(row.inside()),
+                    input_.samples() * Index{sizeof(T)});
       row.pad();
       std::shift_left(latest_.begin(), latest_.end(), 1);
       latest_.back() = row.covered();
@@ -42,6 +42,7 @@ class PaddedRows {
 
  private:
   WindowRows<T> input_;
+  const MoveKernels& kernels_;
   std::vector<PaddedRow<T>> ring_;
   std::vector<const T*> latest_;
   Index next_ = 0;  ///< The first row not yet in the ring.

@@ -120,7 +120,8 @@ template <class T>
 class WindowSink final : public CellSink<PaddedRows<T>> {
  public:
   WindowSink(StagePtr input, const Operation& operation)
-      : CellSink<PaddedRows<T>>({std::move(input), operation.window()}, operation),
+      : CellSink<PaddedRows<T>>({std::move(input), operation.window(), operation.kernels},
+                                operation),
         add_terms_(operation.kernels.get<TotalKernels<T>>().add_terms),
         term_(operation.as<Reduce>().term) {}
 

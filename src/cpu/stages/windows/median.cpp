@@ -13,7 +13,7 @@ template <class T>
 class DirectStage final : public Stage {
  public:
   DirectStage(StagePtr input, const Window& window, const Kernels& kernels)
-      : input_(std::move(input), window), median_(kernels.get<RankKernels<T>>().median) {}
+      : input_(std::move(input), window, kernels), median_(kernels.get<RankKernels<T>>().median) {}
 
   void start(const Frame& frame, const Region& region) override {
     input_.start(frame, region);
