@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/buffer.hpp"
 #include "cpu/stages/sink.hpp"
 
@@ -30,25 +31,31 @@ class StoredRows {
 
   void read(Index y, Byte* out) const {
     if (!has_planes()) return void(std::memcpy(out, row(y), bytes()));
-    with_planes(y, [&]<class T>(const PlaneKernels<T>& kernels, T* const* planes) {
-      kernels.merge(planes, format_.channels, row_of<T>(out), pixels_);
+    for_each_part(y, [&]<class T>(T* const* planes, Index first, Index pixels) {
+      Byte* part = chunk_at(out, first, pixels, format_.pixel_bytes());
+      kernels_.get<PlaneKernels<T>>().merge(planes, format_.channels, row_of<T>(part), pixels);
     });
   }
 
   void write(const Byte* in, Index y) const {
     if (!has_planes()) return void(std::memcpy(row(y), in, bytes()));
-    with_planes(y, [&]<class T>(const PlaneKernels<T>& kernels, T* const* planes) {
-      kernels.split(row_of<T>(in), format_.channels, planes, pixels_);
+    for_each_part(y, [&]<class T>(T* const* planes, Index first, Index pixels) {
+      const Byte* part = chunk_at(in, first, pixels, format_.pixel_bytes());
+      kernels_.get<PlaneKernels<T>>().split(row_of<T>(part), format_.channels, planes, pixels);
     });
   }
 
  private:
-  template <class Function>
-  void with_planes(Index y, Function function) const {
+  /// Calls `move(planes, first, pixels)` for each chunk of a row.
+  template <class Move>
+  void for_each_part(Index y, Move move) const {
     with_one_of<u8, u16, f32>(number_of(format_.type), [&]<class T>(T) {
-      std::array<T*, kMaxChannels> planes{};
-      for (int c = 0; c < format_.channels; ++c) planes[c] = row_of<T>(row(c * format_.height + y));
-      function(kernels_.get<PlaneKernels<T>>(), planes.data());
+      for_each_chunk(pixels_, [&](Index first, Index pixels) {
+        std::array<T*, kMaxChannels> planes{};
+        for (int c = 0; c < format_.channels; ++c)
+          planes[c] = row_of<T>(chunk_at(row(c * format_.height + y), first, pixels, sizeof(T)));
+        move(planes.data(), first, pixels);
+      });
     });
   }
 

@@ -15,14 +15,6 @@ namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class T>
-void split(const T* in, int channels, T* const* planes, Index count) {
-  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
-    for (int c = 0; c < stride; ++c)
-      fill(planes[c], count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return in[i * stride + c]; });
-  });
-}
-
-template <class T>
 void merge(const T* const* planes, int channels, T* HWY_RESTRICT out, Index count) {
   std::array<const T*, kMaxChannels> from{};
   std::copy_n(planes, channels, from.begin());
@@ -164,7 +156,7 @@ void down_with_alpha(Terms<T> rows, const std::int32_t* weights, int channels, T
 
 template <class T>
 void add_geometry(Kernels& kernels) {
-  kernels.get<PlaneKernels<T>>() = {split<T>, merge<T>};
+  kernels.get<PlaneKernels<T>>().merge = merge<T>;
   kernels.get<WarpKernels<T>>().interpolate = interpolate<T>;
   kernels.get<ResampleKernels<T>>().along[1] = along_with_alpha<T>;
   kernels.get<ResampleKernels<T>>().down[1] = down_with_alpha<T>;

@@ -1,5 +1,7 @@
 // The transform goes down the columns, turns the tile, and goes down again. Forward, it leaves the
 // frequencies in bit-reversed order, and backward it takes them so; nothing is ever sorted.
+#include <bit>
+
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -42,34 +44,71 @@ HWY_INLINE void put(const Complex& value, Complexes& to, int i) {
   store(value.imaginary, &to.imaginary[i]);
 }
 
-/// One level of butterflies down a panel, between rows that lie `gap` apart.
 template <bool kForward>
-HWY_INLINE void butterflies(Twiddles twiddles, Index gap, Complexes* panel) {
+HWY_INLINE void butterfly(Complex& upper, Complex& lower, std::complex<f64> twiddle) {
+  const Complex turn{splat(twiddle.real()), splat(kForward ? twiddle.imag() : -twiddle.imag())};
+  const Complex a = upper;
+  const Complex b = kForward ? lower : lower * turn;
+  upper = a + b;
+  lower = kForward ? (a - b) * turn : a - b;
+}
+
+/// The levels whose rows lie `gap` and twice that apart. Together they take half the stores.
+template <bool kForward>
+HWY_INLINE void two_levels(Twiddles twiddles, Index gap, Complexes* panel) {
   const Index half = std::ssize(twiddles);
-  const Index step = half / gap;
-  for (Index first = 0; first < 2 * half; first += 2 * gap) {
+  const Index step = half / (2 * gap);
+  for (Index first = 0; first < 2 * half; first += 4 * gap) {
     for (Index k = 0; k < gap; ++k) {
-      const std::complex<f64> twiddle = twiddles[k * step];
-      const Complex turn{splat(twiddle.real()), splat(kForward ? twiddle.imag() : -twiddle.imag())};
-      Complexes& upper = panel[first + k];
-      Complexes& lower = panel[first + k + gap];
+      Complexes* rows = panel + first + k;
       for (int i = 0; i < kCount; i += kLanes<f64>) {
-        const Complex a = get(upper, i);
-        const Complex b = kForward ? get(lower, i) : get(lower, i) * turn;
-        put(a + b, upper, i);
-        put(kForward ? (a - b) * turn : a - b, lower, i);
+        Complex a = get(rows[0], i);
+        Complex b = get(rows[gap], i);
+        Complex c = get(rows[2 * gap], i);
+        Complex d = get(rows[3 * gap], i);
+        const auto near = [&]() PIXFUSE_INLINE_LAMBDA {
+          butterfly<kForward>(a, b, twiddles[2 * k * step]);
+          butterfly<kForward>(c, d, twiddles[2 * k * step]);
+        };
+        if (!kForward) near();
+        butterfly<kForward>(a, c, twiddles[k * step]);
+        butterfly<kForward>(b, d, twiddles[(k + gap) * step]);
+        if (kForward) near();
+        put(a, rows[0], i);
+        put(b, rows[gap], i);
+        put(c, rows[2 * gap], i);
+        put(d, rows[3 * gap], i);
       }
     }
   }
 }
 
+/// An odd number of levels leaves the one between neighbours, whose twiddle is 1 both ways.
+HWY_INLINE bool has_odd_levels(Twiddles twiddles) {
+  return std::countr_zero(twiddles.size()) % 2 == 0;
+}
+
+void last_level(Twiddles twiddles, Complexes* panel) {
+  for (Complexes* rows = panel; rows < panel + 2 * twiddles.size(); rows += 2) {
+    for (int i = 0; i < kCount; i += kLanes<f64>) {
+      const Complex a = get(rows[0], i);
+      const Complex b = get(rows[1], i);
+      put(a + b, rows[0], i);
+      put(a - b, rows[1], i);
+    }
+  }
+}
+
 void forward(Twiddles twiddles, Complexes* panel) {
-  for (Index gap = std::ssize(twiddles); gap > 0; gap /= 2) butterflies<true>(twiddles, gap, panel);
+  for (Index gap = std::ssize(twiddles) / 2; gap > 0; gap /= 4)
+    two_levels<true>(twiddles, gap, panel);
+  if (has_odd_levels(twiddles)) last_level(twiddles, panel);
 }
 
 void backward(Twiddles twiddles, Complexes* panel) {
-  for (Index gap = 1; gap <= std::ssize(twiddles); gap *= 2)
-    butterflies<false>(twiddles, gap, panel);
+  if (has_odd_levels(twiddles)) last_level(twiddles, panel);
+  for (Index gap = has_odd_levels(twiddles) ? 2 : 1; gap < std::ssize(twiddles); gap *= 4)
+    two_levels<false>(twiddles, gap, panel);
 }
 
 /// Makes a panel from the rows of a tile that start at `top`.

@@ -51,6 +51,28 @@ void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byt
   }
 }
 
+/// The planes lie in an image however short they are, so a short run is touched exactly too.
+template <class T>
+void split(const T* in, int channels, T* const* planes, Index count) {
+  if (count < kLanes<T> || channels < 3) {
+    for (int c = 0; c < channels; ++c) {
+      for (Index i = 0; i < count; ++i) planes[c][i] = in[i * channels + c];
+    }
+    return;
+  }
+  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    Vector<T> parts[kMaxChannels];
+    if (channels == 3) {
+      hn::LoadInterleaved3(Tag<T>(), in + 3 * i, parts[0], parts[1], parts[2]);
+    } else {
+      hn::LoadInterleaved4(Tag<T>(), in + 4 * i, parts[0], parts[1], parts[2], parts[3]);
+      store(parts[3], planes[3] + i);
+    }
+    HWY_UNROLL(3)
+    for (int c = 0; c < 3; ++c) store(parts[c], planes[c] + i);
+  });
+}
+
 /// Takes a block that starts with four pixels to the pairs (`first`, `first + 1`) of their
 /// channels. An absent channel picks a neighbour's sample, and has no weight.
 HWY_INLINE Vector<Byte> channel_pair_picks(int channels, int first) {
@@ -147,6 +169,9 @@ i64 distance(const Byte* a, const Byte* b, Index count) {
 void add_point_vectors(Kernels& kernels) {
   kernels.get<MoveKernels>() = {copy, shuffle, repeat_shuffle};
   kernels.get<PointKernels<u8>>().mix = mix;
+  kernels.get<PlaneKernels<u8>>().split = split<u8>;
+  kernels.get<PlaneKernels<u16>>().split = split<u16>;
+  kernels.get<PlaneKernels<f32>>().split = split<f32>;
   kernels.compare_bytes = compare;
   kernels.get<TotalKernels<u8>>().distance = distance;
 }

@@ -103,8 +103,10 @@ StagePtr table_stage(StagePtr input, const scalar::Curve& curve, const Operation
   return map_stage(std::move(input), operation.input().pixel_bytes(),
                    [table = table.data(), channels = operation.input().channels](const Run& run) {
                      const T* in = row_of<T>(run.in);
-                     std::transform(in, in + run.pixels() * channels, row_of<T>(run.out),
-                                    [table](T value) { return table[value]; });
+                     T* __restrict out = row_of<T>(run.out);
+                     const Index count = run.pixels() * channels;
+#pragma GCC unroll 8
+                     for (Index i = 0; i < count; ++i) out[i] = table[in[i]];
                    });
 }
 

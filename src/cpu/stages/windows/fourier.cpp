@@ -107,11 +107,11 @@ class FourierStage final : public Stage {
   /// A piece is one channel of a stretch of the band.
   [[nodiscard]] Index left_of(Index piece) const { return piece / channels_ * piece_width_; }
 
-  /// Calls `move(k, k * channels)` for the first places of a panel's row, in a form that becomes
-  /// vectors when it can.
+  /// Calls `move(k, k * channels)` for the first places of a panel's row, unrolled when it can be.
   template <class Move>
   void for_each_place(Index count, Move move) const {
     if (count >= kPanel && channels_ == 1) {
+#pragma GCC unroll 8
       for (int k = 0; k < kPanel; ++k) move(k, k);
     } else {
       for (Index k = 0; k < std::min<Index>(count, kPanel); ++k) move(k, k * channels_);
@@ -126,10 +126,10 @@ class FourierStage final : public Stage {
       const Index first = (left + x) * channels_ + piece % channels_;
       for (Index y = 0; y < side_; ++y) {
         const T* row = rows_.at((rows.begin + y) & (side_ - 1));
-        std::array<int, kPanel> samples{};
-        for_each_place(y < rows.size() ? width - x : 0,
-                       [&](Index k, Index i) { samples[k] = row[first + i]; });
-        std::ranges::copy(samples, (next++->*part).begin());
+        std::array<f64, kPanel>& samples = next++->*part;
+        const Index given = y < rows.size() ? width - x : 0;
+        if (given < kPanel) samples = {};
+        for_each_place(given, [&](Index k, Index i) { samples[k] = row[first + i]; });
       }
     }
   }
@@ -185,7 +185,7 @@ std::optional<FourierPlan> fourier_plan(const Linear& linear, const Format& inpu
     terms += tap != 0 ? 1 : 0;
   }
   // Measured with AVX-512; only their ratios matter.
-  constexpr double kSecondsPerPointLevel = 1.8e-9;
+  constexpr double kSecondsPerPointLevel = 1.5e-9;
   const bool is_narrow = Division<u32>::serves(range, linear.bias, linear.divisor);
   double best = terms * (!is_narrow ? 0.1e-9 : (input.type == Type::u8 ? 0.02e-9 : 0.045e-9));
 
