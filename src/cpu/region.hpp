@@ -17,7 +17,10 @@ struct Span {
 
   [[nodiscard]] std::int64_t size() const { return end - begin; }
   [[nodiscard]] bool contains(std::int64_t index) const { return index >= begin && index < end; }
-  auto operator<=>(const Span&) const = default;
+  bool operator==(const Span&) const = default;
+  bool operator<(const Span& other) const {
+    return begin != other.begin ? begin < other.begin : end < other.end;
+  }
 };
 
 /// The shortest span that holds both. An empty one adds nothing.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <limits>
 #include <string>
 #include <thread>
 #include <vector>
@@ -90,13 +91,13 @@ TEST_P(Arithmetic, SeparableTapsAtTheLimitOfEachWidthOfSum) {
 }
 
 TEST_P(Arithmetic, SumsOf16BitSamplesAtTheLimitOfEachKindOfNumber) {
-  for (const char* window :
-       {"box 181", "box 182 border=shrink", "box 600x2", "gaussian 2", "convolve 1,1/40000,40000",
-        "convolve 16000,-16000/16000,1", "convolve 17000,-16000/16000,1",
-        "convolve 900000000,-7/3,800000000",
-        "convolve "
-        "999999999,999999999,999999999/999999999,999999999,999999999/999999999,999999999,999999998",
-        "sobel", "sauvola 1x2", "sauvola 1451"}) {
+  const char* const too_wide_for_doubles =
+      "convolve "
+      "999999999,999999999,999999999/999999999,999999999,999999999/999999999,999999999,999999998";
+  for (const char* window : {"box 181", "box 182 border=shrink", "box 600x2", "gaussian 2",
+                             "convolve 1,1/40000,40000", "convolve 16000,-16000/16000,1",
+                             "convolve 17000,-16000/16000,1", "convolve 900000000,-7/3,800000000",
+                             too_wide_for_doubles, "sobel", "sauvola 1x2", "sauvola 1451"}) {
     for (const std::string before : {"", "add 65535 | "}) {
       EXPECT_TRUE(conforms(GetParam(), {before + window, {70, 5, 2, Type::u16}}));
     }
@@ -167,6 +168,13 @@ TEST_P(Arithmetic, QuarterTurnsOfEveryPixelSize) {
       }
     }
   }
+}
+
+TEST_P(Arithmetic, ResamplingOverflowsToInfinity) {
+  constexpr double kHuge = std::numeric_limits<float>::max();
+  const auto result = real_result_of(GetParam(), "resize 8x1 filter=cubic", {4, 1, 1, Type::f32},
+                                     {0, kHuge, kHuge, 0});
+  EXPECT_EQ(result.at(3), std::numeric_limits<double>::infinity());
 }
 
 /// Tables and trials are made only for images that repay them.

@@ -98,6 +98,11 @@ HWY_INLINE void store_resampled(Vector<Lane<T>> sum, T* out) {
     const auto whole =
         hn::DemoteTo(hn::Rebind<std::int32_t, Tag<f64>>(), hn::Mul(sum, splat(0x1p-30)));
     hn::StoreU(hn::DemoteTo(narrow, whole), narrow, out);
+  } else if constexpr (HWY_TARGET == HWY_EMU128) {
+    // Emulated vectors narrow an overflow to the greatest float, and not to infinity.
+    std::array<f64, kLanes<f64>> sums{};
+    store(sum, sums.data());
+    std::ranges::transform(sums, out, scalar::resampled<f32, f64>);
   } else {
     hn::StoreU(hn::DemoteTo(narrow, hn::Mul(sum, splat(0x1p-30))), narrow, out);
   }

@@ -20,7 +20,7 @@ template <class T>
 class PaddedRow {
  public:
   /// An element stands for `fill_weight` pixels of a column, which scales the fill.
-  PaddedRow(const Window& window, T fill_weight = 1)
+  explicit PaddedRow(const Window& window, T fill_weight = 1)
       : axis_(window.x),
         fill_(window.fill),
         channels_(window.channels),
