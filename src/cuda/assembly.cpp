@@ -62,8 +62,8 @@ class Assembler {
     if (group_.stores) ++uses_[*group_.stores];
     for (const NodeId id : group_.reads) {
       if (uses_[id] == 0 || !graph_[id].is_image()) continue;
-      auto read =
-          std::make_unique<ReadStage>(id, as_rows(graph_[id].format), material_.words_in_flight);
+      auto read = std::make_unique<ReadStage>(id, as_rows(graph_[id].format),
+                                              material_.tuning.words_in_flight);
       reads_[static_cast<int>(links_.size())] = read.get();
       push(id, {std::move(read)});
     }
@@ -73,7 +73,11 @@ class Assembler {
   [[nodiscard]] std::unique_ptr<Stage> source_for(const Node& node) const {
     const NodeId input = node.inputs[0];
     const Format& format = graph_[input].format;
-    if (const auto* resample = node.as<Resample>()) return resample_stage(*resample, input, format);
+    if (const auto* resample = node.as<Resample>()) {
+      auto banded =
+          material_.tuning.small_tables ? nullptr : banded_resample_stage(*resample, input, format);
+      return banded ? std::move(banded) : resample_stage(*resample, input, format);
+    }
     if (const auto* warp = node.as<Warp>()) return warp_stage(*warp, input, format);
     return format.planar ? read_planes_stage(input, format) : nullptr;
   }
@@ -81,7 +85,13 @@ class Assembler {
   bool add(NodeId id) {
     const Node& node = graph_[id];
     if (absorb(id)) return true;
-    Link link{stage_for(id)};
+    Link link{magnitude_for(id)};
+    const NodeId result = link.stage ? id + 2 : id;
+    if (link.stage) {
+      link_of_[id + 1] = -1;
+    } else {
+      link.stage = stage_for(id);
+    }
     if (!link.stage) return false;
     for (const NodeId input : node.inputs) {
       if (graph_[input].is_image()) link.inputs.push_back(link_of_.at(input));
@@ -97,8 +107,31 @@ class Assembler {
       if (id != group_.stores) return false;
       stored_ = true;
     }
-    push(id, std::move(link));
+    push(result, std::move(link));
     return true;
+  }
+
+  /// One stage for this window, the next, and the magnitude of the two that follows them, if that
+  /// is what these nodes are.
+  [[nodiscard]] std::unique_ptr<Stage> magnitude_for(NodeId id) {
+    if (!std::ranges::binary_search(group_.nodes, id + 2) || group_.reads_node(id + 1))
+      return nullptr;
+    const Node& joined = graph_[id + 2];
+    const auto* a = graph_[id].as<Linear>();
+    const auto* b = graph_[id + 1].as<Linear>();
+    const auto* formula = joined.as<Formula>();
+    const auto* combine =
+        formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
+    if (a == nullptr || b == nullptr || combine == nullptr ||
+        combine->operation != scalar::Combine::Operation::magnitude ||
+        joined.inputs != std::vector{id, id + 1} || graph_[id].inputs != graph_[id + 1].inputs ||
+        uses_[id] + uses_[id + 1] > 2 || graph_[id].format.type != Type::u8 ||
+        joined.format.type != Type::u8 ||
+        !Surround{a->border, a->reach}.serves(b->border, b->reach) ||
+        !Surround{b->border, b->reach}.serves(a->border, a->reach)) {
+      return nullptr;
+    }
+    return magnitude_stage(*a, *b, joined.format.channels);
   }
 
   /// Makes a remap or a packed point part of the link before it, if nothing else needs that tile.

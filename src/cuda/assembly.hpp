@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cuda/stages/stage.hpp"
+#include "cuda/tuning.hpp"
 #include "plan/partition.hpp"
 
 namespace pixfuse::cuda {
@@ -35,7 +36,7 @@ using Assembly = std::vector<Link>;
 struct Material {
   const Graph& graph;
   const std::vector<bool>& masks;
-  int words_in_flight;
+  const Tuning& tuning;
 };
 
 /// A planar image that is only copied passes as one tall plane.

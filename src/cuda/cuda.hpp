@@ -22,7 +22,9 @@ struct Program {
   std::int64_t zeroed_bytes = 0;
 };
 
-std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning = {});
+/// The default suits `run_together`.
+std::shared_ptr<const Program> plan(const Graph& graph,
+                                    const Tuning& tuning = {.small_tables = true});
 
 inline std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tuning = {}) {
   return plan(graph, tuning)->launches;

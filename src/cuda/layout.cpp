@@ -34,6 +34,8 @@ constexpr double kSlowdownWithMostSharedBytes = 0.4;
 /// For each further time that a thread has to wait for its loads.
 constexpr double kSlowdownPerWait = 0.3;
 
+constexpr int kUsualWidth = 2500;
+
 /// What the link's inputs must hold for it to give this.
 Region input_needed(const Link& link, const Region& output) {
   if (link.remap != nullptr) return {0, 0, output.width(), output.height()};
@@ -71,7 +73,9 @@ class Search {
     const double slowdown =
         (1 + kSlowdownPerWait * waits) *
         (1 + kSlowdownWithMostSharedBytes * layout.shared_bytes / kMostSharedBytes);
-    layout.cost = slowdown * device::kWarps * per_warp / (width * height);
+    // On average, half of the last block of a row lies outside the image.
+    const double overhang = links_[0].bypasses_tile ? 1 : 1 + 0.5 * width / kUsualWidth;
+    layout.cost = slowdown * overhang * device::kWarps * per_warp / (width * height);
     return layout;
   }
 

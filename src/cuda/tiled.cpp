@@ -28,7 +28,7 @@ TiledPass::TiledPass(const Graph& graph, const Format& result, Assembly links, L
 
 std::optional<TiledPass> TiledPass::design(const Graph& graph, const std::vector<bool>& masks,
                                            const plan::Group& group, const Tuning& tuning) {
-  std::optional<Assembly> links = assemble({graph, masks, tuning.words_in_flight}, group);
+  std::optional<Assembly> links = assemble({graph, masks, tuning}, group);
   if (!links) return std::nullopt;
   std::optional<Layout> layout = choose_layout(graph, *links, tuning);
   if (!layout) return std::nullopt;

@@ -9,6 +9,8 @@ struct Tuning {
   int height = 0;
   /// The registers that a thread gives to loads under way.
   int words_in_flight = 36;
+  /// For a program whose tables are uploaded for a single frame.
+  bool small_tables = false;
 };
 
 }  // namespace pixfuse::cuda

@@ -45,6 +45,28 @@ void cancel(Taps& taps, Linear& linear) {
   linear.divisor /= factor;
 }
 
+/// Resampling treats channels alike, so they can as well be picked after it. It then reads its
+/// input where that lies, and often leaves far fewer pixels to pick from.
+void pick_after_resampling(Graph& graph, NodeId id) {
+  const Node resample = graph[id];
+  if (resample.as<Resample>() == nullptr || resample.as<Resample>()->weigh_alpha) return;
+  const NodeId before = resample.inputs[0];
+  const Node pick = graph[before];
+  const auto uses_it = [&](const Node& node) {
+    return std::ranges::count(node.inputs, before) > 0;
+  };
+  if (pick.as<Pick>() == nullptr || pick.inputs.size() > 1 || before == graph.result() ||
+      std::ranges::count_if(graph.nodes(), uses_it) > 1) {
+    return;
+  }
+  Format between = graph[pick.inputs[0]].format;
+  between.width = resample.format.width;
+  between.height = resample.format.height;
+  if (between.frame_bytes() > pick.format.frame_bytes()) return;
+  graph.rewrite(before, Node{resample.primitive, pick.inputs, between});
+  graph.rewrite(id, Node{pick.primitive, {before}, resample.format});
+}
+
 }  // namespace
 
 Linear simplify(Linear linear) {
@@ -66,6 +88,7 @@ Linear simplify(Linear linear) {
 Graph simplify(Graph graph) {
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
     if (const auto* linear = graph[id].as<Linear>()) graph.rewrite(id, simplify(*linear));
+    pick_after_resampling(graph, id);
   }
   return graph;
 }

@@ -9,7 +9,7 @@ namespace pixfuse::plan {
 /// numbers that serve.
 Linear simplify(Linear linear);
 
-/// With every window simplified.
+/// With every window simplified, and channels picked after a reduction in size instead of before.
 Graph simplify(Graph graph);
 
 }  // namespace pixfuse::plan

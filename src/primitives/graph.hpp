@@ -80,8 +80,9 @@ class Graph {
   /// In the order of `Job::operands`.
   [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
 
-  /// Puts a primitive with the same results in a node's place.
+  /// For the planner, which must leave the outcome as it was.
   void rewrite(NodeId id, Primitive primitive) { nodes_[id].primitive = std::move(primitive); }
+  void rewrite(NodeId id, Node node) { nodes_[id] = std::move(node); }
 
  private:
   std::vector<Node> nodes_;

@@ -70,11 +70,13 @@ void carry_out_product(Thread* warp) {
       const Operands& mine = *warp[lane].operands;
       for (int i = 0; i < 4; ++i) {
         const int term = lane % 4 * 4 + i;
-        const auto byte = [&](unsigned word) { return static_cast<short>(word >> 8 * i & 0xff); };
-        const short b = byte(mine.b[slice]);
-        a_rows[lane / 4][term] = byte(mine.a[2 * slice]);
-        a_rows[lane / 4 + 8][term] = byte(mine.a[2 * slice + 1]);
-        b_columns[lane / 4][term] = static_cast<short>(mine.signed_b && b > 127 ? b - 256 : b);
+        const auto byte = [&](unsigned word, bool is_signed) {
+          const auto bits = static_cast<int>(word >> 8 * i & 0xff);
+          return static_cast<short>(is_signed && bits > 127 ? bits - 256 : bits);
+        };
+        a_rows[lane / 4][term] = byte(mine.a[2 * slice], mine.signed_a);
+        a_rows[lane / 4 + 8][term] = byte(mine.a[2 * slice + 1], mine.signed_a);
+        b_columns[lane / 4][term] = byte(mine.b[slice], mine.signed_b);
       }
     }
     for (int lane = 0; lane < kLanes; ++lane) {

@@ -9,6 +9,7 @@ struct Operands {
   const unsigned* a;  ///< Two words for each slice.
   const unsigned* b;  ///< One word for each slice.
   int slices;
+  bool signed_a;
   bool signed_b;
 };
 

@@ -57,6 +57,7 @@ std::vector<Workload> branching_kernels() {
       {"rgb | resize short=40 | crop 24 | normalize imagenet | convert f16 | planar", {3}},
       {"resize 50x90 filter=lanczos | sauvola 5", with_alpha(2, Type::u16)},
       {"resize width=33 filter=cubic", with_alpha(4, Type::f32)},
+      {"resize 70x150 filter=lanczos | threshold 99 | dilate 3", {3}},
       {"rotate 30 | box 3", {3}},
       {"perspective 1,0.1,2,0,1,-3,0.001,0,1 border=wrap", with_alpha(2, Type::f32)},
       {"rotate 90", {.channels = 2, .type = Type::u16, .planar = true}},

@@ -17,6 +17,9 @@ inline constexpr int kThreads = 256;
 inline constexpr int kLanes = 32;
 inline constexpr int kWarps = kThreads / kLanes;
 
+/// Which operand of a product on the tensor cores has signed bytes.
+enum class Signed { neither, a, b };
+
 /// Samples move in words of 4 bytes, and in chunks of 16.
 inline constexpr int kWordBytes = 4;
 inline constexpr int kChunkBytes = 16;
@@ -129,9 +132,10 @@ struct alignas(8) DenseData {
 };
 
 enum class Division {
-  shift,     ///< By a power of two; for `f32`, by 1.
-  divide,    //
-  by_count,  ///< By the number of pixels inside the image.
+  only_shift,  ///< As `shift`, for sums that can neither be negative nor saturate.
+  shift,       ///< By a power of two; for `f32`, by 1.
+  divide,      //
+  by_count,    ///< By the number of pixels inside the image.
 };
 
 /// What turns the sum of a `Linear` or a `RealLinear` into a sample.
@@ -193,7 +197,6 @@ struct alignas(16) RowBatch {
   int first_result;
   int result_count;
   int weights;  ///< An index into `batch_weights`, which has an entry for each of those results.
-  int unused;
 };
 
 struct alignas(8) ResampleData {
@@ -204,8 +207,26 @@ struct alignas(8) ResampleData {
   Table<Words<kBatchRows>> batch_weights;
   int first_column;
   int column_count;
+
   int keeps_width;
   int keeps_height;
+};
+
+inline constexpr int kWeightPlanes = 3;
+
+/// The bands of one axis of a strip. Each has 32 terms.
+struct alignas(16) BandSpan {
+  u32 start;  ///< The first stored byte, a multiple of 8; or the first batch of rows.
+  u32 count;
+  u32 first_band;
+};
+
+struct alignas(8) BandedResampleData {
+  Table<BandSpan> columns;  ///< By block and then strip.
+  Table<BandSpan> rows;
+  Table<Chunk> batches;  ///< Eight for each: stored rows `g`, `g + 8`, `g + 16` and `g + 24` of it.
+  Table<Chunk> bands;    ///< By band, plane and lane.
+  u32 row_bytes;
 };
 
 struct alignas(8) WarpData {

@@ -77,7 +77,7 @@ struct WideBins {
       }
       held += term.whole;
     });
-    const int highest = static_cast<int>(over_warp(Peak{static_cast<u64>(held_bin)}).key);
+    const int highest = static_cast<int>(warp_max(held_bin));
     const i64 together = over_warp(held_bin == highest ? held : 0);
     if (held_bin != highest) add_to(bins + held_bin, held);
     if (thread_index() % kLanes == 0) add_to(bins + highest, together);

@@ -53,6 +53,8 @@ struct Blend : BlendData {
     if constexpr (kIsReal<T>) {
       if (How == Division::shift) return sum + offset;
       return sum / (How == Division::by_count ? static_cast<float>(count) : real_divisor) + offset;
+    } else if constexpr (How == Division::only_shift) {
+      return static_cast<T>((static_cast<u64>(sum) + bias) >> shift);
     } else if constexpr (How == Division::by_count) {
       return static_cast<T>((static_cast<u64>(sum) + count / 2) / count);
     } else {

@@ -24,22 +24,6 @@ struct Exceeds : ExceedsData {
   }
 };
 
-/// `sqrt(a² + b²)`. Such a root lies at least 1 / 2048 from any tie, so a rough one rounds right.
-struct Magnitude {
-  PIXFUSE_INLINE Words<1> operator()(Words<1> a, Words<1> b) const {
-    // Floats from 2^23 up have a whole number in their low bits, so adding converts either way.
-    constexpr float kWhole = 0x1p23F;
-    const u32 pairs[] = {permute(a.word[0], b.word[0], 0x5140),
-                         permute(a.word[0], b.word[0], 0x7362)};
-    const auto one = [&](int i) {
-      const u32 mine = pairs[i / 2] & 0xffffU << i % 2 * 16;
-      const float squares = float_of(dot(mine, mine, bits_of(kWhole))) - kWhole;
-      return static_cast<int>(bits_of(rough_root(squares) + kWhole) - bits_of(kWhole));
-    };
-    return {pack_saturated(one(0), one(1), one(2), one(3))};
-  }
-};
-
 /// A thread walks down a strip one word wide.
 template <class Strips>
 struct Bytewise {

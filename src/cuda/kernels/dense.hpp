@@ -5,23 +5,60 @@
 // with a column for each of 8 bytes. A row of samples is loaded once, and added into the sums of
 // all the results that it belongs to.
 //
-// Taps beyond a signed byte are cut into `Planes` digits, base 256, each with sums of its own.
+// There may be several planes of taps, each with sums of its own, which `Finish` joins.
 #pragma once
 
 #include "cuda/kernels/quotient.hpp"
 
 namespace pixfuse::cuda::device {
 
-template <class Strips, int Channels, class Reach, class Quotient, int Planes, bool Absolute>
+/// Taps beyond a signed byte are cut into digits, base 256. Their sums may wrap around as they are
+/// joined; the whole sum fits.
+template <int Planes, bool Absolute, class Quotient>
+struct Digits {
+  static constexpr int kPlanes = Planes;
+
+  static PIXFUSE_INLINE u32 of(const Divisor& divisor, const int (&digits)[Planes][4]) {
+    Words<4> sums{};
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      u32& sum = sums.word[i];
+      PIXFUSE_UNROLL
+      for (int plane = 0; plane < Planes; ++plane)
+        sum += static_cast<u32>(digits[plane][i]) << 8 * plane;
+      if (Absolute) sum = magnitude(static_cast<int>(sum));
+    }
+    return Quotient::divide(divisor, sums);
+  }
+};
+
+/// `sqrt(a² + b²)` of two kernels, whose sums lie within 2,047 of 0. A root below 256 is at least
+/// 1 / 2048 from any tie, so a rough one rounds right.
+struct Magnitude {
+  static constexpr int kPlanes = 2;
+
+  static PIXFUSE_INLINE u32 of(const Divisor& /*none*/, const int (&sums)[2][4]) {
+    // Floats from 2^23 up have a whole number in their low bits, so adding converts either way.
+    constexpr float kWhole = 0x1p23F;
+    const auto one = [&](int i) {
+      const u32 squares = sums[0][i] * sums[0][i] + (sums[1][i] * sums[1][i] + bits_of(kWhole));
+      return static_cast<int>(bits_of(rough_root(float_of(squares) - kWhole) + kWhole) -
+                              bits_of(kWhole));
+    };
+    return pack_saturated(one(0), one(1), one(2), one(3));
+  }
+};
+
+template <class Strips, int Channels, class Reach, class Finish>
 struct Dense : DenseData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
     const u32* mine = settled(block.table(bands) + lane);
-    u32 band[Planes * kHeight][kSlices];
+    u32 band[kPlanes * kHeight][kSlices];
     PIXFUSE_UNROLL
-    for (int i = 0; i < Planes * kHeight * kSlices; ++i) {
-      band[i / kSlices][i % kSlices] = load(mine + i * kLanes);
+    for (int i = 0; i < kPlanes * kHeight * kSlices; ++i) {
+      band[i / kSlices][i % kSlices] = mine[i * kLanes];  // unlike `load`, never after the barrier
     }
     sync_block();
 
@@ -35,7 +72,7 @@ struct Dense : DenseData {
       const auto windows = in.from(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop);
       const auto results = out.from(x + lane % 4 * 2, y);
 
-      int sums[Strips::kRows][Planes][4] = {};
+      int sums[Strips::kRows][kPlanes][4] = {};
       PIXFUSE_UNROLL
       for (int row = 0; row < Strips::kRows + kHeight - 1; ++row) {
         Words<2> samples[kSlices];
@@ -46,14 +83,14 @@ struct Dense : DenseData {
           const int result = row - tap_row;
           if (result < 0 || result >= Strips::kRows) continue;
           PIXFUSE_UNROLL
-          for (int plane = 0; plane < Planes; ++plane) {
-            multiply<true>(sums[result][plane], samples, band[plane * kHeight + tap_row]);
+          for (int plane = 0; plane < kPlanes; ++plane) {
+            multiply<Signed::b>(sums[result][plane], samples, band[plane * kHeight + tap_row]);
           }
         }
 
         const int done = row - (kHeight - 1);
         if (done < 0) continue;
-        const u32 word = points(divide(sums[done])).word[0];
+        const u32 word = points(Words<1>{Finish::of(divisor, sums[done])}).word[0];
         if (has_strip) {
           results.template at<u16>(0, done) = word;
           results.template at<u16>(8, done) = word >> 16;
@@ -63,6 +100,7 @@ struct Dense : DenseData {
   }
 
  private:
+  static constexpr int kPlanes = Finish::kPlanes;
   static constexpr int kHeight = Reach::kHeight;
   /// The band starts this many bytes before its results.
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
@@ -75,21 +113,6 @@ struct Dense : DenseData {
     for (int i = 0; i < 2 * kSlices; ++i) {
       samples[i / 2].word[i % 2] = from.template at<u32>(8 * i, row);
     }
-  }
-
-  /// The digits' sums may wrap around as they are joined; the whole sum fits.
-  PIXFUSE_INLINE Words<1> divide(const int (&digits)[Planes][4]) const {
-    Words<4> sums{};
-    PIXFUSE_UNROLL
-    for (int plane = 0; plane < Planes; ++plane) {
-      PIXFUSE_UNROLL
-      for (int i = 0; i < 4; ++i) sums.word[i] += static_cast<u32>(digits[plane][i]) << 8 * plane;
-    }
-    if constexpr (Absolute) {
-      PIXFUSE_UNROLL
-      for (u32& sum : sums.word) sum = magnitude(static_cast<int>(sum));
-    }
-    return {Quotient::divide(divisor, sums)};
   }
 };
 

@@ -135,8 +135,17 @@ PIXFUSE_INLINE u32 warp_sum(u32 value) {
 #endif
 }
 
-// The tensor cores add A (16 x 16) times B (16 x 8) to D (16 x 8). A holds unsigned bytes, and B
-// signed or unsigned ones. Lane `4 g + t` holds these parts, as (row, column):
+PIXFUSE_INLINE u32 warp_max(u32 value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0U, value);
+#else
+  for (int step = 1; step < kLanes; step *= 2) value = greatest(value, exchange(value, step));
+  return value;
+#endif
+}
+
+// The tensor cores add A (16 x 16) times B (16 x 8) to D (16 x 8). A and B hold bytes.
+// Lane `4 g + t` holds these parts, as (row, column):
 //
 //   a.word[0]  (g,     4t .. 4t + 3)     b  (4t .. 4t + 3, g)     d[0], d[1]  (g,     2t, 2t + 1)
 //   a.word[1]  (g + 8, 4t .. 4t + 3)                              d[2], d[3]  (g + 8, 2t, 2t + 1)
@@ -144,13 +153,15 @@ PIXFUSE_INLINE u32 warp_sum(u32 value) {
 // We call 16 terms of each sum a slice.
 
 #define PIXFUSE_MMA(shape, operands, ...)                                                \
-  if constexpr (SignedB) {                                                               \
+  if constexpr (Which == Signed::a) {                                                    \
+    asm("mma.sync.aligned." shape ".row.col.s32.s8.u8.s32 " operands ";" : __VA_ARGS__); \
+  } else if constexpr (Which == Signed::b) {                                             \
     asm("mma.sync.aligned." shape ".row.col.s32.u8.s8.s32 " operands ";" : __VA_ARGS__); \
   } else {                                                                               \
     asm("mma.sync.aligned." shape ".row.col.s32.u8.u8.s32 " operands ";" : __VA_ARGS__); \
   }
 
-template <bool SignedB>
+template <Signed Which>
 PIXFUSE_INLINE void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
 #if __CUDA_ARCH__ >= 800
   PIXFUSE_MMA("m16n8k16", "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3}", "+r"(d[0]),
@@ -166,7 +177,7 @@ PIXFUSE_INLINE void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
 #endif
 }
 
-template <bool SignedB>
+template <Signed Which>
 PIXFUSE_INLINE void multiply_two_slices(int (&d)[4], Words<2> a0, Words<2> a1, u32 b0, u32 b1) {
 #if __CUDA_ARCH__ >= 800
   PIXFUSE_MMA("m16n8k32", "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3}",
@@ -174,8 +185,8 @@ PIXFUSE_INLINE void multiply_two_slices(int (&d)[4], Words<2> a0, Words<2> a1, u
               : "r"(a0.word[0]), "r"(a0.word[1]), "r"(a1.word[0]), "r"(a1.word[1]), "r"(b0),
                 "r"(b1))
 #else
-  multiply_slice<SignedB>(d, a0, b0);
-  multiply_slice<SignedB>(d, a1, b1);
+  multiply_slice<Which>(d, a0, b0);
+  multiply_slice<Which>(d, a1, b1);
 #endif
 }
 

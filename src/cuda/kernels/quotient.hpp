@@ -17,6 +17,13 @@ struct TopByte {
   }
 };
 
+/// For the divisor 1 and no bias.
+struct Saturate {
+  static PIXFUSE_INLINE u32 divide(const Divisor& /*by*/, const Words<4>& sums) {
+    return pack_saturated(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
+  }
+};
+
 /// For the divisors 1 and 2, which have no 32-bit reciprocal.
 struct Shift {
   static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {

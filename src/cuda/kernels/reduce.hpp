@@ -16,18 +16,17 @@ struct Neighbourhood {
   using T = typename Pixel::Sample;
 
   template <class From>
-  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool has_right, bool has_below) {
+  PIXFUSE_INLINE void add(From samples, int row, bool has_right, bool has_below) {
     const auto at = [&](int dx, int dy) -> Either<kIsReal<T>, double, int> {
       return samples.template at<T>(dx * Pixel::kBytes, row + dy);
     };
-    SumOf<T> terms[total_count(Kind)] = {};
+
     if constexpr (Kind == Term::neighbour_differences) {
-      terms[0] = (has_right ? magnitude(at(1, 0) - at(0, 0)) : 0) +
+      sums[0] += (has_right ? magnitude(at(1, 0) - at(0, 0)) : 0) +
                  (has_below ? magnitude(at(0, 1) - at(0, 0)) : 0);
     } else {
-      add_terms<Kind>(at, terms);
+      add_terms<Kind>(at, sums);
     }
-    each([&](int i, auto& sum) { sum += counts ? terms[i] : 0; });
   }
 
   template <class Visit>
@@ -45,9 +44,7 @@ struct Moments {
   using T = typename Pixel::Sample;
 
   template <class From>
-  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool /*has_right*/,
-                          bool /*has_below*/) {
-    if (!counts) return;
+  PIXFUSE_INLINE void add(From samples, int row, bool /*has_right*/, bool /*has_below*/) {
     PIXFUSE_UNROLL
     for (int c = 0; c < Pixel::kChannels; ++c) {
       const T sample = samples.template at<T>(c * sizeof(T), row);
@@ -81,13 +78,12 @@ struct Nonzero {
   using T = typename Pixel::Sample;
 
   template <class From>
-  PIXFUSE_INLINE void add(From samples, int row, bool counts, bool /*has_right*/,
-                          bool /*has_below*/) {
+  PIXFUSE_INLINE void add(From samples, int row, bool /*has_right*/, bool /*has_below*/) {
     bool any = false;
     PIXFUSE_UNROLL
     for (int c = 0; c < Pixel::kChannels; ++c)
       any |= samples.template at<T>(c * sizeof(T), row) != 0;
-    count += any && counts ? 1 : 0;
+    count += any ? 1 : 0;
   }
 
   template <class Visit>
@@ -112,9 +108,15 @@ struct Reduce {
       const int top = Strips::y(strip);
       const int rows = x < least(Width, block.right()) ? least(Rows, block.bottom()) - top : 0;
       const auto samples = in.from(x * Pixel::kBytes, top);
-      PIXFUSE_UNROLL
-      for (int row = 0; row < Strips::kRows; ++row) {
-        sums.add(samples, row, row < rows, x + 1 < block.right(), top + row + 1 < block.bottom());
+      const auto add_row = [&](int row) {
+        sums.add(samples, row, x + 1 < block.right(), top + row + 1 < block.bottom());
+      };
+      if (rows >= Strips::kRows) {
+        PIXFUSE_UNROLL
+        for (int row = 0; row < Strips::kRows; ++row) add_row(row);
+      } else {
+        PIXFUSE_KEEP_LOOP
+        for (int row = 0; row < rows; ++row) add_row(row);
       }
     }
     sums.each([&](int i, auto sum) {
@@ -147,8 +149,8 @@ struct ReduceCells : GridData {
         Sums sums{};
         PIXFUSE_KEEP_LOOP
         for (; y < cell_end; ++y) {
-          sums.add(in.from(x * Pixel::kBytes, y), 0, counts, x + 1 < block.right(),
-                   y + 1 < block.bottom());
+          if (!counts) continue;
+          sums.add(in.from(x * Pixel::kBytes, y), 0, x + 1 < block.right(), y + 1 < block.bottom());
         }
         Total* cell =
             block.stored(Slot).row<Total>(0) + (row * columns + column_at(x)) * Sums::kTotals;

@@ -81,10 +81,11 @@ struct Separable : SeparableData {
     u32 high[2][kSlices];
   };
 
+  /// With plain loads, which the compiler cannot put off until after the barrier.
   template <int Slices>
   static PIXFUSE_INLINE void load_band(const Words<2>* mine, Words<2> (&band)[Slices]) {
     PIXFUSE_UNROLL
-    for (int i = 0; i < Slices; ++i) band[i] = load(mine + i * kLanes);
+    for (int i = 0; i < Slices; ++i) band[i] = mine[i * kLanes];
   }
 
   template <int Pitch>
@@ -98,7 +99,7 @@ struct Separable : SeparableData {
       u32 samples[kRowSlices];
       PIXFUSE_UNROLL
       for (int i = 0; i < kRowSlices; ++i) samples[i] = from.template at<u32>(16 * i, row);
-      multiply<false>(sums[half], band, samples);
+      multiply<Signed::neither>(sums[half], band, samples);
     }
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
@@ -116,10 +117,10 @@ struct Separable : SeparableData {
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
       int sums[4] = {};
-      multiply<false>(sums, band, planes.high[set] + first);
+      multiply<Signed::neither>(sums, band, planes.high[set] + first);
       PIXFUSE_UNROLL
       for (int& sum : sums) sum *= 256;
-      multiply<false>(sums, band, planes.low[set] + first);
+      multiply<Signed::neither>(sums, band, planes.low[set] + first);
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) words[i / 2].word[2 * set + i % 2] = sums[i];
     }

@@ -37,6 +37,10 @@ struct Warp : WarpData {
   static constexpr int kSide = Nearest ? 1 : 2;
   using Taps = float[kSide][kSide * kChannels];
 
+  /// A whole number in the low bits of this float makes it that much more, which converts it faster
+  /// than a cast does.
+  static constexpr float kWhole = 0x1p23F;
+
   /// Where whole words take fewer loads than samples do. They reach 3 bytes further each way.
   static constexpr bool kByWords = sizeof(T) == 1 && kSide * kChannels > 2;
   static constexpr int kMargin = kByWords ? divide_up(6, kChannels) : 0;
@@ -73,13 +77,19 @@ struct Warp : WarpData {
         words[i] = load(reinterpret_cast<const u32*>(samples - skew) + i);
       PIXFUSE_UNROLL
       for (int i = 0; i < kCount; ++i) {
-        // A byte in the low bits of 2^23 is that much more.
         const u32 word = funnel_right(words[i / 4], words[i / 4 + 1], 8 * skew);
-        values[i] = float_of(permute(word, bits_of(0x1p23F), 0x7650 + i % 4)) - 0x1p23F;
+        values[i] = float_of(permute(word, bits_of(kWhole), 0x7650 + i % 4)) - kWhole;
       }
     } else {
       PIXFUSE_UNROLL
-      for (int i = 0; i < kCount; ++i) values[i] = load(samples + i);
+      for (int i = 0; i < kCount; ++i) {
+        const T sample = load(samples + i);
+        if constexpr (kIsReal<T>) {
+          values[i] = sample;
+        } else {
+          values[i] = float_of(sample + bits_of(kWhole)) - kWhole;
+        }
+      }
     }
   }
 

@@ -1,5 +1,5 @@
 // A linear window by plain multiplying and adding, for what the tensor cores cannot do: `u16`,
-// `f32`, alpha, and very large taps. A thread walks down a strip one sample wide.
+// `f32`, alpha, and very large taps. A thread walks down a strip one or two samples wide.
 #pragma once
 
 #include "cuda/kernels/blend.hpp"
@@ -13,41 +13,59 @@ struct alignas(8) Taps {
   Tap tap[Count];
 };
 
-template <class Strips, class Pixel, class Reach, bool IsSeparable, class RowSum, class Sum>
+/// With `PerThread` 2, a strip is a word of `u16` wide, which halves the loads. Not with alpha.
+template <class Strips, class Pixel, class Reach, bool IsSeparable, class RowSum, class Sum,
+          int PerThread>
 struct Weighted {
   template <class Blend, class Taps, class In, class Out>
   PIXFUSE_INLINE void run(const Block& block, const Blend& blend, const Taps& taps, In in,
                           Out out) const {
-    using T = typename Pixel::Sample;
-    constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
     sync_block();
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
       const int x = Strips::x(strip);
       const int y = Strips::y(strip);
       const int to_last = Pixel::kChannels - 1 - Pixel::channel_at(x);
-      const auto samples = in.from(x - Reach::kLeft * Pixel::kBytes, y - Reach::kTop);
+      const auto samples = in.from(x, y - Reach::kTop);
       const auto results = out.from(x, y);
-      const auto term = [&](int i, int row) {
-        return blend.template term<RowSum>(&samples.template at<T>(i * Pixel::kBytes, row),
-                                           to_last);
+      const auto term = [&](int mine, int i, int row) {
+        const int byte = mine * kSampleBytes + (i - Reach::kLeft) * Pixel::kBytes;
+        if constexpr (PerThread == 1) {
+          return blend.template term<RowSum>(&samples.template at<T>(byte, row), to_last);
+        } else {
+          const u32 word = samples.template at<u32>(byte & -kWordBytes, row);
+          return static_cast<RowSum>(byte % kWordBytes == 0 ? word & 0xffff : word >> 16);
+        }
       };
 
       // Each row is read once, and added into the sums of all the results that it belongs to.
-      decltype(weigh<Sum>(term(0, 0), 0)) sums[Strips::kRows];
+      decltype(weigh<Sum>(term(0, 0, 0), 0)) sums[PerThread][Strips::kRows];
       PIXFUSE_UNROLL
-      for (int row = 0; row < kRowsRead; ++row) {
-        add_row(
-            row, [&](int i) { return term(i, row); }, taps.tap, sums);
+      for (int row = 0; row < Strips::kRows + Reach::kHeight - 1; ++row) {
         const int done = row - (Reach::kHeight - 1);
+        T finished[PerThread];
+        PIXFUSE_UNROLL
+        for (int mine = 0; mine < PerThread; ++mine) {
+          add_row(
+              row, [&](int i) { return term(mine, i, row); }, taps.tap, sums[mine]);
+          if (done < 0) continue;
+          finished[mine] =
+              blend.finish(block, block.left + Pixel::pixel_at(x + mine * kSampleBytes),
+                           block.top + y + done, to_last, sums[mine][done]);
+        }
         if (done < 0) continue;
-        results.template at<T>(0, done) = blend.finish(block, block.left + Pixel::pixel_at(x),
-                                                       block.top + y + done, to_last, sums[done]);
+        if constexpr (PerThread == 1) {
+          results.template at<T>(0, done) = finished[0];
+        } else {
+          results.template at<u32>(0, done) = permute(finished[0], finished[1], 0x5410);
+        }
       }
     }
   }
 
  private:
+  using T = typename Pixel::Sample;
+  static constexpr int kSampleBytes = sizeof(T);
   template <class Term, class Tap, class Sums>
   static PIXFUSE_INLINE void add_row(int row, Term term, const Tap* taps, Sums* sums) {
     // A sum starts as its first product, since 0 + -0 is not -0.

@@ -57,13 +57,13 @@ PIXFUSE_INLINE Words<N - 4> drop_bytes(Words<N> words, u32 skew) {
 }
 
 /// Adds the products of `Slices` pairs of operands to `sums`, on the tensor cores.
-template <bool SignedB, int Slices>
+template <Signed Which, int Slices>
 PIXFUSE_INLINE void multiply(int (&sums)[4], const Words<2> (&a)[Slices], const u32* b) {
   PIXFUSE_UNROLL
   for (int i = 0; i + 1 < Slices; i += 2) {
-    multiply_two_slices<SignedB>(sums, a[i], a[i + 1], b[i], b[i + 1]);
+    multiply_two_slices<Which>(sums, a[i], a[i + 1], b[i], b[i + 1]);
   }
-  if constexpr (Slices % 2 != 0) multiply_slice<SignedB>(sums, a[Slices - 1], b[Slices - 1]);
+  if constexpr (Slices % 2 != 0) multiply_slice<Which>(sums, a[Slices - 1], b[Slices - 1]);
 }
 
 }  // namespace pixfuse::cuda::device

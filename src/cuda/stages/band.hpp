@@ -12,6 +12,11 @@ namespace pixfuse::cuda {
 /// The terms of a sum that one product takes.
 inline constexpr int kSliceTerms = 16;
 
+// How kernels/separable.hpp numbers the rows and the terms of its bands.
+inline int in_order(int index) { return index; }
+inline int byte_of_row(int row) { return row % 8 / 2 * 4 + row / 8 * 2 + row % 2; }
+inline int row_of_term(int term) { return term % 4 / 2 * 8 + term / 4 * 2 + term % 2; }
+
 /// Gives `results` neighbouring results from a row of terms, of which `lead` come before the first
 /// result. The taps lie `stride` terms apart.
 struct Band {

@@ -2,14 +2,16 @@
 
 #include <bit>
 
+#include "primitives/types.hpp"
+
 namespace pixfuse::cuda {
 namespace {
 
-Blend blend_of(const auto& linear, Type type, bool shifts) {
-  const char* division = linear.border.rule == BorderRule::shrink ? "Division::by_count"
-                         : shifts                                 ? "Division::shift"
-                                                                  : "Division::divide";
-  Blend blend{instance("Blend", to_string(type), literal(linear.weigh_alpha), division), {}};
+Blend blend_of(const auto& linear, Type type, const char* division) {
+  if (linear.border.rule == BorderRule::shrink) division = "by_count";
+  Blend blend{instance("Blend", to_string(type), literal(linear.weigh_alpha),
+                       concat("Division::", division)),
+              {}};
   blend.data.left = linear.reach.left;
   blend.data.top = linear.reach.top;
   blend.data.right = linear.reach.right;
@@ -21,7 +23,11 @@ Blend blend_of(const auto& linear, Type type, bool shifts) {
 
 Blend blend_of(const Linear& linear, Type type) {
   const auto divisor = static_cast<std::uint64_t>(linear.divisor);
-  Blend blend = blend_of(linear, type, std::has_single_bit(divisor));
+  const SumRange sums = sum_range(linear, white(type));
+  const bool stays_in_range = sums.least >= 0 && linear.bias >= 0 &&
+                              (sums.greatest + linear.bias) / linear.divisor <= white(type);
+  const char* shift = stays_in_range ? "only_shift" : "shift";
+  Blend blend = blend_of(linear, type, std::has_single_bit(divisor) ? shift : "divide");
   blend.data.bias = linear.bias;
   blend.data.divisor = linear.divisor;
   blend.data.shift = std::countr_zero(divisor);
@@ -30,7 +36,7 @@ Blend blend_of(const Linear& linear, Type type) {
 }
 
 Blend blend_of(const RealLinear& linear) {
-  Blend blend = blend_of(linear, Type::f32, linear.divisor == 1);
+  Blend blend = blend_of(linear, Type::f32, linear.divisor == 1 ? "shift" : "divide");
   blend.data.real_divisor = linear.divisor;
   blend.data.offset = linear.offset;
   return blend;

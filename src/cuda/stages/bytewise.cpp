@@ -67,19 +67,15 @@ std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id) {
     return graph[input].format.type == Type::u8 &&
            graph[input].format.channels == node.format.channels;
   };
-  if (combine == nullptr || combine->has_constant || node.format.type != Type::u8 ||
-      !std::ranges::all_of(node.inputs, is_like_result)) {
+  if (combine == nullptr || combine->operation != Operation::exceeds || combine->has_constant ||
+      node.format.type != Type::u8 || !std::ranges::all_of(node.inputs, is_like_result)) {
     return nullptr;
   }
 
-  BytewiseStage::Rule rule{"Magnitude", 30};
-  if (combine->operation == Operation::exceeds) {
-    const std::optional<int> least = least_difference(*combine);
-    if (!least) return nullptr;
-    rule = {"Exceeds", 8, {{static_cast<device::u32>(0x8000 - *least) * 0x10001U}}};
-  } else if (combine->operation != Operation::magnitude) {
-    return nullptr;
-  }
+  const std::optional<int> least = least_difference(*combine);
+  if (!least) return nullptr;
+  const BytewiseStage::Rule rule{
+      "Exceeds", 8, {{static_cast<device::u32>(0x8000 - *least) * 0x10001U}}};
   return std::make_unique<BytewiseStage>(rule, 1, node.format.channels);
 }
 

@@ -39,15 +39,20 @@ std::vector<Taps> cut_into_planes(Taps taps) {
   return planes;
 }
 
+struct Finish {
+  std::string type;
+  device::Divisor divisor;
+  double cost;
+};
+
 class DenseStage final : public StripStage {
  public:
-  DenseStage(const Linear& linear, int channels, std::vector<Taps> planes, const Quotient& quotient)
+  DenseStage(const Reach& reach, int channels, std::vector<Taps> planes, Finish finish)
       : StripStage({.pixel_bytes = channels, .bytes = 16, .per_warp = 8}),
-        reach_(linear.reach),
-        absolute_(linear.absolute),
-        band_(Band::across(reach_.left, reach_.right, channels, 8)),
+        reach_(reach),
+        band_(Band::across(reach.left, reach.right, channels, 8)),
         planes_(std::move(planes)),
-        quotient_(quotient) {}
+        finish_(std::move(finish)) {}
 
   [[nodiscard]] bool takes_points() const override { return true; }
 
@@ -55,7 +60,7 @@ class DenseStage final : public StripStage {
     const int planes = static_cast<int>(planes_.size());
     const int bands = planes * reach_.height() * band_.slices();
     const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
-    return 10 + bands + loads + rows * (bands + 4 * (planes - 1) + quotient_.cost + 3);
+    return 10 + bands + loads + rows * (bands + finish_.cost + 3);
   }
 
   void complete(Work& work) const override {
@@ -75,10 +80,9 @@ class DenseStage final : public StripStage {
         append_operands(std::span(plane).subspan(first), bands);
       }
     }
-    const std::string stage =
-        kernel.argument(instance("Dense", site.strips(), band_.stride, reach_type(reach_),
-                                 quotient_.type, planes_.size(), literal(absolute_)),
-                        device::DenseData{kernel.table(bands), quotient_.divisor});
+    const std::string stage = kernel.argument(
+        instance("Dense", site.strips(), band_.stride, reach_type(reach_), finish_.type),
+        device::DenseData{kernel.table(bands), finish_.divisor});
     kernel.run(stage, site.block, site.inputs[0], site.points, site.output);
   }
 
@@ -96,10 +100,10 @@ class DenseStage final : public StripStage {
   }
 
   Reach reach_;
-  bool absolute_;
+
   Band band_;
   std::vector<Taps> planes_;
-  Quotient quotient_;
+  Finish finish_;
 };
 
 }  // namespace
@@ -115,7 +119,30 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
 
   std::vector<Taps> planes = cut_into_planes(all_taps(linear));
   if (!fits(std::ssize(planes))) return nullptr;
-  return std::make_unique<DenseStage>(linear, channels, std::move(planes), *quotient);
+  const bool only_saturates = linear.absolute && linear.divisor == 1 && linear.bias == 0;
+  const Finish finish{
+      instance("Digits", planes.size(), literal(linear.absolute),
+               only_saturates ? "Saturate" : quotient->type),
+      quotient->divisor,
+      4.0 * (static_cast<double>(planes.size()) - 1) + (only_saturates ? 6 : quotient->cost)};
+  return std::make_unique<DenseStage>(reach, channels, std::move(planes), finish);
+}
+
+std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int channels) {
+  constexpr std::int64_t kLargestSum = 2047;
+  constexpr int kTallest = 5;
+  std::vector<Taps> planes;
+  for (const Linear* each : {&a, &b}) {
+    const SumRange sums = sum_range(*each, 255);
+    if (!each->absolute || each->divisor != 1 || each->bias != 0 ||
+        each->reach.height() > kTallest || each->reach.width() > kTallest ||
+        std::max(sums.greatest, -sums.least) > kLargestSum) {
+      return nullptr;
+    }
+    planes.push_back(all_taps(*each));
+  }
+  return std::make_unique<DenseStage>(a.reach, channels, std::move(planes),
+                                      Finish{"Magnitude", {}, 28});
 }
 
 }  // namespace pixfuse::cuda

@@ -34,7 +34,7 @@ class ResampleStage final : public Stage {
             .strip_bytes = bytes,
             .strip_rows = covered.height(),
             .scratch_bytes = covered.height() * kThreads * sum_bytes,
-            .cost = ceil_div(covered.width() / bytes, kThreads) * 60.0 * (covered.height() + 3)};
+            .cost = ceil_div(covered.width() / bytes, kThreads) * 60.0 * (covered.height() + 1)};
   }
 
   void write(const Site& site) const override {

@@ -32,10 +32,6 @@ std::vector<device::Words<2>> operands(const Band& band, const Taps& taps, int (
   return words;
 }
 
-int in_order(int index) { return index; }
-int byte_of_row(int row) { return row % 8 / 2 * 4 + row / 8 * 2 + row % 2; }
-int row_of_term(int term) { return term % 4 / 2 * 8 + term / 4 * 2 + term % 2; }
-
 class SeparableStage final : public StripStage {
  public:
   SeparableStage(Linear linear, int channels, const Quotient& quotient)

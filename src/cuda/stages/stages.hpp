@@ -1,4 +1,4 @@
-// Makes the stage for a primitive. Each function is defined in the file of its name.
+// Makes the stage for a primitive.
 #pragma once
 
 #include <memory>
@@ -10,12 +10,17 @@ namespace pixfuse::cuda {
 
 // Sources. They read a node that is in device memory.
 std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format);
+/// Faster, but with much larger tables. Null for an image that it cannot do.
+std::unique_ptr<Stage> banded_resample_stage(const Resample& resample, NodeId input,
+                                             const Format& format);
 std::unique_ptr<Stage> warp_stage(const Warp& warp, NodeId input, const Format& format);
 std::unique_ptr<Stage> read_planes_stage(NodeId input, const Format& format);
 
 // Windows. These give null for one that they cannot do.
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels);
 std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels);
+/// Both windows and the `magnitude` of their results. They have the same reach and border.
+std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int channels);
 std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format);
 std::unique_ptr<Stage> weighted_stage(const RealLinear& linear, const Format& format);
 std::unique_ptr<Stage> rank_stage(const Rank& rank, const Format& format, bool input_is_mask);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/numbers.hpp"
 #include "cuda/stages/blend.hpp"
 #include "cuda/stages/stages.hpp"
 #include "primitives/types.hpp"
@@ -15,6 +16,8 @@ namespace {
 constexpr int kLongestSide = 33;
 constexpr int kMostDenseTaps = 121;
 constexpr int kMostDenseProducts = 600;
+/// Each row of the window holds two registers for each sample.
+constexpr int kTallestInPairs = 17;
 
 struct Arithmetic {
   Blend blend;
@@ -23,6 +26,7 @@ struct Arithmetic {
   const char* row_sum = "float";
   const char* sum = "float";
   std::vector<device::u32> taps = {};  ///< As their bits.
+  int per_thread = 1;
 };
 
 bool fits(const Reach& reach, bool separable) {
@@ -30,20 +34,19 @@ bool fits(const Reach& reach, bool separable) {
          (separable || reach.width() * reach.height() <= kMostDenseTaps);
 }
 
-StripShape shape_for(const Reach& reach, const Format& format, bool separable) {
-  const int bytes = sample_bytes(format.type);
-  const int most_rows =
-      separable ? 32 : std::min(kMostDenseProducts / (reach.width() * reach.height()), 32);
+StripShape shape_for(const Reach& reach, const Format& format, const Arithmetic& arithmetic) {
+  const int bytes = sample_bytes(format.type) * arithmetic.per_thread;
+  const int products = arithmetic.per_thread * reach.width() * reach.height();
   return {.pixel_bytes = format.pixel_bytes(),
           .bytes = bytes,
           .alignment = bytes,
-          .most_rows = most_rows};
+          .most_rows = arithmetic.separable ? 32 : std::min(kMostDenseProducts / products, 32)};
 }
 
 class WeightedStage final : public StripStage {
  public:
   WeightedStage(const Reach& reach, const Format& format, Arithmetic arithmetic)
-      : StripStage(shape_for(reach, format, arithmetic.separable)),
+      : StripStage(shape_for(reach, format, arithmetic)),
         reach_(reach),
         format_(format),
         arithmetic_(std::move(arithmetic)) {}
@@ -55,12 +58,13 @@ class WeightedStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("weighted.hpp");
-    const auto& [blend, separable, tap, row_sum, sum, taps] = arithmetic_;
+    const auto& [blend, separable, tap, row_sum, sum, taps, per_thread] = arithmetic_;
     const std::string finish = kernel.argument(blend.type, blend.data);
     const std::string weights =
         kernel.argument(instance("Taps", tap, taps.size()), taps.data(), argument_bytes());
-    const std::string stage = instance("Weighted", site.strips(), pixel_type(format_),
-                                       reach_type(reach_), literal(separable), row_sum, sum);
+    const std::string stage =
+        instance("Weighted", site.strips(), pixel_type(format_), reach_type(reach_),
+                 literal(separable), row_sum, sum, per_thread);
     kernel.run(stage + "()", site.block, finish, weights, site.inputs[0], site.output);
   }
 
@@ -68,12 +72,16 @@ class WeightedStage final : public StripStage {
   [[nodiscard]] double cost(int rows) const override {
     const int per_row_read = reach_.width() * (arithmetic_.separable ? 3 : 1);
     const int per_result = 2 * reach_.height() * (arithmetic_.separable ? 1 : reach_.width());
-    return 15 + per_row_read * (rows + reach_.height() - 1) + (per_result + 6) * rows;
+    return 15 + arithmetic_.per_thread *
+                    (per_row_read * (rows + reach_.height() - 1) + (per_result + 6) * rows);
   }
 
   void complete(Work& work) const override {
-    work.reads[0] = work.covered.grown(
-        {reach_.left * pixel_bytes(), reach_.top, reach_.right * pixel_bytes(), reach_.bottom});
+    const auto bytes = [&](int pixels) {
+      return round_up(pixels * pixel_bytes(), device::kWordBytes);
+    };
+    work.reads[0] =
+        work.covered.grown({bytes(reach_.left), reach_.top, bytes(reach_.right), reach_.bottom});
   }
 
   Reach reach_;
@@ -88,6 +96,8 @@ std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format
   if (!fits(linear.reach, separable != nullptr)) return nullptr;
 
   Arithmetic arithmetic{blend_of(linear, format.type), separable != nullptr, "u32", "u32", "u64"};
+  if (format.type == Type::u16 && !linear.weigh_alpha && linear.reach.height() <= kTallestInPairs)
+    arithmetic.per_thread = 2;
   Taps taps = separable != nullptr ? separable->row : std::get<Dense>(linear.weights).taps;
   if (separable != nullptr) {
     const std::int64_t largest_term =

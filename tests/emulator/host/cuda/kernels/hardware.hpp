@@ -104,16 +104,22 @@ inline u32 warp_sum(u32 value) {
   return value;
 }
 
-template <bool SignedB>
-void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
-  machine->multiply({d, a.word, &b, 1, SignedB});
+inline u32 warp_max(u32 value) {
+  for (u32 distance = 1; distance < kLanes; distance *= 2)
+    value = greatest(value, exchange(value, distance));
+  return value;
 }
 
-template <bool SignedB>
+template <Signed Which>
+void multiply_slice(int (&d)[4], Words<2> a, u32 b) {
+  machine->multiply({d, a.word, &b, 1, Which == Signed::a, Which == Signed::b});
+}
+
+template <Signed Which>
 void multiply_two_slices(int (&d)[4], Words<2> a0, Words<2> a1, u32 b0, u32 b1) {
   const u32 a[] = {a0.word[0], a0.word[1], a1.word[0], a1.word[1]};
   const u32 b[] = {b0, b1};
-  machine->multiply({d, a, b, 2, SignedB});
+  machine->multiply({d, a, b, 2, Which == Signed::a, Which == Signed::b});
 }
 
 }  // namespace pixfuse::cuda::device
