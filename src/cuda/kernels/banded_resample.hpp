@@ -93,26 +93,32 @@ struct BandedResample : BandedResampleData {
     const u32 margin = image.aligned ? 0 : 8;
     const bool inside =
         across.start >= margin && across.start + 32 * across.count + margin <= row_bytes;
-    u32 offset = across.start + thread_index() % 4 * 8;
-    const u8* starts[4];
-    PIXFUSE_UNROLL
-    for (int j = 0; j < 4; ++j) starts[j] = settled(image.row(stored_rows.word[j]));
-    start(sums);
+    if (!inside) {
+      add_bands(block, across, stored_rows, sums, [&](const u8* first, u32 offset) {
+        return load_at_edge(first, row_bytes - 1 - offset);
+      });
+    } else if (image.aligned) {
+      add_bands(block, across, stored_rows, sums, [](const u8* first, u32 /*offset*/) {
+        return load(reinterpret_cast<const Words<2>*>(first));
+      });
+    } else {
+      add_bands(block, across, stored_rows, sums,
+                [](const u8* first, u32 /*offset*/) { return load_unaligned(first); });
+    }
+  }
 
+  template <class Fetch>
+  PIXFUSE_INLINE void add_bands(const Block& block, const BandSpan& across, Chunk stored_rows,
+                                int (&sums)[4][4], Fetch fetch) const {
+    const Stored image = block.stored(Slot);
+    u32 offset = across.start + thread_index() % 4 * 8;
+    start(sums);
     PIXFUSE_KEEP_LOOP
     for (u32 i = 0; i < across.count; ++i, offset += 32) {
+      const Stored column{settled(image.data + offset), image.pitch};
       Words<2> samples[4];
-      if (!inside) {
-        PIXFUSE_UNROLL
-        for (int j = 0; j < 4; ++j) samples[j] = load_at_edge(starts[j], offset, row_bytes);
-      } else if (image.aligned) {
-        PIXFUSE_UNROLL
-        for (int j = 0; j < 4; ++j)
-          samples[j] = load(reinterpret_cast<const Words<2>*>(starts[j] + offset));
-      } else {
-        PIXFUSE_UNROLL
-        for (int j = 0; j < 4; ++j) samples[j] = load_unaligned(starts[j] + offset);
-      }
+      PIXFUSE_UNROLL
+      for (int j = 0; j < 4; ++j) samples[j] = fetch(column.row(stored_rows.word[j]), offset);
       const Band band = band_at(block, across.first_band + i);
       PIXFUSE_UNROLL
       for (int j = 0; j < 4; ++j) add_product(sums[j], band, samples[j]);
@@ -129,9 +135,9 @@ struct BandedResample : BandedResampleData {
             funnel_right(middle, late ? high.word[1] : high.word[0], 8 * skew)};
   }
 
-  /// What lies past the row has no weight, so its last byte can stand in.
-  static PIXFUSE_RARE Words<2> load_at_edge(const u8* row, u32 offset, u32 size) {
-    const auto byte = [&](u32 i) -> u32 { return load(row + least(offset + i, size - 1)); };
+  /// What lies past byte `last` is outside the row, and has no weight.
+  static PIXFUSE_INLINE Words<2> load_at_edge(const u8* first, int last) {
+    const auto byte = [&](int i) -> u32 { return i <= last ? load(first + i) : 0; };
     return {pack_bytes<0>(byte(0), byte(1), byte(2), byte(3)),
             pack_bytes<0>(byte(4), byte(5), byte(6), byte(7))};
   }
