@@ -126,6 +126,8 @@ PIXFUSE_INLINE u32 exchange(u32 value, u32 distance) {
   return __shfl_xor_sync(~0U, value, distance);
 }
 
+PIXFUSE_INLINE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(~0U, value, lane); }
+
 PIXFUSE_INLINE u32 warp_sum(u32 value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_add_sync(~0U, value);

@@ -13,8 +13,12 @@ struct alignas(8) Taps {
   Tap tap[Count];
 };
 
+/// Whole numbers can be added in any order, so a row of taps that is its own mirror image takes
+/// half the products.
+enum class Form { dense, separable, symmetric };
+
 /// With `PerThread` 2, a strip is a word of `u16` wide, which halves the loads. Not with alpha.
-template <class Strips, class Pixel, class Reach, bool IsSeparable, class RowSum, class Sum,
+template <class Strips, class Pixel, class Reach, Form Which, class RowSum, class Sum,
           int PerThread>
 struct Weighted {
   template <class Blend, class Taps, class In, class Out>
@@ -75,14 +79,19 @@ struct Weighted {
     decltype(term(0)) terms[Reach::kWidth];
     decltype(term(0)) row_sum{};
     PIXFUSE_UNROLL
-    for (int i = 0; i < Reach::kWidth; ++i) {
-      terms[i] = term(i);
-      if constexpr (IsSeparable) add(row_sum, weigh<RowSum>(terms[i], taps[i]), i == 0);
+    for (int i = 0; i < Reach::kWidth; ++i) terms[i] = term(i);
+    if constexpr (Which != Form::dense) {
+      constexpr int kPairs = Which == Form::symmetric ? Reach::kWidth / 2 : 0;
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Reach::kWidth - kPairs; ++i) {
+        const auto both = i < kPairs ? terms[i] + terms[Reach::kWidth - 1 - i] : terms[i];
+        add(row_sum, weigh<RowSum>(both, taps[i]), i == 0);
+      }
     }
     PIXFUSE_UNROLL
     for (int j = 0; j < Reach::kHeight; ++j) {
       if (row - j < 0 || row - j >= Strips::kRows) continue;
-      if constexpr (IsSeparable) {
+      if constexpr (Which != Form::dense) {
         add(sums[row - j], weigh<Sum>(row_sum, taps[Reach::kWidth + j]), j == 0);
       } else {
         PIXFUSE_UNROLL

@@ -27,6 +27,7 @@ struct Arithmetic {
   const char* sum = "float";
   std::vector<device::u32> taps = {};  ///< As their bits.
   int per_thread = 1;
+  bool symmetric = false;
 };
 
 bool fits(const Reach& reach, bool separable) {
@@ -58,13 +59,14 @@ class WeightedStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("weighted.hpp");
-    const auto& [blend, separable, tap, row_sum, sum, taps, per_thread] = arithmetic_;
+    const auto& [blend, separable, tap, row_sum, sum, taps, per_thread, symmetric] = arithmetic_;
     const std::string finish = kernel.argument(blend.type, blend.data);
     const std::string weights =
         kernel.argument(instance("Taps", tap, taps.size()), taps.data(), argument_bytes());
     const std::string stage =
         instance("Weighted", site.strips(), pixel_type(format_), reach_type(reach_),
-                 literal(separable), row_sum, sum, per_thread);
+                 !separable ? "Form::dense" : (symmetric ? "Form::symmetric" : "Form::separable"),
+                 row_sum, sum, per_thread);
     kernel.run(stage + "()", site.block, finish, weights, site.inputs[0], site.output);
   }
 
@@ -105,6 +107,7 @@ std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format
     if (std::accumulate(taps.begin(), taps.end(), std::int64_t{0}) > 0xffff'ffff / largest_term) {
       arithmetic.row_sum = "u64";
     }
+    arithmetic.symmetric = std::equal(taps.begin(), taps.end(), taps.rbegin());
     taps.insert(taps.end(), separable->column.begin(), separable->column.end());
   } else if (!linear.weigh_alpha) {
     arithmetic.tap = arithmetic.row_sum = "int";

@@ -97,6 +97,9 @@ inline u32 pack_saturated(int a, int b, int c, int d) {
 }
 
 inline u32 exchange(u32 value, u32 distance) { return machine->exchange(value, distance); }
+inline u32 from_lane(u32 value, u32 lane) {
+  return exchange(value, lane ^ thread_index() % kLanes);
+}
 inline void sync_warp() { exchange(0, 0); }
 
 inline u32 warp_sum(u32 value) {
