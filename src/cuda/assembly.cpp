@@ -143,6 +143,7 @@ class Assembler {
     ReadStage* read = reads_[index];
     if (const auto* remap = node.as<Remap>(); remap != nullptr && read != nullptr) {
       read->fold(*remap);
+      links_[index].folded.push_back(id);
     } else {
       const bool keeps_channels = node.format.channels == graph_[input].format.channels;
       if (!is_packed_point(graph_, id) || !links_[index].stage->takes_points() ||

@@ -87,7 +87,7 @@ Explanation explain(const Graph& graph, const Tuning& tuning) {
       explanation.passes.back().operations.push_back(lines[0] + ", in a small kernel");
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
       explanation.kernels += 1;
-      explanation.passes.push_back({pass->describe(), std::move(lines)});
+      explanation.passes.push_back(pass->describe(group));
     } else {
       const int kernels = window_launch_count(planner.graph()[group.nodes[0]].primitive);
       explanation.kernels += kernels;

@@ -47,9 +47,18 @@ bool TiledPass::is_wasteful() const {
          std::ranges::any_of(layout_.links, overlaps);
 }
 
-std::string TiledPass::describe() const {
-  return concat("one kernel, in blocks of ", layout_.width, 'x', layout_.height, " pixels with ",
-                ceil_div(layout_.shared_bytes, 1024), " KiB of shared memory");
+Explanation::Pass TiledPass::describe(const plan::Group& group) const {
+  std::vector<std::string> lines = plan::describe(*graph_, group);
+  const auto first_node = lines.end() - std::ssize(group.nodes) - (group.stores ? 1 : 0);
+  for (const Link& link : links_) {
+    for (const NodeId id : link.folded) {
+      first_node[std::ranges::find(group.nodes, id) - group.nodes.begin()] +=
+          ", folded into the read";
+    }
+  }
+  return {concat("one kernel, in blocks of ", layout_.width, 'x', layout_.height, " pixels with ",
+                 ceil_div(layout_.shared_bytes, 1024), " KiB of shared memory"),
+          std::move(lines)};
 }
 
 Launch TiledPass::launch(Buffers& buffers) const {

@@ -6,6 +6,7 @@
 
 #include "cuda/launch.hpp"
 #include "cuda/layout.hpp"
+#include "pixfuse/pipeline.hpp"
 
 namespace pixfuse::cuda {
 
@@ -17,7 +18,7 @@ class TiledPass {
 
   /// Whether neighbouring blocks repeat so much of each other's work that two passes cost less.
   [[nodiscard]] bool is_wasteful() const;
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] Explanation::Pass describe(const plan::Group& group) const;
   [[nodiscard]] Launch launch(Buffers& buffers) const;
 
  private:

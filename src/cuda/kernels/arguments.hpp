@@ -219,7 +219,6 @@ struct alignas(16) BandSpan {
   u32 start;  ///< The first stored byte, a multiple of 8; or the first batch of rows.
   u32 count;
   u32 first_band;
-  u32 ends_short;  ///< Whether the last batch has 16 rows or fewer.
 };
 
 struct alignas(8) BandedResampleData {

@@ -29,11 +29,20 @@ struct BandedResample : BandedResampleData {
       start(sums);
       PIXFUSE_KEEP_LOOP
       for (u32 i = 0; i < down.count; ++i) {
-        const Chunk stored_rows = load(block.table(batches) + (8 * (down.start + i) + lane / 4));
-        if (i + 1 < down.count || down.ends_short == 0) {
-          add_batch<4>(block, across, stored_rows, down.first_band + i, sums);
-        } else {
-          add_batch<2>(block, across, stored_rows, down.first_band + i, sums);
+        if (i + 1 < down.count) {
+          const u32 row =
+              load(block.table(batches)[8 * (down.start + i + 1) + lane / 4].word + lane % 4);
+          prefetch(block.stored(Slot).row(row) + across.start);
+        }
+        int row_sums[4][4];
+        filter_rows(block, across, load(block.table(batches) + (8 * (down.start + i) + lane / 4)),
+                    row_sums);
+        const Band band = band_at(block, down.first_band + i);
+        PIXFUSE_UNROLL
+        for (int set = 0; set < 2; ++set) {
+          add_product(sums[set], band,
+                      {rounded(row_sums[0], row_sums[1], 2 * set),
+                       rounded(row_sums[2], row_sums[3], 2 * set)});
         }
       }
       const auto results =
@@ -82,84 +91,53 @@ struct BandedResample : BandedResampleData {
     }
   }
 
-  /// The batch has `Groups` of 8 stored rows, and this lane loads from one row of each.
-  template <int Groups>
-  PIXFUSE_INLINE void add_batch(const Block& block, const BandSpan& across, Chunk stored_rows,
-                                u32 band_index, int (&sums)[2][4]) const {
-    int row_sums[Groups][4];
-    start(row_sums);
-    filter_rows(block, across, stored_rows, row_sums);
-    const Band band = band_at(block, band_index);
-    PIXFUSE_UNROLL
-    for (int set = 0; set < 2; ++set) {
-      Words<2> samples{};
-      PIXFUSE_UNROLL
-      for (int j = 0; j < Groups; j += 2)
-        samples.word[j / 2] = rounded(row_sums[j], row_sums[j + 1], 2 * set);
-      add_product(sums[set], band, samples);
-    }
-  }
-
-  template <int Groups>
+  /// This lane's stored rows are one of each 8 in the batch.
   PIXFUSE_INLINE void filter_rows(const Block& block, const BandSpan& across, Chunk stored_rows,
-                                  int (&sums)[Groups][4]) const {
+                                  int (&sums)[4][4]) const {
     const Stored image = block.stored(Slot);
-    const auto add_bands = [&](auto fetch) {
-      PIXFUSE_KEEP_LOOP
-      for (u32 i = 0; i < across.count; ++i) {
-        const u32 offset = across.start + 32 * i + thread_index() % 4 * 8;
-        const Stored column{settled(image.data + offset), image.pitch};
-        Words<2> samples[Groups];
-        PIXFUSE_UNROLL
-        for (int j = 0; j < Groups; ++j)
-          samples[j] = fetch(column.row(stored_rows.word[j]), offset, j);
-        const Band band = band_at(block, across.first_band + i);
-        PIXFUSE_UNROLL
-        for (int j = 0; j < Groups; ++j) add_product(sums[j], band, samples[j]);
-      }
-    };
-
-    const u32 end = across.start + 32 * across.count;
-    if (image.aligned && end <= row_bytes) {
-      add_bands(
-          [](const u8* first, u32 /*offset*/, int /*group*/) { return load_around(first, 0); });
-    } else if (across.start >= 8 && end + 32 <= row_bytes) {
-      Words<2> ahead[Groups];
-      PIXFUSE_UNROLL
-      for (int j = 0; j < Groups; ++j) {
-        const u8* first = image.row(stored_rows.word[j]) + across.start + thread_index() % 4 * 8;
-        ahead[j] = load_around(first, skew_of(first) % 8);
-      }
-      add_bands([&](const u8* first, u32 /*offset*/, int group) {
-        return load_unaligned(first, ahead[group]);
-      });
-    } else {
-      add_bands([&](const u8* first, u32 offset, int /*group*/) {
+    const u32 margin = image.aligned ? 0 : 8;
+    const bool inside =
+        across.start >= margin && across.start + 32 * across.count + margin <= row_bytes;
+    if (!inside) {
+      add_bands(block, across, stored_rows, sums, [&](const u8* first, u32 offset) {
         return load_at_edge(first, row_bytes - 1 - offset);
       });
+    } else if (image.aligned) {
+      add_bands(block, across, stored_rows, sums, [](const u8* first, u32 /*offset*/) {
+        return load(reinterpret_cast<const Words<2>*>(first));
+      });
+    } else {
+      add_bands(block, across, stored_rows, sums,
+                [](const u8* first, u32 /*offset*/) { return load_unaligned(first); });
     }
   }
 
-  static PIXFUSE_INLINE Words<2> load_around(const u8* address, u32 skew) {
-    return load(reinterpret_cast<const Words<2>*>(address - skew));
+  template <class Fetch>
+  PIXFUSE_INLINE void add_bands(const Block& block, const BandSpan& across, Chunk stored_rows,
+                                int (&sums)[4][4], Fetch fetch) const {
+    const Stored image = block.stored(Slot);
+    u32 offset = across.start + thread_index() % 4 * 8;
+    start(sums);
+    PIXFUSE_KEEP_LOOP
+    for (u32 i = 0; i < across.count; ++i, offset += 32) {
+      const Stored column{settled(image.data + offset), image.pitch};
+      Words<2> samples[4];
+      PIXFUSE_UNROLL
+      for (int j = 0; j < 4; ++j) samples[j] = fetch(column.row(stored_rows.word[j]), offset);
+      const Band band = band_at(block, across.first_band + i);
+      PIXFUSE_UNROLL
+      for (int j = 0; j < 4; ++j) add_product(sums[j], band, samples[j]);
+    }
   }
 
-  /// `ahead` holds the aligned words that this lane's bytes start in, and is moved on to those of
-  /// the next band. The next lane has the words that they end in; for the last of a row, those are
-  /// the first lane's next.
-  static PIXFUSE_INLINE Words<2> load_unaligned(const u8* first, Words<2>& ahead) {
-    const u32 lane = thread_index() % kLanes;
-    const u32 skew = skew_of(first) % 8;
-    const Words<2> low = ahead;
-    ahead = load_around(first + 32, skew);
-    const auto high = [&](int i) {
-      return from_lane(lane % 4 == 0 ? ahead.word[i] : low.word[i], lane / 4 * 4 + (lane + 1) % 4);
-    };
-    const u32 word[] = {low.word[0], low.word[1], high(0), high(1)};
+  static PIXFUSE_INLINE Words<2> load_unaligned(const u8* address) {
+    const u32 skew = skew_of(address) % 8;
+    const Words<2> low = load(reinterpret_cast<const Words<2>*>(address - skew));
+    const Words<2> high = load(reinterpret_cast<const Words<2>*>(address - skew) + 1);
     const bool late = skew >= kWordBytes;
-    const u32 middle = late ? word[2] : word[1];
-    return {funnel_right(late ? word[1] : word[0], middle, 8 * skew),
-            funnel_right(middle, late ? word[3] : word[2], 8 * skew)};
+    const u32 middle = late ? high.word[0] : low.word[1];
+    return {funnel_right(late ? low.word[1] : low.word[0], middle, 8 * skew),
+            funnel_right(middle, late ? high.word[1] : high.word[0], 8 * skew)};
   }
 
   /// What lies past byte `last` is outside the row, and has no weight.

@@ -34,6 +34,8 @@ PIXFUSE_INLINE Pair<Wide> weigh(Pair<Number> terms, Tap tap) {
 /// the sample (times alpha, if it is a colour) and alpha.
 template <class T, bool Alpha, Division How>
 struct Blend : BlendData {
+  /// Whether a result is just `(bias + sum) >> shift`.
+  static constexpr bool kOnlyShifts = How == Division::only_shift && !Alpha;
   template <class Number>
   static PIXFUSE_INLINE auto term(const T* sample, int to_last) {
     const Number value = *sample;

@@ -60,6 +60,11 @@ PIXFUSE_INLINE T load(const T* address) {
   }
 }
 
+/// Asks for memory that will be loaded soon.
+PIXFUSE_INLINE void prefetch(const u8* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 /// For `u32`, `u64` and `double`, in shared or device memory.
 template <class T>
 PIXFUSE_INLINE void atomic_add(T* address, T value) {
@@ -125,8 +130,6 @@ PIXFUSE_INLINE void sync_warp() { __syncwarp(); }
 PIXFUSE_INLINE u32 exchange(u32 value, u32 distance) {
   return __shfl_xor_sync(~0U, value, distance);
 }
-
-PIXFUSE_INLINE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(~0U, value, lane); }
 
 PIXFUSE_INLINE u32 warp_sum(u32 value) {
 #if __CUDA_ARCH__ >= 800

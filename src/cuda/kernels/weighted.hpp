@@ -52,10 +52,15 @@ struct Weighted {
         for (int mine = 0; mine < PerThread; ++mine) {
           add_row(
               row, [&](int i) { return term(mine, i, row); }, taps.tap, sums[mine]);
-          if (done < 0) continue;
-          finished[mine] =
-              blend.finish(block, block.left + Pixel::pixel_at(x + mine * kSampleBytes),
-                           block.top + y + done, to_last, sums[mine][done]);
+          if constexpr (Blend::kOnlyShifts) {
+            // Here the bias costs nothing, as what the first product is added to.
+            if (row < Strips::kRows) sums[mine][row] += blend.bias;
+            if (done >= 0) finished[mine] = sums[mine][done] >> blend.shift;
+          } else if (done >= 0) {
+            finished[mine] =
+                blend.finish(block, block.left + Pixel::pixel_at(x + mine * kSampleBytes),
+                             block.top + y + done, to_last, sums[mine][done]);
+          }
         }
         if (done < 0) continue;
         if constexpr (PerThread == 1) {

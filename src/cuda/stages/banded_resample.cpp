@@ -148,7 +148,7 @@ class BandedResampleStage final : public StripStage {
 
   /// A block that makes much of a small image leaves most of the GPU idle.
   void complete(Work& work) const override {
-    work.waits = work.covered.width() * work.covered.height() / 2048.0;
+    work.waits = work.covered.width() * work.covered.height() / 4096.0;
   }
 
   device::BandSpan across(std::int64_t first_byte, Bands& bands) const {
@@ -159,7 +159,7 @@ class BandedResampleStage final : public StripStage {
     const auto run =
         spread(taps, places.back() + 1 - start, [&](int place) { return place - start; });
     return {static_cast<u32>(start), static_cast<u32>(run.size()),
-            bands.add(run, byte_of_row, byte_of_term), 0};
+            bands.add(run, byte_of_row, byte_of_term)};
   }
 
   device::BandSpan down(int first_row, Bands& bands, std::vector<device::Chunk>& batches) const {
@@ -170,14 +170,14 @@ class BandedResampleStage final : public StripStage {
       return std::ranges::lower_bound(rows, row) - rows.begin();
     });
     const auto first_batch = static_cast<u32>(batches.size() / 8);
-    const u32 ends_short = (rows.size() - 1) % kBandTerms < kSliceTerms ? 1 : 0;
+
     rows.resize(run.size() * kBandTerms, int{rows.back()});
     batches.resize(batches.size() + 8 * run.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       batches[(first_batch + i / kBandTerms) * 8 + i % 8].word[i % kBandTerms / 8] = rows[i];
     }
-    return {first_batch, static_cast<u32>(run.size()), bands.add(run, in_order, row_of_either_term),
-            ends_short};
+    return {first_batch, static_cast<u32>(run.size()),
+            bands.add(run, in_order, row_of_either_term)};
   }
 
   Resample resample_;

@@ -43,6 +43,11 @@ T load(const T* address) {
   return *address;
 }
 
+/// A real load, so that the sanitizer checks the address.
+inline void prefetch(const u8* address) {
+  static_cast<void>(*static_cast<const volatile u8*>(address));
+}
+
 template <class T>
 void atomic_add(T* address, T value) {
   *address += value;
@@ -97,8 +102,7 @@ inline u32 pack_saturated(int a, int b, int c, int d) {
 }
 
 inline u32 exchange(u32 value, u32 distance) { return machine->exchange(value, distance); }
-inline u32 from_lane(u32 value, u32 lane) {
-  return exchange(value, lane ^ thread_index() % kLanes);
+return exchange(value, lane ^ thread_index() % kLanes);
 }
 inline void sync_warp() { exchange(0, 0); }
 
