@@ -131,7 +131,7 @@ TEST_P(AgainstReference, ALongChain) {
 }
 
 TEST_P(AgainstReference, RandomChains) {
-  for (int seed = 0; seed < chain_count(150); ++seed) {
+  for (const int seed : chain_seeds(150)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;
   }
 }

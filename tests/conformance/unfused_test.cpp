@@ -29,7 +29,7 @@ std::vector<std::string> steps_of(const std::string& pipeline) {
 }
 
 TEST_P(Unfused, RandomChains) {
-  for (int seed = 0; seed < chain_count(40); ++seed) {
+  for (const int seed : chain_seeds(40)) {
     const Case test = random_case(seed);
     Outcome outcome;
     for (const std::string& step : steps_of(test.pipeline)) {

@@ -36,7 +36,7 @@ TEST_P(Emulated, FramesOfMixedSizesShareLaunches) {
 }
 
 TEST_P(Emulated, RandomChains) {
-  for (int seed = 0; seed < chain_count(8); ++seed) {
+  for (const int seed : chain_seeds(8)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;
   }
 }

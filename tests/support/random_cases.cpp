@@ -1,6 +1,7 @@
 #include "support/random_cases.hpp"
 
 #include <cstdlib>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "support/random_steps.hpp"
@@ -54,9 +55,14 @@ Case random_case(std::uint64_t seed) {
   return test;
 }
 
-int chain_count(int usual) {
-  const char* asked = std::getenv("PIXFUSE_TEST_CHAINS");
-  return asked != nullptr ? std::stoi(asked) : usual;
+std::vector<int> chain_seeds(int usual) {
+  const auto asked = [](const char* name, int otherwise) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::stoi(text) : otherwise;
+  };
+  std::vector<int> seeds(asked("PIXFUSE_TEST_CHAINS", usual));
+  std::iota(seeds.begin(), seeds.end(), asked("PIXFUSE_TEST_FIRST_CHAIN", 0));
+  return seeds;
 }
 
 }  // namespace pixfuse::test

@@ -14,7 +14,8 @@ Case random_case(std::uint64_t seed);
 /// Pipeline text for a kernel of random whole taps.
 std::string random_kernel(Random& random, int width, int height, int least, int greatest);
 
-/// How many random cases to run: `usual`, unless PIXFUSE_TEST_CHAINS asks for another number.
-int chain_count(int usual);
+/// The seeds of the random cases to run: `usual` of them from 0, unless PIXFUSE_TEST_CHAINS and
+/// PIXFUSE_TEST_FIRST_CHAIN ask for others.
+std::vector<int> chain_seeds(int usual);
 
 }  // namespace pixfuse::test

@@ -1,0 +1,39 @@
+// Frames large enough that most of a GPU's blocks touch no edge.
+#include "support/planned_kernels.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+class ManyBlocks : public OnEachBackend {
+ protected:
+  static void check(const std::vector<Workload>& workloads) {
+    for (const auto& [pipeline, kind] : workloads) {
+      const Format format = kind.sized(1311, 421);
+      EXPECT_TRUE(conforms(GetParam(), {pipeline, format, 2}));
+      EXPECT_TRUE(conforms(GetParam(), {pipeline, format, 1, Layout::aligned(format)}));
+    }
+  }
+};
+
+TEST_P(ManyBlocks, FoundingJobs) { check(founding_jobs()); }
+TEST_P(ManyBlocks, BranchesAndTypes) { check(branching_kernels()); }
+TEST_P(ManyBlocks, Measurements) { check(measuring_kernels()); }
+
+TEST_P(ManyBlocks, GeometryAfterWindows) {
+  check({{"box 3 | translate 700,-300 border=mirror | dilate 3", {3}},
+         {"sobel | crop 500x200 at=777,201 | flip vertical | focus tenengrad grid=7x3", {1}},
+         {"erode 2 | pad 400,150,3,300 border=symmetric | flip horizontal", {3, Type::u16}}});
+}
+
+TEST_P(ManyBlocks, Resampling) {
+  check({{"resize 437x140 filter=area", {3}},
+         {"resize 1500x900 filter=cubic | crop 1000x500", {2}},
+         {"resize 3x2 filter=lanczos", {1}},
+         {"resize 90x40 antialias=false", {4}}});
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, ManyBlocks, ::testing::Values(cuda_backend()),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace pixfuse::test
