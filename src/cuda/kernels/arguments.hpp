@@ -132,10 +132,10 @@ struct alignas(8) DenseData {
 };
 
 enum class Division {
-  only_shift,  ///< As `shift`, for sums that can neither be negative nor saturate.
-  shift,       ///< By a power of two; for `f32`, by 1.
-  divide,      //
-  by_count,    ///< By the number of pixels inside the image.
+  high_word,  ///< By 2^32, for sums that can neither be negative nor saturate.
+  shift,      ///< By a power of two; for `f32`, by 1.
+  divide,     //
+  by_count,   ///< By the number of pixels inside the image.
 };
 
 /// What turns the sum of a `Linear` or a `RealLinear` into a sample.

@@ -34,8 +34,8 @@ PIXFUSE_INLINE Pair<Wide> weigh(Pair<Number> terms, Tap tap) {
 /// the sample (times alpha, if it is a colour) and alpha.
 template <class T, bool Alpha, Division How>
 struct Blend : BlendData {
-  /// Whether a result is just `(bias + sum) >> shift`.
-  static constexpr bool kOnlyShifts = How == Division::only_shift && !Alpha;
+  /// Whether a result is just the high word of `bias + sum`.
+  static constexpr bool kIsHighWord = How == Division::high_word && !Alpha;
   template <class Number>
   static PIXFUSE_INLINE auto term(const T* sample, int to_last) {
     const Number value = *sample;
@@ -55,8 +55,8 @@ struct Blend : BlendData {
     if constexpr (kIsReal<T>) {
       if (How == Division::shift) return sum + offset;
       return sum / (How == Division::by_count ? static_cast<float>(count) : real_divisor) + offset;
-    } else if constexpr (How == Division::only_shift) {
-      return static_cast<T>((static_cast<u64>(sum) + bias) >> shift);
+    } else if constexpr (How == Division::high_word) {
+      return static_cast<T>((static_cast<u64>(sum) + bias) >> 32);
     } else if constexpr (How == Division::by_count) {
       return static_cast<T>((static_cast<u64>(sum) + count / 2) / count);
     } else {

@@ -52,10 +52,10 @@ struct Weighted {
         for (int mine = 0; mine < PerThread; ++mine) {
           add_row(
               row, [&](int i) { return term(mine, i, row); }, taps.tap, sums[mine]);
-          if constexpr (Blend::kOnlyShifts) {
+          if constexpr (Blend::kIsHighWord) {
             // Here the bias costs nothing, as what the first product is added to.
             if (row < Strips::kRows) sums[mine][row] += blend.bias;
-            if (done >= 0) finished[mine] = sums[mine][done] >> blend.shift;
+            if (done >= 0) finished[mine] = sums[mine][done] >> 32;
           } else if (done >= 0) {
             finished[mine] =
                 blend.finish(block, block.left + Pixel::pixel_at(x + mine * kSampleBytes),

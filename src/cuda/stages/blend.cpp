@@ -26,7 +26,7 @@ Blend blend_of(const Linear& linear, Type type) {
   const SumRange sums = sum_range(linear, white(type));
   const bool stays_in_range = sums.least >= 0 && linear.bias >= 0 &&
                               (sums.greatest + linear.bias) / linear.divisor <= white(type);
-  const char* shift = stays_in_range ? "only_shift" : "shift";
+  const char* shift = stays_in_range && divisor == std::uint64_t{1} << 32 ? "high_word" : "shift";
   Blend blend = blend_of(linear, type, std::has_single_bit(divisor) ? shift : "divide");
   blend.data.bias = linear.bias;
   blend.data.divisor = linear.divisor;

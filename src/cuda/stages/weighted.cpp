@@ -1,6 +1,7 @@
 // See kernels/weighted.hpp.
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -42,6 +43,23 @@ StripShape shape_for(const Reach& reach, const Format& format, const Arithmetic&
           .bytes = bytes,
           .alignment = bytes,
           .most_rows = arithmetic.separable ? 32 : std::min(kMostDenseProducts / products, 32)};
+}
+
+/// The same window with a divisor of 2^32, which costs nothing to divide by, if its taps allow.
+Linear over_two_to_the_32(Linear linear, Type type) {
+  constexpr std::int64_t kWanted = std::int64_t{1} << 32;
+  auto* separable = std::get_if<Separable>(&linear.weights);
+  if (separable == nullptr || kWanted % linear.divisor != 0 || linear.weigh_alpha ||
+      linear.border.rule == BorderRule::shrink || linear.bias < 0 ||
+      (sum_range(linear, white(type)).greatest + linear.bias) / linear.divisor > white(type)) {
+    return linear;
+  }
+  const std::int64_t factor = kWanted / linear.divisor;
+  if (std::ranges::max(separable->column) > std::numeric_limits<int>::max() / factor) return linear;
+  for (std::int64_t& tap : separable->column) tap *= factor;
+  linear.bias *= factor;
+  linear.divisor = kWanted;
+  return linear;
 }
 
 class WeightedStage final : public StripStage {
@@ -93,7 +111,8 @@ class WeightedStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format) {
+std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format) {
+  const Linear linear = over_two_to_the_32(given, format.type);
   const auto* separable = std::get_if<Separable>(&linear.weights);
   if (!fits(linear.reach, separable != nullptr)) return nullptr;
 
