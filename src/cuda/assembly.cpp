@@ -65,7 +65,7 @@ class Assembler {
       auto read = std::make_unique<ReadStage>(id, as_rows(graph_[id].format),
                                               material_.tuning.words_in_flight);
       reads_[static_cast<int>(links_.size())] = read.get();
-      push(id, {std::move(read)});
+      push(id, {.stage = std::move(read), .is_read = true});
     }
     return true;
   }

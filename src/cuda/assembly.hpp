@@ -17,6 +17,7 @@ struct Link {
   std::vector<int> inputs = {};     ///< Earlier links. Sources have none, and come first.
   std::vector<NodeId> points = {};  ///< Packed ones, which its results go through.
   std::vector<NodeId> folded = {};  ///< The remaps that a read has taken over.
+  bool is_read = false;
   bool is_sink = false;
   bool bypasses_tile = false;  ///< Whether it is a read that nothing but a store follows.
 

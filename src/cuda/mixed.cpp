@@ -12,6 +12,30 @@ namespace {
 
 /// The frames that share one launch.
 struct Wave {
+  /// The grid is as wide and as tall as any frame's, so frames of very unlike shapes would launch
+  /// little but idle blocks.
+  [[nodiscard]] bool suits(const Launch& launch) const {
+    constexpr double kFewBlocks = 1 << 20;
+    constexpr double kMostPerBusyBlock = 16;
+    const double grid = static_cast<double>(std::max(across, launch.blocks_across)) *
+                        static_cast<double>(std::max(down, launch.blocks_down)) *
+                        static_cast<double>(frames.size() + 1);
+    return grid <=
+           kFewBlocks + kMostPerBusyBlock *
+                            static_cast<double>(busy + launch.blocks_across * launch.blocks_down);
+  }
+
+  void add(std::size_t frame, const Launch& launch) {
+    frames.push_back(frame);
+    launches.push_back(&launch);
+    across = std::max(across, launch.blocks_across);
+    down = std::max(down, launch.blocks_down);
+    busy += launch.blocks_across * launch.blocks_down;
+  }
+
+  std::int64_t across = 0;
+  std::int64_t down = 0;
+  std::int64_t busy = 0;
   std::vector<std::size_t> frames;
   std::vector<const Launch*> launches;
   std::int64_t records = 0;  ///< Where they lie in the upload.
@@ -51,13 +75,15 @@ class MixedRun {
   /// Every frame's first launch comes before any frame's second, and so on.
   void form_waves() {
     for (std::size_t step = 0;; ++step) {
-      std::map<std::string_view, Wave> by_kernel;
+      std::multimap<std::string_view, Wave> by_kernel;
       for (std::size_t frame = 0; frame < programs_.size(); ++frame) {
         if (step >= programs_[frame]->launches.size()) continue;
         const Launch& launch = programs_[frame]->launches[step];
-        Wave& wave = by_kernel[launch.mixed_source.text];
-        wave.frames.push_back(frame);
-        wave.launches.push_back(&launch);
+        const auto [first, end] = by_kernel.equal_range(launch.mixed_source.text);
+        auto wave =
+            std::find_if(first, end, [&](const auto& each) { return each.second.suits(launch); });
+        if (wave == end) wave = by_kernel.emplace(launch.mixed_source.text, Wave{});
+        wave->second.add(frame, launch);
         if (!tables_.contains(&launch)) {
           const std::int64_t offset = tables_[&launch] = reserve(launch.tables.size());
           std::ranges::copy(launch.tables, upload_.begin() + offset);
@@ -93,15 +119,10 @@ class MixedRun {
   }
 
   void launch(const Wave& wave) const {
-    std::int64_t across = 0;
-    std::int64_t down = 0;
-    for (const Launch* each : wave.launches) {
-      across = std::max(across, each->blocks_across);
-      down = std::max(down, each->blocks_down);
-    }
-    if (down <= kLongestGridSide) {
+    if (wave.down <= kLongestGridSide) {
       const std::byte* records = uploaded_ + wave.records;
-      const Grid grid{static_cast<std::uint32_t>(across), static_cast<std::uint32_t>(down),
+      const Grid grid{static_cast<std::uint32_t>(wave.across),
+                      static_cast<std::uint32_t>(wave.down),
                       static_cast<std::uint32_t>(wave.frames.size())};
       return gpu_.launch(gpu_.load(wave.launches[0]->mixed_source), grid, &records, stream_);
     }

@@ -9,7 +9,7 @@
 namespace pixfuse::cuda {
 namespace {
 
-/// The most that a source may make for each pixel of the result, if several windows follow.
+/// The most pixels that a stage may make for each of the result.
 constexpr double kMostOverlap = 4;
 
 std::string tile_name(std::size_t index) { return concat("tile", index); }
@@ -39,12 +39,16 @@ std::optional<TiledPass> TiledPass::design(const Graph& graph, const std::vector
 
 bool TiledPass::is_wasteful() const {
   const auto is_window = [](const Link& link) { return link.padding.has_value(); };
-  const auto overlaps = [&](const Placed& link) {
-    return link.needed.width() * link.needed.height() >
-           kMostOverlap * layout_.width * layout_.height;
-  };
-  return std::ranges::count_if(links_, is_window) > 1 &&
-         std::ranges::any_of(layout_.links, overlaps);
+  const bool several_windows = std::ranges::count_if(links_, is_window) > 1;
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    const Region& needed = layout_.links[i].needed;
+    // One window needs its halo read however the passes are cut.
+    if (needed.width() * needed.height() > kMostOverlap * layout_.width * layout_.height &&
+        (several_windows || !links_[i].is_read)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 Explanation::Pass TiledPass::describe(const plan::Group& group) const {

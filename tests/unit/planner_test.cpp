@@ -125,6 +125,22 @@ TEST(Explain, ListsEachPassAndItsOperations) {
   EXPECT_THAT(plan.passes[1].operations.at(1), HasSubstr("folded into the read"));
 }
 
+TEST(Explain, WorkIsNotRepeatedManyTimesForAHalo) {
+  EXPECT_EQ(on_gpu("gray | resize 3000x2000 | box 5").kernels, 2);
+  EXPECT_EQ(on_gpu("gray | resize 3000x2000 | box 201").kernels, 3);
+  EXPECT_EQ(on_gpu("gray | box 201").kernels, 1);
+}
+
+TEST(Explain, AVastReductionTakesOneAxisAtATime) {
+  EXPECT_EQ(on_gpu("resize 32x18").kernels, 1);
+  EXPECT_EQ(on_gpu("resize 1x1").kernels, 2);
+}
+
+TEST(Explain, AVeryLongRowIsNotMovedWithinAPass) {
+  EXPECT_EQ(on_gpu("box 3 | flip horizontal", {100'000, 2}).kernels, 1);
+  EXPECT_EQ(on_gpu("box 3 | flip horizontal", {100'000'000, 2}).kernels, 2);
+}
+
 TEST(Explain, SaysWhenAWindowFitsNoTile) {
   const Explanation plan = on_gpu("box 1001");
   EXPECT_EQ(plan.kernels, 2);

@@ -12,6 +12,9 @@ namespace {
 using device::kWordBytes;
 using device::u32;
 
+/// The tables take 8 bytes or more for each byte of a row.
+constexpr std::int64_t kLongestRowBytes = 1 << 20;
+
 /// One axis of a remap, as one block sees it.
 struct Axis {
   const AxisMap& map;
@@ -107,7 +110,9 @@ class MoveStage final : public StripStage {
 
 std::unique_ptr<Stage> move_stage(const Remap& remap, const Format& format) {
   const auto shrinks = [](const AxisMap& map) { return std::abs(map.step) > map.divisor; };
-  if (remap.border.rule == BorderRule::wrap || shrinks(remap.x) || shrinks(remap.y)) return nullptr;
+  if (remap.border.rule == BorderRule::wrap || shrinks(remap.x) || shrinks(remap.y) ||
+      remap.x.size * format.pixel_bytes() > kLongestRowBytes)
+    return nullptr;
   return std::make_unique<MoveStage>(remap, format);
 }
 

@@ -33,7 +33,8 @@ std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id);
 /// Only applies its packed points, which read `ratio` bytes for each that they give.
 std::unique_ptr<Stage> repack_stage(int ratio, int channels);
 
-/// Null if a block's part of the result may come from a larger part of the input.
+/// Null if a block's part of the result may come from a larger part of the input, or if its rows
+/// are very long.
 std::unique_ptr<Stage> move_stage(const Remap& remap, const Format& format);
 /// Declares the block that works on the remap's input, and returns where it does.
 Domain write_upstream(KernelWriter& kernel, const Remap& remap, const Format& input,

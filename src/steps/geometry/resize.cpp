@@ -106,6 +106,23 @@ Primitive resampling(const Step& step, const Format& source, const Size& size) {
                   source.alpha};
 }
 
+/// Back ends share work out by results. Where each result has a vast area behind it, the two axes
+/// are a primitive each, so that the first has many results. They round in between either way.
+void append_resampling(Graph& graph, Primitive primitive) {
+  constexpr std::int64_t kLargestArea = 1 << 16;
+  if (auto* both = std::get_if<Resample>(&primitive)) {
+    const std::int64_t across = both->x.source / both->x.size;
+    const std::int64_t down = both->y.source / both->y.size;
+    if (across > 1 && down > 1 && across * down > kLargestArea) {
+      Resample rows = *both;
+      rows.y.size = rows.y.source;
+      graph.append(rows);
+      both->x.source = both->x.size;
+    }
+  }
+  graph.append(std::move(primitive));
+}
+
 Size smaller_of(const Size& a, const Size& b) {
   return {std::min(a.width, b.width), std::min(a.height, b.height)};
 }
@@ -116,7 +133,7 @@ void lower(const Step& step, Graph& graph) {
   size = {std::max<std::int64_t>(size.width, 1), std::max<std::int64_t>(size.height, 1)};
   if (!step.get<bool>("enlarge")) size = smaller_of(size, {source.width, source.height});
   if (size.width != source.width || size.height != source.height) {
-    graph.append(resampling(step, source, size));
+    append_resampling(graph, resampling(step, source, size));
   }
   if (fits_by(step, "pad"))
     append_centred(graph, *named_size(step), pixel_of(step, "fill", source));

@@ -102,8 +102,6 @@ inline u32 pack_saturated(int a, int b, int c, int d) {
 }
 
 inline u32 exchange(u32 value, u32 distance) { return machine->exchange(value, distance); }
-return exchange(value, lane ^ thread_index() % kLanes);
-}
 inline void sync_warp() { exchange(0, 0); }
 
 inline u32 warp_sum(u32 value) {
