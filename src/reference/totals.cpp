@@ -43,8 +43,12 @@ void add_neighbourhood(Term term, const Frame& in, Index x, Index y, Total* tota
   };
   const auto square = [](Number value) { return value * value; };
   const Number here = at(0, 0);
-  const Number xx = at(-1, 0) - 2 * here + at(1, 0);
-  const Number yy = at(0, -1) - 2 * here + at(0, 1);
+  // For `f32`, a term is only the same everywhere if it is worked out in the order of `add_terms`.
+  const auto slope = [&](int dy) { return at(1, dy) - at(-1, dy); };
+  const auto weight = [&](int dy) { return at(-1, dy) + 2 * at(0, dy) + at(1, dy); };
+  const Number xx = at(-1, 0) + at(1, 0) - 2 * here;
+  const Number yy = at(0, -1) + at(0, 1) - 2 * here;
+  const Number laplacian = at(-1, 0) + at(1, 0) + at(0, -1) + at(0, 1) - 4 * here;
   const Number drop = at(1, 0) - at(2, 0) + at(0, 1) - at(0, 2);
   switch (term) {
     case Term::neighbour_differences:
@@ -52,13 +56,11 @@ void add_neighbourhood(Term term, const Frame& in, Index x, Index y, Total* tota
       if (y + 1 < in.format().height) add(totals[0], std::abs(at(0, 1) - here));
       break;
     case Term::sobel_energy:
-      add(totals[0],
-          square(at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1)) +
-              square(at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1)));
+      add(totals[0], square(slope(-1) + 2 * slope(0) + slope(1)) + square(weight(1) - weight(-1)));
       break;
     case Term::laplacian:
-      add(totals[0], xx + yy);
-      add(totals[1], square(xx + yy));
+      add(totals[0], laplacian);
+      add(totals[1], square(laplacian));
       break;
     case Term::modified_laplacian: add(totals[0], std::abs(xx) + std::abs(yy)); break;
     case Term::brenner: add(totals[0], square(at(2, 0) - here) + square(at(0, 2) - here)); break;

@@ -36,6 +36,23 @@ TEST_P(Measuring, Grids) {
   check_at(40, 9, {"focus gradient grid=40x9", "focus brenner grid=1x4"}, kThreeTypes);
 }
 
+TEST_P(Measuring, HugeFloatsThatCancelLeaveTheSmallOnes) {
+  // In the middle of the left column, the huge neighbours cancel: Sx is 0, and Sy is 2 (5 - 1).
+  const std::vector<double> samples{1, 0, 0, 0x1p100, 5, 0};
+  EXPECT_EQ(
+      real_result_of(GetParam(), "focus tenengrad grid=2x3", {2, 3, 1, Type::f32}, samples).at(2),
+      64);
+  for (const std::string measure : {"tenengrad", "laplacian", "modified-laplacian", "vollath"}) {
+    EXPECT_TRUE(conforms(GetParam(), {"focus " + measure + " grid=3x3",
+                                      {4, 6, 1, Type::f32},
+                                      2,
+                                      {},
+                                      {},
+                                      51467,
+                                      Oddities::some}));
+  }
+}
+
 TEST_P(Measuring, AfterOtherSteps) {
   check({"box 3 | stats", "resize scale=0.5 | focus tenengrad", "crop 30 | erode 2 | histogram",
          "absdiff $like | count"},

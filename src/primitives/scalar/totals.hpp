@@ -40,8 +40,8 @@ constexpr int total_count(Term term) {
   return term == Term::vollath ? 3 : (term == Term::laplacian ? 2 : 1);
 }
 
-/// Adds one pixel's terms. `at(dx, dy)` gives an `int`, or a `double` for `f32`; `Sum` is `i64` or
-/// `double`.
+/// Adds one pixel's terms. For `f32` the order within a term is fixed, since large samples may
+/// cancel. `at(dx, dy)` gives an `int`, or a `double` for `f32`; `Sum` is `i64` or `double`.
 template <Term Kind, class Sum, class At>
 void add_terms(const At& at, Sum* sums) {
   const auto square = [](auto value) { return static_cast<Sum>(value) * value; };
