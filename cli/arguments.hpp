@@ -1,14 +1,10 @@
 #pragma once
 
-#include <functional>
-
-#include "status.hpp"
+#include "commands.hpp"
 
 namespace pixfuse::cli {
 
-using Command = std::function<Status()>;
-
-/// The command that the arguments ask for, ready to run. Throws if they are wrong.
-Command parse_arguments(int argc, const char* const* argv);
+/// What the arguments ask for, ready to run. Throws if they are wrong.
+Action parse_arguments(int argc, const char* const* argv);
 
 }  // namespace pixfuse::cli

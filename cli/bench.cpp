@@ -1,14 +1,17 @@
 // `pixfuse bench`: times a pipeline, and compares that with copying its input and output.
 #include <iomanip>
 #include <iostream>
+#include <memory>
 
 #include "commands.hpp"
 #include "json.hpp"
 #include "loaded_pipeline.hpp"
+#include "workload.hpp"
 
 namespace pixfuse::cli {
+namespace {
 
-Status bench_command(const Workload& workload) {
+Status bench(const Workload& workload) {
   const LoadedPipeline loaded(workload.pipeline, workload.settings, workload.options);
   const Pipeline& pipeline = loaded.pipeline();
   const Timing timing = benchmark(pipeline, workload.input, workload.frames, loaded.options());
@@ -34,6 +37,15 @@ Status bench_command(const Workload& workload) {
             << std::setprecision(2) << "ratio     " << timing.ms / timing.floor_ms
             << " times the floor\n";
   return Status::done;
+}
+
+}  // namespace
+
+Action bench_command(Flags& flags) {
+  const auto workload = std::make_shared<Workload>();
+  add_workload_flags(flags, *workload);
+  flags.number("--batch", workload->frames, "Frames per call; 1 by default");
+  return [workload] { return bench(*workload); };
 }
 
 }  // namespace pixfuse::cli

@@ -1,43 +1,36 @@
-// What each command is asked to do. `arguments.cpp` fills these in, and each command has a file.
+// The commands. Each has a file of its own, in which it declares its flags.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <functional>
 
-#include "pixfuse/pixfuse.hpp"
+#include "flags.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
 
-struct RunRequest {
-  std::string pipeline;
-  std::vector<std::string> settings;  ///< Each is `name=NUMBER` or `name=@FILE`.
-  std::vector<std::string> inputs;
-  std::string output;  ///< A file, a folder, `-`, or empty.
-  std::string format;  ///< The extension for outputs that have no name of their own, or empty.
-  bool in_place = false;
-  bool json = false;
-  bool csv = false;
-  ArrayLayout layout = ArrayLayout::automatic;
-  Options options;
+/// Carries a command out, once its flags are parsed. It owns what they were stored in.
+using Action = std::function<Status()>;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  Action (*declare)(Flags& flags);
 };
 
-/// A pipeline on frames that are only described, for `explain` and `bench`.
-struct Workload {
-  std::string pipeline;
-  std::vector<std::string> settings;
-  Format input{.width = 3840, .height = 2160, .channels = 3};
-  std::int64_t frames = 1;
-  bool json = false;
-  Options options;
-};
+Action run_command(Flags& flags);
 
-Status run_command(const RunRequest& request);
-Status explain_command(const Workload& workload);
-Status bench_command(const Workload& workload);
-/// With no name, lists them all.
-Status steps_command(const std::string& name, bool markdown);
-Status devices_command();
+Action explain_command(Flags& flags);
+Action bench_command(Flags& flags);
+Action steps_command(Flags& flags);
+Action devices_command(Flags& flags);
+
+/// In the order of the help.
+inline constexpr Command kCommands[] = {
+    {"run", "Process or measure image files and folders", run_command},
+    {"explain", "Show how a pipeline would run; needs no GPU", explain_command},
+    {"bench", "Time a pipeline against the speed of memory", bench_command},
+    {"steps", "List the steps, or describe one", steps_command},
+    {"devices", "List the CPU and GPUs, or say why there is no GPU", devices_command},
+};
 
 }  // namespace pixfuse::cli

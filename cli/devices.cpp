@@ -3,15 +3,21 @@
 #include <iostream>
 
 #include "commands.hpp"
+#include "pixfuse/device.hpp"
 
 namespace pixfuse::cli {
+namespace {
 
-Status devices_command() {
+Status print_devices() {
   for (const DeviceInfo& info : devices()) {
     std::cout << std::left << std::setw(9) << to_string(info.device)
               << (info.usable ? "" : "not usable: ") << info.description << '\n';
   }
   return Status::done;
 }
+
+}  // namespace
+
+Action devices_command(Flags& /*flags*/) { return print_devices; }
 
 }  // namespace pixfuse::cli

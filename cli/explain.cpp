@@ -1,9 +1,11 @@
 // `pixfuse explain`: prints the plan, without running it.
 #include <iostream>
+#include <memory>
 
 #include "commands.hpp"
 #include "json.hpp"
 #include "loaded_pipeline.hpp"
+#include "workload.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -37,9 +39,7 @@ void print_text(const Pipeline& pipeline, const Format& input, const Explanation
   }
 }
 
-}  // namespace
-
-Status explain_command(const Workload& workload) {
+Status explain(const Workload& workload) {
   const LoadedPipeline loaded(workload.pipeline, workload.settings, workload.options);
   const Pipeline& pipeline = loaded.pipeline();
   const Explanation plan = pipeline.explain(workload.input, loaded.options());
@@ -49,6 +49,14 @@ Status explain_command(const Workload& workload) {
     print_text(pipeline, workload.input, plan);
   }
   return Status::done;
+}
+
+}  // namespace
+
+Action explain_command(Flags& flags) {
+  const auto workload = std::make_shared<Workload>();
+  add_workload_flags(flags, *workload);
+  return [workload] { return explain(*workload); };
 }
 
 }  // namespace pixfuse::cli

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <cmath>
 #include <utility>
 
+#include "flags.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -23,13 +22,8 @@ Image read_operand(const std::filesystem::path& path, const ReadOptions& options
 }
 
 double number_in(const std::string& setting, std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) {
-    refuse("--set " + setting + " is not a number; for an image, put @ before the file's name");
-  }
-  return number;
+  if (const std::optional<double> number = real_number(text)) return *number;
+  refuse("--set " + setting + " is not a number; for an image, put @ before the file's name");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "arguments.hpp"
+#include "interrupt.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -14,8 +15,10 @@ Status execute(int argc, const char* const* argv) {
     const Status status = parse_arguments(argc, argv)();
     if (std::cout.flush()) return status;
     complain("cannot write to standard output");
+  } catch (const Interruption&) {
+    return Status::interrupted;
   } catch (const Error& error) {
-    return report(error);
+    return interrupted() ? Status::interrupted : report(error);
   } catch (const std::bad_alloc&) {
     complain("out of memory");
   } catch (const std::exception& error) {
@@ -30,5 +33,7 @@ Status execute(int argc, const char* const* argv) {
 int main(int argc, char** argv) {
   // A quota on file size then gives a message, like a full disk, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  return static_cast<int>(pixfuse::cli::execute(argc, argv));
+  using namespace pixfuse::cli;
+  const Status status = execute(argc, argv);
+  return interrupted() ? interrupted_exit_status() : static_cast<int>(status);
 }

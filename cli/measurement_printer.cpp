@@ -44,7 +44,7 @@ std::string csv_text(const std::string& text) {
 std::string table_text(std::string text, std::size_t width) {
   std::replace_if(
       text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return text.append(width - width_of(text), ' ');
+  return text.append(width - std::min(width, width_of(text)), ' ');
 }
 
 /// One column, from `row` on, as nested arrays over the axes from `axis` on.
@@ -80,28 +80,28 @@ std::string number_text(double value, bool in_full) {
 
 }  // namespace
 
-MeasurementPrinter::MeasurementPrinter(const RunRequest& request)
-    : style_(request.json  ? Style::json
-             : request.csv ? Style::csv
-                           : Style::table),
+MeasurementPrinter::MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs)
+    : style_(style.json  ? Style::json
+             : style.csv ? Style::csv
+                         : Style::table),
       file_width_(kFileHeading.size()) {
-  for (const std::string& file : request.inputs)
-    file_width_ = std::max(file_width_, width_of(file));
+  for (const Input& input : inputs) file_width_ = std::max(file_width_, width_of(input.path));
 }
 
-void MeasurementPrinter::print(const std::string& file, const Measurements& measurements) {
+void MeasurementPrinter::print(const std::string& file, const Measurements& measurements,
+                               std::int64_t first_frame) {
   const std::vector<std::string>& names = measurements.names;
   const ValueTable table(names);
   if (style_ != Style::json && widths_.empty()) print_header(table);
   for (std::size_t frame = 0; frame * names.size() < measurements.values.size(); ++frame) {
     const auto values = std::span(measurements.values).subspan(frame * names.size(), names.size());
     if (style_ == Style::json) {
-      print_json(file, frame, table, values);
+      print_json(file, first_frame + frame, table, values);
       continue;
     }
     const std::size_t columns = table.columns.size();
     for (std::size_t row = 0; row * columns < values.size(); ++row) {
-      std::vector<std::string> cells{std::to_string(frame)};
+      std::vector<std::string> cells{std::to_string(first_frame + frame)};
       for (const std::size_t index : table.indices_of(row)) cells.push_back(std::to_string(index));
       for (const double value : values.subspan(row * columns, columns))
         cells.push_back(number_text(value, style_ == Style::csv));

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "commands.hpp"
+#include "inputs.hpp"
+#include "pixfuse/pipeline.hpp"
+#include "shared_flags.hpp"
 #include "value_table.hpp"
 
 namespace pixfuse::cli {
@@ -12,9 +14,11 @@ namespace pixfuse::cli {
 /// Prints the values of each frame to standard output, as soon as its file is measured.
 class MeasurementPrinter {
  public:
-  explicit MeasurementPrinter(const RunRequest& request);
+  /// A table has room for the longest path among the `inputs`.
+  MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs);
 
-  void print(const std::string& file, const Measurements& measurements);
+  void print(const std::string& file, const Measurements& measurements,
+             std::int64_t first_frame = 0);
 
  private:
   enum class Style { table, json, csv };

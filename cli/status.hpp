@@ -11,7 +11,7 @@ namespace pixfuse::cli {
 using Category = Error::Category;
 
 /// In order of gravity.
-enum class Status { done = 0, failed = 1, misused = 2 };
+enum class Status { done = 0, failed = 1, misused = 2, interrupted = 130 };
 
 /// Throws for a command that is wrong.
 [[noreturn]] void refuse(const std::string& message);

@@ -1,5 +1,6 @@
 // `pixfuse steps`: the reference of the steps, made from their descriptors.
 #include <iostream>
+#include <memory>
 #include <sstream>
 
 #include "commands.hpp"
@@ -40,9 +41,8 @@ void print_step(const StepInfo& step) {
   print_entry("Example:", step.example);
 }
 
-}  // namespace
-
-Status steps_command(const std::string& name, bool markdown) {
+/// With no name, all of them.
+Status print_steps(const std::string& name, bool markdown) {
   const std::vector<StepInfo> steps =
       name.empty() ? list_steps() : std::vector{describe_step(name)};
   if (markdown) {
@@ -56,6 +56,19 @@ Status steps_command(const std::string& name, bool markdown) {
     gap = "\n";
   }
   return Status::done;
+}
+
+}  // namespace
+
+Action steps_command(Flags& flags) {
+  struct Request {
+    std::string name;
+    bool markdown = false;
+  };
+  const auto request = std::make_shared<Request>();
+  flags.positional("NAME", request->name, "The step to describe", Flags::Need::optional);
+  flags.toggle("--markdown", request->markdown, "Print them as a reference page");
+  return [request] { return print_steps(request->name, request->markdown); };
 }
 
 }  // namespace pixfuse::cli

@@ -110,7 +110,6 @@ def test_in_place_never_replaces_another_input():
         ("- -o -", "--format"),
         ("- -o o/", "no name"),
         ("- - -o o/", "only once"),
-        (". -o o/", "is a folder"),
         ("a.npy -o out.png --json", "measurement"),
         ("a.npy -o out.png --device gpu", "use auto, cpu, cuda"),
         ("a.npy -o out.png --threads two", "whole number from 0 up"),

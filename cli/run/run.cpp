@@ -1,13 +1,15 @@
 // `pixfuse run`: takes each input through the pipeline, and writes or prints the result.
 #include <algorithm>
 #include <iostream>
+#include <memory>
 #include <optional>
 #include <span>
 
 #include "commands.hpp"
 #include "loaded_pipeline.hpp"
 #include "measurement_printer.hpp"
-#include "tasks.hpp"
+#include "run/request.hpp"
+#include "run/tasks.hpp"
 #include "text_file.hpp"
 
 namespace pixfuse::cli {
@@ -63,24 +65,30 @@ void store(const Task& task, const Image& image, ArrayLayout layout) {
   std::cout.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }
 
-}  // namespace
+/// Takes one input to its output. Throws if it fails.
+void run_task(const Task& task, const RunRequest& request, const LoadedPipeline& loaded,
+              MeasurementPrinter& printer, bool& storing) {
+  const Image image = load(task.input, request);
+  const Outcome outcome =
+      for_input(task.input, [&] { return process(image, loaded, !task.output.empty()); });
+  if (outcome.measurements) printer.print(task.input, *outcome.measurements);
+  storing = true;
+  if (outcome.image) store(task, *outcome.image, request.layout);
+}
 
-Status run_command(const RunRequest& request) {
+Status run(const RunRequest& request) {
   const LoadedPipeline loaded(request.pipeline, request.settings, request.options, request.layout);
-  const std::vector<Task> tasks = plan_tasks(request, loaded);
-  MeasurementPrinter printer(request);
+  const InputList inputs = list_inputs(request.inputs, {.excluded = request.output});
+  const std::vector<Task> tasks = plan_tasks(request, inputs, loaded);
+  MeasurementPrinter printer(request.style, inputs.files);
 
   Status status = Status::done;
+  for (const Error& error : inputs.failures) status = report(error);
   std::size_t done = 0;
   for (const Task& task : tasks) {
     bool storing = false;
     try {
-      const Image image = load(task.input, request);
-      const Outcome outcome =
-          for_input(task.input, [&] { return process(image, loaded, !task.output.empty()); });
-      if (outcome.measurements) printer.print(task.input, *outcome.measurements);
-      storing = true;
-      if (outcome.image) store(task, *outcome.image, request.layout);
+      run_task(task, request, loaded, printer, storing);
       ++done;
     } catch (const Error& error) {
       // One bad file spoils no other. A failed device or a full disk would spoil them all.
@@ -94,6 +102,14 @@ Status run_command(const RunRequest& request) {
     complain(std::to_string(done) + " of " + std::to_string(tasks.size()) + " inputs were done");
   }
   return status;
+}
+
+}  // namespace
+
+Action run_command(Flags& flags) {
+  const auto request = std::make_shared<RunRequest>();
+  add_run_flags(flags, *request);
+  return [request] { return run(*request); };
 }
 
 }  // namespace pixfuse::cli

@@ -1,4 +1,4 @@
-#include "tasks.hpp"
+#include "run/tasks.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,8 +22,6 @@ std::string plain_extension(std::string extension) {
                  [](unsigned char c) { return std::tolower(c); });
   return extension;
 }
-
-std::string extension_of(const fs::path& path) { return plain_extension(path.extension()); }
 
 bool same_format(const std::string& a, const std::string& b) {
   return (a == "jpeg" ? "jpg" : a) == (b == "jpeg" ? "jpg" : b);
@@ -61,7 +59,8 @@ std::string format_for(const std::string& input, const std::string& format) {
   return extension_of(input);
 }
 
-Task task_for(const std::string& input, const RunRequest& request) {
+Task task_for(const Input& source, const RunRequest& request) {
+  const std::string& input = source.path;
   const std::string format = plain_extension(request.format);
   if (request.output == kStandardStream) return {input, request.output, format_for(input, format)};
   if (!request.output.empty() && !is_folder(request.output)) {
@@ -69,7 +68,7 @@ Task task_for(const std::string& input, const RunRequest& request) {
   }
   if (input == kStandardStream) refuse("standard input has no name to reuse; give -o FILE or -o -");
   if (request.output.empty()) return to_file(input, input, format);
-  fs::path name = fs::path(input).filename();
+  fs::path name = source.name();
   if (!format.empty()) name.replace_extension(format);
   return {input, fs::path(request.output) / name, format_for(input, format)};
 }
@@ -124,32 +123,18 @@ void check_operands_survive(const std::vector<Task>& tasks, const ImageFiles& op
   }
 }
 
-void check_inputs(const RunRequest& request) {
-  if (std::count(request.inputs.begin(), request.inputs.end(), kStandardStream) > 1) {
-    refuse("standard input (-) can be read only once");
-  }
-  for (const std::string& input : request.inputs) {
-    if (input == kStandardStream && isatty(STDIN_FILENO) != 0) {
-      refuse("standard input is a terminal; pipe an image in, or name a file");
-    }
-    if (is_folder(input)) {
-      refuse(input + " is a folder; name its files, as in " + (fs::path(input) / "*.jpg").native());
-    }
-  }
-}
-
-void check_output_options(const RunRequest& request, bool measures) {
+void check_output_options(const RunRequest& request, const InputList& inputs, bool measures) {
   if (measures && request.output == kStandardStream) {
     refuse("the measurements go to standard output, so the image cannot; give it a file with -o");
   }
-  if (!measures && (request.json || request.csv)) {
+  if (!measures && (request.style.json || request.style.csv)) {
     refuse("--json and --csv print measurements; end the pipeline in one, as 'focus gradient'");
   }
   if (request.output.empty() && !request.in_place) {
     refuse(std::string(measures ? "--format is for images" : "this pipeline gives images") +
            "; say where they go, with -o FILE, -o DIR/ or --in-place");
   }
-  if (request.inputs.size() > 1 && !request.output.empty() && !is_folder(request.output)) {
+  if (inputs.files.size() > 1 && !request.output.empty() && !is_folder(request.output)) {
     refuse("several inputs need a folder for their outputs, as in -o results/");
   }
   if (request.output == kStandardStream && isatty(STDOUT_FILENO) != 0) {
@@ -162,23 +147,26 @@ void check_output_options(const RunRequest& request, bool measures) {
 
 }  // namespace
 
-std::vector<Task> plan_tasks(const RunRequest& request, const LoadedPipeline& loaded) {
-  check_inputs(request);
+std::vector<Task> plan_tasks(const RunRequest& request, const InputList& inputs,
+                             const LoadedPipeline& loaded) {
   const bool measures = loaded.pipeline().measures();
   std::vector<Task> tasks;
-  tasks.reserve(request.inputs.size());
+  tasks.reserve(inputs.files.size());
   if (measures && request.output.empty() && request.format.empty() && !request.in_place) {
-    for (const std::string& input : request.inputs) tasks.push_back({input});
+    for (const Input& input : inputs.files) tasks.push_back({input.path});
     return tasks;
   }
-  check_output_options(request, measures);
-  for (const std::string& input : request.inputs) tasks.push_back(task_for(input, request));
+  check_output_options(request, inputs, measures);
+  for (const Input& input : inputs.files) tasks.push_back(task_for(input, request));
   check_outputs_differ(tasks);
   check_inputs_survive(tasks, request.in_place);
   check_operands_survive(tasks, loaded.image_files());
 
   std::error_code error;
-  if (is_folder(request.output)) fs::create_directories(request.output, error);
+  for (const Task& task : tasks) {
+    if (!error && is_folder(request.output))
+      fs::create_directories(fs::path(task.output).parent_path(), error);
+  }
   if (error) {
     throw Error(Category::file, "cannot create " + request.output + ": " + error.message());
   }

@@ -5,13 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "commands.hpp"
 #include "loaded_pipeline.hpp"
+#include "run/request.hpp"
 
 namespace pixfuse::cli {
-
-/// As an input or output, standard input or output.
-inline constexpr std::string_view kStandardStream = "-";
 
 struct Task {
   std::string input;
@@ -20,6 +17,7 @@ struct Task {
 };
 
 /// Creates the output folder, once all else is in order.
-std::vector<Task> plan_tasks(const RunRequest& request, const LoadedPipeline& loaded);
+std::vector<Task> plan_tasks(const RunRequest& request, const InputList& inputs,
+                             const LoadedPipeline& loaded);
 
 }  // namespace pixfuse::cli

@@ -1,0 +1,34 @@
+// The groups of flags that several commands have.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "flags.hpp"
+#include "pixfuse/format.hpp"
+#include "pixfuse/io.hpp"
+#include "pixfuse/options.hpp"
+
+namespace pixfuse::cli {
+
+/// How results are printed.
+struct PrintStyle {
+  bool json = false;
+  bool csv = false;
+};
+
+/// PIPELINE and `--set`, for a `LoadedPipeline`.
+void add_pipeline_flags(Flags& flags, std::string& pipeline, std::vector<std::string>& settings);
+/// `--set` alone. Each setting is `name=NUMBER` or `name=@FILE`.
+void add_set_flag(Flags& flags, std::vector<std::string>& settings);
+/// `--device`, `--threads` and `--max-pixels`.
+void add_engine_flags(Flags& flags, Options& options);
+/// `--json` and `--csv`. `results` names what they print, as in "measurements".
+void add_print_flags(Flags& flags, PrintStyle& style, const std::string& results);
+/// `--layout`.
+void add_layout_flag(Flags& flags, ArrayLayout& layout);
+
+/// Sets the width and height from `WxH`, which was given to `flag`.
+void parse_size(const std::string& flag, const std::string& text, Format& format);
+
+}  // namespace pixfuse::cli
