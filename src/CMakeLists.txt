@@ -4,7 +4,7 @@ target_compile_features(pixfuse PUBLIC cxx_std_20)
 target_include_directories(pixfuse PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  core/*.cpp primitives/*.cpp steps/*.cpp plan/*.cpp reference/*.cpp engine/*.cpp)
+  core/*.cpp primitives/*.cpp steps/*.cpp plan/*.cpp reference/*.cpp engine/*.cpp focus/*.cpp)
 target_sources(pixfuse PRIVATE ${sources})
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS PIXFUSE_VERSION="${PROJECT_VERSION}")

@@ -27,6 +27,7 @@ add_test_folder(unit)
 add_test_folder(conformance)
 add_test_folder(cpu)
 add_test_folder(io)
+add_test_folder(focus)
 
 # The kernels that this program compiles and loads are sanitized, and need the run-time libraries.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)

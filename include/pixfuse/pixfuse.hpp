@@ -4,6 +4,7 @@
 #include "pixfuse/benchmark.hpp"
 #include "pixfuse/device.hpp"
 #include "pixfuse/error.hpp"
+#include "pixfuse/focus.hpp"
 #include "pixfuse/format.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/io.hpp"

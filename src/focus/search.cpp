@@ -1,0 +1,135 @@
+#include "focus/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "focus/climb.hpp"
+#include "focus/curve.hpp"
+
+namespace pixfuse::focus {
+namespace {
+
+using Sample = AutofocusResult::Sample;
+
+constexpr int kFirstScan = 7;
+constexpr int kFramesToClimb = 8;
+/// The ratio of top to floor that is worth climbing without a finer scan.
+constexpr double kEvidentRise = 1.4;
+/// A reversal of this share of the height may be the foot of a second hill.
+constexpr double kSecondHill = 0.15;
+/// The share of the hill's height that the last frame may fall short by, besides noise.
+constexpr double kShortfall = 0.1;
+
+std::vector<double> scores_by_position(std::vector<Sample> samples) {
+  std::ranges::stable_sort(samples, {}, &Sample::position);
+  std::vector<double> scores;
+  for (const Sample& sample : samples) scores.push_back(sample.score);
+  return scores;
+}
+
+bool shows_one_hill(std::span<const double> scores) {
+  const double top = std::ranges::max(scores);
+  const double floor = floor_of(scores);
+  return floor > 0 && top >= kEvidentRise * floor &&
+         largest_reversal(scores) <= kSecondHill * (top - floor);
+}
+
+}  // namespace
+
+Search::Search(const AutofocusOptions& options) : options_(options) {
+  scan(std::clamp(options.max_frames / 2, 3, kFirstScan));
+}
+
+std::optional<double> Search::next() const {
+  if (planned_.empty()) return std::nullopt;
+  return planned_.back();
+}
+
+void Search::record(double score) {
+  result_.samples.push_back({planned_.back(), score});
+  planned_.pop_back();
+  if (!planned_.empty()) return;
+  if (phase_ == Phase::scanning) {
+    judge_scan();
+  } else if (phase_ == Phase::climbing) {
+    step_up();
+  } else {
+    check(score);
+  }
+}
+
+/// Plans an even grid of `points`, of which an earlier scan has taken every other one.
+void Search::scan(int points) {
+  const int stride = result_.samples.empty() ? 1 : 2;
+  for (int i = points - stride; i >= 0; i -= stride)
+    planned_.push_back(std::lerp(options_.low, options_.high, i / (points - 1.0)));
+}
+
+void Search::judge_scan() {
+  const std::vector<double> scores = scores_by_position(finite_samples());
+  const FocusResult verdict = judge_focus(scores);
+  const int gaps = static_cast<int>(scores.size()) - 1;
+  const double step = (options_.high - options_.low) / gaps;
+
+  const bool evident = shows_one_hill(scores);
+  const bool trusted = gaps >= kFirstScan && verdict.status != FocusStatus::flat &&
+                       verdict.status != FocusStatus::weak;
+  const bool can_refine = gaps + kFramesToClimb <= frames_left() && step > 2 * options_.tolerance;
+  if (!evident && !trusted && can_refine) return scan(2 * gaps + 1);
+
+  if (!evident && verdict.status == FocusStatus::flat) {
+    result_.position = options_.start.value_or(result_.samples.back().position);
+    phase_ = Phase::ended;
+    return;
+  }
+  for (const double rival : verdict.rivals) result_.rivals.push_back(options_.low + rival * step);
+  result_.status = !verdict.rivals.empty() ? FocusStatus::multiple
+                   : evident || trusted    ? FocusStatus::ok
+                                           : FocusStatus::weak;
+  phase_ = Phase::climbing;
+  step_up();
+}
+
+void Search::step_up() {
+  const Foothold foothold = climb(finite_samples(), options_.tolerance);
+  if (foothold.next && frames_left() > 1) return planned_.push_back(*foothold.next);
+
+  result_.position = foothold.peak;
+  noise_ = foothold.noise;
+  if (result_.status == FocusStatus::ok) {
+    const double margin = std::min(foothold.peak - options_.low, options_.high - foothold.peak);
+    if (foothold.next) result_.status = FocusStatus::weak;
+    if (margin <= options_.tolerance) result_.status = FocusStatus::edge;
+  }
+  phase_ = Phase::checking;
+  planned_.push_back(foothold.peak);
+}
+
+/// A hill that is gone was a flash or a passing object, or else the stage has slipped.
+void Search::check(double score) {
+  phase_ = Phase::ended;
+  const std::vector<double> scores = scores_by_position(finite_samples());
+  const double top = std::ranges::max(scores);
+  const double allowed = kShortfall * (top - std::ranges::min(scores)) + 4 * noise_ * std::abs(top);
+  if (!(score >= top - allowed) && result_.status != FocusStatus::multiple)
+    result_.status = FocusStatus::weak;
+}
+
+std::vector<Sample> Search::finite_samples() const {
+  double lowest = std::numeric_limits<double>::max();
+  for (const Sample& sample : result_.samples) {
+    if (std::isfinite(sample.score)) lowest = std::min(lowest, sample.score);
+  }
+  std::vector<Sample> samples = result_.samples;
+  for (Sample& sample : samples) {
+    if (!std::isfinite(sample.score)) sample.score = lowest;
+  }
+  return samples;
+}
+
+int Search::frames_left() const {
+  return options_.max_frames - static_cast<int>(result_.samples.size());
+}
+
+}  // namespace pixfuse::focus

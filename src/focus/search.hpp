@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pixfuse/focus.hpp"
+
+namespace pixfuse::focus {
+
+/// Chooses where frames are taken. It scans the range ever more finely until a hill shows, climbs
+/// that, and takes a last frame at the top to see that the stage has found it again.
+class Search {
+ public:
+  /// The options have been checked, and have a tolerance.
+  explicit Search(const AutofocusOptions& options);
+
+  /// None once the search has ended.
+  [[nodiscard]] std::optional<double> next() const;
+  /// The score at `next()`.
+  void record(double score);
+
+  [[nodiscard]] const AutofocusResult& result() const { return result_; }
+
+ private:
+  enum class Phase { scanning, climbing, checking, ended };
+
+  void scan(int points);
+  void judge_scan();
+  void step_up();
+  void check(double score);
+
+  /// A score that is not finite becomes the lowest.
+  [[nodiscard]] std::vector<AutofocusResult::Sample> finite_samples() const;
+  [[nodiscard]] int frames_left() const;
+
+  AutofocusOptions options_;
+  Phase phase_ = Phase::scanning;
+  std::vector<double> planned_;  ///< The last is next.
+  double noise_ = 0;             ///< At the top, as a share of the score.
+  AutofocusResult result_;
+};
+
+}  // namespace pixfuse::focus
