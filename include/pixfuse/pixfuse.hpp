@@ -6,6 +6,7 @@
 #include "pixfuse/error.hpp"
 #include "pixfuse/focus.hpp"
 #include "pixfuse/format.hpp"
+#include "pixfuse/halo.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/io.hpp"
 #include "pixfuse/options.hpp"

@@ -19,6 +19,7 @@ class Chain {
   void append(Step step);
   void append(const Chain& next);
 
+  [[nodiscard]] const std::vector<std::shared_ptr<const Step>>& steps() const { return steps_; }
   [[nodiscard]] bool measures() const;
   /// Whether no step may follow.
   [[nodiscard]] bool is_finished() const;
