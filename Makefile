@@ -11,6 +11,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
+  pkg-config libavdevice-dev libsdl2-dev \
   libjpeg-dev libpng-dev libgtest-dev libgmock-dev libboost-context-dev python3-venv
 
 .PHONY: program demo test packages configure

@@ -13,3 +13,4 @@ set_source_files_properties(core/version.cpp PROPERTIES
 include(cpu/sources.cmake)
 include(cuda/sources.cmake)
 include(io/sources.cmake)
+include(video/sources.cmake)

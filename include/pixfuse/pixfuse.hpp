@@ -14,4 +14,5 @@
 #include "pixfuse/pipeline.hpp"
 #include "pixfuse/steps.hpp"
 #include "pixfuse/version.hpp"
+#include "pixfuse/video.hpp"
 #include "pixfuse/view.hpp"

@@ -1,0 +1,93 @@
+// What gives and takes pictures, whether it is built in or lies in the module.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "video/picture.hpp"
+
+namespace pixfuse::video {
+
+struct Ratio {
+  int numerator = 0;
+  int denominator = 1;
+
+  [[nodiscard]] double value() const { return static_cast<double>(numerator) / denominator; }
+};
+
+/// What makes a stored picture upright: a mirroring of left and right, and then the turns.
+struct Orientation {
+  bool mirrored = false;
+  int quarter_turns = 0;  ///< Clockwise, 0 to 3.
+
+  bool operator==(const Orientation&) const = default;
+};
+
+/// By the numbers of ITU-T H.273, in which 2 means that it is not stated.
+struct ColourTags {
+  int primaries = 2;
+  int transfer = 2;
+  int matrix = 2;
+  bool full_range = false;
+  int chroma_site = 0;  ///< 0 if it is not stated, else H.273's number plus 1.
+};
+
+/// What holds for all pictures of a source, and passes on to a clip that is made from them.
+struct Traits {
+  Ratio rate = {25, 1};
+  Ratio tick = {1, 25};     ///< All times are multiples of it.
+  Ratio pixel_aspect = {};  ///< 0 if it is not stated.
+  Orientation orientation = {};
+  std::optional<ColourTags> colours = {};  ///< Empty for RGB and gray.
+  std::optional<std::int64_t> frames = {};
+  bool has_sound = false;
+  bool has_subtitles = false;
+  /// Whether pictures come at their own pace, rather than as fast as they are asked for.
+  bool real_time = false;
+};
+
+/// The bytes of a file or a pipe.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  /// Gives 0 at the end, and after `cancel`.
+  virtual std::int64_t read(std::span<std::byte> into) = 0;
+  /// Empty for a pipe, which cannot `seek`.
+  [[nodiscard]] virtual std::optional<std::int64_t> size() const = 0;
+  virtual void seek(std::int64_t position) = 0;
+  /// From any thread.
+  virtual void cancel() = 0;
+};
+
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  /// Complete once `next` has given a picture.
+  [[nodiscard]] virtual Traits traits() const = 0;
+  /// In the order of display, and all for images of one format. Empty at the end.
+  virtual std::optional<Picture> next() = 0;
+  /// Makes a `next` that waits on another thread end soon.
+  virtual void cancel() {}
+};
+
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  /// Of the pictures that it takes.
+  [[nodiscard]] virtual PictureFormat format() const = 0;
+  virtual void write(const Picture& picture) = 0;
+  /// `whole` says that the source has ended too, so that sound after the last picture is kept.
+  virtual void finish(bool whole) = 0;
+  /// The notes that have arisen since the last call.
+  virtual std::vector<std::string> take_notes() = 0;
+};
+
+}  // namespace pixfuse::video

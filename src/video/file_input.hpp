@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "io/stream.hpp"
+#include "video/codec.hpp"
+
+namespace pixfuse::video {
+
+/// The name that stands for standard input or output.
+inline constexpr std::string_view kStandardStream = "-";
+
+/// Reads a file or a pipe as its bytes come, so that a pipe is never held whole.
+class FileInput final : public Input {
+ public:
+  explicit FileInput(const std::filesystem::path& path);
+  /// Another reader of the same open file, from its start. Not for a pipe.
+  FileInput(const FileInput& other);
+
+  /// Consumes nothing. Call it before any `read`.
+  bool starts_with(std::string_view text);
+
+  std::int64_t read(std::span<std::byte> into) override;
+  [[nodiscard]] std::optional<std::int64_t> size() const override { return size_; }
+  void seek(std::int64_t position) override { position_ = position; }
+  void cancel() override { cancelled_ = true; }
+
+ private:
+  std::int64_t read_pipe(std::span<std::byte> into);
+
+  std::shared_ptr<std::FILE> file_;
+  std::optional<std::int64_t> size_;
+  std::int64_t position_ = 0;
+  std::string peeked_;  ///< The first bytes of a pipe.
+  std::atomic<bool> cancelled_ = false;
+};
+
+/// Fills all of `into`, unless the input ends first. Gives the bytes read.
+std::int64_t read_fully(Input& input, std::span<std::byte> into);
+
+}  // namespace pixfuse::video

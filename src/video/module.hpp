@@ -1,0 +1,78 @@
+// All that the library knows of the module that holds FFmpeg and SDL. The module links nothing of
+// pixfuse, and reports failures as `Error`, which is inline.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "video/codec.hpp"
+
+namespace pixfuse::video {
+
+/// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
+inline constexpr int kModuleVersion = 1;
+
+struct DecodeRequest {
+  enum class Kind { file, camera, stream };
+
+  Kind kind = Kind::file;
+  std::string name = {};  ///< A device or an address. Of a file, it only hints at the container.
+  std::shared_ptr<Input> input = {};  ///< Of a file.
+  std::int64_t max_pixels = kDefaultMaxPixels;
+  int threads = 0;  ///< 0 leaves it to the codec.
+  double timeout = 0;
+
+  // A camera's mode; 0 and empty leave it as it is.
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  double fps = 0;
+  std::string encoding = {};  ///< By FFmpeg's name.
+};
+
+struct EncodeRequest {
+  std::FILE* file = nullptr;
+  std::string extension = {};
+  Format image = {};  ///< Gray, RGB or RGBA.
+  Traits traits = {};
+  std::vector<std::pair<std::string, std::string>> settings = {};
+  int threads = 0;                    ///< 0 leaves it to the codec.
+  std::shared_ptr<Input> sound = {};  ///< The clip to take the sound from, if any.
+  bool cut_start = false;             ///< Whether the first picture's time becomes 0.
+};
+
+class Screen {
+ public:
+  virtual ~Screen() = default;
+
+  [[nodiscard]] virtual std::array<int, 2> size() const = 0;
+  /// Takes packed RGB of 8 bits.
+  virtual void show(const Picture& picture) = 0;
+  virtual std::optional<char> key() = 0;
+};
+
+class Module {
+ public:
+  [[nodiscard]] virtual std::unique_ptr<Decoder> decoder(const DecodeRequest& request) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Encoder> encoder(const EncodeRequest& request) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Screen> screen(const std::string& title, int width,
+                                                       int height) const = 0;
+
+ protected:
+  ~Module() = default;
+};
+
+/// Loads it on first use. If that fails, the error says what `purpose` needs installed.
+const Module& load_module(std::string_view purpose);
+
+}  // namespace pixfuse::video
+
+/// The module's only symbol. Null if it was built for another version.
+extern "C" [[gnu::visibility("default")]] const pixfuse::video::Module* pixfuse_video_module(
+    int version);

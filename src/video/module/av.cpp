@@ -1,0 +1,168 @@
+#include "video/module/av.hpp"
+
+#include <array>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <numbers>
+#include <utility>
+
+namespace pixfuse::video {
+namespace {
+
+/// Takes a place (x, y) to (m[0] x + m[3] y, m[1] x + m[4] y).
+using DisplayMatrix = std::array<std::int32_t, 9>;
+
+thread_local std::string logged_error;
+thread_local const void* watched_speaker = nullptr;
+thread_local std::string* watched_complaint = nullptr;
+
+void log(void* speaker, int level, const char* format, va_list arguments) {
+  static const bool shown = std::getenv("PIXFUSE_VIDEO_LOG") != nullptr;
+  if (shown) {
+    va_list again;
+    va_copy(again, arguments);
+    av_log_default_callback(speaker, level, format, again);
+    va_end(again);
+  }
+  if (level > AV_LOG_ERROR) return;
+  std::array<char, 256> line{};
+  std::vsnprintf(line.data(), line.size(), format, arguments);
+  logged_error = line.data();
+  logged_error.erase(logged_error.find_last_not_of(" .!\n") + 1);
+  if (watched_complaint != nullptr && speaker == watched_speaker && watched_complaint->empty()) {
+    *watched_complaint = logged_error;
+  }
+}
+
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
+template <class T>
+std::span<const T> supported(const AVCodec& codec, AVCodecConfig what) {
+  const void* list = nullptr;
+  int count = 0;
+  avcodec_get_supported_config(nullptr, &codec, what, 0, &list, &count);
+  return {static_cast<const T*>(list), static_cast<std::size_t>(count)};
+}
+#else
+template <class T>
+std::span<const T> until(const T* list, T end) {
+  std::size_t count = 0;
+  while (list != nullptr && list[count] != end) ++count;
+  return {list, count};
+}
+#endif
+
+}  // namespace
+
+void free_io(AVIOContext* io) {
+  av_freep(&io->buffer);  // FFmpeg may have replaced the one that it was given
+  avio_context_free(&io);
+}
+
+void capture_log() { av_log_set_callback(log); }
+
+LogWatch::LogWatch(const void* speaker, std::string& complaint) {
+  watched_speaker = speaker;
+  watched_complaint = &complaint;
+}
+
+LogWatch::~LogWatch() { watched_complaint = nullptr; }
+
+std::string cause_of(int code) {
+  if (!logged_error.empty()) return std::exchange(logged_error, {});
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  av_strerror(code, text.data(), text.size());
+  return text.data();
+}
+
+int check(int code, std::string_view what, Category category) {
+  const bool full = code == AVERROR(ENOSPC) || code == AVERROR(EDQUOT) || code == AVERROR(EFBIG);
+  if (code >= 0 || full) logged_error.clear();
+  if (code < 0) fail(full ? Category::limit : category, what, ": ", cause_of(code));
+  return code;
+}
+
+Codec open_decoder(const AVStream& stream, int threads, bool low_delay) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  const AVCodec* kind = avcodec_find_decoder(id);
+  if (kind == nullptr) {
+    fail(Category::unsupported, "this FFmpeg has no decoder for its codec, ", avcodec_get_name(id));
+  }
+  Codec codec(allocated(avcodec_alloc_context3(kind)));
+  check(avcodec_parameters_to_context(codec.get(), stream.codecpar), "it cannot be decoded");
+  codec->pkt_timebase = stream.time_base;
+  codec->thread_count = threads;
+  if (low_delay) codec->thread_type = FF_THREAD_SLICE;
+  check(avcodec_open2(codec.get(), kind, nullptr), "it cannot be decoded");
+  return codec;
+}
+
+std::int64_t duration_of(const AVFrame& frame) {
+#if LIBAVUTIL_VERSION_MAJOR >= 58
+  return frame.duration;
+#else
+  return frame.pkt_duration;
+#endif
+}
+
+Orientation orientation_of(const AVStream& stream) {
+  std::size_t bytes = 0;
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+  const AVPacketSideData* side =
+      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
+                              AV_PKT_DATA_DISPLAYMATRIX);
+  const std::uint8_t* data = side == nullptr ? nullptr : side->data;
+  if (side != nullptr) bytes = side->size;
+#else
+  const std::uint8_t* data = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &bytes);
+#endif
+  DisplayMatrix m{};
+  if (data == nullptr || bytes < sizeof m) return {};
+  std::memcpy(m.data(), data, sizeof m);
+  const bool mirrored = 1.0 * m[0] * m[4] < 1.0 * m[1] * m[3];
+  const double sign = mirrored ? -1 : 1;
+  const double angle = std::atan2(sign * m[1], sign * m[0]);
+  return {mirrored, static_cast<int>(std::lround(angle / std::numbers::pi * 2) + 4) % 4};
+}
+
+void set_orientation(AVStream& stream, Orientation orientation) {
+  constexpr std::array<int, 4> kCosines{1 << 16, 0, -(1 << 16), 0};
+  const int cosine = kCosines[orientation.quarter_turns];
+  const int sine = kCosines[(orientation.quarter_turns + 3) % 4];
+  const int sign = orientation.mirrored ? -1 : 1;
+  const DisplayMatrix m{sign * cosine, sign * sine, 0, -sine, cosine, 0, 0, 0, 1 << 30};
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+  AVCodecParameters& codec = *stream.codecpar;
+  void* data = allocated(av_packet_side_data_new(&codec.coded_side_data, &codec.nb_coded_side_data,
+                                                 AV_PKT_DATA_DISPLAYMATRIX, sizeof m, 0))
+                   ->data;
+#else
+  void* data = allocated(av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof m));
+#endif
+  std::memcpy(data, m.data(), sizeof m);
+}
+
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
+std::span<const AVPixelFormat> pixel_formats(const AVCodec& codec) {
+  return supported<AVPixelFormat>(codec, AV_CODEC_CONFIG_PIX_FORMAT);
+}
+std::span<const AVSampleFormat> sample_formats(const AVCodec& codec) {
+  return supported<AVSampleFormat>(codec, AV_CODEC_CONFIG_SAMPLE_FORMAT);
+}
+std::span<const int> sample_rates(const AVCodec& codec) {
+  return supported<int>(codec, AV_CODEC_CONFIG_SAMPLE_RATE);
+}
+#else
+std::span<const AVPixelFormat> pixel_formats(const AVCodec& codec) {
+  return until(codec.pix_fmts, AV_PIX_FMT_NONE);
+}
+std::span<const AVSampleFormat> sample_formats(const AVCodec& codec) {
+  return until(codec.sample_fmts, AV_SAMPLE_FMT_NONE);
+}
+std::span<const int> sample_rates(const AVCodec& codec) {
+  return until(codec.supported_samplerates, 0);
+}
+#endif
+
+}  // namespace pixfuse::video

@@ -1,0 +1,120 @@
+// FFmpeg's objects with owners, its errors as ours, and what differs between its versions.
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "core/fail.hpp"
+#include "video/codec.hpp"
+
+namespace pixfuse::video {
+
+template <auto kFree>
+struct Free {
+  template <class T>
+  void operator()(T* object) const {
+    if constexpr (std::is_invocable_v<decltype(kFree), T**>) {
+      kFree(&object);
+    } else {
+      kFree(object);
+    }
+  }
+};
+
+template <class T, auto kFree>
+using Owned = std::unique_ptr<T, Free<kFree>>;
+
+void free_io(AVIOContext* io);
+
+using Frame = Owned<AVFrame, av_frame_free>;
+using Packet = Owned<AVPacket, av_packet_free>;
+using Codec = Owned<AVCodecContext, avcodec_free_context>;
+using Io = Owned<AVIOContext, free_io>;
+
+/// Throws for null, which is what FFmpeg's allocators give for a lack of memory.
+template <class T>
+T* allocated(T* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
+/// A context that calls back for its bytes. FFmpeg 7 made `write`'s data const.
+template <class Write>
+Io make_io(void* opaque, int (*read)(void*, std::uint8_t*, int), Write write,
+           std::int64_t (*seek)(void*, std::int64_t, int)) {
+  constexpr int kBytes = 1 << 16;
+  auto* buffer = static_cast<unsigned char*>(allocated(av_malloc(kBytes)));
+  return Io(allocated(
+      avio_alloc_context(buffer, kBytes, read == nullptr ? 1 : 0, opaque, read, write, seek)));
+}
+
+class Dictionary {
+ public:
+  Dictionary() = default;
+  Dictionary(const Dictionary&) = delete;
+  Dictionary& operator=(const Dictionary&) = delete;
+  ~Dictionary() { av_dict_free(&entries_); }
+
+  void set(const std::string& name, const std::string& value) {
+    av_dict_set(&entries_, name.c_str(), value.c_str(), 0);
+  }
+  /// For a call that takes out the entries that it knows.
+  AVDictionary** entries() { return &entries_; }
+
+ private:
+  AVDictionary* entries_ = nullptr;
+};
+
+/// Keeps FFmpeg's log off standard error, unless `PIXFUSE_VIDEO_LOG` is set. Its errors go into the
+/// messages of `check` instead.
+void capture_log();
+
+/// While it lives, keeps in `complaint` the first error that `speaker` logs on this thread. Some
+/// demuxers report damage in no other way.
+class LogWatch {
+ public:
+  LogWatch(const void* speaker, std::string& complaint);
+  LogWatch(const LogWatch&) = delete;
+  LogWatch& operator=(const LogWatch&) = delete;
+  ~LogWatch();
+};
+
+/// What this thread's last call logged as its error, or else the code's own text.
+std::string cause_of(int code);
+
+/// Throws `what` and the cause, if `code` is an error. A full disk is always a `limit`.
+int check(int code, std::string_view what, Category category = Category::file);
+
+/// With `low_delay`, threads share each frame instead of holding several back.
+Codec open_decoder(const AVStream& stream, int threads, bool low_delay);
+
+/// Sends `frame`, or null for the end, and hands each packet that is then ready to `take`.
+template <class Take>
+void encode(AVCodecContext* codec, const AVFrame* frame, AVPacket* packet, const Take& take) {
+  int code = avcodec_send_frame(codec, frame);
+  while (code >= 0 && (code = avcodec_receive_packet(codec, packet)) >= 0) take(*packet);
+  if (code != AVERROR(EAGAIN) && code != AVERROR_EOF) check(code, "the encoder failed");
+}
+
+inline AVRational rational(Ratio ratio) { return {ratio.numerator, ratio.denominator}; }
+inline Ratio ratio(AVRational value) { return {value.num, value.den}; }
+
+std::int64_t duration_of(const AVFrame& frame);
+Orientation orientation_of(const AVStream& stream);
+void set_orientation(AVStream& stream, Orientation orientation);
+
+// What an encoder takes; empty if it does not say.
+std::span<const AVPixelFormat> pixel_formats(const AVCodec& codec);
+std::span<const AVSampleFormat> sample_formats(const AVCodec& codec);
+std::span<const int> sample_rates(const AVCodec& codec);
+
+}  // namespace pixfuse::video

@@ -1,0 +1,171 @@
+#include <cmath>
+#include <exception>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "video/module/demuxer.hpp"
+#include "video/module/parts.hpp"
+#include "video/module/pixels.hpp"
+
+namespace pixfuse::video {
+namespace {
+
+using Kind = DecodeRequest::Kind;
+
+AVStream& video_stream(const Demuxer& demuxer) {
+  const int index =
+      av_find_best_stream(&demuxer.container(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  if (index < 0) fail(Category::unsupported, "it holds no video");
+  return *demuxer.streams()[index];
+}
+
+/// Whether an address names something that comes faster than it plays: a file, or segments.
+bool is_recorded(const AVFormatContext& container) {
+  const std::string_view name = container.iformat->name;
+  return container.duration > 0 || name == "hls" || name == "dash";
+}
+
+class FfmpegDecoder final : public Decoder {
+ public:
+  explicit FfmpegDecoder(const DecodeRequest& request)
+      : demuxer_(request),
+        stream_(video_stream(demuxer_)),
+        from_file_(request.kind == Kind::file),
+        codec_(open_decoder(stream_, request.threads, !from_file_)) {
+    AVFormatContext& container = demuxer_.container();
+    // A camera has only the average; for a file, the guess is the rate that its times are on.
+    AVRational rate = av_guess_frame_rate(&container, &stream_, nullptr);
+    if (rate.num <= 0 || rate.den <= 0 || av_q2d(rate) >= 1000) rate = stream_.avg_frame_rate;
+    if (rate.num > 0 && rate.den > 0) traits_.rate = ratio(rate);
+    traits_.tick = ratio(stream_.time_base);
+    traits_.orientation = orientation_of(stream_);
+    if (stream_.nb_frames > 0) traits_.frames = stream_.nb_frames;
+    for (const AVStream* stream : demuxer_.streams()) {
+      traits_.has_sound |= stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+      traits_.has_subtitles |= stream->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
+    }
+    traits_.real_time = from_file_ ? !request.input->size() : !is_recorded(container);
+    if (from_file_ && container.start_time != AV_NOPTS_VALUE) start_ = demuxer_.start(stream_);
+  }
+
+  [[nodiscard]] Traits traits() const override { return traits_; }
+  void cancel() override { demuxer_.cancel(); }
+
+  std::optional<Picture> next() override {
+    demuxer_.restart_clock();
+    Frame frame(allocated(av_frame_alloc()));
+    if (!receive(*frame)) return std::nullopt;
+    if (!first_) take_traits(*frame);
+
+    const double tick = av_q2d(stream_.time_base);
+    const std::int64_t stamp = frame->best_effort_timestamp;
+    if (!start_ && stamp != AV_NOPTS_VALUE) start_ = stamp;
+    const double time = stamp == AV_NOPTS_VALUE
+                            ? due_
+                            : (static_cast<double>(stamp) - static_cast<double>(*start_)) * tick;
+    const std::int64_t ticks = duration_of(*frame);
+    const double duration =
+        ticks > 0 ? static_cast<double>(ticks) * tick : 1 / traits_.rate.value();
+    due_ = time + duration;
+
+    Picture picture = picture_of(std::move(frame));
+    picture.time = time;
+    picture.duration = duration;
+    return picture;
+  }
+
+ private:
+  /// False at the end.
+  bool receive(AVFrame& frame) {
+    while (true) {
+      const int code = avcodec_receive_frame(codec_.get(), &frame);
+      if (code == AVERROR_EOF && failure_) std::rethrow_exception(failure_);
+      if (code == AVERROR_EOF) return false;
+      if (code == AVERROR(EAGAIN)) {
+        feed();
+      } else if (code < 0) {
+        meet_damage(cause_of(code));
+      } else {
+        if (frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+          meet_damage("part of a frame is lost");
+        }
+        return true;
+      }
+    }
+  }
+
+  void feed() {
+    bool more = false;
+    try {
+      while ((more = demuxer_.read(*packet_)) &&
+             (packet_->stream_index != stream_.index || packet_->size == 0)) {
+      }
+    } catch (const Error&) {
+      // The frames that the decoder still holds are good, and come first.
+      failure_ = std::current_exception();
+      more = false;
+    }
+    const int code = avcodec_send_packet(codec_.get(), more ? packet_.get() : nullptr);
+    if (code < 0) meet_damage(cause_of(code));
+  }
+
+  /// Cameras and streams lose data and recover, and a broadcast may start between key frames.
+  void meet_damage(const std::string& cause) const {
+    if (!from_file_ || (demuxer_.is_broadcast() && !first_)) return;
+    fail(Category::file, "it is damaged or cut short: ", cause);
+  }
+
+  void take_traits(AVFrame& frame) {
+    const Pixels pixels = Pixels::of(frame);
+    first_ = pixels.plain();
+    traits_.pixel_aspect = ratio(av_guess_sample_aspect_ratio(nullptr, &stream_, &frame));
+    if (pixels.is_yuv()) {
+      traits_.colours = {frame.color_primaries, frame.color_trc, frame.colorspace,
+                         pixels.full_range, frame.chroma_location};
+    }
+  }
+
+  /// A frame whose size or layout has changed is brought to those of the first.
+  Picture picture_of(Frame frame) {
+    const Pixels pixels = Pixels::of(*frame);
+    if (pixels.format != first_->format || pixels.width != first_->width ||
+        pixels.height != first_->height) {
+      Picture picture = pool_.take(*first_->picture_format());
+      lend(picture, *converted_);
+      scaler_.convert(*frame, pixels, *converted_, *first_);
+      return picture;
+    }
+    Picture picture{*pixels.picture_format()};
+    for (int plane = 0; plane < picture.format.planes(); ++plane) {
+      picture.planes[plane] = reinterpret_cast<std::byte*>(frame->data[plane]);
+      picture.pitches[plane] = frame->linesize[plane];
+    }
+    picture.owner = std::move(frame);
+    return picture;
+  }
+
+  Demuxer demuxer_;
+  AVStream& stream_;
+  bool from_file_;
+  Codec codec_;
+  Traits traits_;
+  Packet packet_{allocated(av_packet_alloc())};
+  std::exception_ptr failure_;
+
+  std::optional<std::int64_t> start_;  ///< The stamp of time 0.
+  double due_ = 0;                     ///< The time of a frame that has no stamp.
+
+  std::optional<Pixels> first_;
+  Scaler scaler_;
+  PicturePool pool_;
+  Frame converted_{allocated(av_frame_alloc())};
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_decoder(const DecodeRequest& request) {
+  return std::make_unique<FfmpegDecoder>(request);
+}
+
+}  // namespace pixfuse::video

@@ -1,0 +1,173 @@
+#include "video/module/demuxer.hpp"
+
+#include <cmath>
+#include <thread>
+#include <utility>
+
+namespace pixfuse::video {
+namespace {
+
+using Kind = DecodeRequest::Kind;
+
+constexpr AVRational kMicroseconds{1, AV_TIME_BASE};
+
+void ask_for_mode(const DecodeRequest& request, Dictionary& options) {
+  if (request.width != 0) options.set("video_size", concat(request.width, 'x', request.height));
+  if (!request.encoding.empty()) options.set("input_format", request.encoding);
+  if (request.fps != 0) {
+    const AVRational rate = av_d2q(request.fps, 1 << 20);
+    options.set("framerate", concat(rate.num, '/', rate.den));
+  }
+}
+
+}  // namespace
+
+Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
+  const AVInputFormat* format = nullptr;
+  if (request_.kind == Kind::camera && (format = av_find_input_format("v4l2")) == nullptr) {
+    fail(Category::unsupported, "this FFmpeg was built without V4L2; install one that has it");
+  }
+  Dictionary options;
+  AVFormatContext* context = allocated(avformat_alloc_context());
+  connect(*context, options);
+  const std::string name = (request_.kind == Kind::file ? "clip" : "") + request_.name;
+  int code = avformat_open_input(&context, name.c_str(), format, options.entries());
+  if (code < 0) fail_with(code, true);  // it has freed the context
+  container_.reset(context);
+  check_size();
+  if (request_.kind == Kind::camera) return;  // its header says all
+
+  const LogWatch watch(context, complaint_);
+  if ((code = avformat_find_stream_info(context, nullptr)) < 0) fail_with(code, true);
+  check_size();
+}
+
+void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
+  context.interrupt_callback = {
+      [](void* self) { return static_cast<Demuxer*>(self)->gave_up() ? 1 : 0; }, this};
+  if (request_.kind == Kind::camera) {
+    context.flags |= AVFMT_FLAG_NONBLOCK;  // a wait in the driver could not be cancelled
+    return ask_for_mode(request_, options);
+  }
+  if (request_.kind == Kind::stream) {
+    context.max_analyze_duration = AV_TIME_BASE / 2;  // instead of 5 s before the first frame
+    return;
+  }
+  const auto read = [](void* opaque, std::uint8_t* data, int size) {
+    auto& self = *static_cast<Demuxer*>(opaque);
+    try {
+      const std::int64_t count = self.request_.input->read(
+          {reinterpret_cast<std::byte*>(data), static_cast<std::size_t>(size)});
+      return count == 0 ? AVERROR_EOF : static_cast<int>(count);
+    } catch (...) {
+      self.input_failure_ = std::current_exception();
+      return AVERROR(EIO);
+    }
+  };
+  const auto seek = [](void* opaque, std::int64_t position, int whence) -> std::int64_t {
+    Input& input = *static_cast<Demuxer*>(opaque)->request_.input;
+    if (whence == AVSEEK_SIZE) return *input.size();
+    if (whence != SEEK_SET) return AVERROR(EINVAL);
+    input.seek(position);
+    return position;
+  };
+  io_ = make_io(this, read, nullptr, request_.input->size() ? +seek : nullptr);
+  context.pb = io_.get();
+  // A playlist, under any name, must not make it open an address or another file.
+  options.set("protocol_whitelist", "none");
+}
+
+void Demuxer::check_size() const {
+  for (const AVStream* stream : streams()) {
+    const int width = stream->codecpar->width;
+    const int height = stream->codecpar->height;
+    if (std::int64_t{width} * height > request_.max_pixels) {
+      fail(Category::limit, "its frames of ", width, 'x', height, " exceed the limit of ",
+           request_.max_pixels, " pixels; --max-pixels raises it");
+    }
+  }
+}
+
+std::int64_t Demuxer::start(const AVStream& stream) const {
+  const std::int64_t start = container_->start_time;
+  return start == AV_NOPTS_VALUE ? 0 : av_rescale_q(start, kMicroseconds, stream.time_base);
+}
+
+bool Demuxer::is_broadcast() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+
+void Demuxer::restart_clock() { started_ = Clock::now(); }
+
+void Demuxer::cancel() {
+  cancelled_ = true;
+  if (request_.input) request_.input->cancel();
+}
+
+bool Demuxer::gave_up() const {
+  const std::chrono::duration<double> waited = Clock::now() - started_.load();
+  return cancelled_ || (request_.kind != Kind::file && waited.count() > request_.timeout);
+}
+
+bool Demuxer::read(AVPacket& packet) {
+  const LogWatch watch(container_.get(), complaint_);
+  av_packet_unref(&packet);
+  int code = AVERROR_EXIT;
+  while (!gave_up() && (code = av_read_frame(container_.get(), &packet)) == AVERROR(EAGAIN)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (cancelled_) return false;
+  if (gave_up() || input_failure_ || (code < 0 && code != AVERROR_EOF)) fail_with(code, false);
+  if (request_.kind == Kind::file && !is_broadcast()) {
+    if (code == AVERROR_EOF && !complaint_.empty()) {
+      fail(Category::file, "it is damaged or cut short: ", complaint_);
+    }
+    if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0)
+      fail(Category::file, "it is damaged or cut short");
+  }
+  if (code >= 0 && is_broadcast()) close_jump(packet);
+  return code >= 0;
+}
+
+/// Where recordings were joined, times jump. One shift for all streams keeps them in step.
+void Demuxer::close_jump(AVPacket& packet) {
+  constexpr std::int64_t kBack = -AV_TIME_BASE / 10;
+  constexpr std::int64_t kForward = 10LL * AV_TIME_BASE;
+  const AVStream& stream = *streams()[packet.stream_index];
+  const AVMediaType type = stream.codecpar->codec_type;
+  if (packet.dts == AV_NOPTS_VALUE || (type != AVMEDIA_TYPE_VIDEO && type != AVMEDIA_TYPE_AUDIO)) {
+    return;
+  }
+  due_.resize(streams().size(), AV_NOPTS_VALUE);
+  std::int64_t& due = due_[packet.stream_index];
+  const std::int64_t time = av_rescale_q(packet.dts, stream.time_base, kMicroseconds);
+  if (due != AV_NOPTS_VALUE && (time + shift_ - due < kBack || time + shift_ - due > kForward)) {
+    shift_ = due - time;
+  }
+  due = time + shift_ + av_rescale_q(packet.duration, stream.time_base, kMicroseconds);
+  const std::int64_t ticks = av_rescale_q(shift_, kMicroseconds, stream.time_base);
+  packet.dts += ticks;
+  if (packet.pts != AV_NOPTS_VALUE) packet.pts += ticks;
+}
+
+void Demuxer::fail_with(int code, bool opening) const {
+  if (input_failure_) std::rethrow_exception(input_failure_);
+  const std::string cause = cause_of(code);
+  if (request_.kind == Kind::file) {
+    fail(Category::file,
+         opening ? "it is damaged, or not video: " : "it is damaged or cut short: ", cause);
+  }
+  const char* source = request_.kind == Kind::camera ? "the camera" : "the stream";
+  const Category category = request_.kind == Kind::camera ? Category::device : Category::file;
+  if (gave_up()) {
+    fail(category, source, " gave no frame for ", std::lround(std::ceil(request_.timeout)),
+         " s; check that it is on and connected");
+  }
+  if (request_.kind == Kind::camera && code == AVERROR(EBUSY)) {
+    fail(category, "the camera is busy; close the program that is using it");
+  }
+  if (request_.kind == Kind::camera && code == AVERROR(ENODEV)) {
+    fail(category, "the camera has been unplugged");
+  }
+  fail(category, source, opening ? " cannot be opened: " : " has failed: ", cause);
+}
+
+}  // namespace pixfuse::video

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "video/module.hpp"
+#include "video/module/av.hpp"
+
+namespace pixfuse::video {
+
+/// The packets of a file, a camera or a stream.
+class Demuxer {
+ public:
+  explicit Demuxer(DecodeRequest request);
+
+  [[nodiscard]] AVFormatContext& container() const { return *container_; }
+  [[nodiscard]] std::span<AVStream* const> streams() const {
+    return {container_->streams, container_->nb_streams};
+  }
+  /// When the earliest stream starts, in the ticks of this one.
+  [[nodiscard]] std::int64_t start(const AVStream& stream) const;
+  /// Whether it is of a kind that may be cut and joined anywhere, such as MPEG-TS.
+  [[nodiscard]] bool is_broadcast() const;
+
+  /// Allows the request's time-out for what follows.
+  void restart_clock();
+  /// False at the end. Throws for damage.
+  bool read(AVPacket& packet);
+  /// From any thread.
+  void cancel();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void connect(AVFormatContext& context, Dictionary& options);
+  void check_size() const;
+  [[nodiscard]] bool gave_up() const;
+  [[noreturn]] void fail_with(int code, bool opening) const;
+  void close_jump(AVPacket& packet);
+
+  DecodeRequest request_;
+  std::atomic<bool> cancelled_ = false;
+  std::atomic<Clock::time_point> started_ = Clock::now();
+  std::exception_ptr input_failure_;  ///< It cannot be thrown through FFmpeg.
+  std::string complaint_;
+  std::int64_t shift_ = 0;         ///< Of all times, in microseconds, for the jumps so far.
+  std::vector<std::int64_t> due_;  ///< The same, of each stream's next packet.
+  Io io_;
+  Owned<AVFormatContext, avformat_close_input> container_;
+};
+
+}  // namespace pixfuse::video

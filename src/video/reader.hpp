@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "pixfuse/error.hpp"
+#include "pixfuse/image.hpp"
+#include "pixfuse/pipeline.hpp"
+#include "pixfuse/video.hpp"
+#include "video/feed.hpp"
+#include "video/file_input.hpp"
+
+namespace pixfuse {
+
+struct VideoReader::State {
+  /// `file` is what `decoder` reads, if it reads a file or a pipe.
+  State(std::string name, std::unique_ptr<video::Decoder> decoder,
+        std::shared_ptr<video::FileInput> file, bool live, const VideoReadOptions& options);
+
+  std::optional<video::Feed::Entry> take();
+  void store(const video::Picture& picture, const View& into);
+
+  std::string name;
+  std::shared_ptr<video::FileInput> file;
+  VideoReadOptions options;
+  video::Traits traits;  ///< Of the frames as they are given, so after any turn.
+  Format format;
+  /// Whether the source's own last frame has been read. A writer shares it.
+  std::shared_ptr<std::atomic<bool>> exhausted = std::make_shared<std::atomic<bool>>(false);
+
+  std::optional<Prepared> turn;
+  std::optional<Image> stored;   ///< Before the turn.
+  std::optional<Image> upright;  ///< For callers who give no host memory of their own.
+  std::optional<video::Feed> feed;
+};
+
+namespace video {
+
+/// Runs `work`, and puts `name` before the message of any error.
+template <class Work>
+auto naming(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(error.category(), name + ": " + error.what());
+  }
+}
+
+}  // namespace video
+}  // namespace pixfuse

@@ -1,0 +1,230 @@
+#include "video/y4m.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/limits.hpp"
+#include "io/stream.hpp"
+#include "video/file_input.hpp"
+
+namespace pixfuse::video {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "deep samples are stored as they lie");
+
+constexpr std::string_view kFrame = "FRAME";
+constexpr int kCentred = 2;  ///< As `ColourTags::chroma_site`.
+
+struct Sampling {
+  std::string_view name;
+  int channels, shift_x, shift_y;
+};
+constexpr std::array<Sampling, 5> kSamplings{
+    {{"420", 3, 1, 1}, {"422", 3, 1, 0}, {"444", 3, 0, 0}, {"411", 3, 2, 0}, {"mono", 1, 0, 0}}};
+/// What follows `420`, by `ColourTags::chroma_site`.
+constexpr std::array<std::string_view, 4> kSites{"", "mpeg2", "jpeg", "paldv"};
+
+/// -1 if it is none.
+int whole_number(std::string_view text) {
+  int number = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? number : -1;
+}
+
+/// From `N:D`; 0 if it is not a positive ratio, which is how a file says that it does not know.
+Ratio ratio_in(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const Ratio ratio{whole_number(text.substr(0, colon)), whole_number(text.substr(colon + 1))};
+  return colon != text.npos && ratio.numerator > 0 && ratio.denominator > 0 ? ratio : Ratio{};
+}
+
+/// Takes a name such as `420jpeg`, `422p10` or `mono16` into `format`, and gives its chroma site.
+std::optional<int> take_sampling(std::string_view name, PictureFormat& format) {
+  for (const Sampling& sampling : kSamplings) {
+    if (!name.starts_with(sampling.name)) continue;
+    format.channels = sampling.channels;
+    format.shift_x = sampling.shift_x;
+    format.shift_y = sampling.shift_y;
+    name.remove_prefix(sampling.name.size());
+    if (const auto* site = std::ranges::find(kSites, name); site != kSites.end()) {
+      return static_cast<int>(site - kSites.begin());
+    }
+    format.bits = whole_number(name.substr(name.starts_with('p') ? 1 : 0));
+    if (format.bits >= 8 && format.bits <= 16) return 0;
+    break;
+  }
+  return std::nullopt;
+}
+
+class Y4mDecoder final : public Decoder {
+ public:
+  Y4mDecoder(std::shared_ptr<Input> input, std::int64_t max_pixels) : input_(std::move(input)) {
+    const std::string header = line();
+    take_header(header);
+    if (format_.width <= 0 || format_.height <= 0 || !header.ends_with('\n')) {
+      fail(Category::file, "its Y4M header is damaged: it must give a width and a height");
+    }
+    check_format(format_.image(), max_pixels);
+    traits_.real_time = !input_->size();
+    if (const auto size = input_->size()) {
+      std::int64_t bytes = std::ssize(kFrame) + 1;
+      for (int p = 0; p < format_.planes(); ++p) bytes += format_.rows(p) * format_.row_bytes(p);
+      traits_.frames = (*size - std::ssize(header)) / bytes;
+      if (traits_.frames == 0) io::fail_truncated();
+    }
+  }
+
+  [[nodiscard]] Traits traits() const override { return traits_; }
+  void cancel() override { input_->cancel(); }
+
+  std::optional<Picture> next() override {
+    const std::string marker = line();
+    if (marker.empty()) return std::nullopt;
+    if (!marker.starts_with(kFrame)) fail(Category::file, "it is damaged: FRAME is missing");
+    Picture picture = pool_.take(format_);
+    for (int plane = 0; plane < format_.planes(); ++plane) {
+      picture.pitches[plane] = format_.row_bytes(plane);  // packed, so that one read fills it
+      const std::span bytes(picture.planes[plane], format_.rows(plane) * format_.row_bytes(plane));
+      if (read_fully(*input_, bytes) < std::ssize(bytes)) io::fail_truncated();
+    }
+    picture.duration = traits_.tick.value();
+    picture.time = static_cast<double>(count_++) * picture.duration;
+    return picture;
+  }
+
+ private:
+  /// With its line break, if it has one.
+  std::string line() {
+    constexpr std::size_t kLongest = 4096;
+    std::string text;
+    std::byte byte{};
+    while (!text.ends_with('\n') && text.size() < kLongest && input_->read({&byte, 1}) == 1) {
+      text += static_cast<char>(byte);
+    }
+    return text;
+  }
+
+  void take_header(std::string_view header) {
+    ColourTags colours;
+    std::optional<bool> full_range;
+    for (std::size_t end = 0; (end = header.find_first_of(" \n")) != header.npos;
+         header.remove_prefix(end + 1)) {
+      if (end == 0) continue;
+      const char key = header[0];
+      const std::string_view value = header.substr(1, end - 1);
+      if (key == 'W') format_.width = whole_number(value);
+      if (key == 'H') format_.height = whole_number(value);
+      if (key == 'F' && ratio_in(value).numerator > 0) traits_.rate = ratio_in(value);
+      if (key == 'A') traits_.pixel_aspect = ratio_in(value);
+      if (key == 'X' && value.starts_with("COLORRANGE=")) full_range = value.ends_with("=FULL");
+      if (key == 'C') {
+        const std::optional<int> site = take_sampling(value, format_);
+        if (!site) {
+          fail(Category::unsupported, "its Y4M sampling is not 420, 422, 444, 411 or mono, of 8 ",
+               "to 16 bits; convert it to one of these");
+        }
+        colours.chroma_site = *site;
+      }
+    }
+    traits_.tick = {traits_.rate.denominator, traits_.rate.numerator};
+    colours.full_range = format_.full_range = full_range.value_or(format_.channels == 1);
+    if (format_.channels == 3) traits_.colours = colours;
+  }
+
+  std::shared_ptr<Input> input_;
+  PictureFormat format_;
+  Traits traits_;
+  PicturePool pool_;
+  std::int64_t count_ = 0;
+};
+
+/// The sampling that one of FFmpeg's names for a pixel format stands for, as in `yuv422p10le`.
+std::string sampling_of(std::string name) {
+  if (name.ends_with("le")) name.resize(name.size() - 2);
+  if (name.starts_with("gray")) return "mono" + name.substr(4);
+  if (name.ends_with('p')) name.pop_back();
+  return name.starts_with("yuv") ? name.substr(3) : "";
+}
+
+class Y4mEncoder final : public Encoder {
+ public:
+  explicit Y4mEncoder(const EncodeRequest& request)
+      : sink_(request.file),
+        format_{request.image.width, request.image.height},
+        frame_time_(1 / request.traits.rate.value()) {
+    const Traits& traits = request.traits;
+    const bool deep = request.image.type == Type::u16;
+    std::string sampling = deep ? "420p10" : "420";
+    if (request.image.channels == 1) sampling = deep ? "mono16" : "mono";
+    for (const auto& [name, value] : request.settings) {
+      if (name != "pix_fmt") fail(Category::argument, "Y4M has no setting but pix_fmt: ", name);
+      sampling = sampling_of(value);
+    }
+    if (!take_sampling(sampling, format_)) {
+      fail(Category::argument, "Y4M takes a pix_fmt such as yuv420p, yuv444p10 or gray16");
+    }
+    const ColourTags colours = traits.colours.value_or(ColourTags{});
+    const bool named_site = colours.chroma_site > 0 && colours.chroma_site < std::ssize(kSites);
+    if (sampling == "420") sampling += kSites[named_site ? colours.chroma_site : kCentred];
+    format_.full_range = format_.channels == 1 || colours.full_range;
+
+    sink_.write(
+        concat(kY4mSignature, 'W', format_.width, " H", format_.height, " F", traits.rate.numerator,
+               ':', traits.rate.denominator, " Ip A", traits.pixel_aspect.numerator, ':',
+               traits.pixel_aspect.numerator == 0 ? 0 : traits.pixel_aspect.denominator, " C",
+               sampling, " XCOLORRANGE=", format_.full_range ? "FULL\n" : "LIMITED\n"));
+    if (request.sound) notes_.emplace_back("Y4M holds no sound, so that is left out");
+    if (traits.orientation != Orientation{}) {
+      notes_.emplace_back("Y4M cannot say that its frames are to be turned");
+    }
+  }
+
+  [[nodiscard]] PictureFormat format() const override { return format_; }
+
+  void write(const Picture& picture) override {
+    if (!due_) due_ = picture.time;
+    if (!uneven_ && std::abs(picture.time - *due_) > frame_time_ / 2) {
+      uneven_ = true;
+      notes_.emplace_back("Y4M has a constant rate: every frame is kept, but not its time");
+    }
+    *due_ += frame_time_;
+
+    sink_.write(concat(kFrame, '\n'));
+    for (int plane = 0; plane < format_.planes(); ++plane) {
+      for (std::int64_t y = 0; y < format_.rows(plane); ++y) {
+        sink_.write(picture.row(plane, y), format_.row_bytes(plane));
+      }
+    }
+    // Whoever reads a pipe is waiting for this frame's end.
+    if (std::fflush(sink_.file()) != 0) io::fail_with_errno();
+  }
+
+  void finish(bool /*whole*/) override {}
+  std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
+
+ private:
+  io::Sink sink_;
+  PictureFormat format_;
+  double frame_time_;
+  std::optional<double> due_;  ///< The time that the next frame will have.
+  bool uneven_ = false;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, std::int64_t max_pixels) {
+  return std::make_unique<Y4mDecoder>(std::move(input), max_pixels);
+}
+
+std::unique_ptr<Encoder> y4m_encoder(const EncodeRequest& request) {
+  return std::make_unique<Y4mEncoder>(request);
+}
+
+}  // namespace pixfuse::video
