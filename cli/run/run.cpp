@@ -60,7 +60,7 @@ WriteOptions write_options(const Image& image, ArrayLayout layout) {
 
 void store(const Task& task, const Image& image, ArrayLayout layout) {
   const WriteOptions options = write_options(image, layout);
-  if (task.output != kStandardStream) return write(task.output, image, options);
+  if (task.output != kStandardStream) return void(write(task.output, image, options));
   const std::vector<std::byte> bytes = encode(image, task.extension, options);
   std::cout.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
 }

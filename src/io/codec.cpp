@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/fail.hpp"
 #include "core/limits.hpp"
 
 namespace pixfuse::io {
@@ -14,31 +13,35 @@ void check_header(const Format& format, const ReadOptions& options) {
   check_format(format, options.max_pixels);
 }
 
-void check_picture(const ConstView& image, const Picture& container) {
-  const auto refuse = [&](const auto&... why) {
-    fail(Category::unsupported, container.name, why...);
-  };
-  const Format& format = image.format();
-  if (image.frames() != 1) refuse(" holds one frame, not ", image.frames(), "; use .npy");
-  if (format.planar) refuse(" holds no planar images; drop the step 'planar', or use .npy");
-  if (format.type == Type::u16 && !container.holds_u16) {
-    refuse(" holds no 16-bit samples; add the step 'convert u8', or use .png");
-  }
-  if (format.type != Type::u8 && format.type != Type::u16) {
-    refuse(" holds no ", to_string(format.type),
-           " samples; add the step 'convert u8', or use .npy");
-  }
-  if (format.alpha && !container.holds_alpha)
-    refuse(" holds no alpha; add the step 'flatten', or use .png");
-  if (const int colours = format.channels - (format.alpha ? 1 : 0); colours != 1 && colours != 3) {
-    refuse(" holds gray or RGB, not ", colours, " channels without alpha; use .npy");
-  }
-}
-
 void swap_bytes(std::span<std::byte> bytes, int sample_size) {
   if (sample_size == 1) return;
   for (auto sample = bytes.begin(); sample != bytes.end(); sample += sample_size)
     std::reverse(sample, sample + sample_size);
+}
+
+bool profile_suits(std::span<const std::byte> profile, const Format& format) {
+  constexpr std::size_t kHeaderBytes = 128;
+  constexpr std::size_t kColourSpaceAt = 16;
+  if (profile.size() < kHeaderBytes) return false;
+  const std::string_view space = as_text(profile).substr(kColourSpaceAt, 4);
+  return (space == "GRAY" && colours_of(format) == 1) ||
+         (space == "RGB " && colours_of(format) == 3);
+}
+
+void pack_bits(std::span<const std::byte> row, std::byte ink, std::byte* bits) {
+  for (std::size_t x = 0; x < row.size(); x += 8) {
+    unsigned eight = 0;
+    for (std::size_t i = x; i < x + 8; ++i)
+      eight = eight << 1 | (i < row.size() && row[i] == ink ? 1 : 0);
+    bits[x / 8] = static_cast<std::byte>(eight);
+  }
+}
+
+std::optional<Resolution> resolution_of(double x, double y, double inches_per_unit) {
+  const Resolution found{x / inches_per_unit, y / inches_per_unit};
+  const auto sensible = [](double value) { return value > 1e-9 && value < 1e12; };  // not NaN
+  if (!sensible(found.x) || !sensible(found.y)) return std::nullopt;
+  return found;
 }
 
 }  // namespace pixfuse::io

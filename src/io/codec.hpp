@@ -1,13 +1,14 @@
-// What a file format provides, and the checks that all of them share. To add a format, write its
-// file, declare it here, and list it in io.cpp.
+// What a file format provides. To add one, write its decoder and encoder, declare them here, and
+// list them in probe.cpp and containers.cpp.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
-#include <vector>
 
+#include "core/fail.hpp"
 #include "io/stream.hpp"
 #include "pixfuse/io.hpp"
 
@@ -15,38 +16,102 @@ namespace pixfuse::io {
 
 static_assert(std::endian::native == std::endian::little, "the codecs swap bytes on this basis");
 
-struct Codec {
-  struct Writer {
-    std::string_view extension;
-    /// The image is in host memory, and is not BGR.
-    void (*encode)(const ConstView& image, const WriteOptions& options, Sink& sink);
-  };
+inline constexpr int kUpright = 1;
 
-  std::string_view name;
-  std::vector<std::string_view> signatures;  ///< A file starts with one of these.
-  Image (*decode)(Source& source, const ReadOptions& options);
-  std::vector<Writer> writers;
+/// A page as it is stored.
+struct Header {
+  Format format;
+  Metadata metadata = {};
+  int orientation = kUpright;      ///< As in EXIF.
+  std::int64_t scratch_bytes = 0;  ///< What decoding takes, besides the image.
 };
 
-Codec jpeg_codec();
-Codec png_codec();
-Codec pnm_codec();
-Codec npy_codec();
+/// Reads one file. Nothing that grows with a header's claims is allocated before `decode`.
+class Decoder {
+ public:
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  [[nodiscard]] virtual Stack stack() const { return {}; }
+
+  /// Makes that page the one that the calls below are about.
+  virtual Header select(std::int64_t page) = 0;
+
+  /// Throws if the file is too short for the page. It is called once the page is within the limits.
+  virtual void check_length() {}
+
+  /// Has the page shrunk while it is decoded, to no less than `least`. Returns the size it gets.
+  virtual std::optional<Size> shrink(Size /*least*/) { return std::nullopt; }
+
+  /// Fills one packed frame of host memory. The page must be selected anew before the next call.
+  virtual void decode(const View& stored) = 0;
+
+  /// Whether it has `decode_turned`, which needs no second image to turn one upright.
+  [[nodiscard]] virtual bool turns() const { return false; }
+  virtual void decode_turned(const View& /*upright*/, int /*orientation*/) {}
+};
+
+/// Writes one file. Its pages come in host memory, as RGB, and in a form that the container holds.
+class Encoder {
+ public:
+  Encoder() = default;
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  virtual ~Encoder() = default;
+
+  virtual void add(const ConstView& page, const Metadata& metadata) = 0;
+  /// `stack` agrees with the number of pages that were added.
+  virtual void finish(const Stack& /*stack*/) {}
+};
+
+/// What an encoder works with. All of it outlives the encoder.
+struct Output {
+  Sink& sink;
+  const WriteOptions& options;
+  const Stack& stack;  ///< As the caller announced it.
+  std::string_view extension;
+};
+
+using OpenDecoder = std::unique_ptr<Decoder>(Source& source, const ReadOptions& options);
+using OpenEncoder = std::unique_ptr<Encoder>(const Output& output);
+
+OpenDecoder jpeg_decoder, png_decoder, tiff_decoder, webp_decoder, bmp_decoder, pnm_decoder,
+    npy_decoder;
+OpenEncoder jpeg_encoder, png_encoder, tiff_encoder, webp_encoder, bmp_encoder, pnm_encoder,
+    npy_encoder;
 
 /// Throws unless the frames that a header claims are possible, and within the limits.
 void check_header(const Format& format, const ReadOptions& options);
 
-/// A format that holds one interleaved frame, gray or RGB.
-struct Picture {
-  std::string_view name;
-  bool holds_u16 = false;
-  bool holds_alpha = false;
-};
-
-/// Throws unless the format holds the image, naming the step that would make it fit.
-void check_picture(const ConstView& image, const Picture& container);
+/// Throws unless the order and the lengths of the axes are possible.
+void check_stack(const Stack& stack);
 
 /// Takes samples between big-endian and the machine's byte order.
 void swap_bytes(std::span<std::byte> bytes, int sample_size);
+
+/// The channels that are not alpha.
+constexpr int colours_of(const Format& format) { return format.channels - (format.alpha ? 1 : 0); }
+
+/// Whether an ICC profile is for such an image: a gray one for gray, and an RGB one for RGB.
+bool profile_suits(std::span<const std::byte> profile, const Format& format);
+
+/// Packs a row of 0 and 255 at a bit a pixel, the first pixel highest. Bits of `ink` are set.
+void pack_bits(std::span<const std::byte> row, std::byte ink, std::byte* bits);
+
+/// The resolution of so many pixels to a unit of that many inches, unless it is absurd.
+std::optional<Resolution> resolution_of(double x, double y, double inches_per_unit = 1);
+
+inline constexpr double kInchesPerMetre = 1 / 0.0254;
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline std::vector<std::byte> copy_bytes(const void* data, std::size_t size) {
+  const auto* first = static_cast<const std::byte*>(data);
+  return {first, first + size};
+}
 
 }  // namespace pixfuse::io

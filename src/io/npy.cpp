@@ -1,15 +1,13 @@
-// NumPy's .npy arrays: the only format here that holds batches, floats, planes, and 2 or 4
-// plain channels.
+// NumPy's .npy arrays: a page is a frame of the array.
 #include <algorithm>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/memory.hpp"
 #include "io/codec.hpp"
 #include "io/npy_header.hpp"
+#include "io/samples.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -27,23 +25,19 @@ struct Axes {
   }
 };
 
-Type type_of(std::string_view code) {
+SampleCode sample_code_of(std::string_view code) {
   const std::string_view kind = code.substr(std::min(code.find_first_not_of("<>|="), code.size()));
-  if (kind == "u1") return Type::u8;
-  if (kind == "u2") return Type::u16;
-  if (kind == "f2") return Type::f16;
-  if (kind == "f4") return Type::f32;
-  const char* name = kind == "f8"   ? " (float64)"
-                     : kind == "i8" ? " (int64)"
-                     : kind == "b1" ? " (bool)"
-                                    : "";
+  using enum SampleCode::Kind;
+  if (kind == "b1") return {truth, 8};
+  if (kind == "u1" || kind == "u2" || kind == "u4") return {natural, 8 * (kind[1] - '0')};
+  if (kind == "i1" || kind == "i2" || kind == "i4") return {integer, 8 * (kind[1] - '0')};
+  if (kind == "f2" || kind == "f4") return {real, 8 * (kind[1] - '0')};
+  const char* name = kind == "f8" ? " (float64)" : (kind == "i8" ? " (int64)" : "");
   fail(Category::unsupported, "arrays of type '", code, "'", name,
        " are not supported; save the array as uint8, uint16 or float32");
 }
 
 std::string type_code(Type type) {
-  if (type == Type::bf16)
-    fail(Category::unsupported, "NPY has no bf16; use 'convert f16' or 'convert f32'");
   return concat(type == Type::u8 ? '|' : '<', type == Type::u8 || type == Type::u16 ? 'u' : 'f',
                 sample_bytes(type));
 }
@@ -81,84 +75,92 @@ void set_strides(Axes& axes, std::string letters, bool fortran_order) {
   }
 }
 
-void interleave(const std::byte* samples, const Axes& axes, const View& image) {
-  const int size = sample_bytes(image.format().type);
-  for (std::int64_t frame = 0; frame < axes.frames.length; ++frame) {
-    for (std::int64_t y = 0; y < axes.rows.length; ++y) {
-      const std::int64_t row = frame * axes.frames.stride + y * axes.rows.stride;
-      std::byte* to = image.row(y, frame);
-      for (std::int64_t x = 0; x < axes.columns.length; ++x) {
-        for (std::int64_t c = 0; c < axes.channels.length; ++c, to += size) {
-          const std::int64_t index = row + x * axes.columns.stride + c * axes.channels.stride;
-          std::memcpy(to, samples + index * size, size);
-        }
+class NpyDecoder final : public Decoder {
+ public:
+  NpyDecoder(Source& source, const ReadOptions& options)
+      : source_(source),
+        header_(read_npy_header(source)),
+        start_(source.position()),
+        code_(sample_code_of(header_.type)),
+        letters_(axis_letters(header_, options.layout)) {
+    for (std::size_t i = 0; i < letters_.size(); ++i)
+      axes_.named(letters_[i]).length = header_.shape[i];
+    format_ = {axes_.columns.length, axes_.rows.length, static_cast<int>(axes_.channels.length),
+               code_.type()};
+    check_header(format_, options);
+    if (axes_.frames.length == 0) fail(Category::file, "the array has no frames");
+    const std::int64_t samples =
+        batch_bytes(format_, axes_.frames.length) / sample_bytes(format_.type);
+    if (source.remaining() < samples * size()) fail_truncated();
+    set_strides(axes_, std::string(letters_), header_.fortran_order);
+  }
+
+  [[nodiscard]] Stack stack() const override { return {.planes = axes_.frames.length}; }
+
+  Header select(std::int64_t page) override {
+    page_ = page;
+    const std::int64_t whole_file = header_.fortran_order ? source_.size() : 0;
+    return {.format = format_, .scratch_bytes = whole_file + (is_direct() ? 0 : 2 * frame_bytes())};
+  }
+
+  void decode(const View& stored) override {
+    const Memory scratch = is_direct() ? Memory() : allocate_host(frame_bytes());
+    std::byte* samples = is_direct() ? stored.data() : scratch.get();
+    const std::int64_t first = start_ + page_ * axes_.frames.stride * size();
+    if (header_.fortran_order) {  // a frame is spread over the whole file
+      interleave(source_.bytes().data() + first, samples);
+    } else if (letters_.ends_with("CHW")) {
+      const Memory planes = allocate_host(frame_bytes());
+      source_.seek(first);
+      source_.read(planes.get(), frame_bytes());
+      interleave(planes.get(), samples);
+    } else {
+      source_.seek(first);
+      source_.read(samples, frame_bytes());
+    }
+    if (header_.type.starts_with('>')) swap_bytes(std::span(samples, frame_bytes()), size());
+    if (!is_direct()) unpack_samples(samples, code_, frame_bytes() / size(), stored.data());
+  }
+
+ private:
+  [[nodiscard]] int size() const { return code_.bits / 8; }
+  [[nodiscard]] std::int64_t frame_bytes() const {
+    return format_.width * format_.height * format_.channels * size();
+  }
+  /// Whether the file's bytes can go straight into the image.
+  [[nodiscard]] bool is_direct() const { return code_.is_native() && !letters_.ends_with("CHW"); }
+
+  void interleave(const std::byte* from, std::byte* to) const {
+    for (std::int64_t y = 0; y < axes_.rows.length; ++y) {
+      for (std::int64_t x = 0; x < axes_.columns.length; ++x) {
+        const std::int64_t pixel = y * axes_.rows.stride + x * axes_.columns.stride;
+        for (std::int64_t c = 0; c < axes_.channels.length; ++c, to += size())
+          std::memcpy(to, from + (pixel + c * axes_.channels.stride) * size(), size());
       }
     }
   }
-}
 
-float from_half(std::uint16_t bits) {
-  using Limits = std::numeric_limits<float>;
-  const int exponent = bits >> 10 & 0x1f;
-  const int fraction = bits & 0x3ff;
-  float size = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : fraction + 0x400),
-                          exponent - 25);
-  if (exponent == 0x1f) size = fraction == 0 ? Limits::infinity() : Limits::quiet_NaN();
-  return (bits & 0x8000) != 0 ? -size : size;
-}
+  Source& source_;
+  NpyHeader header_;
+  std::int64_t start_;
+  SampleCode code_;
+  std::string_view letters_;
+  Axes axes_;
+  Format format_;
+  std::int64_t page_ = 0;
+};
 
-/// Pipelines take no `f16`, and `f32` holds each of its values exactly.
-Image widened(const ConstView& halves) {
-  Format format = halves.format();
-  format.type = Type::f32;
-  Image image(format, halves.frames());
-  const auto* first = reinterpret_cast<const std::uint16_t*>(halves.data());
-  std::transform(first, first + halves.frames() * halves.format().frame_bytes() / 2,
-                 reinterpret_cast<float*>(image.view().data()), from_half);
-  return image;
-}
-
-Image decode_npy(Source& source, const ReadOptions& options) {
-  const NpyHeader header = read_npy_header(source);
-  const Type type = type_of(header.type);
-  const std::string_view letters = axis_letters(header, options.layout);
-  Axes axes;
-  for (std::size_t i = 0; i < letters.size(); ++i) axes.named(letters[i]).length = header.shape[i];
-
-  const Format format{axes.columns.length, axes.rows.length, static_cast<int>(axes.channels.length),
-                      type};
-  check_header(format, options);
-  if (axes.frames.length == 0) fail(Category::file, "the array has no frames");
-  const std::int64_t bytes = batch_bytes(format, axes.frames.length);
-  if (source.remaining() < bytes) fail_truncated();
-
-  Image image(format, axes.frames.length);
-  if (letters.ends_with("CHW") || header.fortran_order) {
-    const Memory samples = allocate_host(bytes);
-    source.read(samples.get(), bytes);
-    set_strides(axes, std::string(letters), header.fortran_order);
-    interleave(samples.get(), axes, image);
-  } else {
-    source.read(image.view().data(), bytes);
-  }
-  if (header.type.starts_with('>'))
-    swap_bytes({image.view().data(), static_cast<std::size_t>(bytes)}, sample_bytes(type));
-  return type == Type::f16 ? widened(image) : std::move(image);
-}
-
-std::string_view letters_for(const ConstView& image, ArrayLayout layout) {
-  const Format& format = image.format();
+std::string_view letters_for(const Format& format, std::int64_t frames, ArrayLayout layout) {
   if (layout == ArrayLayout::automatic) {
-    if (image.frames() > 1) return format.planar ? "NCHW" : "NHWC";
+    if (frames > 1) return format.planar ? "NCHW" : "NHWC";
     return format.planar ? "CHW" : (format.channels > 1 ? "HWC" : "HW");
   }
   if (layout == ArrayLayout::nhw && format.channels > 1) {
     fail(Category::unsupported, "the layout nhw holds one channel, not ", format.channels,
          "; use nchw, or add the step 'gray'");
   }
-  if (layout == ArrayLayout::chw && image.frames() > 1) {
-    fail(Category::unsupported, "the layout chw holds one frame, not ", image.frames(),
-         "; use nchw");
+  if (layout == ArrayLayout::chw && frames > 1) {
+    fail(Category::unsupported, "the layout chw holds one frame, not ", frames, "; use nchw");
   }
   return letters_of(layout);
 }
@@ -177,25 +179,46 @@ void write_planes(const ConstView& interleaved, Sink& sink) {
   }
 }
 
-void encode_npy(const ConstView& image, const WriteOptions& options, Sink& sink) {
-  const Format& format = image.format();
-  const std::string_view letters = letters_for(image, options.layout);
-  Axes axes{{image.frames()}, {format.height}, {format.width}, {format.channels}};
-  NpyHeader header{.type = type_code(format.type), .shape = {}};
-  for (const char letter : letters) header.shape.push_back(axes.named(letter).length);
-  write_npy_header(header, sink);
-  for (std::int64_t frame = 0; frame < image.frames(); ++frame) {
-    if (letters.ends_with("CHW") && !format.planar) {
-      write_planes(image.frame(frame), sink);
-      continue;
-    }
-    for (std::int64_t y = 0; y < format.rows(); ++y)
-      sink.write(image.row(y, frame), format.row_bytes());
+class NpyEncoder final : public Encoder {
+ public:
+  explicit NpyEncoder(const Output& output) : sink_(output.sink), layout_(output.options.layout) {}
+
+  void add(const ConstView& page, const Metadata& /*metadata*/) override {
+    format_ = page.format();
+    const std::string_view letters = letters_for(format_, ++frames_, layout_);
+    if (frames_ == 1) sink_.write(header());
+    if (letters.ends_with("CHW") && !format_.planar) return write_planes(page, sink_);
+    if (page.pitch() == format_.row_bytes()) return sink_.write(page.data(), format_.frame_bytes());
+    for (std::int64_t y = 0; y < format_.rows(); ++y) sink_.write(page.row(y), format_.row_bytes());
   }
-}
+
+  void finish(const Stack& /*stack*/) override {
+    if (frames_ > 1) sink_.overwrite(0, header());
+  }
+
+ private:
+  [[nodiscard]] std::string header() const {
+    Axes axes{{frames_}, {format_.height}, {format_.width}, {format_.channels}};
+    NpyHeader header{.type = type_code(format_.type), .shape = {}};
+    for (const char letter : letters_for(format_, frames_, layout_))
+      header.shape.push_back(axes.named(letter).length);
+    return npy_header_bytes(header);
+  }
+
+  Sink& sink_;
+  ArrayLayout layout_;
+  Format format_;
+  std::int64_t frames_ = 0;
+};
 
 }  // namespace
 
-Codec npy_codec() { return {"NPY", {kNpySignature}, decode_npy, {{"npy", encode_npy}}}; }
+std::unique_ptr<Decoder> npy_decoder(Source& source, const ReadOptions& options) {
+  return std::make_unique<NpyDecoder>(source, options);
+}
+
+std::unique_ptr<Encoder> npy_encoder(const Output& output) {
+  return std::make_unique<NpyEncoder>(output);
+}
 
 }  // namespace pixfuse::io

@@ -5,13 +5,12 @@
 #include <charconv>
 
 #include "core/fail.hpp"
-#include "core/numbers.hpp"
 
 namespace pixfuse::io {
 namespace {
 
 constexpr std::int64_t kLongestHeader = 1 << 20;
-constexpr std::int64_t kDataAlignment = 64;
+constexpr std::int64_t kWrittenHeaderBytes = 128;  // as NumPy's own
 constexpr std::string_view kQuotes = "'\"";
 
 [[noreturn]] void fail_damaged(std::string_view key) {
@@ -78,16 +77,14 @@ NpyHeader read_npy_header(Source& source) {
           parse_shape(from_value(literal, "shape"))};
 }
 
-void write_npy_header(const NpyHeader& header, Sink& sink) {
+std::string npy_header_bytes(const NpyHeader& header) {
   std::string literal = concat("{'descr': '", header.type,
                                "', 'fortran_order': ", header.fortran_order ? "True" : "False",
                                ", 'shape': ", shape_text(header.shape), ", }");
-  constexpr std::int64_t kBeforeLiteral = kNpySignature.size() + 4;
-  const std::int64_t length =
-      round_up(kBeforeLiteral + std::ssize(literal) + 1, kDataAlignment) - kBeforeLiteral;
-  literal.resize(length - 1, ' ');
-  sink.write(concat(kNpySignature, '\1', '\0', static_cast<char>(length & 0xFF),
-                    static_cast<char>(length >> 8), literal, '\n'));
+  constexpr std::int64_t kLength = kWrittenHeaderBytes - std::ssize(kNpySignature) - 4;
+  expect(std::ssize(literal) < kLength, "an array's shape to fit its header");
+  literal.resize(kLength - 1, ' ');
+  return concat(kNpySignature, '\1', '\0', static_cast<char>(kLength), '\0', literal, '\n');
 }
 
 std::string shape_text(const std::vector<std::int64_t>& shape) {

@@ -20,7 +20,8 @@ struct NpyHeader {
 };
 
 NpyHeader read_npy_header(Source& source);
-void write_npy_header(const NpyHeader& header, Sink& sink);
+/// It is as long for any shape of up to four axes, so that it can be written anew at the end.
+std::string npy_header_bytes(const NpyHeader& header);
 
 /// As Python prints it: `(480, 640, 3)`.
 std::string shape_text(const std::vector<std::int64_t>& shape);

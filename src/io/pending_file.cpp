@@ -21,9 +21,9 @@ constexpr const char* kOpenFiles = "/proc/self/fd/";
 /// Null where the file system has no such files.
 File open_nameless(const fs::path& folder) {
   if (access(kOpenFiles, F_OK) != 0) return nullptr;
-  const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   if (descriptor < 0) return nullptr;
-  File file(fdopen(descriptor, "wb"));
+  File file(fdopen(descriptor, "w+b"));
   if (!file) close(descriptor);
   return file;
 }
@@ -35,6 +35,12 @@ fs::path hidden_name(const fs::path& folder) {
 }
 
 }  // namespace
+
+File open_temporary() {
+  std::error_code error;
+  File file = open_nameless(fs::temp_directory_path(error));
+  return file ? std::move(file) : File(std::tmpfile());
+}
 
 PendingFile::PendingFile(const fs::path& path) {
   std::error_code error;
@@ -56,17 +62,16 @@ PendingFile::~PendingFile() {
   if (!hidden_.empty()) unlink(hidden_.c_str());
 }
 
-void PendingFile::commit() {
+void PendingFile::commit(bool sync) {
   if (std::fflush(file()) != 0) fail_with_errno();
   if (fs::is_other(older_)) return;
 
   const int descriptor = fileno(file());
-  if (fs::exists(older_)) {
-    // Some file systems have no permissions, which is no reason to fail.
-    fchmod(descriptor, static_cast<mode_t>(older_.permissions() & fs::perms::all));
-    // Otherwise a power cut soon after the rename could lose both the old and the new content.
-    if (fsync(descriptor) != 0) fail_with_errno();
-  }
+  const bool replaces = fs::exists(older_);
+  // Some file systems have no permissions, which is no reason to fail.
+  if (replaces) fchmod(descriptor, static_cast<mode_t>(older_.permissions() & fs::perms::all));
+  // Otherwise a power cut soon after the rename could lose both the old and the new content.
+  if ((replaces || sync) && fsync(descriptor) != 0) fail_with_errno();
   if (hidden_.empty()) {  // a link cannot replace a file, so the rename is still needed
     const fs::path name = hidden_name(target_.parent_path());
     const std::string nameless = concat(kOpenFiles, descriptor);

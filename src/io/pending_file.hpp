@@ -7,6 +7,9 @@
 
 namespace pixfuse::io {
 
+/// A file with no name, to write and read back. Null if the temporary folder cannot hold one.
+File open_temporary();
+
 /// A file that is written out of sight, and takes its name only on `commit()`. Until then, any
 /// older file of that name is untouched.
 ///
@@ -22,7 +25,10 @@ class PendingFile {
 
   [[nodiscard]] std::FILE* file() const { return file_.get(); }
 
-  void commit();
+  [[nodiscard]] bool can_seek() const { return !std::filesystem::is_other(older_); }
+
+  /// The data is synced first if `sync` is set, or if a file is replaced.
+  void commit(bool sync);
 
  private:
   std::filesystem::path target_;

@@ -79,64 +79,84 @@ Format expanded_format(png_structp png, png_infop info) {
           .alpha = alpha};
 }
 
-Image decode_png(Source& source, const ReadOptions& options) {
-  Session session(Session::Mode::read, source.file());
-  png_structp png = session.png;
-  png_infop info = session.info;
-  session.trap.run([&] {
-    png_set_read_user_chunk_fn(png, nullptr, on_unknown_chunk);
-    png_read_info(png, info);
-  });
-  const Format format = expanded_format(png, info);
-  check_header(format, options);
+class PngDecoder final : public Decoder {
+ public:
+  explicit PngDecoder(Source& source) : source_(source) {}
 
-  Image image(format);
-  const View view = image.view();
-  session.trap.run([&] {
-    png_set_expand(png);
-    png_set_swap(png);
-    const int passes = png_set_interlace_handling(png);
-    png_read_update_info(png, info);
-    for (int pass = 0; pass < passes; ++pass) {
-      for (std::int64_t y = 0; y < format.height; ++y) {
-        png_read_row(png, reinterpret_cast<png_bytep>(view.row(y)), nullptr);
+  Header select(std::int64_t /*page*/) override {
+    source_.seek(0);
+    session_.emplace(Session::Mode::read, source_.file());
+    session_->trap.run([&] {
+      png_set_read_user_chunk_fn(session_->png, nullptr, on_unknown_chunk);
+      png_read_info(session_->png, session_->info);
+    });
+    Header header{expanded_format(session_->png, session_->info)};
+    png_bytep exif = nullptr;
+    png_uint_32 size = 0;
+    png_get_eXIf_1(session_->png, session_->info, &size, &exif);
+    header.metadata.exif = copy_bytes(exif, size);
+    header.orientation = exif_orientation(header.metadata.exif);
+    return header;
+  }
+
+  void decode(const View& view) override {
+    png_structp png = session_->png;
+    session_->trap.run([&] {
+      png_set_expand(png);
+      png_set_swap(png);
+      const int passes = png_set_interlace_handling(png);
+      png_read_update_info(png, session_->info);
+      for (int pass = 0; pass < passes; ++pass) {
+        for (std::int64_t y = 0; y < view.format().height; ++y) {
+          png_read_row(png, reinterpret_cast<png_bytep>(view.row(y)), nullptr);
+        }
       }
-    }
-    png_read_end(png, info);
-  });
+      png_read_end(png, session_->info);
+    });
+  }
 
-  // Only now, because some writers put this chunk after the pixels.
-  png_bytep exif = nullptr;
-  png_uint_32 exif_size = 0;
-  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) check_upright({exif, exif_size});
-  return image;
-}
+ private:
+  Source& source_;
+  std::optional<Session> session_;
+};
 
-void encode_png(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
-  check_picture(image, {.name = "PNG", .holds_u16 = true, .holds_alpha = true});
-  const Format& format = image.format();
-  const int colour_type =
-      (format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) | (format.alpha ? PNG_COLOR_MASK_ALPHA : 0);
-  Session session(Session::Mode::write, sink.file());
-  png_structp png = session.png;
-  session.trap.run([&] {
-    png_set_compression_level(png, kCompressionLevel);
-    png_set_IHDR(png, session.info, static_cast<png_uint_32>(format.width),
-                 static_cast<png_uint_32>(format.height), 8 * sample_bytes(format.type),
-                 colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
-    png_write_info(png, session.info);
-    png_set_swap(png);
-    for (std::int64_t y = 0; y < format.height; ++y) {
-      png_write_row(png, reinterpret_cast<png_const_bytep>(image.row(y)));
-    }
-    png_write_end(png, nullptr);
-  });
-}
+class PngEncoder final : public Encoder {
+ public:
+  explicit PngEncoder(const Output& output) : sink_(output.sink) {}
+
+  void add(const ConstView& image, const Metadata& /*metadata*/) override {
+    const Format& format = image.format();
+    const int colour_type = (format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) |
+                            (format.alpha ? PNG_COLOR_MASK_ALPHA : 0);
+    Session session(Session::Mode::write, sink_.file());
+    png_structp png = session.png;
+    session.trap.run([&] {
+      png_set_compression_level(png, kCompressionLevel);
+      png_set_IHDR(png, session.info, static_cast<png_uint_32>(format.width),
+                   static_cast<png_uint_32>(format.height), 8 * sample_bytes(format.type),
+                   colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                   PNG_FILTER_TYPE_DEFAULT);
+      png_write_info(png, session.info);
+      png_set_swap(png);
+      for (std::int64_t y = 0; y < format.height; ++y) {
+        png_write_row(png, reinterpret_cast<png_const_bytep>(image.row(y)));
+      }
+      png_write_end(png, nullptr);
+    });
+  }
+
+ private:
+  Sink& sink_;
+};
 
 }  // namespace
 
-// The signature goes on with line ends that a transfer as text would change. libpng names that.
-Codec png_codec() { return {"PNG", {"\x89PNG"}, decode_png, {{"png", encode_png}}}; }
+std::unique_ptr<Decoder> png_decoder(Source& source, const ReadOptions& /*options*/) {
+  return std::make_unique<PngDecoder>(source);
+}
+
+std::unique_ptr<Encoder> png_encoder(const Output& output) {
+  return std::make_unique<PngEncoder>(output);
+}
 
 }  // namespace pixfuse::io

@@ -13,15 +13,18 @@ namespace pixfuse::io {
 namespace {
 
 constexpr std::byte kBlack{0};
-constexpr std::byte kWhite{255};
 
-struct Header {
+struct PnmHeader {
   bool plain = false;
   bool bitmap = false;  ///< One bit a pixel, where 1 is black.
   std::int64_t white = 1;
   Format format;
 
   [[nodiscard]] bool packs_bits() const { return bitmap && !plain; }
+  /// Of the samples. Plain ones take more.
+  [[nodiscard]] std::int64_t least_bytes() const {
+    return format.height * (packs_bits() ? ceil_div(format.width, 8) : format.row_bytes());
+  }
 };
 
 template <class... Parts>
@@ -65,10 +68,10 @@ std::int64_t read_number(Source& source) {
   return value;
 }
 
-Header read_header(Source& source) {
+PnmHeader read_header(Source& source) {
   source.get();
   const int kind = source.get() - '1';
-  Header header{.plain = kind < 3, .bitmap = kind % 3 == 0, .format = {}};
+  PnmHeader header{.plain = kind < 3, .bitmap = kind % 3 == 0, .format = {}};
   header.format.channels = kind % 3 == 2 ? 3 : 1;
   header.format.width = read_number(source);
   header.format.height = read_number(source);
@@ -80,12 +83,12 @@ Header read_header(Source& source) {
   return header;
 }
 
-[[noreturn]] void fail_above_white(std::int64_t sample, const Header& header) {
+[[noreturn]] void fail_above_white(std::int64_t sample, const PnmHeader& header) {
   fail_damaged("a sample of ", sample, " is above its maximum value of ", header.white);
 }
 
 template <class Sample>
-void read_plain(Source& source, const Header& header, std::span<Sample> samples) {
+void read_plain(Source& source, const PnmHeader& header, std::span<Sample> samples) {
   for (Sample& sample : samples) {
     const std::int64_t value = header.bitmap ? first_digit(source) : read_number(source);
     if (value > header.white) fail_above_white(value, header);
@@ -105,7 +108,7 @@ void read_bits(Source& source, const View& image) {
 }
 
 template <class Sample>
-void stretch_to_full_range(const Header& header, std::span<Sample> samples) {
+void stretch_to_full_range(const PnmHeader& header, std::span<Sample> samples) {
   std::vector<Sample> stretched;
   for (std::int64_t value = 0; value <= header.white; ++value) {
     stretched.push_back(
@@ -118,7 +121,7 @@ void stretch_to_full_range(const Header& header, std::span<Sample> samples) {
 }
 
 template <class Sample>
-void read_samples(Source& source, const Header& header, const View& image) {
+void read_samples(Source& source, const PnmHeader& header, const View& image) {
   const std::span bytes(image.data(), header.format.frame_bytes());
   const std::span samples(reinterpret_cast<Sample*>(bytes.data()), bytes.size() / sizeof(Sample));
   if (header.plain) {
@@ -132,23 +135,54 @@ void read_samples(Source& source, const Header& header, const View& image) {
   if (header.white != white(header.format.type)) stretch_to_full_range(header, samples);
 }
 
-Image decode_pnm(Source& source, const ReadOptions& options) {
-  const Header header = read_header(source);
-  const Format& format = header.format;
-  check_header(format, options);
-  const std::int64_t least_row_bytes =
-      header.packs_bits() ? ceil_div(format.width, 8) : format.row_bytes();
-  if (source.remaining() < format.height * least_row_bytes) fail_truncated();
-
-  Image image(format);
-  (format.type == Type::u8 ? read_samples<std::uint8_t>
-                           : read_samples<std::uint16_t>)(source, header, image);
-
-  if (next_visible(source) == 'P' && is_digit(source.get())) {
-    fail(Category::unsupported, "several images in one PNM are not supported; split the file");
+/// Binary images may follow one another, as FFmpeg and Ghostscript write them.
+class PnmDecoder final : public Decoder {
+ public:
+  PnmDecoder(Source& source, const ReadOptions& options) : source_(source) {
+    for (bool more = true; more;) {
+      starts_.push_back(source.position());
+      const PnmHeader header = read_header(source);
+      check_header(header.format, options);
+      if (header.plain || source.remaining() < header.least_bytes()) break;
+      source.seek(source.position() + header.least_bytes());
+      more = another_image_follows();
+    }
   }
-  return image;
-}
+
+  [[nodiscard]] Stack stack() const override { return {.planes = std::ssize(starts_)}; }
+
+  Header select(std::int64_t page) override {
+    source_.seek(starts_[page]);
+    header_ = read_header(source_);
+    return {header_.format};
+  }
+
+  void check_length() override {
+    if (source_.remaining() < header_.least_bytes()) fail_truncated();
+  }
+
+  void decode(const View& stored) override {
+    (header_.format.type == Type::u8 ? read_samples<std::uint8_t>
+                                     : read_samples<std::uint16_t>)(source_, header_, stored);
+    if (header_.plain && another_image_follows()) {
+      fail(Category::unsupported, "several images in one plain PNM are not supported; split it");
+    }
+  }
+
+ private:
+  /// If so, the source is left at its start.
+  bool another_image_follows() {
+    if (next_visible(source_) != 'P') return false;
+    const int kind = source_.get();
+    if (kind == EOF) fail_truncated();
+    source_.seek(source_.position() - 2);
+    return kind >= '1' && kind <= '6';
+  }
+
+  Source& source_;
+  std::vector<std::int64_t> starts_;
+  PnmHeader header_;
+};
 
 void write_header(std::string_view signature, const Format& format, Sink& sink) {
   sink.write(concat(signature, '\n', format.width, ' ', format.height, '\n'));
@@ -173,54 +207,37 @@ void write_samples(const ConstView& image, int channels, Sink& sink) {
   }
 }
 
-void check_gray(const ConstView& image, const Picture& container) {
-  check_picture(image, container);
-  if (image.format().channels != 1) {
-    fail(Category::unsupported, container.name,
-         " holds no colour; add the step 'gray', or use .ppm");
-  }
-}
-
-void encode_pnm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
-  check_picture(image, {.name = "PNM", .holds_u16 = true});
-  write_samples(image, image.format().channels, sink);
-}
-
-void encode_pgm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
-  check_gray(image, {.name = "PGM", .holds_u16 = true});
-  write_samples(image, 1, sink);
-}
-
-void encode_ppm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
-  check_picture(image, {.name = "PPM", .holds_u16 = true});
-  write_samples(image, 3, sink);
-}
-
-void encode_pbm(const ConstView& image, const WriteOptions& /*options*/, Sink& sink) {
-  check_gray(image, {"PBM"});
+void write_bits(const ConstView& image, Sink& sink) {
   const Format& format = image.format();
   write_header("P4", format, sink);
-  std::vector<std::byte> bits;
+  std::vector<std::byte> bits(ceil_div(format.width, 8));
   for (std::int64_t y = 0; y < format.height; ++y) {
-    bits.assign(ceil_div(format.width, 8), std::byte{0});
-    for (std::int64_t x = 0; x < format.width; ++x) {
-      const std::byte sample = image.row(y)[x];
-      if (sample != kBlack && sample != kWhite) {
-        fail(Category::unsupported, "PBM holds only 0 and 255; add a 'threshold', or use .pgm");
-      }
-      if (sample == kBlack) bits[x / 8] |= std::byte{0x80} >> x % 8;
-    }
+    pack_bits(std::span(image.row(y), format.width), kBlack, bits.data());
     sink.write(bits.data(), std::ssize(bits));
   }
 }
 
+class PnmEncoder final : public Encoder {
+ public:
+  explicit PnmEncoder(const Output& output) : output_(output) {}
+
+  void add(const ConstView& page, const Metadata& /*metadata*/) override {
+    if (output_.options.bits == 1) return write_bits(page, output_.sink);
+    write_samples(page, output_.extension == "ppm" ? 3 : page.format().channels, output_.sink);
+  }
+
+ private:
+  Output output_;
+};
+
 }  // namespace
 
-Codec pnm_codec() {
-  return {"PNM",
-          {"P1", "P2", "P3", "P4", "P5", "P6"},
-          decode_pnm,
-          {{"pnm", encode_pnm}, {"pbm", encode_pbm}, {"pgm", encode_pgm}, {"ppm", encode_ppm}}};
+std::unique_ptr<Decoder> pnm_decoder(Source& source, const ReadOptions& options) {
+  return std::make_unique<PnmDecoder>(source, options);
+}
+
+std::unique_ptr<Encoder> pnm_encoder(const Output& output) {
+  return std::make_unique<PnmEncoder>(output);
 }
 
 }  // namespace pixfuse::io

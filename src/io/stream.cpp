@@ -2,8 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
+#include <new>
 #include <system_error>
 
 #include "core/fail.hpp"
@@ -43,10 +46,24 @@ void Source::open_memory(std::span<const std::byte> bytes) {
   const void* data = bytes.empty() ? static_cast<const void*>("") : bytes.data();
   file_.reset(fmemopen(const_cast<void*>(data), bytes.size(), "r"));
   if (!file_) fail_with_errno();
+  bytes_ = bytes;
   size_ = std::ssize(bytes);
 }
 
-std::int64_t Source::remaining() const { return size_ - ftello(file()); }
+void Source::seek(std::int64_t position) {
+  if (position < 0 || position > size_) fail_truncated();
+  if (fseeko(file(), position, SEEK_SET) != 0) fail_with_errno();
+}
+
+std::span<const std::byte> Source::bytes() {
+  if (in_memory()) return bytes_;
+  const std::int64_t before = position();
+  loaded_ = allocate_host(size_);
+  seek(0);
+  read(loaded_.get(), size_);
+  seek(before);
+  return bytes_ = {loaded_.get(), static_cast<std::size_t>(size_)};
+}
 
 std::string Source::peek(std::size_t count) {
   const off_t position = ftello(file());
@@ -62,8 +79,48 @@ void Source::read(void* into, std::int64_t count) {
   fail_truncated();
 }
 
+File open_in_memory(std::vector<std::byte>& bytes) {
+  struct Cursor {
+    std::vector<std::byte>* bytes;
+    std::size_t at = 0;
+  };
+  cookie_io_functions_t functions{};
+  functions.write = [](void* cookie, const char* data, std::size_t size) -> ssize_t {
+    auto& [all, at] = *static_cast<Cursor*>(cookie);
+    try {
+      all->resize(std::max(all->size(), at + size));
+    } catch (const std::bad_alloc&) {
+      return 0;  // the caller is C; malloc has set errno
+    }
+    std::memcpy(all->data() + at, data, size);
+    at += size;
+    return static_cast<ssize_t>(size);
+  };
+  functions.seek = [](void* cookie, off64_t* offset, int whence) {
+    auto& [all, at] = *static_cast<Cursor*>(cookie);
+    at = *offset + (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? at : all->size());
+    *offset = static_cast<off64_t>(at);
+    return 0;
+  };
+  functions.close = [](void* cookie) {
+    delete static_cast<Cursor*>(cookie);
+    return 0;
+  };
+  auto* cursor = new Cursor{&bytes};
+  File file(fopencookie(cursor, "w", functions));
+  if (file) return file;
+  delete cursor;
+  fail_with_errno();
+}
+
 void Sink::write(const void* bytes, std::int64_t count) {
-  if (std::fwrite(bytes, count, 1, file_) != 1) fail_with_errno();
+  if (count != 0 && std::fwrite(bytes, count, 1, file_) != 1) fail_with_errno();
+}
+
+void Sink::overwrite(std::int64_t position, std::string_view bytes) {
+  if (fseeko(file_, position, SEEK_SET) != 0) fail_with_errno();
+  write(bytes);
+  if (fseeko(file_, 0, SEEK_END) != 0) fail_with_errno();
 }
 
 }  // namespace pixfuse::io

@@ -10,6 +10,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "core/memory.hpp"
 
 namespace pixfuse::io {
 
@@ -33,7 +36,16 @@ class Source {
   Source& operator=(const Source&) = delete;
 
   [[nodiscard]] std::FILE* file() const { return file_.get(); }
-  [[nodiscard]] std::int64_t remaining() const;
+  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] std::int64_t position() const { return ftello(file()); }
+  [[nodiscard]] std::int64_t remaining() const { return size_ - position(); }
+  /// Throws if the file ends before that place.
+  void seek(std::int64_t position);
+
+  /// Whether `bytes` costs nothing.
+  [[nodiscard]] bool in_memory() const { return bytes_.data() != nullptr; }
+  /// The whole file. It is read rather than mapped, since a mapped file that shrinks is fatal.
+  std::span<const std::byte> bytes();
 
   /// Up to `count` of the next bytes, which stay unread.
   std::string peek(std::size_t count);
@@ -46,11 +58,16 @@ class Source {
   void open_memory(std::span<const std::byte> bytes);
 
   std::string piped_;  ///< All that a pipe gave, since a pipe has no size and cannot seek.
+  Memory loaded_;
+  std::span<const std::byte> bytes_;
   File file_;
   std::int64_t size_ = 0;
 };
 
-/// What an encoder writes to.
+/// A stream that writes into `bytes`, which must outlive it.
+File open_in_memory(std::vector<std::byte>& bytes);
+
+/// What an encoder writes to. It starts empty, and can seek.
 class Sink {
  public:
   explicit Sink(std::FILE* file) : file_(file) {}
@@ -59,6 +76,9 @@ class Sink {
 
   void write(const void* bytes, std::int64_t count);
   void write(std::string_view text) { write(text.data(), std::ssize(text)); }
+  [[nodiscard]] std::int64_t size() const { return ftello(file_); }
+  /// Replaces bytes that were written before.
+  void overwrite(std::int64_t position, std::string_view bytes);
 
  private:
   std::FILE* file_;

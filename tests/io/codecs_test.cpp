@@ -50,13 +50,8 @@ TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
   };
   const std::string extension = GetParam();
   const bool is_array = extension == "npy";
-  EXPECT_THAT(writing({2, 2, 1, Type::u16}),
-              HasSubstr(extension == "jpg" ? "'convert u8'" : "no error"));
   EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr(is_array ? "no error" : "f32"));
   EXPECT_THAT(writing({2, 2, 1, Type::bf16}), HasSubstr("bf16"));
-  EXPECT_THAT(writing({2, 2, 3, Type::u8, ChannelOrder::bgr}), HasSubstr("BGR"));
-  EXPECT_THAT(writing({2, 2, 4, Type::u8, ChannelOrder::rgb, true}),
-              HasSubstr(is_array || extension == "png" ? "no error" : "'flatten'"));
   EXPECT_THAT(writing({.width = 2, .height = 2, .channels = 3, .planar = true}),
               HasSubstr(is_array ? "no error" : "'planar'"));
 }
@@ -88,7 +83,7 @@ TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
                         [&] {
                           encode(Image({2, 2, 1}, 3), extension);
                         }),
-                HasSubstr("one frame, not 3; use .npy"));
+                HasSubstr("one page, not 3; use .tif or .npy"));
     EXPECT_THAT(refusal(Category::unsupported,
                         [&] {
                           encode(Image({2, 2, 4}), extension);
@@ -102,7 +97,7 @@ TEST(OtherContent, IsNamed) {
   EXPECT_THAT(decoding_refusal(Category::unsupported, "II*\0abcd"sv), HasSubstr("TIFF"));
   EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234WEBPVP8"), HasSubstr("WebP"));
   EXPECT_THAT(decoding_refusal(Category::unsupported, "1234ftypheic"), HasSubstr("HEIC"));
-  EXPECT_EQ(decoding_refusal(Category::file, "hi"), "this is not a JPEG, PNG, PNM or NPY file");
+  EXPECT_EQ(decoding_refusal(Category::file, "hi"), "this is not a JPEG, PNG, TIFF, WebP, BMP, PNM or NPY file");
   EXPECT_EQ(decoding_refusal(Category::file, {}), "the file is empty");
 }
 

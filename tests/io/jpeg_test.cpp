@@ -55,16 +55,6 @@ TEST(Jpeg, ToleratesPaddingThatCamerasLeave) {
   EXPECT_EQ(samples_of(decoded(file + "trailer")), samples_of(decoded(small_jpeg())));
 }
 
-TEST(Jpeg, RefusesEveryOrientationButUpright) {
-  for (const bool big_endian : {false, true}) {
-    EXPECT_EQ(decoded(with_exif(exif_with(1, big_endian))).format().width, 40);
-    for (char turn = 2; turn <= 8; ++turn) {
-      EXPECT_THAT(decoding_refusal(Category::unsupported, with_exif(exif_with(turn, big_endian))),
-                  HasSubstr("EXIF orientation " + std::to_string(turn)));
-    }
-  }
-}
-
 TEST(Jpeg, TakesDamagedExifAsUpright) {
   for (std::size_t size = 0; size < 20; ++size) {
     EXPECT_EQ(decoded(with_exif(exif_with(6, true).substr(0, size))).format().width, 40);

@@ -68,7 +68,7 @@ TEST(Npy, RefusesOtherTypesAndShapesByName) {
     return decoding_refusal(Category::unsupported, file);
   };
   EXPECT_THAT(reading(array("(2, 2)", "'<f8'")), HasSubstr("float64"));
-  EXPECT_THAT(reading(array("(2, 2)", "'|i1'")), HasSubstr("'|i1'"));
+  EXPECT_THAT(reading(array("(2, 2)", "'<c8'")), HasSubstr("'<c8'"));
   EXPECT_THAT(reading(array("(2, 2)", "'|O'")), HasSubstr("'|O'"));
   EXPECT_THAT(reading(array("(2, 2)", "[('a', '|u1')]")), HasSubstr("records"));
   EXPECT_THAT(reading(array("(4,)")), HasSubstr("shape (4,)"));

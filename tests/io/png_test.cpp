@@ -41,11 +41,6 @@ TEST(Png, RefusesByNameWhatItWouldMisread) {
     return decoding_refusal(Category::unsupported, file);
   };
   EXPECT_THAT(reading(with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("animated"));
-  EXPECT_THAT(reading(with_chunk("eXIf", exif_with(6, true))), HasSubstr("orientation 6"));
-
-  std::string late = small_png();
-  late.insert(late.size() - kEndChunkBytes, chunk("eXIf", exif_with(3, false)));
-  EXPECT_THAT(reading(late), HasSubstr("orientation 3"));
 }
 
 TEST(Png, KeepsAlphaAtBothDepths) {

@@ -39,7 +39,7 @@ TEST(Pnm, NamesWhatIsWrong) {
   EXPECT_THAT(decoding_refusal(Category::file, "P5 99999999999999999999"), HasSubstr("too large"));
   EXPECT_THAT(decoding_refusal(Category::file, "P6 90000 90000 255\n"), HasSubstr("truncated"));
   EXPECT_THAT(decoding_refusal(Category::file, "P5 1 1 256\n\1\1"), HasSubstr("257 is above"));
-  EXPECT_THAT(decoding_refusal(Category::unsupported, "P5 1 1 255\n.P5 1 1 255\n."),
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "P2 1 1 255\n1 P2 1 1 255\n1"),
               HasSubstr("several images"));
 }
 

@@ -10,16 +10,9 @@ from peer import import_peer
 from program import noise, pixfuse, public_files, refusal
 
 Image = import_peer("PIL.Image")
+ImageOps = import_peer("PIL.ImageOps")
 
-ORIENTATION_TAG = 0x0112
 PNG_DEPTH_OFFSET = 24
-
-
-def reason_to_refuse(picture):
-    if picture.mode == "CMYK":
-        return "CMYK"
-    orientation = picture.getexif().get(ORIENTATION_TAG, 1)
-    return f"EXIF orientation {orientation}" if orientation > 1 else None
 
 
 def assert_same_pixels(ours, picture, path):
@@ -49,13 +42,8 @@ def depth_of(png):
 def test_public_files(pattern):
     for path in public_files(pattern):
         with Image.open(path) as picture:
-            if reason := reason_to_refuse(picture):
-                message = refusal("run", "", path, "-o", "out.npy", status=1)
-                assert f"{path}: " in message
-                assert reason in message
-                continue
             pixfuse("run", "", path, "-o", "out.npy")
-            assert_same_pixels(np.load("out.npy"), picture, path)
+            assert_same_pixels(np.load("out.npy"), ImageOps.exif_transpose(picture, in_place=True) or picture, path)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,213 @@
+// Reading JPEG, through libjpeg-turbo, which writes straight into the image.
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/numbers.hpp"
+#include "io/codec.hpp"
+#include "io/exif.hpp"
+#include "io/ink.hpp"
+#include "io/jpeg_session.hpp"
+#include "io/orientation.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+/// Each scan costs a pass over the image, so a small file of many scans could take hours.
+constexpr int kMaxScans = 500;
+constexpr int kProfileMarker = JPEG_APP0 + 2;
+/// The rows that are decoded at a time, where they cannot go straight into the image.
+constexpr std::int64_t kBandRows = 64;
+
+using Session = JpegSession<jpeg_decompress_struct>;
+
+void limit_scans(j_common_ptr state) {
+  if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number > kMaxScans) {
+    static_cast<ErrorTrap*>(state->client_data)
+        ->spring("the JPEG is over the limit of 500 scans", Category::limit);
+  }
+}
+
+/// Feeds libjpeg a file in blocks. Its own reader takes 4 KiB at a time, and its fast Huffman
+/// decoder only runs while 3 KiB or so are in hand.
+struct BlockSource : jpeg_source_mgr {
+  static constexpr std::int64_t kBlockBytes = 256 << 10;
+
+  explicit BlockSource(Source& source) : jpeg_source_mgr{}, file(source.file()) {
+    init_source = term_source = [](j_decompress_ptr) {};
+    fill_input_buffer = fill;
+    skip_input_data = skip;
+    resync_to_restart = jpeg_resync_to_restart;
+    if (source.in_memory()) {
+      next_input_byte = reinterpret_cast<const JOCTET*>(source.bytes().data());
+      bytes_in_buffer = source.size();
+    } else {
+      source.seek(0);
+      block = allocate_host(kBlockBytes);
+    }
+  }
+
+  static boolean fill(j_decompress_ptr jpeg) {
+    auto& self = *static_cast<BlockSource*>(jpeg->src);
+    self.next_input_byte = reinterpret_cast<const JOCTET*>(self.block.get());
+    self.bytes_in_buffer = self.block ? std::fread(self.block.get(), 1, kBlockBytes, self.file) : 0;
+    if (self.bytes_in_buffer == 0) ERREXIT(jpeg, JWRN_JPEG_EOF);
+    return TRUE;
+  }
+
+  static void skip(j_decompress_ptr jpeg, long count) {  // NOLINT(google-runtime-int): libjpeg's
+    auto left = static_cast<std::size_t>(std::max(count, 0L));
+    for (; left > jpeg->src->bytes_in_buffer; fill(jpeg)) left -= jpeg->src->bytes_in_buffer;
+    jpeg->src->next_input_byte += left;
+    jpeg->src->bytes_in_buffer -= left;
+  }
+
+  std::FILE* file;
+  Memory block;
+};
+
+/// JPEG stores inks inverted, as Photoshop began to. `rgb` may be `cmyk`.
+void cmyk_to_rgb(const std::uint8_t* cmyk, std::int64_t pixels, std::uint8_t* rgb) {
+  for (std::int64_t i = 0; i < pixels; ++i) {
+    const std::uint8_t black = cmyk[4 * i + 3];
+    for (int c = 0; c < 3; ++c) rgb[3 * i + c] = light_through(cmyk[4 * i + c], black);
+  }
+}
+
+class JpegDecoder final : public Decoder {
+ public:
+  explicit JpegDecoder(Source& source) : source_(source) {
+    progress_.progress_monitor = limit_scans;
+  }
+
+  Header select(std::int64_t /*page*/) override {
+    session_.emplace("cannot decode the JPEG", source_.file());
+    input_.emplace(source_);
+    auto& jpeg = session_->state;
+    bool keeps_coefficients = false;
+    session_->trap.run([&] {
+      jpeg_create_decompress(&jpeg);
+      jpeg.progress = &progress_;
+      jpeg.src = &*input_;
+      jpeg_save_markers(&jpeg, kExifMarker, 0xFFFF);
+      jpeg_save_markers(&jpeg, kProfileMarker, 0xFFFF);
+      jpeg_read_header(&jpeg, TRUE);
+      keeps_coefficients = jpeg_has_multiple_scans(&jpeg) != 0;
+    });
+    if (jpeg.out_color_space == JCS_UNKNOWN) {
+      fail(Category::unsupported, "a JPEG of ", jpeg.num_components,
+           " components is not supported");
+    }
+    if (jpeg.data_precision != 8) {
+      fail(Category::unsupported, jpeg.data_precision,
+           "-bit JPEG is not supported; convert it to PNG");
+    }
+    Header header{{jpeg.image_width, jpeg.image_height, std::min(jpeg.num_components, 3)},
+                  metadata()};
+    header.orientation = exif_orientation(header.metadata.exif);
+    header.scratch_bytes = BlockSource::kBlockBytes + 2 * kBandRows * 4 * header.format.width;
+    if (keeps_coefficients)
+      header.scratch_bytes += blocks(jpeg.num_components) * std::int64_t{sizeof(JBLOCK)};
+    return header;
+  }
+
+  /// With Huffman codes, each block costs at least a bit.
+  void check_length() override {
+    if (session_->state.arith_code == 0 && source_.size() < blocks(1) / 8) fail_truncated();
+  }
+
+  std::optional<Size> shrink(Size least) override {
+    auto& jpeg = session_->state;
+    for (const std::int64_t factor : {8, 4, 2}) {
+      if (jpeg.image_width / factor < least.width || jpeg.image_height / factor < least.height)
+        continue;
+      jpeg.scale_num = 1;
+      jpeg.scale_denom = static_cast<unsigned>(factor);
+      session_->trap.run([&] { jpeg_calc_output_dimensions(&jpeg); });
+      return Size{jpeg.output_width, jpeg.output_height};
+    }
+    return std::nullopt;
+  }
+
+  void decode(const View& stored) override { decode_turned(stored, kUpright); }
+
+  [[nodiscard]] bool turns() const override { return true; }
+
+  void decode_turned(const View& upright, int orientation) override {
+    auto& jpeg = session_->state;
+    session_->trap.run([&] { jpeg_start_decompress(&jpeg); });
+    const std::int64_t height = jpeg.output_height;
+    if (orientation == kUpright && jpeg.out_color_space != JCS_CMYK) {
+      read_rows(upright, height);
+    } else {
+      Image band({jpeg.output_width, kBandRows, jpeg.output_components});
+      auto* samples = reinterpret_cast<std::uint8_t*>(band.view().data());
+      for (std::int64_t y = 0; y < height; y += kBandRows) {
+        const Format rows{jpeg.output_width, std::min(kBandRows, height - y),
+                          upright.format().channels};
+        read_rows(band, rows.height);
+        if (jpeg.out_color_space == JCS_CMYK)
+          cmyk_to_rgb(samples, rows.width * rows.height, samples);
+        place_upright({samples, rows}, y, orientation, upright);
+      }
+    }
+    session_->trap.run([&] { jpeg_finish_decompress(&jpeg); });
+    session_.reset();
+    input_.reset();
+  }
+
+ private:
+  /// Of the first so many components.
+  [[nodiscard]] std::int64_t blocks(int components) const {
+    std::int64_t count = 0;
+    for (const auto& component : std::span(session_->state.comp_info, components))
+      count += std::int64_t{component.width_in_blocks} * component.height_in_blocks;
+    return count;
+  }
+
+  Metadata metadata() {
+    auto& jpeg = session_->state;
+    Metadata found;
+    for (const auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
+      const auto data = std::as_bytes(std::span(marker->data, marker->data_length));
+      if (found.exif.empty() && as_text(data).starts_with(kExifPrefix))
+        found.exif = bare_exif(data);
+    }
+    JOCTET* profile = nullptr;
+    unsigned size = 0;
+    session_->trap.run([&] { jpeg_read_icc_profile(&jpeg, &profile, &size); });
+    const std::unique_ptr<JOCTET, decltype(&std::free)> owner(profile, std::free);
+    found.profile = copy_bytes(profile, size);
+
+    const bool per_inch = jpeg.density_unit == 1;
+    found.resolution =
+        per_inch || jpeg.density_unit == 2
+            ? resolution_of(jpeg.X_density, jpeg.Y_density, per_inch ? 1 : kInchesPerMetre / 100)
+            : exif_resolution(found.exif);
+    return found;
+  }
+
+  void read_rows(const View& into, std::int64_t count) {
+    session_->trap.run([&] {
+      std::array<JSAMPROW, MAX_SAMP_FACTOR> rows{};
+      for (std::int64_t y = 0; y < count;) {
+        const std::int64_t wanted = std::min(std::ssize(rows), count - y);
+        for (std::int64_t i = 0; i < wanted; ++i)
+          rows[i] = reinterpret_cast<JSAMPROW>(into.row(y + i));
+        y += jpeg_read_scanlines(&session_->state, rows.data(), static_cast<JDIMENSION>(wanted));
+      }
+    });
+  }
+
+  Source& source_;
+  jpeg_progress_mgr progress_{};
+  std::optional<BlockSource> input_;
+  std::optional<Session> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> jpeg_decoder(Source& source, const ReadOptions& /*options*/) {
+  return std::make_unique<JpegDecoder>(source);
+}
+
+}  // namespace pixfuse::io

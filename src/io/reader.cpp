@@ -1,0 +1,234 @@
+// What reading has in common for all formats: limits, orientation, and where the pixels go.
+#include <sys/mman.h>
+
+#include <utility>
+
+#include "core/limits.hpp"
+#include "core/numbers.hpp"
+#include "io/exif.hpp"
+#include "io/orientation.hpp"
+#include "io/probe.hpp"
+#include "io/reader_state.hpp"
+
+namespace pixfuse {
+namespace {
+
+void check_memory(std::int64_t bytes, const Format& format, const ReadOptions& options) {
+  if (bytes <= options.max_memory) return;
+  fail(Category::limit, "reading an image of ", to_string(format), " takes ", bytes,
+       " bytes, over the limit of ", options.max_memory, "; --max-memory (max_memory) raises it");
+}
+
+/// Whether a decoder can fill it as it is.
+bool is_plain(const View& view) {
+  const auto address = reinterpret_cast<std::uintptr_t>(view.data());
+  return view.device() == Device::cpu() && view.pitch() == view.format().row_bytes() &&
+         address % sample_bytes(view.format().type) == 0;
+}
+
+/// An image that is about to be filled. Touching new memory 4 KiB at a time would add a fifth to
+/// the time that a JPEG takes, so this asks for huge pages.
+Image new_image(const Format& format, std::int64_t frames = 1, Device device = Device::cpu()) {
+  constexpr std::int64_t kHugePage = 2 << 20;
+  Image image(format, frames, device);
+  std::byte* data = image.view().data();
+  const auto address = reinterpret_cast<std::int64_t>(data);
+  const std::int64_t first = round_up(address, kHugePage);
+  const std::int64_t last = round_down(address + frames * format.frame_bytes(), kHugePage);
+  if (device == Device::cpu() && first < last)
+    madvise(data + (first - address), last - first, MADV_HUGEPAGE);
+  return image;
+}
+
+void make_upright(Metadata& metadata, int orientation) {
+  io::mark_upright(metadata.exif);
+  if (metadata.resolution && io::swaps_axes(orientation))
+    std::swap(metadata.resolution->x, metadata.resolution->y);
+}
+
+/// Lets the decoder shrink the page, if it can.
+void apply_draft(io::Decoder& decoder, Size least, int orientation, io::Header& header) {
+  if (least.width < 1 && least.height < 1) return;
+  if (io::swaps_axes(orientation)) std::swap(least.width, least.height);
+  const std::optional<Size> size = decoder.shrink(least);
+  if (!size) return;
+  if (auto& resolution = header.metadata.resolution) {
+    resolution->x *= static_cast<double>(size->width) / static_cast<double>(header.format.width);
+    resolution->y *= static_cast<double>(size->height) / static_cast<double>(header.format.height);
+  }
+  header.format.width = size->width;
+  header.format.height = size->height;
+}
+
+Image read_all(Reader& reader, const ReadOptions& options, const std::string& prefix) {
+  if (reader.pages() == 1) return reader.read().image;
+  const PageInfo first = reader.peek();
+  const Format& format = first.format;
+  for (std::int64_t page = 1; page < reader.pages(); ++page) {
+    reader.seek(page);
+    if (const Format other = reader.peek().format; other != format) {
+      fail(Category::unsupported, prefix, "page ", page, " is ", to_string(other),
+           ", but page 0 is ", to_string(format), "; read the pages one at a time");
+    }
+  }
+  try {
+    check_memory(batch_bytes(format, reader.pages() - 1) + first.memory, format, options);
+  } catch (const Error& error) {
+    fail(error.category(), prefix, error.what());
+  }
+  Image image = new_image(format, reader.pages(), io::device_for(options));
+  for (reader.seek(0); !reader.at_end();) reader.read(image.view().frame(reader.position()));
+  return image;
+}
+
+}  // namespace
+
+Device io::device_for(const ReadOptions& options) {
+  if (options.device.kind() == Device::Kind::cuda) return options.device;
+  const bool on_gpu = options.decoding == Decoding::gpu && options.device == Device();
+  return on_gpu ? Device::cuda(0) : Device::cpu();
+}
+
+template <class Origin>
+Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options)
+    : prefix(std::move(prefix)), options(options) {
+  naming_the_file([&] {
+    source.emplace(origin);
+    const io::Readable format = io::readable_format(source->peek(kProbeBytes));
+    format_name = format.name;
+    decoder = format.open(*source, this->options);
+    stack = decoder->stack();
+  });
+}
+
+const Reader::State::Selected& Reader::State::select() {
+  if (selected) return *selected;
+  if (position == stack.pages()) fail(Category::argument, "there is no page after the last");
+  io::Header header = decoder->select(position);
+  io::check_header(header.format, options);
+  decoder->check_length();
+
+  const int orientation = options.orient ? header.orientation : io::kUpright;
+  const Format full = io::turned(header.format, orientation);
+  if (options.decoding == Decoding::draft)
+    apply_draft(*decoder, options.draft_size, orientation, header);
+  const Format format = io::turned(header.format, orientation);
+  const int copies = orientation == io::kUpright || decoder->turns() ? 1 : 2;
+  const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes;
+  check_memory(memory, format, options);
+
+  Metadata& metadata = header.metadata;
+  if (!io::profile_suits(metadata.profile, format)) metadata.profile.clear();
+  if (options.orient) make_upright(metadata, orientation);
+  if (!options.keep_exif) metadata.exif = {};
+  selected = {{format, {full.width, full.height}, memory, std::move(metadata)}, orientation};
+  return *selected;
+}
+
+bool Reader::State::wants_gpu() const {
+  return options.decoding == Decoding::gpu && format_name == "JPEG";
+}
+
+Metadata Reader::State::decode(const View& into) {
+  const int orientation = select().orientation;
+  if (!is_plain(into)) {
+    Page page{new_image(into.format()), {}};
+    page.metadata = decode(page.image);
+    copy(page.image, into);
+    return std::move(page.metadata);
+  }
+  try {
+    if (orientation == io::kUpright) {
+      decoder->decode(into);
+    } else if (decoder->turns()) {
+      decoder->decode_turned(into, orientation);
+    } else {
+      Image stored = new_image(io::turned(into.format(), orientation));
+      decoder->decode(stored);
+      io::place_upright(stored, 0, orientation, into);
+    }
+  } catch (...) {
+    selected.reset();  // so that another try starts afresh
+    throw;
+  }
+  return advance();
+}
+
+Page Reader::State::decode() {
+  Page page{new_image(select().info.format, 1, io::device_for(options)), {}};
+  page.metadata = decode(page.image);
+  return page;
+}
+
+Metadata Reader::State::advance() {
+  Metadata metadata = select().info.metadata;
+  selected.reset();
+  ++position;
+  return metadata;
+}
+
+Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
+    : state_(std::make_unique<State>(path, path.native() + ": ", options)) {}
+
+Reader::Reader(std::span<const std::byte> bytes, const ReadOptions& options)
+    : state_(std::make_unique<State>(bytes, "", options)) {}
+
+Reader::Reader(Reader&& other) noexcept = default;
+Reader& Reader::operator=(Reader&& other) noexcept = default;
+Reader::~Reader() = default;
+
+Reader::State& Reader::state() const {
+  if (!state_) fail(Category::argument, "this reader has been moved from");
+  return *state_;
+}
+
+std::string_view Reader::format_name() const { return state().format_name; }
+const Stack& Reader::stack() const { return state().stack; }
+std::int64_t Reader::position() const { return state().position; }
+
+void Reader::seek(std::int64_t page) {
+  if (page < 0 || page > pages()) {
+    fail(Category::argument, state().prefix, "there is no page ", page, " among ", pages());
+  }
+  if (page != position()) state().selected.reset();
+  state().position = page;
+}
+
+PageInfo Reader::peek() {
+  return state().naming_the_file([&] { return state().select().info; });
+}
+
+void Reader::set_draft_size(Size least) {
+  state().options.draft_size = least;
+  state().selected.reset();
+}
+
+Page Reader::read() {
+  if (!state().wants_gpu()) return state().naming_the_file([&] { return state().decode(); });
+  auto outcome = std::move(read_batch({this, 1}).front());
+  if (const Error* error = std::get_if<Error>(&outcome)) throw *error;
+  return std::get<Page>(std::move(outcome));
+}
+
+Metadata Reader::read(const View& into) {
+  if (const Format format = peek().format; into.format() != format || into.frames() != 1) {
+    fail(Category::argument, state().prefix, "the page needs one frame of ", to_string(format),
+         ", not ", into.frames(), " of ", to_string(into.format()));
+  }
+  if (!state().wants_gpu()) return state().naming_the_file([&] { return state().decode(into); });
+  Page page = read();
+  copy(page.image, into);
+  return std::move(page.metadata);
+}
+
+Image read(const std::filesystem::path& path, const ReadOptions& options) {
+  Reader reader(path, options);
+  return read_all(reader, options, path.native() + ": ");
+}
+
+Image decode(std::span<const std::byte> bytes, const ReadOptions& options) {
+  Reader reader(bytes, options);
+  return read_all(reader, options, "");
+}
+
+}  // namespace pixfuse

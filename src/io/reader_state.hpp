@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "io/codec.hpp"
+
+namespace pixfuse {
+
+namespace io {
+
+/// Where images are put.
+Device device_for(const ReadOptions& options);
+
+}  // namespace io
+
+struct Reader::State {
+  /// The next page, once its header has been read and has passed the limits.
+  struct Selected {
+    PageInfo info;
+    int orientation = io::kUpright;  ///< What is still to be undone.
+  };
+
+  template <class Origin>
+  State(const Origin& origin, std::string prefix, const ReadOptions& options);
+
+  /// Runs `work`, and puts the file's name before an error.
+  template <class Work>
+  auto naming_the_file(Work work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      if (error.category() == Category::device) throw;  // it is not about this file
+      fail(error.category(), prefix, error.what());
+    }
+  }
+
+  const Selected& select();
+  /// Whether the next page should be offered to the GPU's decoder.
+  [[nodiscard]] bool wants_gpu() const;
+
+  /// Decodes the next page on the CPU into memory of any kind, and moves on.
+  Metadata decode(const View& into);
+  Page decode();
+  /// Moves on from a page that has been decoded.
+  Metadata advance();
+
+  std::string prefix;
+  ReadOptions options;
+  std::optional<io::Source> source;
+  std::string_view format_name;
+  std::unique_ptr<io::Decoder> decoder;
+  Stack stack;
+  std::int64_t position = 0;
+  std::optional<Selected> selected;
+};
+
+}  // namespace pixfuse
