@@ -173,7 +173,7 @@ void VideoWriter::finish() {
     if (state.empty) fail(Category::file, "there is no frame to write");
     state.finished = true;
     state.drain->finish(state.source_exhausted && *state.source_exhausted);
-    if (state.file) return state.file->commit();
+    if (state.file) return state.file->commit(false);
     if (std::fflush(stdout) != 0) io::fail_with_errno();
   });
 }
