@@ -36,6 +36,8 @@ struct Explanation {
   Format output;    ///< Of the image that is stored or measured.
   int kernels = 0;  ///< Passes over the image per call.
   std::vector<Pass> passes;
+  /// On the CPU, the memory that holds one frame's images between passes. Otherwise 0.
+  std::int64_t scratch_bytes = 0;
 };
 
 /// A pipeline, planned and compiled for one format and device. Many threads may run it at once.

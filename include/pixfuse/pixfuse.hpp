@@ -13,6 +13,7 @@
 #include "pixfuse/parameters.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "pixfuse/steps.hpp"
+#include "pixfuse/threads.hpp"
 #include "pixfuse/version.hpp"
 #include "pixfuse/video.hpp"
 #include "pixfuse/view.hpp"

@@ -15,7 +15,7 @@ namespace pixfuse::cpu {
 /// Uses the best instruction set that the processor has.
 std::unique_ptr<Executor> prepare(const Graph& graph);
 
-/// Fills in `kernels` and `passes`.
+/// Fills in `kernels`, `passes` and `scratch_bytes`.
 Explanation explain(const Graph& graph);
 
 /// About how long one thread takes for one frame.

@@ -111,7 +111,9 @@ Explanation explain(const Graph& graph) {
   const Tuning tuning;
   const Graph simple = plan::simplify(graph);
   Explanation explanation;
-  for (const plan::Group& group : groups_of(simple)) {
+  const std::vector<plan::Group> groups = groups_of(simple);
+  explanation.scratch_bytes = Scratch(simple, groups).bytes_per_frame();
+  for (const plan::Group& group : groups) {
     if (!is_pass(group)) {
       explanation.passes.back().operations.push_back(
           describe(simple[group.nodes.back()].primitive));

@@ -6,6 +6,7 @@
 #include "cpu/cpu.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "cuda/jit/nvrtc.hpp"
+#include "pixfuse/threads.hpp"
 
 namespace pixfuse {
 namespace {
@@ -30,6 +31,8 @@ DeviceInfo describe_gpu(int index) {
 }
 
 }  // namespace
+
+int available_threads() { return cpu::available_threads(); }
 
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> found{{Device::cpu(), true, cpu::describe_device()}};
