@@ -1,10 +1,18 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+# All but `main` is a library, so that tests can reach its parts.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(pixfuse_cli ${sources})
-target_include_directories(pixfuse_cli PRIVATE .)
-target_link_libraries(pixfuse_cli PRIVATE pixfuse::pixfuse CLI11::CLI11 nlohmann_json::nlohmann_json)
+list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
+add_library(pixfuse_commands STATIC ${sources})
+target_include_directories(pixfuse_commands PUBLIC .)
+target_include_directories(pixfuse_commands SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(pixfuse_commands
+  PUBLIC pixfuse::pixfuse PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(pixfuse_cli main.cpp)
+target_link_libraries(pixfuse_cli PRIVATE pixfuse_commands)
 set_target_properties(pixfuse_cli PROPERTIES
   OUTPUT_NAME pixfuse RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

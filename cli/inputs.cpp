@@ -28,6 +28,9 @@ constexpr std::string_view kSystemNames[] = {
     "Thumbs.db", "desktop.ini", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information",
     "lost+found"};
 
+/// Of journals and unfinished outputs, which are not even counted.
+constexpr std::string_view kOwnPrefix = ".pixfuse-";
+
 constexpr std::size_t kKindsShown = 4;
 constexpr std::size_t kMaxListBytes = std::size_t{1} << 31;
 
@@ -74,6 +77,7 @@ class Lister {
     std::ranges::sort(names, naturally_before);
     open_folders_.push_back(folder);
     for (const std::string& name : names) {
+      if (name.starts_with(kOwnPrefix)) continue;
       if (is_hidden(name)) {
         ++list_.passed_over["hidden"];
       } else {
@@ -158,8 +162,20 @@ std::string extension_of(const fs::path& path) {
   return extension;
 }
 
-bool seems_an_image(const fs::path& path) {
+bool is_named_like_an_image(const fs::path& path) {
   return std::ranges::count(kImageExtensions, extension_of(path)) > 0;
+}
+
+FileType type_of(const fs::path& path) {
+  try {
+    return probe(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+bool seems_an_image(const fs::path& path) {
+  return is_named_like_an_image(path) || type_of(path).kind == FileType::Kind::image;
 }
 
 std::string InputList::passed_over_text() const {

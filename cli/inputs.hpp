@@ -11,6 +11,7 @@
 
 #include "flags.hpp"
 #include "pixfuse/error.hpp"
+#include "pixfuse/io.hpp"
 
 namespace pixfuse::cli {
 
@@ -35,6 +36,12 @@ struct Input {
 
 /// In lower case, with no dot.
 std::string extension_of(const std::filesystem::path& path);
+
+/// Whether its extension is that of an image, even in a format that cannot be read.
+bool is_named_like_an_image(const std::filesystem::path& path);
+
+/// As `probe`, but a file that cannot be read is `unknown`.
+FileType type_of(const std::filesystem::path& path);
 
 /// Whether a file is named like an image, or else holds one.
 bool seems_an_image(const std::filesystem::path& path);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "json.hpp"
+#include "safe_text.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -21,30 +22,8 @@ std::size_t width_of(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
 }
 
-/// Whether a spreadsheet would take it for a formula, or for a number, date or time.
-bool would_be_evaluated(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  const bool formula = first != text.npos && text.find_first_of("=+-@\t\r\n") == first;
-  const bool numeric = text.find_first_not_of("0123456789 .,:/%+-eE") == text.npos &&
-                       text.find_first_of("0123456789") != text.npos;
-  return formula || numeric;
-}
-
-/// A leading apostrophe keeps it text. Quotes also guard semicolons and tabs, at which some
-/// spreadsheets split.
-std::string csv_text(const std::string& text) {
-  std::string cell = would_be_evaluated(text) ? "'" + text : text;
-  if (cell.find_first_of(",;\"\t\r\n") == cell.npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
-/// Control characters would break the row, or command the terminal.
-std::string table_text(std::string text, std::size_t width) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, '?');
-  return text.append(width - std::min(width, width_of(text)), ' ');
+std::string table_text(const std::string& text, std::size_t width) {
+  return printable(text).append(width - std::min(width, width_of(text)), ' ');
 }
 
 /// One column, from `row` on, as nested arrays over the axes from `axis` on.

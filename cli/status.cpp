@@ -1,6 +1,9 @@
 #include "status.hpp"
 
 #include <iostream>
+#include <sstream>
+
+#include "safe_text.hpp"
 
 namespace pixfuse::cli {
 
@@ -10,7 +13,12 @@ Error about(std::string_view file, const Error& error) {
   return {error.category(), std::string(file) + ": " + error.what()};
 }
 
-void complain(std::string_view message) { std::cerr << "pixfuse: " << message << '\n'; }
+void complain(std::string_view message) {
+  std::string text = "pixfuse: ";
+  std::istringstream lines{std::string(message)};
+  for (std::string line; std::getline(lines, line);) text += printable(line) + '\n';
+  std::cerr << text;  // in one piece, since threads and shards may share a log
+}
 
 Status report(const Error& error) {
   complain(error.what());

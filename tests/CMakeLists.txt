@@ -27,6 +27,8 @@ add_test_folder(unit)
 add_test_folder(conformance)
 add_test_folder(cpu)
 add_test_folder(io)
+add_test_folder(cli)
+target_link_libraries(cli_tests PRIVATE pixfuse_commands)
 add_test_folder(focus)
 
 # The kernels that this program compiles and loads are sanitized, and need the run-time libraries.

@@ -1,17 +1,76 @@
 #include "run/request.hpp"
 
-namespace pixfuse::cli {
+#include "run/memory_limit.hpp"
 
-void add_run_flags(Flags& flags, RunRequest& request) {
-  add_pipeline_flags(flags, request.pipeline, request.settings);
+namespace pixfuse::cli {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  pixfuse run 'resize long=512' photos/ -o small/ --format webp --save quality=85
+  pixfuse run 'gray | sauvola 31' scans/ -o clean/ --format tiff --save bits=1,compression=g4
+  pixfuse run 'median 3' --from list.txt -o out/ --shard 3/16 --resume
+  pixfuse run focus stack.tif --csv)";
+
+Shard parse_shard(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  const auto index = whole_number<std::uint64_t>(text.substr(0, slash), 0);
+  const auto count =
+      whole_number<std::uint64_t>(slash == text.npos ? "" : text.substr(slash + 1), 1);
+  if (!index || !count || *index >= *count) {
+    refuse("--shard takes I/N, where I counts from 0, as in 0/4 to 3/4; not '" + text + "'");
+  }
+  return {*index, *count};
+}
+
+void add_reading_flags(Flags& flags, RunRequest& request) {
+  flags.heading("Reading");
   add_input_flags(flags, request.inputs, "Files or folders; - is standard input");
+  flags.toggle("--orient", request.orient, "Turn images upright; on unless --orient=false");
+  flags.choice("--decode", request.decoding,
+               {{"exact", Decoding::exact}, {"draft", Decoding::draft}, {"gpu", Decoding::gpu}},
+               "For JPEG. draft and gpu are faster, and their pixels differ slightly");
+  add_layout_flag(flags, request.layout);
+}
+
+void add_writing_flags(Flags& flags, RunRequest& request) {
+  flags.heading("Writing");
   flags.text("-o,--output", "PATH", request.output, "A file, a folder/, or - for standard output");
   flags.text("--format", "EXTENSION", request.format,
              "For a folder or -; by default, as each input");
+  flags.text("--save", "NAME=VALUE,...", request.save,
+             "quality=, subsampling=, lossless, compression=, effort= and bits=");
+  flags.choice("--keep", request.keep_exif, {{"exif", true}},
+               "Copy EXIF data, which can hold a location");
   flags.toggle("--in-place", request.in_place, "Let each result replace its input");
   add_print_flags(flags, request.style, "measurements");
-  add_layout_flag(flags, request.layout);
+}
+
+void add_running_flags(Flags& flags, RunRequest& request) {
+  flags.heading("Running");
+  flags.toggle("--resume", request.resume, "Skip what an earlier run has done, unless it is stale");
+  flags.value("--shard", "I/N", "Do only part I of N, counted from 0",
+              [&](const std::string& text) { request.shard = parse_shard(text); });
+  flags.toggle("--dry-run", request.dry_run, "Print what would be done, and change nothing");
+  flags.toggle("-q,--quiet", request.quiet, "No progress bar, notes or summary; only errors");
   add_engine_flags(flags, request.options);
+  flags.value("--max-memory", "SIZE",
+              "For all workers, as in 2G; by default 3/4 of what is allowed",
+              [&](const std::string& text) {
+                request.max_memory = parse_bytes(text);
+                if (!request.max_memory) {
+                  refuse("--max-memory takes a size such as 512M or 1.5G, not '" + text + "'");
+                }
+              });
+}
+
+}  // namespace
+
+void add_run_flags(Flags& flags, RunRequest& request) {
+  add_pipeline_flags(flags, request.pipeline, request.settings);
+  add_reading_flags(flags, request);
+  add_writing_flags(flags, request);
+  add_running_flags(flags, request);
+  flags.footer(kExamples);
 }
 
 }  // namespace pixfuse::cli

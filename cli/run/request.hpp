@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,17 +13,35 @@
 
 namespace pixfuse::cli {
 
+struct Shard {
+  std::uint64_t index = 0;
+  std::uint64_t count = 1;
+};
+
 /// What `run` is asked to do.
 struct RunRequest {
   std::string pipeline;
   std::vector<std::string> settings;
   InputArguments inputs;
+  Options options;
+
+  ArrayLayout layout = ArrayLayout::automatic;
+  Decoding decoding = Decoding::exact;
+  bool orient = true;
+
   std::string output;  ///< A file, a folder, `-`, or empty.
   std::string format;  ///< The extension for outputs that have no name of their own, or empty.
+  std::string save;    ///< As `WriteOptions::parse` takes it.
+  bool keep_exif = false;
   bool in_place = false;
+
+  bool resume = false;
+  bool dry_run = false;
+  Shard shard;
+  std::optional<std::int64_t> max_memory;
+
   PrintStyle style;
-  ArrayLayout layout = ArrayLayout::automatic;
-  Options options;
+  bool quiet = false;
 };
 
 void add_run_flags(Flags& flags, RunRequest& request);

@@ -1,110 +1,152 @@
 // `pixfuse run`: takes each input through the pipeline, and writes or prints the result.
+#include "run/run.hpp"
+
+#include <unistd.h>
+
 #include <algorithm>
 #include <iostream>
 #include <memory>
-#include <optional>
-#include <span>
 
 #include "commands.hpp"
-#include "loaded_pipeline.hpp"
-#include "measurement_printer.hpp"
-#include "run/request.hpp"
-#include "run/tasks.hpp"
-#include "text_file.hpp"
+#include "interrupt.hpp"
+#include "json.hpp"
+#include "pixfuse/threads.hpp"
+#include "run/memory_limit.hpp"
+#include "run/overwrite_checks.hpp"
+#include "run/scheduler.hpp"
+#include "safe_text.hpp"
 
 namespace pixfuse::cli {
 namespace {
 
-/// Adds the input's name to errors that do not have it.
-template <class Work>
-auto for_input(const std::string& input, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (error.category() == Category::device) throw;  // it is not about this file
-    throw about(input == kStandardStream ? "standard input" : input, error);
+constexpr int kMostWorkers = 256;
+constexpr std::chrono::milliseconds kPatience{1000};
+
+/// What became of the inputs that were never started.
+struct Skipped {
+  std::size_t done_before = 0;
+  std::string passed_over;
+
+  [[nodiscard]] std::string text() const {
+    return (done_before > 0 ? "; " + std::to_string(done_before) + " done before" : "") +
+           (passed_over.empty() ? "" : "; " + passed_over);
+  }
+};
+
+void check_decoding(const RunRequest& request) {
+  const Device::Kind kind = request.options.device.kind();
+  if (request.decoding == Decoding::gpu && kind != Device::Kind::automatic &&
+      kind != Device::Kind::cuda) {
+    refuse("--decode gpu leaves the pixels on the GPU; drop it, or drop --device");
   }
 }
 
-Image load(const std::string& input, const RunRequest& request) {
-  const ReadOptions options{request.options.max_pixels, request.layout};
-  if (input != kStandardStream) return read(input, options);
-  return for_input(input, [&] {
-    const std::string bytes = read_all(stdin);
-    return decode(std::as_bytes(std::span(bytes)), options);
+/// By name alone, so that shards agree however they list, and whatever else the folder holds.
+void keep_shard(Tasks& tasks, const Shard& shard) {
+  tasks.remove_if([&](std::size_t index) {
+    return of_text(tasks.inputs()[index].name()) % shard.count != shard.index;
   });
 }
 
-struct Outcome {
-  std::optional<Image> image;
-  std::optional<Measurements> measurements;
-};
-
-Outcome process(const Image& input, const LoadedPipeline& loaded, bool stores) {
-  const Pipeline& pipeline = loaded.pipeline();
-  const Options& options = loaded.options();
-  if (!pipeline.measures()) return {pipeline.run(input, options), std::nullopt};
-  if (!stores) return {std::nullopt, pipeline.measure(input, options)};
-  Image image(pipeline.output_format(input.format(), options), input.frames());
-  Measurements measurements = pipeline.measure(input, image, options);
-  return {std::move(image), std::move(measurements)};
-}
-
-/// The inputs' layout, unless the steps have given the image an axis which that lacks.
-WriteOptions write_options(const Image& image, ArrayLayout layout) {
-  const bool outgrown =
-      layout == ArrayLayout::nhw && (image.format().channels > 1 || image.format().planar);
-  if (!outgrown) return {layout};
-  return {image.format().planar ? ArrayLayout::nchw : ArrayLayout::automatic};
-}
-
-void store(const Task& task, const Image& image, ArrayLayout layout) {
-  const WriteOptions options = write_options(image, layout);
-  if (task.output != kStandardStream) return void(write(task.output, image, options));
-  const std::vector<std::byte> bytes = encode(image, task.extension, options);
-  std::cout.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
-}
-
-/// Takes one input to its output. Throws if it fails.
-void run_task(const Task& task, const RunRequest& request, const LoadedPipeline& loaded,
-              MeasurementPrinter& printer, bool& storing) {
-  const Image image = load(task.input, request);
-  const Outcome outcome =
-      for_input(task.input, [&] { return process(image, loaded, !task.output.empty()); });
-  if (outcome.measurements) printer.print(task.input, *outcome.measurements);
-  storing = true;
-  if (outcome.image) store(task, *outcome.image, request.layout);
-}
-
-Status run(const RunRequest& request) {
-  const LoadedPipeline loaded(request.pipeline, request.settings, request.options, request.layout);
-  const InputList inputs = list_inputs(request.inputs, {.excluded = request.output});
-  const std::vector<Task> tasks = plan_tasks(request, inputs, loaded);
-  MeasurementPrinter printer(request.style, inputs.files);
-
-  Status status = Status::done;
-  for (const Error& error : inputs.failures) status = report(error);
-  std::size_t done = 0;
-  for (const Task& task : tasks) {
-    bool storing = false;
-    try {
-      run_task(task, request, loaded, printer, storing);
-      ++done;
-    } catch (const Error& error) {
-      // One bad file spoils no other. A failed device or a full disk would spoil them all.
-      status = std::max(status, report(error));
-      const bool disk_is_full = storing && error.category() == Category::limit;
-      if (disk_is_full || error.category() == Category::device) break;
+void print_dry_run(const RunRequest& request, const Tasks& tasks, const Skipped& skipped) {
+  if (request.style.csv) std::cout << "file,output\n";
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const Task task = tasks[index];
+    if (request.style.json) {
+      Json::Members members{{"file", Json::string(task.input)}};
+      if (!task.output.empty()) members.emplace_back("output", Json::string(task.output));
+      std::cout << Json::object(members).text() << '\n';
+    } else if (request.style.csv) {
+      std::cout << csv_text(task.input) << ',' << csv_text(task.output) << '\n';
+    } else {
+      std::cout << printable(task.input + (task.output.empty() ? "" : " -> " + task.output))
+                << '\n';
     }
-    if (!std::cout) break;
   }
-  if (done < tasks.size() && tasks.size() > 1) {
-    complain(std::to_string(done) + " of " + std::to_string(tasks.size()) + " inputs were done");
-  }
-  return status;
+  if (!request.quiet) complain(std::to_string(tasks.size()) + " would be done" + skipped.text());
+}
+
+void print_summary(const RunContext& context, const Skipped& skipped) {
+  const std::size_t total = context.tasks.size();
+  if (context.request.quiet || (!context.tasks.is_collection() && skipped.done_before == 0)) return;
+  const Reporter::Totals& totals = context.reporter.totals();
+  const double seconds = context.reporter.seconds();
+  std::string line = std::to_string(totals.done) + " of " + std::to_string(total) +
+                     (total == 1 ? " input was" : " inputs were") + " done in " +
+                     duration_text(seconds);
+  if (totals.done > 0)
+    line += ", " + rate_text(static_cast<double>(totals.done) / seconds) + " a second";
+  if (totals.failed > 0) line += "; " + std::to_string(totals.failed) + " failed";
+  complain((interrupted() ? "interrupted: " : "") + line + skipped.text());
+}
+
+/// By default a few more than the cores, since some are waiting for a disk at any time.
+int worker_count(int threads, int cores) {
+  return std::min(threads > 0 ? threads : cores + (cores + 3) / 4, kMostWorkers);
+}
+
+/// This thread prints, while the workers do the rest.
+Status carry_out(const RunContext& context, const Skipped& skipped, BatchTuning tuning) {
+  const Options& options = context.request.options;
+  if (options.device.kind() == Device::Kind::cuda) tuning.device = options.device;
+  const bool batches = context.request.decoding == Decoding::gpu;
+  Reporter& reporter = context.reporter;
+
+  catch_interrupts();
+  Scheduler scheduler(context, worker_count(options.threads, context.cores),
+                      batches ? std::optional(tuning) : std::nullopt);
+  while (!reporter.is_stopped() && reporter.print_ready()) scheduler.wake();
+  bool ended = scheduler.wait_for(kPatience);
+  while (!ended && !interrupted()) ended = scheduler.wait_for(kPatience);
+  reporter.print_rest();
+  print_summary(context, skipped);
+  // A worker may be waiting for a pipe, or deep in one huge image. Its output has no name yet.
+  if (!ended) _exit(interrupted_exit_status());
+
+  // If the pipeline suited any input, then the command was not wrong.
+  const Reporter::Totals& totals = reporter.totals();
+  return totals.done > 0 ? std::min(totals.status, Status::failed) : totals.status;
 }
 
 }  // namespace
+
+Status run(const RunRequest& request, BatchTuning tuning) {
+  check_decoding(request);
+  economise_address_space();
+  const LoadedPipeline loaded(request.pipeline, request.settings, request.options, request.layout);
+  InputList inputs = list_inputs(request.inputs, {.excluded = request.output});
+  Tasks tasks(request, inputs, loaded.pipeline().measures());
+  Ledger ledger(request, loaded, tasks);
+  if (const std::size_t count = ledger.pass_over_outputs(tasks))
+    inputs.passed_over["written before"] = count;
+  // Before sharding, or two shards could write one file.
+  check_nothing_is_lost(tasks, loaded.image_files(), request.in_place);
+
+  Status status = Status::done;
+  for (const Error& error : inputs.failures) status = report(error);
+  Skipped skipped{.passed_over = inputs.passed_over_text()};
+  if (tasks.size() == 0)
+    throw Error(Category::file, "there is no image among the inputs" + skipped.text());
+  keep_shard(tasks, request.shard);
+  skipped.done_before = ledger.skip_done(tasks);
+  if (request.dry_run) {
+    print_dry_run(request, tasks, skipped);
+    return status;
+  }
+
+  const Drafts drafts(loaded.pipeline());
+  if (request.decoding == Decoding::draft && !drafts.apply() && !request.quiet) {
+    complain("note: --decode draft does nothing unless the pipeline starts with resize");
+  }
+  if (!tasks.output_folder().empty()) create_folder(tasks.output_folder());
+  ledger.begin();
+  Reporter reporter(request, tasks);
+  MemoryBudget memory(request.max_memory.value_or(usable_memory() / 4 * 3));
+  const int threads = request.options.threads;
+  const int cores = threads > 0 ? std::min(threads, available_threads()) : available_threads();
+  const RunContext context{request, loaded, tasks, ledger, drafts, reporter, memory, cores};
+  return std::max(status, carry_out(context, skipped, tuning));
+}
 
 Action run_command(Flags& flags) {
   const auto request = std::make_shared<RunRequest>();

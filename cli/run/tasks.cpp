@@ -1,13 +1,10 @@
 #include "run/tasks.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
-#include <map>
-#include <optional>
+#include <set>
 #include <utility>
 
 namespace pixfuse::cli {
@@ -15,162 +12,164 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// In lower case, with no dot.
-std::string plain_extension(std::string extension) {
-  if (extension.starts_with('.')) extension.erase(0, 1);
-  std::transform(extension.begin(), extension.end(), extension.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
-  return extension;
+bool same_format(const std::string& a, const std::string& b) {
+  const auto shortest = [](const std::string& e) {
+    return e == "jpeg" ? "jpg" : e == "tiff" ? "tif" : e;
+  };
+  return shortest(a) == shortest(b);
 }
 
-bool same_format(const std::string& a, const std::string& b) {
-  return (a == "jpeg" ? "jpg" : a) == (b == "jpeg" ? "jpg" : b);
+bool is_writable(const std::string& extension) {
+  static const std::vector<std::string> kWritable = writable_extensions();
+  return std::ranges::count(kWritable, extension) > 0;
 }
 
 /// `complaint` is completed by the list of extensions.
-void check_writable(const std::string& extension, const std::string& complaint) {
+[[noreturn]] void refuse_extension(const std::string& complaint) {
   std::string known;
-  for (const std::string& each : writable_extensions()) {
-    if (each == extension) return;
-    known += (known.empty() ? "" : ", ") + each;
-  }
+  for (const std::string& each : writable_extensions()) known += (known.empty() ? "" : ", ") + each;
   refuse(complaint + " one of " + known);
 }
 
-bool is_folder(const std::string& path) {
+/// In a folder of mixed formats, it is enough that the options suit one.
+void check_saving(const std::string& text, const std::set<std::string>& extensions) {
+  const WriteOptions options = WriteOptions::parse(text);
+  for (const std::string& extension : extensions) {
+    try {
+      return check_writable(extension, options);
+    } catch (const Error&) {
+      if (extension == *extensions.rbegin()) throw;
+    }
+  }
+}
+
+/// A collection's output needs no slash, unless it is named like an image.
+bool names_a_folder(const std::string& output, bool is_collection) {
+  if (output.empty() || output == kStandardStream) return false;
   std::error_code ignored;
-  return path != kStandardStream && (path.ends_with('/') || fs::is_directory(path, ignored));
+  return output.ends_with('/') || fs::is_directory(output, ignored) ||
+         (is_collection && !is_named_like_an_image(output) && !fs::exists(output, ignored));
 }
 
 /// The output has a name of its own, which decides its format.
 Task to_file(const std::string& input, const std::string& output, const std::string& format) {
   const std::string extension = extension_of(output);
-  check_writable(extension, "cannot write " + output + ": its extension must be");
+  if (!is_writable(extension))
+    refuse_extension("cannot write " + output + ": its extension must be");
   if (!format.empty() && !same_format(format, extension)) {
     refuse("--format " + format + " contradicts the name " + output + "; drop one, or use -o DIR/");
   }
   return {input, output, extension};
 }
 
-std::string format_for(const std::string& input, const std::string& format) {
-  if (!format.empty()) return format;
-  check_writable(extension_of(input),
-                 "the name '" + input + "' gives no format; add --format with");
-  return extension_of(input);
-}
-
-Task task_for(const Input& source, const RunRequest& request) {
-  const std::string& input = source.path;
-  const std::string format = plain_extension(request.format);
-  if (request.output == kStandardStream) return {input, request.output, format_for(input, format)};
-  if (!request.output.empty() && !is_folder(request.output)) {
-    return to_file(input, request.output, format);
-  }
-  if (input == kStandardStream) refuse("standard input has no name to reuse; give -o FILE or -o -");
-  if (request.output.empty()) return to_file(input, input, format);
-  fs::path name = source.name();
-  if (!format.empty()) name.replace_extension(format);
-  return {input, fs::path(request.output) / name, format_for(input, format)};
-}
-
-/// The same for every name of one file, through hard and symbolic links.
-using FileId = std::pair<dev_t, ino_t>;
-
-std::optional<FileId> id_of(const std::string& path, int standard_descriptor) {
-  struct stat status {};
-  const int failure =
-      path == kStandardStream ? fstat(standard_descriptor, &status) : stat(path.c_str(), &status);
-  if (failure != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return FileId(status.st_dev, status.st_ino);
-}
-
-void check_outputs_differ(const std::vector<Task>& tasks) {
-  std::map<fs::path, const Task*> writers;
-  for (const Task& task : tasks) {
-    std::error_code error;
-    const fs::path target = fs::weakly_canonical(fs::absolute(task.output), error);
-    const auto [earlier, is_new] = writers.emplace(error ? fs::path(task.output) : target, &task);
-    if (!is_new) {
-      refuse(earlier->second->input + " and " + task.input + " would both become " + task.output);
-    }
-  }
-}
-
-void check_inputs_survive(const std::vector<Task>& tasks, bool in_place) {
-  std::map<FileId, const Task*> readers;
-  for (const Task& task : tasks) {
-    if (const auto id = id_of(task.input, STDIN_FILENO)) readers.emplace(*id, &task);
-  }
-  for (const Task& task : tasks) {
-    const auto id = id_of(task.output, STDOUT_FILENO);
-    if (!id || !readers.contains(*id)) continue;
-    const bool own = id == id_of(task.input, STDIN_FILENO);
-    if (own && in_place) continue;
-    refuse("writing " + task.output + " would overwrite the input " + readers[*id]->input +
-           (own ? "; choose another output, or add --in-place" : "; choose another output"));
-  }
-}
-
-void check_operands_survive(const std::vector<Task>& tasks, const ImageFiles& operands) {
-  for (const auto& [name, path] : operands) {
-    const auto id = id_of(path, STDIN_FILENO);
-    for (const Task& task : tasks) {
-      if (id && id == id_of(task.output, STDOUT_FILENO)) {
-        refuse("writing " + task.output + " would overwrite the operand " + path.native() +
-               "; choose another output, or leave that file out of the inputs");
-      }
-    }
-  }
-}
-
-void check_output_options(const RunRequest& request, const InputList& inputs, bool measures) {
-  if (measures && request.output == kStandardStream) {
-    refuse("the measurements go to standard output, so the image cannot; give it a file with -o");
-  }
-  if (!measures && (request.style.json || request.style.csv)) {
-    refuse("--json and --csv print measurements; end the pipeline in one, as 'focus gradient'");
-  }
-  if (request.output.empty() && !request.in_place) {
-    refuse(std::string(measures ? "--format is for images" : "this pipeline gives images") +
-           "; say where they go, with -o FILE, -o DIR/ or --in-place");
-  }
-  if (inputs.files.size() > 1 && !request.output.empty() && !is_folder(request.output)) {
-    refuse("several inputs need a folder for their outputs, as in -o results/");
-  }
-  if (request.output == kStandardStream && isatty(STDOUT_FILENO) != 0) {
-    refuse("standard output is a terminal; pipe the image on, or name a file");
-  }
-  if (!request.format.empty()) {
-    check_writable(plain_extension(request.format), "cannot write " + request.format + ": use");
-  }
+/// The extension that suits a file, by its name or else its content. It is empty for a pipe, whose
+/// content is not known yet, and there is none for a file that cannot be read.
+std::optional<std::string> own_extension(const std::string& input) {
+  if (is_writable(extension_of(input))) return extension_of(input);
+  std::error_code ignored;
+  if (input == kStandardStream || fs::is_other(input, ignored)) return "";
+  const FileType type = type_of(input);
+  if (type.kind != FileType::Kind::image) return std::nullopt;
+  return type.name == "JPEG" ? "jpg" : extension_of("a." + std::string(type.name));
 }
 
 }  // namespace
 
-std::vector<Task> plan_tasks(const RunRequest& request, const InputList& inputs,
-                             const LoadedPipeline& loaded) {
-  const bool measures = loaded.pipeline().measures();
-  std::vector<Task> tasks;
-  tasks.reserve(inputs.files.size());
-  if (measures && request.output.empty() && request.format.empty() && !request.in_place) {
-    for (const Input& input : inputs.files) tasks.push_back({input.path});
-    return tasks;
-  }
-  check_output_options(request, inputs, measures);
-  for (const Input& input : inputs.files) tasks.push_back(task_for(input, request));
-  check_outputs_differ(tasks);
-  check_inputs_survive(tasks, request.in_place);
-  check_operands_survive(tasks, loaded.image_files());
+Tasks::Tasks(const RunRequest& request, InputList& list, bool measures)
+    : request_(request),
+      inputs_(std::move(list.files)),
+      output_dropped_(inputs_.size()),
+      is_collection_(list.from_folder_or_list || inputs_.size() > 1),
+      stores_(!measures || !request.output.empty() || !request.format.empty() ||
+              !request.save.empty() || request.in_place),
+      format_(extension_of("a." + request.format)),
+      folder_(names_a_folder(request.output, is_collection_) ? request.output : "") {
+  if (!stores_) return;
+  check_output_options(measures);
+  std::set<std::string> extensions;
+  for (const Input& input : inputs_) extensions.insert(with_output(input).extension);
+  extensions.erase("");
+  check_saving(request.save, extensions);
+}
 
+void Tasks::check_output_options(bool measures) const {
+  const std::string& output = request_.output;
+  if (measures && output == kStandardStream) {
+    refuse("the measurements go to standard output, so the image cannot; give it a file with -o");
+  }
+  if (!measures && !request_.dry_run && (request_.style.json || request_.style.csv)) {
+    refuse("--json and --csv print measurements; end the pipeline in one, as 'focus gradient'");
+  }
+  if (output.empty() && !request_.in_place) {
+    const char* cause = !measures                 ? "this pipeline gives images"
+                        : request_.format.empty() ? "--save is for images"
+                                                  : "--format is for images";
+    refuse(std::string(cause) + "; say where they go, with -o FILE, -o DIR/ or --in-place");
+  }
+  if (inputs_.size() > 1 && !output.empty() && folder_.empty()) {
+    refuse("several inputs need a folder for their outputs, as in -o results/");
+  }
+  if (output == kStandardStream && isatty(STDOUT_FILENO) != 0) {
+    refuse("standard output is a terminal; pipe the image on, or name a file");
+  }
+  if (!request_.format.empty() && !is_writable(format_)) {
+    refuse_extension("cannot write " + request_.format + ": use");
+  }
+}
+
+Task Tasks::operator[](std::size_t index) const {
+  if (!stores_ || output_dropped_[index]) return {inputs_[index].path};
+  Task task = with_output(inputs_[index]);
+  task.replaces_input =
+      request_.in_place && !task.output.empty() && task.input != kStandardStream &&
+      task.output != kStandardStream &&
+      (task.input == task.output || real_path(task.input) == real_path(task.output));
+  return task;
+}
+
+Task Tasks::with_output(const Input& input) const {
+  const std::string& output = request_.output;
+  const bool to_stream = output == kStandardStream;
+  if (!output.empty() && !to_stream && folder_.empty()) return to_file(input.path, output, format_);
+  if (input.path == kStandardStream && !to_stream) {
+    refuse("standard input has no name to reuse; give -o FILE or -o -");
+  }
+  const std::optional<std::string> own = own_extension(input.path);
+  // It will fail by itself, with its cause, and must not stand in the way of the others.
+  if (!own) return {input.path};
+  if (output.empty()) return to_file(input.path, input.path, format_);
+
+  const std::string extension = format_.empty() ? *own : format_;
+  if (extension.empty()) {
+    refuse_extension("the name '" + input.path + "' gives no format; add --format with");
+  }
+  if (to_stream) return {input.path, output, extension};
+  fs::path name = input.name();
+  if (!is_named_like_an_image(name)) {
+    name += '.' + extension;  // `scan.001` and `scan.002` must stay apart
+  } else if (!format_.empty() || extension != extension_of(name)) {
+    name.replace_extension(extension);
+  }
+  return {input.path, folder_ / name, extension, name};
+}
+
+std::size_t Tasks::remove_if(const std::function<bool(std::size_t)>& is_unwanted) {
+  std::size_t kept = 0;
+  const std::size_t before = size();
+  for (std::size_t index = 0; index < before; ++index) {
+    if (is_unwanted(index)) continue;
+    std::swap(inputs_[kept], inputs_[index]);
+    output_dropped_[kept++] = output_dropped_[index];
+  }
+  inputs_.resize(kept);
+  output_dropped_.resize(kept);
+  return before - kept;
+}
+
+fs::path real_path(const fs::path& path) {
   std::error_code error;
-  for (const Task& task : tasks) {
-    if (!error && is_folder(request.output))
-      fs::create_directories(fs::path(task.output).parent_path(), error);
-  }
-  if (error) {
-    throw Error(Category::file, "cannot create " + request.output + ": " + error.message());
-  }
-  return tasks;
+  const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : real;
 }
 
 }  // namespace pixfuse::cli

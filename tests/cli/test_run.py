@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from folders import JOURNAL
 from program import PROGRAM, apply, noise, npy_bytes, pixfuse, refusal
 
 IMAGE = noise(20, 30, 3)
@@ -23,7 +24,7 @@ def _inputs(_in_empty_folder):
 
 
 def listing(folder="."):
-    return sorted(os.listdir(folder))
+    return sorted(set(os.listdir(folder)) - {JOURNAL})
 
 
 @pytest.mark.parametrize("device", ["auto", "cpu", "reference"])
@@ -103,7 +104,7 @@ def test_in_place_never_replaces_another_input():
         ("a.npy", "-o FILE"),
         ("a.npy b.npy -o out.png", "need a folder"),
         ("a.npy b.npy -o -", "need a folder"),
-        ("a.npy -o out.tif", "one of jpg, jpeg, png"),
+        ("a.npy -o out.xyz", "one of jpg, jpeg, png"),
         ("a.npy -o o/ --format gif", "one of jpg, jpeg, png"),
         ("a.npy -o out.png --format jpg", "contradicts"),
         ("a.jpg a.png -o o/ --format npy", "a.jpg and a.png would both become o/a.npy"),
@@ -154,7 +155,7 @@ def test_a_missing_gpu_is_reported_once_and_never_replaced_by_the_cpu():
 def test_running_out_of_space_stops_the_run_and_leaves_nothing(extension):
     np.save("a.npy", noise(200, 200, 3))
     message = refusal(
-        *("run", "", "a.npy", "b.npy", "-o", "o/", "--format", extension),
+        *("run", "", "a.npy", "b.npy", "-o", "o/", "--format", extension, "--threads", 1),
         status=1,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
     )
@@ -218,7 +219,6 @@ def test_arrays_of_other_types(order, kind):
 @pytest.mark.parametrize(
     ("pipeline", "output", "remedy"),
     [
-        ("convert u16", "out.jpg", "convert u8"),
         ("convert f32", "out.png", "convert u8"),
         ("convert bf16", "out.npy", "convert f16"),
         ("planar", "out.png", "drop the step 'planar'"),

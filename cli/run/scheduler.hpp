@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "run/context.hpp"
+#include "run/file_job.hpp"
+#include "run/gpu_batches.hpp"
+
+namespace pixfuse::cli {
+
+/// Deals the tasks of a run to worker threads. A worker keeps to a file of its own while there are
+/// files to start, which needs no waiting, and then helps with the pages of the others.
+class Scheduler {
+ public:
+  /// Starts the workers. With `batches`, JPEGs go through `GpuBatches`.
+  Scheduler(const RunContext& context, int workers, const std::optional<BatchTuning>& batches);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  /// The reporter may have made room, or stopped.
+  void wake();
+  /// Whether all workers have ended by then.
+  bool wait_for(std::chrono::milliseconds patience);
+
+ private:
+  using Work = std::function<void()>;
+
+  void serve();
+  // Each of these is called under the lock, and gives nothing if there is no such work now.
+  Work find_work();
+  Work help_open_file(int pages_at_once);
+  Work start_task();
+
+  Work page_of(const std::shared_ptr<FileJob>& job);
+  void run_batch(std::size_t first, std::size_t end);
+  [[nodiscard]] bool is_exhausted() const;
+
+  const RunContext& context_;
+  const int workers_;
+  std::optional<GpuBatches> batches_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::condition_variable ended_;
+  std::size_t next_task_ = 0;
+  std::set<std::size_t> declined_;  ///< By batches.
+  std::list<std::shared_ptr<FileJob>> open_files_;
+  int busy_ = 0;
+  int alive_ = 0;
+  std::vector<std::jthread> threads_;  ///< Last, so that they are joined first.
+};
+
+}  // namespace pixfuse::cli
