@@ -63,6 +63,8 @@ class FocusSweep {
 
   /// Takes one frame or a batch, in host or device memory. Gives the score of the last.
   double add(const ConstView& frames);
+  /// Holds the place of a frame that was lost. Its score is NaN.
+  void skip();
 
   /// Of the frames so far, of which there must be one.
   [[nodiscard]] FocusResult result() const;
@@ -97,6 +99,7 @@ struct AutofocusOptions {
   double tolerance = 0;  ///< How near to the peak the search must end; 0 is 1/200 of the range.
   /// At least the slack of the drive. Every position is then reached from this far below it.
   double backlash = 0;
+  double resolution = 0;  ///< Positions are its multiples, as 1 for a stepper motor; 0 allows any.
   int max_frames = 60;
   std::optional<double> start = {};  ///< Where the stage returns to if the result is `flat`.
 };

@@ -19,6 +19,10 @@ AutofocusOptions checked(AutofocusOptions options) {
     fail(Category::argument, "the range from ", options.low, " to ", options.high,
          " has no room to search; give two finite ends, the lower first");
   }
+  if (!(options.resolution >= 0 && options.resolution <= range / 3)) {
+    fail(Category::argument, "the resolution is ", options.resolution,
+         "; it must be from 0 up to a third of the range, ", range);
+  }
   if (options.tolerance == 0) options.tolerance = range / kTolerancesInRange;
   if (!(options.tolerance > range / kMostTolerancesInRange && options.tolerance < range)) {
     fail(Category::argument, "the tolerance is ", options.tolerance,
@@ -36,6 +40,7 @@ AutofocusOptions checked(AutofocusOptions options) {
     fail(Category::argument, "the start, ", *options.start, ", is outside the range from ",
          options.low, " to ", options.high, "; widen the range to hold it");
   }
+  options.tolerance = std::max(options.tolerance, options.resolution);
   return options;
 }
 
@@ -71,7 +76,11 @@ std::optional<Autofocus::Move> Autofocus::ask() {
     return std::nullopt;
   }
   // The search starts at the low end, so from then on the slack is only lost by a move down.
-  const double run_up = std::max(target - state.options.backlash, state.options.low);
+  const AutofocusOptions& options = state.options;
+  const double run_up =
+      options.backlash > 0
+          ? focus::reachable(options, target - options.backlash - options.resolution / 2)
+          : target;
   const bool overshoots = state.position && target < *state.position && run_up < target;
   state.position = overshoots ? run_up : target;
   state.awaits_score = next && !overshoots;

@@ -24,6 +24,7 @@ constexpr double kClearDrop = 0.05;  ///< More than noise.
 constexpr double kAssumedNoise = 0.005;
 constexpr double kLeastNoise = 0.0005;
 constexpr std::size_t kFewestFitted = 5;
+constexpr std::size_t kFewestForNoise = 12;
 /// Lenses blur faster on one side of focus than on the other. This moves a fitted vertex by about
 /// this share of its samples' distance, and leaves no trace in the residuals.
 constexpr double kLopsidedness = 0.1;
@@ -46,7 +47,7 @@ double confidence_factor(double freedom) {
 }
 
 /// By polynomials that are orthogonal over the samples, whose coefficients have independent errors.
-std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> chosen) {
+std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> chosen, double least_noise) {
   const auto count = static_cast<double>(chosen.size());
   const auto sum = [&](auto term) {
     double total = 0;
@@ -68,7 +69,7 @@ std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> c
   const double misfit = sum([&](double x, double y) {
     return std::pow(y - mean - slope * (x - centre) + curvature * square(x), 2);
   });
-  const double noise = std::max(std::sqrt(misfit / (count - 3)), kLeastNoise);
+  const double noise = std::max(std::sqrt(misfit / (count - 3)), least_noise);
   const double lean = slope / curvature;
   const double deviation =
       noise / (2 * curvature) * std::sqrt(1 / linear_norm + lean * lean / square_norm);
@@ -78,18 +79,33 @@ std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> c
              std::hypot(confidence_factor(count - 3) * deviation, bias)};
 }
 
+/// The noise that all the samples on the cap show, so that a few which happen to agree are not
+/// believed. Unlike the residuals of a parabola, it is not raised by the hill's shape.
+double shown_noise(const Hill& hill, std::span<const std::size_t> cap) {
+  if (cap.size() < kFewestForNoise) return kLeastNoise;
+  std::vector<double> squares;
+  for (const std::size_t i : cap.subspan(1, cap.size() - 2)) {
+    const double share = (hill.x[i] - hill.x[i - 1]) / (hill.x[i + 1] - hill.x[i - 1]);
+    const double off_line = hill.y[i] - std::lerp(hill.y[i - 1], hill.y[i + 1], share);
+    squares.push_back(off_line * off_line / (1 + share * share + (1 - share) * (1 - share)));
+  }
+  std::ranges::sort(squares);
+  return std::max(std::sqrt(squares[squares.size() / 2]) / kMedianOfHalfNormal, kLeastNoise);
+}
+
 /// Few samples follow the hill's true shape, and many average out noise. The errors decide.
 std::optional<Fit> best_fit(const Hill& hill, std::size_t top) {
   std::vector<std::size_t> nearest(hill.x.size());
   std::iota(nearest.begin(), nearest.end(), 0);
   std::erase_if(nearest, [&](std::size_t i) { return hill.y[i] < hill.y[top] - kCapDrop; });
+  const double noise = shown_noise(hill, nearest);
   std::ranges::stable_sort(nearest, {},
                            [&](std::size_t i) { return std::abs(hill.x[i] - hill.x[top]); });
   std::optional<Fit> best;
   for (std::size_t count = kFewestFitted; count <= nearest.size(); ++count) {
     const auto chosen = std::span(nearest).first(count);
     const auto [first, last] = std::ranges::minmax(chosen);
-    const std::optional<Fit> fit = fit_parabola(hill, chosen);
+    const std::optional<Fit> fit = fit_parabola(hill, chosen, noise);
     if (!fit || fit->parabola.vertex < hill.x[first] || fit->parabola.vertex > hill.x[last])
       continue;
     if (!best || fit->error < best->error) best = fit;

@@ -7,8 +7,6 @@
 namespace pixfuse::focus {
 namespace {
 
-constexpr double kMedianOfHalfNormal = 0.6745;
-
 /// The largest amount by which a value exceeds an earlier one.
 template <class Iterator>
 double largest_rise(Iterator from, Iterator to) {

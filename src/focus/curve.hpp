@@ -7,6 +7,9 @@
 
 namespace pixfuse::focus {
 
+/// The median size of normal noise, in standard deviations.
+inline constexpr double kMedianOfHalfNormal = 0.6745;
+
 /// The highest score's index; of several equal ones, the middle.
 std::size_t top_of(std::span<const double> scores);
 

@@ -13,8 +13,10 @@ namespace {
 constexpr std::size_t kFewestToCompare = 7;
 /// How many times smoother the undivided curve must be, to be believed instead.
 constexpr double kClearlySmoother = 1.5;
-/// The least ratio of the best frame's score to the worst's, on both curves, for a real peak.
+/// The ratio of the best frame's score to the worst's that makes a peak real: under a steady lamp,
+/// and under any.
 constexpr double kLeastRise = 1.05;
+constexpr double kAmpleRise = 1.5;
 
 /// Unlike `roughness`, it counts a single jump in full.
 double jaggedness(std::span<const double> scores) {
@@ -44,11 +46,13 @@ FocusResult judge_with_levels(std::span<const double> scores, std::span<const do
     result = judge_focus(undivided);
   }
 
-  // Noise grows with the light, but more slowly than its square, so the two curves of an empty
-  // field move opposite ways. Focus raises both.
+  // Focus raises both curves. In an empty field they only follow the lamp, and at least one of
+  // them rises by less than the square of its change.
   const auto worst = std::ranges::min_element(result.scores) - result.scores.begin();
+  const double lamp = std::pow(levels[result.best] / levels[worst], 2);
+  const double enough = std::min(kLeastRise * std::max(lamp, 1 / lamp), kAmpleRise);
   const auto rises = [&](std::span<const double> curve) {
-    return curve[result.best] >= kLeastRise * curve[worst];
+    return curve[result.best] >= enough * curve[worst];
   };
   if (result.status != FocusStatus::flat && !(rises(scores) && rises(undivided))) {
     result.status = FocusStatus::weak;

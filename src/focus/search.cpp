@@ -37,6 +37,20 @@ bool shows_one_hill(std::span<const double> scores) {
 
 }  // namespace
 
+double reachable(const AutofocusOptions& options, double position) {
+  if (options.resolution > 0) {
+    // Dividing by 10 gives the 0.3 that a user would write. Multiplying by 0.1 does not.
+    const auto multiple = [&](double count) {
+      return options.resolution < 1 ? count / (1 / options.resolution) : count * options.resolution;
+    };
+    const double count =
+        std::round(std::clamp(position, options.low, options.high) / options.resolution);
+    const int inward = multiple(count) < options.low ? 1 : multiple(count) > options.high ? -1 : 0;
+    position = multiple(count + inward);
+  }
+  return std::clamp(position, options.low, options.high);
+}
+
 Search::Search(const AutofocusOptions& options) : options_(options) {
   scan(std::clamp(options.max_frames / 2, 3, kFirstScan));
 }
@@ -63,7 +77,7 @@ void Search::record(double score) {
 void Search::scan(int points) {
   const int stride = result_.samples.empty() ? 1 : 2;
   for (int i = points - stride; i >= 0; i -= stride)
-    planned_.push_back(std::lerp(options_.low, options_.high, i / (points - 1.0)));
+    planned_.push_back(reachable(options_, std::lerp(options_.low, options_.high, i / (points - 1.0))));
 }
 
 void Search::judge_scan() {
@@ -83,7 +97,7 @@ void Search::judge_scan() {
     phase_ = Phase::ended;
     return;
   }
-  for (const double rival : verdict.rivals) result_.rivals.push_back(options_.low + rival * step);
+  for (const double rival : verdict.rivals) result_.rivals.push_back(reachable(options_, options_.low + rival * step));
   result_.status = !verdict.rivals.empty() ? FocusStatus::multiple
                    : evident || trusted    ? FocusStatus::ok
                                            : FocusStatus::weak;
@@ -93,9 +107,11 @@ void Search::judge_scan() {
 
 void Search::step_up() {
   const Foothold foothold = climb(finite_samples(), options_.tolerance);
-  if (foothold.next && frames_left() > 1) return planned_.push_back(*foothold.next);
+  if (foothold.next && frames_left() > 1) {
+    if (const auto position = untried_near(*foothold.next)) return planned_.push_back(*position);
+  }
 
-  result_.position = foothold.peak;
+  result_.position = reachable(options_, foothold.peak);
   noise_ = foothold.noise;
   if (result_.status == FocusStatus::ok) {
     const double margin = std::min(foothold.peak - options_.low, options_.high - foothold.peak);
@@ -103,7 +119,7 @@ void Search::step_up() {
     if (margin <= options_.tolerance) result_.status = FocusStatus::edge;
   }
   phase_ = Phase::checking;
-  planned_.push_back(foothold.peak);
+  planned_.push_back(result_.position);
 }
 
 /// A hill that is gone was a flash or a passing object, or else the stage has slipped.
@@ -114,6 +130,15 @@ void Search::check(double score) {
   const double allowed = kShortfall * (top - std::ranges::min(scores)) + 4 * noise_ * std::abs(top);
   if (!(score >= top - allowed) && result_.status != FocusStatus::multiple)
     result_.status = FocusStatus::weak;
+}
+
+std::optional<double> Search::untried_near(double position) const {
+  for (const int steps : {0, 1, -1, 2, -2, 3, -3}) {
+    const double step = std::max(options_.resolution, options_.tolerance / 8);
+    const double near = reachable(options_, position + steps * step);
+    if (std::ranges::count(result_.samples, near, &Sample::position) == 0) return near;
+  }
+  return std::nullopt;
 }
 
 std::vector<Sample> Search::finite_samples() const {

@@ -7,6 +7,9 @@
 
 namespace pixfuse::focus {
 
+/// The nearest position in the range that the stage can take.
+double reachable(const AutofocusOptions& options, double position);
+
 /// Chooses where frames are taken. It scans the range ever more finely until a hill shows, climbs
 /// that, and takes a last frame at the top to see that the stage has found it again.
 class Search {
@@ -29,6 +32,8 @@ class Search {
   void step_up();
   void check(double score);
 
+  /// As `reachable`, but where no frame was taken yet. None if all those close by have one.
+  [[nodiscard]] std::optional<double> untried_near(double position) const;
   /// A score that is not finite becomes the lowest.
   [[nodiscard]] std::vector<AutofocusResult::Sample> finite_samples() const;
   [[nodiscard]] int frames_left() const;

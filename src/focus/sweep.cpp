@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -119,6 +120,15 @@ FocusSweep::~FocusSweep() = default;
 double FocusSweep::add(const ConstView& frames) {
   for (std::int64_t i = 0; i < frames.frames(); ++i) state_->add(frames.frame(i));
   return state_->scores.back();
+}
+
+void FocusSweep::skip() {
+  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+  State& state = *state_;
+  state.scores.push_back(kNone);
+  if (state.options.measure == kAutomatic) state.levels.push_back(kNone);
+  if (state.has_grid())
+    state.cell_scores.resize(state.scores.size() * state.options.columns * state.options.rows, kNone);
 }
 
 FocusResult FocusSweep::result() const {
