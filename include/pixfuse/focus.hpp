@@ -34,6 +34,9 @@ struct FocusResult {
   double strength = 0;              ///< The peak's height, in units of the curve's own noise.
   std::vector<double> rivals = {};  ///< The other peaks of `multiple`, in frames, highest first.
   std::vector<double> scores = {};
+  /// Whether the measure `auto` found stray light, so that the scores are divided by the sweep's
+  /// mean level instead of by each frame's.
+  bool stray_light = false;
 };
 
 /// Judges the scores of frames at even steps. A score that is not finite is passed over.

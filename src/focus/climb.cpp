@@ -8,7 +8,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <vector>
 
 #include "focus/curve.hpp"
@@ -17,12 +16,17 @@ namespace pixfuse::focus {
 namespace {
 
 // Drops from the top, in the logarithm of the score.
-constexpr double kCapDrop = 0.5;     ///< Lower samples are off the parabola.
-constexpr double kFlankDrop = 0.25;  ///< The lowest that a flank is sampled.
-constexpr double kClearDrop = 0.05;  ///< More than noise.
+constexpr double kCapDrop =
+    0.5;  ///< Or two thirds of a low hill. Flanks are sampled at half of it.
+constexpr double kClearDrop = 0.2;  ///< More than noise.
 
 constexpr double kAssumedNoise = 0.005;
 constexpr double kLeastNoise = 0.0005;
+constexpr double kMostGuessedNoise = 0.015;
+/// In standard errors. A vertex means nothing unless the curvature is certain.
+constexpr double kSureCurvature = 4;
+/// The error of a fit that ends the climb, in tolerances.
+constexpr double kGoodEnough = 0.85;
 constexpr std::size_t kFewestFitted = 5;
 constexpr std::size_t kFewestForNoise = 12;
 /// Lenses blur faster on one side of focus than on the other. This moves a fitted vertex by about
@@ -33,6 +37,7 @@ constexpr double kLopsidedness = 0.1;
 struct Hill {
   std::vector<double> x;
   std::vector<double> y;
+  double cap_drop = 0;  ///< Samples that lie further below the top are off the parabola.
 };
 
 struct Fit {
@@ -47,7 +52,8 @@ double confidence_factor(double freedom) {
 }
 
 /// By polynomials that are orthogonal over the samples, whose coefficients have independent errors.
-std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> chosen, double least_noise) {
+std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> chosen,
+                                double least_noise) {
   const auto count = static_cast<double>(chosen.size());
   const auto sum = [&](auto term) {
     double total = 0;
@@ -70,19 +76,36 @@ std::optional<Fit> fit_parabola(const Hill& hill, std::span<const std::size_t> c
     return std::pow(y - mean - slope * (x - centre) + curvature * square(x), 2);
   });
   const double noise = std::max(std::sqrt(misfit / (count - 3)), least_noise);
+  const bool sure = curvature >= kSureCurvature * noise / std::sqrt(square_norm);
   const double lean = slope / curvature;
   const double deviation =
       noise / (2 * curvature) * std::sqrt(1 / linear_norm + lean * lean / square_norm);
   const double bias = kLopsidedness * std::sqrt(linear_norm / count);
   return Fit{{centre + (skew + lean) / 2, curvature},
              noise,
-             std::hypot(confidence_factor(count - 3) * deviation, bias)};
+             sure ? std::hypot(confidence_factor(count - 3) * deviation, bias) : HUGE_VAL};
+}
+
+/// The unbroken run of samples that are high enough to follow a parabola.
+std::vector<std::size_t> cap_around(const Hill& hill, std::size_t top) {
+  const double lowest = hill.y[top] - hill.cap_drop;
+  std::size_t first = top;
+  while (first > 0 && hill.y[first - 1] >= lowest) --first;
+  std::vector<std::size_t> cap;
+  for (std::size_t i = first; i < hill.y.size() && hill.y[i] >= lowest; ++i) cap.push_back(i);
+  return cap;
 }
 
 /// The noise that all the samples on the cap show, so that a few which happen to agree are not
 /// believed. Unlike the residuals of a parabola, it is not raised by the hill's shape.
 double shown_noise(const Hill& hill, std::span<const std::size_t> cap) {
-  if (cap.size() < kFewestForNoise) return kLeastNoise;
+  if (cap.size() < kFewestForNoise) {
+    // The only sign so far is where the slopes do not fall steadily, which a second hill may cause.
+    const double top = std::ranges::max(hill.y);
+    std::vector<double> shares;
+    for (const double y : hill.y) shares.push_back(std::exp(y - top));
+    return std::clamp(largest_reversal(shares) / 2, kLeastNoise, kMostGuessedNoise);
+  }
   std::vector<double> squares;
   for (const std::size_t i : cap.subspan(1, cap.size() - 2)) {
     const double share = (hill.x[i] - hill.x[i - 1]) / (hill.x[i + 1] - hill.x[i - 1]);
@@ -95,12 +118,15 @@ double shown_noise(const Hill& hill, std::span<const std::size_t> cap) {
 
 /// Few samples follow the hill's true shape, and many average out noise. The errors decide.
 std::optional<Fit> best_fit(const Hill& hill, std::size_t top) {
-  std::vector<std::size_t> nearest(hill.x.size());
-  std::iota(nearest.begin(), nearest.end(), 0);
-  std::erase_if(nearest, [&](std::size_t i) { return hill.y[i] < hill.y[top] - kCapDrop; });
+  std::vector<std::size_t> nearest = cap_around(hill, top);
   const double noise = shown_noise(hill, nearest);
+  // Among many noisy samples the highest may be anywhere, and those around it all on one flank.
+  double middle = hill.x[top];
+  if (nearest.size() >= kFewestForNoise) {
+    if (const auto all = fit_parabola(hill, nearest, noise)) middle = all->parabola.vertex;
+  }
   std::ranges::stable_sort(nearest, {},
-                           [&](std::size_t i) { return std::abs(hill.x[i] - hill.x[top]); });
+                           [&](std::size_t i) { return std::abs(hill.x[i] - middle); });
   std::optional<Fit> best;
   for (std::size_t count = kFewestFitted; count <= nearest.size(); ++count) {
     const auto chosen = std::span(nearest).first(count);
@@ -108,7 +134,7 @@ std::optional<Fit> best_fit(const Hill& hill, std::size_t top) {
     const std::optional<Fit> fit = fit_parabola(hill, chosen, noise);
     if (!fit || fit->parabola.vertex < hill.x[first] || fit->parabola.vertex > hill.x[last])
       continue;
-    if (!best || fit->error < best->error) best = fit;
+    if (!best || fit->error <= best->error) best = fit;
   }
   return best;
 }
@@ -120,20 +146,21 @@ double gap_at(const Hill& hill, double x) {
 }
 
 /// How far from the vertex to sample: no farther than the noise calls for.
-double reach_for(double curvature, double noise) {
+double reach_for(const Hill& hill, double curvature, double noise) {
   const double beats_noise = 2 * noise / curvature;
   const double balances_bias = std::sqrt(noise / (2 * curvature * kLopsidedness));
-  return std::max(std::min({beats_noise, balances_bias, std::sqrt(kFlankDrop / curvature)}), 1.5);
+  const double stays_on_cap = std::max(std::sqrt(hill.cap_drop / 2 / curvature), 0.5);
+  return std::min(std::max(std::min(beats_noise, balances_bias), 1.5), stays_on_cap);
 }
 
 /// The vertex if it has no sample yet, and otherwise the flank that has fewer.
 double next_sample(const Hill& hill, const Parabola& parabola, double noise) {
   const auto [vertex, curvature] = parabola;
   // Until there are samples close by, what seems noise is the parabola's misfit.
-  const double close = reach_for(curvature, std::min(noise, kAssumedNoise));
+  const double close = reach_for(hill, curvature, std::min(noise, kAssumedNoise));
   const std::size_t close_samples = std::ranges::count_if(
       hill.x, [&](double x) { return std::abs(x - parabola.vertex) <= 1.5 * close; });
-  const double reach = close_samples < kFewestFitted ? close : reach_for(curvature, noise);
+  const double reach = close_samples < kFewestFitted ? close : reach_for(hill, curvature, noise);
   if (gap_at(hill, vertex) > reach / 2) return vertex;
 
   const auto crowding = [&](double flank) {
@@ -154,7 +181,7 @@ double next_sample(const Hill& hill, const Parabola& parabola, double noise) {
 Foothold step_on(const Hill& hill) {
   const std::size_t top = top_of(hill.y);
   if (const std::optional<Fit> fit = best_fit(hill, top)) {
-    if (fit->error <= 1) return {fit->parabola.vertex, std::nullopt, fit->noise};
+    if (fit->error <= kGoodEnough) return {fit->parabola.vertex, std::nullopt, fit->noise};
     return {fit->parabola.vertex, next_sample(hill, fit->parabola, fit->noise), fit->noise};
   }
 
@@ -168,7 +195,7 @@ Foothold step_on(const Hill& hill) {
   const Parabola parabola = parabola_through(hill.x, hill.y, top - 1);
   const double below = here - hill.x[top - 1];
   const double above = hill.x[top + 1] - here;
-  const double drop = hill.y[top] - std::min(hill.y[top - 1], hill.y[top + 1]);
+  const double drop = hill.y[top] - std::max(hill.y[top - 1], hill.y[top + 1]);
   if (std::max(below, above) <= 2 && drop >= kClearDrop)
     return {parabola.vertex, std::nullopt, kAssumedNoise};
   if (parabola.curvature <= 0)
@@ -189,6 +216,7 @@ Foothold climb(std::span<const AutofocusResult::Sample> samples, double toleranc
     hill.y.push_back(score);
   }
   hill.y = logarithms(hill.y);
+  hill.cap_drop = std::min(kCapDrop, (std::ranges::max(hill.y) - std::ranges::min(hill.y)) * 2 / 3);
 
   const auto position_of = [&](double x) {
     return x >= hill.x.back() ? high : std::clamp(low + x * tolerance, low, high);

@@ -44,6 +44,7 @@ FocusResult judge_with_levels(std::span<const double> scores, std::span<const do
   if (scores.size() >= kFewestToCompare && top_of(undivided) != top_of(scores) &&
       kClearlySmoother * jaggedness(undivided) < jaggedness(scores)) {
     result = judge_focus(undivided);
+    result.stray_light = true;
   }
 
   // Focus raises both curves. In an empty field they only follow the lamp, and at least one of

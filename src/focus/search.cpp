@@ -15,7 +15,7 @@ using Sample = AutofocusResult::Sample;
 constexpr int kFirstScan = 7;
 constexpr int kFramesToClimb = 8;
 /// The ratio of top to floor that is worth climbing without a finer scan.
-constexpr double kEvidentRise = 1.4;
+constexpr double kEvidentRise = 1.8;
 /// A reversal of this share of the height may be the foot of a second hill.
 constexpr double kSecondHill = 0.15;
 /// The share of the hill's height that the last frame may fall short by, besides noise.
@@ -77,7 +77,8 @@ void Search::record(double score) {
 void Search::scan(int points) {
   const int stride = result_.samples.empty() ? 1 : 2;
   for (int i = points - stride; i >= 0; i -= stride)
-    planned_.push_back(reachable(options_, std::lerp(options_.low, options_.high, i / (points - 1.0))));
+    planned_.push_back(
+        reachable(options_, std::lerp(options_.low, options_.high, i / (points - 1.0))));
 }
 
 void Search::judge_scan() {
@@ -97,7 +98,8 @@ void Search::judge_scan() {
     phase_ = Phase::ended;
     return;
   }
-  for (const double rival : verdict.rivals) result_.rivals.push_back(reachable(options_, options_.low + rival * step));
+  for (const double rival : verdict.rivals)
+    result_.rivals.push_back(reachable(options_, options_.low + rival * step));
   result_.status = !verdict.rivals.empty() ? FocusStatus::multiple
                    : evident || trusted    ? FocusStatus::ok
                                            : FocusStatus::weak;

@@ -128,7 +128,8 @@ void FocusSweep::skip() {
   state.scores.push_back(kNone);
   if (state.options.measure == kAutomatic) state.levels.push_back(kNone);
   if (state.has_grid())
-    state.cell_scores.resize(state.scores.size() * state.options.columns * state.options.rows, kNone);
+    state.cell_scores.resize(state.scores.size() * state.options.columns * state.options.rows,
+                             kNone);
 }
 
 FocusResult FocusSweep::result() const {
