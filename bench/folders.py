@@ -120,7 +120,7 @@ class Bench:
 
     def rate(self) -> None:
         for threads, options in ((1, ["--threads", "1"]), (CORES, [])):
-            count = 24 * threads
+            count = 64 * threads
             name, peer = self.decoding_alone(threads, count)
             folder = self.folder_of(self.photo, count)
             ours, alone = race(

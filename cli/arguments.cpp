@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kExamples = R"(Examples:
   pixfuse run 'gray | gaussian 1 | threshold 128 | open 3' page.jpg -o mask.png
-  pixfuse run 'resize long=512' photos/ -o small/ --format png
+  pixfuse run 'resize long=512' photos/ -o small/ --format webp --save quality=85
   pixfuse run 'subtract $dark' frame.png -o clean.png --set dark=@dark.png
   pixfuse run 'focus gradient' a.png b.png --json
   pixfuse explain 'gray | box 11' --size 3840x2160 --channels 3 --device cuda

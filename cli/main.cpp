@@ -13,7 +13,7 @@ namespace {
 Status execute(int argc, const char* const* argv) {
   try {
     const Status status = parse_arguments(argc, argv)();
-    if (std::cout.flush()) return status;
+    if (std::cout.flush() || interrupted()) return status;
     complain("cannot write to standard output");
   } catch (const Interruption&) {
     return Status::interrupted;

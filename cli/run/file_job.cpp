@@ -11,6 +11,12 @@ namespace {
 /// Smaller pages decode in less time than it takes to open the file again.
 constexpr std::int64_t kWorthAReaderBytes = 64 << 10;
 
+std::string read_standard_input(const MemoryBudget& memory) {
+  std::string bytes = read_all(stdin, memory.limit());
+  memory.check(std::ssize(bytes));
+  return bytes;
+}
+
 }  // namespace
 
 bool FileJob::is_over() const {
@@ -45,8 +51,9 @@ void FileJob::do_page(const std::function<void()>& on_vacancy) {
 void FileJob::open() {
   task_ = context_.tasks[index_];
   destination_.emplace(context_, index_, task_);
-  if (task_.input == kStandardStream)
-    piped_bytes_ = for_input(task_, [] { return read_all(stdin); });
+  if (task_.input == kStandardStream) {
+    piped_bytes_ = for_input(task_, [&] { return read_standard_input(context_.memory); });
+  }
   Reader reader = open_reader();
   stack_ = reader.stack();
   const std::scoped_lock lock(mutex_);

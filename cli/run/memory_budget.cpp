@@ -2,11 +2,20 @@
 
 #include <algorithm>
 
+#include "run/memory_limit.hpp"
+#include "status.hpp"
+
 namespace pixfuse::cli {
 
 int MemoryBudget::leases() const {
   const std::scoped_lock lock(mutex_);
   return leases_;
+}
+
+void MemoryBudget::check(std::int64_t bytes) const {
+  if (bytes <= limit_) return;
+  throw Error(Category::limit, "it needs " + bytes_text(bytes) + " of memory, above the limit of " +
+                                   bytes_text(limit_) + "; --max-memory raises that");
 }
 
 MemoryBudget::Lease MemoryBudget::reserve(std::int64_t bytes) {

@@ -11,8 +11,7 @@
 namespace pixfuse::cli {
 
 /// Shares a number of bytes among threads, first come first served. It also keeps the images that
-/// they are done with, as far as there is room: the system takes a fifth as long to clear new
-/// memory as a JPEG takes to decode into it.
+/// they are done with, as far as there is room, since the system must clear all new memory.
 class MemoryBudget {
  public:
   /// Returns its bytes when it is destroyed.
@@ -28,6 +27,9 @@ class MemoryBudget {
 
   [[nodiscard]] std::int64_t limit() const { return limit_; }
   [[nodiscard]] int leases() const;
+
+  /// Throws if so many bytes are above the limit.
+  void check(std::int64_t bytes) const;
 
   /// Waits for the bytes, or for all there are if those are fewer. A thread must not wait while it
   /// holds another lease.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "run/memory_limit.hpp"
-
 namespace pixfuse::cli {
 namespace {
 
@@ -65,11 +63,7 @@ PagePlan plan_page(const RunContext& context, const Task& task, Reader& reader,
     const Explanation passes = pipeline.explain(info.format, on_cpu);
     const std::int64_t bytes =
         info.memory + passes.scratch_bytes + destination.check(passes.output, reader.stack());
-    if (bytes > context.memory.limit()) {
-      throw Error(Category::limit,
-                  "it needs " + bytes_text(bytes) + " of memory, above the limit of " +
-                      bytes_text(context.memory.limit()) + "; --max-memory raises that");
-    }
+    context.memory.check(bytes);
     const Metadata metadata =
         metadata_after(context.loaded.pipeline(), whole.format, whole.metadata, options);
     return PagePlan{pipeline, options, info.format, passes.output, metadata, bytes};
