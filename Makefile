@@ -25,6 +25,7 @@ demo: program
 	cmake --build $(BUILD) -j $(JOBS) --target demo
 	@$(BUILD)/examples/demo $(BUILD)/demo $${IMAGE:+"$$IMAGE"}
 
+test: PACKAGES += ffmpeg xvfb xdotool
 test: configure $(VENV)/installed
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error

@@ -18,6 +18,7 @@ struct Command {
 };
 
 Action run_command(Flags& flags);
+Action live_command(Flags& flags);
 
 Action explain_command(Flags& flags);
 Action bench_command(Flags& flags);
@@ -27,10 +28,11 @@ Action devices_command(Flags& flags);
 /// In the order of the help.
 inline constexpr Command kCommands[] = {
     {"run", "Process or measure image files and folders", run_command},
+    {"live", "Show a pipeline on a camera, stream or clip", live_command},
     {"explain", "Show how a pipeline would run; needs no GPU", explain_command},
     {"bench", "Time a pipeline against the speed of memory", bench_command},
     {"steps", "List the steps, or describe one", steps_command},
-    {"devices", "List the CPU and GPUs, or say why there is no GPU", devices_command},
+    {"devices", "List the CPU, GPUs and cameras, or say why there is no GPU", devices_command},
 };
 
 }  // namespace pixfuse::cli

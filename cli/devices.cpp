@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "pixfuse/device.hpp"
+#include "video/camera_list.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -13,6 +14,7 @@ Status print_devices() {
     std::cout << std::left << std::setw(9) << to_string(info.device)
               << (info.usable ? "" : "not usable: ") << info.description << '\n';
   }
+  print_cameras();
   return Status::done;
 }
 

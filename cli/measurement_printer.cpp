@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::string_view kFileHeading = "file";
 constexpr std::size_t kValueWidth = 14;
+constexpr std::size_t kTimeWidth = 9;
 
 /// In characters, not bytes.
 std::size_t width_of(std::string_view text) {
@@ -36,10 +37,11 @@ Json nested(const ValueTable& table, std::span<const double> values, std::size_t
   return Json::array(elements);
 }
 
-void print_json(const std::string& file, std::size_t frame, const ValueTable& table,
-                std::span<const double> values) {
+void print_json(const std::string& file, std::size_t frame, std::optional<double> time,
+                const ValueTable& table, std::span<const double> values) {
   Json::Members members{{"file", Json::string(file)},
                         {"frame", Json::number(static_cast<double>(frame))}};
+  if (time) members.emplace_back("time", Json::number(*time));
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
     std::size_t row = 0;
     members.emplace_back(table.columns[column], nested(table, values, column, 0, row));
@@ -59,28 +61,32 @@ std::string number_text(double value, bool in_full) {
 
 }  // namespace
 
-MeasurementPrinter::MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs)
+MeasurementPrinter::MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs,
+                                       bool timed)
     : style_(style.json  ? Style::json
              : style.csv ? Style::csv
                          : Style::table),
+      timed_(timed),
       file_width_(kFileHeading.size()) {
   for (const Input& input : inputs) file_width_ = std::max(file_width_, width_of(input.path));
 }
 
 void MeasurementPrinter::print(const std::string& file, const Measurements& measurements,
-                               std::int64_t first_frame) {
+                               std::int64_t first_frame, std::optional<double> time) {
+  if (time) time = std::round(*time * 1e6) / 1e6;
   const std::vector<std::string>& names = measurements.names;
   const ValueTable table(names);
   if (style_ != Style::json && widths_.empty()) print_header(table);
   for (std::size_t frame = 0; frame * names.size() < measurements.values.size(); ++frame) {
     const auto values = std::span(measurements.values).subspan(frame * names.size(), names.size());
     if (style_ == Style::json) {
-      print_json(file, first_frame + frame, table, values);
+      print_json(file, first_frame + frame, time, table, values);
       continue;
     }
     const std::size_t columns = table.columns.size();
     for (std::size_t row = 0; row * columns < values.size(); ++row) {
       std::vector<std::string> cells{std::to_string(first_frame + frame)};
+      if (timed_) cells.push_back(time ? number_text(*time, style_ == Style::csv) : "");
       for (const std::size_t index : table.indices_of(row)) cells.push_back(std::to_string(index));
       for (const double value : values.subspan(row * columns, columns))
         cells.push_back(number_text(value, style_ == Style::csv));
@@ -92,8 +98,10 @@ void MeasurementPrinter::print(const std::string& file, const Measurements& meas
 
 void MeasurementPrinter::print_header(const ValueTable& table) {
   std::vector<std::string> headings{"frame"};
+  if (timed_) headings.emplace_back("time");
   for (const ValueTable::Axis& axis : table.axes) headings.push_back(axis.name);
   for (const std::string& heading : headings) widths_.push_back(heading.size());
+  if (timed_) widths_[1] = kTimeWidth;
   headings.insert(headings.end(), table.columns.begin(), table.columns.end());
   widths_.resize(headings.size(), kValueWidth);
   print_row(std::string(kFileHeading), headings);

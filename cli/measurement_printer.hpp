@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,11 @@ namespace pixfuse::cli {
 /// Prints the values of each frame to standard output, as soon as its file is measured.
 class MeasurementPrinter {
  public:
-  /// A table has room for the longest path among the `inputs`.
-  MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs);
+  /// A table has room for the longest path among the `inputs`. If any is video, it is `timed`.
+  MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs, bool timed = false);
 
   void print(const std::string& file, const Measurements& measurements,
-             std::int64_t first_frame = 0);
+             std::int64_t first_frame = 0, std::optional<double> time = {});
 
  private:
   enum class Style { table, json, csv };
@@ -28,6 +29,7 @@ class MeasurementPrinter {
   void print_row(const std::string& file, const std::vector<std::string>& cells) const;
 
   Style style_;
+  bool timed_;
   std::size_t file_width_;                ///< Of the table's first column.
   std::vector<std::size_t> widths_ = {};  ///< Of the others; empty until the header is printed.
 };

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(hwy REQUIRED)
 
 # Tests build faster, and run fast enough, with little optimisation.
 add_compile_options(-O1)
@@ -30,6 +31,10 @@ add_test_folder(io)
 add_test_folder(cli)
 target_link_libraries(cli_tests PRIVATE pixfuse_commands)
 add_test_folder(focus)
+add_test_folder(video)
+target_link_libraries(video_tests PRIVATE hwy::hwy)
+add_library(fake_camera MODULE video/fake_camera/fake_camera.cpp)
+set_target_properties(fake_camera PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # The kernels that this program compiles and loads are sanitized, and need the run-time libraries.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)

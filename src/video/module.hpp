@@ -44,6 +44,7 @@ struct EncodeRequest {
   std::vector<std::pair<std::string, std::string>> settings = {};
   int threads = 0;                    ///< 0 leaves it to the codec.
   std::shared_ptr<Input> sound = {};  ///< The clip to take the sound from, if any.
+  bool live = false;                  ///< Whether frames are lost if the encoder is slow.
   bool cut_start = false;             ///< Whether the first picture's time becomes 0.
 };
 

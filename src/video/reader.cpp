@@ -68,9 +68,9 @@ std::string without_password(std::string address) {
 }  // namespace
 
 VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decoder> decoder,
-                          std::shared_ptr<video::FileInput> input, bool live,
+                          std::shared_ptr<video::FileInput> input, bool is_live,
                           const VideoReadOptions& read_options)
-    : name(std::move(source_name)), file(std::move(input)), options(read_options) {
+    : name(std::move(source_name)), file(std::move(input)), live(is_live), options(read_options) {
   // Only a decoded picture is sure of its format.
   std::optional<video::Picture> opening = decoder->next();
   if (!opening) fail(Category::file, "it has no frames");

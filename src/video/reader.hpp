@@ -24,6 +24,7 @@ struct VideoReader::State {
 
   std::string name;
   std::shared_ptr<video::FileInput> file;
+  bool live;
   VideoReadOptions options;
   video::Traits traits;  ///< Of the frames as they are given, so after any turn.
   Format format;

@@ -106,6 +106,7 @@ VideoWriter::State::State(const std::filesystem::path& path, const Format& forma
 void VideoWriter::State::follow(const VideoReader::State& source, const VideoWriteOptions& options,
                                 video::EncodeRequest& request) {
   request.traits = source.traits;
+  request.live = source.live;
   request.cut_start = source.options.first > 0 || source.traits.real_time;
   source_exhausted = source.exhausted;
   if (source.traits.has_subtitles) notes.emplace_back("the subtitles are left out");

@@ -8,7 +8,7 @@ import pytest
 
 from program import noise, pixfuse, refusal
 
-COMMANDS = ["run", "explain", "bench", "steps", "devices"]
+COMMANDS = ["run", "live", "explain", "bench", "steps", "devices"]
 
 
 def test_version():

@@ -1,6 +1,7 @@
 #include "video/module/demuxer.hpp"
 
-#include <cmath>
+#include <array>
+#include <cstdio>
 #include <thread>
 #include <utility>
 
@@ -158,7 +159,9 @@ void Demuxer::fail_with(int code, bool opening) const {
   const char* source = request_.kind == Kind::camera ? "the camera" : "the stream";
   const Category category = request_.kind == Kind::camera ? Category::device : Category::file;
   if (gave_up()) {
-    fail(category, source, " gave no frame for ", std::lround(std::ceil(request_.timeout)),
+    std::array<char, 32> seconds{};
+    std::snprintf(seconds.data(), seconds.size(), "%g", request_.timeout);
+    fail(category, source, " gave no frame for ", seconds.data(),
          " s; check that it is on and connected");
   }
   if (request_.kind == Kind::camera && code == AVERROR(EBUSY)) {

@@ -146,7 +146,13 @@ Codec open_encoder(const EncodeRequest& request, const Muxer& muxer,
   }
 
   Dictionary options;
-  if (std::string_view(kind.name) == "libx265") options.set("x265-params", "log-level=error");
+  const std::string_view encoder = kind.name;
+  if (encoder == "libx265") options.set("x265-params", "log-level=error");
+  if (request.live && encoder.starts_with("libx26")) options.set("preset", "veryfast");
+  if (request.live && encoder.starts_with("libvpx")) {
+    options.set("deadline", "realtime");
+    options.set("cpu-used", "8");
+  }
   for (const auto& [name, value] : request.settings) {
     if (name != "codec" && name != "pix_fmt") options.set(name, value);
   }

@@ -15,16 +15,23 @@ namespace {
   fail(Category::device, "the window has failed: ", SDL_GetError());
 }
 
+bool is_set(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != 0;
+}
+
 /// Holds SDL's video subsystem, which counts its users.
 class Display {
  public:
   Display() {
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");  // Ctrl-C is the program's business
-    if (SDL_InitSubSystem(SDL_INIT_VIDEO) != 0) fail_without_display();
+    const bool chosen = is_set("SDL_VIDEODRIVER");
+    const bool named = chosen || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    if (!named || SDL_InitSubSystem(SDL_INIT_VIDEO) != 0) fail_without_display();
     const std::string_view driver = SDL_GetCurrentVideoDriver();
-    // With no display, SDL falls back on drivers that show nothing.
+    // If the display does not answer, SDL falls back on drivers that show nothing.
     const bool blind = driver == "offscreen" || driver == "dummy" || driver == "evdev";
-    if (blind && std::getenv("SDL_VIDEODRIVER") == nullptr) {
+    if (blind && !chosen) {
       SDL_QuitSubSystem(SDL_INIT_VIDEO);
       fail_without_display();
     }

@@ -1,0 +1,44 @@
+#include "video/video_options.hpp"
+
+#include <algorithm>
+
+namespace pixfuse::cli {
+
+void add_fps_flag(Flags& flags, double& fps, const std::string& help) {
+  flags.value("--fps", "RATE", help, [&fps](const std::string& text) {
+    const std::size_t slash = text.find('/');
+    const double frames = real_number(text.substr(0, slash)).value_or(0);
+    const double seconds = slash == text.npos ? 1 : real_number(text.substr(slash + 1)).value_or(0);
+    if (frames <= 0 || seconds <= 0) {
+      refuse("--fps takes frames a second, as 25 or 30000/1001, not '" + text + "'");
+    }
+    fps = frames / seconds;
+  });
+}
+
+VideoWriteOptions parse_video_settings(std::string_view text) {
+  VideoWriteOptions options;
+  while (!text.empty()) {
+    const std::string item(text.substr(0, text.find(',')));
+    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    const std::size_t equals = item.find('=');
+    if (item == "sound=true" || item == "sound=false") {
+      options.sound = item == "sound=true";
+    } else if (equals != item.npos && equals > 0 && !item.starts_with("sound=")) {
+      options.settings.emplace_back(item.substr(0, equals), item.substr(equals + 1));
+    } else if (equals == item.npos && !options.settings.empty()) {
+      options.settings.back().second += ',' + item;
+    } else {
+      refuse("--save takes settings such as crf=18,codec=libx264,sound=false for a clip, not '" +
+             item + "'");
+    }
+  }
+  return options;
+}
+
+bool is_video_extension(const std::string& extension) {
+  static const std::vector<std::string> kExtensions = video_extensions();
+  return std::ranges::count(kExtensions, extension) > 0;
+}
+
+}  // namespace pixfuse::cli

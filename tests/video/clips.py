@@ -1,0 +1,66 @@
+"""Makes and inspects clips with FFmpeg's own programs, which are the peer of these tests."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from program import PROGRAM
+
+MODULE = PROGRAM.parent / "pixfuse-video.so"
+QUIET = ["-v", "error", "-y"]
+FAST = "preset=ultrafast"
+
+needs_ffmpeg = pytest.mark.skipif(
+    not (MODULE.exists() and shutil.which("ffmpeg")),
+    reason="the video module was not built, or the program ffmpeg is absent",
+)
+
+
+def ffmpeg(arguments: str, *more: object, stdin: bytes = b"") -> bytes:
+    """`arguments` is split at spaces, and `more` follows as it is."""
+    command = ["ffmpeg", *QUIET, *arguments.split(), *map(str, more)]
+    done = subprocess.run(command, input=stdin, capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def make(name: str, options: str = "", size: str = "64x48", frames: int = 10) -> Path:
+    """A moving pattern at 10 frames a second."""
+    ffmpeg(f"-f lavfi -i testsrc2=s={size}:r=10:d={frames / 10} {options}", f"file:{name}")
+    return Path(name)
+
+
+def probe(path: object, entries: str = "stream", select: str = "v") -> list[dict]:
+    command = ["ffprobe", "-v", "error", "-of", "json", "-select_streams", select]
+    output = subprocess.check_output([*command, "-show_entries", entries, f"file:{path}"])
+    return json.loads(output)[entries.split("=")[0] + "s"]
+
+
+def times_of(path: object) -> list[float]:
+    return sorted(float(packet["pts_time"]) for packet in probe(path, "packet=pts_time"))
+
+
+def frames_of(path: object, pixels: str = "rgb24") -> np.ndarray:
+    """As FFmpeg shows them, from its accurate converter. Chroma is repeated, as by default."""
+    output = ffmpeg(
+        "-i", f"file:{path}", "-vsync", "passthrough", "-pix_fmt", pixels,
+        "-sws_flags", "neighbor+accurate_rnd+full_chroma_int", "-c", "pam", "-f", "image2pipe", "-",
+    )  # fmt: skip
+    header = output[: output.index(b"ENDHDR\n") + 7]
+    width, height, depth, top = (int(word) for word in header.split()[2:9:2])
+    kind = np.dtype(">u2" if top > 255 else "u1")
+    frame = np.dtype([("header", f"V{len(header)}"), ("pixels", kind, (height, width, depth))])
+    return np.frombuffer(output, frame)["pixels"]
+
+
+def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    assert a.shape == b.shape
+    return np.abs(a.astype(int) - b)
+
+
+def y4m(header: str, *frames: bytes) -> bytes:
+    return f"YUV4MPEG2 {header}\n".encode() + b"".join(b"FRAME\n" + frame for frame in frames)
