@@ -2,7 +2,6 @@
 #include "video/module.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "core/fail.hpp"
+#include "core/own_folder.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -18,17 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kFile = "pixfuse-video.so";
 constexpr const char* kVariable = "PIXFUSE_VIDEO_MODULE";
-
-/// Of the program, library or Python extension that this code is part of.
-fs::path own_folder() {
-  Dl_info info{};
-  void* map = nullptr;
-  dladdr1(reinterpret_cast<void*>(&own_folder), &info, &map, RTLD_DL_LINKMAP);
-  // The program's own entry has no name, and `dli_fname` is then only what the caller typed.
-  const char* name = map == nullptr ? "" : static_cast<link_map*>(map)->l_name;
-  std::error_code error;
-  return fs::canonical(*name == 0 ? "/proc/self/exe" : name, error).parent_path();
-}
 
 std::string module_path() {
   if (const char* chosen = std::getenv(kVariable); chosen != nullptr && *chosen != 0) return chosen;

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "cuda/jit/embedded.hpp"
+#include "cuda/library_folders.hpp"
 #include "cuda/shared_library.hpp"
 
 namespace pixfuse::cuda {
@@ -46,14 +47,7 @@ SharedLibrary find_library() {
     if (!library.is_open()) fail(Category::device, "PIXFUSE_NVRTC cannot be opened: ", dlerror());
     return library;
   }
-  std::vector<std::string> folders{""};  // first wherever the loader looks
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (const char* root = std::getenv(variable); root != nullptr && *root != '\0') {
-      folders.insert(folders.end(), {concat(root, "/lib64/"), concat(root, "/lib/")});
-    }
-  }
-  folders.emplace_back("/usr/local/cuda/lib64/");
-
+  const std::vector<std::string> folders = library_folders("cuda_nvrtc");
   const int newest = newest_usable_major();
   for (int major = newest; major >= 12; --major) {
     for (const std::string& folder : folders) {
@@ -62,8 +56,8 @@ SharedLibrary find_library() {
     }
   }
   fail(Category::device, "NVRTC (libnvrtc.so.", newest,
-       "), which compiles the kernels, was not found. Install the CUDA toolkit, or run 'pip "
-       "install ",
+       "), which compiles the kernels, was not found. Install the CUDA toolkit; or, with "
+       "the Python package, run pip install 'pixfuse[cuda]'; or run 'pip install ",
        newest == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc==13.*",
        "' and set PIXFUSE_NVRTC to the path of its libnvrtc.so.", newest);
 }
@@ -90,7 +84,9 @@ NvrtcApi open_nvrtc() {
   int major = 0;
   int minor = 0;
   api.version(&major, &minor);
-  const auto folder = std::filesystem::path(library.name()).parent_path();
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(api.version), &found);
+  const auto folder = std::filesystem::path(found.dli_fname).parent_path();
   const SharedLibrary builtins(folder / concat("libnvrtc-builtins.so.", major, '.', minor));
   return api;
 }
