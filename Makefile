@@ -12,7 +12,7 @@ CMAKE_FLAGS ?=
 
 PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
   pkg-config libavdevice-dev libsdl2-dev \
-  libjpeg-dev libpng-dev libgtest-dev libgmock-dev libboost-context-dev python3-venv
+  libjpeg-dev libpng-dev libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
 
 .PHONY: program demo test packages configure
 .NOTPARALLEL:
@@ -27,9 +27,11 @@ demo: program
 
 test: PACKAGES += ffmpeg xvfb xdotool
 test: configure $(VENV)/installed
+	cmake -S . -B $(BUILD) --log-level=WARNING -DPIXFUSE_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	PIXFUSE_PROGRAM=$(BUILD)/pixfuse $(VENV)/bin/python -m pytest
+	PIXFUSE_PROGRAM=$(BUILD)/pixfuse PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python -m pytest
 
 packages:
 	@scripts/install-packages $(PACKAGES)

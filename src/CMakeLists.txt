@@ -1,5 +1,4 @@
 add_library(pixfuse STATIC)
-add_library(pixfuse::pixfuse ALIAS pixfuse)
 target_compile_features(pixfuse PUBLIC cxx_std_20)
 target_include_directories(pixfuse PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 

@@ -1,0 +1,35 @@
+"""Fused image processing, with the same bytes on every CPU and GPU.
+
+>>> import pixfuse as pf
+>>> pf.Pipeline().gray().box(11)
+Pipeline('gray | box 11x11')
+
+A pipeline is called on an image. Each step is also a function, such as `pf.box(image, 11)`.
+"""
+
+from . import _core
+from ._arrays import AlphaArray as AlphaArray
+from ._arrays import DeviceArray as DeviceArray
+from ._devices import Device as Device
+from ._devices import devices as devices
+from ._errors import Error as Error
+from ._files import Metadata as Metadata
+from ._files import encode as encode
+from ._files import pages as pages
+from ._files import read as read
+from ._files import write as write
+from ._focus import Autofocus as Autofocus
+from ._focus import AutofocusResult as AutofocusResult
+from ._focus import FocusResult as FocusResult
+from ._focus import Move as Move
+from ._focus import Sharpness as Sharpness
+from ._focus import best_focus as best_focus
+from ._focus import sharpness as sharpness
+from ._functions import *  # noqa: F403
+from ._pipeline import Explanation as Explanation
+from ._pipeline import Pipeline as Pipeline
+from ._prepared import Prepared as Prepared
+from ._video import VideoReader as VideoReader
+from ._video import VideoWriter as VideoWriter
+
+__version__ = _core.version

@@ -1,0 +1,127 @@
+"""The arrays of one call into the library: their views, their stream, and their lifetimes."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import HOST
+from ._core import Format, View
+from ._errors import ArgumentError
+from ._kinds import DLPACK, Array, kind_of
+from ._layout import Frames, Shape, frames_of, pitches_of, with_planes
+
+Variables = Mapping[str, Any]
+
+Bindings = tuple[tuple[str, Format | float], ...]
+"""All that planning needs of the variables."""
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) or getattr(value, "ndim", None) == 0
+
+
+class Call:
+    """The first array that it takes leads: the call uses that library's current stream, and its
+    allocator for results. GPU memory from elsewhere is ordered before that stream by DLPack, and
+    `finish` then waits, since its owner would not know when the memory is free again.
+    """
+
+    __slots__ = ("_held", "_late", "_style", "_unsettled", "leader", "stream")
+    leader: Array
+
+    def __init__(
+        self, layout: str | None = None, order: str = "rgb", alpha: bool | None = None
+    ) -> None:
+        self._style = layout, order, alpha
+        self._held: list[Any] = []
+        self._late: list[tuple[Array, Any]] = []
+        self._unsettled: Array | None = None
+        self.stream = 0
+
+    def take(self, given: Any) -> Array:
+        kind = kind_of(given)
+        array = kind.take(given, self.stream)
+        if not self._held:
+            self.leader = array
+            if array.gpu != HOST:
+                self.stream = kind.stream(array.gpu)
+        if array.gpu != HOST:
+            if not kind.has_streams:
+                self._unsettled = array
+            elif kind is not self.leader.kind or array.gpu != self.leader.gpu:
+                self._unsettled = array = DLPACK.take(given, self.stream)
+        self._held.append(array)
+        return array
+
+    def read(self, given: Any, planar: bool | None = None) -> tuple[Frames, View]:
+        """A view of an input. It is of a copy if no view has the array's strides."""
+        array = self.take(given)
+        frames = frames_of(array.shape, array.strides, array.dtype, *self._style, array.alpha)
+        if planar is not None and frames.format.planar != planar:
+            frames = with_planes(frames, planar)
+        return frames, self._view_for_reading(array, frames)
+
+    def variables(self, given: Variables | None) -> tuple[list[tuple[str, Any]], Bindings]:
+        """Images are read in the input's layout and order, and have alpha as far as they can."""
+        if not given:
+            return [], ()
+        layout, order, alpha = self._style
+        values: list[tuple[str, Any]] = []
+        for name, value in given.items():
+            if is_number(value):
+                values.append((name, float(value)))
+                continue
+            array = self.take(value)
+            tagged = array.alpha if alpha is None else alpha
+            frames = frames_of(array.shape, array.strides, array.dtype, layout, order, None, tagged)
+            values.append((name, self._view_for_reading(array, frames)))
+        return values, tuple((name, getattr(value, "format", value)) for name, value in values)
+
+    def new(self, frames: Frames, shape: Shape) -> tuple[Any, View]:
+        """A packed array of the leader's kind. `shape` has the axes in the order of memory."""
+        kind, gpu, format = self.leader.kind, self.leader.gpu, frames.format
+        native, address = kind.empty(shape, format.dtype, gpu)
+        return native, View(address, format, 0, frames.length, 0, gpu)
+
+    def write(self, out: Array, frames: Frames, shape: Shape) -> View:
+        """A view for results. If no view has the array's strides, `finish` fills it."""
+        if out.shape != shape or out.dtype != frames.format.dtype:
+            raise ArgumentError(
+                f"out is {tuple(out.shape)} {out.dtype}, but the result is {shape} "
+                f"{frames.format.dtype}"
+            )
+        if not out.writable:
+            raise ArgumentError("out cannot be written to; give a writable array, or leave it out")
+        if pitches := pitches_of(frames, out.strides):
+            return View(out.address, frames.format, pitches[0], frames.length, pitches[1], out.gpu)
+        native, address = out.kind.empty(frames.memory_shape, out.dtype, out.gpu)
+        self._late.append((out, out.kind.permuted(native, frames.from_memory)))
+        return View(address, frames.format, 0, frames.length, 0, out.gpu)
+
+    def finish(self) -> None:
+        for out, result in self._late:
+            out.kind.assign(out.native, result, out.gpu)
+        if (array := self._unsettled) is not None:
+            # A copy to the host waits for the work before it on its stream.
+            byte = np.empty(1, np.uint8)
+            _core.copy_bytes(array.address, array.gpu, byte.ctypes.data, HOST, 1, self.stream)
+
+    def settle(self) -> None:
+        """Waits for the work on the arrays so far, for a call that takes no stream."""
+        if self._held and self.leader.gpu != HOST:
+            self._unsettled = self.leader
+        self.finish()
+
+    def _view_for_reading(self, array: Array, frames: Frames) -> View:
+        format, gpu = frames.format, array.gpu
+        if pitches := pitches_of(frames, array.strides):
+            return View(array.address, format, pitches[0], frames.length, pitches[1], gpu)
+        if array is self._unsettled:
+            self.finish()  # it is packed on the default stream
+        kind = array.kind
+        copy = kind.take(kind.packed(kind.permuted(array.native, frames.memory_order), gpu), 0)
+        self._held.append(copy)
+        return View(copy.address, format, 0, frames.length, 0, gpu)

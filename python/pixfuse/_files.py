@@ -1,0 +1,244 @@
+"""Reading and writing image files."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _plans
+from ._arrays import HOST, AlphaArray, DeviceArray, numpy_dtype
+from ._call import Call, Variables
+from ._core import default_max_pixels as MAX_PIXELS
+from ._errors import ArgumentError
+from ._layout import CHANNELS_FIRST, Frames, check_layout
+from ._pipeline import Pipeline, as_pipeline, describe, device_name
+
+Path = str | os.PathLike[str]
+Source = Path | bytes | bytearray | memoryview | IO[bytes]
+
+_OPEN_AT_ONCE = 256
+"""Of a list's files. It fills a GPU's decoders, and stays within the usual limit on open files."""
+
+
+class Metadata(NamedTuple):
+    """What a file says about a page, besides its pixels."""
+
+    profile: bytes = b""
+    """ICC. It is carried along, and never applied."""
+    resolution: tuple[float, float] | None = None
+    """Pixels per inch, along x and y."""
+    exif: bytes = b""
+    """Only with `keep_exif=True`, since it can hold a location."""
+    duration: float = 0
+    """Of an animation's frame, in seconds."""
+
+    def after(
+        self, pipeline: Pipeline | str, image: Any, *, variables: Variables | None = None
+    ) -> "Metadata":
+        """What still holds for the pipeline's result on `image`.
+
+        `gray` drops an RGB profile, and `resize` rescales the resolution.
+        """
+        frames, _, bindings = describe(image, 3, "uint8", variables, None, "rgb", None)
+        options = _plans.planning_options(bindings, MAX_PIXELS)
+        core = as_pipeline(pipeline)._core
+        return Metadata(*_core.metadata_after(core, frames.format, self, options))
+
+
+def array_of(image: _core.Image, layout: str | None = None) -> Any:
+    """An array that owns the image's memory, with the fewest axes that say what it holds."""
+    view = image.view
+    format = view.format
+    many = view.frames > 1 or layout in ("nhw", "nchw")
+    if format.planar or layout in CHANNELS_FIRST:
+        axes = "chw"
+    else:
+        axes = "hwc" if format.channels > 1 or (many and layout != "nhw") else "hw"
+    frames = Frames("n" + axes if many else axes, format, view.frames)
+    shape, back = frames.memory_shape, frames.from_memory
+    if view.gpu != HOST:
+        on_gpu = DeviceArray(image, view.address, shape, format.dtype, view.gpu, alpha=format.alpha)
+        return on_gpu._part(0, back)
+    typestr = numpy_dtype(format.dtype).str
+    interface = {"version": 3, "shape": shape, "typestr": typestr, "data": (view.address, False)}
+    array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=image)).transpose(back)
+    return array.view(AlphaArray) if format.alpha else array
+
+
+def _read_options(
+    device: Any,
+    decode: str,
+    draft_size: tuple[int, int] | None,
+    orient: bool,
+    keep_exif: bool,
+    layout: str | None,
+    max_pixels: int,
+) -> _core.ReadOptions:
+    if decode not in ("exact", "draft", "gpu"):
+        raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'draft' or 'gpu'")
+    if (decode == "draft") != (draft_size is not None):
+        raise ArgumentError(
+            "decode='draft' goes with draft_size=, the least (width, height) to keep"
+        )
+    check_layout(layout)
+    size = draft_size or (0, 0)
+    name = device_name(device)
+    return _core.ReadOptions(name, decode, size, orient, keep_exif, layout or "", max_pixels)
+
+
+def _origin(source: Any) -> Path | bytes:
+    if isinstance(source, str | os.PathLike):
+        return source
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if hasattr(source, "read") and isinstance(content := source.read(), bytes):
+        return content
+    raise TypeError(f"give a path, bytes or a binary file, not {type(source).__name__}")
+
+
+def _read_together(
+    origins: list[Path | bytes], options: _core.ReadOptions, threads: int
+) -> list[tuple[_core.Image, Any]]:
+    """The files of one page are decoded as a batch."""
+    readers = [_core.Reader(origin, options) for origin in origins]
+    stacks = {
+        index: (_core.read(origins[index], options), reader.metadata())
+        for index, reader in enumerate(readers)
+        if reader.pages() > 1
+    }
+    singles = [reader for index, reader in enumerate(readers) if index not in stacks]
+    decoded = iter(_core.read_each(singles, threads))
+    return [stacks.get(index) or next(decoded) for index in range(len(origins))]
+
+
+def _given(page: tuple[_core.Image, Any], layout: str | None, meta: bool) -> Any:
+    array = array_of(page[0], layout)
+    return (array, Metadata(*page[1])) if meta else array
+
+
+def read(
+    source: Source | Sequence[Source],
+    *,
+    meta: bool = False,
+    device: Any = None,
+    decode: str = "exact",
+    draft_size: tuple[int, int] | None = None,
+    orient: bool = True,
+    keep_exif: bool = False,
+    layout: str | None = None,
+    threads: int = 0,
+    max_pixels: int = MAX_PIXELS,
+) -> Any:
+    """Reads a file as an RGB or gray array: (H, W), (H, W, C), or for many pages (N, H, W, C).
+
+    Args:
+        source: A path, a file's bytes, or a binary file. A list of them is read in parallel, and
+            gives a list.
+        meta: Gives a pair of the array and its `Metadata`.
+        device: With `cuda` or `cuda:N`, the array is a `DeviceArray`.
+        decode: For JPEG: `exact`; `gpu`, by nvJPEG, whose pixels differ slightly and never visit
+            the host; or `draft`, which shrinks by 2, 4 or 8 but keeps at least `draft_size`.
+        orient: Whether to turn the image upright, as its EXIF or TIFF tag says.
+        keep_exif: Whether the metadata holds EXIF.
+        layout: `nhw`, `chw` or `nchw`: the axes to give, which are also those of an NPY file.
+        threads: The most CPU threads for a list; 0 means all.
+        max_pixels: The most pixels in a page. A larger one is refused before it is decoded.
+    """
+    options = _read_options(device, decode, draft_size, orient, keep_exif, layout, max_pixels)
+    if not isinstance(source, list | tuple):
+        if not meta:
+            return array_of(_core.read(_origin(source), options), layout)
+        return _given(_read_together([_origin(source)], options, threads)[0], layout, meta)
+    found: list[Any] = []
+    for start in range(0, len(source), _OPEN_AT_ONCE):
+        origins = [_origin(each) for each in source[start : start + _OPEN_AT_ONCE]]
+        found += (_given(page, layout, meta) for page in _read_together(origins, options, threads))
+    return found
+
+
+def pages(
+    source: Source,
+    *,
+    meta: bool = False,
+    device: Any = None,
+    orient: bool = True,
+    keep_exif: bool = False,
+    layout: str | None = None,
+    max_pixels: int = MAX_PIXELS,
+) -> Iterator[Any]:
+    """As `read`, but gives a file's pages one at a time. They may differ in size and type."""
+    options = _read_options(device, "exact", None, orient, keep_exif, layout, max_pixels)
+    reader = _core.Reader(_origin(source), options)
+    page_layout = layout and layout.removeprefix("n")
+    return (_given(reader.read(), page_layout, meta) for _ in range(reader.pages()))
+
+
+def _save(
+    target: Path | None,
+    extension: str,
+    image: Any,
+    meta: Metadata | None,
+    style: tuple[str | None, str, bool | None],
+    options: dict[str, Any],
+) -> bytes:
+    text = ",".join(f"{name}={value}" for name, value in options.items() if value is not None)
+    layout = (style[0] or "") if extension.lower() == "npy" else ""
+    writer = _core.Writer()
+    try:
+        if target is None:
+            writer.open_bytes(extension, text, layout)
+        else:
+            writer.open_path(target, text, layout)
+        for each in image if isinstance(image, list | tuple | Iterator) else [image]:
+            call = Call(*style)
+            _, view = call.read(each, planar=layout in CHANNELS_FIRST)
+            call.settle()
+            writer.add(view, meta or Metadata())
+        content, notes = writer.finish()
+    finally:
+        writer.discard()
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return content
+
+
+def write(
+    path: Path,
+    image: Any,
+    *,
+    meta: Metadata | None = None,
+    layout: str | None = None,
+    order: str = "rgb",
+    alpha: bool | None = None,
+    **options: Any,
+) -> None:
+    """Writes the format that the extension names. The file appears whole, or not at all.
+
+    What the format cannot hold, such as alpha in a JPEG, is changed to suit it, with a warning.
+
+    Args:
+        image: Any image that a pipeline takes. A batch, a list or an iterator gives pages.
+        meta: The profile, resolution and EXIF to store.
+        options: `quality`, `subsampling`, `lossless`, `compression`, `effort` and `bits`.
+
+    The other arguments are those of calling a `Pipeline`.
+    """
+    extension = os.path.splitext(path)[1].removeprefix(".")
+    _save(path, extension, image, meta, (layout, order, alpha), options)
+
+
+def encode(
+    image: Any,
+    extension: str,
+    *,
+    meta: Metadata | None = None,
+    layout: str | None = None,
+    order: str = "rgb",
+    alpha: bool | None = None,
+    **options: Any,
+) -> bytes:
+    """The bytes that `write` would put in a file with this extension, such as `png`."""
+    return _save(None, extension.removeprefix("."), image, meta, (layout, order, alpha), options)

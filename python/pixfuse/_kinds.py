@@ -1,0 +1,281 @@
+"""What a call needs from each array library: its memory, its allocator and its current stream.
+
+No library but NumPy is imported here. One that the caller has not imported has made no array.
+"""
+
+import functools
+import os
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _arrays, _core
+from ._arrays import HOST, AlphaArray, DeviceArray
+from ._errors import ArgumentError, UnsupportedError
+from ._layout import Frames, Shape, dtype_name
+
+
+class Array(NamedTuple):
+    kind: "Kind"
+    native: Any
+    """Of that kind. It keeps the memory alive."""
+    address: int
+    shape: Shape
+    strides: Shape
+    """In bytes."""
+    dtype: str
+    gpu: int
+    writable: bool = True
+    alpha: bool = False
+
+
+class Kind:
+    """A library's arrays. The defaults suit those whose methods are NumPy's."""
+
+    has_streams = False
+    """Whether its GPU memory is safe to use, and to drop, on the stream that `stream` gives."""
+
+    def take(self, given: Any, stream: int) -> Array:
+        """The array may be of another kind. Work that is pending on it comes before `stream`."""
+        raise NotImplementedError
+
+    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+        """A new image, as a caller who gave `given` expects it."""
+        return result
+
+    def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
+        """A packed array, and its address."""
+        raise NotImplementedError
+
+    def stream(self, gpu: int) -> int:
+        return 0
+
+    def permuted(self, native: Any, axes: Shape) -> Any:
+        return native.transpose(axes)
+
+    def packed(self, native: Any, gpu: int) -> Any:
+        return np.ascontiguousarray(native)
+
+    def assign(self, native: Any, source: Any, gpu: int) -> None:
+        native[...] = source
+
+    def from_numpy(self, values: Any, gpu: int) -> Any:
+        """For measurements."""
+        return values
+
+
+@functools.cache
+def _name_of(dtype: Any) -> str:
+    return dtype.name if isinstance(dtype, np.dtype) else dtype_name(dtype)
+
+
+class NumPy(Kind):
+    def take(self, given: Any, stream: int) -> Array:
+        native = given if isinstance(given, np.ndarray) else np.asarray(given)
+        if not native.dtype.isnative:
+            native = native.astype(native.dtype.newbyteorder("="))
+        return Array(
+            NUMPY,
+            native,
+            native.ctypes.data,
+            native.shape,
+            native.strides,
+            _name_of(native.dtype),
+            HOST,
+            native is given and native.flags.writeable,
+            isinstance(given, AlphaArray),
+        )
+
+    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+        tagged = isinstance(given, AlphaArray) and frames.format.alpha
+        return result.view(AlphaArray) if tagged else result
+
+    def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
+        native = np.empty(shape, _arrays.numpy_dtype(dtype))
+        return native, native.ctypes.data
+
+
+class Pillow(Kind):
+    def take(self, given: Any, stream: int) -> Array:
+        if given.mode in ("1", "La"):
+            given = given.convert("L" if given.mode == "1" else "LA")
+        elif given.mode not in ("L", "LA", "RGB", "RGBA", "F") and given.mode[0] != "I":
+            clear = given.mode in ("PA", "RGBa") or "transparency" in given.info
+            given = given.convert("RGBA" if clear else "RGB")
+        return NUMPY.take(given, stream)._replace(alpha=given.mode in ("LA", "RGBA"))
+
+    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+        """An image if Pillow has a mode for it, and else an array."""
+        format = frames.format
+        gray = frames.axes == "hw" and format.dtype in ("uint8", "uint16", "float32")
+        colour = frames.axes == "hwc" and format.dtype == "uint8"
+        if gray or (colour and format.alpha == (format.channels != 3)):
+            return sys.modules["PIL.Image"].fromarray(result)
+        return result.view(AlphaArray) if format.alpha else result
+
+
+class Torch(Kind):
+    has_streams = True
+
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self._device = functools.cache(
+            lambda gpu: torch.device(f"cuda:{gpu}" if gpu >= 0 else "cpu")
+        )
+        # What PyTorch's compiler calls. The public way makes an object, which takes microseconds.
+        self._raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+
+    def take(self, given: Any, stream: int) -> Array:
+        if not (given.is_cuda or given.is_cpu) or given.layout is not self._torch.strided:
+            raise UnsupportedError(
+                f"the tensor is {given.layout} on {given.device}; give a dense one on cpu or cuda"
+            )
+        if given.requires_grad and self._torch.is_grad_enabled():
+            raise ArgumentError("the tensor requires a gradient, but steps have none; detach() it")
+        strides = given.stride()
+        if (item := given.element_size()) > 1:
+            strides = tuple([item * step for step in strides])
+        dtype = _name_of(given.dtype)
+        return Array(self, given, given.data_ptr(), given.shape, strides, dtype, given.get_device())
+
+    def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
+        torch = self._torch
+        native = torch.empty(shape, dtype=getattr(torch, dtype), device=self._device(gpu))
+        return native, native.data_ptr()
+
+    def stream(self, gpu: int) -> int:
+        raw = self._raw_stream
+        return int(raw(gpu) if raw else self._torch.cuda.current_stream(gpu).cuda_stream)
+
+    def permuted(self, native: Any, axes: Shape) -> Any:
+        return native.permute(axes)
+
+    def packed(self, native: Any, gpu: int) -> Any:
+        return native.contiguous()
+
+    def from_numpy(self, values: Any, gpu: int) -> Any:
+        return self._torch.from_numpy(values).to(self._device(gpu))
+
+
+class CuPy(Kind):
+    has_streams = True
+
+    def __init__(self, cupy: Any) -> None:
+        self._cupy = cupy
+
+    def take(self, given: Any, stream: int) -> Array:
+        data, dtype = given.data, _name_of(given.dtype)
+        return Array(self, given, data.ptr, given.shape, given.strides, dtype, data.device_id)
+
+    def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
+        with self._cupy.cuda.Device(gpu):
+            native = self._cupy.empty(shape, _arrays.numpy_dtype(dtype))
+        return native, native.data.ptr
+
+    def stream(self, gpu: int) -> int:
+        return int(self._cupy.cuda.get_current_stream(gpu).ptr)
+
+    def packed(self, native: Any, gpu: int) -> Any:
+        with self._cupy.cuda.Device(gpu):
+            return self._cupy.ascontiguousarray(native)
+
+    def assign(self, native: Any, source: Any, gpu: int) -> None:
+        with self._cupy.cuda.Device(gpu):
+            native[...] = source
+
+    def from_numpy(self, values: Any, gpu: int) -> Any:
+        with self._cupy.cuda.Device(gpu):
+            return self._cupy.asarray(values)
+
+
+class Own(Kind):
+    """`DeviceArray`. Having no kernels for strides, it packs them by way of the host."""
+
+    def take(self, given: DeviceArray, stream: int) -> Array:
+        memory = given._address, given.shape, given._strides, given.dtype, given._gpu
+        return Array(self, given, *memory, alpha=given._alpha)
+
+    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+        result._alpha = frames.format.alpha
+        return result
+
+    def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
+        native = _arrays.device_array(shape, dtype, gpu)
+        return native, native._address
+
+    def permuted(self, native: Any, axes: Shape) -> Any:
+        return native._part(0, axes)
+
+    def packed(self, native: Any, gpu: int) -> Any:
+        host = np.ascontiguousarray(native.numpy())
+        copy, address = self.empty(native.shape, native.dtype, gpu)
+        _core.copy_bytes(host.ctypes.data, HOST, address, gpu, host.nbytes, 0)
+        return copy
+
+    def assign(self, native: Any, source: Any, gpu: int) -> None:
+        raise ArgumentError("the pixels of each row of out must be packed; give a contiguous array")
+
+
+class DLPack(Kind):
+    """Any other library that follows the array API's protocol."""
+
+    def take(self, given: Any, stream: int) -> Array:
+        device, _ = given.__dlpack_device__()
+        if device in (_arrays.CPU, _arrays.CUDA_HOST):
+            return NUMPY.take(np.from_dlpack(given), stream)
+        if device not in (_arrays.CUDA, _arrays.CUDA_MANAGED):
+            raise UnsupportedError(
+                f"the array is on DLPack device type {int(device)}; move it to the CPU or CUDA"
+            )
+        stream = stream or 1  # the protocol's name for the default stream
+        try:
+            capsule = given.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:
+            capsule = given.__dlpack__(stream=stream)
+        borrowed = _core.Borrowed(capsule)
+        address, shape, strides, code, bits, gpu = borrowed.description()
+        family = _arrays.TYPE_CODES.get(code, "an unknown type of bit width ")
+        dtype = family if family == "bool" else f"{family}{bits}"
+        native = DeviceArray(borrowed, address, tuple(shape), dtype, gpu, strides=tuple(strides))
+        return OWN.take(native, stream)._replace(writable=borrowed.writable)
+
+    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+        if hasattr(given, "__array_namespace__"):
+            return given.__array_namespace__().from_dlpack(result)
+        return result
+
+
+NUMPY, OWN, DLPACK = NumPy(), Own(), DLPack()
+
+_of_library = functools.cache(lambda kind, name: kind(sys.modules[name]))
+"""One object for each library, so that a subclass of its array is of the same kind."""
+
+
+def kind_of(given: object) -> Kind:
+    cls: Any = type(given)
+    return _kind_of_class(cls)
+
+
+@functools.lru_cache(64)
+def _kind_of_class(cls: type) -> Kind:
+    if issubclass(cls, np.ndarray):
+        return NUMPY
+    if issubclass(cls, DeviceArray):
+        return OWN
+    for name, array_class, kind in (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy)):
+        library = sys.modules.get(name)
+        if library is not None and issubclass(cls, getattr(library, array_class)):
+            found: Kind = _of_library(kind, name)
+            return found
+    if "PIL.Image" in sys.modules and issubclass(cls, sys.modules["PIL.Image"].Image):
+        return Pillow()
+    if hasattr(cls, "__dlpack__"):
+        return DLPACK
+    if hasattr(cls, "__array__") or hasattr(cls, "__array_interface__") or cls is memoryview:
+        return NUMPY
+    is_file = issubclass(cls, (str, bytes, os.PathLike))
+    raise TypeError(
+        f"an image is a NumPy, PyTorch, CuPy or DLPack array or a Pillow image, not {cls.__name__}"
+        + ("; pixfuse.read() reads a file" if is_file else "")
+    )

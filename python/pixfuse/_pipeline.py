@@ -1,0 +1,302 @@
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _batch, _core, _plans
+from ._arrays import HOST
+from ._builder import Builder
+from ._call import Bindings, Call, Variables, is_number
+from ._core import default_max_pixels as MAX_PIXELS
+from ._errors import ArgumentError
+from ._layout import CHANNELS_FIRST, Frames, Shape, dtype_name, frames_of
+from ._prepared import Prepared
+
+
+class Explanation(NamedTuple):
+    """How a pipeline would run. It prints as a report."""
+
+    device: str
+    shape: Shape
+    """Of the image that is stored or measured."""
+    dtype: str
+    kernels: int
+    """Passes over the image per call."""
+    passes: list[tuple[str, list[str]]]
+    """The method and the operations of each."""
+
+    def __str__(self) -> str:
+        lines = [f"{self.shape} {self.dtype} on {self.device}; kernels: {self.kernels}"]
+        for number, (method, operations) in enumerate(self.passes, 1):
+            lines += [f"pass {number}: {method}", *(f"  {each}" for each in operations)]
+        return "\n".join(lines)
+
+
+def device_name(device: Any, gpu: int = HOST) -> str:
+    """The library's name for the caller's device, or by default for the one that holds the data."""
+    if device is None or (gpu != HOST and str(device) in ("auto", "cuda")):
+        return "auto" if gpu == HOST else f"cuda:{gpu}"
+    return str(device)
+
+
+class Pipeline(Builder):
+    """A chain of steps, from text such as `gray | box 11`, or built as `Pipeline().gray().box(11)`.
+
+    It is an immutable value, which compares, hashes and pickles, and many threads may run it.
+    """
+
+    __module__ = "pixfuse"
+    __slots__ = ("_channels_first", "_core", "_measures", "_measuring", "_result")
+
+    def __init__(self, text: str = "") -> None:
+        if not isinstance(text, str):
+            raise TypeError(f"a pipeline is made from text, not from {type(text).__name__}")
+        self._hold(_core.Pipeline(text))
+
+    def _hold(self, core: _core.Pipeline) -> None:
+        self._core = core
+        self._measures = core.measures()
+        self._result = functools.lru_cache(256)(functools.partial(_plans.result_of, core))
+        self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
+        self._channels_first: Pipeline | None = None
+
+    def _then(self, step: str, texts: Sequence[tuple[str, str]]) -> "Pipeline":
+        return _pipeline(self._core.then_step(step, texts))
+
+    def _as_operand(self) -> str:
+        return f"({self})"
+
+    def __or__(self, other: "Pipeline | str") -> "Pipeline":
+        """This pipeline, followed by another or by more text."""
+        if isinstance(other, str):
+            other = Pipeline(other)
+        if not isinstance(other, Pipeline):
+            return NotImplemented
+        return _pipeline(self._core.then(other._core))
+
+    def __str__(self) -> str:
+        """Text that gives an equal pipeline."""
+        return self._core.text()
+
+    def __repr__(self) -> str:
+        return f"Pipeline({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other) if isinstance(other, Pipeline) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Pipeline, (str(self),)
+
+    @property
+    def measures(self) -> bool:
+        """Whether the last step is a measurement, so that a call gives values."""
+        return self._measures
+
+    @property
+    def variable_names(self) -> list[str]:
+        """The names after each `$`, sorted and in lower case."""
+        return self._core.variable_names()
+
+    def __call__(
+        self,
+        image: Any,
+        *,
+        out: Any = None,
+        regions: Any = None,
+        variables: Variables | None = None,
+        layout: str | None = None,
+        order: str = "rgb",
+        alpha: bool | None = None,
+        device: Any = None,
+        threads: int = 0,
+        max_pixels: int = MAX_PIXELS,
+    ) -> Any:
+        """Gives an array of the same kind on the same device, or the values of a measurement.
+
+        Args:
+            image: A NumPy, PyTorch, CuPy or DLPack array, or a Pillow image. A list of them, of any
+                sizes, gives one stacked array if the results match, and else a list.
+            out: Where to put the result. For a measurement, it takes the image that is measured.
+            regions: Boxes, (N, 4) as x, y, width and height, that count as a list of images.
+            variables: A number or an image for each `$name`.
+            layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are
+                (H, W), (H, W, C) or (N, H, W, C).
+            order: `rgb`, or `bgr` for OpenCV's arrays.
+            alpha: Whether the last channel is alpha. Files and Pillow images know that.
+            device: Where to run: `cpu`, `cuda`, `cuda:N` or `reference`. By default GPU memory
+                stays on its GPU, and host memory goes to one only for enough work to pay for that.
+            threads: The most CPU threads to use; 0 means all.
+            max_pixels: The most pixels in any frame, intermediate ones too.
+        """
+        self = self if layout is None else self._in_layout(layout)
+        call = Call(layout, order, alpha)
+        if regions is not None or isinstance(image, (list, tuple)):
+            return self._on_many(call, image, regions, out, variables, device, threads, max_pixels)
+
+        target = None if out is None else call.take(out)
+        frames, source = call.read(image)
+        values, bindings = call.variables(variables)
+        device = device_name(device, call.leader.gpu)
+        options = _core.Options(device, threads, max_pixels, call.stream, values, False)
+        if not self._measures:
+            result = self._result(frames, bindings, max_pixels)
+            new = _plans.run(call, self._core, image, source, result, target, options)
+            return new if out is None else out
+        stored = target and call.write(target, *self._result(frames, bindings, max_pixels))
+        plan = self._measuring(frames.format, bindings, max_pixels, device, threads, bool(target))
+        return _plans.measure(call, plan, frames, source, stored, options)
+
+    def _on_many(
+        self,
+        call: Call,
+        image: Any,
+        regions: Any,
+        out: Any,
+        variables: Variables | None,
+        device: Any,
+        threads: int,
+        max_pixels: int,
+    ) -> Any:
+        targets: Any = None
+        if out is not None:
+            if self._measures:
+                raise ArgumentError("a measurement of many images stores none; leave out `out`")
+            listed = isinstance(out, list | tuple)
+            targets = [call.take(each) for each in out] if listed else call.take(out)
+        if regions is None:
+            if not image:
+                return []
+            sources, images = _batch.listed(call, image), image
+        else:
+            whole, sources = _batch.regions_of(call, image, regions)
+            images = [image] * len(sources)
+        values, bindings = call.variables(variables)
+        if not sources:
+            plan = self._measures and self._measuring(whole.format, bindings, max_pixels, "cpu")
+            result = self._result(whole, bindings, max_pixels)
+            return _batch.nothing(call, result, plan.values if plan else None)
+
+        device = device_name(device, call.leader.gpu)
+        options = _core.Options(device, threads, max_pixels, call.stream, values, False)
+        if self._measures:
+            return _batch.measure(call, self._core, sources, options)
+        results = _batch.results_of(sources, lambda each: self._result(each, bindings, max_pixels))
+        new = _batch.run(call, self._core, images, sources, results, targets, options)
+        return new if out is None else out
+
+    def _in_layout(self, layout: str | None) -> "Pipeline":
+        """The pipeline whose result has that layout."""
+        if layout not in CHANNELS_FIRST or self._measures:
+            return self
+        if self._channels_first is None:
+            self._channels_first = self | ("" if self._is_planar() else "planar")
+        return self._channels_first
+
+    def _is_planar(self) -> bool:
+        return str(self).rpartition("| ")[2] == "planar"
+
+    def prepare(
+        self,
+        example: Any,
+        *,
+        variables: Variables | None = None,
+        store_measured: bool = False,
+        channels: int = 3,
+        dtype: Any = "uint8",
+        layout: str | None = None,
+        order: str = "rgb",
+        alpha: bool | None = None,
+        device: Any = None,
+        threads: int = 0,
+        max_pixels: int = MAX_PIXELS,
+    ) -> Prepared:
+        """Does all planning and compiling now, so that a call on a GPU only enqueues work.
+
+        Args:
+            example: An array like those to come, or their (width, height), which `channels` and
+                `dtype` complete.
+            variables: Numbers are fixed here. A call may give other images of the same format.
+            store_measured: Whether a measurement also stores its image, in each call's `out`.
+
+        The other arguments are those of a call.
+        """
+        self = self._in_layout(layout)
+        frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
+        device = device_name(device, gpu)
+        plan = _plans.measuring(
+            self._core, frames.format, bindings, max_pixels, device, threads, store_measured
+        )
+        return Prepared(plan, frames, dict(variables or {}), (layout, order, alpha))
+
+    def explain(
+        self,
+        example: Any,
+        *,
+        variables: Variables | None = None,
+        channels: int = 3,
+        dtype: Any = "uint8",
+        layout: str | None = None,
+        order: str = "rgb",
+        alpha: bool | None = None,
+        device: Any = None,
+        max_pixels: int = MAX_PIXELS,
+    ) -> Explanation:
+        """How it would run, for the arguments of `prepare`. It needs no GPU, whichever is named."""
+        self = self._in_layout(layout)
+        frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
+        options = _plans.planning_options(bindings, max_pixels, device_name(device, gpu))
+        device, kernels, passes = self._core.explain(frames.format, options)
+        result = self._result(frames, bindings, max_pixels)
+        return Explanation(device, result.shape, result.frames.format.dtype, kernels, passes)
+
+    def transform(
+        self,
+        example: Any,
+        *,
+        variables: Variables | None = None,
+        channels: int = 3,
+        layout: str | None = None,
+    ) -> NDArray[np.float64]:
+        """The 3x3 matrix that takes (x, y, 1) in the input to its place in the result.
+
+        `example` is an image, or its (width, height). Pixel centres are whole numbers.
+        """
+        frames, _, bindings = describe(example, channels, "uint8", variables, layout, "rgb", None)
+        options = _plans.planning_options(bindings, MAX_PIXELS)
+        return np.array(self._core.transform(frames.format, options)).reshape(3, 3)
+
+
+def _pipeline(core: _core.Pipeline) -> Pipeline:
+    pipeline = Pipeline.__new__(Pipeline)
+    pipeline._hold(core)
+    return pipeline
+
+
+def as_pipeline(given: Pipeline | str) -> Pipeline:
+    return given if isinstance(given, Pipeline) else Pipeline(given)
+
+
+def describe(
+    example: Any,
+    channels: int,
+    dtype: Any,
+    variables: Variables | None,
+    layout: str | None,
+    order: str,
+    alpha: bool | None,
+) -> tuple[Frames, int, Bindings]:
+    """The frames of an image or of a size, the GPU that holds them, and the variables."""
+    call = Call(layout, order, alpha)
+    if not isinstance(example, list | tuple):
+        return call.read(example)[0], call.leader.gpu, call.variables(variables)[1]
+    if len(example) != 2 or not all(map(is_number, example)):
+        raise ArgumentError("give an image, or its size as (width, height) with channels=")
+    sizes = {"n": 1, "w": example[0], "h": example[1], "c": channels}
+    shape = tuple(sizes.get(axis, 1) for axis in layout or ("hw" if channels == 1 else "hwc"))
+    frames = frames_of(shape, None, dtype_name(dtype), layout, order, alpha, False)
+    return frames, HOST, call.variables(variables)[1]

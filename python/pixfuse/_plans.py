@@ -1,0 +1,94 @@
+"""What a pipeline gives for some frames, found once and then remembered."""
+
+from typing import Any, NamedTuple
+
+from . import _core
+from ._arrays import DeviceArray
+from ._call import Bindings, Call
+from ._core import View
+from ._kinds import Array, kind_of
+from ._layout import Frames, Shape, result_frames
+
+
+class Result(NamedTuple):
+    frames: Frames
+    shape: Shape
+
+
+class Values(NamedTuple):
+    """A frame's values: an array of this shape under each name."""
+
+    names: list[str]
+    shape: list[int]
+
+    def array_shape(self, batch: Shape) -> Shape:
+        return (*batch, *self.shape, *([len(self.names)] if len(self.names) > 1 else []))
+
+    def named(self, array: Any) -> Any:
+        """A lone value stands by itself. Indexing by `()` makes NumPy's 0-d arrays numbers."""
+        if isinstance(array, DeviceArray):
+            array = array.numpy()
+        if len(self.names) == 1:
+            return array[()]
+        return {name: array[..., index][()] for index, name in enumerate(self.names)}
+
+
+class Measuring(NamedTuple):
+    prepared: _core.Prepared
+    values: Values
+
+
+def planning_options(
+    bindings: Bindings,
+    max_pixels: int,
+    device: str = "auto",
+    threads: int = 0,
+    stores: bool = False,
+) -> _core.Options:
+    return _core.Options(device, threads, max_pixels, 0, list(bindings), stores)
+
+
+def result_of(core: _core.Pipeline, source: Frames, bindings: Bindings, max_pixels: int) -> Result:
+    format = core.output_format(source.format, planning_options(bindings, max_pixels))
+    frames = result_frames(source, format)
+    return Result(frames, frames.shape)
+
+
+def measuring(core: _core.Pipeline, format: _core.Format, *options: Any) -> Measuring:
+    """It is prepared, since only a prepared run leaves its values on the GPU."""
+    prepared = core.prepare(format, planning_options(*options))
+    return Measuring(prepared, Values(*prepared.value_axes()))
+
+
+def run(
+    call: Call,
+    engine: _core.Pipeline | _core.Prepared,
+    image: Any,
+    source: View,
+    result: Result,
+    out: Array | None,
+    options: _core.Options,
+) -> Any:
+    """Gives the new image, unless there is an `out`."""
+    if out is None:
+        native, target = call.new(*result)
+    else:
+        native, target = None, call.write(out, *result)
+    engine.run(source, target, options)
+    call.finish()
+    return None if out else kind_of(image).give(native, result.frames, image)
+
+
+def measure(
+    call: Call,
+    plan: Measuring,
+    frames: Frames,
+    source: View,
+    target: View | None,
+    options: _core.Options,
+) -> Any:
+    shape = plan.values.array_shape((frames.length,) if "n" in frames.axes else ())
+    native, address = call.leader.kind.empty(shape, "float64", call.leader.gpu)
+    plan.prepared.measure(source, target, address, options)
+    call.finish()
+    return plan.values.named(native)

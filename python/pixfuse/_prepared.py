@@ -1,0 +1,65 @@
+from typing import Any
+
+from . import _core, _plans
+from ._call import Call, Variables
+from ._layout import Frames, Shape, result_frames
+
+
+class Prepared:
+    """A pipeline, planned and compiled by `Pipeline.prepare` for one format and device.
+
+    On PyTorch's or CuPy's GPU memory a call only enqueues work, so a CUDA graph can capture it.
+    Keep this object for as long as the graph: it owns the tables that the kernels read.
+    """
+
+    __module__ = "pixfuse"
+
+    def __init__(
+        self,
+        plan: _plans.Measuring,
+        example: Frames,
+        variables: dict[str, Any],
+        style: tuple[str | None, str, bool | None],
+    ) -> None:
+        self._plan = plan
+        self._example = example
+        self._planar = example.format.planar
+        self._variables = {name.lower(): value for name, value in variables.items()}
+        self._style = style
+        self._result = self._result_of(example)
+
+    @property
+    def device(self) -> str:
+        return self._plan.prepared.device()
+
+    @property
+    def shape(self) -> Shape:
+        """Of the image that the example would give."""
+        return self._result.shape
+
+    @property
+    def dtype(self) -> str:
+        return self._result.frames.format.dtype
+
+    def __call__(self, image: Any, *, out: Any = None, variables: Variables | None = None) -> Any:
+        """As calling the pipeline, on any number of frames of the prepared format."""
+        call = Call(*self._style)
+        target = None if out is None else call.take(out)
+        frames, source = call.read(image, self._planar)
+        if variables:
+            variables = self._variables | {name.lower(): value for name, value in variables.items()}
+        values, _ = call.variables(variables or self._variables)
+        options = _core.Options("auto", 0, 0, call.stream, values, False)
+        result = self._result if frames == self._example else self._result_of(frames)
+        if self._plan.values.names:
+            stored = target and call.write(target, *result)
+            return _plans.measure(call, self._plan, frames, source, stored, options)
+        new = _plans.run(call, self._plan.prepared, image, source, result, target, options)
+        return new if out is None else out
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a prepared run cannot be pickled; pickle its pipeline, and prepare again")
+
+    def _result_of(self, source: Frames) -> _plans.Result:
+        frames = result_frames(source, self._plan.prepared.output_format())
+        return _plans.Result(frames, frames.shape)

@@ -1,0 +1,60 @@
+// The extension is a thin layer over the public API. It deals in addresses and formats; the package
+// around it knows the array libraries, and keeps their memory alive during a call.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstdint>
+
+#include "pixfuse/pixfuse.hpp"
+
+namespace pixfuse::python {
+
+namespace nb = nanobind;
+
+/// Lets other Python threads run during the call.
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// The same for a part of a call, which touches no Python object.
+template <class Work>
+auto released(Work work) {
+  const nb::gil_scoped_release without_gil;
+  return work();
+}
+
+/// Memory is named by the index of its GPU, or -1 for the host.
+inline Device memory_at(int gpu) { return gpu < 0 ? Device::cpu() : Device::cuda(gpu); }
+inline int gpu_of(Device device) {
+  return device.kind() == Device::Kind::cuda ? device.index() : -1;
+}
+
+/// Addresses and streams cross as integers.
+template <class Pointer>
+Pointer pointer_at(std::uintptr_t address) {
+  return reinterpret_cast<Pointer>(address);
+}
+
+using Path = std::filesystem::path;
+
+/// x, y, width and height.
+using Box = std::array<std::int64_t, 4>;
+inline Region region_of(const Box& box) { return {box[0], box[1], box[2], box[3]}; }
+
+/// Python has one class of view. The package writes only through those of writable arrays.
+View as_view(const ConstView& view);
+
+void bind_images(nb::module_& module);
+void bind_dlpack(nb::module_& module);
+void bind_pipelines(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_video(nb::module_& module);
+void bind_focus(nb::module_& module);
+
+}  // namespace pixfuse::python

@@ -1,0 +1,138 @@
+// Image files.
+#include "bindings.hpp"
+
+namespace pixfuse::python {
+namespace {
+
+std::span<const std::byte> span_of(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
+
+nb::bytes bytes_of(const std::vector<std::byte>& bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+ArrayLayout layout_of(std::string_view name) {
+  if (name == "nhw") return ArrayLayout::nhw;
+  if (name == "chw") return ArrayLayout::chw;
+  return name == "nchw" ? ArrayLayout::nchw : ArrayLayout::automatic;
+}
+
+/// Metadata crosses as (profile, resolution or None, exif, duration).
+nb::tuple fields_of(const Metadata& metadata) {
+  const auto& dots = metadata.resolution;
+  return nb::make_tuple(bytes_of(metadata.profile),
+                        dots ? nb::object(nb::make_tuple(dots->x, dots->y)) : nb::none(),
+                        bytes_of(metadata.exif), metadata.duration);
+}
+
+Metadata metadata_of(const nb::tuple& fields) {
+  const auto vector_at = [&](int index) {
+    const auto bytes = nb::cast<nb::bytes>(fields[index]);
+    return std::vector(span_of(bytes).begin(), span_of(bytes).end());
+  };
+  Metadata metadata{vector_at(0), {}, vector_at(2), nb::cast<double>(fields[3])};
+  if (!fields[1].is_none()) {
+    const auto [x, y] = nb::cast<std::pair<double, double>>(fields[1]);
+    metadata.resolution = Resolution{x, y};
+  }
+  return metadata;
+}
+
+void make_read_options(ReadOptions* self, std::string_view device, std::string_view decoding,
+                       std::pair<std::int64_t, std::int64_t> draft_size, bool orient,
+                       bool keep_exif, std::string_view layout, std::int64_t max_pixels) {
+  ReadOptions options;
+  options.device = Device::parse(device);
+  if (decoding == "draft") options.decoding = Decoding::draft;
+  if (decoding == "gpu") options.decoding = Decoding::gpu;
+  options.draft_size = {draft_size.first, draft_size.second};
+  options.orient = orient;
+  options.keep_exif = keep_exif;
+  options.layout = layout_of(layout);
+  options.max_pixels = max_pixels;
+  new (self) ReadOptions(options);
+}
+
+nb::tuple fields_of(Page page) {
+  return nb::make_tuple(std::move(page.image), fields_of(page.metadata));
+}
+
+/// A page of each reader, which is then spent. The first failure is thrown.
+nb::list read_each(const std::vector<Reader*>& given, int threads) {
+  std::vector<Reader> readers;
+  readers.reserve(given.size());
+  for (Reader* reader : given) readers.push_back(std::move(*reader));
+  nb::list pages;
+  for (auto& outcome : released([&] { return read_batch(readers, threads); })) {
+    if (const auto* error = std::get_if<Error>(&outcome)) throw *error;
+    pages.append(fields_of(std::get<Page>(std::move(outcome))));
+  }
+  return pages;
+}
+
+WriteOptions write_options(std::string_view text, std::string_view layout) {
+  WriteOptions options = WriteOptions::parse(text);
+  options.layout = layout_of(layout);
+  return options;
+}
+
+/// A writer, with the bytes that it fills if it has no path.
+struct Output {
+  std::vector<std::byte> bytes;
+  std::optional<Writer> writer;
+};
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  nb::class_<ReadOptions>(module, "ReadOptions").def("__init__", make_read_options);
+
+  nb::class_<Reader>(module, "Reader")
+      .def(
+          "__init__",
+          [](Reader* self, const nb::bytes& bytes, const ReadOptions& options) {
+            new (self) Reader(span_of(bytes), options);
+          },
+          nb::keep_alive<1, 2>())
+      .def(nb::init<const Path&, const ReadOptions&>(), WithoutGil())
+      .def("pages", &Reader::pages)
+      .def("metadata", [](Reader& self) { return fields_of(self.peek().metadata); })
+      .def("read", [](Reader& self) { return fields_of(released([&] { return self.read(); })); });
+  module.def("read", [](const nb::bytes& bytes, const ReadOptions& options) {
+    return released([&, span = span_of(bytes)] { return decode(span, options); });
+  });
+  module.def(
+      "read", [](const Path& path, const ReadOptions& options) { return read(path, options); },
+      WithoutGil());
+  module.def("read_each", read_each);
+
+  nb::class_<Output>(module, "Writer")
+      .def(nb::init<>())
+      .def("open_path",
+           [](Output& self, const Path& path, std::string_view options, std::string_view layout) {
+             self.writer.emplace(path, write_options(options, layout));
+           })
+      .def("open_bytes",
+           [](Output& self, std::string_view extension, std::string_view options,
+              std::string_view layout) {
+             self.writer.emplace(self.bytes, extension, write_options(options, layout));
+           })
+      .def("add",
+           [](Output& self, const View& image, const nb::tuple& fields) {
+             released([&, metadata = metadata_of(fields)] { self.writer->add(image, metadata); });
+           })
+      .def("finish",
+           [](Output& self) {
+             released([&] { self.writer->finish(); });
+             return nb::make_tuple(bytes_of(self.bytes), self.writer->notes());
+           })
+      .def("discard", [](Output& self) { self.writer.reset(); });
+
+  module.def("metadata_after", [](const Pipeline& pipeline, const Format& input,
+                                  const nb::tuple& fields, const Options& options) {
+    return fields_of(metadata_after(pipeline, input, metadata_of(fields), options));
+  });
+}
+
+}  // namespace pixfuse::python

@@ -1,0 +1,92 @@
+// Formats, views, and memory that the library owns.
+#include <algorithm>
+
+#include "bindings.hpp"
+
+namespace pixfuse::python {
+namespace {
+
+/// The names that the array libraries share, in the order of `Type`.
+constexpr std::array<std::string_view, 5> kDtypes{"uint8", "uint16", "float32", "float16",
+                                                  "bfloat16"};
+
+void make_format(Format* self, std::int64_t width, std::int64_t height, int channels,
+                 std::string_view dtype, bool bgr, bool alpha, bool planar) {
+  const auto* found = std::ranges::find(kDtypes, dtype);
+  if (found == kDtypes.end()) throw nb::value_error("not a type of sample");
+  const auto type = static_cast<Type>(found - kDtypes.begin());
+  const auto order = bgr ? ChannelOrder::bgr : ChannelOrder::rgb;
+  new (self) Format{width, height, channels, type, order, alpha, planar};
+}
+
+void make_view(View* self, std::uintptr_t address, const Format& format, std::int64_t pitch,
+               std::int64_t frames, std::int64_t frame_pitch, int gpu) {
+  new (self) View(pointer_at<void*>(address), format, {pitch, frames, frame_pitch, memory_at(gpu)});
+}
+
+std::vector<View> region_views(const View& frame, const std::vector<Box>& boxes) {
+  std::vector<Region> parts;
+  parts.reserve(boxes.size());
+  for (const Box& box : boxes) parts.push_back(region_of(box));
+  std::vector<View> views;
+  for (const ConstView& view : regions(frame, parts)) views.push_back(as_view(view));
+  return views;
+}
+
+/// Between the host and a GPU, after the work on `stream`. It is complete on return.
+void copy_bytes(std::uintptr_t from, int from_gpu, std::uintptr_t to, int to_gpu,
+                std::int64_t bytes, std::uintptr_t stream) {
+  constexpr std::int64_t kPiece = std::int64_t{1} << 26;  // within the limit on a side
+  for (std::int64_t done = 0; done < bytes; done += kPiece) {
+    const Format row{std::min(kPiece, bytes - done), 1};
+    copy(View(pointer_at<std::byte*>(from) + done, row, {.device = memory_at(from_gpu)}),
+         View(pointer_at<std::byte*>(to) + done, row, {.device = memory_at(to_gpu)}),
+         pointer_at<Stream>(stream));
+  }
+}
+
+}  // namespace
+
+View as_view(const ConstView& view) {
+  return {const_cast<std::byte*>(view.data()),
+          view.format(),
+          {view.pitch(), view.frames(), view.frame_pitch(), view.device()}};
+}
+
+void bind_images(nb::module_& module) {
+  nb::class_<Format>(module, "Format")
+      .def("__init__", make_format)
+      .def_ro("width", &Format::width)
+      .def_ro("height", &Format::height)
+      .def_ro("channels", &Format::channels)
+      .def_ro("alpha", &Format::alpha)
+      .def_ro("planar", &Format::planar)
+      .def_prop_ro("dtype", [](const Format& self) { return kDtypes[static_cast<int>(self.type)]; })
+      .def_prop_ro("bgr", [](const Format& self) { return self.order == ChannelOrder::bgr; })
+      .def("__str__", [](const Format& self) { return to_string(self); })
+      .def("__hash__", [](const Format& self) { return self.frame_bytes() ^ self.width; })
+      .def("__eq__", &Format::operator==, nb::is_operator());
+
+  nb::class_<View>(module, "View")
+      .def("__init__", make_view)
+      .def("frame", [](const View& self, std::int64_t index) { return self.frame(index); })
+      .def_prop_ro("address",
+                   [](const View& self) { return reinterpret_cast<std::uintptr_t>(self.data()); })
+      .def_prop_ro("format", [](const View& self) { return self.format(); })
+      .def_prop_ro("frames", [](const View& self) { return self.frames(); })
+      .def_prop_ro("gpu", [](const View& self) { return gpu_of(self.device()); });
+
+  nb::class_<Image>(module, "Image")
+      .def(
+          "__init__",
+          [](Image* self, const Format& format, std::int64_t frames, int gpu) {
+            new (self) Image(format, frames, memory_at(gpu));
+          },
+          WithoutGil())
+      .def_prop_ro("view", [](Image& self) { return self.view(); });
+
+  module.def("regions", region_views);
+  module.def("copy_bytes", copy_bytes, WithoutGil());
+}
+
+}  // namespace pixfuse::python

@@ -1,0 +1,69 @@
+#include "bindings.hpp"
+
+namespace pixfuse::python {
+namespace {
+
+const char* name_of(Error::Category category) {
+  switch (category) {
+    case Error::Category::pipeline: return "pipeline";
+    case Error::Category::argument: return "argument";
+    case Error::Category::unsupported: return "unsupported";
+    case Error::Category::limit: return "limit";
+    case Error::Category::file: return "file";
+    case Error::Category::device: return "device";
+    case Error::Category::internal: break;
+  }
+  return "internal";
+}
+
+void translate(const std::exception_ptr& thrown, void* error_for) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // As bytes, since a file's name in it may have any encoding.
+    const nb::object raised = nb::handle(static_cast<PyObject*>(error_for))(
+        name_of(error.category()), nb::bytes(error.what()));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+nb::list step_table() {
+  nb::list table;
+  for (const StepInfo& step : list_steps()) {
+    nb::list parameters;
+    for (const StepInfo::Parameter& each : step.parameters) {
+      parameters.append(nb::make_tuple(each.name, each.accepts, each.summary, each.default_value,
+                                       each.required, each.positional));
+    }
+    table.append(nb::make_tuple(step.name, step.summary, step.formula, step.example, parameters));
+  }
+  return table;
+}
+
+nb::list device_table() {
+  nb::list table;
+  for (const DeviceInfo& info : released(devices))
+    table.append(nb::make_tuple(to_string(info.device), info.usable, info.description));
+  return table;
+}
+
+}  // namespace
+}  // namespace pixfuse::python
+
+NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
+  using namespace pixfuse::python;
+  nb::set_leak_warnings(false);  // the package's caches live until the process ends
+  nb::object error_for = nb::module_::import_("pixfuse._errors").attr("error_for");
+  nb::register_exception_translator(translate, error_for.release().ptr());
+
+  module.attr("version") = pixfuse::version();
+  module.attr("default_max_pixels") = pixfuse::kDefaultMaxPixels;
+  module.def("steps", step_table);
+  module.def("devices", device_table);
+  bind_images(module);
+  bind_dlpack(module);
+  bind_pipelines(module);
+  bind_files(module);
+  bind_video(module);
+  bind_focus(module);
+}

@@ -1,0 +1,127 @@
+// Pipelines, their options, and prepared runs.
+#include "bindings.hpp"
+
+namespace pixfuse::python {
+namespace {
+
+void make_options(Options* self, std::string_view device, int threads, std::int64_t max_pixels,
+                  std::uintptr_t stream, nb::list variables, bool store_measured) {
+  Options options{Device::parse(device), threads, pointer_at<Stream>(stream), max_pixels, {},
+                  store_measured};
+  for (const nb::handle pair : variables) {
+    auto name = nb::cast<std::string>(pair[0]);
+    const nb::object value = pair[1];
+    if (nb::isinstance<View>(value)) {
+      options.variables.emplace_back(std::move(name), nb::cast<const View&>(value));
+    } else if (nb::isinstance<Format>(value)) {
+      options.variables.emplace_back(std::move(name), nb::cast<const Format&>(value));
+    } else {
+      options.variables.emplace_back(std::move(name), nb::cast<double>(value));
+    }
+  }
+  new (self) Options(std::move(options));
+}
+
+/// A frame's values are an array whose last axis goes through a few names. The last name holds the
+/// greatest index along each of the other axes: `deviation[2]` ends three channels' `stats`.
+nb::tuple value_axes(const std::vector<std::string>& names) {
+  if (names.empty()) return nb::make_tuple(nb::list(), nb::list());
+  std::vector<std::size_t> shape;
+  std::size_t cells = 1;
+  const std::string& last = names.back();
+  for (auto at = last.find('['); at != last.npos; at = last.find('[', at + 1)) {
+    cells *= shape.emplace_back(std::stoul(last.substr(at + 1)) + 1);
+  }
+  std::vector<std::string> bases;
+  for (std::size_t i = 0; i < names.size() / cells; ++i)
+    bases.push_back(names[i].substr(0, names[i].find('[')));
+  return nb::make_tuple(bases, shape);
+}
+
+std::vector<ConstView> for_reading(const std::vector<View>& views) {
+  return {views.begin(), views.end()};
+}
+
+/// The result of `value_axes`, and the values of all frames as doubles.
+nb::tuple measure_batch(const Pipeline& self, const std::vector<View>& inputs,
+                        const Options& options) {
+  const Measurements result =
+      released([&] { return self.measure_batch(for_reading(inputs), options); });
+  return nb::make_tuple(value_axes(result.names),
+                        nb::bytearray(result.values.data(), result.values.size() * sizeof(double)));
+}
+
+Pipeline then_step(const Pipeline& self, std::string_view step,
+                   const std::vector<std::pair<std::string, std::string>>& values) {
+  Parameters parameters;
+  for (const auto& [name, text] : values) parameters.emplace_back(name, text);
+  return self.then(step, parameters);
+}
+
+nb::tuple explain(const Pipeline& self, const Format& input, const Options& options) {
+  const Explanation plan = self.explain(input, options);
+  nb::list passes;
+  for (const Explanation::Pass& pass : plan.passes)
+    passes.append(nb::make_tuple(pass.method, pass.operations));
+  return nb::make_tuple(to_string(plan.device), plan.kernels, passes);
+}
+
+void measure_prepared(const Prepared& self, const View& input, const View* output,
+                      std::uintptr_t address, const Options& options) {
+  const std::span values(pointer_at<double*>(address), input.frames() * self.value_names().size());
+  const RunOptions run{options.stream, options.variables};
+  if (output == nullptr) return self.measure(input, values, run);
+  self.measure(input, *output, values, run);
+}
+
+}  // namespace
+
+void bind_pipelines(nb::module_& module) {
+  nb::class_<Options>(module, "Options").def("__init__", make_options);
+
+  nb::class_<Pipeline>(module, "Pipeline")
+      .def("__init__", [](Pipeline* self,
+                          std::string_view text) { new (self) Pipeline(Pipeline::parse(text)); })
+      .def("text", &Pipeline::text)
+      .def("measures", &Pipeline::measures)
+      .def("variable_names", &Pipeline::variable_names)
+      .def("then", [](const Pipeline& self, const Pipeline& next) { return self.then(next); })
+      .def("then_step", then_step)
+      .def("output_format", &Pipeline::output_format)
+      .def("transform", &Pipeline::transform)
+      .def("explain", explain)
+      .def("halo",
+           [](const Pipeline& self, const Format& whole, const Options& options) {
+             const auto [left, top, right, bottom] = halo(self, whole, options);
+             return nb::make_tuple(left, top, right, bottom);
+           })
+      .def("prepare", &Pipeline::prepare, WithoutGil())
+      .def(
+          "run",
+          [](const Pipeline& self, const View& input, const View& output, const Options& options) {
+            self.run(input, output, options);
+          },
+          WithoutGil())
+      .def(
+          "run_batch",
+          [](const Pipeline& self, const std::vector<View>& inputs,
+             const std::vector<View>& outputs,
+             const Options& options) { self.run_batch(for_reading(inputs), outputs, options); },
+          WithoutGil())
+      .def("measure_batch", measure_batch);
+
+  nb::class_<Prepared>(module, "Prepared")
+      .def("device", [](const Prepared& self) { return to_string(self.device()); })
+      .def("output_format", &Prepared::output_format)
+      .def("value_axes", [](const Prepared& self) { return value_axes(self.value_names()); })
+      .def(
+          "run",
+          [](const Prepared& self, const View& input, const View& output, const Options& options) {
+            self.run(input, output, {options.stream, options.variables});
+          },
+          WithoutGil())
+      .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+           WithoutGil());
+}
+
+}  // namespace pixfuse::python

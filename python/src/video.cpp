@@ -1,0 +1,79 @@
+// Clips, cameras and streams. The package keeps two threads from using one object at once.
+#include "bindings.hpp"
+
+namespace pixfuse::python {
+namespace {
+
+void make_video_options(VideoReadOptions* self, std::int64_t first, std::optional<std::int64_t> end,
+                        bool orient, std::int64_t max_pixels, int threads,
+                        std::pair<std::int64_t, std::int64_t> size, double fps, double timeout) {
+  VideoReadOptions options;
+  options.first = first;
+  options.end = end;
+  options.orient = orient;
+  options.max_pixels = max_pixels;
+  options.threads = threads;
+  std::tie(options.width, options.height) = size;
+  options.fps = fps;
+  options.timeout = timeout;
+  new (self) VideoReadOptions(options);
+}
+
+/// The frame's index, time and duration; None at the end.
+nb::object read_into(VideoReader& self, const View& into) {
+  const auto frame = released([&] { return self.read(into); });
+  if (!frame) return nb::none();
+  return nb::make_tuple(frame->index, frame->time, frame->duration);
+}
+
+void make_writer(VideoWriter* self, const Path& path, const Format& format,
+                 const VideoReader* source, bool sound, double fps, int threads,
+                 const std::vector<std::pair<std::string, std::string>>& settings) {
+  VideoWriteOptions options;
+  options.source = source;
+  options.sound = sound;
+  options.fps = fps;
+  options.settings = settings;
+  options.threads = threads;
+  new (self) VideoWriter(path, format, options);
+}
+
+void write_frames(VideoWriter& self, const View& image, std::optional<double> time,
+                  double duration) {
+  if (time) return self.write(image, *time, duration);
+  self.write(image);
+}
+
+}  // namespace
+
+void bind_video(nb::module_& module) {
+  const nb::arg given;
+  const auto or_none = nb::arg().none();
+  nb::class_<VideoReadOptions>(module, "VideoReadOptions")
+      .def("__init__", make_video_options, given, or_none, given, given, given, given, given,
+           given);
+
+  nb::class_<VideoReader>(module, "VideoReader")
+      .def(nb::init<const Path&, const VideoReadOptions&>(), WithoutGil())
+      .def_static(
+          "live",
+          [](const Path& source, const VideoReadOptions& options) {
+            return VideoReader::live(source, options);
+          },
+          WithoutGil())
+      .def("format", &VideoReader::format)
+      .def("fps", &VideoReader::fps)
+      .def("frames", &VideoReader::frames)
+      .def("dropped", &VideoReader::dropped)
+      .def("wait", &VideoReader::wait, WithoutGil())
+      .def("pause", &VideoReader::pause, WithoutGil())
+      .def("read_into", read_into);
+
+  nb::class_<VideoWriter>(module, "VideoWriter")
+      .def("__init__", make_writer, given, given, or_none, given, given, given, given, WithoutGil())
+      .def("write", write_frames, given, or_none, given, WithoutGil())
+      .def("finish", &VideoWriter::finish, WithoutGil())
+      .def("notes", &VideoWriter::notes);
+}
+
+}  // namespace pixfuse::python

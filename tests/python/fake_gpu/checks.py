@@ -1,0 +1,237 @@
+"""Run by test_fake_gpu.py, in a process whose CUDA driver is driver.c.
+
+They check which stream the work goes to, what is waited for, and what is copied. No kernel runs.
+"""
+
+import contextlib
+import ctypes
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import pixfuse as pf
+from libraries import Foreign, same
+from program import noise
+
+LOG = (ctypes.c_char * 65536).in_dll(ctypes.CDLL("libcuda.so.1"), "fake_log")
+BLUR = pf.Pipeline("box 3")
+
+
+def logged(call):
+    """The result of a warm call, and what the driver then saw: a list of values for each verb."""
+    call()
+    LOG.value = b""
+    result = call()
+    seen = SimpleNamespace(launch=[], wait=[], touch=[], free=[])
+    for verb, value in map(str.split, LOG.value.decode().splitlines()):
+        getattr(seen, verb).append(int(value))
+    return result, seen
+
+
+class FakeArray:
+    """The parts of CuPy's array and of PyTorch's tensor that the package uses."""
+
+    is_cuda, is_cpu, requires_grad, layout = True, False, False, "strided"
+
+    def __init__(self, host, gpu):
+        self.host, self.gpu = host, gpu
+        self.shape, self.strides, self.dtype = host.shape, host.strides, host.dtype
+        self.data = SimpleNamespace(ptr=host.ctypes.data, device_id=gpu)
+        self.asked_streams = []
+
+    def like(self, host):
+        return type(self)(host, self.gpu)
+
+    def __getitem__(self, part):
+        return self if part == () else self.like(self.host[part])
+
+    def __setitem__(self, part, source):
+        self.host[part] = source.host
+
+    def transpose(self, axes):
+        return self.like(self.host.transpose(axes))
+
+    permute = transpose
+
+    def contiguous(self):
+        return self.like(np.ascontiguousarray(self.host))
+
+    def stride(self):
+        return tuple(step // self.host.itemsize for step in self.strides)
+
+    def element_size(self):
+        return self.host.itemsize
+
+    def data_ptr(self):
+        return self.data.ptr
+
+    def get_device(self):
+        return self.gpu
+
+    def __dlpack_device__(self):
+        return 2, self.gpu
+
+    def __dlpack__(self, *, stream, **request):
+        self.asked_streams.append(stream)
+        memory = self.data.ptr, self.shape, self.dtype.name, self.gpu
+        return pf.DeviceArray(self, *memory, strides=self.strides).__dlpack__(**request)
+
+
+class Tensor(FakeArray):
+    STREAMS = (0, 71)
+
+
+class CuPyArray(FakeArray):
+    STREAMS = (80, 81)
+    current_gpu = 0
+
+    @classmethod
+    @contextlib.contextmanager
+    def on(cls, gpu):
+        before, cls.current_gpu = cls.current_gpu, gpu
+        yield
+        cls.current_gpu = before
+
+
+sys.modules["torch"] = SimpleNamespace(
+    Tensor=Tensor,
+    strided="strided",
+    uint8="uint8",
+    float64="float64",
+    device=lambda name: int(name.removeprefix("cuda:")),
+    empty=lambda shape, dtype, device: Tensor(np.zeros(shape, dtype), device),
+    _C=SimpleNamespace(_cuda_getCurrentRawStream=Tensor.STREAMS.__getitem__),
+)
+sys.modules["cupy"] = SimpleNamespace(
+    ndarray=CuPyArray,
+    empty=lambda shape, dtype: CuPyArray(np.zeros(shape, dtype), CuPyArray.current_gpu),
+    ascontiguousarray=CuPyArray.contiguous,
+    cuda=SimpleNamespace(
+        Device=CuPyArray.on,
+        get_current_stream=lambda gpu: SimpleNamespace(ptr=CuPyArray.STREAMS[gpu]),
+    ),
+)
+
+
+def on_gpu(image, **options):
+    return pf.read(pf.encode(image, "npy"), device="cuda:1", **options)
+
+
+@pytest.mark.parametrize("gpu", [0, 1])
+@pytest.mark.parametrize("kind", [Tensor, CuPyArray])
+def test_work_is_only_enqueued_on_the_current_stream_of_the_arrays_gpu(kind, gpu):
+    image = kind(noise(20, 30, 3), gpu)[2:, 3:]
+    ready = BLUR.prepare(image)
+    assert ready.device == f"cuda:{gpu}"
+    for call in (BLUR, ready, lambda x: BLUR(x, device="cuda"), pf.count):
+        result, seen = logged(lambda call=call: call(image))
+        assert (type(result), result.gpu) == (kind, gpu)
+        assert (set(seen.launch), seen.wait) == ({kind.STREAMS[gpu]}, [])
+        assert set(seen.touch) == {image.data.ptr, result.data.ptr}
+
+
+@pytest.mark.parametrize("kind", [Tensor, CuPyArray])
+def test_strides_that_no_view_has_are_packed_by_the_arrays_library(kind):
+    image, out = kind(noise(20, 30), 1)[:, ::2], kind(noise(20, 30), 1)[:, ::2]
+    _, seen = logged(lambda: BLUR(image, out=out))
+    assert (seen.launch, seen.wait) == ([kind.STREAMS[1]], [])
+    assert not {image.data.ptr, out.data.ptr} & set(seen.touch)
+    assert not out.host.any()  # the new array, which no kernel has filled
+
+
+@pytest.mark.parametrize(("gpu", "asked"), [(0, 1), (1, 71)])
+def test_another_librarys_operand_is_ordered_by_dlpack_and_waited_for(gpu, asked):
+    image, operand = Tensor(noise(20, 30), gpu), CuPyArray(noise(20, 30), gpu)
+    _, seen = logged(lambda: pf.add(image, operand))
+    assert set(operand.asked_streams) == {asked}
+    assert seen.launch == seen.wait == [Tensor.STREAMS[gpu]]
+    assert operand.data.ptr in seen.touch
+
+
+def test_any_dlpack_array_gives_a_device_array_that_is_complete():
+    inner = CuPyArray(noise(20, 30).astype(np.uint16)[::-1], 1)
+    result, seen = logged(lambda: BLUR(Foreign(inner)))
+    assert (result.shape, result.dtype, result.device) == ((20, 30), "uint16", "cuda:1")
+    assert (set(inner.asked_streams), seen.launch, seen.wait) == ({1}, [0], [0])
+    assert inner.data.ptr in seen.touch
+    with pytest.raises(ValueError, match="the array is int32"):
+        BLUR(Foreign(CuPyArray(np.ones((4, 4), np.int32), 0)))
+
+
+def test_device_arrays_feed_a_tensor_on_its_stream():
+    photos = [on_gpu(noise(20, 30, 3)), on_gpu(noise(25, 21, 3))]
+    out = Tensor(noise(2, 8, 8, 3), 1)
+    _, seen = logged(lambda: pf.resize(photos, (8, 8), out=out))
+    assert set(seen.launch) == {71}
+    assert seen.wait[-1] == 71
+    stacked = pf.resize(photos, (8, 8))
+    assert [each.shape for each in stacked] == [(8, 8, 3)] * 2
+    assert type(pf.count(photos)) is type(pf.stats(photos[0])["min"]) is np.ndarray
+
+
+def test_a_device_array_holds_its_pixels_until_the_last_borrower_is_gone():
+    image = noise(2, 20, 30, 3)
+    array = on_gpu(image)
+    same(array.numpy(), image)
+    same(array[-1].numpy(), image[1])
+    same(
+        pf.read(pf.encode(image[0], "png"), device="cuda", layout="chw").numpy(),
+        image[0].transpose(2, 0, 1),
+    )
+    capsule = array[1].__dlpack__()
+    LOG.value = b""
+    del array
+    assert b"free" not in LOG.value
+    del capsule
+    assert b"free" in LOG.value
+    with pytest.raises(TypeError, match=r"\.numpy\(\)"):
+        np.asarray(on_gpu(image))
+
+
+@pytest.mark.parametrize("part", [np.s_[::-1], np.s_[3:, ::2], np.s_[:, ::-1, ::-1]])
+def test_writing_waits_for_the_stream_and_takes_any_strides(part):
+    image = noise(20, 30, 3)
+    for given in (CuPyArray(image[part], 1), Foreign(CuPyArray(image[part], 1))):
+        content, seen = logged(lambda given=given: pf.encode(given, "ppm"))
+        same(pf.read(content), image[part])
+        assert seen.wait[0] == (0 if isinstance(given, Foreign) else 81)
+
+
+def test_video_frames_go_to_a_gpu():
+    with pf.VideoWriter("a.y4m") as writer:
+        writer.write(Tensor(noise(20, 30), 1))
+    same(next(pf.VideoReader("a.y4m", device="cuda:1")).numpy(), noise(20, 30))
+
+
+def test_a_forked_child_is_told_to_spawn():
+    image = Tensor(noise(20, 30), 0)
+    BLUR(image)
+    if (child := os.fork()) == 0:
+        try:
+            BLUR(image)
+        except RuntimeError as error:
+            os._exit(0 if "spawn" in str(error) else 1)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_workers_take_a_gpu_each_and_the_seat_of_a_dead_one(tmp_path):
+    program = "from pixfuse._worker_gpu import *; print(worker_device(None), flush=True); input()"
+    with contextlib.ExitStack() as workers:
+
+        def start(visible):
+            environment = os.environ | {"TMPDIR": str(tmp_path), "CUDA_VISIBLE_DEVICES": visible}
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            worker = subprocess.Popen([sys.executable, "-c", program], env=environment, **pipes)
+            index = int(workers.enter_context(worker).stdout.readline().removeprefix(b"cuda:"))
+            return worker, visible.split(",")[index]
+
+        started = [start(visible) for visible in ("4,5", "4,5", "5,4", "5,4")]
+        assert [gpu for _, gpu in started] == ["4", "5", "5", "4"]
+        started[1][0].communicate(b"\n")
+        assert start("4,5")[1] == "5"
