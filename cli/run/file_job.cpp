@@ -1,5 +1,6 @@
 #include "run/file_job.hpp"
 
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -8,8 +9,14 @@
 namespace pixfuse::cli {
 namespace {
 
-/// Smaller pages decode in less time than it takes to open the file again.
-constexpr std::int64_t kWorthAReaderBytes = 64 << 10;
+/// Each reader of a stack first scans the headers of all its pages, one reader after another. With
+/// n readers a page so costs n scans and 1/n of its decoding, which is least at the root of the
+/// ratio.
+int readers_for(const Format& page) {
+  constexpr double kBytesDecodedInAScan = 16 << 10;
+  return static_cast<int>(
+      std::sqrt(static_cast<double>(page.frame_bytes()) / kBytesDecodedInAScan));
+}
 
 std::string read_standard_input(const MemoryBudget& memory) {
   std::string bytes = read_all(stdin, memory.limit());
@@ -71,6 +78,7 @@ Reader FileJob::open_reader() const {
 Reader FileJob::take_reader() {
   std::unique_lock lock(mutex_);
   if (idle_readers_.empty()) {
+    ++readers_;
     lock.unlock();
     return open_reader();
   }
@@ -97,12 +105,11 @@ void FileJob::process(std::int64_t page, Outcome& outcome,
   context_.reporter.throw_if_stopped();
   // A pipe cannot be opened twice, and an animation's frame is drawn over the one before.
   std::error_code ignored;
-  const bool shares = pages_ > 1 && plan.input.frame_bytes() >= kWorthAReaderBytes &&
-                      stack_.kind != Stack::Kind::animation &&
+  const bool shares = pages_ > 1 && stack_.kind != Stack::Kind::animation &&
                       !std::filesystem::is_other(task_.input, ignored);
   update([&] {
     admitting_ = false;
-    may_add_readers_ = shares;
+    may_add_readers_ = shares && readers_ < readers_for(plan.input);
   });
 
   MemoryBudget::Buffer input = for_input(task_, [&] { return context_.memory.buffer(plan.input); });

@@ -69,6 +69,7 @@ class FileJob {
   bool delivering_ = false;
   bool failing_ = false;
   bool over_ = false;
+  int readers_ = 1;
   bool may_add_readers_ = true;
   std::vector<Reader> idle_readers_;
   std::map<std::int64_t, Outcome> early_;
