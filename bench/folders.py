@@ -200,8 +200,8 @@ class Bench:
             self.report(measure.__name__, figures, "within 10%", many < 1.1 * few)
 
     def gpu(self) -> None:
-        for name, options in (("exact", ()), ("gpu", ("--decode", "gpu"))):
-            self.run("", self.photo, "-o", self.scratch / f"{name}.npy", *options)
+        for name in ("exact", "gpu"):
+            self.run("", self.photo, "-o", self.scratch / f"{name}.npy", "--decode", name)
         exact, fast = (np.load(self.scratch / f"{name}.npy") for name in ("exact", "gpu"))
         distance = np.abs(exact.astype(np.int16) - fast)
         self.report("gpu pixels", f"{(distance > 0).mean():.2%} differ, by up to {distance.max()}")

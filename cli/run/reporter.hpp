@@ -55,6 +55,7 @@ class Reporter {
   bool print_ready();
   /// After a stop, prints all that was found, whatever is missing before it.
   void print_rest();
+  void stop() { stopped_ = true; }
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] double seconds() const { return bar_.seconds(); }
 

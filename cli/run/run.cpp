@@ -69,6 +69,7 @@ void print_dry_run(const RunRequest& request, const Tasks& tasks, const Skipped&
 void print_summary(const RunContext& context, const Skipped& skipped) {
   const std::size_t total = context.tasks.size();
   if (context.request.quiet || (!context.tasks.is_collection() && skipped.done_before == 0)) return;
+  if (total == 0) return complain("there is nothing to do" + skipped.text());
   const Reporter::Totals& totals = context.reporter.totals();
   const double seconds = context.reporter.seconds();
   std::string line = std::to_string(totals.done) + " of " + std::to_string(total) +

@@ -36,6 +36,11 @@ Scheduler::Scheduler(const RunContext& context, int workers,
   }
 }
 
+Scheduler::~Scheduler() {
+  context_.reporter.stop();
+  wake();  // each worker that ends wakes the rest
+}
+
 void Scheduler::wake() {
   const std::scoped_lock lock(mutex_);
   changed_.notify_one();

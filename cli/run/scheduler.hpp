@@ -25,6 +25,8 @@ class Scheduler {
   Scheduler(const RunContext& context, int workers, const std::optional<BatchTuning>& batches);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
+  /// Gives up any work that is left.
+  ~Scheduler();
 
   /// The reporter may have made room, or stopped.
   void wake();
