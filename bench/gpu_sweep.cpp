@@ -22,6 +22,9 @@ namespace {
 
 using namespace pixfuse;  // NOLINT(google-build-using-namespace)
 
+/// For --print.
+constexpr int kSharedBytesOfH100 = 228 << 10;
+
 struct Trial {
   Format format;
   cuda::Tuning tuning;
@@ -38,6 +41,7 @@ std::vector<Trial> read_trials() {
              trial.tuning.width >> trial.tuning.height >> trial.tuning.words_in_flight &&
          std::getline(std::cin, trial.pipeline)) {
     trial.format.type = type == "u16" ? Type::u16 : (type == "f32" ? Type::f32 : Type::u8);
+    trial.tuning.shared = cuda::SharedLimits::of_multiprocessor(kSharedBytesOfH100);
     trials.push_back(trial);
   }
   return trials;
@@ -79,7 +83,8 @@ void time_trials(const std::vector<Trial>& trials) {
         format.frame_bytes() + (job.output ? graph.output().frame_bytes() : 0);
     const std::string line =
         concat(format.width, 'x', format.channels, to_string(format.type), ' ', tuning.width, 'x',
-               tuning.height, '/', tuning.words_in_flight, pipeline.substr(0, 70));
+               tuning.height, '/', tuning.words_in_flight, pipeline.substr(0, 70), " # ",
+               cuda::explain(graph, tuning).passes[0].method);
     std::printf("%5.2f %s\n", ms / workspace.floor_ms(moved), line.c_str());
   }
 }

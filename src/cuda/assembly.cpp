@@ -85,14 +85,16 @@ class Assembler {
   bool add(NodeId id) {
     const Node& node = graph_[id];
     if (absorb(id)) return true;
-    Link link{magnitude_for(id)};
-    const NodeId result = link.stage ? id + 2 : id;
-    if (link.stage) {
+    Link link;
+    NodeId result = id;
+    if ((link.stage = magnitude_for(id))) {
       link_of_[id + 1] = -1;
-    } else {
-      link.stage = stage_for(id);
+      result = id + 2;
+    } else if ((link.stage = above_mean_for(id))) {
+      result = id + 1;
+    } else if (!(link.stage = stage_for(id))) {
+      return false;
     }
-    if (!link.stage) return false;
     for (const NodeId input : node.inputs) {
       if (graph_[input].is_image()) link.inputs.push_back(link_of_.at(input));
     }
@@ -132,6 +134,18 @@ class Assembler {
       return nullptr;
     }
     return magnitude_stage(*a, *b, joined.format.channels);
+  }
+
+  /// The same for a window, and a comparison of its input with its result.
+  [[nodiscard]] std::unique_ptr<Stage> above_mean_for(NodeId id) {
+    const auto* linear = graph_[id].as<Linear>();
+    if (linear == nullptr || linear->weigh_alpha || uses_[id] > 1 ||
+        !std::ranges::binary_search(group_.nodes, id + 1) ||
+        graph_[id + 1].inputs != std::vector{graph_[id].inputs[0], id}) {
+      return nullptr;
+    }
+    const std::optional<int> least = least_difference(graph_, id + 1);
+    return least ? above_mean_stage(*linear, graph_[id].format.channels, *least) : nullptr;
   }
 
   /// Makes a remap or a packed point part of the link before it, if nothing else needs that tile.

@@ -14,7 +14,7 @@
 
 namespace pixfuse::cuda {
 
-/// All that the host works out for a graph. It is the same for every GPU.
+/// All that the host works out for a graph.
 struct Program {
   std::vector<Launch> launches;
   std::vector<Buffer> buffers;
@@ -30,8 +30,8 @@ inline std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tunin
   return plan(graph, tuning)->launches;
 }
 
-/// Compiles the kernels and uploads their tables. The executor takes memory of this GPU.
-std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, const Tuning& tuning = {});
+/// Plans within this GPU's shared memory, compiles the kernels and uploads their tables.
+std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, Tuning tuning = {});
 
 /// Runs a program on each job, which has one frame. Frames whose programs use the same kernel share
 /// a launch of it, whatever their sizes. All jobs have the same stream, and this waits for the work

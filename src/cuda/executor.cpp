@@ -48,7 +48,8 @@ class CudaExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, const Tuning& tuning) {
+std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, Tuning tuning) {
+  tuning.shared = gpu.shared_limits();
   return std::make_unique<CudaExecutor>(*plan(graph, tuning), gpu);
 }
 

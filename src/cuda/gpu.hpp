@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/memory.hpp"
+#include "cuda/tuning.hpp"
 #include "pixfuse/device.hpp"
 
 namespace pixfuse::cuda {
@@ -36,6 +37,8 @@ class Gpu {
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual SharedLimits shared_limits() const = 0;
 
   /// Compiles the kernel, unless that has been done before.
   virtual Kernel load(const KernelSource& source) = 0;

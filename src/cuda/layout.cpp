@@ -1,6 +1,7 @@
 #include "cuda/layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -14,10 +15,6 @@ namespace {
 
 using device::kChunkBytes;
 
-/// What a block may have on every GPU from sm_75 on.
-constexpr int kMostSharedBytes = 64 << 10;
-/// What it has unless that makes its halos very costly.
-constexpr int kUsualSharedBytes = 48 << 10;
 /// A pass of points alone gains nothing from larger blocks.
 constexpr int kSharedBytesForPoints = 17 << 10;
 constexpr int kWidestRowBytes = 1024;
@@ -29,12 +26,23 @@ constexpr double kCostOfStarting = 100;
 constexpr double kCostOfBarrier = 10;
 constexpr double kCostOfRow = 2;
 
-/// Shared memory is taken from the cache that holds loads under way, and leaves fewer blocks.
-constexpr double kSlowdownWithMostSharedBytes = 0.4;
+/// For each 64 KiB of shared memory, which leaves room for fewer blocks. It is also taken from the
+/// cache that holds loads under way, which matters unless the sources only copy.
+constexpr double kSlowdownBySharedMemory = 0.15;
+constexpr double kSlowdownByLessCache = 0.25;
 /// For each further time that a thread has to wait for its loads.
 constexpr double kSlowdownPerWait = 0.3;
 
-constexpr int kUsualWidth = 2500;
+/// The last blocks of a row or column reach past the image, and work there in vain. This is by how
+/// much, on average over common frames: 1080p, 4K and a phone's photo.
+double overhang_of(int width, int height) {
+  constexpr std::array<std::pair<int, int>, 3> kFrames{{{1920, 1080}, {3840, 2160}, {4032, 3024}}};
+  double sum = 0;
+  for (const auto& [across, down] : kFrames) {
+    sum += 1.0 * round_up(across, width) * round_up(down, height) / across / down;
+  }
+  return sum / kFrames.size();
+}
 
 /// What the link's inputs must hold for it to give this.
 Region input_needed(const Link& link, const Region& output) {
@@ -50,7 +58,8 @@ Region input_needed(const Link& link, const Region& output) {
 
 class Search {
  public:
-  Search(const Graph& graph, const Assembly& links) : links_(links) {
+  Search(const Graph& graph, const Assembly& links, const SharedLimits& limits)
+      : links_(links), limits_(limits) {
     for (const Link& link : links) points_costs_.push_back(cost_of_points(graph, link.points));
   }
 
@@ -58,6 +67,7 @@ class Search {
     Layout layout{width, height, std::vector<Placed>(links_.size(), {{0, 0, 1, 1}, {}})};
     double per_warp = kCostOfStarting + kCostOfRow * height;
     double waits = 0;
+    bool uses_cache = false;
     for (std::size_t i = links_.size(); i-- > 0;) {
       Placed& placed = layout.links[i];
       if (links_[i].is_sink) placed.needed = {0, 0, width, height};
@@ -68,13 +78,13 @@ class Search {
       }
       per_warp += placed.work.cost + kCostOfBarrier;
       waits += placed.work.waits;
+      uses_cache |= links_[i].inputs.empty() && !placed.work.only_copies;
     }
     place_tiles(layout);
+    const double per_shared = kSlowdownBySharedMemory + (uses_cache ? kSlowdownByLessCache : 0);
     const double slowdown =
-        (1 + kSlowdownPerWait * waits) *
-        (1 + kSlowdownWithMostSharedBytes * layout.shared_bytes / kMostSharedBytes);
-    // On average, half of the last block of a row lies outside the image.
-    const double overhang = links_[0].bypasses_tile ? 1 : 1 + 0.5 * width / kUsualWidth;
+        (1 + kSlowdownPerWait * waits) * (1 + per_shared * layout.shared_bytes / (64 << 10));
+    const double overhang = links_[0].bypasses_tile ? 1 : overhang_of(width, height);
     layout.cost = slowdown * overhang * device::kWarps * per_warp / (width * height);
     return layout;
   }
@@ -83,15 +93,15 @@ class Search {
     if (links_[0].bypasses_tile) {
       return cheapest_within(kSharedBytesForPoints);
     }
-    constexpr double kWorthFewerBlocks = 0.8;
-    const std::optional<Layout> usual = cheapest_within(kUsualSharedBytes);
-    const std::optional<Layout> large = cheapest_within(kMostSharedBytes);
+    constexpr double kWorthFewerBlocks = 0.85;
+    const std::optional<Layout> usual = cheapest_within(limits_.usual);
+    const std::optional<Layout> large = cheapest_within(limits_.most);
     return usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
   }
 
   /// Assemblies that agree on this have the same best size of block.
   [[nodiscard]] std::vector<double> fingerprint() const {
-    std::vector<double> numbers;
+    std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most};
     for (const auto& [width, height] : {std::pair{48, 12}, std::pair{208, 52}}) {
       const Layout layout = lay_out(width, height);
       numbers.insert(numbers.end(), {layout.cost, static_cast<double>(layout.shared_bytes)});
@@ -159,6 +169,7 @@ class Search {
   }
 
   const Assembly& links_;
+  SharedLimits limits_;
   std::vector<double> points_costs_;
 };
 
@@ -183,12 +194,12 @@ std::pair<int, int> best_size(const Search& search) {
 
 std::optional<Layout> choose_layout(const Graph& graph, const Assembly& assembly,
                                     const Tuning& tuning) {
-  const Search search(graph, assembly);
+  const Search search(graph, assembly, tuning.shared);
   const auto [width, height] =
       tuning.width > 0 ? std::pair{tuning.width, tuning.height} : best_size(search);
   if (width == 0) return std::nullopt;
   Layout layout = search.lay_out(width, height);
-  if (layout.shared_bytes > kMostSharedBytes || std::isinf(layout.cost)) return std::nullopt;
+  if (layout.shared_bytes > tuning.shared.most || std::isinf(layout.cost)) return std::nullopt;
   return layout;
 }
 

@@ -1,6 +1,6 @@
 // Chooses the size of a block's part of the image, and lays its tiles out in shared memory.
 //
-// The choice depends on neither the image's size nor the GPU, so new sizes compile nothing new.
+// The choice does not depend on the image's size, so new sizes compile nothing new.
 #pragma once
 
 #include <optional>

@@ -19,11 +19,15 @@ class Planner {
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
 
+  /// The same on every GPU, so that `explain` needs none.
   [[nodiscard]] std::vector<plan::Group> groups() const {
-    return plan::partition(graph_, [&](const plan::Group& group) {
-      const std::optional<TiledPass> pass = tiled(group);
+    Tuning portable = tuning_;
+    if (portable.width == 0) portable.shared = {};
+    const plan::CanFuse can_fuse = [&](const plan::Group& group) {
+      const std::optional<TiledPass> pass = TiledPass::design(graph_, masks_, group, portable);
       return pass && !pass->is_wasteful();
-    });
+    };
+    return plan::share_reads(graph_, plan::partition(graph_, can_fuse), can_fuse);
   }
 
   [[nodiscard]] std::optional<TiledPass> tiled(const plan::Group& group) const {

@@ -1,6 +1,23 @@
 #pragma once
 
+#include <algorithm>
+
 namespace pixfuse::cuda {
+
+/// The shared memory that a block may have. The defaults fit every GPU from sm_75 on.
+struct SharedLimits {
+  int usual = 48 << 10;
+  int most = 64 << 10;  ///< Where the usual amount makes halos very costly.
+
+  /// From what a multiprocessor has. Blocks of about 56 KiB are the fastest, if several fit.
+  static constexpr SharedLimits of_multiprocessor(int bytes) {
+    constexpr int kReserved = 1 << 10;  // by the driver, for each block
+    const int blocks = std::max((bytes + (56 << 10)) / (57 << 10), 2);
+    const SharedLimits portable;
+    return {std::max(bytes / blocks - kReserved, portable.usual),
+            std::max(bytes / 2 - kReserved, portable.most)};
+  }
+};
 
 /// The defaults were measured with bench/gpu_sweep.cpp.
 struct Tuning {
@@ -11,6 +28,7 @@ struct Tuning {
   int words_in_flight = 36;
   /// For a program whose tables are uploaded for a single frame.
   bool small_tables = false;
+  SharedLimits shared = {};
 };
 
 }  // namespace pixfuse::cuda

@@ -1,7 +1,9 @@
 #include "plan/partition.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -132,6 +134,28 @@ bool Group::reads_node(NodeId id) const { return std::ranges::binary_search(read
 
 std::vector<Group> partition(const Graph& graph, const CanFuse& can_fuse) {
   return Partitioner(graph, can_fuse).run();
+}
+
+std::vector<Group> share_reads(const Graph& graph, std::vector<Group> groups,
+                               const CanFuse& can_fuse) {
+  const auto size_reduced = [&](const Group& group) {
+    const Format& format = graph[graph[*group.reduces].inputs[0]].format;
+    return std::pair{format.width, format.height};
+  };
+  for (auto second = groups.begin(); second != groups.end(); ++second) {
+    if (second == groups.begin()) continue;
+    const Group& first = second[-1];
+    if (!first.reduces || !second->reduces || second->stores || first.reads != second->reads ||
+        size_reduced(first) != size_reduced(*second)) {
+      continue;
+    }
+    Group both{first.reads, {}, first.stores, second->reduces};
+    std::ranges::set_union(first.nodes, second->nodes, std::back_inserter(both.nodes));
+    if (!can_fuse(both)) continue;
+    second = groups.erase(second) - 1;
+    *second = std::move(both);
+  }
+  return groups;
 }
 
 std::vector<std::string> describe(const Graph& graph, const Group& group) {

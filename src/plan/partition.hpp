@@ -30,6 +30,11 @@ using CanFuse = std::function<bool(const Group&)>;
 /// be in several groups.
 std::vector<Group> partition(const Graph& graph, const CanFuse& can_fuse);
 
+/// Joins neighbouring groups that only reduce the same images, for a back end whose passes can end
+/// in several reductions. `reduces` is then the last of them.
+std::vector<Group> share_reads(const Graph& graph, std::vector<Group> groups,
+                               const CanFuse& can_fuse);
+
 /// A line for each read, node and store, for `explain`.
 std::vector<std::string> describe(const Graph& graph, const Group& group);
 

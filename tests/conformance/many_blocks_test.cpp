@@ -22,7 +22,19 @@ TEST_P(ManyBlocks, Measurements) { check(measuring_kernels()); }
 TEST_P(ManyBlocks, GeometryAfterWindows) {
   check({{"box 3 | translate 700,-300 border=mirror | dilate 3", {3}},
          {"sobel | crop 500x200 at=777,201 | flip vertical | focus tenengrad grid=7x3", {1}},
+         {"box 3 | flip vertical | adaptive 5 | translate 9,-70 | focus gradient", {1}},
          {"erode 2 | pad 400,150,3,300 border=symmetric | flip horizontal", {3, Type::u16}}});
+}
+
+TEST_P(ManyBlocks, WarpsOfEverySlope) {
+  check({{"rotate 75 border=mirror", {1}},
+         {"rotate 160 expand=true", {3}},
+         {"affine 0,1,0.5,1,0,0.25 filter=nearest", {2}},
+         {"affine 0.0000001,0,600,0,0.0000001,200", {1}}});
+}
+
+TEST_P(ManyBlocks, WindowsThatNeedTheLargestBlocks) {
+  check({{"box 51", {4}}, {"gaussian 6", {3}}});
 }
 
 TEST_P(ManyBlocks, Resampling) {

@@ -21,6 +21,23 @@ TEST_P(Windows, Convolve) {
       kEachType);
 }
 
+// A GPU scales these taps in several ways. Masks take the sums to both ends of their range.
+TEST_P(Windows, DivisorsThatArePowersOfTwo) {
+  for (const std::string before : {"", "threshold 20 | "}) {
+    check({before + "box 2x1", before + "box 16", before + "box 32x4", before + "gaussian size=3",
+           before + "gaussian size=7", before + "convolve 1,3/2,6 divisor=16 offset=9",
+           before + "convolve 1,3/2,6 divisor=8"},
+          {{3}});
+  }
+}
+
+TEST_P(Windows, AdaptiveWithAnyOffset) {
+  check(
+      {"adaptive 1", "adaptive 3 offset=-7.5", "adaptive 4x9 offset=300", "adaptive 15 offset=-300",
+       "threshold 20 | adaptive 17 offset=254", "adaptive 41 offset=2 border=constant fill=255"},
+      {{1}, {3}});
+}
+
 TEST_P(Windows, BlursWithAlpha) {
   check({"box 5", "box 4x3 border=shrink", "gaussian 1 border=constant fill=1", "convolve 1,2/3,4"},
         kWithAlpha);

@@ -56,6 +56,8 @@ class EmulatedGpu final : public cuda::Gpu {
  public:
   explicit EmulatedGpu(bool backwards) : backwards_(backwards) {}
 
+  [[nodiscard]] cuda::SharedLimits shared_limits() const override { return {}; }
+
   cuda::Kernel load(const cuda::KernelSource& source) override {
     static std::map<std::string, void*> compiled;
     void*& function = compiled[source.text];

@@ -11,6 +11,7 @@ class CountingGpu final : public cuda::Gpu {
  public:
   explicit CountingGpu(cuda::Gpu& gpu) : gpu_(gpu) {}
 
+  [[nodiscard]] cuda::SharedLimits shared_limits() const override { return gpu_.shared_limits(); }
   cuda::Kernel load(const cuda::KernelSource& source) override { return gpu_.load(source); }
   Memory allocate(std::int64_t bytes) override { return gpu_.allocate(bytes); }
   Memory allocate_scratch(std::int64_t bytes, Stream stream) override {

@@ -70,6 +70,7 @@ std::vector<Workload> measuring_kernels() {
       {"flatfield $like | stats", {2, Type::u16}},
       {"histogram", {1, Type::f32}},
       {"focus", {1, Type::u16}},
+      {"focus ratio", {3}},
       {"pad 3 | focus vollath grid=3x2", {3, Type::f32}},
   };
 }

@@ -1,4 +1,5 @@
 // What the planner folds and simplifies, and where it ends a pass.
+#include "cuda/cuda.hpp"
 #include "plan/addressing.hpp"
 #include "plan/masks.hpp"
 #include "plan/partition.hpp"
@@ -110,6 +111,27 @@ TEST(Explain, TheFoundingJobsAndOtherShortChainsAreOneKernel) {
   for (const auto& [pipeline, kind] : jobs) {
     EXPECT_EQ(on_gpu(pipeline, kind.sized(3840, 2160)).kernels, 1) << pipeline;
     EXPECT_EQ(on_gpu(pipeline, kind.sized(3839, 2159)).kernels, 1) << pipeline;
+  }
+}
+
+TEST(Explain, ReductionsOfOneImageShareAPass) {
+  EXPECT_EQ(on_gpu("focus").kernels, 1);
+  EXPECT_EQ(on_gpu("focus ratio grid=4x3").kernels, 1);
+  EXPECT_EQ(on_gpu("threshold otsu | count").kernels, 2);  // the second needs the first
+}
+
+TEST(Layout, FitsTheSharedMemoryOfEachGeneration) {
+  // What a multiprocessor has, and what a block may have: sm_75, sm_80, sm_86 and sm_90.
+  for (const auto& [kib, kib_per_block] : {std::pair{64, 64}, {164, 163}, {100, 99}, {228, 227}}) {
+    const cuda::Tuning tuning{.shared = cuda::SharedLimits::of_multiprocessor(kib << 10)};
+    for (const auto& [pipeline, kind] : other_planned_kernels()) {
+      const Graph graph = lowered(pipeline, kind.sized(640, 480));
+      const std::vector<cuda::Launch> launches = cuda::plan_launches(graph, tuning);
+      EXPECT_EQ(std::ssize(launches), std::ssize(cuda::plan_launches(graph))) << pipeline;
+      for (const cuda::Launch& launch : launches) {
+        EXPECT_LE(launch.source.shared_bytes, kib_per_block << 10) << pipeline;
+      }
+    }
   }
 }
 

@@ -103,6 +103,11 @@ DriverGpu::DriverGpu(int index) : index_(index) {
     fail(Category::device, properties.name, " is sm_", capability_, "; pixfuse needs sm_",
          kOldestCapability, " or later");
   }
+  int shared_bytes = 0;
+  check(driver().device_attribute(&shared_bytes, kAttributeSharedPerMultiprocessor,
+                                  device_handle(index)),
+        "describe the GPU");
+  shared_limits_ = SharedLimits::of_multiprocessor(shared_bytes);
   check(driver().primary_context_retain(&context_, device_handle(index)), "open the GPU");
 
   // A pool of our own, since the settings of the default one belong to the application.

@@ -32,6 +32,7 @@ class DriverGpu final : public Gpu {
   /// The one object for this device. It is never destroyed, so exiting makes no CUDA call.
   static DriverGpu& get(int index);
 
+  [[nodiscard]] SharedLimits shared_limits() const override { return shared_limits_; }
   Kernel load(const KernelSource& source) override;
   Memory allocate(std::int64_t bytes) override;
   Memory allocate_scratch(std::int64_t bytes, Stream stream) override;
@@ -58,6 +59,7 @@ class DriverGpu final : public Gpu {
 
   int index_;
   int capability_;
+  SharedLimits shared_limits_;
   Handle context_ = nullptr;
   Handle pool_ = nullptr;  ///< Null where the device has no stream-ordered allocation.
   std::mutex mutex_;

@@ -123,11 +123,17 @@ struct Divisor {
 struct alignas(8) SeparableData {
   Table<Words<2>> row_band;  ///< Operand A, by slice and then lane.
   Table<Words<2>> column_band;
+  /// What each sum starts as, four times. Were it one number, the compiler would copy it into four
+  /// registers before every product.
+  Table<Words<4>> starts;
   Divisor divisor;
+  /// The 256 that high bytes are worth, as two factors, if both products stay within a byte.
+  u32 high_factor;
+  u32 band_factor;
 };
 
 struct alignas(8) DenseData {
-  Table<u32> bands;  ///< Operand B, by plane, kernel row, slice and lane.
+  Table<Words<2>> bands;  ///< Operand B, by plane, pair of slices and lane.
   Divisor divisor;
 };
 
@@ -229,11 +235,17 @@ struct alignas(8) BandedResampleData {
   u32 row_bytes;
 };
 
-struct alignas(8) WarpData {
-  int source_width;
-  int source_height;
+struct SamplerData {
+  int width;
+  int height;
   Edge edge;
   float fill[4];
+};
+
+struct alignas(8) WarpData {
+  SamplerData source;
+  int is_steep;  ///< Whether a stored row runs more down the result than across it.
+  int slope;     ///< Of that row, in 256ths, against the axis that it is nearer to.
 };
 
 struct alignas(8) GridData {

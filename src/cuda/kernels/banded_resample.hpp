@@ -21,9 +21,9 @@ struct BandedResample : BandedResampleData {
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
       const BandSpan across =
-          load(block.table(columns) + (grid_x() * Strips::kAcross + strip % Strips::kAcross));
+          load(block.table(columns) + (grid_x() * Strips::kAcross + Strips::column(strip)));
       const BandSpan down =
-          load(block.table(rows) + (block.grid_row() * Strips::kDown + strip / Strips::kAcross));
+          load(block.table(rows) + (block.grid_row() * Strips::kDown + Strips::row(strip)));
 
       int sums[2][4];
       start(sums);

@@ -89,6 +89,8 @@ struct Cursor {
 /// A stage calls `sync_block` before it reads its tile, as late as it can.
 template <int Origin, int Pitch>
 struct Tile {
+  static constexpr bool kIsShared = true;
+
   PIXFUSE_INLINE Cursor<Pitch> from(int x, int y) const {
     return {shared_memory(Origin + y * Pitch + x)};
   }
@@ -117,7 +119,13 @@ struct Reach {
 /// What a stage makes, cut into strips of `Bytes` by `Rows`: `Across` by `Down` of them, from
 /// (`X`, `Y`). That may be more than the next stage needs. The excess may be nonsense, as may all
 /// that lies outside the image, and no true result depends on either.
-template <int X, int Y, int Bytes, int Rows, int Across, int Down>
+///
+/// A warp takes `PerWarp` strips at once. If those lie in two rows of strips they share banks, so
+/// the columns that fill whole warps are numbered first, and the rest after them:
+///
+///      0  1  2  3 |  4  5  6  7 | 16
+///      8  9 10 11 | 12 13 14 15 | 17        with `PerWarp` 4
+template <int X, int Y, int Bytes, int Rows, int Across, int Down, int PerWarp>
 struct Strips {
   static constexpr int kY = Y;
   static constexpr int kRows = Rows;
@@ -125,8 +133,22 @@ struct Strips {
   static constexpr int kDown = Down;
   static constexpr u32 kCount = Across * Down;
 
-  static PIXFUSE_INLINE int x(u32 strip) { return X + static_cast<int>(strip % Across) * Bytes; }
-  static PIXFUSE_INLINE int y(u32 strip) { return Y + static_cast<int>(strip / Across) * Rows; }
+  static PIXFUSE_INLINE int column(u32 strip) {
+    return is_first(strip) ? strip % kFirst : kFirst + (strip - kFirst * Down) % kRest;
+  }
+  static PIXFUSE_INLINE int row(u32 strip) {
+    return is_first(strip) ? strip / kFirst : (strip - kFirst * Down) / kRest;
+  }
+  static PIXFUSE_INLINE int x(u32 strip) { return X + column(strip) * Bytes; }
+  static PIXFUSE_INLINE int y(u32 strip) { return Y + row(strip) * Rows; }
+
+ private:
+  static constexpr u32 kFirst = Across < PerWarp || Down == 1 ? Across : Across - Across % PerWarp;
+  static constexpr u32 kRest = kFirst == Across ? 1 : Across - kFirst;
+
+  static PIXFUSE_INLINE bool is_first(u32 strip) {
+    return kFirst == Across || strip < kFirst * Down;
+  }
 };
 
 }  // namespace pixfuse::cuda::device

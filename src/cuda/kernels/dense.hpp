@@ -26,7 +26,7 @@ struct Digits {
       PIXFUSE_UNROLL
       for (int plane = 0; plane < Planes; ++plane)
         sum += static_cast<u32>(digits[plane][i]) << 8 * plane;
-      if (Absolute) sum = magnitude(static_cast<int>(sum));
+      if (Absolute) sum = distance_from_zero(static_cast<int>(sum));
     }
     return Quotient::divide(divisor, sums);
   }
@@ -38,12 +38,12 @@ struct Magnitude {
   static constexpr int kPlanes = 2;
 
   static PIXFUSE_INLINE u32 of(const Divisor& /*none*/, const int (&sums)[2][4]) {
-    // Floats from 2^23 up have a whole number in their low bits, so adding converts either way.
+    // A float from 2^23 up has a whole number in its low bits, and a subnormal one is nothing else,
+    // so an addition converts one way and a multiplication the other.
     constexpr float kWhole = 0x1p23F;
     const auto one = [&](int i) {
       const u32 squares = sums[0][i] * sums[0][i] + (sums[1][i] * sums[1][i] + bits_of(kWhole));
-      return static_cast<int>(bits_of(rough_root(float_of(squares) - kWhole) + kWhole) -
-                              bits_of(kWhole));
+      return static_cast<int>(bits_of(rough_root(float_of(squares) - kWhole) * 0x1p-149F));
     };
     return pack_saturated(one(0), one(1), one(2), one(3));
   }
@@ -54,11 +54,11 @@ struct Dense : DenseData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
-    const u32* mine = settled(block.table(bands) + lane);
-    u32 band[kPlanes * kHeight][kSlices];
+    const Words<2>* mine = settled(block.table(bands) + lane);
+    Words<2> band[kPlanes][kPairs];
     PIXFUSE_UNROLL
-    for (int i = 0; i < kPlanes * kHeight * kSlices; ++i) {
-      band[i / kSlices][i % kSlices] = mine[i * kLanes];  // unlike `load`, never after the barrier
+    for (int i = 0; i < kPlanes * kPairs; ++i) {
+      band[i / kPairs][i % kPairs] = mine[i * kLanes];  // unlike `load`, never after the barrier
     }
     sync_block();
 
@@ -74,26 +74,28 @@ struct Dense : DenseData {
 
       int sums[Strips::kRows][kPlanes][4] = {};
       PIXFUSE_UNROLL
-      for (int row = 0; row < Strips::kRows + kHeight - 1; ++row) {
-        Words<2> samples[kSlices];
-        load_windows(windows, row, samples);
-
+      for (int row = 0; row < kRowsRead; row += kTogether) {
+        Words<2> samples[kTogether][kSlices];
         PIXFUSE_UNROLL
-        for (int tap_row = kHeight - 1; tap_row >= 0; --tap_row) {
-          const int result = row - tap_row;
+        for (int i = 0; i < least(kTogether, kRowsRead - row); ++i) {
+          load_windows(windows, row + i, samples[i]);
+        }
+        PIXFUSE_UNROLL
+        for (int result = row - (kHeight - 1); result < row + kTogether; ++result) {
           if (result < 0 || result >= Strips::kRows) continue;
           PIXFUSE_UNROLL
           for (int plane = 0; plane < kPlanes; ++plane) {
-            multiply<Signed::b>(sums[result][plane], samples, band[plane * kHeight + tap_row]);
+            add_rows(sums[result][plane], samples, band[plane], row - result);
           }
         }
-
-        const int done = row - (kHeight - 1);
-        if (done < 0) continue;
-        const u32 word = points(Words<1>{Finish::of(divisor, sums[done])}).word[0];
-        if (has_strip) {
-          results.template at<u16>(0, done) = word;
-          results.template at<u16>(8, done) = word >> 16;
+        PIXFUSE_UNROLL
+        for (int done = row - (kHeight - 1); done < row - (kHeight - 1) + kTogether; ++done) {
+          if (done < 0 || done >= Strips::kRows) continue;
+          const u32 word = points(Words<1>{Finish::of(divisor, sums[done])}).word[0];
+          if (has_strip) {
+            results.template at<u16>(0, done) = word;
+            results.template at<u16>(8, done) = word >> 16;
+          }
         }
       }
     }
@@ -105,6 +107,39 @@ struct Dense : DenseData {
   /// The band starts this many bytes before its results.
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
   static constexpr int kSlices = divide_up(kLead + 8 + Reach::kRight * Channels, 16);
+  static constexpr int kRowsRead = Strips::kRows + kHeight - 1;
+  /// A product takes two slices, so the odd ones of two rows share one.
+  static constexpr int kTogether = 1 + kSlices % 2;
+  /// A band has the pairs within each row of the kernel, and then those across two rows.
+  static constexpr int kPairsInRow = kSlices / 2;
+  static constexpr int kPairsAcross = kSlices % 2 * greatest(kHeight - 1, 1);
+  static constexpr int kPairs = kHeight * kPairsInRow + kPairsAcross;
+
+  /// The first of these rows meets row `tap_row` of the kernel, which may be just above it.
+  static PIXFUSE_INLINE void add_rows(int (&sums)[4], const Words<2> (&samples)[kTogether][kSlices],
+                                      const Words<2> (&band)[kPairs], int tap_row) {
+    const int first = greatest(-tap_row, 0);
+    const int last = least(kTogether, kHeight - tap_row) - 1;
+    PIXFUSE_UNROLL
+    for (int i = first; i <= last; ++i) {
+      PIXFUSE_UNROLL
+      for (int pair = 0; pair < kPairsInRow; ++pair) {
+        const u32* taps = band[(tap_row + i) * kPairsInRow + pair].word;
+        multiply_two_slices<Signed::b>(sums, samples[i][2 * pair], samples[i][2 * pair + 1],
+                                       taps[0], taps[1]);
+      }
+    }
+    if constexpr (kTogether == 2) {
+      constexpr int kOdd = kSlices - 1;
+      const int pair = clamped(tap_row, 0, kPairsAcross - 1);
+      const u32* taps = band[kHeight * kPairsInRow + pair].word;
+      if (first == last) {
+        multiply_slice<Signed::b>(sums, samples[first][kOdd], taps[tap_row + first - pair]);
+      } else {
+        multiply_two_slices<Signed::b>(sums, samples[0][kOdd], samples[1][kOdd], taps[0], taps[1]);
+      }
+    }
+  }
 
   template <int Pitch>
   static PIXFUSE_INLINE void load_windows(Cursor<Pitch> from, int row,

@@ -20,7 +20,8 @@ PIXFUSE_INLINE int fold_nearby(Edge edge, int position, int size) {
 PIXFUSE_INLINE int fold(Edge edge, int position, int size) {
   if (position >= 0 && position < size) return position;
   if (edge == Edge::constant) return -1;
-  if (edge != Edge::replicate) {
+  const bool is_far = position < -size || position >= 2 * size;
+  if (edge == Edge::wrap || (is_far && edge != Edge::replicate)) {
     const int period =
         edge == Edge::wrap ? size : greatest(2 * size - (edge == Edge::mirror ? 2 : 0), 1);
     position %= period;

@@ -27,7 +27,14 @@ PIXFUSE_INLINE u32 thread_index() {
 PIXFUSE_INLINE int grid_x() { return blockIdx.x; }
 PIXFUSE_INLINE int grid_y() { return blockIdx.y; }
 PIXFUSE_INLINE u32 grid_z() { return blockIdx.z; }
-PIXFUSE_INLINE void sync_block() { __syncthreads(); }
+
+/// Also completes each `start_copy`.
+PIXFUSE_INLINE void sync_block() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
 
 // These two hide how an address was computed. Left to itself, the compiler merges that sum with
 // each constant that is added later, and so computes it again for every access.
@@ -46,6 +53,12 @@ PIXFUSE_INLINE T* settled(T* in_device_memory) {
   return in_device_memory;
 }
 
+/// Hides where a value came from.
+PIXFUSE_INLINE u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 /// Loads device memory that nothing writes while the kernel runs.
 template <class T>
 PIXFUSE_INLINE T load(const T* address) {
@@ -58,6 +71,21 @@ PIXFUSE_INLINE T load(const T* address) {
   } else {
     return __ldg(address);
   }
+}
+
+/// From device to shared memory, through no register, and taking no room in the cache. A negative
+/// `code` skips it.
+PIXFUSE_INLINE void start_copy(Chunk* to, const u8* from, int code) {
+#if __CUDA_ARCH__ >= 800
+  const auto shared = static_cast<u32>(__cvta_generic_to_shared(to));
+  asm volatile(
+      "{ .reg .pred p; setp.ge.s32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
+      :
+      : "r"(code), "r"(shared), "l"(from)
+      : "memory");
+#else
+  if (code >= 0) *to = load(reinterpret_cast<const Chunk*>(from));
+#endif
 }
 
 /// Asks for memory that will be loaded soon.
@@ -76,6 +104,15 @@ PIXFUSE_INLINE void atomic_max(u64* address, u64 value) { atomicMax(address, val
 PIXFUSE_INLINE float rough_root(float value) {
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;
+}
+
+/// For a position within 2^31 of 0. Adding 1.5 * 2^52 leaves a whole number in
+/// the low bits, which is much faster than converting.
+PIXFUSE_INLINE int floor_and_rest(double position, double& rest) {
+  constexpr double kWhole = 0x1.8p52;
+  const double shifted = __dadd_rd(position, kWhole);
+  rest = position - (shifted - kWhole);
+  return __double2loint(shifted);
 }
 
 /// Each nibble of `selector` picks a byte of `high:low`. With 8 added, it gives 255 if that byte's
@@ -99,6 +136,16 @@ PIXFUSE_INLINE u32 dot_high(u32 weights, u32 bytes, u32 sum) {
   return __dp2a_hi(weights, bytes, sum);
 }
 
+/// The same with signed weights.
+PIXFUSE_INLINE u32 signed_dot_low(u32 weights, u32 bytes, u32 sum) {
+  asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  return sum;
+}
+PIXFUSE_INLINE u32 signed_dot_high(u32 weights, u32 bytes, u32 sum) {
+  asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  return sum;
+}
+
 /// `sum`, plus the products of four pairs of bytes.
 PIXFUSE_INLINE u32 dot(u32 a, u32 b, u32 sum) { return __dp4a(a, b, sum); }
 
@@ -107,6 +154,9 @@ PIXFUSE_INLINE u32 add_differences(u32 a, u32 b, u32 sum) {
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
 }
+
+/// As `magnitude`, which costs a second instruction on its way into `pack_saturated`.
+PIXFUSE_INLINE u32 distance_from_zero(int value) { return __sad(value, 0, 0); }
 
 /// For each 16-bit half. One instruction from sm_90 on.
 PIXFUSE_INLINE u32 least_halves(u32 a, u32 b, u32 c) { return __vimin3_u16x2(a, b, c); }

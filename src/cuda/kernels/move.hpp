@@ -13,8 +13,9 @@ struct Origins : OriginsData {
   }
 };
 
-/// A thread walks down a strip one word wide.
-template <class Strips>
+/// A thread walks down a strip one word wide. `Rows` of the result are needed. `Step` is -1 if
+/// they are flipped, and otherwise 1.
+template <class Strips, int Rows, int Step>
 struct Move : MoveData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
@@ -23,19 +24,35 @@ struct Move : MoveData {
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index(); strip < Strips::kCount; strip += kThreads) {
       const MovedWord moved =
-          block.table(words)[grid_x() * Strips::kAcross + strip % Strips::kAcross];
-      const int* my_rows = settled(block.table(rows) + block.grid_row() * Strips::kDown * kRows +
-                                   (Strips::y(strip) - Strips::kY));
+          block.table(words)[grid_x() * Strips::kAcross + Strips::column(strip)];
+      const int* my_rows = settled(block.table(rows) +
+                                   (block.grid_row() * Strips::kDown + Strips::row(strip)) * kRows);
       const auto results = out.from(Strips::x(strip), Strips::y(strip));
-      PIXFUSE_UNROLL
-      for (int y = 0; y < kRows; ++y) {
-        const int row = load(my_rows + y);
-        const auto samples = in.from(0, greatest(row, 0));
-        const auto word = [&](int i) { return samples.template at<u32>(moved.from[i], 0); };
+      const auto move_row = [&](int y, int row, int offset, u32 keep) {
+        const auto word = [&](int i) {
+          return in.from(moved.from[i], row).template at<u32>(0, offset);
+        };
         const u32 bytes =
             permute(permute(word(0), word(1), moved.order), word(2), moved.order >> 16);
-        results.put(0, y,
-                    points(Words<1>{select_bits(row < 0 ? 0 : moved.keep, bytes, moved.fill)}));
+        results.put(0, y, points(Words<1>{select_bits(keep, bytes, moved.fill)}));
+      };
+
+      // No two neighbours come from more than a row apart, so the ends tell if all are in step.
+      constexpr int kInLast = Rows - (Strips::kDown - 1) * kRows;
+      const int count = Strips::row(strip) == Strips::kDown - 1 ? kInLast : kRows;
+      const int first = load(my_rows);
+      const int last = load(my_rows + count - 1);
+      if (least(first, last) >= 0 && last - first == Step * (count - 1)) {
+        PIXFUSE_UNROLL
+        for (int y = 0; y < kRows; ++y) {
+          if (y < kInLast || y < count) move_row(y, first, Step * y, moved.keep);
+        }
+        continue;
+      }
+      PIXFUSE_KEEP_LOOP
+      for (int y = 0; y < kRows; ++y) {
+        const int row = load(my_rows + y);
+        move_row(y, greatest(row, 0), 0, row < 0 ? 0 : moved.keep);
       }
     }
   }

@@ -17,6 +17,34 @@ struct TopByte {
   }
 };
 
+/// For the divisor `256^Index`, if the sums have their bias and need no saturation.
+template <u32 Index>
+struct ByteOf {
+  static PIXFUSE_INLINE u32 divide(const Divisor& /*by*/, const Words<4>& sums) {
+    return pack_bytes<Index>(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
+  }
+};
+
+/// A mask of the quotients that are below the bytes of a word. It divides nothing, but takes the
+/// sign of `sum - divisor * byte`.
+struct Below {
+  static PIXFUSE_INLINE u32 compare(const Divisor& by, const Words<4>& sums, u32 bytes) {
+    const u32 first = -by.multiplier & 0xffff;
+    const u32 second = first << 16;
+    const auto signs = [](u32 a, u32 b) { return permute(a, b, 0xfb); };
+    return permute(signs(signed_dot_low(first, bytes, sums.word[0]),
+                         signed_dot_low(second, bytes, sums.word[1])),
+                   signs(signed_dot_high(first, bytes, sums.word[2]),
+                         signed_dot_high(second, bytes, sums.word[3])),
+                   0x5410);
+  }
+};
+
+/// The others add the bias themselves.
+template <class Quotient>
+inline constexpr bool kStartsBiased =
+    kSame<Quotient, ByteOf<1>> || kSame<Quotient, ByteOf<2>> || kSame<Quotient, Below>;
+
 /// For the divisor 1 and no bias.
 struct Saturate {
   static PIXFUSE_INLINE u32 divide(const Divisor& /*by*/, const Words<4>& sums) {

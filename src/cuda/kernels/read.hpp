@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cuda/kernels/gather.hpp"
+#include "cuda/kernels/points.hpp"
 
 namespace pixfuse::cuda::device {
 
@@ -50,11 +51,19 @@ struct Read : ReadData {
 
     const int x = First::kX + column * kChunkBytes;
     const auto to = out.from(x, First::kY + group);
-    if (offset >= 0) {
+    const Stored image = block.stored(First::kSlot);
+    if constexpr (Aligned && !Shuffles && kSame<Points, Identity> && Out::kIsShared) {
+      const u8* first = settled(image.data + offset);
+      PIXFUSE_UNROLL
+      for (int step = 0; step < kSteps; ++step) {
+        start_copy(&to.template at<Chunk>(0, step * kGroups),
+                   first + static_cast<u32>(rows[step]) * image.pitch, offset | rows[step]);
+      }
+    } else if (offset >= 0) {
       const auto finish = [&](auto run) {
         return Shuffles ? shuffle(points(run), order) : points(run);
       };
-      copy_column<Aligned, Points::kRatio>(block.stored(First::kSlot), offset, rows, finish, to);
+      copy_column<Aligned, Points::kRatio>(image, offset, rows, finish, to);
     }
     if (any_code >= 0 || offset == kSkip) return;
     PIXFUSE_KEEP_LOOP

@@ -31,16 +31,23 @@ PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> su
   return pack_bytes<0>(sum[0], sum[1], sum[2], sum[3]);
 }
 
-template <class Strips, int Channels, class Reach, class Quotient, bool Shrinks>
+/// With `Factored`, the high plane and its band are scaled beforehand, once for each word, instead
+/// of each of their sums afterwards. With `Below`, the result is compared with the window's anchor.
+template <class Strips, int Channels, class Reach, bool Factored, class Quotient, bool Shrinks>
 struct Separable : SeparableData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
     Words<2> across[kRowSlices];
-    Words<2> down[kColumnSlices];
+    Bands down;
     load_band(block.table(row_band) + lane, across);
-    load_band(block.table(column_band) + lane, down);
+    load_band(block.table(column_band) + lane, down.low);
+    down.starts = kStartsBiased<Quotient> ? *block.table(starts) : Words<4>{};
     sync_block();
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 2 * kColumnSlices; ++i) {
+      down.high[i / 2].word[i % 2] = down.low[i / 2].word[i % 2] * (Factored ? band_factor : 1);
+    }
 
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
@@ -61,7 +68,12 @@ struct Separable : SeparableData {
         for (int half = 0; half < 2; ++half) {
           const int row = 16 * first + 8 * half;
           if (row >= Strips::kRows) continue;
-          results.put(0, row, points(divide(block, near_edge, x, y + row, sums[half])));
+          if constexpr (kSame<Quotient, Below>) {
+            const u32 anchors = samples.template at<u32>(kLead, row + Reach::kTop);
+            results.put(0, row, points(Words<1>{Below::compare(divisor, sums[half], anchors)}));
+          } else {
+            results.put(0, row, points(divide(block, near_edge, x, y + row, sums[half])));
+          }
         }
       }
     }
@@ -81,6 +93,13 @@ struct Separable : SeparableData {
     u32 high[2][kSlices];
   };
 
+  /// The vertical taps, for each plane.
+  struct Bands {
+    Words<2> low[kColumnSlices];
+    Words<2> high[kColumnSlices];
+    Words<4> starts;
+  };
+
   /// With plain loads, which the compiler cannot put off until after the barrier.
   template <int Slices>
   static PIXFUSE_INLINE void load_band(const Words<2>* mine, Words<2> (&band)[Slices]) {
@@ -89,8 +108,8 @@ struct Separable : SeparableData {
   }
 
   template <int Pitch>
-  static PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], Cursor<Pitch> from,
-                                         int slice, Planes& planes) {
+  PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], Cursor<Pitch> from, int slice,
+                                  Planes& planes) const {
     int sums[2][4] = {};
     PIXFUSE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -107,20 +126,22 @@ struct Separable : SeparableData {
       const u32 upper = sums[0][2 * set] + sums[0][2 * set + 1] * 0x10000U;
       const u32 lower = sums[1][2 * set] + sums[1][2 * set + 1] * 0x10000U;
       planes.low[set][slice] = permute(upper, lower, 0x6420);
-      planes.high[set][slice] = permute(upper, lower, 0x7531);
+      planes.high[set][slice] = permute(upper, lower, 0x7531) * (Factored ? high_factor : 1);
     }
   }
 
   /// Gives the sums of this lane's two words.
-  static PIXFUSE_INLINE void filter_columns(const Words<2> (&band)[kColumnSlices],
-                                            const Planes& planes, int first, Words<4> (&words)[2]) {
+  static PIXFUSE_INLINE void filter_columns(const Bands& bands, const Planes& planes, int first,
+                                            Words<4> (&words)[2]) {
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
-      int sums[4] = {};
-      multiply<Signed::neither>(sums, band, planes.high[set] + first);
+      int sums[4];
       PIXFUSE_UNROLL
-      for (int& sum : sums) sum *= 256;
-      multiply<Signed::neither>(sums, band, planes.low[set] + first);
+      for (int i = 0; i < 4; ++i) sums[i] = Factored ? bands.starts.word[i] : 0;
+      multiply<Signed::neither>(sums, bands.high, planes.high[set] + first);
+      PIXFUSE_UNROLL
+      for (int& sum : sums) sum = Factored ? sum : sum * 256 + bands.starts.word[0];
+      multiply<Signed::neither>(sums, bands.low, planes.low[set] + first);
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) words[i / 2].word[2 * set + i % 2] = sums[i];
     }

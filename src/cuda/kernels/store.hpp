@@ -7,6 +7,8 @@ namespace pixfuse::cuda::device {
 
 /// A place in the output.
 struct Output {
+  static constexpr bool kIsShared = false;
+
   /// Whether a pass of points alone can read straight into it, with no tile.
   static PIXFUSE_INLINE bool has_whole_chunks(const Block& block, int slot, int pixel_bytes) {
     return block.stored(slot).aligned && block.width * pixel_bytes % kChunkBytes == 0;

@@ -1,115 +1,102 @@
 // An affine or perspective warp, as the source of a pass.
 //
-// The 32 lanes take 8 by 4 pixels at a time. However those are turned, they lie in few stored rows.
+// A load takes as long as it has stored rows to visit, so the lanes of a warp follow a stored row
+// through their strip, which is 32 pixels square. Each lane keeps to one column, and they start at
+// different heights and wrap around. Where the stored rows are steep, a lane keeps to one row.
+//
+//     lane   0 1 2 3 4 5 6 7
+//            0 0 3 3 2 2 1 1      the turn in which each pixel is made,
+//            1 1 0 0 3 3 2 2      for 4 turns and a slope of one half
+//            2 2 1 1 0 0 3 3
+//            3 3 2 2 1 1 0 0
 #pragma once
 
-#include "cuda/kernels/edges.hpp"
-#include "primitives/scalar/blends.hpp"
+#include "cuda/kernels/sampler.hpp"
 
 namespace pixfuse::cuda::device {
 
-template <class Strips, int Slot, class Pixel, bool Nearest, bool Alpha>
+/// `Tame` says that the warp is affine, and that no position needs clamping.
+template <class Strips, int Slot, class Pixel, bool Nearest, bool Alpha, bool Tame>
 struct Warp : WarpData {
   template <class Out>
   PIXFUSE_INLINE void run(const Block& block, Projection projection, Out out) const {
-    const Stored image = block.stored(Slot);
-    const int lane = thread_index() % kLanes;
+    using T = typename Pixel::Sample;
+    const Sampler<Pixel, Nearest, Alpha> sampler(block.stored(Slot), source);
     projection.nearest = Nearest;
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
-      const int x = Pixel::pixel_at(Strips::x(strip)) + lane % 8;
-      PIXFUSE_KEEP_LOOP
-      for (int y = Strips::y(strip) + lane / 8; y < Strips::y(strip) + Strips::kRows; y += 4) {
-        Between column;
-        Between row;
-        projection.locate(block.left + x, block.top + y, column, row);
-        Taps taps;
-        fetch(image, column.index, row.index, taps);
-        blend(taps, column.fraction, row.fraction,
-              reinterpret_cast<T*>(out.from(x * Pixel::kBytes, y).place));
+      const int left = block.left + Pixel::pixel_at(Strips::x(strip));
+      const int top = block.top + Strips::y(strip);
+      const auto results = out.from(Strips::x(strip), Strips::y(strip));
+      const auto place = [&](int x, int y) { return locate(projection, left + x, top + y); };
+      const auto result = [&](int x, int y) {
+        return &results.template at<T>(x * Pixel::kBytes, y);
+      };
+
+      if constexpr (Tame) {
+        // The corners of a strip are its extremes. The lanes look at one each.
+        const int index = thread_index();
+        const Place corner = place(index % 2 * (kLanes - 1), index / 2 % 2 * (kLanes - 1));
+        if (all_lanes(sampler.is_inside(corner))) {
+          const auto take = [&](int x, int y) { sampler.take_inside(place(x, y), result(x, y)); };
+          is_steep != 0 ? for_each_pixel<4>(true, take) : for_each_pixel<4>(false, take);
+          continue;
+        }
+        // Between integer fills, the fractions make no difference.
+        if (!kIsReal<T> && common_to_corners(sampler.sides_passed(corner)) != 0) {
+          for_each_pixel<1>(false, [&](int x, int y) { sampler.take_fill({}, result(x, y)); });
+          continue;
+        }
       }
+      for_each_pixel<1>(is_steep != 0,
+                        [&](int x, int y) { sampler.take_anywhere(place(x, y), result(x, y)); });
     }
   }
 
  private:
-  using T = typename Pixel::Sample;
-  static constexpr int kChannels = Pixel::kChannels;
-  static constexpr int kSide = Nearest ? 1 : 2;
-  using Taps = float[kSide][kSide * kChannels];
-
-  /// A whole number in the low bits of this float makes it that much more, which converts it faster
-  /// than a cast does.
-  static constexpr float kWhole = 0x1p23F;
-
-  /// Where whole words take fewer loads than samples do. They reach 3 bytes further each way.
-  static constexpr bool kByWords = sizeof(T) == 1 && kSide * kChannels > 2;
-  static constexpr int kMargin = kByWords ? divide_up(6, kChannels) : 0;
-
-  PIXFUSE_INLINE void fetch(const Stored& image, int x, int y, Taps& taps) const {
-    if (x >= kMargin && x <= source_width - kSide - kMargin && y >= 0 &&
-        y <= source_height - kSide) {
+  /// In the order that the top of this file draws, `Together` turns at a time.
+  template <int Together, class Visit>
+  PIXFUSE_INLINE void for_each_pixel(bool steep, Visit visit) const {
+    const int lane = thread_index() % kLanes;
+    const int start = (lane * slope + 128) >> 8;
+    PIXFUSE_KEEP_LOOP
+    for (int turn = 0; turn < kLanes; turn += Together) {
       PIXFUSE_UNROLL
-      for (int j = 0; j < kSide; ++j) load_row(image.row<const T>(y + j) + x * kChannels, taps[j]);
-      return;
-    }
-    const int columns[] = {fold(edge, x, source_width), fold(edge, x + 1, source_width)};
-    PIXFUSE_UNROLL
-    for (int j = 0; j < kSide; ++j) {
-      const int row = fold(edge, y + j, source_height);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < kSide * kChannels; ++i) {
-        const int column = columns[i / kChannels];
-        const int c = i % kChannels;
-        taps[j][i] =
-            (row | column) < 0 ? fill[c] : load(image.row<const T>(row) + column * kChannels + c);
+      for (int i = 0; i < Together; ++i) {
+        const int along = (start + turn + i) & (kLanes - 1);
+        visit(steep ? along : lane, steep ? lane : along);
       }
     }
   }
 
-  static PIXFUSE_INLINE void load_row(const T* samples, float (&values)[kSide * kChannels]) {
-    constexpr int kCount = kSide * kChannels;
-    if constexpr (kByWords) {
-      constexpr int kWords = divide_up(kCount, kWordBytes);
-      const u32 skew = skew_of(samples) % kWordBytes;
-      u32 words[kWords + 1];
-      PIXFUSE_UNROLL
-      for (int i = 0; i <= kWords; ++i)
-        words[i] = load(reinterpret_cast<const u32*>(samples - skew) + i);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        const u32 word = funnel_right(words[i / 4], words[i / 4 + 1], 8 * skew);
-        values[i] = float_of(permute(word, bits_of(kWhole), 0x7650 + i % 4)) - kWhole;
-      }
+  static PIXFUSE_INLINE bool all_lanes(bool holds) { return warp_max(holds ? 0 : 1) == 0; }
+
+  static PIXFUSE_INLINE u32 common_to_corners(u32 bits) {
+    bits &= exchange(bits, 1);
+    return bits & exchange(bits, 2);
+  }
+
+  static PIXFUSE_INLINE Place locate(const Projection& projection, int x, int y) {
+    Place place;
+    if constexpr (Tame) {
+      place = {split(projection.line(0, exactly(x), exactly(y))),
+               split(projection.line(1, exactly(x), exactly(y)))};
     } else {
-      PIXFUSE_UNROLL
-      for (int i = 0; i < kCount; ++i) {
-        const T sample = load(samples + i);
-        if constexpr (kIsReal<T>) {
-          values[i] = sample;
-        } else {
-          values[i] = float_of(sample + bits_of(kWhole)) - kWhole;
-        }
-      }
+      projection.locate(x, y, place.column, place.row);
     }
+    return place;
   }
 
-  static PIXFUSE_INLINE void blend(const Taps& taps, float across, float down, T* result) {
-    const auto between = [&](int c) {
-      const auto term = [&](int j, int i) {
-        const float* pixel = taps[j] + i * kChannels;
-        return Alpha && c != kChannels - 1 ? pixel[c] * pixel[kChannels - 1] : pixel[c];
-      };
-      const auto along = [&](int j) {
-        return interpolate<T>(term(j, 0), term(j, kSide - 1), across);
-      };
-      return Nearest ? term(0, 0) : interpolate<T>(along(0), along(kSide - 1), down);
-    };
-    PIXFUSE_UNROLL
-    for (int c = 0; c < kChannels; ++c) {
-      const bool weighs = Alpha && c != kChannels - 1;
-      result[c] = to_sample<T>(weighs ? real_weighted_colour(between(c), between(kChannels - 1))
-                                      : between(c));
-    }
+  /// As a cast, which takes the slow unit.
+  static PIXFUSE_INLINE double exactly(int value) {
+    constexpr double kOffset = 0x1p52 + 0x1p31;
+    return double_of(bits_of(0x1p52) | (static_cast<u32>(value) ^ kSignBit)) - kOffset;
+  }
+
+  static PIXFUSE_INLINE Between split(double position) {
+    double rest = 0;
+    const int index = floor_and_rest(Nearest ? position + 0.5 : position, rest);
+    return {index, static_cast<float>(rest)};
   }
 };
 

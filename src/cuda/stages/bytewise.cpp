@@ -11,7 +11,7 @@ namespace {
 using Operation = scalar::Combine::Operation;
 
 /// The least `a - b` that passes, unless rounding makes that depend on `b`.
-std::optional<int> least_difference(const scalar::Combine& exceeds) {
+std::optional<int> bound_of(const scalar::Combine& exceeds) {
   const int least = static_cast<int>(std::clamp(std::floor(-exceeds.scale) + 1, -256.0F, 256.0F));
   for (int b = 0; b <= 255; ++b) {
     for (const int a : {std::clamp(b + least - 1, 0, 255), std::clamp(b + least, 0, 255)}) {
@@ -59,7 +59,7 @@ std::unique_ptr<Stage> repack_stage(int ratio, int channels) {
   return std::make_unique<BytewiseStage>(BytewiseStage::Rule{}, ratio, channels);
 }
 
-std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id) {
+std::optional<int> least_difference(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
   const auto* formula = node.as<Formula>();
   const auto* combine = formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
@@ -69,14 +69,17 @@ std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id) {
   };
   if (combine == nullptr || combine->operation != Operation::exceeds || combine->has_constant ||
       node.format.type != Type::u8 || !std::ranges::all_of(node.inputs, is_like_result)) {
-    return nullptr;
+    return std::nullopt;
   }
+  return bound_of(*combine);
+}
 
-  const std::optional<int> least = least_difference(*combine);
+std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id) {
+  const std::optional<int> least = least_difference(graph, id);
   if (!least) return nullptr;
   const BytewiseStage::Rule rule{
       "Exceeds", 8, {{static_cast<device::u32>(0x8000 - *least) * 0x10001U}}};
-  return std::make_unique<BytewiseStage>(rule, 1, node.format.channels);
+  return std::make_unique<BytewiseStage>(rule, 1, graph[id].format.channels);
 }
 
 }  // namespace pixfuse::cuda

@@ -9,11 +9,12 @@
 namespace pixfuse::cuda {
 namespace {
 
-constexpr int kMostRegisters = 224;
+constexpr int kMostRegisters = 240;
 
 /// Each row of the kernel has its band, and the sums of one result.
 std::int64_t registers_for(std::int64_t planes, int height, int slices) {
-  return 20 + planes * height * (slices + 4) + 2 * std::int64_t{slices};
+  const int odd = slices % 2;
+  return 20 + planes * height * (slices + odd + 4) + 2 * std::int64_t{slices} * (1 + odd);
 }
 
 Taps all_taps(const Linear& linear) {
@@ -60,7 +61,7 @@ class DenseStage final : public StripStage {
     const int planes = static_cast<int>(planes_.size());
     const int bands = planes * reach_.height() * band_.slices();
     const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
-    return 10 + bands + loads + rows * (bands + finish_.cost + 3);
+    return 10 + bands + loads + rows * (0.8 * bands + finish_.cost + 3);
   }
 
   void complete(Work& work) const override {
@@ -74,12 +75,8 @@ class DenseStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("dense.hpp");
-    std::vector<device::u32> bands;
-    for (const Taps& plane : planes_) {
-      for (std::size_t first = 0; first < plane.size(); first += reach_.width()) {
-        append_operands(std::span(plane).subspan(first), bands);
-      }
-    }
+    std::vector<device::Words<2>> bands;
+    for (const Taps& plane : planes_) append_pairs(plane, bands);
     const std::string stage = kernel.argument(
         instance("Dense", site.strips(), band_.stride, reach_type(reach_), finish_.type),
         device::DenseData{kernel.table(bands), finish_.divisor});
@@ -87,20 +84,36 @@ class DenseStage final : public StripStage {
   }
 
  private:
-  /// Operand B of each slice and lane, for one row of the kernel.
-  void append_operands(std::span<const std::int64_t> taps, std::vector<device::u32>& words) const {
-    for (int slice = 0; slice < band_.slices(); ++slice) {
+  /// Operand B of one slice, for one row of the kernel.
+  [[nodiscard]] device::u32 operand(const Taps& plane, int row, int slice, int lane) const {
+    const auto taps = std::span(plane).subspan(std::size_t{1} * row * reach_.width());
+    device::u32 word = 0;
+    for (int i = 0; i < 4; ++i) {
+      word |= band_.weight(taps, lane / 4, slice * kSliceTerms + lane % 4 * 4 + i) << 8 * i;
+    }
+    return word;
+  }
+
+  /// In the order of `Dense::kPairs`.
+  void append_pairs(const Taps& plane, std::vector<device::Words<2>>& pairs) const {
+    const auto append = [&](int row, int slice, int other_row, int other_slice) {
       for (int lane = 0; lane < device::kLanes; ++lane) {
-        device::u32& word = words.emplace_back();
-        for (int i = 0; i < 4; ++i) {
-          word |= band_.weight(taps, lane / 4, slice * kSliceTerms + lane % 4 * 4 + i) << 8 * i;
-        }
+        pairs.push_back(
+            {operand(plane, row, slice, lane), operand(plane, other_row, other_slice, lane)});
       }
+    };
+    const int last_row = reach_.height() - 1;
+    const int last_slice = band_.slices() - 1;
+    for (int row = 0; row <= last_row; ++row) {
+      for (int slice = 0; slice < last_slice; slice += 2) append(row, slice, row, slice + 1);
+    }
+    if (last_slice % 2 != 0) return;
+    for (int row = 0; row < std::max(last_row, 1); ++row) {
+      append(row, last_slice, std::min(row + 1, last_row), last_slice);
     }
   }
 
   Reach reach_;
-
   Band band_;
   std::vector<Taps> planes_;
   Finish finish_;
@@ -142,7 +155,7 @@ std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int cha
     planes.push_back(all_taps(*each));
   }
   return std::make_unique<DenseStage>(a.reach, channels, std::move(planes),
-                                      Finish{"Magnitude", {}, 28});
+                                      Finish{"Magnitude", {}, 22});
 }
 
 }  // namespace pixfuse::cuda

@@ -43,7 +43,7 @@ struct Axis {
 class MoveStage final : public StripStage {
  public:
   MoveStage(const Remap& remap, const Format& format)
-      : StripStage({.pixel_bytes = format.pixel_bytes(), .most_rows = 16}),
+      : StripStage({.pixel_bytes = format.pixel_bytes(), .most_rows = 32}),
         remap_(remap),
         fill_(bytes_of(remap.border.fill, format)) {}
 
@@ -71,13 +71,14 @@ class MoveStage final : public StripStage {
       }
     }
     KernelWriter& kernel = site.kernel;
-    kernel.run(kernel.argument(instance("Move", site.strips()),
-                               device::MoveData{kernel.table(words), kernel.table(rows)}),
+    kernel.run(kernel.argument(
+                   instance("Move", site.strips(), needed.height(), remap_.y.step < 0 ? -1 : 1),
+                   device::MoveData{kernel.table(words), kernel.table(rows)}),
                site.block, site.inputs[0], site.points, site.output);
   }
 
  private:
-  [[nodiscard]] double cost(int rows) const override { return 30 + 13 * rows; }
+  [[nodiscard]] double cost(int rows) const override { return 40 + 8 * rows; }
 
   /// Only the words of pixels that it needs, which have been written.
   void complete(Work& /*work*/) const override {}

@@ -43,10 +43,14 @@ Work ReadStage::plan(const Region& needed, double points_cost) const {
     return {.covered = bytes, .cost = std::numeric_limits<double>::infinity()};
   }
   const int turns = turns_over(bytes);
+  // Only unaligned rows of a plain copy pass through registers.
+  const bool only_copies = points_cost == 0 && !shuffles() && !bypass_;
+  const double waits = std::max(4.0 * ratio() * turns / words_in_flight_ - 1, 0.0);
   return {.covered = bytes,
           .cost = turns * (kCostOfChunk + 2 * ratio() + 4 * points_cost) +
                   kCostOfByteInCache * ratio() * bytes.width() * bytes.height(),
-          .waits = std::max(4.0 * ratio() * turns / words_in_flight_ - 1, 0.0)};
+          .waits = only_copies ? waits / 4 : waits,
+          .only_copies = only_copies};
 }
 
 void ReadStage::write(const Site& site) const {

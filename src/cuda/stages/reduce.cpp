@@ -25,7 +25,7 @@ class DifferencesStage final : public StripStage {
   }
 
  private:
-  [[nodiscard]] double cost(int rows) const override { return 60 + 26 * rows; }
+  [[nodiscard]] double cost(int rows) const override { return 30 + 17 * rows; }
 
   void complete(Work& work) const override {
     work.reads[0] = work.covered.grown({.right = device::kWordBytes, .bottom = 1});

@@ -13,6 +13,8 @@ namespace {
 using device::kLanes;
 
 constexpr int kMostRegisters = 160;
+/// Beyond two slices, the registers of a second band cost more than it saves.
+constexpr std::size_t kTallestFactored = 17;
 
 /// Operand A of each slice and lane. The functions renumber its rows and its terms.
 std::vector<device::Words<2>> operands(const Band& band, const Taps& taps, int (*result_of)(int),
@@ -32,15 +34,68 @@ std::vector<device::Words<2>> operands(const Band& band, const Taps& taps, int (
   return words;
 }
 
+std::int64_t total_of(const Taps& taps) {
+  return std::accumulate(taps.begin(), taps.end(), std::int64_t{0});
+}
+
+/// The taps, and how their sums become results.
+struct Arithmetic {
+  Separable taps;
+  Quotient quotient;
+  std::int64_t start = 0;
+
+  /// Taps must be bytes, and horizontal sums two bytes.
+  [[nodiscard]] bool fits() const {
+    return std::max(std::ranges::max(taps.row), std::ranges::max(taps.column)) <= 255 &&
+           255 * total_of(taps.row) <= 0xffff;
+  }
+
+  /// See `SeparableData::high_factor`; 0 if there is none.
+  [[nodiscard]] device::u32 high_factor() const {
+    if (taps.column.size() > kTallestFactored) return 0;
+    const std::int64_t highest = 255 * total_of(taps.row) / 256;
+    for (int factor = 2; factor <= 256; factor *= 2) {
+      if (highest * factor <= 255 && std::ranges::max(taps.column) * 256 / factor <= 255) {
+        return factor;
+      }
+    }
+    return 0;
+  }
+
+  /// Instructions for each word, after the products.
+  [[nodiscard]] double cost() const { return quotient.cost + (high_factor() != 0 ? 1 : 4); }
+};
+
+bool never_saturates(const Linear& linear) {
+  return linear.bias >= 0 && sum_range(linear, 255).greatest + linear.bias < 256 * linear.divisor;
+}
+
+/// A power of two is scaled up to 2^8 or 2^16, and the result is then one byte of each sum.
+std::vector<Arithmetic> ways_without_division(const Linear& linear) {
+  std::vector<Arithmetic> ways;
+  if (0x10000 % linear.divisor != 0 || !never_saturates(linear)) return ways;
+  const bool is_small = linear.divisor <= 0x100;
+  const std::int64_t scale = (is_small ? 0x100 : 0x10000) / linear.divisor;
+  for (std::int64_t across = 1; across <= scale; across *= 2) {
+    Arithmetic& way = ways.emplace_back(Arithmetic{std::get<Separable>(linear.weights),
+                                                   {is_small ? "ByteOf<1>" : "ByteOf<2>", {}, 3},
+                                                   linear.bias * scale});
+    for (std::int64_t& tap : way.taps.row) tap *= across;
+    for (std::int64_t& tap : way.taps.column) tap *= scale / across;
+  }
+  return ways;
+}
+
 class SeparableStage final : public StripStage {
  public:
-  SeparableStage(Linear linear, int channels, const Quotient& quotient)
+  SeparableStage(const Linear& linear, int channels, Arithmetic arithmetic)
       : StripStage({channels, 16, device::kWordBytes, 1, 8, 128}),
-        linear_(std::move(linear)),
-        channels_(channels),
-        quotient_(quotient),
-        across_(Band::across(linear_.reach.left, linear_.reach.right, channels, 16)),
-        down_{linear_.reach.top, linear_.reach.bottom, 1, linear_.reach.top, 16} {}
+        reach_(linear.reach),
+        shrinks_(linear.border.rule == BorderRule::shrink),
+        arithmetic_(std::move(arithmetic)),
+        finishing_cost_(arithmetic_.cost()),
+        across_(Band::across(reach_.left, reach_.right, channels, 16)),
+        down_{reach_.top, reach_.bottom, 1, reach_.top, 16} {}
 
   [[nodiscard]] int registers() const { return 28 + 3 * across_.slices() + 6 * down_.slices(); }
 
@@ -48,8 +103,8 @@ class SeparableStage final : public StripStage {
 
   [[nodiscard]] double cost(int rows) const override {
     const double first = rows_read(rows) / 8.0 * (2 * across_.slices() + 4);
-    const double second = ceil_div(rows, 16) * (4 * down_.slices() + 8);
-    return 10 + first + second + rows / 8.0 * (quotient_.cost + 1);
+    const double second = ceil_div(rows, 16) * 4 * down_.slices();
+    return 10 + first + second + rows / 8.0 * (finishing_cost_ + 1);
   }
 
   void complete(Work& work) const override {
@@ -63,42 +118,63 @@ class SeparableStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("separable.hpp");
-    const auto& taps = std::get<Separable>(linear_.weights);
-    const bool shrinks = linear_.border.rule == BorderRule::shrink;
+    const auto& [taps, quotient, bias] = arithmetic_;
+    const auto start = static_cast<device::u32>(bias);
+    const device::u32 factor = arithmetic_.high_factor();
     const std::string stage = kernel.argument(
-        instance("Separable", site.strips(), channels_, reach_type(linear_.reach), quotient_.type,
-                 literal(shrinks)),
-        device::SeparableData{kernel.table(operands(across_, taps.row, byte_of_row, in_order)),
-                              kernel.table(operands(down_, taps.column, in_order, row_of_term)),
-                              quotient_.divisor});
+        instance("Separable", site.strips(), across_.stride, reach_type(reach_),
+                 literal(factor != 0), quotient.type, literal(shrinks_)),
+        device::SeparableData{
+            kernel.table(operands(across_, taps.row, byte_of_row, in_order)),
+            kernel.table(operands(down_, taps.column, in_order, row_of_term)),
+            kernel.table(std::vector<device::Words<4>>{{{start, start, start, start}}}),
+            quotient.divisor, factor, factor != 0 ? 256 / factor : 0});
     kernel.run(stage, site.block, site.inputs[0], site.points, site.output);
   }
 
  private:
-  [[nodiscard]] int rows_read(int rows) const {
-    return round_up(rows + linear_.reach.height() - 1, 8);
-  }
+  [[nodiscard]] int rows_read(int rows) const { return round_up(rows + reach_.height() - 1, 8); }
 
-  Linear linear_;
-  int channels_;
-  Quotient quotient_;
+  Reach reach_;
+  bool shrinks_;
+  Arithmetic arithmetic_;
+  double finishing_cost_;
   Band across_;
   Band down_;
 };
 
-bool are_bytes(const Taps& taps) { return *std::max_element(taps.begin(), taps.end()) <= 255; }
+std::unique_ptr<Stage> cheapest_stage(const Linear& linear, int channels,
+                                      std::vector<Arithmetic> ways) {
+  std::erase_if(ways, [](const Arithmetic& way) { return !way.fits(); });
+  if (ways.empty()) return nullptr;
+  auto stage = std::make_unique<SeparableStage>(linear, channels,
+                                                std::ranges::min(ways, {}, &Arithmetic::cost));
+  return stage->registers() <= kMostRegisters ? std::move(stage) : nullptr;
+}
 
 }  // namespace
 
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels) {
   const auto* taps = std::get_if<Separable>(&linear.weights);
-  if (taps == nullptr || !are_bytes(taps->row) || !are_bytes(taps->column)) return nullptr;
-  const auto row_total = std::accumulate(taps->row.begin(), taps->row.end(), std::int64_t{0});
   const auto quotient = plan_quotient(linear);
-  if (255 * row_total > 0xffff || !quotient) return nullptr;
+  if (taps == nullptr || !quotient) return nullptr;
+  // Near an edge, `shrink` needs the plain sums.
+  std::vector<Arithmetic> ways;
+  if (linear.border.rule != BorderRule::shrink) ways = ways_without_division(linear);
+  ways.push_back({*taps, *quotient});
+  return cheapest_stage(linear, channels, std::move(ways));
+}
 
-  auto stage = std::make_unique<SeparableStage>(linear, channels, *quotient);
-  return stage->registers() <= kMostRegisters ? std::move(stage) : nullptr;
+std::unique_ptr<Stage> above_mean_stage(const Linear& linear, int channels, int least_difference) {
+  const auto* taps = std::get_if<Separable>(&linear.weights);
+  if (taps == nullptr || linear.border.rule == BorderRule::shrink || linear.divisor > 0x7fff ||
+      !never_saturates(linear)) {
+    return nullptr;
+  }
+  // `v - mean >= least` is `mean + least - 1 < v`.
+  const Quotient below{"Below", {0, static_cast<int>(linear.divisor), 0}, 8};
+  const std::int64_t start = linear.bias + linear.divisor * (least_difference - 1);
+  return cheapest_stage(linear, channels, {{*taps, below, start}});
 }
 
 }  // namespace pixfuse::cuda

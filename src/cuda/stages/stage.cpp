@@ -28,7 +28,8 @@ Region Region::joined(const Region& other) const {
 std::string Site::strips() const {
   const Region& covered = work.covered;
   return instance("Strips", covered.left, covered.top, work.strip_bytes, work.strip_rows,
-                  covered.width() / work.strip_bytes, covered.height() / work.strip_rows);
+                  covered.width() / work.strip_bytes, covered.height() / work.strip_rows,
+                  work.strips_per_warp);
 }
 
 Work StripStage::plan(const Region& needed, double points_cost) const {
@@ -39,6 +40,7 @@ Work StripStage::plan(const Region& needed, double points_cost) const {
 
   Work work{.covered = wanted,
             .strip_bytes = shape_.bytes,
+            .strips_per_warp = shape_.per_warp,
             .cost = std::numeric_limits<double>::infinity()};
   const int fewest = ceil_div(wanted.height(), shape_.most_rows);
   const int most = std::min(wanted.height(), fewest + kWarps * shape_.per_warp / across + 1);

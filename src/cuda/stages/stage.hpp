@@ -33,11 +33,13 @@ struct Work {
   Region covered;  ///< By its strips: see `device::Strips`.
   int strip_bytes = 1;
   int strip_rows = 1;
+  int strips_per_warp = 1;
   /// All that it loads from each input, whether or not that affects a result.
   std::array<Region, 2> reads = {};
   int scratch_bytes = 0;
-  double cost = 0;   ///< About how many instructions each warp issues.
-  double waits = 0;  ///< How many more times than once a thread waits for device memory.
+  double cost = 0;           ///< About how many instructions each warp issues.
+  double waits = 0;          ///< How many more times than once a thread waits for device memory.
+  bool only_copies = false;  ///< Whether a source of aligned rows needs no register.
 };
 
 /// An image within a pass, and where each block's part of it starts.

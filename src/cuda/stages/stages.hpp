@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "cuda/stages/stage.hpp"
@@ -18,6 +19,8 @@ std::unique_ptr<Stage> read_planes_stage(NodeId input, const Format& format);
 
 // Windows. These give null for one that they cannot do.
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels);
+/// A mask of the samples that are at least so much above the window's result.
+std::unique_ptr<Stage> above_mean_stage(const Linear& linear, int channels, int least_difference);
 std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels);
 /// Both windows and the `magnitude` of their results. They have the same reach and border.
 std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int channels);
@@ -30,6 +33,8 @@ std::unique_ptr<Stage> local_threshold_stage(const LocalThreshold& threshold, co
 std::unique_ptr<Stage> pointwise_stage(const Graph& graph, NodeId id);
 /// For the points of two `u8` images that have a packed form; otherwise null.
 std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id);
+/// If this node is a mask of where `a - b` reaches a bound, for two `u8` images, that bound.
+std::optional<int> least_difference(const Graph& graph, NodeId id);
 /// Only applies its packed points, which read `ratio` bytes for each that they give.
 std::unique_ptr<Stage> repack_stage(int ratio, int channels);
 

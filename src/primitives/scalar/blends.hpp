@@ -65,15 +65,21 @@ struct alignas(8) Projection {
   bool perspective;  ///< Otherwise the last row is 0 0 1.
   bool nearest;      ///< Rounds half up, and leaves no fraction.
 
+  /// Positions are clamped to this, which is outside every image, yet an `int`.
+  static constexpr double kFar = 1e9;
+
+  /// One row of the matrix, times the pixel.
+  [[nodiscard]] double line(int row, double x, double y) const {
+    return matrix[3 * row] * x + (matrix[3 * row + 1] * y + matrix[3 * row + 2]);
+  }
+
   void locate(int x, int y, Between& column, Between& row) const {
-    const auto line = [&](int i) { return matrix[i] * x + (matrix[i + 1] * y + matrix[i + 2]); };
-    const double scale = perspective ? 1 / line(6) : 1;
-    column = split(line(0) * scale);
-    row = split(line(3) * scale);
+    const double scale = perspective ? 1 / line(2, x, y) : 1;
+    column = split(line(0, x, y) * scale);
+    row = split(line(1, x, y) * scale);
   }
 
   [[nodiscard]] Between split(double position) const {
-    constexpr double kFar = 1e9;  // outside every image, yet an `int`
     const double near = clamped(position, -kFar, kFar);
     const double whole = round_down(nearest ? near + 0.5 : near);
     return {static_cast<int>(whole), nearest ? 0 : static_cast<float>(near - whole)};

@@ -38,9 +38,15 @@ T* settled(T* address) {
   return address;
 }
 
+inline u32 opaque(u32 value) { return value; }
+
 template <class T>
 T load(const T* address) {
   return *address;
+}
+
+inline void start_copy(Chunk* to, const u8* from, int code) {
+  if (code >= 0) *to = *reinterpret_cast<const Chunk*>(from);
 }
 
 /// A real load, so that the sanitizer checks the address.
@@ -56,6 +62,12 @@ inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, 
 
 /// Off by a little, as the GPU's may be.
 inline float rough_root(float value) { return root(value) * (1 + 0x1p-22F); }
+
+inline int floor_and_rest(double position, double& rest) {
+  const double whole = __builtin_floor(position);
+  rest = position - whole;
+  return static_cast<int>(whole);
+}
 
 inline u32 byte_of(u32 word, u32 index) { return word >> 8 * index & 0xff; }
 
@@ -77,6 +89,14 @@ inline u32 dot_low(u32 weights, u32 bytes, u32 sum) {
 }
 inline u32 dot_high(u32 weights, u32 bytes, u32 sum) { return dot_low(weights, bytes >> 16, sum); }
 
+inline u32 signed_dot_low(u32 weights, u32 bytes, u32 sum) {
+  return sum + static_cast<short>(weights) * byte_of(bytes, 0) +
+         static_cast<short>(weights >> 16) * byte_of(bytes, 1);
+}
+inline u32 signed_dot_high(u32 weights, u32 bytes, u32 sum) {
+  return signed_dot_low(weights, bytes >> 16, sum);
+}
+
 inline u32 dot(u32 a, u32 b, u32 sum) {
   for (u32 i = 0; i < 4; ++i) sum += byte_of(a, i) * byte_of(b, i);
   return sum;
@@ -86,6 +106,8 @@ inline u32 add_differences(u32 a, u32 b, u32 sum) {
   for (u32 i = 0; i < 4; ++i) sum += __builtin_abs(static_cast<int>(byte_of(a, i) - byte_of(b, i)));
   return sum;
 }
+
+inline u32 distance_from_zero(int value) { return magnitude(value); }
 
 inline u32 greatest_halves(u32 a, u32 b, u32 c) {
   const auto under = [&](u32 mask) {

@@ -1,0 +1,150 @@
+// Takes a pixel from any place in a stored image, for a warp.
+#pragma once
+
+#include "cuda/kernels/edges.hpp"
+#include "primitives/scalar/blends.hpp"
+
+namespace pixfuse::cuda::device {
+
+struct Place {
+  Between column;
+  Between row;
+};
+
+template <class Pixel, bool Nearest, bool Alpha>
+class Sampler {
+ public:
+  using T = typename Pixel::Sample;
+
+  PIXFUSE_INLINE Sampler(const Stored& image, const SamplerData& data)
+      : image_(image), data_(data) {}
+
+  PIXFUSE_INLINE bool is_inside(const Place& place) const {
+    return place.column.index >= kMargin && place.column.index <= data_.width - kSide - kMargin &&
+           place.row.index >= 0 && place.row.index <= data_.height - kSide;
+  }
+
+  /// A bit for each side of the image that all the taps lie beyond, if the fill is there.
+  PIXFUSE_INLINE u32 sides_passed(const Place& place) const {
+    const int x = place.column.index;
+    const int y = place.row.index;
+    const u32 sides = (x <= -kSide ? 1 : 0) | (x >= data_.width ? 2 : 0) | (y <= -kSide ? 4 : 0) |
+                      (y >= data_.height ? 8 : 0);
+    return data_.edge == Edge::constant ? sides : 0;
+  }
+
+  PIXFUSE_INLINE void take_inside(const Place& place, T* result) const {
+    Taps taps;
+    fetch_inside(place, taps);
+    blend(taps, place, result);
+  }
+
+  PIXFUSE_INLINE void take_fill(const Place& place, T* result) const {
+    Taps taps;
+    fetch_fill(taps);
+    blend(taps, place, result);
+  }
+
+  PIXFUSE_INLINE void take_anywhere(const Place& place, T* result) const {
+    Taps taps;
+    if (is_inside(place)) {
+      fetch_inside(place, taps);
+    } else if (sides_passed(place) != 0) {
+      fetch_fill(taps);
+    } else {
+      fetch_by_border(place, taps);
+    }
+    blend(taps, place, result);
+  }
+
+ private:
+  static constexpr int kChannels = Pixel::kChannels;
+  static constexpr int kSide = Nearest ? 1 : 2;
+  static constexpr int kInRow = kSide * kChannels;
+  using Taps = float[kSide][kInRow];
+
+  /// Where whole words take fewer loads than samples do. They reach 3 bytes further each way.
+  static constexpr bool kByWords = sizeof(T) == 1 && kInRow > 2;
+  static constexpr int kMargin = kByWords ? divide_up(6, kChannels) : 0;
+
+  PIXFUSE_INLINE void fetch_inside(const Place& place, Taps& taps) const {
+    const u8* first =
+        image_.row(place.row.index) + static_cast<u32>(place.column.index * Pixel::kBytes);
+    PIXFUSE_UNROLL
+    for (int j = 0; j < kSide; ++j) {
+      load_row(reinterpret_cast<const T*>(first + j * image_.pitch), taps[j]);
+    }
+  }
+
+  PIXFUSE_INLINE void fetch_fill(Taps& taps) const {
+    PIXFUSE_UNROLL
+    for (int i = 0; i < kSide * kInRow; ++i)
+      taps[i / kInRow][i % kInRow] = data_.fill[i % kChannels];
+  }
+
+  PIXFUSE_INLINE void fetch_by_border(const Place& place, Taps& taps) const {
+    const int columns[] = {fold(data_.edge, place.column.index, data_.width),
+                           fold(data_.edge, place.column.index + 1, data_.width)};
+    PIXFUSE_UNROLL
+    for (int j = 0; j < kSide; ++j) {
+      const int row = fold(data_.edge, place.row.index + j, data_.height);
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kInRow; ++i) {
+        const int column = columns[i / kChannels];
+        const int c = i % kChannels;
+        taps[j][i] = (row | column) < 0 ? data_.fill[c]
+                                        : load(image_.row<const T>(row) + column * kChannels + c);
+      }
+    }
+  }
+
+  static PIXFUSE_INLINE void load_row(const T* samples, float (&values)[kInRow]) {
+    if constexpr (kByWords) {
+      // A whole number in the low bits of this float makes it that much more.
+      constexpr float kWhole = 0x1p23F;
+      constexpr int kWords = divide_up(kInRow, kWordBytes);
+      const u32 skew = skew_of(samples) % kWordBytes;
+      u32 words[kWords + 1];
+      PIXFUSE_UNROLL
+      for (int i = 0; i <= kWords; ++i) {
+        words[i] = load(reinterpret_cast<const u32*>(samples - skew) + i);
+      }
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kInRow; ++i) {
+        const u32 word = funnel_right(words[i / 4], words[i / 4 + 1], 8 * skew);
+        values[i] = float_of(permute(word, bits_of(kWhole), 0x7650 + i % 4)) - kWhole;
+      }
+    } else {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kInRow; ++i) {
+        const T sample = load(samples + i);
+        // Through a whole word, since a narrower conversion takes the slow unit.
+        values[i] = kIsReal<T> ? sample : static_cast<float>(opaque(static_cast<u32>(sample)));
+      }
+    }
+  }
+
+  static PIXFUSE_INLINE void blend(const Taps& taps, const Place& place, T* result) {
+    const auto between = [&](int c) {
+      const auto term = [&](int j, int i) {
+        const float* pixel = taps[j] + i * kChannels;
+        return Alpha && c != kChannels - 1 ? pixel[c] * pixel[kChannels - 1] : pixel[c];
+      };
+      const auto along = [&](int j) {
+        return interpolate<T>(term(j, 0), term(j, kSide - 1), place.column.fraction);
+      };
+      return Nearest ? term(0, 0) : interpolate<T>(along(0), along(kSide - 1), place.row.fraction);
+    };
+    PIXFUSE_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      const bool weighs = Alpha && c != kChannels - 1;
+      result[c] = to_sample<T>(weighs ? real_weighted_colour(between(c), between(kChannels - 1))
+                                      : between(c));
+    }
+  }
+
+  Stored image_;
+  const SamplerData& data_;
+};
+
+}  // namespace pixfuse::cuda::device
