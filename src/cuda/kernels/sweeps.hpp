@@ -157,25 +157,46 @@ struct PieceByPiece : Sweep {
     const int first = block.top * length;
     const int end = least(first + length, IsFirst ? block.width : block.height);
 
+    // Long windows leave few threads, so each has a batch of loads under way at once.
     Number part{};
-    for (int i = length - 1; i >= 0; --i) {
-      part = i == length - 1 ? term(first + i) : Fold::join(part, term(first + i));
-      if (first + i < end) held(first + i) = part;
-    }
-    for (int position = first; position < end; ++position) {
-      Number whole = held(position);
-      if (position > first) {
-        const Number next = term(position + length - 1);
-        part = position == first + 1 ? next : Fold::join(part, next);
-        whole = Fold::join(whole, part);
+    Number terms[kBatch];
+    for (int top = length - 1; top >= 0; top -= kBatch) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kBatch; ++i) terms[i] = term(first + greatest(top - i, 0));
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kBatch; ++i) {
+        if (i > top) break;
+        part = top - i == length - 1 ? terms[i] : Fold::join(part, terms[i]);
+        if (first + top - i < end) held(first + top - i) = part;
       }
-      if constexpr (IsFirst) {
-        held(position) = whole;
-      } else {
-        store(block, fold, across, position, channel, whole);
+    }
+    for (int start = first; start < end; start += kBatch) {
+      Number wholes[kBatch];
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kBatch; ++i) {
+        const int position = least(start + i, end - 1);
+        wholes[i] = held(position);
+        terms[i] = term(position + length - 1);
+      }
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kBatch; ++i) {
+        const int position = start + i;
+        if (position >= end) break;
+        if (position > first) {
+          part = position == first + 1 ? terms[i] : Fold::join(part, terms[i]);
+          wholes[i] = Fold::join(wholes[i], part);
+        }
+        if constexpr (IsFirst) {
+          held(position) = wholes[i];
+        } else {
+          store(block, fold, across, position, channel, wholes[i]);
+        }
       }
     }
   }
+
+ private:
+  static constexpr int kBatch = 8;
 };
 
 }  // namespace pixfuse::cuda::device
