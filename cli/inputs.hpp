@@ -29,6 +29,7 @@ void add_input_flags(Flags& flags, InputArguments& arguments, const std::string&
 struct Input {
   std::string path;
   std::size_t name_start = 0;
+  bool is_clip = false;  ///< Set by the commands that take video.
 
   /// The path below the folder that was given, or else the file's own name.
   [[nodiscard]] std::string_view name() const { return std::string_view(path).substr(name_start); }

@@ -11,16 +11,6 @@ namespace {
 constexpr std::int64_t kLossyWebpBytes = 8;
 constexpr std::int64_t kLosslessWebpBytes = 32;
 
-template <class Work>
-void stopping_if_full(Work work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    if (error.category() == Category::limit) throw FatalError(error);
-    throw;
-  }
-}
-
 }  // namespace
 
 Destination::Destination(const RunContext& context, std::size_t index, Task task)

@@ -32,6 +32,17 @@ class Destination {
   std::optional<Writer> writer_;
 };
 
+/// Runs `work`, which writes, and makes a full disk a `FatalError`.
+template <class Work>
+void stopping_if_full(Work work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.category() == Category::limit) throw FatalError(error);
+    throw;
+  }
+}
+
 /// With its parents. A full disk is an error of category `limit`.
 void create_folder(const std::filesystem::path& folder);
 

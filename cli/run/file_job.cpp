@@ -150,7 +150,7 @@ void FileJob::write(std::int64_t page, Outcome& outcome) {
   context_.reporter.throw_if_stopped();
   auto& [image, measurements] = outcome.result;
   if (image) destination_->add(image->view, outcome.metadata, stack_);
-  if (measurements) context_.reporter.measured(index_, page, std::move(*measurements));
+  if (measurements) context_.reporter.measured(index_, {page, std::move(*measurements)});
   context_.reporter.advance(index_, 1 / static_cast<double>(pages_));
   if (page + 1 == pages_) destination_->commit();
 }

@@ -205,7 +205,7 @@ class GpuBatches::Batch {
       context_.reporter.throw_if_stopped();
       if (item.image) item.destination.add(item.image->view, item.metadata, {});
       if (item.measurements)
-        context_.reporter.measured(item.index, 0, std::move(*item.measurements));
+        context_.reporter.measured(item.index, {0, std::move(*item.measurements)});
       item.destination.commit();
     } catch (...) {
       item.failure = std::current_exception();

@@ -29,6 +29,10 @@ Fingerprint recipe_of(const RunRequest& request, const LoadedPipeline& loaded) {
   add("--orient", request.orient, true);
   add("--keep", request.keep_exif, false);
   if (!request.save.empty()) values["--save"] = request.save;
+  if (request.fps > 0) values["--fps"] = Json::number(request.fps).text();
+  if (const auto range = request.frames) {
+    values["--frames"] = std::to_string(range->first) + ':' + std::to_string(range->end);
+  }
 
   std::string text = loaded.pipeline().text();
   for (const auto& [name, value] : values) text += '\n' + name + ' ' + value;
@@ -60,6 +64,7 @@ Ledger::Ledger(const RunRequest& request, const LoadedPipeline& loaded, const Ta
 
 bool Ledger::is_recorded(const Task& task) const {
   if (task.output.empty() || task.output == kStandardStream) return false;
+  if (task.numbered || task.joins) return false;  // a record ties one file to one other
   return task.replaces_input || request_.resume || (is_collection_ && !output_folder_.empty());
 }
 

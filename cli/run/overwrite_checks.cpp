@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
 #include "run/fingerprint.hpp"
+#include "video/numbered_name.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -75,12 +77,36 @@ void check_operand_survives(const Tasks& tasks, const std::string& operand) {
   }
 }
 
+/// For the tasks that write many files, or read many.
+void check_video_spares_inputs(const Tasks& tasks, const ImageFiles& operands) {
+  std::map<FileId, std::string> replaced;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const Task task = tasks.involves_video(index) ? tasks[index] : Task{};
+    if (!task.numbered && !task.joins) continue;
+    for (const std::string& output :
+         task.numbered ? NumberedName::parse(task.output)->existing() : std::vector{task.output}) {
+      if (const auto id = id_of(output, STDOUT_FILENO)) replaced[*id] = output;
+    }
+  }
+  if (replaced.empty()) return;
+  const auto check = [&](const std::string& input) {
+    const auto id = id_of(input, STDIN_FILENO);
+    if (!id || !replaced.contains(*id)) return;
+    refuse("writing " + replaced[*id] + " would overwrite the input " + input +
+           "; choose another output");
+  };
+  for (const Input& input : tasks.joined().empty() ? tasks.inputs() : tasks.joined())
+    check(input.path);
+  for (const auto& [name, path] : operands) check(path);
+}
+
 }  // namespace
 
 void check_nothing_is_lost(const Tasks& tasks, const ImageFiles& operands, bool in_place) {
   if (!tasks.stores()) return;
   check_outputs_differ(tasks);
   check_inputs_survive(tasks, in_place);
+  check_video_spares_inputs(tasks, operands);
   for (const auto& [name, path] : operands) check_operand_survives(tasks, path);
 }
 

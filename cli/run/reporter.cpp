@@ -27,13 +27,14 @@ Reporter::Reporter(const RunRequest& request, const Tasks& tasks)
     : tasks_(tasks),
       quiet_(request.quiet),
       prints_to_terminal_(isatty(STDOUT_FILENO) != 0),
-      printer_(request.style, tasks.inputs()),
+      printer_(request.style, tasks.joined().empty() ? tasks.inputs() : tasks.joined(),
+               tasks.has_video()),
       bar_(tasks.size(), "files", request.quiet) {}
 
-void Reporter::measured(std::size_t task, std::int64_t page, Measurements measurements) {
+void Reporter::measured(std::size_t task, Page page) {
   const std::scoped_lock lock(mutex_);
-  waiting_bytes_ += bytes_of(measurements);
-  waiting_[task].pages.emplace_back(page, std::move(measurements));
+  waiting_bytes_ += bytes_of(page.measurements);
+  waiting_[task].pages.push_back(std::move(page));
   if (task == head_) changed_.notify_one();
 }
 
@@ -127,7 +128,7 @@ void Reporter::print_head(std::unique_lock<std::mutex>& lock) {
   } else {
     entry.pages.swap(waiting_[task].pages);
   }
-  for (const auto& page : entry.pages) waiting_bytes_ -= bytes_of(page.second);
+  for (const auto& page : entry.pages) waiting_bytes_ -= bytes_of(page.measurements);
   lock.unlock();
   print(task, entry);
   lock.lock();
@@ -137,7 +138,9 @@ void Reporter::print(std::size_t task, const Entry& entry) {
   const Task named{tasks_.inputs()[task].path};
   if (!entry.pages.empty()) {
     if (prints_to_terminal_) bar_.clear();
-    for (const auto& [page, values] : entry.pages) printer_.print(named.input, values, page);
+    for (const auto& [number, values, time, file] : entry.pages) {
+      printer_.print(file.empty() ? named.input : file, values, number, time);
+    }
     if (!std::cout) stopped_ = true;
   }
   for (const std::string& note : entry.notes) {

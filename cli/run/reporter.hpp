@@ -32,10 +32,17 @@ class Reporter {
     Status status = Status::done;
   };
 
+  struct Page {
+    std::int64_t number = 0;
+    Measurements measurements;
+    std::optional<double> time = {};  ///< Of a frame of video.
+    std::string file = {};            ///< Empty means the task's input.
+  };
+
   Reporter(const RunRequest& request, const Tasks& tasks);
 
   // For the workers. The pages of one task come in order.
-  void measured(std::size_t task, std::int64_t page, Measurements measurements);
+  void measured(std::size_t task, Page page);
   /// The same text is printed only once, however many tasks have it.
   void note(std::size_t task, const std::string& text);
   /// Moves the progress bar on by a part of the task.
@@ -61,7 +68,7 @@ class Reporter {
 
  private:
   struct Entry {
-    std::vector<std::pair<std::int64_t, Measurements>> pages;
+    std::vector<Page> pages;
     std::vector<std::string> notes;
     std::optional<Error> error;
     double progress = 0;

@@ -1,6 +1,7 @@
 #include "run/request.hpp"
 
 #include "run/memory_limit.hpp"
+#include "video/video_options.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -9,6 +10,7 @@ constexpr const char* kExamples = R"(Examples:
   pixfuse run 'resize long=512' photos/ -o small/ --format webp --save quality=85
   pixfuse run 'gray | sauvola 31' scans/ -o clean/ --format tiff --save bits=1,compression=g4
   pixfuse run 'median 3' --from list.txt -o out/ --shard 3/16 --resume
+  pixfuse run 'gaussian 2' clip.mp4 -o soft.mp4 --frames 100:400 --save crf=18
   pixfuse run focus stack.tif --csv)";
 
 Shard parse_shard(const std::string& text) {
@@ -20,6 +22,27 @@ Shard parse_shard(const std::string& text) {
     refuse("--shard takes I/N, where I counts from 0, as in 0/4 to 3/4; not '" + text + "'");
   }
   return {*index, *count};
+}
+
+FrameRange parse_frames(const std::string& text) {
+  const auto bound = [](const std::string& digits, std::int64_t open) {
+    return digits.empty() ? open : whole_number<std::int64_t>(digits, 0).value_or(-1);
+  };
+  const std::size_t colon = text.find(':');
+  const FrameRange range{bound(text.substr(0, colon), 0),
+                         colon == text.npos ? -1 : bound(text.substr(colon + 1), FrameRange().end)};
+  if (range.first < 0 || range.end <= range.first) {
+    refuse("--frames takes A:B, from frame A to before B, as in 10:20, :20 or 10:; not '" + text +
+           "'");
+  }
+  return range;
+}
+
+void add_video_flags(Flags& flags, RunRequest& request) {
+  flags.heading("Video");
+  flags.value("--frames", "A:B", "Only from frame A to before B, counted from 0",
+              [&](const std::string& text) { request.frames = parse_frames(text); });
+  add_fps_flag(flags, request.fps, "Of the clip that is written; as the input, or 25 for images");
 }
 
 void add_reading_flags(Flags& flags, RunRequest& request) {
@@ -38,7 +61,8 @@ void add_writing_flags(Flags& flags, RunRequest& request) {
   flags.text("--format", "EXTENSION", request.format,
              "For a folder or -; by default, as each input");
   flags.text("--save", "NAME=VALUE,...", request.save,
-             "quality=, subsampling=, lossless, compression=, effort= and bits=");
+             "quality=, subsampling=, lossless, compression=, effort= and bits=; for a clip, "
+             "codec=, pix_fmt=, sound=false, and the encoder's own, as crf=");
   flags.choice("--keep", request.keep_exif, {{"exif", true}},
                "Copy EXIF data, which can hold a location");
   flags.toggle("--in-place", request.in_place, "Let each result replace its input");
@@ -69,6 +93,7 @@ void add_run_flags(Flags& flags, RunRequest& request) {
   add_pipeline_flags(flags, request.pipeline, request.settings);
   add_reading_flags(flags, request);
   add_writing_flags(flags, request);
+  add_video_flags(flags, request);
   add_running_flags(flags, request);
   flags.footer(kExamples);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,12 @@ struct Shard {
   std::uint64_t count = 1;
 };
 
+/// From `first` to before `end`.
+struct FrameRange {
+  std::int64_t first = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+};
+
 /// What `run` is asked to do.
 struct RunRequest {
   std::string pipeline;
@@ -31,9 +38,12 @@ struct RunRequest {
 
   std::string output;  ///< A file, a folder, `-`, or empty.
   std::string format;  ///< The extension for outputs that have no name of their own, or empty.
-  std::string save;    ///< As `WriteOptions::parse` takes it.
+  std::string save;    ///< As `WriteOptions::parse` or `parse_video_settings` takes it.
   bool keep_exif = false;
   bool in_place = false;
+
+  std::optional<FrameRange> frames;
+  double fps = 0;
 
   bool resume = false;
   bool dry_run = false;

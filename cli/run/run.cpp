@@ -15,6 +15,7 @@
 #include "run/overwrite_checks.hpp"
 #include "run/scheduler.hpp"
 #include "safe_text.hpp"
+#include "video/clip_inputs.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -115,7 +116,7 @@ Status run(const RunRequest& request, BatchTuning tuning) {
   check_decoding(request);
   economise_address_space();
   const LoadedPipeline loaded(request.pipeline, request.settings, request.options, request.layout);
-  InputList inputs = list_inputs(request.inputs, {.excluded = request.output});
+  InputList inputs = list_images_and_clips(request);
   Tasks tasks(request, inputs, loaded.pipeline().measures());
   Ledger ledger(request, loaded, tasks);
   if (const std::size_t count = ledger.pass_over_outputs(tasks))

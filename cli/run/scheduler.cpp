@@ -7,10 +7,14 @@
 #include <algorithm>
 #include <system_error>
 
+#include "video/video_job.hpp"
+
 namespace pixfuse::cli {
 namespace {
 
 constexpr off_t kReadAheadBytes = 16 << 20;
+/// Codecs have threads of their own, so one clip keeps many cores busy.
+constexpr int kCoresPerClip = 8;
 
 /// Has the system fetch a file while the workers are busy with those before it.
 void read_ahead(const std::string& path) {
@@ -104,6 +108,12 @@ Scheduler::Work Scheduler::start_task() {
   const bool was_declined = !declined_.empty();
   const std::size_t index = was_declined ? *declined_.begin() : next_task_;
   if (index == tasks.size() || !context_.reporter.has_room_for(index)) return nullptr;
+  if (tasks.involves_video(index)) {
+    if (clips_ > context_.cores / kCoresPerClip) return nullptr;
+    ++clips_;
+    ++next_task_;
+    return [this, index] { run_video(index); };
+  }
   if (batches_ && !was_declined) {
     next_task_ = std::min(index + batches_->batch_size(), tasks.size());
     return [this, index, end = next_task_] { run_batch(index, end); };
@@ -120,6 +130,12 @@ Scheduler::Work Scheduler::start_task() {
 
 Scheduler::Work Scheduler::page_of(const std::shared_ptr<FileJob>& job) {
   return [this, job] { job->do_page([this] { wake(); }); };
+}
+
+void Scheduler::run_video(std::size_t index) {
+  run_video_task(context_, index);
+  const std::scoped_lock lock(mutex_);
+  --clips_;
 }
 
 void Scheduler::run_batch(std::size_t first, std::size_t end) {

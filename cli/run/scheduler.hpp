@@ -43,6 +43,7 @@ class Scheduler {
   Work start_task();
 
   Work page_of(const std::shared_ptr<FileJob>& job);
+  void run_video(std::size_t index);
   void run_batch(std::size_t first, std::size_t end);
   [[nodiscard]] bool is_exhausted() const;
 
@@ -56,6 +57,7 @@ class Scheduler {
   std::size_t next_task_ = 0;
   std::set<std::size_t> declined_;  ///< By batches.
   std::list<std::shared_ptr<FileJob>> open_files_;
+  int clips_ = 0;  ///< The video tasks under way.
   int busy_ = 0;
   int alive_ = 0;
   std::vector<std::jthread> threads_;  ///< Last, so that they are joined first.

@@ -7,6 +7,9 @@
 #include <set>
 #include <utility>
 
+#include "video/numbered_name.hpp"
+#include "video/video_options.hpp"
+
 namespace pixfuse::cli {
 namespace {
 
@@ -19,20 +22,31 @@ bool same_format(const std::string& a, const std::string& b) {
   return shortest(a) == shortest(b);
 }
 
+const std::vector<std::string>& known_extensions() {
+  static const std::vector<std::string> kKnown = [] {
+    std::vector<std::string> known = writable_extensions();
+    std::ranges::copy(video_extensions(), std::back_inserter(known));
+    return known;
+  }();
+  return kKnown;
+}
+
 bool is_writable(const std::string& extension) {
-  static const std::vector<std::string> kWritable = writable_extensions();
-  return std::ranges::count(kWritable, extension) > 0;
+  return std::ranges::count(known_extensions(), extension) > 0;
 }
 
 /// `complaint` is completed by the list of extensions.
 [[noreturn]] void refuse_extension(const std::string& complaint) {
   std::string known;
-  for (const std::string& each : writable_extensions()) known += (known.empty() ? "" : ", ") + each;
+  for (const std::string& each : known_extensions()) known += (known.empty() ? "" : ", ") + each;
   refuse(complaint + " one of " + known);
 }
 
 /// In a folder of mixed formats, it is enough that the options suit one.
-void check_saving(const std::string& text, const std::set<std::string>& extensions) {
+void check_saving(const std::string& text, std::set<std::string> extensions) {
+  if (std::ranges::any_of(extensions, is_video_extension)) parse_video_settings(text);
+  std::erase_if(extensions, is_video_extension);
+  if (extensions.empty()) return;
   const WriteOptions options = WriteOptions::parse(text);
   for (const std::string& extension : extensions) {
     try {
@@ -43,12 +57,13 @@ void check_saving(const std::string& text, const std::set<std::string>& extensio
   }
 }
 
-/// A collection's output needs no slash, unless it is named like an image.
+/// A collection's output needs no slash, unless it is named like an image or a clip.
 bool names_a_folder(const std::string& output, bool is_collection) {
   if (output.empty() || output == kStandardStream) return false;
   std::error_code ignored;
   return output.ends_with('/') || fs::is_directory(output, ignored) ||
-         (is_collection && !is_named_like_an_image(output) && !fs::exists(output, ignored));
+         (is_collection && !is_named_like_an_image(output) &&
+          !is_video_extension(extension_of(output)) && !fs::exists(output, ignored));
 }
 
 /// The output has a name of its own, which decides its format.
@@ -64,8 +79,10 @@ Task to_file(const std::string& input, const std::string& output, const std::str
 
 /// The extension that suits a file, by its name or else its content. It is empty for a pipe, whose
 /// content is not known yet, and there is none for a file that cannot be read.
-std::optional<std::string> own_extension(const std::string& input) {
+std::optional<std::string> own_extension(const Input& source) {
+  const std::string& input = source.path;
   if (is_writable(extension_of(input))) return extension_of(input);
+  if (source.is_clip) return input == kStandardStream ? "y4m" : "mp4";
   std::error_code ignored;
   if (input == kStandardStream || fs::is_other(input, ignored)) return "";
   const FileType type = type_of(input);
@@ -83,13 +100,43 @@ Tasks::Tasks(const RunRequest& request, InputList& list, bool measures)
       stores_(!measures || !request.output.empty() || !request.format.empty() ||
               !request.save.empty() || request.in_place),
       format_(extension_of("a." + request.format)),
-      folder_(names_a_folder(request.output, is_collection_) ? request.output : "") {
+      folder_(names_a_folder(request.output, is_collection_) ? request.output : ""),
+      writes_clips_(is_video_extension(format_) ||
+                    (folder_.empty() && is_video_extension(extension_of(request.output)))) {
+  check_video_options();
   if (!stores_) return;
+  if (writes_clips_ && inputs_.size() > 1 && folder_.empty() && !request.output.empty()) join();
   check_output_options(measures);
   std::set<std::string> extensions;
   for (const Input& input : inputs_) extensions.insert(with_output(input).extension);
   extensions.erase("");
   check_saving(request.save, extensions);
+}
+
+bool Tasks::has_video() const {
+  return writes_clips_ || std::ranges::any_of(inputs_, &Input::is_clip);
+}
+
+void Tasks::check_video_options() const {
+  if (request_.frames && !writes_clips_ && !std::ranges::all_of(inputs_, &Input::is_clip)) {
+    refuse("--frames is for reading or writing clips; leave out the images, or the flag");
+  }
+  const bool may_write_clips = writes_clips_ || (has_video() && stores_ && format_.empty() &&
+                                                 !is_named_like_an_image(request_.output));
+  if (request_.fps > 0 && !may_write_clips) {
+    refuse("--fps is the rate of a clip that is written, as with -o out.mp4");
+  }
+  if (request_.decoding != Decoding::exact && has_video()) {
+    refuse("--decode is for JPEG files that become images; drop it for video");
+  }
+}
+
+void Tasks::join() {
+  if (const auto clip = std::ranges::find(inputs_, true, &Input::is_clip); clip != inputs_.end()) {
+    refuse("only images can be joined into a clip, and " + clip->path +
+           " is a clip itself; give a folder for the outputs, as in -o results/");
+  }
+  joined_ = std::exchange(inputs_, {inputs_.front()});
 }
 
 void Tasks::check_output_options(bool measures) const {
@@ -118,8 +165,10 @@ void Tasks::check_output_options(bool measures) const {
 }
 
 Task Tasks::operator[](std::size_t index) const {
-  if (!stores_ || output_dropped_[index]) return {inputs_[index].path};
-  Task task = with_output(inputs_[index]);
+  const Input& input = inputs_[index];
+  Task task = !stores_ || output_dropped_[index] ? Task{input.path} : with_output(input);
+  task.reads_clip = input.is_clip;
+  task.joins = !joined_.empty();
   task.replaces_input =
       request_.in_place && !task.output.empty() && task.input != kStandardStream &&
       task.output != kStandardStream &&
@@ -130,11 +179,15 @@ Task Tasks::operator[](std::size_t index) const {
 Task Tasks::with_output(const Input& input) const {
   const std::string& output = request_.output;
   const bool to_stream = output == kStandardStream;
-  if (!output.empty() && !to_stream && folder_.empty()) return to_file(input.path, output, format_);
+  if (!output.empty() && !to_stream && folder_.empty()) {
+    Task task = to_file(input.path, output, format_);
+    task.numbered = input.is_clip && !writes_clips_ && NumberedName::parse(output);
+    return task;
+  }
   if (input.path == kStandardStream && !to_stream) {
     refuse("standard input has no name to reuse; give -o FILE or -o -");
   }
-  const std::optional<std::string> own = own_extension(input.path);
+  const std::optional<std::string> own = own_extension(input);
   // It will fail by itself, with its cause, and must not stand in the way of the others.
   if (!own) return {input.path};
   if (output.empty()) return to_file(input.path, input.path, format_);
@@ -145,7 +198,15 @@ Task Tasks::with_output(const Input& input) const {
   }
   if (to_stream) return {input.path, output, extension};
   fs::path name = input.name();
-  if (!is_named_like_an_image(name)) {
+  if (input.is_clip && !is_video_extension(extension) && !holds_pages(extension)) {
+    name.replace_filename(name.stem().native() + "-%06d." + extension);
+    return {.input = input.path,
+            .output = folder_ / name,
+            .extension = extension,
+            .name = name,
+            .numbered = true};
+  }
+  if (!input.is_clip && !is_named_like_an_image(name)) {
     name += '.' + extension;  // `scan.001` and `scan.002` must stay apart
   } else if (!format_.empty() || extension != extension_of(name)) {
     name.replace_extension(extension);

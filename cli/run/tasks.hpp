@@ -16,6 +16,9 @@ struct Task {
   std::string extension = {};  ///< The output's format.
   std::string name = {};       ///< The output's path below the output folder, if there is one.
   bool replaces_input = false;
+  bool reads_clip = false;
+  bool numbered = false;  ///< Whether `output` is a `NumberedName`, for a file to each frame.
+  bool joins = false;  ///< Whether it reads all of `Tasks::joined`, of which `input` is the first.
 
   /// The input, as messages call it.
   [[nodiscard]] std::string label() const {
@@ -33,6 +36,14 @@ class Tasks {
   [[nodiscard]] Task operator[](std::size_t index) const;
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
 
+  /// The inputs, if several go into one clip. That is then the only task.
+  [[nodiscard]] const std::vector<Input>& joined() const { return joined_; }
+  /// Whether the task reads or writes a clip.
+  [[nodiscard]] bool involves_video(std::size_t index) const {
+    return writes_clips_ || inputs_[index].is_clip;
+  }
+  [[nodiscard]] bool has_video() const;
+
   [[nodiscard]] bool stores() const { return stores_; }
   /// Empty unless the outputs go to a folder.
   [[nodiscard]] const std::string& output_folder() const { return folder_; }
@@ -45,6 +56,8 @@ class Tasks {
   void drop_output(std::size_t index) { output_dropped_[index] = true; }
 
  private:
+  void check_video_options() const;
+  void join();
   void check_output_options(bool measures) const;
   [[nodiscard]] Task with_output(const Input& input) const;
 
@@ -55,6 +68,8 @@ class Tasks {
   bool stores_;
   std::string format_;
   std::string folder_;
+  bool writes_clips_;  ///< Whether the command names a video format.
+  std::vector<Input> joined_;
 };
 
 /// The same for every name of a file but its hard links, whether or not it exists yet.

@@ -84,6 +84,8 @@ VideoWriter::State::State(const std::filesystem::path& path, const Format& forma
     const video::Traits paced = video::at_rate(options.fps);
     request.traits.rate = paced.rate;
     request.traits.tick = paced.tick;
+  } else if (source == nullptr) {
+    request.traits.tick = {1, 90000};  // the caller's times may be any
   }
   frame_time = 1 / request.traits.rate.value();
 

@@ -1,0 +1,138 @@
+"""Holds video to its targets: speed beside ffmpeg, live latency, and flat memory.
+
+    python3 bench/video.py [speed] [live] [memory] [--program build/pixfuse] [--clip FILE]
+
+It needs the program ffmpeg, and no Python package. The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+PIPELINE = "gray | box 11"
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+# The ways that FFmpeg has to do the same job. The second never leaves YUV.
+FILTERS = [
+    "format=gray,boxblur=5:1,format=yuv420p",
+    "hue=s=0,avgblur=5:planes=1",
+    "format=gray,avgblur=5,format=yuv420p",
+]
+ROUNDS = 5
+LIVE_FRAMES = 600
+PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_bytes: int
+    new_bytes: int  # of all the pages that it touched for the first time
+
+
+def cost_of(command: list[str], environment: dict[str, str] | None = None) -> Cost:
+    start = time.perf_counter()
+    child = os.posix_spawnp(command[0], command, os.environ | (environment or {}))
+    _, status, usage = os.wait4(child, 0)
+    if status != 0:
+        sys.exit(f"failed: {command}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss << 10, usage.ru_minflt * PAGE_BYTES)
+
+
+def make_clip(path: Path, size: str, frames: int, options: str) -> str:
+    source = ["-f", "lavfi", "-i", f"testsrc2=s={size}:r=30", "-f", "lavfi", "-i", "sine"]
+    limit = ["-t", str(frames / 30)]
+    subprocess.run([*FFMPEG, *source, *limit, *options.split(), str(path)], check=True)
+    return str(path)
+
+
+def speed(program: str, folder: Path, clip: str | None) -> bool:
+    """The commands take turns, so that drift in the machine's speed falls on all."""
+    options = "-vf noise=alls=4:allf=t -preset veryfast"
+    clip = clip or make_clip(folder / "speed.mp4", "1920x1080", 150, options)
+    output = str(folder / "out.mp4")
+    met = True
+    for preset in ("medium", "ultrafast"):
+        ours = [program, "run", PIPELINE, clip, "-o", output, "--save", f"preset={preset}"]
+        encoder = ["-c:v", "libx264", "-preset", preset, "-c:a", "copy", output]
+        commands = [ours, *([*FFMPEG, "-i", clip, "-vf", each, *encoder] for each in FILTERS)]
+        seconds: list[list[float]] = [[] for _ in commands]
+        for _ in range(ROUNDS):
+            for command, times in zip(commands, seconds, strict=True):
+                Path(output).unlink(missing_ok=True)
+                times.append(cost_of(command).seconds)
+        own, *peers = map(statistics.median, seconds)
+        print(f"preset={preset}: pixfuse {own:.2f} s")
+        for name, peer in zip(FILTERS, peers, strict=True):
+            print(f"  ffmpeg -vf {name:40} {peer:.2f} s, {peer / own:.2f} times as long")
+        met = met and own <= min(peers)
+    return met
+
+
+def live(program: str) -> bool:
+    """Also says how long the machine kept a sleeper waiting: no program can beat that."""
+    mode = ["--size", "1920x1080", "--fps", "60", "--frames", str(LIVE_FRAMES)]
+    command = [program, "live", PIPELINE, "test", "--no-window", *mode]
+    stall = 0.0
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None:
+            start = time.perf_counter()
+            time.sleep(0.005)
+            stall = max(stall, time.perf_counter() - start - 0.005)
+        summary = process.communicate()[1].strip()
+    print(f"{summary}\n  a sleeping process meanwhile woke at most {stall * 1000:.1f} ms late")
+    found = re.search(r"(\d+) dropped.* ([\d.]+) ms at worst", summary)
+    return found is not None and int(found[1]) == 0 and float(found[2]) < 1000 / 60
+
+
+def memory(program: str, folder: Path) -> bool:
+    """With a low threshold, malloc maps each image anew, so any that the loop allocates shows."""
+    width, height = 640, 360
+    clip = make_clip(folder / "long.mp4", f"{width}x{height}", 10_000, "-preset ultrafast")
+    threshold = {"MALLOC_MMAP_THRESHOLD_": str(width * height // 4)}
+    output = [str(folder / "out.mkv"), "--save", "preset=ultrafast"]
+    pattern = ["test", "--size", f"{width}x{height}", "--fps", "2000", "--no-window", "--record"]
+    jobs: dict[str, Callable[[int], list[str]]] = {
+        "run": lambda n: [program, "run", PIPELINE, clip, "-o", *output, "--frames", f":{n}"],
+        "live": lambda n: [program, "live", PIPELINE, *pattern, *output, "--frames", f"{n}"],
+    }
+    met = True
+    for name, job in jobs.items():
+        few, many = (cost_of(job(frames), threshold) for frames in (1000, 10_000))
+        per_frame = (many.new_bytes - few.new_bytes) / 9000
+        print(
+            f"{name}: {few.peak_bytes / 2**20:.1f} MiB at 1,000 frames, "
+            f"{many.peak_bytes / 2**20:.1f} MiB at 10,000; {per_frame:.0f} new bytes a frame"
+        )
+        met = met and many.peak_bytes < 1.03 * few.peak_bytes and per_frame < width * height / 16
+    return met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="speed, live or memory; by default all")
+    parser.add_argument("--program", default="build/pixfuse")
+    parser.add_argument("--clip", help="for speed, instead of a 1080p pattern with noise")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        parts: dict[str, Callable[[], bool]] = {
+            "speed": lambda: speed(arguments.program, Path(name), arguments.clip),
+            "live": lambda: live(arguments.program),
+            "memory": lambda: memory(arguments.program, Path(name)),
+        }
+        if unknown := set(arguments.parts) - set(parts):
+            parser.error(f"there is no part {unknown.pop()}")
+        missed = [part for part in arguments.parts or parts if not parts[part]()]
+    print(f"missed: {', '.join(missed)}" if missed else "every target is met")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
