@@ -12,7 +12,8 @@ CMAKE_FLAGS ?=
 
 PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
   pkg-config libavdevice-dev libsdl2-dev \
-  libjpeg-dev libpng-dev libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
+  libjpeg-dev libpng-dev libtiff-dev libwebp-dev \
+  libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
 
 .PHONY: program demo test packages configure
 .NOTPARALLEL:

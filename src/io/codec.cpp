@@ -1,6 +1,7 @@
 #include "io/codec.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/limits.hpp"
 
@@ -42,6 +43,19 @@ std::optional<Resolution> resolution_of(double x, double y, double inches_per_un
   const auto sensible = [](double value) { return value > 1e-9 && value < 1e12; };  // not NaN
   if (!sensible(found.x) || !sensible(found.y)) return std::nullopt;
   return found;
+}
+
+std::optional<Resolution> resolution_per_metre(std::uint32_t x, std::uint32_t y) {
+  const auto per_inch = [](std::uint32_t count) {
+    const double exact = count / kInchesPerMetre;
+    return per_metre(std::round(exact)) == count ? std::round(exact) : exact;
+  };
+  return resolution_of(per_inch(x), per_inch(y));
+}
+
+std::uint32_t per_metre(double per_inch) {
+  const double count = std::round(per_inch * kInchesPerMetre);
+  return count <= INT32_MAX ? static_cast<std::uint32_t>(count) : 0;  // 0 means unknown
 }
 
 }  // namespace pixfuse::io

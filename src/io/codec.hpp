@@ -2,6 +2,7 @@
 // list them in probe.cpp and containers.cpp.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <memory>
@@ -41,6 +42,9 @@ class Decoder {
 
   /// Throws if the file is too short for the page. It is called once the page is within the limits.
   virtual void check_length() {}
+
+  /// How many more images of the page's size decoding takes.
+  [[nodiscard]] virtual int scratch_images() const { return 0; }
 
   /// Has the page shrunk while it is decoded, to no less than `least`. Returns the size it gets.
   virtual std::optional<Size> shrink(Size /*least*/) { return std::nullopt; }
@@ -104,6 +108,18 @@ void pack_bits(std::span<const std::byte> row, std::byte ink, std::byte* bits);
 std::optional<Resolution> resolution_of(double x, double y, double inches_per_unit = 1);
 
 inline constexpr double kInchesPerMetre = 1 / 0.0254;
+
+/// PNG and BMP count whole pixels to the metre. 11,811 comes back as 300 to the inch, exactly.
+std::optional<Resolution> resolution_per_metre(std::uint32_t x, std::uint32_t y);
+std::uint32_t per_metre(double per_inch);
+
+/// The red, green, blue and alpha of a `u8` pixel of gray or RGB.
+inline std::array<std::uint8_t, 4> rgba_of(const std::byte* pixel, const Format& format) {
+  const auto at = [&](int channel) { return std::to_integer<std::uint8_t>(pixel[channel]); };
+  const int step = colours_of(format) == 3 ? 1 : 0;
+  return {at(0), at(step), at(2 * step),
+          format.alpha ? at(format.channels - 1) : std::uint8_t{255}};
+}
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

@@ -12,13 +12,18 @@ namespace {
 using enum Container::Trait;
 
 constexpr unsigned kJpeg = kColour | kProfile | kExif | kQuality | kSubsampling;
-constexpr unsigned kPng =
-    kColour | kAlpha | kBilevel | kDeep | kProfile | kExif | kEffort | kLossless;
+constexpr unsigned kPicture = kColour | kAlpha | kProfile | kLossless;
+constexpr unsigned kTiff =
+    kPicture | kAnyChannels | kBilevel | kDeep | kFloat | kPages | kMixedPages | kEffort;
 
 constexpr auto kContainers = std::to_array<Container>({
     {"jpg", "JPEG", jpeg_encoder, kJpeg, 65'500},
     {"jpeg", "JPEG", jpeg_encoder, kJpeg, 65'500},
-    {"png", "PNG", png_encoder, kPng},
+    {"png", "PNG", png_encoder, kPicture | kBilevel | kDeep | kAnimation | kExif | kEffort},
+    {"tif", "TIFF", tiff_encoder, kTiff},
+    {"tiff", "TIFF", tiff_encoder, kTiff},
+    {"webp", "WebP", webp_encoder, kPicture | kAnimation | kExif | kQuality | kEffort, 16'383},
+    {"bmp", "BMP", bmp_encoder, kPicture | kBilevel},
     {"pnm", "PNM", pnm_encoder, kColour | kBilevel | kDeep | kLossless},
     {"pbm", "PBM", pnm_encoder, kBilevel | kLossless},
     {"pgm", "PGM", pnm_encoder, kDeep | kLossless},

@@ -54,12 +54,12 @@ constexpr auto kSignatures = std::to_array<Signature>({
     // The signature goes on with line ends that a transfer as text would change, which is named.
     {Kind::image, "PNG", "\x89PNG", 0, png_decoder},
     {Kind::foreign, "camera raw", "II*\0\x10\0\0\0CR"sv},
-    {Kind::foreign, "TIFF", "II*\0"sv, 0, nullptr},
-    {Kind::foreign, "TIFF", "MM\0*"sv, 0, nullptr},
-    {Kind::foreign, "TIFF", "II+\0"sv, 0, nullptr},
-    {Kind::foreign, "TIFF", "MM\0+"sv, 0, nullptr},
-    {Kind::foreign, "WebP", "WEBP", 8, nullptr},
-    {Kind::foreign, "BMP", "BM", 0, nullptr, is_bmp},
+    {Kind::image, "TIFF", "II*\0"sv, 0, tiff_decoder},
+    {Kind::image, "TIFF", "MM\0*"sv, 0, tiff_decoder},
+    {Kind::image, "TIFF", "II+\0"sv, 0, tiff_decoder},
+    {Kind::image, "TIFF", "MM\0+"sv, 0, tiff_decoder},
+    {Kind::image, "WebP", "WEBP", 8, webp_decoder},
+    {Kind::image, "BMP", "BM", 0, bmp_decoder, is_bmp},
     {Kind::image, "PNM", "P", 0, pnm_decoder, is_pnm},
     {Kind::image, "NPY", "\x93NUMPY", 0, npy_decoder},
 

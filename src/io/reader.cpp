@@ -113,7 +113,8 @@ const Reader::State::Selected& Reader::State::select() {
   if (options.decoding == Decoding::draft)
     apply_draft(*decoder, options.draft_size, orientation, header);
   const Format format = io::turned(header.format, orientation);
-  const int copies = orientation == io::kUpright || decoder->turns() ? 1 : 2;
+  const int copies =
+      (orientation == io::kUpright || decoder->turns() ? 1 : 2) + decoder->scratch_images();
   const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes;
   check_memory(memory, format, options);
 

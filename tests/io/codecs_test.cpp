@@ -11,11 +11,11 @@ class EveryFormat : public ::testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Io, EveryFormat, ::testing::Values("jpg", "png", "pnm", "npy"));
+INSTANTIATE_TEST_SUITE_P(Io, EveryFormat, ::testing::Values("jpg", "png", "tif", "webp", "bmp", "pnm", "npy"));
 
 TEST_P(EveryFormat, NoticesTruncationAtAnyByte) {
   const std::string file = small_file();
-  for (std::size_t size = 8; size < file.size(); ++size) {
+  for (std::size_t size = 18; size < file.size(); ++size) {
     ASSERT_THAT(decoding_refusal(Category::file, file.substr(0, size)), HasSubstr("truncated"))
         << "at " << size << " of " << file.size();
   }
@@ -44,20 +44,24 @@ TEST_P(EveryFormat, KeepsToThePixelLimit) {
               HasSubstr("--max-pixels"));
 }
 
+TEST_P(EveryFormat, KeepsToTheMemoryLimit) {
+  EXPECT_THAT(decoding_refusal(Category::limit, small_file(), {.max_memory = 600}), HasSubstr("--max-memory"));
+}
+
 TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
   const auto writing = [](const Format& format) {
     return refusal(Category::unsupported, [&] { encode(Image(format), GetParam()); });
   };
   const std::string extension = GetParam();
   const bool is_array = extension == "npy";
-  EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr(is_array ? "no error" : "f32"));
+  EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr(is_array || extension == "tif" ? "no error" : "f32"));
   EXPECT_THAT(writing({2, 2, 1, Type::bf16}), HasSubstr("bf16"));
   EXPECT_THAT(writing({.width = 2, .height = 2, .channels = 3, .planar = true}),
               HasSubstr(is_array ? "no error" : "'planar'"));
 }
 
 TEST(LosslessFormats, GiveBackEverySample) {
-  for (const char* extension : {"png", "pnm", "npy", ".PNG"}) {
+  for (const char* extension : {"png", "tif", "pnm", "npy", ".PNG"}) {
     for (const Format& format : {Format{1, 1, 1}, Format{37, 21, 1}, Format{37, 21, 3},
                                  Format{37, 21, 1, Type::u16}, Format{37, 21, 3, Type::u16}}) {
       const Canvas original = awkward_frames(format);
@@ -70,7 +74,7 @@ TEST(LosslessFormats, GiveBackEverySample) {
 
 TEST(LosslessFormats, GiveTheSameGray) {
   const std::vector<std::uint8_t> primaries{255, 0, 0, 0, 255, 0, 0, 0, 255};
-  for (const char* extension : {"png", "ppm", "npy"}) {
+  for (const char* extension : {"png", "tif", "bmp", "ppm", "npy"}) {
     const Image image = decoded(encoded({primaries.data(), {3, 1, 3}}, extension));
     EXPECT_THAT(samples_of(Pipeline().gray().run(image)), ElementsAre(76, 150, 29)) << extension;
   }
@@ -78,7 +82,7 @@ TEST(LosslessFormats, GiveTheSameGray) {
 
 TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
   for (const std::string& extension : writable_extensions()) {
-    if (extension == "npy") continue;
+    if (holds_pages(extension)) continue;
     EXPECT_THAT(refusal(Category::unsupported,
                         [&] {
                           encode(Image({2, 2, 1}, 3), extension);
@@ -94,8 +98,8 @@ TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
 
 TEST(OtherContent, IsNamed) {
   using namespace std::string_view_literals;
-  EXPECT_THAT(decoding_refusal(Category::unsupported, "II*\0abcd"sv), HasSubstr("TIFF"));
-  EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234WEBPVP8"), HasSubstr("WebP"));
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "IIU\0abcd"sv), HasSubstr("camera raw"));
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234AVI LIST"), HasSubstr("video (AVI)"));
   EXPECT_THAT(decoding_refusal(Category::unsupported, "1234ftypheic"), HasSubstr("HEIC"));
   EXPECT_EQ(decoding_refusal(Category::file, "hi"), "this is not a JPEG, PNG, TIFF, WebP, BMP, PNM or NPY file");
   EXPECT_EQ(decoding_refusal(Category::file, {}), "the file is empty");

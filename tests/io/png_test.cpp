@@ -36,11 +36,16 @@ std::string with_chunk(const std::string& name, const std::string& data) {
   return small_png().insert(kAfterHeader, chunk(name, data));
 }
 
-TEST(Png, RefusesByNameWhatItWouldMisread) {
-  const auto reading = [](const std::string& file) {
-    return decoding_refusal(Category::unsupported, file);
-  };
-  EXPECT_THAT(reading(with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("animated"));
+TEST(Png, FindsAnOrientationThatFollowsThePixels) {
+  const std::vector<std::uint8_t> levels{7, 8};
+  std::string file = encoded({levels.data(), {2, 1}}, "png");
+  file.insert(file.size() - kEndChunkBytes, chunk("eXIf", exif_with(3, false)));
+  EXPECT_THAT(samples_of(decoded(file)), ElementsAre(8, 7));
+}
+
+TEST(Png, RefusesMoreThanItsDataCouldHold) {
+  EXPECT_THAT(decoding_refusal(Category::file, with_header(90'000, 90'000, 8, 2)), HasSubstr("truncated"));
+  EXPECT_THAT(decoding_refusal(Category::file, with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("announces 2 frames"));
 }
 
 TEST(Png, KeepsAlphaAtBothDepths) {

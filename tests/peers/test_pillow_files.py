@@ -1,4 +1,4 @@
-"""Files against Pillow: each opens with Pillow's pixels, or is refused for a reason it confirms."""
+"""Files against Pillow: each opens with Pillow's pixels, and Pillow opens ours."""
 
 import os
 
@@ -43,22 +43,14 @@ def test_public_files(pattern):
     for path in public_files(pattern):
         with Image.open(path) as picture:
             pixfuse("run", "", path, "-o", "out.npy")
-            assert_same_pixels(np.load("out.npy"), ImageOps.exif_transpose(picture, in_place=True) or picture, path)
+            ImageOps.exif_transpose(picture, in_place=True)
+            assert_same_pixels(np.load("out.npy"), picture, path)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "cause"),
-    [
-        ("png/invalid/*", "PNG"),
-        ("tiff/bigtiff/*", "TIFF files are not supported"),
-        ("webp/*", "WebP files are not supported"),
-        ("bmp/*", "BMP files are not supported"),
-    ],
-)
-def test_invalid_and_foreign_files_are_refused(pattern, cause):
-    for path in public_files(pattern):
+def test_invalid_files_are_refused():
+    for path in public_files("png/invalid/*"):
         message = refusal("run", "", path, "-o", "out.npy", status=1)
-        assert cause in message.removeprefix(f"pixfuse: {path}")
+        assert "cannot decode the PNG: " in message.removeprefix(f"pixfuse: {path}")
     assert os.listdir() == []
 
 

@@ -1,0 +1,215 @@
+// Reading BMP: palettes, run lengths, and 16 to 32 bits with or without masks.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "io/bmp.hpp"
+#include "io/codec.hpp"
+#include "io/little_endian.hpp"
+#include "io/samples.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+using namespace bmp;  // NOLINT(google-build-using-namespace): this file is what they are for
+
+template <class... Parts>
+[[noreturn]] void fail_damaged(const Parts&... cause) {
+  fail(Category::file, "cannot decode the BMP: ", cause...);
+}
+
+class BmpDecoder final : public Decoder {
+ public:
+  explicit BmpDecoder(Source& source) : source_(source) {
+    constexpr std::size_t kLongestPalette = 4 * 256;
+    start_ = source.peek(kFileHeaderBytes + kProfileHeader + kLongestPalette);
+    header_bytes_ = little_endian_at(start_, kHeaderSize, 4);
+    if (kFileHeaderBytes + header_bytes_ > source.size()) fail_truncated();
+    const bool core = header_bytes_ == kCoreHeader;  // its sides have two bytes
+    const std::int64_t height =
+        core ? field(kWidth + 2, 2) : static_cast<std::int32_t>(field(kHeight));
+    format_ = {core ? field(kWidth, 2) : std::int64_t{static_cast<std::int32_t>(field(kWidth))},
+               std::abs(height)};
+    top_down_ = height < 0;
+    depth_ = static_cast<int>(field(core ? kDepth - 4 : kDepth, 2));
+    method_ = field(kMethod);
+    check_method();
+    if (depth_ <= 8) {
+      read_palette(core ? 3 : 4);
+    } else {
+      read_masks();
+    }
+  }
+
+  Header select(std::int64_t /*page*/) override {
+    Header header{format_,
+                  {.resolution = resolution_per_metre(field(kPerMetre), field(kPerMetre + 4))}};
+    header.scratch_bytes = 5 * format_.width;
+    if (field(kColourSpace) == kEmbeddedProfile) {
+      source_.seek(kFileHeaderBytes + field(kProfileAt));
+      if (source_.remaining() < field(kProfileBytes)) fail_truncated();
+      header.metadata.profile.resize(field(kProfileBytes));
+      source_.read(header.metadata.profile.data(), field(kProfileBytes));
+    }
+    return header;
+  }
+
+  void check_length() override {
+    source_.seek(field(kPixelsAt));
+    // Not even jumps, of 4 bytes and up to 255 rows, make a real file denser than this.
+    const std::int64_t least = has_runs() ? format_.width * format_.height / (255 * 255)
+                                          : format_.height * row_bytes(format_.width, depth_);
+    if (source_.remaining() < least) fail_truncated();
+  }
+
+  void decode(const View& stored) override {
+    source_.seek(field(kPixelsAt));
+    const View rows =
+        top_down_ ? stored
+                  : View(stored.row(format_.height - 1), format_, {.pitch = -stored.pitch()});
+    if (has_runs()) return read_runs(rows);
+    std::vector<std::byte> packed(row_bytes(format_.width, depth_));
+    std::vector<std::byte> indices(depth_ <= 8 ? format_.width : 0);
+    for (std::int64_t y = 0; y < format_.height; ++y) {
+      source_.read(packed.data(), std::ssize(packed));
+      if (depth_ > 8) {
+        unmask(packed.data(), rows.row(y));
+        continue;
+      }
+      unpack_samples(packed.data(), {.bits = depth_, .stretches = false}, format_.width,
+                     indices.data());
+      for (std::int64_t x = 0; x < format_.width; ++x)
+        paint(rows, x, y, std::to_integer<int>(indices[x]));
+    }
+  }
+
+ private:
+  /// A field that this version of the header lacks is 0.
+  [[nodiscard]] std::uint32_t field(std::int64_t at, int bytes = 4) const {
+    return at + bytes > kFileHeaderBytes + header_bytes_ ? 0 : little_endian_at(start_, at, bytes);
+  }
+
+  [[nodiscard]] bool has_runs() const { return method_ == kRuns8 || method_ == kRuns4; }
+  [[nodiscard]] bool has_masks() const {
+    return (method_ == kMasked || method_ == kMaskedWithAlpha) && header_bytes_ != kOs2Header;
+  }
+
+  void check_method() const {
+    if (method_ != kPlain && !has_runs() && !has_masks()) {
+      fail(Category::unsupported, "BMP's compression ", method_,
+           " is not supported; convert it to PNG");
+    }
+    const bool suits =
+        has_runs()    ? depth_ == (method_ == kRuns8 ? 8 : 4)
+        : has_masks() ? depth_ == 16 || depth_ == 32
+                      : depth_ == 24 || (depth_ <= 32 && std::has_single_bit<unsigned>(depth_));
+    if (!suits) fail_damaged("it cannot have ", depth_, " bits a pixel");
+  }
+
+  void read_palette(std::int64_t entry_bytes) {
+    const std::int64_t first = kFileHeaderBytes + header_bytes_;
+    const std::int64_t used = field(kColoursUsed) == 0 ? 256 : field(kColoursUsed);
+    const std::int64_t count =
+        std::min({used, std::int64_t{1} << depth_, (field(kPixelsAt) - first) / entry_bytes});
+    if (count < 1) fail_damaged("it has no palette");
+    for (std::int64_t i = 0; i < count; ++i) {
+      const std::uint32_t bgr = little_endian_at(start_, first + i * entry_bytes, 3);
+      for (int c = 0; c < 3; ++c) palette_[i][c] = static_cast<std::byte>(bgr >> (16 - 8 * c));
+      if (bgr != (bgr & 0xFF) * 0x010101) format_.channels = 3;
+    }
+  }
+
+  void read_masks() {
+    masks_ = depth_ == 16 ? std::array{0x7C00U, 0x3E0U, 0x1FU, 0U}
+                          : std::array{0xFF0000U, 0xFF00U, 0xFFU, 0U};
+    const int stated = method_ == kMaskedWithAlpha || header_bytes_ >= kAlphaHeader ? 4 : 3;
+    for (int c = 0; has_masks() && c < stated; ++c)
+      masks_[c] = little_endian_at(start_, kMasks + 4 * c, 4);
+    format_.alpha = masks_[3] != 0;
+    format_.channels = format_.alpha ? 4 : 3;
+  }
+
+  void paint(const View& rows, std::int64_t x, std::int64_t y, int index) const {
+    if (format_.channels == 1) {
+      rows.row(y)[x] = palette_[index][0];
+    } else {
+      std::memcpy(rows.row(y) + 3 * x, palette_[index].data(), 3);
+    }
+  }
+
+  void unmask(const std::byte* from, std::byte* to) const {
+    const std::int64_t width = format_.width;
+    const int channels = format_.channels;
+    const int size = depth_ / 8;
+    for (int c = 0; c < channels; ++c) {
+      const int shift = std::countr_zero(masks_[c]) % 32;
+      const std::uint64_t most = masks_[c] >> shift;
+      if (most == 255 && shift % 8 == 0 && shift < depth_) {
+        for (std::int64_t x = 0; x < width; ++x) to[x * channels + c] = from[x * size + shift / 8];
+        continue;
+      }
+      for (std::int64_t x = 0; x < width; ++x) {
+        std::uint32_t pixel = 0;
+        std::memcpy(&pixel, from + x * size, size);
+        to[x * channels + c] = static_cast<std::byte>((pixel >> shift & most) * 255 /
+                                                      std::max<std::uint64_t>(most, 1));
+      }
+    }
+  }
+
+  int next_byte() {
+    const int byte = source_.get();
+    if (byte == EOF) fail_truncated();
+    return byte;
+  }
+
+  /// Pairs of a count and a value. A count of 0 is an escape: the end of a row (0) or of the image
+  /// (1), a jump (2), or so many pixels as they are. What is jumped over has the first colour.
+  void read_runs(const View& rows) {
+    for (std::int64_t y = 0; y < format_.height; ++y) {
+      for (std::int64_t x = 0; x < format_.width; ++x) paint(rows, x, y, 0);
+    }
+    std::int64_t x = 0;
+    std::int64_t y = 0;
+    const auto put = [&](int byte, int i) {
+      if (x < format_.width)
+        paint(rows, x++, y, depth_ == 8 ? byte : byte >> (i % 2 == 0 ? 4 : 0) & 15);
+    };
+    while (y < format_.height) {
+      const int count = next_byte();
+      const int value = next_byte();
+      if (count > 0) {
+        for (int i = 0; i < count; ++i) put(value, i);
+      } else if (value < 2) {
+        x = 0;
+        y = value == 0 ? y + 1 : format_.height;
+      } else if (value == 2) {
+        x += next_byte();
+        y += next_byte();
+      } else {
+        for (int i = 0, byte = 0; i < value; put(byte, i++)) {
+          if (depth_ == 8 || i % 2 == 0) byte = next_byte();
+        }
+        if ((value * depth_ + 7) / 8 % 2 != 0) next_byte();
+      }
+    }
+  }
+
+  Source& source_;
+  std::string start_;  ///< The headers and the palette.
+  std::int64_t header_bytes_ = 0;
+  Format format_;  ///< Gray if the palette is.
+  bool top_down_ = false;
+  int depth_ = 0;
+  std::uint32_t method_ = kPlain;
+  std::array<std::array<std::byte, 3>, 256> palette_{};
+  std::array<std::uint32_t, 4> masks_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> bmp_decoder(Source& source, const ReadOptions& /*options*/) {
+  return std::make_unique<BmpDecoder>(source);
+}
+
+}  // namespace pixfuse::io

@@ -1,0 +1,88 @@
+// Writing BMP: gray through a palette, colour at 24 bits, and alpha at 32.
+#include "io/bmp.hpp"
+#include "io/codec.hpp"
+#include "io/little_endian.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+using namespace bmp;  // NOLINT(google-build-using-namespace): this file is what they are for
+
+/// All that comes before the pixels. The oldest header that will do is the most widely read.
+std::string headers(const Format& format, int depth, const Metadata& metadata) {
+  const bool has_profile = !metadata.profile.empty();
+  const std::int64_t version = format.alpha || has_profile ? kProfileHeader : kInfoHeader;
+  std::string bytes = "BM" + std::string(kFileHeaderBytes + version - 2, '\0');
+  const std::int64_t colours = depth <= 8 ? 1 << depth : 0;
+  for (std::int64_t i = 0; i < colours; ++i)
+    bytes += little_endian(255 * i / (colours - 1) * 0x010101, 4);
+
+  const std::int64_t pixel_bytes = format.height * row_bytes(format.width, depth);
+  const std::int64_t end = std::ssize(bytes) + pixel_bytes;
+  if (end + std::ssize(metadata.profile) > UINT32_MAX) {
+    fail(Category::unsupported, "BMP holds at most 4 GiB; use .tif or .png");
+  }
+  const auto set = [&](unsigned at, std::uint64_t value, int size = 4) {
+    bytes.replace(at, size, little_endian(value, size));
+  };
+  set(kFileSize, end + metadata.profile.size());
+  set(kPixelsAt, bytes.size());
+  set(kHeaderSize, version);
+  set(kWidth, format.width);
+  set(kHeight, format.height);
+  set(kPlanes, 1, 2);
+  set(kDepth, depth, 2);
+  set(kMethod, format.alpha ? kMasked : kPlain);
+  set(kPixelBytes, pixel_bytes);
+  set(kPerMetre, per_metre(metadata.resolution.value_or(Resolution()).x));
+  set(kPerMetre + 4, per_metre(metadata.resolution.value_or(Resolution()).y));
+  set(kColoursUsed, colours);
+  if (version == kInfoHeader) return bytes;
+
+  constexpr std::uint32_t kPerceptual = 4;
+  constexpr std::array kBgraMasks{0xFF0000U, 0xFF00U, 0xFFU, 0xFF000000U};
+  for (unsigned c = 0; format.alpha && c < 4; ++c) set(kMasks + 4 * c, kBgraMasks[c]);
+  set(kColourSpace, has_profile ? kEmbeddedProfile : kSrgb);
+  set(kIntent, kPerceptual);
+  set(kProfileAt, has_profile ? end - kFileHeaderBytes : 0);
+  set(kProfileBytes, metadata.profile.size());
+  return bytes;
+}
+
+void to_bgr(const std::byte* from, const Format format, std::byte* to) {
+  for (std::int64_t x = 0; x < format.width; ++x) {
+    const auto [r, g, b, a] = rgba_of(from + x * format.channels, format);
+    for (const std::uint8_t sample : {b, g, r}) *to++ = std::byte{sample};
+    if (format.alpha) *to++ = std::byte{a};
+  }
+}
+
+class BmpEncoder final : public Encoder {
+ public:
+  explicit BmpEncoder(const Output& output) : output_(output) {}
+
+  void add(const ConstView& page, const Metadata& metadata) override {
+    const Format& format = page.format();
+    const int depth = output_.options.bits == 1 ? 1 : (format.alpha ? 32 : 8 * format.channels);
+    output_.sink.write(headers(format, depth, metadata));
+    std::vector<std::byte> row(row_bytes(format.width, depth));
+    for (std::int64_t y = format.height - 1; y >= 0; --y) {
+      if (depth == 1) pack_bits(std::span(page.row(y), format.width), std::byte{255}, row.data());
+      if (depth == 8) std::copy_n(page.row(y), format.width, row.data());
+      if (depth > 8) to_bgr(page.row(y), format, row.data());
+      output_.sink.write(as_text(row));
+    }
+    output_.sink.write(as_text(metadata.profile));
+  }
+
+ private:
+  Output output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> bmp_encoder(const Output& output) {
+  return std::make_unique<BmpEncoder>(output);
+}
+
+}  // namespace pixfuse::io

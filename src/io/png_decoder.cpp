@@ -1,0 +1,115 @@
+// Reading PNG, through libpng. Samples are taken as they are stored: gamma is not applied.
+#include "io/png_decoder.hpp"
+
+#include "io/exif.hpp"
+#include "io/png_chunks.hpp"
+#include "io/png_session.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+/// No deflate stream stands for more than this many times its size.
+constexpr std::int64_t kBestRatio = 1032;
+
+/// The format once palettes, small depths and transparent colours are expanded.
+Format expanded_format(png_structp png, png_infop info) {
+  const int colour_type = png_get_color_type(png, info);
+  const bool alpha =
+      (colour_type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  return {.width = png_get_image_width(png, info),
+          .height = png_get_image_height(png, info),
+          .channels = ((colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0),
+          .type = png_get_bit_depth(png, info) == 16 ? Type::u16 : Type::u8,
+          .alpha = alpha};
+}
+
+Metadata metadata_of(png_structp png, png_infop info) {
+  Metadata found;
+  png_charp name = nullptr;
+  png_bytep profile = nullptr;
+  png_uint_32 size = 0;
+  int method = 0;
+  if (png_get_iCCP(png, info, &name, &method, &profile, &size) != 0)
+    found.profile = copy_bytes(profile, size);
+  found.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
+                                          png_get_y_pixels_per_meter(png, info));
+  return found;
+}
+
+class StillPngDecoder final : public Decoder {
+ public:
+  /// Looks through the chunks first, since some writers put the orientation after the pixels.
+  explicit StillPngDecoder(Source& source) : source_(source) {
+    if (source.peek(kPngSignature.size()) != kPngSignature) return;  // libpng says what is wrong
+    for (Chunk chunk = chunk_at(source, kPngSignature.size()); chunk.name != "IEND";
+         chunk = chunk_at(source, chunk.end())) {
+      if (chunk.name == "IDAT") data_bytes_ += chunk.length;
+      if (chunk.name == "acTL" && data_bytes_ == 0) animated_ = true;
+      if (chunk.name == "eXIf") exif_ = chunk_data(source, chunk).value_or("");
+    }
+    if (data_bytes_ == 0) fail_png("it has no image data (IDAT)");
+  }
+
+  [[nodiscard]] bool animated() const { return animated_; }
+
+  Header select(std::int64_t /*page*/) override {
+    source_.seek(0);
+    session_.emplace(PngSession::Mode::read, source_.file());
+    png_structp png = session_->png;
+    session_->trap.run([&] {
+      // Text can be compressed, and so take long to unpack for nothing.
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER,
+                                  reinterpret_cast<png_const_bytep>("zTXt\0iTXt"), 2);
+      png_read_info(png, session_->info);
+    });
+    Header header{expanded_format(png, session_->info), metadata_of(png, session_->info)};
+    header.metadata.exif = bare_exif(std::as_bytes(std::span(exif_)));
+    header.orientation = exif_orientation(header.metadata.exif);
+    header.scratch_bytes = 2 * header.format.row_bytes();
+    return header;
+  }
+
+  void check_length() override {
+    const std::size_t bytes = png_get_rowbytes(session_->png, session_->info) *
+                              png_get_image_height(session_->png, session_->info);
+    if (data_bytes_ < static_cast<std::int64_t>(bytes) / kBestRatio) fail_truncated();
+  }
+
+  void decode(const View& stored) override {
+    png_structp png = session_->png;
+    session_->trap.run([&] {
+      png_set_expand(png);
+      png_set_swap(png);
+      const int passes = png_set_interlace_handling(png);
+      png_read_update_info(png, session_->info);
+      for (int pass = 0; pass < passes; ++pass) {
+        for (std::int64_t y = 0; y < stored.format().height; ++y)
+          png_read_row(png, reinterpret_cast<png_bytep>(stored.row(y)), nullptr);
+      }
+      png_read_end(png, session_->info);
+    });
+    session_.reset();
+  }
+
+ private:
+  Source& source_;
+  std::int64_t data_bytes_ = 0;
+  bool animated_ = false;
+  std::string exif_;
+  std::optional<PngSession> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> still_png_decoder(Source& source) {
+  source.seek(0);
+  return std::make_unique<StillPngDecoder>(source);
+}
+
+std::unique_ptr<Decoder> png_decoder(Source& source, const ReadOptions& /*options*/) {
+  auto still = std::make_unique<StillPngDecoder>(source);
+  if (still->animated()) return animated_png_decoder(source);
+  return still;
+}
+
+}  // namespace pixfuse::io

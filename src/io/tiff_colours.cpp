@@ -1,0 +1,112 @@
+// From the colours that a TIFF stores to gray or RGB.
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <type_traits>
+
+#include "core/fail.hpp"
+#include "io/codec.hpp"
+#include "io/ink.hpp"
+#include "io/tiff_page.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+using Colours = TiffLayout::Colours;
+
+template <class Sample>
+std::span<Sample> samples_of(const View& image) {
+  return {reinterpret_cast<Sample*>(image.data()), image.format().frame_bytes() / sizeof(Sample)};
+}
+
+/// Fewer than 8 bits have been stretched, while 9 to 15 keep their values.
+template <class Sample>
+Sample white_of(const TiffLayout& layout) {
+  if constexpr (std::is_floating_point_v<Sample>) return 1;
+  return static_cast<Sample>(sizeof(Sample) == 1 ? 255 : (1 << std::min(layout.code.bits, 16)) - 1);
+}
+
+template <class Index>
+void look_up(const TiffFile& file, const TiffLayout& layout, const Index* from, const View& image) {
+  std::array<std::uint16_t*, 3> maps{};
+  if (TIFFGetField(file.get(), TIFFTAG_COLORMAP, maps.data(), &maps[1], &maps[2]) == 0) {
+    fail(Category::file, "cannot decode the TIFF: it has no palette");
+  }
+  // Some old programs wrote levels of 8 bits, rather than of 16.
+  const bool is_deep = std::ranges::any_of(maps, [&](const std::uint16_t* map) {
+    return *std::max_element(map, map + (1 << layout.code.bits)) > 255;
+  });
+  const std::span to = samples_of<std::uint8_t>(image);
+  for (std::size_t i = 0; i < to.size(); i += image.format().channels, from += layout.samples) {
+    for (int c = 0; c < 3; ++c) to[i + c] = maps[c][*from] >> (is_deep ? 8 : 0);
+    if (layout.samples > 1) to[i + 3] = from[1] * 255 / ((1 << layout.code.bits) - 1);
+  }
+}
+
+template <class Sample>
+void convert_whole(const TiffFile& file, const TiffLayout& layout, const Sample* from,
+                   const View& image) {
+  if (layout.colours == Colours::palette) return look_up(file, layout, from, image);
+  if (layout.colours == Colours::as_stored) return;
+  const std::span to = samples_of<Sample>(image);
+  const Format format = image.format();
+  const auto light = [white = white_of<Sample>(layout)](Sample ink) {
+    return static_cast<Sample>(white - ink);
+  };
+  for (std::size_t i = 0; i < to.size(); i += format.channels, from += layout.samples) {
+    if (layout.colours == Colours::inverted) {
+      for (int c = 0; c < colours_of(format); ++c) to[i + c] = light(from[c]);
+      continue;
+    }
+    for (int c = 0; c < 3; ++c) to[i + c] = light_through(light(from[c]), light(from[3]));
+    if (format.channels == 4) to[i + 3] = from[4];
+  }
+}
+
+template <class Sample>
+void divide_by_alpha(const TiffLayout& layout, const View& image) {
+  const std::span samples = samples_of<Sample>(image);
+  const int last = image.format().channels - 1;
+  const auto white = white_of<Sample>(layout);
+  for (std::size_t i = 0; i < samples.size(); i += last + 1) {
+    const Sample alpha = samples[i + last];
+    for (int c = 0; c < last && alpha > 0; ++c) {
+      if constexpr (std::is_floating_point_v<Sample>) {
+        samples[i + c] /= alpha;
+      } else {
+        samples[i + c] =
+            std::min<std::uint32_t>(std::uint32_t{samples[i + c]} * white / alpha, white);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void convert_tiff_colours(const TiffFile& file, const TiffLayout& layout, const std::byte* samples,
+                          const View& image) {
+  if (layout.code.type() == Type::u8)
+    convert_whole(file, layout, reinterpret_cast<const std::uint8_t*>(samples), image);
+  if (layout.code.type() == Type::u16)
+    convert_whole(file, layout, reinterpret_cast<const std::uint16_t*>(samples), image);
+  if (!layout.premultiplied) return;
+  if (image.format().type == Type::u8) divide_by_alpha<std::uint8_t>(layout, image);
+  if (image.format().type == Type::u16) divide_by_alpha<std::uint16_t>(layout, image);
+  if (layout.code.kind == SampleCode::Kind::real) divide_by_alpha<float>(layout, image);
+}
+
+void read_tiff_as_rgb(TiffFile& file, const View& image) {
+  const Format& format = image.format();
+  const Memory rgba = allocate_host(4 * format.width * format.height);
+  // Asking for the file's own orientation leaves the rows as they are stored.
+  const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+  file.decode([&] {
+    return TIFFReadRGBAImageOriented(file.get(), format.width, format.height,
+                                     reinterpret_cast<std::uint32_t*>(rgba.get()), orientation,
+                                     1) != 0;
+  });
+  for (std::int64_t i = 0; i < format.width * format.height; ++i)
+    std::copy_n(rgba.get() + 4 * i, 3, image.data() + 3 * i);
+}
+
+}  // namespace pixfuse::io

@@ -1,0 +1,139 @@
+#include "io/tiff_file.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <memory>
+#include <new>
+
+#include "core/fail.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+constexpr std::size_t kMessageBytes = 256;
+constexpr std::string_view kName = "TIFF";
+
+using Message = std::array<char, kMessageBytes>;
+
+Message message_of(const char* format, va_list values) {
+  Message message{};
+  std::vsnprintf(message.data(), message.size(), format, values);
+  return message;
+}
+
+}  // namespace
+
+TiffFile::TiffFile(Source& source) : file_(source.file()), reads_(true), size_(source.size()) {
+  open("rm");
+}
+
+TiffFile::TiffFile(Sink& sink) : file_(sink.file()), reads_(false) { open("w8m"); }
+
+TiffFile::~TiffFile() { TIFFCleanup(tiff_); }
+
+void TiffFile::open(const char* mode) {
+  complaint_.reserve(kMessageBytes);  // so that the handlers, which C calls, cannot throw
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+      TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  if (!options) throw std::bad_alloc();
+  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
+  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
+  tiff_ = TIFFClientOpenExt(
+      kName.data(), mode, this, on_read, on_write, on_seek, [](thandle_t) { return 0; },
+      [](thandle_t self) { return static_cast<TiffFile*>(self)->size_; }, nullptr, nullptr,
+      options.get());
+  if (tiff_ != nullptr && !ran_out_) return;
+  if (tiff_ != nullptr) TIFFCleanup(tiff_);
+  raise();
+}
+
+bool TiffFile::next_directory() {
+  if (TIFFLastDirectory(tiff_) != 0) return false;
+  forget();
+  unnamed_extras_ = false;
+  if (TIFFReadDirectory(tiff_) == 0 || ran_out_) raise();
+  return true;
+}
+
+void TiffFile::go_to_directory(std::uint64_t offset) {
+  forget();
+  unnamed_extras_ = false;
+  if (TIFFSetSubDirectory(tiff_, offset) == 0) raise();
+}
+
+void TiffFile::write_strip(std::uint32_t index, std::span<std::byte> strip) {
+  forget();
+  passes_writes_ = true;
+  const tmsize_t written = TIFFWriteEncodedStrip(tiff_, index, strip.data(), std::ssize(strip));
+  passes_writes_ = false;
+  if (written < 0 || saved_errno_ != 0) raise();
+}
+
+void TiffFile::forget() {
+  complaint_.clear();
+  ran_out_ = false;
+}
+
+void TiffFile::raise() const {
+  errno = saved_errno_;
+  if (saved_errno_ != 0) fail_with_errno();
+  if (ran_out_) fail_truncated();
+  fail(Category::file, reads_ ? "cannot decode the TIFF: " : "cannot encode a TIFF: ",
+       complaint_.empty() ? "it is damaged" : complaint_);
+}
+
+tmsize_t TiffFile::on_read(thandle_t self, void* into, tmsize_t count) {
+  auto& file = *static_cast<TiffFile*>(self);
+  if (!file.reads_) return 0;
+  std::size_t got = 0;
+  if (file.position_ <= file.size_ &&
+      fseeko(file.file_, static_cast<off_t>(file.position_), SEEK_SET) == 0)
+    got = std::fread(into, 1, count, file.file_);
+  if (std::ferror(file.file_) != 0) file.saved_errno_ = errno;
+  if (static_cast<tmsize_t>(got) < count) file.ran_out_ = true;
+  file.position_ += got;
+  return static_cast<tmsize_t>(got);
+}
+
+tmsize_t TiffFile::on_write(thandle_t self, void* bytes, tmsize_t count) {
+  auto& file = *static_cast<TiffFile*>(self);
+  if (file.passes_writes_ && count > 0 && std::fwrite(bytes, count, 1, file.file_) != 1) {
+    file.saved_errno_ = errno;
+    return 0;
+  }
+  file.position_ += count;
+  file.size_ = std::max(file.size_, file.position_);
+  return count;
+}
+
+toff_t TiffFile::on_seek(thandle_t self, toff_t offset, int whence) {
+  auto& file = *static_cast<TiffFile*>(self);
+  file.position_ =
+      offset + (whence == SEEK_SET ? 0 : (whence == SEEK_CUR ? file.position_ : file.size_));
+  return file.position_;
+}
+
+int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
+                       va_list values) {
+  auto& file = *static_cast<TiffFile*>(self);
+  if (file.complaint_.empty()) file.complaint_ = message_of(format, values).data();
+  return 1;
+}
+
+int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
+                         va_list values) {
+  auto& file = *static_cast<TiffFile*>(self);
+  const Message message = message_of(format, values);
+  const auto mentions = [text = std::string_view(message.data())](std::string_view words) {
+    return text.find(words) != text.npos;
+  };
+  if (mentions("Defining non-color channels as ExtraSamples")) file.unnamed_extras_ = true;
+  const bool loses_pixels = mentions("remature") || mentions("Not enough data") ||
+                            mentions("looping") || mentions("bad Huffman") ||
+                            mentions("Improper JPEG strip");
+  if (loses_pixels && file.complaint_.empty()) file.complaint_ = message.data();
+  return 1;
+}
+
+}  // namespace pixfuse::io

@@ -1,0 +1,201 @@
+#include "io/tiff_page.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "core/fail.hpp"
+#include "core/limits.hpp"
+#include "core/numbers.hpp"
+#include "io/probe.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+using Colours = TiffLayout::Colours;
+
+constexpr int kLinearRaw = 34'892;
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... what) {
+  fail(Category::unsupported, "a TIFF with ", what..., " is not supported");
+}
+
+SampleCode code_of(const TiffFile& file) {
+  SampleCode code{.bits = file.tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE, 1)};
+  const int kind = file.tag<std::uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+  if (kind == SAMPLEFORMAT_INT) code.kind = SampleCode::Kind::integer;
+  if (kind == SAMPLEFORMAT_IEEEFP) code.kind = SampleCode::Kind::real;
+  if (kind > SAMPLEFORMAT_VOID) refuse("complex samples");
+  if (!code.is_supported()) refuse("samples of ", code.bits, " bits");
+  return code;
+}
+
+Colours colours_of(TiffFile& file, const TiffLayout& layout) {
+  const bool is_whole = layout.code.type() != Type::f32;
+  const int photometric = file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  if (photometric == PHOTOMETRIC_CFA || photometric == kLinearRaw) fail_foreign("camera raw");
+  if (photometric == PHOTOMETRIC_MINISWHITE && is_whole) return Colours::inverted;
+  if (photometric <= PHOTOMETRIC_RGB && layout.compression != COMPRESSION_OJPEG)
+    return Colours::as_stored;
+  if (photometric == PHOTOMETRIC_PALETTE && is_whole) return Colours::palette;
+  if (photometric == PHOTOMETRIC_SEPARATED && is_whole && layout.code.is_native() &&
+      layout.samples >= 4) {
+    return Colours::inks;
+  }
+  if (photometric == PHOTOMETRIC_YCBCR && layout.compression == COMPRESSION_JPEG &&
+      !layout.in_planes) {
+    TIFFSetField(file.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    return Colours::as_stored;
+  }
+  std::array<char, 1024> why{};
+  if (TIFFRGBAImageOK(file.get(), why.data()) == 0) refuse("colours of kind ", photometric);
+  return Colours::by_libtiff;
+}
+
+/// The most bytes that one compressed byte can stand for, or 0 if there is no useful bound.
+std::int64_t best_ratio(const TiffLayout& layout) {
+  const int subsampling = layout.colours == Colours::by_libtiff ? 3 : 1;
+  switch (layout.compression) {
+    case COMPRESSION_NONE: return subsampling;
+    case COMPRESSION_PACKBITS: return 64 * subsampling;
+    case COMPRESSION_DEFLATE:
+    case COMPRESSION_ADOBE_DEFLATE: return 1032 * subsampling;
+    case COMPRESSION_LZW: return 4096 * subsampling;
+    case COMPRESSION_JPEG:
+    case COMPRESSION_LZMA:
+    case COMPRESSION_ZSTD: return 1 << 16;
+    case COMPRESSION_CCITTRLE:
+    case COMPRESSION_CCITTFAX3:
+    case COMPRESSION_CCITTFAX4: return 8 * layout.block_row_bytes();  // a row costs a bit
+    default: return 0;
+  }
+}
+
+template <class Sample>
+void spread(const std::byte* plane, std::int64_t count, int samples, std::byte* to) {
+  for (std::int64_t i = 0; i < count; ++i)
+    std::memcpy(to + i * samples * sizeof(Sample), plane + i * sizeof(Sample), sizeof(Sample));
+}
+
+/// Reads strips or tiles, and puts their samples among those of the whole image.
+class BlockReader {
+ public:
+  BlockReader(TiffFile& file, const TiffLayout& layout, std::byte* samples)
+      : file_(file), layout_(layout), samples_(samples), size_(sample_bytes(layout.code.type())) {
+    if (layout.tiled || layout.in_planes || !layout.code.is_native())
+      block_ = allocate_host(layout.block_height * layout.block_row_bytes());
+    if (layout.in_planes) plane_row_ = allocate_host(layout.format.width * size_);
+  }
+
+  void read(std::uint32_t index, int plane, std::int64_t x, std::int64_t y) {
+    const std::int64_t width = std::min(layout_.block_width, layout_.format.width - x);
+    const std::int64_t rows = std::min(layout_.block_height, layout_.format.height - y);
+    const std::int64_t pitch = layout_.format.width * layout_.samples * size_;
+    std::byte* to = samples_ + y * pitch + (x * layout_.samples + plane) * size_;
+    const std::int64_t bytes =
+        (layout_.tiled ? layout_.block_height : rows) * layout_.block_row_bytes();
+    file_.decode([&] {
+      const auto read_block = layout_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+      return read_block(file_.get(), index, block_ ? block_.get() : to, bytes) == bytes;
+    });
+    for (std::int64_t row = 0; block_ && row < rows; ++row, to += pitch) {
+      const std::byte* from = block_.get() + row * layout_.block_row_bytes();
+      if (!layout_.in_planes) {
+        unpack_samples(from, layout_.code, width * layout_.samples, to);
+        continue;
+      }
+      unpack_samples(from, layout_.code, width, plane_row_.get());
+      (size_ == 1 ? spread<std::uint8_t> : (size_ == 2 ? spread<std::uint16_t> : spread<float>))(
+          plane_row_.get(), width, layout_.samples, to);
+    }
+  }
+
+ private:
+  TiffFile& file_;
+  const TiffLayout& layout_;
+  std::byte* samples_;
+  std::int64_t size_;  ///< Of an unpacked sample.
+  Memory block_;       ///< Null if blocks go straight into the image.
+  Memory plane_row_;
+};
+
+}  // namespace
+
+TiffLayout::TiffLayout(TiffFile& file)
+    : format{file.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+             file.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
+      samples(file.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)),
+      code(code_of(file)),
+      in_planes(samples > 1 &&
+                file.tag<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE),
+      tiled(TIFFIsTiled(file.get()) != 0),
+      block_width(tiled ? file.tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : format.width),
+      block_height(tiled ? file.tag<std::uint32_t>(TIFFTAG_TILELENGTH)
+                         : std::min<std::int64_t>(file.tag(TIFFTAG_ROWSPERSTRIP, UINT32_MAX),
+                                                  format.height)),
+      compression(file.tag<std::uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE)) {
+  if (TIFFIsCODECConfigured(compression) == 0) refuse("compression ", compression);
+  if (file.tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1) refuse("a volume in one page");
+  if (block_width < 1 || block_height < 1 ||
+      block_width * static_cast<double>(block_height) > 0x1p54) {
+    fail(Category::file, "cannot decode the TIFF: its strips or tiles have an impossible size");
+  }
+  colours = colours_of(file, *this);
+  code.stretches = colours != Colours::palette;
+  if (colours == Colours::by_libtiff) {
+    format.channels = 3;
+    return;
+  }
+  format.type = colours == Colours::palette ? Type::u8 : code.type();
+  format.channels =
+      samples + (colours == Colours::palette ? 2 : (colours == Colours::inks ? -1 : 0));
+  if (format.channels > kMaxChannels) {
+    fail(Category::unsupported, "the TIFF has ", samples, " samples in a pixel, and the most is ",
+         kMaxChannels, "; save its channels as pages");
+  }
+  std::uint16_t count = 0;
+  std::uint16_t* extras = nullptr;
+  if (TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &count, &extras) != 0 && count > 0 &&
+      samples > 1) {
+    // Programs that write a fourth sample and do not name it mean alpha.
+    format.alpha = extras[count - 1] != EXTRASAMPLE_UNSPECIFIED ||
+                   (file.has_unnamed_extras() && count == 1 && format.channels == 4);
+    premultiplied = extras[count - 1] == EXTRASAMPLE_ASSOCALPHA;
+  }
+}
+
+void check_tiff_length(const TiffFile& file, const TiffLayout& layout, std::int64_t file_bytes) {
+  const std::int64_t rows =
+      layout.tiled ? round_up(layout.format.height, layout.block_height) : layout.format.height;
+  const std::int64_t across =
+      ceil_div(layout.format.width, layout.block_width) * (layout.in_planes ? layout.samples : 1);
+  if (const std::int64_t ratio = best_ratio(layout); ratio != 0) {
+    const double bytes =
+        static_cast<double>(rows) * static_cast<double>(across * layout.block_row_bytes());
+    if (bytes / static_cast<double>(ratio) > static_cast<double>(file_bytes)) fail_truncated();
+  }
+  const std::uint32_t blocks = (layout.tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(file.get());
+  const auto size = static_cast<std::uint64_t>(file_bytes);
+  for (std::uint32_t i = 0; i < blocks && layout.compression != COMPRESSION_OJPEG; ++i) {
+    const std::uint64_t start = TIFFGetStrileOffset(file.get(), i);
+    // Many writers overstate a last strip that is not compressed, of which no more is read than
+    // needed.
+    const std::uint64_t bytes =
+        layout.compression == COMPRESSION_NONE ? 1 : TIFFGetStrileByteCount(file.get(), i);
+    if (start == 0 || start > size || bytes > size - start) fail_truncated();
+  }
+}
+
+void read_tiff_samples(TiffFile& file, const TiffLayout& layout, std::byte* samples) {
+  BlockReader reader(file, layout, samples);
+  std::uint32_t index = 0;
+  for (int plane = 0; plane < (layout.in_planes ? layout.samples : 1); ++plane) {
+    for (std::int64_t y = 0; y < layout.format.height; y += layout.block_height) {
+      for (std::int64_t x = 0; x < layout.format.width; x += layout.block_width)
+        reader.read(index++, plane, x, y);
+    }
+  }
+}
+
+}  // namespace pixfuse::io

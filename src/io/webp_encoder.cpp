@@ -1,0 +1,146 @@
+// Writing WebP. libwebp encodes each frame, and the file around them is written here: libwebp's own
+// animation encoder holds all frames in memory, and merges those that are equal.
+#include <webp/encode.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/codec.hpp"
+#include "io/little_endian.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+constexpr int kDefaultQuality = 90;
+constexpr int kDefaultEffort = 6;
+constexpr double kMaxMilliseconds = (1 << 24) - 1;
+
+/// The flags of the chunk VP8X.
+enum Feature : unsigned { kAnimation = 2, kExif = 8, kAlpha = 16, kProfile = 32 };
+
+WebPConfig config_of(const WriteOptions& options) {
+  WebPConfig config;
+  expect(WebPConfigInit(&config) != 0, "the libwebp that pixfuse was built for");
+  const int effort = options.effort.value_or(kDefaultEffort);
+  config.quality = static_cast<float>(options.quality.value_or(kDefaultQuality));
+  config.method = 2 * effort / 3;
+  if (options.lossless) {
+    WebPConfigLosslessPreset(&config, effort);
+    config.exact = 1;  // or the colours under transparent pixels are lost
+  }
+  return config;
+}
+
+/// The chunks that hold one frame's pixels.
+class EncodedFrame {
+ public:
+  EncodedFrame(const ConstView& page, const WebPConfig& config) {
+    const Format& format = page.format();
+    WebPPicture picture;
+    expect(WebPPictureInit(&picture) != 0, "the libwebp that pixfuse was built for");
+    picture.use_argb = 1;
+    picture.width = static_cast<int>(format.width);
+    picture.height = static_cast<int>(format.height);
+    picture.writer = WebPMemoryWrite;
+    picture.custom_ptr = &file_;
+    WebPMemoryWriterInit(&file_);
+    if (WebPPictureAlloc(&picture) != 0) {
+      fill(page, picture);
+      WebPEncode(&config, &picture);
+    }
+    const WebPEncodingError error = picture.error_code;
+    WebPPictureFree(&picture);
+    if (error == VP8_ENC_OK) return;
+    WebPMemoryWriterClear(&file_);
+    if (error < VP8_ENC_ERROR_NULL_PARAMETER) fail(Category::limit, "out of memory for a WebP");
+    fail(Category::unsupported, "the image has too much detail for WebP at this size; lower the ",
+         "quality, or use .jpg or .png");
+  }
+  EncodedFrame(const EncodedFrame&) = delete;
+  EncodedFrame& operator=(const EncodedFrame&) = delete;
+  ~EncodedFrame() { WebPMemoryWriterClear(&file_); }
+
+  [[nodiscard]] std::string_view chunks() const {
+    constexpr std::size_t kRiffBytes = 12;
+    constexpr std::size_t kFeatureChunkBytes = 18;
+    const std::string_view all =
+        as_text(std::as_bytes(std::span(file_.mem, file_.size))).substr(kRiffBytes);
+    return all.substr(all.starts_with("VP8X") ? kFeatureChunkBytes : 0);
+  }
+
+ private:
+  static void fill(const ConstView& page, const WebPPicture& picture) {
+    const Format format = page.format();
+    for (std::int64_t y = 0; y < format.height; ++y) {
+      std::uint32_t* row = picture.argb + y * picture.argb_stride;
+      for (std::int64_t x = 0; x < format.width; ++x) {
+        const auto [r, g, b, a] = rgba_of(page.row(y) + x * format.channels, format);
+        row[x] = std::uint32_t{a} << 24 | r << 16 | g << 8 | b;
+      }
+    }
+  }
+
+  WebPMemoryWriter file_{};
+};
+
+std::string size_bytes(const Format& format) {
+  return little_endian(format.width - 1, 3) + little_endian(format.height - 1, 3);
+}
+
+class WebpEncoder final : public Encoder {
+ public:
+  explicit WebpEncoder(const Output& output)
+      : sink_(output.sink), stack_(output.stack), config_(config_of(output.options)) {}
+
+  void add(const ConstView& page, const Metadata& metadata) override {
+    const EncodedFrame frame(page, config_);
+    if (sink_.size() == 0) begin(page.format(), metadata);
+    if (!animated()) return sink_.write(frame.chunks());
+    constexpr char kReplacesTheCanvas = 2;
+    const auto time = std::llround(std::min(1000 * metadata.duration, kMaxMilliseconds));
+    write_chunk("ANMF", concat(little_endian(0, 6), size_bytes(page.format()),
+                               little_endian(time, 3), kReplacesTheCanvas, frame.chunks()));
+  }
+
+  void finish(const Stack& /*stack*/) override {
+    if (!exif_.empty()) write_chunk("EXIF", as_text(exif_));
+    if (sink_.size() > UINT32_MAX)
+      fail(Category::unsupported, "WebP holds at most 4 GiB; use .tif");
+    sink_.overwrite(4, little_endian(sink_.size() - 8, 4));
+  }
+
+ private:
+  [[nodiscard]] bool animated() const { return stack_.kind == Stack::Kind::animation; }
+
+  void begin(const Format& format, const Metadata& metadata) {
+    exif_ = metadata.exif;
+    sink_.write("RIFFsizeWEBP");
+    const unsigned features = (animated() ? kAnimation : 0U) | (exif_.empty() ? 0U : kExif) |
+                              (format.alpha ? kAlpha : 0U) |
+                              (metadata.profile.empty() ? 0U : kProfile);
+    if (features != 0) write_chunk("VP8X", little_endian(features, 4) + size_bytes(format));
+    if (!metadata.profile.empty()) write_chunk("ICCP", as_text(metadata.profile));
+    if (animated())
+      write_chunk("ANIM",
+                  little_endian(0, 4) + little_endian(std::clamp(stack_.loops, 0, 65'535), 2));
+  }
+
+  void write_chunk(std::string_view name, std::string_view data) {
+    sink_.write(concat(name, little_endian(data.size(), 4)));
+    sink_.write(data);
+    sink_.write(std::string(data.size() % 2, '\0'));
+  }
+
+  Sink& sink_;
+  const Stack& stack_;
+  WebPConfig config_;
+  std::vector<std::byte> exif_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> webp_encoder(const Output& output) {
+  return std::make_unique<WebpEncoder>(output);
+}
+
+}  // namespace pixfuse::io
