@@ -26,10 +26,12 @@ class BmpDecoder final : public Decoder {
     header_bytes_ = little_endian_at(start_, kHeaderSize, 4);
     if (kFileHeaderBytes + header_bytes_ > source.size()) fail_truncated();
     const bool core = header_bytes_ == kCoreHeader;  // its sides have two bytes
-    const std::int64_t height =
-        core ? field(kWidth + 2, 2) : static_cast<std::int32_t>(field(kHeight));
-    format_ = {core ? field(kWidth, 2) : std::int64_t{static_cast<std::int32_t>(field(kWidth))},
-               std::abs(height)};
+    const auto side = [&](Field at, std::int64_t in_core) -> std::int64_t {
+      if (core) return field(in_core, 2);
+      return static_cast<std::int32_t>(field(at));
+    };
+    const std::int64_t height = side(kHeight, kWidth + 2);
+    format_ = {side(kWidth, kWidth), std::abs(height)};
     top_down_ = height < 0;
     depth_ = static_cast<int>(field(core ? kDepth - 4 : kDepth, 2));
     method_ = field(kMethod);

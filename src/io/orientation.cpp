@@ -37,6 +37,20 @@ void copy_run(const std::byte* from, std::int64_t from_step, std::byte* to, std:
     std::memcpy(to, from, kPixel);
 }
 
+/// Fills adjacent pixels of 3 bytes with one move each, whose fourth byte the next overwrites. So
+/// a byte after each source pixel is read.
+void gather_triples(const std::byte* from, std::int64_t from_step, std::byte* to,
+                    std::int64_t to_step, std::int64_t count) {
+  if (to_step < 0) {
+    from += (count - 1) * from_step;
+    to += (count - 1) * to_step;
+    from_step = -from_step;
+  }
+#pragma GCC unroll 4
+  for (std::int64_t i = 1; i < count; ++i, from += from_step, to += 3) std::memcpy(to, from, 4);
+  std::memcpy(to, from, 3);
+}
+
 template <std::int64_t kPixel>
 void place(const ConstView& rows, Course to, bool transposes) {
   const std::int64_t width = rows.format().width;
@@ -56,7 +70,8 @@ void place(const ConstView& rows, Course to, bool transposes) {
       std::byte* run = to.origin + x * to.across + y * to.down;
       for (std::int64_t i = 0; x + kAhead < width && i < count; i += 64 / kPixel)
         __builtin_prefetch(run + kAhead * to.across + i * to.down, 1);
-      copy_run<kPixel>(rows.row(y) + x * kPixel, rows.pitch(), run, to.down, count);
+      const auto fill = kPixel == 3 && x + 1 < width ? gather_triples : copy_run<kPixel>;
+      fill(rows.row(y) + x * kPixel, rows.pitch(), run, to.down, count);
     }
   }
 }

@@ -11,7 +11,8 @@ class EveryFormat : public ::testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Io, EveryFormat, ::testing::Values("jpg", "png", "tif", "webp", "bmp", "pnm", "npy"));
+INSTANTIATE_TEST_SUITE_P(Io, EveryFormat,
+                         ::testing::Values("jpg", "png", "tif", "webp", "bmp", "pnm", "npy"));
 
 TEST_P(EveryFormat, NoticesTruncationAtAnyByte) {
   const std::string file = small_file();
@@ -45,7 +46,8 @@ TEST_P(EveryFormat, KeepsToThePixelLimit) {
 }
 
 TEST_P(EveryFormat, KeepsToTheMemoryLimit) {
-  EXPECT_THAT(decoding_refusal(Category::limit, small_file(), {.max_memory = 600}), HasSubstr("--max-memory"));
+  EXPECT_THAT(decoding_refusal(Category::limit, small_file(), {.max_memory = 600}),
+              HasSubstr("--max-memory"));
 }
 
 TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
@@ -54,7 +56,8 @@ TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
   };
   const std::string extension = GetParam();
   const bool is_array = extension == "npy";
-  EXPECT_THAT(writing({2, 2, 1, Type::f32}), HasSubstr(is_array || extension == "tif" ? "no error" : "f32"));
+  EXPECT_THAT(writing({2, 2, 1, Type::f32}),
+              HasSubstr(is_array || extension == "tif" ? "no error" : "f32"));
   EXPECT_THAT(writing({2, 2, 1, Type::bf16}), HasSubstr("bf16"));
   EXPECT_THAT(writing({.width = 2, .height = 2, .channels = 3, .planar = true}),
               HasSubstr(is_array ? "no error" : "'planar'"));
@@ -99,9 +102,11 @@ TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
 TEST(OtherContent, IsNamed) {
   using namespace std::string_view_literals;
   EXPECT_THAT(decoding_refusal(Category::unsupported, "IIU\0abcd"sv), HasSubstr("camera raw"));
-  EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234AVI LIST"), HasSubstr("video (AVI)"));
+  EXPECT_THAT(decoding_refusal(Category::unsupported, "RIFF1234AVI LIST"),
+              HasSubstr("video (AVI)"));
   EXPECT_THAT(decoding_refusal(Category::unsupported, "1234ftypheic"), HasSubstr("HEIC"));
-  EXPECT_EQ(decoding_refusal(Category::file, "hi"), "this is not a JPEG, PNG, TIFF, WebP, BMP, PNM or NPY file");
+  EXPECT_EQ(decoding_refusal(Category::file, "hi"),
+            "this is not a JPEG, PNG, TIFF, WebP, BMP, PNM or NPY file");
   EXPECT_EQ(decoding_refusal(Category::file, {}), "the file is empty");
 }
 

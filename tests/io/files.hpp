@@ -67,8 +67,11 @@ inline std::string decoding_refusal(Category category, std::string_view bytes,
 /// EXIF data that holds only an orientation.
 inline std::string exif_with(char orientation, bool big_endian) {
   using namespace std::string_literals;
-  return big_endian ? "MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0"s + orientation + std::string(6, '\0')
-                    : "II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0"s + orientation + std::string(7, '\0');
+  std::string exif = big_endian ? "MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0"s
+                                : "II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0"s;
+  exif.push_back(orientation);
+  exif.resize(26);
+  return exif;
 }
 
 }  // namespace pixfuse::test

@@ -44,8 +44,10 @@ TEST(Png, FindsAnOrientationThatFollowsThePixels) {
 }
 
 TEST(Png, RefusesMoreThanItsDataCouldHold) {
-  EXPECT_THAT(decoding_refusal(Category::file, with_header(90'000, 90'000, 8, 2)), HasSubstr("truncated"));
-  EXPECT_THAT(decoding_refusal(Category::file, with_chunk("acTL", big_endian(2) + big_endian(0))), HasSubstr("announces 2 frames"));
+  EXPECT_THAT(decoding_refusal(Category::file, with_header(90'000, 90'000, 8, 2)),
+              HasSubstr("truncated"));
+  EXPECT_THAT(decoding_refusal(Category::file, with_chunk("acTL", big_endian(2) + big_endian(0))),
+              HasSubstr("announces 2 frames"));
 }
 
 TEST(Png, KeepsAlphaAtBothDepths) {

@@ -13,8 +13,8 @@ Image = import_peer("PIL.Image")
 ImageCms = import_peer("PIL.ImageCms")
 ImageSequence = import_peer("PIL.ImageSequence")
 cv2 = import_peer("cv2")
-tifffile = import_peer("tifffile")
-import_peer("imagecodecs")
+tifffile = pytest.importorskip("tifffile")
+pytest.importorskip("imagecodecs")
 
 
 def ours(path):
@@ -24,6 +24,12 @@ def ours(path):
 
 def convert(source, target, *options, pipeline=""):
     return pixfuse("run", pipeline, source, "-o", target, *options)
+
+
+def twin_of(path, *misread):
+    """For a BMP that a peer misreads or refuses, the suite's plain file of the same picture."""
+    twins = {"pal4rle": "pal4", "rgb32bf": "rgb24"}
+    return path.with_stem(twins[path.stem]) if path.stem in misread else path
 
 
 def pillow_frames(path, mode):
@@ -67,14 +73,16 @@ def test_public_files_against_pillow(pattern):
     for path in public_files(pattern):
         image = ours(path)
         mode = "L" if image.ndim == 2 else {3: "RGB", 4: "RGBA"}[image.shape[-1]]
-        assert_array_equal(image, pillow_frames(path, mode), err_msg=str(path))
+        assert_array_equal(
+            image, pillow_frames(twin_of(path, "pal4rle", "rgb32bf"), mode), err_msg=str(path)
+        )
 
 
 def test_public_files_against_opencv():
-    patterns = ["jpeg/[co]*/*", "photos/*", "documents/*", "focus/*/*.[jp][pn]g", "bmp/[pr]*"]
+    patterns = ["jpeg/[co]*/*", "photos/*", "documents/*", "focus/*/*.[jp][pn]g", "bmp/*"]
     for path in (path for pattern in patterns for path in public_files(pattern)):
         image = np.atleast_3d(ours(path))[..., :3].astype(int)
-        difference = np.abs(image - cv2.imread(str(path))[..., ::-1]).max()
+        difference = np.abs(image - cv2.imread(str(twin_of(path, "rgb32bf")))[..., ::-1]).max()
         assert difference <= (7 if "rgb16" in path.name else 0), path  # it shifts 5 bits to 8
 
 

@@ -1,0 +1,197 @@
+#include "io/gpu_jpeg.hpp"
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cuda/driver/driver_gpu.hpp"
+#include "cuda/library_folders.hpp"
+#include "cuda/shared_library.hpp"
+#include "io/codec.hpp"
+#include "io/nvjpeg_api.hpp"
+#include "io/png_chunks.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+using nvjpeg::kSuccess;
+
+/// nvJPEG keeps memory for its largest batch, and gains nothing beyond about this size.
+constexpr std::size_t kLargestBatch = 128;
+
+cuda::SharedLibrary find_library() {
+  if (const char* named = std::getenv("PIXFUSE_NVJPEG"); named != nullptr && *named != '\0') {
+    cuda::SharedLibrary library(named);
+    if (!library.is_open()) fail(Category::device, "PIXFUSE_NVJPEG cannot be opened: ", dlerror());
+    return library;
+  }
+  int version = 0;
+  cuda::check(cuda::driver().driver_version(&version), "give its version");
+  const int newest = version < 13'000 ? 12 : 13;
+  for (int major = newest; major >= 12; --major) {
+    for (const std::string& folder : cuda::library_folders("nvjpeg")) {
+      cuda::SharedLibrary library(concat(folder, "libnvjpeg.so.", major));
+      if (library.is_open()) return library;
+    }
+  }
+  fail(Category::device, "nvJPEG (libnvjpeg.so.", newest,
+       "), which decodes on the GPU, was not found. Install the CUDA toolkit; or run 'pip install ",
+       newest == 12 ? "nvidia-nvjpeg-cu12" : "nvidia-nvjpeg==13.*",
+       "' and set PIXFUSE_NVJPEG to the path of the library; or decode on the CPU");
+}
+
+const unsigned char* bytes_of(const GpuJpeg& job) {
+  return reinterpret_cast<const unsigned char*>(job.file.data());
+}
+
+/// nvJPEG's state for one GPU, which serves a batch at a time. It is never destroyed, so exiting
+/// makes no CUDA call.
+class GpuDecoder {
+ public:
+  static GpuDecoder& get(int index) {
+    static auto& mutex = *new std::mutex;
+    static auto& decoders = *new std::map<int, GpuDecoder*>;
+    cuda::DriverGpu& gpu = cuda::DriverGpu::get(index);  // refuses a forked child before any lock
+    const std::lock_guard lock(mutex);
+    if (!decoders.contains(index)) decoders.emplace(index, new GpuDecoder(gpu, index));
+    return *decoders.at(index);
+  }
+
+  void decode(std::span<GpuJpeg* const> jobs) {
+    const std::lock_guard lock(mutex_);
+    in_context([&] {
+      for (const int channels : {3, 1}) {  // a batch has one kind of output
+        std::vector<GpuJpeg*> batch;
+        for (GpuJpeg* job : jobs) {
+          if (job->stored.format().channels == channels && takes(*job)) batch.push_back(job);
+        }
+        for (std::size_t first = 0; first < batch.size(); first += kLargestBatch)
+          decode_batch(
+              std::span(batch).subspan(first, std::min(kLargestBatch, batch.size() - first)));
+      }
+    });
+  }
+
+ private:
+  GpuDecoder(cuda::DriverGpu& gpu, int index) : gpu_(gpu) {
+    int device = 0;
+    cuda::check(cuda::driver().device_get(&device, index), "find the GPU");
+    cuda::check(cuda::driver().primary_context_retain(&context_, device), "open the GPU");
+    const cuda::SharedLibrary library = find_library();
+    nvjpeg::bind_all(library, api_);
+    nvjpeg::Status status = kSuccess;
+    in_context([&] {
+      for (const int backend : {nvjpeg::kHardwareBackend, nvjpeg::kHybridBackend}) {
+        status = api_.create(backend, nullptr, nullptr, nvjpeg::kSmoothChroma, &library_);
+        if (status == kSuccess) break;
+      }
+      if (status == kSuccess) status = api_.create_state(library_, &state_);
+      if (status == kSuccess) status = api_.create_header(library_, &header_);
+    });
+    if (status != kSuccess) {
+      fail(Category::device, "nvJPEG could not start (status ", status, "); decode on the CPU");
+    }
+  }
+
+  /// nvJPEG works in the thread's current context, which is left as it was found.
+  template <class Work>
+  void in_context(Work work) {
+    cuda::check(cuda::driver().context_push(context_), "enter the GPU's context");
+    cuda::Handle popped = nullptr;
+    const std::unique_ptr<cuda::Handle, cuda::Status (*)(cuda::Handle*)> pop(
+        &popped, cuda::driver().context_pop);
+    work();
+  }
+
+  bool takes(const GpuJpeg& job) {
+    int refuses = 1;
+    return api_.parse_header(library_, bytes_of(job), job.file.size(), header_) == kSuccess &&
+           api_.batch_refuses(library_, header_, &refuses) == kSuccess && refuses == 0;
+  }
+
+  void decode_batch(std::span<GpuJpeg* const> batch) {
+    std::vector<const unsigned char*> files;
+    std::vector<std::size_t> sizes;
+    std::vector<nvjpeg::Planes> images;
+    for (const GpuJpeg* job : batch) {
+      files.push_back(bytes_of(*job));
+      sizes.push_back(job->file.size());
+      images.push_back({{job->stored.data()}, {static_cast<std::size_t>(job->stored.pitch())}});
+    }
+    const bool is_gray = batch.front()->stored.format().channels == 1;
+    const std::pair shape(static_cast<int>(batch.size()),
+                          is_gray ? nvjpeg::kGrayOutput : nvjpeg::kRgbOutput);
+    const bool done = (shape == begun_ || api_.begin_batch(library_, state_, shape.first, 1,
+                                                           shape.second) == kSuccess) &&
+                      api_.decode_batch(library_, state_, files.data(), sizes.data(), images.data(),
+                                        nullptr) == kSuccess;
+    begun_ = done ? shape : std::pair(0, 0);  // beginning anew is what clears a failed batch
+    gpu_.synchronize(nullptr);
+    for (GpuJpeg* job : batch) job->decoded = done;
+  }
+
+  cuda::DriverGpu& gpu_;
+  cuda::Handle context_ = nullptr;
+  nvjpeg::Api api_{};
+  std::mutex mutex_;
+  nvjpeg::Handle library_ = nullptr;
+  nvjpeg::Handle state_ = nullptr;
+  nvjpeg::Handle header_ = nullptr;
+  std::pair<int, int> begun_;  ///< The number of images and the output that `state_` is ready for.
+};
+
+/// In a scan, FF stands before 00, a restart marker or another FF. Anything else ends it.
+bool scan_ends_the_image(std::string_view scan) {
+  for (std::size_t at = scan.find('\xFF'); at != scan.npos && at + 1 < scan.size();
+       at = scan.find('\xFF', at + 1)) {
+    const auto next = static_cast<std::uint8_t>(scan[at + 1]);
+    if (next != 0 && next != 0xFF && (next < 0xD0 || next > 0xD7)) return next == 0xD9;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool suits_gpu(std::span<const std::byte> file) {
+  const std::string_view bytes = as_text(file);
+  char components = 0;
+  // A segment is FF, its kind, its length (2 bytes, which count themselves), and its data.
+  for (std::size_t at = 2; at + 4 <= bytes.size() && bytes[at] == '\xFF';) {
+    const char kind = bytes[at + 1];
+    const std::size_t length = big_endian_at(bytes, at + 2, 2);
+    if (length < 2 || at + 2 + length > bytes.size()) return false;
+    const std::string_view data = bytes.substr(at + 4, length - 2);
+    at += 2 + length;
+    if (kind == '\xC0' && data.size() > 6 && data[6] != 'R') components = data[5];
+    const bool says_rgb =
+        kind == '\xEE' && data.size() > 11 && data.starts_with("Adobe") && data[11] == 0;
+    if (says_rgb) return false;
+    if (kind == '\xDA') {
+      return (components == 1 || components == 3) && data.starts_with(components) &&
+             scan_ends_the_image(bytes.substr(at));
+    }
+  }
+  return false;
+}
+
+void decode_on_gpu(Device device, std::span<GpuJpeg* const> jobs) {
+  GpuDecoder::get(device.index()).decode(jobs);
+}
+
+const Pipeline& upright_steps(int orientation) {
+  static const auto& steps = *new std::array{
+      Pipeline(),
+      Pipeline::parse("flip horizontal"),
+      Pipeline::parse("rotate 180"),
+      Pipeline::parse("flip vertical"),
+      Pipeline::parse("rotate 90 | flip horizontal"),
+      Pipeline::parse("rotate 90"),
+      Pipeline::parse("rotate 90 | flip vertical"),
+      Pipeline::parse("rotate 270"),
+  };
+  return steps.at(orientation - 1);
+}
+
+}  // namespace pixfuse::io
