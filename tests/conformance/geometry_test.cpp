@@ -1,5 +1,6 @@
 // The geometry steps on every type, against the reference.
 #include "conformance/families.hpp"
+#include "core/fail.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -10,6 +11,17 @@ TEST_P(Geometry, Shrinking) {
   check({"resize scale=0.5", "resize scale=0.37 filter=cubic", "resize scale=0.3 filter=lanczos",
          "resize scale=0.7 filter=area"},
         kEachType);
+}
+
+TEST_P(Geometry, Halving) {
+  for (const int width : {2, 62, 300}) {
+    check_at(
+        width, 14,
+        {"resize scale=0.5 filter=area", "invert | resize scale=0.5 antialias=false | crop 1x3",
+         concat("resize ", width, "x7 filter=area"),
+         concat("resize ", width / 2, "x9 filter=area")},
+        {{1}, {2}, {3}, {4}, {1, Type::u16}, {2, Type::u16}, kWithAlpha[0]});
+  }
 }
 
 TEST_P(Geometry, Enlarging) {

@@ -45,6 +45,12 @@ struct Blend {
 };
 
 template <class T>
+bool is_mean_of_two(std::span<const std::int32_t> weights) {
+  constexpr std::int32_t kHalf = 1 << (scalar::kWeightBits<T> - 1);
+  return weights.size() == 2 && weights[0] == kHalf && weights[1] == kHalf;
+}
+
+template <class T>
 struct ResampleKernels {
   /// `bundle[i * kBundle + r] = rows[r][i]`, and back.
   void (*bundle)(const T* const* rows, T* bundle, Index count);
@@ -58,6 +64,10 @@ struct ResampleKernels {
   /// The second of each weighs colours by alpha.
   std::array<Along, 2> along;
   std::array<Down, 2> down;
+
+  /// Along one row, for blends that are each the mean of the next two pixels. By the number of
+  /// channels; null where there is none.
+  std::array<void (*)(const T* in, T* out, Index pixels), 5> halve = {};
 };
 
 /// Where a run of a warp's pixels lies in the source.

@@ -161,10 +161,42 @@ void along(std::span<const Blend> blends, const T* in, Index origin, int channel
   loop(blends, in, origin, pixel, out);
 }
 
+/// `Pixel` is an unsigned type of a pixel's size.
+template <class T, class Pixel>
+void halve(const T* in, T* out, Index pixels) {
+  constexpr int kChannels = sizeof(Pixel) / sizeof(T);
+  const Tag<Pixel> whole;
+  const Index count = pixels * kChannels;
+  Index i = 0;
+  for (; i + kLanes<T> <= count; i += kLanes<T>) {
+    look_ahead(in + 2 * i);
+    look_ahead(in + 2 * i + kLanes<T>);
+    const auto low = hn::BitCast(whole, load<T>(in + 2 * i));
+    const auto high = hn::BitCast(whole, load<T>(in + 2 * i + kLanes<T>));
+    store(hn::AverageRound(hn::BitCast(Tag<T>(), hn::ConcatEven(whole, high, low)),
+                           hn::BitCast(Tag<T>(), hn::ConcatOdd(whole, high, low))),
+          out + i);
+  }
+  for (; i < count; ++i) {
+    const T* first = in + 2 * i - i % kChannels;
+    out[i] = static_cast<T>((first[0] + first[kChannels] + 1) / 2);
+  }
+}
+
 template <class T>
 void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Index pixels) {
   constexpr Index kStep = 4 * kLanes<Lane<T>>;
   const Index count = pixels * channels;
+  if constexpr (!scalar::kIsReal<T>) {
+    if (is_mean_of_two<T>({weights, rows.size()}) && count >= kLanes<T>) {
+      for (Index next = 0; next < count; next += kLanes<T>) {
+        const Index i = std::min(next, count - kLanes<T>);
+        look_ahead(out + i);
+        store(hn::AverageRound(load<T>(rows[0] + i), load<T>(rows[1] + i)), out + i);
+      }
+      return;
+    }
+  }
   const Index last = std::max<Index>(count - kStep, 0);
   for (Index next = 0; next < count; next += kStep) {
     const Index i = std::min(next, last);
@@ -227,6 +259,11 @@ void add_resampling(Kernels& all) {
   kernels.unbundle = unbundle<T>;
   kernels.along[0] = along<T>;
   kernels.down[0] = down<T>;
+  if constexpr (sizeof(T) == 1) {
+    kernels.halve = {nullptr, halve<T, u8>, halve<T, u16>, nullptr, halve<T, std::uint32_t>};
+  } else if constexpr (sizeof(T) == 2) {
+    kernels.halve = {nullptr, halve<T, u16>, halve<T, std::uint32_t>};
+  }
 }
 
 }  // namespace

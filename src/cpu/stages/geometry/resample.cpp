@@ -85,6 +85,7 @@ class ResampleStage final : public Stage {
     ring_.reserve(depth + kBundle, samples());
     if (resample_.x.size == resample_.x.source) return;
     input_rows_.reserve(kBundle, source_.columns.size() * channels_);
+    halves_ = can_halve();
     input_bundle_.reserve(kBundle * source_.columns.size() * channels_);
     result_bundle_.reserve(kBundle * samples());
   }
@@ -93,7 +94,7 @@ class ResampleStage final : public Stage {
     const Blend& blend = blends_.y.of({y, y + 1}).front();
     const Index first = blend.first - source_.rows.begin;
     while (next_ < first + std::ssize(blend.weights)) {
-      resample_.x.size == resample_.x.source ? take_row() : take_bundle();
+      resample_.x.size == resample_.x.source || halves_ ? take_row() : take_bundle();
     }
     if (resample_.y.size == resample_.y.source) {
       std::memcpy(out, rows_[first], samples() * sizeof(T));
@@ -113,9 +114,20 @@ class ResampleStage final : public Stage {
     return row_of<T>(input_->produce(source_.rows.begin + next_++, bytes_at(room)));
   }
 
+  [[nodiscard]] bool can_halve() const {
+    Index next = source_.columns.begin;
+    return !resample_.weigh_alpha && kernels_.halve[channels_] != nullptr &&
+           std::ranges::all_of(blends_.x.of(columns_), [&](const Blend& blend) {
+             return blend.first == std::exchange(next, next + 2) &&
+                    is_mean_of_two<T>(blend.weights);
+           });
+  }
+
   void take_row() {
-    const T* row = next_needed_row(ring_.advance());
-    rows_[next_ - 1] = row;
+    T* room = ring_.advance();
+    const T* row = next_needed_row(halves_ ? input_rows_.at(0) : room);
+    if (halves_) kernels_.halve[channels_](row, room, columns_.size());
+    rows_[next_ - 1] = halves_ ? room : row;
   }
 
   /// The last bundle makes up its number with copies.
@@ -141,6 +153,7 @@ class ResampleStage final : public Stage {
   const Blends& blends_;
   Span columns_;
   Region source_;
+  bool halves_ = false;
   // These three count rows from the first of the source region.
   std::vector<bool> needed_;
   std::vector<const T*> rows_;  ///< Resampled along; only the latest are still there.
