@@ -15,26 +15,30 @@ inline constexpr std::int64_t kOs2Header = 64;
 inline constexpr std::int64_t kProfileHeader = 124;
 
 /// Where fields lie in the file. Each has 4 bytes, apart from the planes and the depth.
-enum Field : unsigned {
-  kFileSize = 2,
-  kPixelsAt = 10,
-  kHeaderSize = 14,
-  kWidth = 18,
-  kHeight = 22,
-  kPlanes = 26,
-  kDepth = 28,
-  kMethod = 30,
-  kPixelBytes = 34,
-  kPerMetre = 38,
-  kColoursUsed = 46,
-  kMasks = 54,
-  kColourSpace = 70,
-  kIntent = 122,
-  kProfileAt = 126,
-  kProfileBytes = 130,
-};
+using Field = unsigned;
+inline constexpr Field kFileSize = 2;
+inline constexpr Field kPixelsAt = 10;
+inline constexpr Field kHeaderSize = 14;
+inline constexpr Field kWidth = 18;
+inline constexpr Field kHeight = 22;
+inline constexpr Field kPlanes = 26;
+inline constexpr Field kDepth = 28;
+inline constexpr Field kMethod = 30;
+inline constexpr Field kPixelBytes = 34;
+inline constexpr Field kPerMetre = 38;
+inline constexpr Field kColoursUsed = 46;
+inline constexpr Field kMasks = 54;
+inline constexpr Field kColourSpace = 70;
+inline constexpr Field kIntent = 122;
+inline constexpr Field kProfileAt = 126;
+inline constexpr Field kProfileBytes = 130;
 
-enum Method : unsigned { kPlain = 0, kRuns8 = 1, kRuns4 = 2, kMasked = 3, kMaskedWithAlpha = 6 };
+using Method = unsigned;
+inline constexpr Method kPlain = 0;
+inline constexpr Method kRuns8 = 1;
+inline constexpr Method kRuns4 = 2;
+inline constexpr Method kMasked = 3;
+inline constexpr Method kMaskedWithAlpha = 6;
 
 inline constexpr std::uint32_t kEmbeddedProfile = 0x4D424544;  // "MBED"
 inline constexpr std::uint32_t kSrgb = 0x73524742;             // "sRGB"

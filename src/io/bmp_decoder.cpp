@@ -11,7 +11,7 @@
 namespace pixfuse::io {
 namespace {
 
-using namespace bmp;  // NOLINT(google-build-using-namespace): this file is what they are for
+using namespace bmp;
 
 template <class... Parts>
 [[noreturn]] void fail_damaged(const Parts&... cause) {

@@ -6,7 +6,7 @@
 namespace pixfuse::io {
 namespace {
 
-using namespace bmp;  // NOLINT(google-build-using-namespace): this file is what they are for
+using namespace bmp;
 
 /// All that comes before the pixels. The oldest header that will do is the most widely read.
 std::string headers(const Format& format, int depth, const Metadata& metadata) {

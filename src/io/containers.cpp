@@ -9,7 +9,7 @@ namespace pixfuse {
 namespace io {
 namespace {
 
-using enum Container::Trait;
+using namespace trait;
 
 constexpr unsigned kJpeg = kColour | kProfile | kExif | kQuality | kSubsampling;
 constexpr unsigned kPicture = kColour | kAlpha | kProfile | kLossless;

@@ -12,37 +12,40 @@
 
 namespace pixfuse::io {
 
-struct Container {
-  enum Trait : unsigned {
-    // What it holds, beyond one page of 8-bit gray.
-    kColour = 1U << 0,
-    kAlpha = 1U << 1,
-    kAnyChannels = 1U << 2,  ///< 2 or 4, of which none is alpha.
-    kBilevel = 1U << 3,
-    kDeep = 1U << 4,
-    kFloat = 1U << 5,
-    kArray = 1U << 6,  ///< Planar images, and `f16`.
-    kPages = 1U << 7,
-    kMixedPages = 1U << 8,
-    kAnimation = 1U << 9,
-    kProfile = 1U << 10,
-    kExif = 1U << 11,
-    // The options that it has a use for.
-    kQuality = 1U << 12,
-    kSubsampling = 1U << 13,
-    kEffort = 1U << 14,
-    kLossless = 1U << 15,
-  };
+namespace trait {
 
+using Trait = unsigned;
+// What it holds, beyond one page of 8-bit gray.
+inline constexpr Trait kColour = 1U << 0;
+inline constexpr Trait kAlpha = 1U << 1;
+inline constexpr Trait kAnyChannels = 1U << 2;  ///< 2 or 4, of which none is alpha.
+inline constexpr Trait kBilevel = 1U << 3;
+inline constexpr Trait kDeep = 1U << 4;
+inline constexpr Trait kFloat = 1U << 5;
+inline constexpr Trait kArray = 1U << 6;  ///< Planar images, and `f16`.
+inline constexpr Trait kPages = 1U << 7;
+inline constexpr Trait kMixedPages = 1U << 8;
+inline constexpr Trait kAnimation = 1U << 9;
+inline constexpr Trait kProfile = 1U << 10;
+inline constexpr Trait kExif = 1U << 11;
+// The options that it has a use for.
+inline constexpr Trait kQuality = 1U << 12;
+inline constexpr Trait kSubsampling = 1U << 13;
+inline constexpr Trait kEffort = 1U << 14;
+inline constexpr Trait kLossless = 1U << 15;
+
+}  // namespace trait
+
+struct Container {
   std::string_view extension;
   std::string_view name;
   OpenEncoder* open;
   unsigned traits;
   std::int64_t max_side = kMaxSide;
 
-  [[nodiscard]] bool has(Trait trait) const { return (traits & trait) != 0; }
+  [[nodiscard]] bool has(trait::Trait wanted) const { return (traits & wanted) != 0; }
   [[nodiscard]] bool holds_pages(Stack::Kind kind) const {
-    return has(kPages) || (has(kAnimation) && kind == Stack::Kind::animation);
+    return has(trait::kPages) || (has(trait::kAnimation) && kind == Stack::Kind::animation);
   }
 };
 

@@ -12,19 +12,18 @@
 namespace pixfuse::io {
 namespace {
 
-enum Tag : std::size_t {
-  kWidth = 0x0100,
-  kHeight = 0x0101,
-  kOrientation = 0x0112,
-  kXResolution = 0x011A,
-  kYResolution = 0x011B,
-  kResolutionUnit = 0x0128,
-  kThumbnail = 0x0201,
-  kThumbnailBytes = 0x0202,
-  kCameraDirectory = 0x8769,
-  kPixelWidth = 0xA002,
-  kPixelHeight = 0xA003,
-};
+using Tag = std::size_t;
+constexpr Tag kWidth = 0x0100;
+constexpr Tag kHeight = 0x0101;
+constexpr Tag kOrientation = 0x0112;
+constexpr Tag kXResolution = 0x011A;
+constexpr Tag kYResolution = 0x011B;
+constexpr Tag kResolutionUnit = 0x0128;
+constexpr Tag kThumbnail = 0x0201;
+constexpr Tag kThumbnailBytes = 0x0202;
+constexpr Tag kCameraDirectory = 0x8769;
+constexpr Tag kPixelWidth = 0xA002;
+constexpr Tag kPixelHeight = 0xA003;
 constexpr std::size_t kLongType = 4;
 constexpr std::size_t kEntryBytes = 12;
 

@@ -54,7 +54,7 @@ struct BlockSource : jpeg_source_mgr {
     return TRUE;
   }
 
-  static void skip(j_decompress_ptr jpeg, long count) {  // NOLINT(google-runtime-int): libjpeg's
+  static void skip(j_decompress_ptr jpeg, long count) {
     auto left = static_cast<std::size_t>(std::max(count, 0L));
     for (; left > jpeg->src->bytes_in_buffer; fill(jpeg)) left -= jpeg->src->bytes_in_buffer;
     jpeg->src->next_input_byte += left;

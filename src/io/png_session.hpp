@@ -17,7 +17,7 @@ struct PngSession {
       : mode(mode),
         trap(mode == Mode::read ? "cannot decode the PNG" : "cannot encode a PNG", file),
         png((mode == Mode::read ? png_create_read_struct : png_create_write_struct)(
-            PNG_LIBPNG_VER_STRING, &trap, on_error, ignore_warning)),
+            PNG_LIBPNG_VER_STRING, &trap, on_error, on_warning)),
         info(png_create_info_struct(png)) {
     if (info == nullptr) {
       release();
@@ -44,8 +44,10 @@ struct PngSession {
         ->spring(ran_out ? "the file is truncated" : message);
   }
 
-  /// libpng warns about ancillary chunks.
-  static void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+  /// Most are about ancillary chunks. But only a warning says what is wrong with a header.
+  static void on_warning(png_structp png, png_const_charp message) {
+    if (std::strstr(message, " in IHDR") != nullptr) on_error(png, message);
+  }
 
   Mode mode;
   ErrorTrap trap;

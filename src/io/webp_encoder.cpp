@@ -16,7 +16,11 @@ constexpr int kDefaultEffort = 6;
 constexpr double kMaxMilliseconds = (1 << 24) - 1;
 
 /// The flags of the chunk VP8X.
-enum Feature : unsigned { kAnimation = 2, kExif = 8, kAlpha = 16, kProfile = 32 };
+using Feature = unsigned;
+constexpr Feature kAnimation = 2;
+constexpr Feature kExif = 8;
+constexpr Feature kAlpha = 16;
+constexpr Feature kProfile = 32;
 
 WebPConfig config_of(const WriteOptions& options) {
   WebPConfig config;

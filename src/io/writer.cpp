@@ -109,11 +109,11 @@ struct Writer::State {
 
   Metadata fitted(Metadata metadata, const Format& stored) {
     if (!io::profile_suits(metadata.profile, stored)) metadata.profile.clear();
-    if (!metadata.profile.empty() && !container->has(Container::kProfile) &&
-        !container->has(Container::kArray)) {
+    if (!metadata.profile.empty() && !container->has(io::trait::kProfile) &&
+        !container->has(io::trait::kArray)) {
       note("the colour profile was left out, since ", container->name, " holds none");
     }
-    if (!metadata.exif.empty() && !container->has(Container::kExif)) {
+    if (!metadata.exif.empty() && !container->has(io::trait::kExif)) {
       note("EXIF was left out, since it is not written to ", container->name);
     }
     if (const auto given = metadata.resolution)
@@ -128,7 +128,7 @@ struct Writer::State {
     io::check_pages(*container, stack.kind, pages + image.frames());
     const Format stored = io::stored_format(*container, options, image.format());
     if (pages == 0) first = stored;
-    if (stored != first && !container->has(Container::kMixedPages)) {
+    if (stored != first && !container->has(io::trait::kMixedPages)) {
       fail(Category::unsupported, container->name, " holds pages of one format, but page ", pages,
            " is ", to_string(stored), " and page 0 is ", to_string(first), "; use .tif");
     }

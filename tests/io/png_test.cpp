@@ -74,6 +74,11 @@ TEST(Png, SkipsUnknownChunksOnlyIfTheyAreAncillary) {
   EXPECT_THAT(decoding_refusal(Category::file, with_chunk("AbCd", "")), HasSubstr("critical"));
 }
 
+TEST(Png, NamesWhatIsWrongWithAHeader) {
+  EXPECT_THAT(decoding_refusal(Category::file, with_header(9, 9, 3, 0)), HasSubstr("bit depth"));
+  EXPECT_THAT(decoding_refusal(Category::file, with_header(9, 9, 8, 1)), HasSubstr("color type"));
+}
+
 TEST(Png, FailsWhenRowsAreMissing) {
   EXPECT_THAT(decoding_refusal(Category::file, with_header(9, 10, 8, 0)),
               HasSubstr("Not enough image data"));

@@ -11,6 +11,7 @@ from program import noise, pixfuse, public_files, refusal
 
 Image = import_peer("PIL.Image")
 ImageCms = import_peer("PIL.ImageCms")
+ImageOps = import_peer("PIL.ImageOps")
 ImageSequence = import_peer("PIL.ImageSequence")
 cv2 = import_peer("cv2")
 tifffile = pytest.importorskip("tifffile")
@@ -182,3 +183,31 @@ def test_a_raw_files_preview_does_not_pass_for_the_photo():
     dng_version = (50706, "B", 4, (1, 4, 0, 0))
     tifffile.imwrite("a.dng", noise(8, 8, 3), extratags=[dng_version])
     assert "camera raw" in refusal("run", "", "a.dng", "-o", "a.png", status=1)
+
+
+def test_ome_pages_stored_out_of_order_come_in_order():
+    stack, directories = noise(3, 9, 11), [2, 0, 1]
+    places = "".join(f'<TiffData IFD="{d}" FirstZ="{z}"/>' for z, d in enumerate(directories))
+    pixels = '<Pixels DimensionOrder="XYZCT" SizeZ="3" SizeC="1" SizeT="1">'
+    xml = f"<OME><Image>{pixels}{places}</Pixels></Image></OME>"
+    stored = stack[np.argsort(directories)]
+    tifffile.imwrite("in.tif", stored, photometric="minisblack", description=xml, metadata=None)
+    assert_array_equal(ours("in.tif"), stack)
+
+
+def test_an_animations_frame_is_laid_over_the_one_before():
+    frames = [Image.fromarray(noise(9, 11 + i, 4)[:, :11]) for i in range(2)]
+    frames[0].save("in.png", append_images=frames[1:], blend=1)
+    expected = np.asarray(Image.alpha_composite(*frames)).astype(int)
+    assert np.abs(ours("in.png")[1] - expected).max() <= 1
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["RGB", "YCbCr"])
+def test_a_tiff_is_turned_upright(mode, orientation):
+    picture = Image.fromarray(noise(9, 14, 3)).convert(mode)
+    picture.save("in.tif", compression="tiff_lzw", tiffinfo={0x0112: orientation})
+    expected = picture.convert("RGB")
+    expected.getexif()[0x0112] = orientation
+    expected = np.asarray(ImageOps.exif_transpose(expected)).astype(int)
+    assert np.abs(ours("in.tif") - expected).max() <= (0 if mode == "RGB" else 1)
