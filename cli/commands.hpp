@@ -20,6 +20,10 @@ struct Command {
 Action run_command(Flags& flags);
 Action live_command(Flags& flags);
 
+Action focus_command(Flags& flags);
+Action sharpness_command(Flags& flags);
+Action autofocus_command(Flags& flags);
+
 Action explain_command(Flags& flags);
 Action bench_command(Flags& flags);
 Action steps_command(Flags& flags);
@@ -29,6 +33,9 @@ Action devices_command(Flags& flags);
 inline constexpr Command kCommands[] = {
     {"run", "Process or measure image files and folders", run_command},
     {"live", "Show a pipeline on a camera, stream or clip", live_command},
+    {"focus", "Find the sharpest frame of a sweep", focus_command},
+    {"sharpness", "List photos, the blurriest first", sharpness_command},
+    {"autofocus", "Drive a stage to focus", autofocus_command},
     {"explain", "Show how a pipeline would run; needs no GPU", explain_command},
     {"bench", "Time a pipeline against the speed of memory", bench_command},
     {"steps", "List the steps, or describe one", steps_command},

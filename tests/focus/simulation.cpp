@@ -21,7 +21,7 @@ std::span<std::uint16_t> samples_in(const ConstView& image) {
 }
 
 std::vector<std::vector<double>> disc(double radius) {
-  const int reach = static_cast<int>(radius + 0.5);
+  const int reach = static_cast<int>(std::lround(radius));
   std::vector<std::vector<double>> rows;
   for (int y = -reach; y <= reach; ++y) {
     std::vector<double>& row = rows.emplace_back();

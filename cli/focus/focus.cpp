@@ -1,0 +1,230 @@
+// `pixfuse focus`: finds the sharpest frame of a sweep, and says how far to trust that.
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <set>
+
+#include "commands.hpp"
+#include "focus/map.hpp"
+#include "focus/outputs.hpp"
+#include "focus/report.hpp"
+#include "focus/scoring.hpp"
+#include "interrupt.hpp"
+#include "safe_text.hpp"
+
+namespace pixfuse::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kNameMark = "{name}";
+constexpr int kDefaultColumns = 8;
+constexpr int kDefaultRows = 6;
+
+struct Request {
+  InputArguments inputs;
+  ScoringArguments scoring;
+  SweepRules rules;
+  Axis axis;
+  PrintStyle style;
+  bool has_grid = false;
+  std::string best;
+  std::string plot;
+  std::string map;
+};
+
+std::string path_for(std::string pattern, const Sweep& sweep) {
+  const std::size_t mark = pattern.rfind(kNameMark);
+  return mark == pattern.npos ? pattern : pattern.replace(mark, kNameMark.size(), sweep.short_name);
+}
+
+/// Before any work, so that a long sweep is not read in vain.
+void check_outputs(const Request& request, const std::vector<Sweep>& sweeps,
+                   const InputList& inputs, const ImageFiles& operands) {
+  if (!request.plot.empty()) check_plot_path(request.plot);
+  for (const std::string& image : {request.best, request.map}) {
+    if (!image.empty()) check_writable(extension_of(image), {});
+  }
+  std::set<fs::path> taken;
+  for (const std::string& pattern : {request.best, request.plot, request.map}) {
+    for (const Sweep& sweep : sweeps) {
+      if (pattern.empty()) break;
+      const std::string path = path_for(pattern, sweep);
+      std::error_code ignored;
+      if (!taken.insert(fs::weakly_canonical(fs::absolute(path), ignored)).second) {
+        refuse(path + " would be written twice; give each output its own name, in which " +
+               std::string(kNameMark) + " stands for that of the sweep");
+      }
+      if (!fs::exists(path, ignored)) continue;
+      const auto is_it = [&](const fs::path& other) {
+        return fs::equivalent(path, other, ignored);
+      };
+      if (std::ranges::any_of(inputs.files, is_it, &Input::path) ||
+          std::ranges::any_of(operands, is_it, &ImageFiles::value_type::second)) {
+        refuse(path + " is an input, and would be overwritten; write it somewhere else");
+      }
+    }
+  }
+}
+
+Curve curve_of(const Request& request, const Sweep& sweep, const FocusResult& result) {
+  Curve curve{.title = sweep.name,
+              .measure = shown_measure(request.scoring),
+              .axis = request.axis,
+              .points = {},
+              .status = result.status,
+              .peak = request.axis.at(result.peak),
+              .rivals = {},
+              .best = result.best};
+  if (result.stray_light) curve.measure += ", at one level";
+  for (std::size_t i = 0; i < result.scores.size(); ++i)
+    curve.points.push_back({request.axis.at(static_cast<double>(i)), result.scores[i]});
+  for (const double rival : result.rivals) curve.rivals.push_back(request.axis.at(rival));
+  return curve;
+}
+
+void write_outputs(const Request& request, const Finding& finding, const FocusSweep& scores) {
+  const auto prepared = [&](const std::string& pattern) {
+    std::string path = path_for(pattern, finding.sweep);
+    std::error_code ignored;  // writing says what is wrong
+    fs::create_directories(fs::path(path).parent_path(), ignored);
+    return path;
+  };
+  const FrameOrigin& best = finding.origins[finding.result.best];
+  if (!request.best.empty()) write_frame(prepared(request.best), best, request.rules.read);
+  if (!request.plot.empty()) write_bytes(prepared(request.plot), svg_plot(finding.curve));
+  if (!request.map.empty()) {
+    const Page page = read_again(best, request.rules.read);
+    const Image picture = scores.scored_part(page.image);
+    const Image map = draw_map(picture, finding.cells, request.scoring.options.columns,
+                               request.axis, shown_measure(request.scoring));
+    write_image(prepared(request.map), map, {.resolution = Resolution{300, 300}});
+  }
+}
+
+/// A frame that cannot be read keeps its place, so that the others keep their positions.
+Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep, Report& output) {
+  FocusSweep scores = scoring.new_sweep(sweep.channel_picks_pages);
+  Status status = Status::done;
+  bool any = false;
+  std::vector<FrameOrigin> origins = read_sweep(
+      sweep, request.rules.read,
+      [&](const ConstView& frame) {
+        try {
+          scores.add(frame);
+        } catch (const Error& error) {
+          throw about(sweep.name, error);
+        }
+        any = true;
+      },
+      [&](const Error& error) {
+        status = std::max(status, report(error));
+        scores.skip();
+      });
+  if (!any && status != Status::done) return status;
+  if (!any) throw Error(Category::file, sweep.name + " has no frames");
+
+  const FocusResult result = scores.result();
+  if (result.stray_light) {
+    complain(printable(sweep.name) + ": the light changes but the detail does not follow it, so " +
+             "all frames are scored as if at one level");
+  }
+  const Finding finding{sweep, std::move(origins), result, scores.cells(),
+                        curve_of(request, sweep, result)};
+  output.print(finding);
+  write_outputs(request, finding, scores);
+  return status;
+}
+
+Status focus(Request& request) {
+  if (request.axis.step == 0) refuse("--step is the distance from frame to frame, and cannot be 0");
+  request.axis.counts_frames =
+      request.axis.start == 0 && request.axis.step == 1 && request.axis.unit.empty();
+  FocusOptions& options = request.scoring.options;
+  if (!request.has_grid && !request.map.empty()) {
+    options.columns = kDefaultColumns;
+    options.rows = kDefaultRows;
+  }
+  request.rules.channel = request.scoring.channel;
+  request.rules.read.max_pixels = options.run.max_pixels;
+  const Scoring scoring(request.scoring);
+
+  // A folder of frames may also hold a clip that was made of them, which is no part of the sweep.
+  const auto wanted = [&](const fs::path& path) {
+    return seems_an_image(path) ||
+           (request.rules.each && type_of(path).kind == FileType::Kind::video);
+  };
+  const InputList inputs = list_inputs(request.inputs, {wanted});
+  Status status = report_listing(inputs);
+
+  const std::vector<Sweep> sweeps = plan_sweeps(inputs, request.rules);
+  check_outputs(request, sweeps, inputs, scoring.image_files());
+  catch_interrupts();
+  Report output(request.style, request.rules.each, request.has_grid ? options.columns : 0, sweeps);
+  for (const Sweep& sweep : sweeps) {
+    try {
+      status = std::max(status, judge(request, scoring, sweep, output));
+    } catch (const Error& error) {
+      throw_if_interrupted();
+      status = std::max(status, report(error));
+    }
+  }
+  return status;
+}
+
+void add_time_flag(Flags& flags, SweepRules& rules) {
+  flags.value("--time", "N|all", "The time point of a stack, from 0; all, if they are the sweep",
+              [&](const std::string& text) {
+                rules.along_time = text == "all";
+                rules.time = whole_number<std::int64_t>(text, 0);
+                if (!rules.time && !rules.along_time)
+                  refuse("--time takes a whole number from 0 up, or all, not '" + text + "'");
+              });
+}
+
+void add_grid_flag(Flags& flags, Request& request) {
+  flags.value("--grid", "COLSxROWS", "Also judge each cell of a grid; 8x6 for --map by default",
+              [&](const std::string& text) {
+                const std::size_t cross = text.find_first_of("xX");
+                const auto columns = whole_number(text.substr(0, cross), 1, 1024);
+                const auto rows = whole_number(text.substr(cross + 1), 1, 1024);
+                if (!columns || !rows)
+                  refuse("--grid takes COLSxROWS, from 1x1 to 1024x1024, not '" + text + "'");
+                request.scoring.options.columns = *columns;
+                request.scoring.options.rows = *rows;
+                request.has_grid = true;
+              });
+}
+
+}  // namespace
+
+Action focus_command(Flags& flags) {
+  const auto request = std::make_shared<Request>();
+  add_input_flags(flags, request->inputs,
+                  "The sweep: a stack, a folder, files in order, or a video");
+  flags.toggle("--each", request->rules.each, "Judge each stack, video or folder on its own");
+  add_time_flag(flags, request->rules);
+  add_layout_flag(flags, request->rules.read.layout);
+  flags.real("--start", "Z", request->axis.start, "The position of frame 0; 0 by default");
+  flags.real("--step", "DZ", request->axis.step, "From frame to frame; 1 by default");
+  flags.text("--unit", "TEXT", request->axis.unit, "The name of their unit, for labels");
+  add_scoring_flags(flags, request->scoring);
+
+  flags.heading("Results");
+  add_print_flags(flags, request->style, "the results");
+  flags.text("--best", "FILE", request->best, "Write the best frame, untouched");
+  flags.text("--plot", "FILE.svg", request->plot, "Draw the curve of scores");
+  flags.text("--map", "FILE.png", request->map,
+             "Draw where one frame is sharp, or which frame is sharpest where");
+  add_grid_flag(flags, *request);
+  flags.footer(
+      "The status is ok, weak, flat (nothing to focus on), edge (sweep further) or multiple.\n"
+      "In the name of an output, {name} stands for that of the sweep.\n\n"
+      "Examples:\n"
+      "  pixfuse focus stack.tif --best sharpest.tif --plot curve.svg\n"
+      "  pixfuse focus frames/ --start -5 --step 0.5 --unit µm --map tilt.png\n"
+      "  pixfuse focus plate/ --each --csv --best 'sharp/{name}.tif'");
+  return [request] { return focus(*request); };
+}
+
+}  // namespace pixfuse::cli

@@ -1,0 +1,56 @@
+// Which frames of which files make up each sweep, and reading them one at a time.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "focus/photo_file.hpp"
+#include "inputs.hpp"
+#include "pixfuse/io.hpp"
+
+namespace pixfuse::cli {
+
+struct SweepRules {
+  bool each = false;
+  std::optional<int> channel;
+  std::optional<std::int64_t> time;
+  bool along_time = false;  ///< Whether the time points of a single plane are the sweep.
+  ReadOptions read;
+};
+
+/// The frames that one file gives to a sweep.
+struct SweepPart {
+  PhotoFile file;
+  bool video = false;
+  std::int64_t first = 0;  ///< Pages of an image file; a video is read to its end.
+  std::int64_t stride = 1;
+  std::int64_t count = 1;
+};
+
+struct Sweep {
+  std::string name;        ///< The file or folder, for people.
+  std::string short_name;  ///< For the names of outputs.
+  std::vector<SweepPart> parts;
+  bool channel_picks_pages = false;
+};
+
+/// One sweep or, with `each`, one for each stack, time point, video, and folder of single frames.
+/// Refuses a stack whose channels or time points would be mixed.
+std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules);
+
+struct FrameOrigin {
+  const SweepPart* part;
+  std::int64_t page;
+};
+
+/// Calls `take` with each frame or, in its place, `lose` with the reason why it cannot be read.
+std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const ReadOptions& options,
+                                    const std::function<void(const ConstView&)>& take,
+                                    const std::function<void(const Error&)>& lose);
+
+Page read_again(const FrameOrigin& origin, const ReadOptions& options);
+
+}  // namespace pixfuse::cli
