@@ -54,7 +54,7 @@ TEST_P(EveryFormat, RefusesToWriteSamplesThatItWouldMislabel) {
   const auto writing = [](const Format& format) {
     return refusal(Category::unsupported, [&] { encode(Image(format), GetParam()); });
   };
-  const std::string extension = GetParam();
+  const std::string& extension = GetParam();
   const bool is_array = extension == "npy";
   EXPECT_THAT(writing({2, 2, 1, Type::f32}),
               HasSubstr(is_array || extension == "tif" ? "no error" : "f32"));
@@ -97,6 +97,24 @@ TEST(PictureFormats, RefuseBatchesAndChannelsThatWouldPassForAlpha) {
                         }),
                 HasSubstr("4 channels"));
   }
+}
+
+// Each claims about 60,000 pixels a side: within the limits, but far more than the file could hold.
+TEST(HostileHeaders, AreRefusedBeforeDecoding) {
+  using namespace std::string_literals;
+  const auto peeking = [](const std::string& file) {
+    return refusal(Category::file, [&] { return Reader(std::as_bytes(std::span(file))).peek(); });
+  };
+  const Canvas small = awkward_frames({19, 11, 3});
+  std::string jpeg = encoded(small.view(), "jpg");
+  EXPECT_THAT(peeking(jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, 4, '\xEA')),
+              HasSubstr("truncated"));
+  EXPECT_THAT(peeking(encoded(small.view(), "bmp").replace(18, 6, "\xEA\xEA\0\0\xEA\xEA"s)),
+              HasSubstr("truncated"));
+  std::string tiff = encoded(small.view(), "tif");
+  for (const char tag : {'\0', '\1', '\x16'})  // width, height, and rows in a strip
+    tiff.replace(tiff.rfind(tag + "\1\4\0\1\0\0\0"s) + 8, 2, 2, '\xEA');
+  EXPECT_THAT(peeking(tiff), HasSubstr("truncated"));
 }
 
 TEST(OtherContent, IsNamed) {
