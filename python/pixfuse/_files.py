@@ -12,7 +12,7 @@ from . import _core, _plans
 from ._arrays import HOST, AlphaArray, DeviceArray, numpy_dtype
 from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
-from ._errors import ArgumentError
+from ._errors import ArgumentError, UnsupportedError
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._pipeline import Pipeline, as_pipeline, describe, device_name
 
@@ -198,6 +198,10 @@ def _save(
             call.settle()
             writer.add(view, meta or Metadata())
         content, notes = writer.finish()
+    except UnsupportedError as error:
+        if "without alpha" not in str(error):
+            raise
+        raise UnsupportedError(f"{error}; or give alpha=True if the last one is alpha") from None
     finally:
         writer.discard()
     for note in notes:

@@ -87,6 +87,20 @@ def test_files_give_values_and_a_bad_one_stops_no_other():
     assert [(each.value, each.error) for each in results] == [(each, None) for each in expected]
 
 
+def test_a_workers_gpu_takes_chunks_and_decodes_files():
+    if not any(each.usable for each in pf.devices()[1:]):
+        pytest.skip("there is no GPU")
+    image = pf.resize(noise(12, 16, 3), scale=25)
+    lazy = pfd.map_chunks("box 3", da.from_array(image, (150, 200, 3)), device="cuda")
+    same(computed(lazy), pf.box(image, 3, device="cpu"))
+
+    pf.write("a.jpg", image)
+    for paths in (["a.jpg"], ["a.jpg", "absent.jpg"]):
+        results = pfd.map_files("box 3", paths, decode="gpu").compute(scheduler="synchronous")
+        same(results[0].value, pf.box(pf.read("a.jpg", decode="gpu").numpy(), 3))
+    assert isinstance(results[1].error, FileNotFoundError)
+
+
 def test_files_become_tensors():
     images, paths = photos(1)
     pfd.map_files("planar", paths, ["a.npy"], device="cpu").compute(scheduler="synchronous")

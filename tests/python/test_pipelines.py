@@ -4,6 +4,7 @@ import copy
 import inspect
 import pickle
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -195,6 +196,7 @@ def test_a_prepared_run_takes_batches_and_any_strides():
 
 def test_the_stubs_type_a_users_program():
     pytest.importorskip("mypy")
+    shutil.copytree(Path(pf.__file__).parent, "pixfuse")  # here, mypy reports the stubs' faults too
     Path("user.py").write_text(
         "import pixfuse as pf\n"
         "blur: pf.Pipeline = pf.Pipeline().gray().box((5, 3), border='wrap') | 'invert'\n"
@@ -204,4 +206,5 @@ def test_the_stubs_type_a_users_program():
     )
     command = [sys.executable, "-m", "mypy", "--strict", "user.py"]
     lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
-    assert [line.split(":")[1] for line in lines if ": error:" in line] == ["4", "5"], lines
+    places = [line.partition(": ")[0] for line in lines if ": error:" in line]
+    assert places == ["user.py:4", "user.py:5"], lines

@@ -1,0 +1,62 @@
+"""`best_focus`, `sharpness` and `Autofocus` from Python."""
+
+import numpy as np
+import pytest
+
+import pixfuse as pf
+from libraries import same
+from program import noise
+
+SCENE = pf.resize(noise(32, 48), scale=2, filter="nearest")
+
+
+def seen_from(distance):
+    return pf.gaussian(SCENE, float(np.hypot(0.6, distance)))
+
+
+def test_a_stack_a_list_and_a_file_give_one_answer():
+    stack = np.stack([seen_from(0.5 * (z - 6.3)) for z in range(15)])
+    result = pf.best_focus(stack)
+    assert (result.best, result.status, result.cells) == (6, "ok", [])
+    assert result.peak == pytest.approx(6.3, abs=0.15)
+    pf.write("stack.tif", stack, layout="nhw")
+    for other in (list(stack), pf.read("stack.tif"), pf.pages("stack.tif")):
+        same(pf.best_focus(other).scores, result.scores)
+    same(pf.best_focus(stack, "gradient").scores, pf.focus(stack, "gradient", layout="nhw"))
+    assert pf.best_focus(stack[:5]).status == "edge"
+    with pytest.raises(TypeError, match="pages"):
+        pf.best_focus("stack.tif")
+    with pytest.raises(ValueError, match="frame"):
+        pf.best_focus([])
+
+
+def test_a_region_a_grid_and_steps_before():
+    tilted = [np.hstack([seen_from(z - 2), seen_from(z - 6)]) for z in range(9)]
+    assert pf.best_focus(tilted, region=(96, 0, 96, 64)).best == 6
+    cells = pf.best_focus(tilted, grid=(2, 3)).cells
+    assert [[cell.best for cell in row] for row in cells] == [[2, 6]] * 3
+    left = np.hstack([np.ones_like(SCENE), np.zeros_like(SCENE)])
+    assert pf.best_focus(tilted, pre="mask $left", variables={"left": left}).best == 2
+
+
+def test_sharpness_finds_the_sharp_part():
+    sharp, soft = (pf.gaussian(noise(400, 400), sigma) for sigma in (0.8, 2.5))
+    found = pf.sharpness(np.hstack([soft, sharp]))
+    assert found.score > pf.sharpness(soft).score
+    assert found.region[0] + found.region[2] / 2 > 400
+
+
+def test_autofocus_drives_a_stage():
+    search = pf.Autofocus(-50, 50, backlash=1)
+    visited = []
+    for move in search:
+        visited.append(move.position)
+        if move.grab:
+            search.tell(pf.focus(seen_from((move.position - 12.3) / 6)))
+    result = search.result
+    assert result.status == "ok"
+    assert result.position == visited[-1] == pytest.approx(12.3, abs=0.5)
+    assert -50 <= min(visited) <= max(visited) <= 50
+    assert {position for position, _ in result.samples} <= set(visited)
+    with pytest.raises(ValueError, match="range"):
+        pf.Autofocus(5, 5)
