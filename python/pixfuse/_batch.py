@@ -11,7 +11,7 @@ from ._arrays import HOST
 from ._call import Call
 from ._core import View
 from ._errors import ArgumentError, Error
-from ._kinds import NUMPY, Array, kind_of
+from ._kinds import DLPACK, NUMPY, OWN, Array, kind_of
 from ._layout import Frames
 from ._plans import Result, Values
 
@@ -110,8 +110,8 @@ def run(
 
 def _give(call: Call, native: Any, result: Result, image: Any) -> Any:
     """In a list of mixed kinds, the results are of the first one's."""
-    kind = kind_of(image)
-    fits = not kind.has_streams and not call.leader.kind.has_streams
+    kind, leader = kind_of(image), call.leader.kind
+    fits = kind in (OWN, DLPACK) if leader is OWN else leader is NUMPY and kind is not OWN
     return kind.give(native, result.frames, image) if fits else native
 
 

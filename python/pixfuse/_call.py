@@ -57,12 +57,20 @@ class Call:
         return array
 
     def read(self, given: Any, planar: bool | None = None) -> tuple[Frames, View]:
-        """A view of an input. It is of a copy if no view has the array's strides."""
+        """A view of an input. It is of a copy if no view has the array's strides, or if the array
+        is on the host and the leader on a GPU.
+        """
         array = self.take(given)
         frames = frames_of(array.shape, array.strides, array.dtype, *self._style, array.alpha)
         if planar is not None and frames.format.planar != planar:
             frames = with_planes(frames, planar)
-        return frames, self._view_for_reading(array, frames)
+        view = self._view_for_reading(array, frames)
+        if array.gpu == HOST and self.leader.gpu != HOST:
+            native, uploaded = self.new(frames, frames.memory_shape)
+            self._held.append(native)
+            _core.copy(view, uploaded, self.stream)
+            return frames, uploaded
+        return frames, view
 
     def variables(self, given: Variables | None) -> tuple[list[tuple[str, Any]], Bindings]:
         """Images are read in the input's layout and order, and have alpha as far as they can."""

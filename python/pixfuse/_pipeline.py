@@ -122,6 +122,7 @@ class Pipeline(Builder):
             image: A NumPy, PyTorch, CuPy or DLPack array, or a Pillow image. A list of them, of any
                 sizes, gives one stacked array if the results match, and else a list.
             out: Where to put the result. For a measurement, it takes the image that is measured.
+                If it is on a GPU, inputs on the host are uploaded.
             regions: Boxes, (N, 4) as x, y, width and height, that count as a list of images.
             variables: A number or an image for each `$name`.
             layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are

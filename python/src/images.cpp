@@ -86,6 +86,12 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("view", [](Image& self) { return self.view(); });
 
   module.def("regions", region_views);
+  module.def(
+      "copy",
+      [](const View& from, const View& to, std::uintptr_t stream) {
+        copy(from, to, pointer_at<Stream>(stream));
+      },
+      WithoutGil());
   module.def("copy_bytes", copy_bytes, WithoutGil());
 }
 

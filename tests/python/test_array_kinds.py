@@ -118,6 +118,7 @@ def test_a_list_is_stacked_if_its_results_match(library):
     out = library.make(np.zeros_like(expected))
     assert pf.Pipeline(TENSOR)(given, out=out) is out
     same(library.host(out), expected)
+    same(library.host(pf.Pipeline(TENSOR)(images[::-1], out=out)), expected[::-1])  # from the host
 
     for result, image in zip(pf.box(given, 3), images, strict=True):
         same(library.host(result), reference(BLUR, image))

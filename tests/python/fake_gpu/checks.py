@@ -168,9 +168,23 @@ def test_device_arrays_feed_a_tensor_on_its_stream():
     _, seen = logged(lambda: pf.resize(photos, (8, 8), out=out))
     assert set(seen.launch) == {71}
     assert seen.wait[-1] == 71
+    mixed = pf.invert([photos[0], noise(9, 9, 4).view(pf.AlphaArray)])
+    assert [each.device for each in mixed] == ["cuda:1"] * 2
     stacked = pf.resize(photos, (8, 8))
     assert [each.shape for each in stacked] == [(8, 8, 3)] * 2
     assert type(pf.count(photos)) is type(pf.stats(photos[0])["min"]) is np.ndarray
+
+
+def test_an_out_on_a_gpu_takes_inputs_from_the_host(monkeypatch):
+    made, empty = [], sys.modules["torch"].empty
+    monkeypatch.setattr(
+        sys.modules["torch"], "empty", lambda *a, **k: made.append(empty(*a, **k)) or made[-1]
+    )
+    image, out = noise(20, 30, 3)[::2, 3:], Tensor(noise(10, 27, 3), 1)
+    _, seen = logged(lambda: BLUR(image, out=out))
+    same(made[-1].host, image)
+    assert seen.launch == [71]
+    assert set(seen.touch) == {made[-1].data.ptr, out.data.ptr}
 
 
 def test_a_device_array_holds_its_pixels_until_the_last_borrower_is_gone():
