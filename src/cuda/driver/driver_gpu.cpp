@@ -13,6 +13,8 @@ namespace {
 
 /// Scratch memory up to this much stays with the pool between calls.
 constexpr std::uint64_t kKeptScratchBytes = std::uint64_t{1} << 30;
+/// Released images stay too, up to this share of the device.
+constexpr int kMemoryPerSpareByte = 32;
 
 int device_handle(int index) {
   if (const int count = gpu_count(); index < 0 || index >= count) {
@@ -92,12 +94,12 @@ DriverGpu& DriverGpu::get(int index) {
   static auto& gpus = *new std::map<int, DriverGpu*>;
   driver();  // refuses a forked child before it can meet a lock that its parent held
   const std::lock_guard lock(mutex);
-  if (!gpus.contains(index)) gpus.emplace(index, new DriverGpu(index));
+  if (!gpus.contains(index)) gpus.emplace(index, new DriverGpu(index, gpu_properties(index)));
   return *gpus.at(index);
 }
 
-DriverGpu::DriverGpu(int index) : index_(index) {
-  const GpuProperties properties = gpu_properties(index);
+DriverGpu::DriverGpu(int index, const GpuProperties& properties)
+    : index_(index), spare_(properties.memory_bytes / kMemoryPerSpareByte) {
   capability_ = properties.capability;
   if (capability_ < kOldestCapability) {
     fail(Category::device, properties.name, " is sm_", capability_, "; pixfuse needs sm_",
@@ -153,24 +155,37 @@ Kernel DriverGpu::compile_and_load(const KernelSource& source) {
   return kernel;
 }
 
-Memory DriverGpu::allocate(std::int64_t bytes) {
+template <class Allocate>
+void* DriverGpu::allocate_with(std::int64_t bytes, Allocate allocate) {
   const Scope scope(*this);
   void* block = nullptr;
-  check(driver().allocate(&block, bytes), concat("allocate ", bytes, " bytes"));
-  return {static_cast<std::byte*>(block), [this](std::byte* data) {
+  Status status = allocate(&block);
+  if (status == kOutOfMemory) {
+    for (void* spare : spare_.take_all()) driver().free(spare);
+    status = allocate(&block);
+  }
+  check(status, concat("allocate ", bytes, " bytes"));
+  return block;
+}
+
+Memory DriverGpu::allocate(std::int64_t bytes) {
+  driver();  // refuses a forked child before it can meet a lock that its parent held
+  void* block = spare_.take(bytes);
+  if (block == nullptr) {
+    block = allocate_with(bytes, [&](void** into) { return driver().allocate(into, bytes); });
+  }
+  return {static_cast<std::byte*>(block), [this, bytes](std::byte* data) {
             Scope::try_release(*this, [&] {
               driver().context_synchronize();
-              driver().free(data);
+              for (void* dropped : spare_.keep(data, bytes)) driver().free(dropped);
             });
           }};
 }
 
 Memory DriverGpu::allocate_scratch(std::int64_t bytes, Stream stream) {
   if (pool_ == nullptr) return allocate(bytes);
-  const Scope scope(*this);
-  void* block = nullptr;
-  check(driver().allocate_async(&block, bytes, pool_, stream),
-        concat("allocate ", bytes, " bytes"));
+  void* block = allocate_with(
+      bytes, [&](void** into) { return driver().allocate_async(into, bytes, pool_, stream); });
   return {static_cast<std::byte*>(block), [this, stream](std::byte* data) {
             Scope::try_release(*this, [&] { driver().free_async(data, stream); });
           }};

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "cuda/driver/api.hpp"
+#include "cuda/driver/spare_blocks.hpp"
 #include "cuda/gpu.hpp"
 #include "pixfuse/view.hpp"
 
@@ -54,10 +55,14 @@ class DriverGpu final : public Gpu {
  private:
   class Scope;
 
-  explicit DriverGpu(int index);
+  DriverGpu(int index, const GpuProperties& properties);
+  /// If memory is short, frees the spare blocks and tries again.
+  template <class Allocate>
+  void* allocate_with(std::int64_t bytes, Allocate allocate);
   Kernel compile_and_load(const KernelSource& source);
 
   int index_;
+  SpareBlocks spare_;
   int capability_;
   SharedLimits shared_limits_;
   Handle context_ = nullptr;

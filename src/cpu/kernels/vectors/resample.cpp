@@ -162,9 +162,8 @@ void along(std::span<const Blend> blends, const T* in, Index origin, int channel
 }
 
 /// `Pixel` is an unsigned type of a pixel's size.
-template <class T, class Pixel>
+template <class T, int kChannels, class Pixel>
 void halve(const T* in, T* out, Index pixels) {
-  constexpr int kChannels = sizeof(Pixel) / sizeof(T);
   const Tag<Pixel> whole;
   const Index count = pixels * kChannels;
   Index i = 0;
@@ -260,9 +259,10 @@ void add_resampling(Kernels& all) {
   kernels.along[0] = along<T>;
   kernels.down[0] = down<T>;
   if constexpr (sizeof(T) == 1) {
-    kernels.halve = {nullptr, halve<T, u8>, halve<T, u16>, nullptr, halve<T, std::uint32_t>};
+    kernels.halve = {nullptr, halve<T, 1, u8>, halve<T, 2, u16>, nullptr,
+                     halve<T, 4, std::uint32_t>};
   } else if constexpr (sizeof(T) == 2) {
-    kernels.halve = {nullptr, halve<T, u16>, halve<T, std::uint32_t>};
+    kernels.halve = {nullptr, halve<T, 1, u16>, halve<T, 2, std::uint32_t>};
   }
 }
 

@@ -1,0 +1,34 @@
+#include "cuda/driver/spare_blocks.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+
+namespace pixfuse::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+TEST(SpareBlocks, ServeOnlyTheirOwnSizeAndOnlyOnce) {
+  cuda::SpareBlocks spare(100);
+  char block = 0;
+  EXPECT_THAT(spare.keep(&block, 40), IsEmpty());
+  EXPECT_EQ(spare.take(39), nullptr);
+  EXPECT_EQ(spare.take(40), &block);
+  EXPECT_EQ(spare.take(40), nullptr);
+}
+
+TEST(SpareBlocks, DropTheOldestToStayWithinTheLimit) {
+  cuda::SpareBlocks spare(100);
+  std::array<char, 4> blocks{};
+  EXPECT_THAT(spare.keep(&blocks[0], 40), IsEmpty());
+  EXPECT_THAT(spare.keep(&blocks[1], 60), IsEmpty());
+  EXPECT_THAT(spare.keep(&blocks[2], 101), ElementsAre(&blocks[2]));
+  EXPECT_THAT(spare.keep(&blocks[3], 10), ElementsAre(&blocks[0]));
+  EXPECT_THAT(spare.take_all(), ElementsAre(&blocks[1], &blocks[3]));
+  EXPECT_THAT(spare.keep(&blocks[0], 100), IsEmpty());
+}
+
+}  // namespace
+}  // namespace pixfuse::test
