@@ -57,6 +57,7 @@ class GpuBatches::Batch {
 
   /// Whatever is wrong with a file, a `FileJob` will find it too, and say so.
   void add(std::size_t index) {
+    if (context_.tasks.involves_video(index)) return declined_.push_back(index);
     std::list<Item> fresh;
     try {
       const Task task = context_.tasks[index];

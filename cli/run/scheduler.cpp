@@ -108,17 +108,17 @@ Scheduler::Work Scheduler::start_task() {
   const bool was_declined = !declined_.empty();
   const std::size_t index = was_declined ? *declined_.begin() : next_task_;
   if (index == tasks.size() || !context_.reporter.has_room_for(index)) return nullptr;
-  if (tasks.involves_video(index)) {
-    if (clips_ > context_.cores / kCoresPerClip) return nullptr;
-    ++clips_;
-    ++next_task_;
-    return [this, index] { run_video(index); };
-  }
-  if (batches_ && !was_declined) {
+  const bool is_video = tasks.involves_video(index);
+  if (is_video && clips_ > context_.cores / kCoresPerClip) return nullptr;
+  if (batches_ && !was_declined && !is_video) {
     next_task_ = std::min(index + batches_->batch_size(), tasks.size());
     return [this, index, end = next_task_] { run_batch(index, end); };
   }
   was_declined ? declined_.erase(index) : ++next_task_;
+  if (is_video) {
+    ++clips_;
+    return [this, index] { run_video(index); };
+  }
 
   const auto& job = open_files_.emplace_back(std::make_shared<FileJob>(context_, index));
   job->try_claim(1);
