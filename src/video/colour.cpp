@@ -56,15 +56,15 @@ HWY_INLINE Sample<T>* samples(const std::byte* row) {
 }
 
 template <class In, class Out>
-HWY_INLINE void scale_row(const Sample<In>* HWY_RESTRICT in, float gain, float offset, int top,
-                          Sample<Out>* HWY_RESTRICT out, Index count) {
+HWY_NOINLINE void scale_row(const Sample<In>* HWY_RESTRICT in, float gain, float offset, int top,
+                            Sample<Out>* HWY_RESTRICT out, Index count) {
   for (Index x = 0; x < count; ++x) out[x].value = sample_of<Out>(in[x].value * gain + offset, top);
 }
 
 /// Repeats each of a row's chroma samples for the `count` columns that they cover.
 template <class T>
-HWY_INLINE void widen(const Sample<T>* HWY_RESTRICT in, int shift, int neutral,
-                      float* HWY_RESTRICT out, Index count) {
+HWY_NOINLINE void widen(const Sample<T>* HWY_RESTRICT in, int shift, int neutral,
+                        float* HWY_RESTRICT out, Index count) {
   const auto centred = [&](Index x) PIXFUSE_INLINE_LAMBDA {
     return static_cast<float>(in[x].value - neutral);
   };
@@ -78,7 +78,7 @@ HWY_INLINE void widen(const Sample<T>* HWY_RESTRICT in, int shift, int neutral,
 }
 
 template <class T>
-HWY_INLINE void decode_rows(const Picture& picture, const View& image, Index begin, Index end) {
+HWY_NOINLINE void decode_rows(const Picture& picture, const View& image, Index begin, Index end) {
   const PictureFormat& format = picture.format;
   const Codes codes(format);
   const auto gain = static_cast<float>(1.0 * kTop<T> / codes.luma_span);
@@ -125,8 +125,8 @@ HWY_INLINE void decode_rows(const Picture& picture, const View& image, Index beg
 /// Stores one chroma sample for each `1 << shift` of the sums, whose last stands in for any that
 /// lie beyond `count`.
 template <class T>
-HWY_INLINE void narrow(Floats& sums, Index count, int shift, float gain, const Codes& codes,
-                       Sample<T>* HWY_RESTRICT out) {
+HWY_NOINLINE void narrow(Floats& sums, Index count, int shift, float gain, const Codes& codes,
+                         Sample<T>* HWY_RESTRICT out) {
   for (; count % (1 << shift) != 0; ++count) sums[count] = sums[count - 1];
   HWY_ALIGN Floats halved;
   float* from = sums.data();
@@ -141,8 +141,8 @@ HWY_INLINE void narrow(Floats& sums, Index count, int shift, float gain, const C
 }
 
 template <class In, class Out>
-HWY_INLINE void encode_rows(const ConstView& image, const Picture& picture, Index begin,
-                            Index end) {
+HWY_NOINLINE void encode_rows(const ConstView& image, const Picture& picture, Index begin,
+                              Index end) {
   const PictureFormat& format = picture.format;
   const Codes codes(format);
   const auto gain = static_cast<float>(1.0 * codes.luma_span / kTop<In>);

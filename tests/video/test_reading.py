@@ -173,12 +173,15 @@ def test_a_local_playlist_opens_no_address():
 def test_the_module_is_found_in_a_prefix_and_loaded_only_for_video(monkeypatch):
     make("a.mp4", frames=1)
     np.save("a.npy", np.zeros((2, 2), np.uint8))
-    for folder, file in (("bin", PROGRAM), ("lib/pixfuse", MODULE)):
-        Path(folder).mkdir(parents=True)
+    libraries = [("lib", file) for file in PROGRAM.parent.glob("libpixfuse.so*")]
+    for folder, file in [("bin", PROGRAM), ("lib/pixfuse", MODULE), *libraries]:
+        Path(folder).mkdir(parents=True, exist_ok=True)
         shutil.copy(file, folder)
     monkeypatch.setattr("program.PROGRAM", Path("bin/pixfuse").resolve())
-    traced = os.environ | {"LD_DEBUG": "files"}
-    assert "/bin/../lib/pixfuse/" in pixfuse("run", "stats", "a.mp4", env=traced).stderr
+    monkeypatch.delenv("PIXFUSE_VIDEO_MODULE", raising=False)
+    copies = sorted(Path("lib").resolve().glob("libpixfuse.so.*"))  # they beat the build's run path
+    traced = os.environ | {"LD_DEBUG": "files", "LD_PRELOAD": " ".join(map(str, copies))}
+    assert "/lib/pixfuse/pixfuse-video.so" in pixfuse("run", "stats", "a.mp4", env=traced).stderr
     assert "libavcodec" not in pixfuse("run", "stats", "a.npy", env=traced).stderr
 
 

@@ -37,10 +37,10 @@ def tone_after_flash(path):
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv", "webm"])
 def test_variable_times_are_kept(extension):
-    make("a.mp4", "-vf settb=1/1000,setpts=N*N*7 -vsync passthrough -enc_time_base 1/1000")
-    pixfuse("run", "invert", "a.mp4", "-o", f"out.{extension}")
+    make("a.mkv", "-vf settb=1/1000,setpts=N*N*7 -vsync passthrough -enc_time_base 1/1000")
+    pixfuse("run", "invert", "a.mkv", "-o", f"out.{extension}")
     assert (
-        times_of(f"out.{extension}") == times_of("a.mp4") == [n * n * 7 / 1000 for n in range(10)]
+        times_of(f"out.{extension}") == times_of("a.mkv") == [n * n * 7 / 1000 for n in range(10)]
     )
 
 

@@ -104,10 +104,14 @@ def test_bad_files(content, words):
     assert not Path("out.npy").exists()
 
 
-def test_a_clip_becomes_an_array_or_numbered_images():
+def test_a_clip_becomes_an_array_a_stack_or_numbered_images():
     put("a.y4m")
     pixfuse("run", "invert", "a.y4m", "-o", "out.npy", "--frames", "2:5")
     assert np.array_equal(np.load("out.npy"), 255 - FRAMES[2:5])
+    pixfuse("run", "", "a.y4m", "-o", "out.tif")
+    assert Image.open("out.tif").n_frames == 12
+    pixfuse("run", "", "out.tif", "-o", "again.y4m", "--fps", 10, "--frames", "4:")
+    assert Path("again.y4m").read_bytes() == clip_of(FRAMES[4:])
     pixfuse("run", "", "a.y4m", "-o", "100%d/f%03d.png", "--frames", "9:")
     assert names_in("100%d") == ["f009.png", "f010.png", "f011.png"]
     assert np.array_equal(Image.open("100%d/f010.png"), FRAMES[10, ..., 0])
@@ -127,6 +131,14 @@ def test_images_become_a_clip_in_natural_order():
     assert Path("out.y4m").read_bytes() == clip_of(FRAMES[9:11], "25:1")
     rows = [json.loads(line) for line in result.text.splitlines()]
     assert [(row["file"], row["time"]) for row in rows] == [("in/9.png", 0), ("in/10.png", 0.04)]
+
+
+def test_an_animation_has_its_own_times_which_y4m_cannot_keep():
+    first, *rest = (Image.fromarray(frame[..., 0]) for frame in FRAMES[:3])
+    first.save("a.png", save_all=True, append_images=rest, duration=[100, 300, 50])
+    result = pixfuse("run", "count", "a.png", "-o", "out.y4m", "--json")
+    assert [json.loads(line)["time"] for line in result.text.splitlines()] == [0, 0.1, 0.4]
+    assert "every frame is kept, but not its time" in result.stderr
 
 
 def test_images_of_other_sizes_need_a_resize():

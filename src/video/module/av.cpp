@@ -1,11 +1,14 @@
 #include "video/module/av.hpp"
 
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <numbers>
+#include <set>
 #include <utility>
 
 namespace pixfuse::video {
@@ -18,6 +21,21 @@ thread_local std::string logged_error;
 thread_local const void* watched_speaker = nullptr;
 thread_local std::string* watched_complaint = nullptr;
 
+#if LIBAVCODEC_VERSION_MAJOR < 60
+// With threads, FFmpeg 5 may copy an H.264 frame's flags before it has found the damage. Its log is
+// sure, so each packet gets a ticket, which passes to the thread that decodes it, and to its frame.
+std::atomic<std::int64_t> tickets = 0;
+std::mutex damaged_mutex;
+std::set<std::int64_t> damaged_tickets;
+
+void watch_for_damage(void* speaker, std::string_view format) {
+  if (!format.starts_with("concealing ") || speaker == nullptr) return;
+  if (*static_cast<const AVClass**>(speaker) != avcodec_get_class()) return;
+  const std::scoped_lock lock(damaged_mutex);
+  damaged_tickets.insert(static_cast<AVCodecContext*>(speaker)->reordered_opaque);
+}
+#endif
+
 void log(void* speaker, int level, const char* format, va_list arguments) {
   static const bool shown = std::getenv("PIXFUSE_VIDEO_LOG") != nullptr;
   if (shown) {
@@ -26,6 +44,9 @@ void log(void* speaker, int level, const char* format, va_list arguments) {
     av_log_default_callback(speaker, level, format, again);
     va_end(again);
   }
+#if LIBAVCODEC_VERSION_MAJOR < 60
+  watch_for_damage(speaker, format);
+#endif
   if (level > AV_LOG_ERROR) return;
   std::array<char, 256> line{};
   std::vsnprintf(line.data(), line.size(), format, arguments);
@@ -96,6 +117,21 @@ Codec open_decoder(const AVStream& stream, int threads, bool low_delay) {
   if (low_delay) codec->thread_type = FF_THREAD_SLICE;
   check(avcodec_open2(codec.get(), kind, nullptr), "it cannot be decoded");
   return codec;
+}
+
+int send_packet(AVCodecContext& decoder, const AVPacket* packet) {
+#if LIBAVCODEC_VERSION_MAJOR < 60
+  decoder.reordered_opaque = ++tickets;
+#endif
+  return avcodec_send_packet(&decoder, packet);
+}
+
+bool is_damaged(const AVFrame& frame) {
+#if LIBAVCODEC_VERSION_MAJOR < 60
+  const std::scoped_lock lock(damaged_mutex);
+  if (damaged_tickets.erase(frame.reordered_opaque) > 0) return true;
+#endif
+  return frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
 }
 
 std::int64_t duration_of(const AVFrame& frame) {

@@ -97,6 +97,11 @@ int check(int code, std::string_view what, Category category = Category::file);
 /// With `low_delay`, threads share each frame instead of holding several back.
 Codec open_decoder(const AVStream& stream, int threads, bool low_delay);
 
+/// As `avcodec_send_packet`, but so that `is_damaged` can tell.
+int send_packet(AVCodecContext& decoder, const AVPacket* packet);
+/// Whether the decoder had to make part of the frame up. Ask once for each frame.
+bool is_damaged(const AVFrame& frame);
+
 /// Sends `frame`, or null for the end, and hands each packet that is then ready to `take`.
 template <class Take>
 void encode(AVCodecContext* codec, const AVFrame* frame, AVPacket* packet, const Take& take) {

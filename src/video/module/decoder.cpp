@@ -87,9 +87,7 @@ class FfmpegDecoder final : public Decoder {
       } else if (code < 0) {
         meet_damage(cause_of(code));
       } else {
-        if (frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0) {
-          meet_damage("part of a frame is lost");
-        }
+        if (is_damaged(frame)) meet_damage("part of a frame is lost");
         return true;
       }
     }
@@ -106,7 +104,7 @@ class FfmpegDecoder final : public Decoder {
       failure_ = std::current_exception();
       more = false;
     }
-    const int code = avcodec_send_packet(codec_.get(), more ? packet_.get() : nullptr);
+    const int code = send_packet(*codec_, more ? packet_.get() : nullptr);
     if (code < 0) meet_damage(cause_of(code));
   }
 
