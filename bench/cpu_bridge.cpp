@@ -8,6 +8,7 @@
 #include <string>
 
 #include "cpu/cpu.hpp"
+#include "pixfuse/threads.hpp"
 #include "steps/parser.hpp"
 
 namespace {
@@ -60,5 +61,5 @@ const char* bridge_describe() {
   return description.c_str();
 }
 
-int bridge_threads() { return pixfuse::cpu::available_threads(); }
+int bridge_threads() { return pixfuse::available_threads(); }
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "gpu_timing.hpp"
 
 namespace pixfuse::bench {
@@ -80,7 +80,7 @@ int report() {
   Dice dice;
   std::vector<Chain> chains(kChains);
   std::ranges::generate(chains, [&] { return dice.chain(); });
-  cpu::parallel_for(kChains, 0, [&](std::int64_t i) {
+  parallel_for(kChains, 0, [&](std::int64_t i) {
     std::ignore =
         Pipeline::parse(chains[i].pipeline).prepare(chains[i].format, {.device = Device::cuda()});
   });

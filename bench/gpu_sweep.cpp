@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 
@@ -65,7 +65,7 @@ std::unique_ptr<Executor> prepare(const Trial& trial, cuda::Gpu& gpu) {
 void time_trials(const std::vector<Trial>& trials) {
   cuda::Gpu& gpu = cuda::DriverGpu::get(0);
   std::vector<std::unique_ptr<Executor>> executors(trials.size());
-  cpu::parallel_for(std::ssize(trials), 0, [&](auto i) { executors[i] = prepare(trials[i], gpu); });
+  parallel_for(std::ssize(trials), 0, [&](auto i) { executors[i] = prepare(trials[i], gpu); });
 
   const bench::Workspace workspace;
   for (std::size_t i = 0; i < trials.size(); ++i) {

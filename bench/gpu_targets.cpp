@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "gpu_npp.hpp"
 
 namespace pixfuse::bench {
@@ -145,7 +145,7 @@ void compile_all(const std::vector<Workload>& chosen) {
   for (const Workload& workload : chosen) {
     for (const Variant& variant : variants_of(workload)) all.push_back(variant);
   }
-  cpu::parallel_for(std::ssize(all), 0, [&](std::int64_t i) {
+  parallel_for(std::ssize(all), 0, [&](std::int64_t i) {
     std::ignore =
         Pipeline::parse(all[i].pipeline).prepare(all[i].format, {.device = Device::cuda()});
   });

@@ -41,7 +41,21 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 add_test_folder(emulator)
 target_link_libraries(emulator_tests PRIVATE Boost::context ${CMAKE_DL_LIBS})
 target_link_options(emulator_tests PRIVATE -fsanitize=address,undefined LINKER:--no-as-needed)
-set_source_files_properties(emulator/emulated_gpu.cpp PROPERTIES
+set_source_files_properties(emulator/host_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS PIXFUSE_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 set_source_files_properties(emulator/blocks.cpp PROPERTIES
   COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+
+# The emulator behind the driver's own interface, on which the tests of the GPU API run too.
+file(GLOB stand_in_sources CONFIGURE_DEPENDS emulator/driver/*.cpp)
+add_library(stand_in SHARED ${stand_in_sources} emulator/blocks.cpp emulator/host_compiler.cpp)
+set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY stand_in)
+target_include_directories(stand_in PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(stand_in PRIVATE PIXFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(stand_in PRIVATE Boost::context ${CMAKE_DL_LIBS})
+set_target_properties(stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_test(NAME stand_in COMMAND unit_tests --gtest_brief=1
+  --gtest_filter=GpuApi.*:GpuTransfers.*:GpuFaults.*:-*TooLargeToStage*)
+set_tests_properties(stand_in PROPERTIES ENVIRONMENT
+  "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in>;PIXFUSE_NVRTC=$<TARGET_FILE:stand_in>;PIXFUSE_CACHE_DIR=$<TARGET_FILE_DIR:stand_in>/cache")

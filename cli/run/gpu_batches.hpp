@@ -12,8 +12,8 @@ namespace pixfuse::cli {
 struct BatchTuning {
   Device device = Device::cuda(0);
   Decoding decoding = Decoding::gpu;
-  std::size_t files = 32;                 ///< In a batch. Fewer leave hardware decoders idle.
-  std::int64_t device_bytes = 5LL << 28;  ///< For a batch's images: 32 of 12 megapixels.
+  std::size_t files = 35;  ///< In a batch: whole rounds for five hardware decoders, or seven.
+  std::int64_t device_bytes = 5LL << 28;  ///< For a batch's images: 35 of 12 megapixels.
   int lanes = 3;                          ///< Batches on the device at once.
 };
 

@@ -79,17 +79,8 @@ PageResult compute_page(const RunContext& context, std::size_t index, const Page
 
   PageResult result;
   if (stores) result.image = context.memory.buffer(plan.output);
-  try {
-    result.measurements = apply(plan.pipeline, input.view, result.image, options);
-  } catch (const Error& error) {
-    if (error.category() != Category::limit || options.device != Device() ||
-        plan.pipeline.explain(plan.input, options).device == Device::cpu()) {
-      throw;
-    }
-    options.device = Device::cpu();
-    result.measurements = apply(plan.pipeline, input.view, result.image, options);
-    context.reporter.note(index, "the GPU ran out of memory, so the CPU took over");
-  }
+  options.on_note = [&](std::string_view note) { context.reporter.note(index, std::string(note)); };
+  result.measurements = apply(plan.pipeline, input.view, result.image, options);
   return result;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -35,6 +37,8 @@ struct Options {
   Variables variables = {};
   /// For `prepare` and `explain`: whether a measurement also stores the image that it measures.
   bool store_measured = false;
+  /// Is told when a run goes on in another way, as when `auto` leaves a GPU that is full.
+  std::function<void(std::string_view)> on_note = {};
 };
 
 struct RunOptions {

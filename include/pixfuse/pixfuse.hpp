@@ -11,6 +11,7 @@
 #include "pixfuse/io.hpp"
 #include "pixfuse/options.hpp"
 #include "pixfuse/parameters.hpp"
+#include "pixfuse/pin.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "pixfuse/steps.hpp"
 #include "pixfuse/threads.hpp"

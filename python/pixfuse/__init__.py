@@ -26,6 +26,7 @@ from ._focus import Sharpness as Sharpness
 from ._focus import best_focus as best_focus
 from ._focus import sharpness as sharpness
 from ._functions import *  # noqa: F403
+from ._pinning import pinned as pinned
 from ._pipeline import Explanation as Explanation
 from ._pipeline import Pipeline as Pipeline
 from ._prepared import Prepared as Prepared

@@ -1,4 +1,5 @@
 import functools
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -36,9 +37,13 @@ class Explanation(NamedTuple):
 
 def device_name(device: Any, gpu: int = HOST) -> str:
     """The library's name for the caller's device, or by default for the one that holds the data."""
-    if device is None or (gpu != HOST and str(device) in ("auto", "cuda")):
-        return "auto" if gpu == HOST else f"cuda:{gpu}"
-    return str(device)
+    if gpu != HOST and (device is None or str(device) in ("auto", "cuda")):
+        return f"cuda:{gpu}"
+    if device is not None:
+        return str(device)
+    # Each of a loader's workers would take its own share of the GPU's memory.
+    processes = sys.modules.get("multiprocessing")
+    return "cpu" if processes and processes.parent_process() else "auto"
 
 
 class Pipeline(Builder):

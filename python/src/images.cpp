@@ -85,6 +85,14 @@ void bind_images(nb::module_& module) {
           WithoutGil())
       .def_prop_ro("view", [](Image& self) { return self.view(); });
 
+  nb::class_<Pin>(module, "Pin")
+      .def(
+          "__init__",
+          [](Pin* self, const View& host, std::string_view gpu) {
+            new (self) Pin(host, Device::parse(gpu));
+          },
+          WithoutGil());
+
   module.def("regions", region_views);
   module.def(
       "copy",

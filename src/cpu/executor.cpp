@@ -137,16 +137,10 @@ double estimate_seconds(const Graph& graph) {
   return seconds;
 }
 
-int available_threads() { return ThreadPool::shared().threads(); }
-
 std::string describe_device() {
   const int threads = available_threads();
   return concat(supported_kernels().front().instruction_set, ", ", threads,
                 threads == 1 ? " thread" : " threads");
-}
-
-void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {
-  ThreadPool::shared().run(count, threads, task);
 }
 
 }  // namespace pixfuse::cpu

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "core/executor.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/kernels/kernels.hpp"
-#include "cpu/thread_pool.hpp"
 #include "primitives/graph.hpp"
 
 namespace pixfuse::cpu {

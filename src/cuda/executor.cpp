@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/thread_pool.hpp"
 #include "cuda/binding.hpp"
 
 namespace pixfuse::cuda {
@@ -10,8 +11,10 @@ namespace {
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(Program program, Gpu& gpu) : program_(std::move(program)), gpu_(gpu) {
+    kernels_.resize(program_.launches.size());
+    parallel_for(std::ssize(kernels_), 0,
+                 [&](std::int64_t i) { kernels_[i] = gpu.load(program_.launches[i].source); });
     for (Launch& launch : program_.launches) {
-      kernels_.push_back(gpu.load(launch.source));
       const std::vector<std::byte> tables = std::exchange(launch.tables, {});
       tables_.push_back(tables.empty() ? nullptr : gpu.allocate(std::ssize(tables)));
       if (!tables.empty())

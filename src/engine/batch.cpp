@@ -39,6 +39,7 @@ class Pipeline::State::Batch {
       graphs_.push_back(lowered(input.format()));
     }
     if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
+    may_leave_gpu_ = options_.device == Device();
     options_.device = device_for(graph(0), frames_worth(inputs, graph(0).input()), options_);
   }
 
@@ -62,12 +63,25 @@ class Pipeline::State::Batch {
       check_call(graph(i), call, options_.device);
       first += frames;
     }
-    if (is_gpu(options_.device)) return run_on_gpu(calls);
-    for (const Call& call : calls)
-      state_.runner_for(call.input, options_, false)->run_checked(call, options_.stream);
+    if (!is_gpu(options_.device)) return run_on_host(calls, options_);
+    try {
+      run_on_gpu(calls);
+    } catch (const Error& error) {
+      if (error.category() != Category::limit || !may_leave_gpu_) throw;
+      if (options_.on_note) options_.on_note(kGpuIsFull);
+      Options on_cpu = options_;
+      on_cpu.device = Device::cpu();
+      for (const Call& call : calls) check_call(graph(&call - calls.data()), call, on_cpu.device);
+      run_on_host(calls, on_cpu);
+    }
   }
 
  private:
+  void run_on_host(const std::vector<Call>& calls, const Options& options) const {
+    for (const Call& call : calls)
+      state_.dispatch_for(call.input, options, false)->runner().run_checked(call, options.stream);
+  }
+
   /// All frames share their launches, but for those that must be staged, which go in parts.
   void run_on_gpu(const std::vector<Call>& calls) const {
     const Device device = options_.device;
@@ -111,6 +125,7 @@ class Pipeline::State::Batch {
   const State& state_;
   std::span<const ConstView> inputs_;
   Options options_;
+  bool may_leave_gpu_ = false;
   std::vector<std::shared_ptr<const Graph>> graphs_;
 };
 

@@ -10,7 +10,7 @@
 
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
 #include "engine/view_checks.hpp"
@@ -112,11 +112,11 @@ double copy_rate(const Options& options) {
 
   const int threads = options.device == Device::reference() ? 1 : options.threads;
   const std::int64_t parts =
-      threads > 0 ? std::min(threads, cpu::available_threads()) : cpu::available_threads();
+      threads > 0 ? std::min(threads, available_threads()) : available_threads();
   const std::int64_t part_bytes = format.frame_bytes() / parts;
   const Work work = [&] {
     if (on_gpu) return copy(source, target, options.stream);
-    cpu::parallel_for(parts, threads, [&](std::int64_t part) {
+    parallel_for(parts, threads, [&](std::int64_t part) {
       std::memcpy(target.data() + part * part_bytes, source.data() + part * part_bytes, part_bytes);
     });
   };

@@ -11,9 +11,10 @@
 namespace pixfuse {
 namespace {
 
-// What a GPU costs before it computes anything; docs/performance.md has the measurements.
-constexpr double kStartSeconds = 1.0;
-constexpr double kPageableBytesPerSecond = 5e9;
+// What a started GPU costs for images in host memory; docs/performance.md has the measurements.
+constexpr double kCallSeconds = 60e-6;
+constexpr double kBytesPerThreadSecond = 6e9;
+constexpr double kMostBytesPerSecond = 25e9;
 
 DeviceInfo describe_gpu(int index) {
   const cuda::GpuProperties gpu = cuda::gpu_properties(index);
@@ -31,8 +32,6 @@ DeviceInfo describe_gpu(int index) {
 }
 
 }  // namespace
-
-int available_threads() { return cpu::available_threads(); }
 
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> found{{Device::cpu(), true, cpu::describe_device()}};
@@ -54,19 +53,27 @@ Device fastest_device() {
   return Device::cpu();
 }
 
-Device device_for(const Graph& graph, std::int64_t frames, const Options& options) {
-  const int threads = options.threads;
+int checked_threads(int threads) {
   if (threads < 0) fail(Category::argument, "threads must be 0 (all) or more, not ", threads);
-  if (options.device != Device()) return options.device;
+  return threads;
+}
 
-  const int available = cpu::available_threads();
-  const double on_cpu = cpu::estimate_seconds(graph) * static_cast<double>(frames) /
-                        (threads > 0 ? std::min(threads, available) : available);
+Estimate estimate_for(const Graph& graph, std::int64_t frames, int threads) {
+  const int cores = threads > 0 ? std::min(threads, available_threads()) : available_threads();
   const std::int64_t moved =
       graph.input().frame_bytes() + (graph.stores() ? graph.output().frame_bytes() : 0);
-  const double on_gpu = kStartSeconds + static_cast<double>(moved) * static_cast<double>(frames) /
-                                            kPageableBytesPerSecond;
-  return on_cpu > on_gpu ? fastest_device() : Device::cpu();
+  const double rate = std::min(cores * kBytesPerThreadSecond, kMostBytesPerSecond);
+  const auto count = static_cast<double>(frames);
+  return {count * cpu::estimate_seconds(graph) / cores,
+          kCallSeconds + count * static_cast<double>(moved) / rate};
+}
+
+Device device_for(const Graph& graph, std::int64_t frames, const Options& options) {
+  const int threads = checked_threads(options.threads);
+  if (options.device != Device()) return options.device;
+  const Estimate estimate = estimate_for(graph, frames, threads);
+  return estimate.cpu_seconds > kGpuStartSeconds + estimate.gpu_seconds ? fastest_device()
+                                                                        : Device::cpu();
 }
 
 }  // namespace pixfuse

@@ -1,11 +1,10 @@
 #include "pixfuse/image.hpp"
 
-#include <cstring>
-
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
+#include "engine/ferry.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -43,19 +42,12 @@ Image Image::to(Device device, Stream stream) const {
 void copy(const ConstView& from, const View& to, Stream stream) {
   check_output(from, to, from.format());
   const Device device = is_gpu(from.device()) ? from.device() : to.device();
-  if (is_gpu(device)) {
-    check_reachable(from, "the source");
-    check_reachable(to, "the destination");
-    auto& gpu = cuda::DriverGpu::get(device.index());
-    gpu.copy(from, to, stream);
-    if (from.device() != to.device()) gpu.synchronize(stream);
-    return;
-  }
-  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
-    for (std::int64_t y = 0; y < from.format().rows(); ++y) {
-      std::memcpy(to.row(y, frame), from.row(y, frame), from.format().row_bytes());
-    }
-  }
+  if (!is_gpu(device)) return copy_on_host({from, to}, 1);
+  check_reachable(from, "the source");
+  check_reachable(to, "the destination");
+  Ferry ferry(cuda::DriverGpu::get(device.index()), stream, 0);
+  ferry.start({from, to});
+  ferry.finish();
 }
 
 }  // namespace pixfuse

@@ -17,12 +17,11 @@
 namespace pixfuse {
 namespace {
 
-Measurements measure_with(const Runner& runner, const ConstView& input,
+Measurements measure_with(Dispatch& dispatch, const ConstView& input,
                           const std::optional<View>& output, const Options& options) {
-  Measurements result{runner.graph().value_names(), {}};
+  Measurements result{dispatch.runner().graph().value_names(), {}};
   result.values.resize(input.frames() * result.names.size());
-  runner.run({input, output, Values{result.values, Device::cpu()}}, options.variables,
-             options.stream);
+  dispatch.run({input, output, Values{result.values, Device::cpu()}}, options);
   return result;
 }
 
@@ -74,24 +73,23 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
 }
 
 Image Pipeline::run(const ConstView& input, const Options& options) const {
-  const auto runner = state_->runner_for(input, options, false);
-  Image result(runner->graph().output(), input.frames(), input.device());
-  runner->run({input, result.view()}, options.variables, options.stream);
+  const auto dispatch = state_->dispatch_for(input, options, false);
+  Image result(dispatch->runner().graph().output(), input.frames(), input.device());
+  dispatch->run({input, result.view()}, options);
   return result;
 }
 
 void Pipeline::run(const ConstView& input, const View& output, const Options& options) const {
-  state_->runner_for(input, options, false)
-      ->run({input, output}, options.variables, options.stream);
+  state_->dispatch_for(input, options, false)->run({input, output}, options);
 }
 
 Measurements Pipeline::measure(const ConstView& input, const Options& options) const {
-  return measure_with(*state_->runner_for(input, options, false), input, std::nullopt, options);
+  return measure_with(*state_->dispatch_for(input, options, false), input, std::nullopt, options);
 }
 
 Measurements Pipeline::measure(const ConstView& input, const View& output,
                                const Options& options) const {
-  return measure_with(*state_->runner_for(input, options, true), input, output, options);
+  return measure_with(*state_->dispatch_for(input, options, true), input, output, options);
 }
 
 Explanation Pipeline::explain(const Format& input, const Options& options) const {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "engine/device_choice.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -25,18 +24,17 @@ Graph Pipeline::State::lower(const Format& input, const Options& options,
   return graph;
 }
 
-std::shared_ptr<const Runner> Pipeline::State::runner_for(const ConstView& input,
-                                                          const Options& options,
-                                                          bool store_measured) const {
+std::shared_ptr<Dispatch> Pipeline::State::dispatch_for(const ConstView& input,
+                                                        const Options& options,
+                                                        bool store_measured) const {
   const Device named =
       options.device == Device() && is_gpu(input.device()) ? input.device() : options.device;
   check_device(input, named);
   const std::int64_t frames = named == Device() ? input.frames() : 0;
-  return runners.get(
+  return dispatches.get(
       {key_for(input.format(), options, store_measured), named, options.threads, frames}, [&] {
-        Graph graph = lower(input.format(), options, store_measured);
-        const Device device = device_for(graph, frames, {named, options.threads});
-        return std::make_shared<const Runner>(std::move(graph), device, options.threads);
+        return std::make_shared<Dispatch>(lower(input.format(), options, store_measured), frames,
+                                          Options{named, options.threads}, forgone);
       });
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cuda/cuda.hpp"
+#include "engine/dispatch.hpp"
 #include "engine/recent.hpp"
-#include "engine/runner.hpp"
 #include "engine/variables.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "steps/chain.hpp"
@@ -20,23 +20,24 @@ struct Pipeline::State {
   /// measurement stores its image.
   using GraphKey = std::tuple<Format, std::int64_t, steps::Bindings, bool>;
   /// With the device, the threads, and the frame count where that decides the device.
-  using RunnerKey = std::tuple<GraphKey, Device, int, std::int64_t>;
+  using DispatchKey = std::tuple<GraphKey, Device, int, std::int64_t>;
 
   explicit State(steps::Chain steps);
 
   [[nodiscard]] GraphKey key_for(const Format& input, const Options& options,
                                  bool store_measured) const;
   [[nodiscard]] Graph lower(const Format& input, const Options& options, bool store_measured) const;
-  [[nodiscard]] std::shared_ptr<const Runner> runner_for(const ConstView& input,
-                                                         const Options& options,
-                                                         bool store_measured) const;
+  [[nodiscard]] std::shared_ptr<Dispatch> dispatch_for(const ConstView& input,
+                                                       const Options& options,
+                                                       bool store_measured) const;
 
   /// A batch of mixed formats, from lowering to running.
   class Batch;
 
   steps::Chain chain;
   std::vector<std::string> variable_names;
-  mutable Recent<RunnerKey, std::shared_ptr<const Runner>, 16> runners;
+  mutable Forgone forgone = 0;
+  mutable Recent<DispatchKey, std::shared_ptr<Dispatch>, 16> dispatches;
   /// For mixed batches on a GPU. They hold no device memory, so many can be kept.
   mutable Recent<GraphKey, std::shared_ptr<const cuda::Program>, 512> programs;
 };

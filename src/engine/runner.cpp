@@ -6,6 +6,7 @@
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver/driver_gpu.hpp"
+#include "engine/lanes.hpp"
 #include "engine/staging.hpp"
 #include "engine/variables.hpp"
 #include "engine/view_checks.hpp"
@@ -40,6 +41,8 @@ void Runner::run_checked(const Call& call, Stream stream) const {
     staging.finish();
   };
   if (!needs_staging(call, device_)) return run_whole(call);
+  if (is_gpu(device_) && !is_gpu(call.input.device()))
+    return run_in_lanes(*executor_, call, device_, threads_, stream);
 
   const std::int64_t frames = call.input.frames();
   const std::int64_t most = std::max<std::int64_t>(kStagingBytes / call.bytes_per_frame(), 1);

@@ -47,9 +47,13 @@ Job Staging::bring(const Call& call) {
   return job;
 }
 
+void Staging::send_back() {
+  for (const Transfer& result : std::exchange(results_, {})) start(result);
+}
+
 void Staging::finish() {
-  for (const auto& [from, to] : results_) transfer(from, to);
-  if (must_wait_) cuda::DriverGpu::get(device_.index()).synchronize(stream_);
+  send_back();
+  if (ferry_) ferry_->finish();
 }
 
 View Staging::scratch_like(const ConstView& view) {
@@ -65,7 +69,7 @@ View Staging::scratch_like(const ConstView& view) {
 ConstView Staging::readable(const ConstView& view) {
   if (suits(view, device_)) return view;
   const View staged = scratch_like(view);
-  transfer(view, staged);
+  start({view, staged});
   return staged;
 }
 
@@ -86,10 +90,10 @@ View Staging::writable(const View& view) {
   return staged;
 }
 
-void Staging::transfer(const ConstView& from, const View& to) {
-  if (!is_gpu(device_)) return copy(from, to);
-  cuda::DriverGpu::get(device_.index()).copy(from, to, stream_);
-  must_wait_ = must_wait_ || from.device() != to.device();
+void Staging::start(const Transfer& transfer) {
+  if (!is_gpu(device_)) return copy_on_host(transfer, threads_);
+  if (!ferry_) ferry_.emplace(cuda::DriverGpu::get(device_.index()), stream_, threads_);
+  ferry_->start(transfer);
 }
 
 }  // namespace pixfuse

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/executor.hpp"
 #include "core/memory.hpp"
 #include "engine/call.hpp"
+#include "engine/ferry.hpp"
 
 namespace pixfuse {
 
@@ -26,21 +28,18 @@ class Staging {
 
   /// Copies in what needs it. The job lasts as long as both this and the call.
   Job bring(const Call& call);
-  /// Once the jobs have been run, copies their results out. If host memory took part, it waits.
+  /// Many calls may share an operand, which is then copied once.
+  ConstView shared(const ConstView& view);
+  /// Once the jobs have been run, starts to copy their results out.
+  void send_back();
+  /// Does that too, and completes the copies. If host memory took part, it waits.
   void finish();
 
  private:
-  struct Transfer {
-    ConstView from;
-    View to;
-  };
-
   View scratch_like(const ConstView& view);
   ConstView readable(const ConstView& view);
-  /// Many calls may share an operand, which is then copied once.
-  ConstView shared(const ConstView& view);
   View writable(const View& view);
-  void transfer(const ConstView& from, const View& to);
+  void start(const Transfer& transfer);
 
   Device device_;
   int threads_;
@@ -49,7 +48,7 @@ class Staging {
   std::list<std::vector<ConstView>> operands_;
   std::vector<std::pair<ConstView, ConstView>> shared_;  ///< The caller's view, and ours.
   std::vector<Transfer> results_;
-  bool must_wait_ = false;
+  std::optional<Ferry> ferry_;
 };
 
 }  // namespace pixfuse

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/addresses.hpp"
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
 #include "cuda/driver/driver_gpu.hpp"
@@ -12,24 +13,9 @@
 namespace pixfuse {
 namespace {
 
-/// The addresses from the lowest byte of a view up to one past its highest.
-struct Extent {
-  std::int64_t begin;
-  std::int64_t end;
-};
-
-Extent extent_of(const ConstView& view) {
-  const auto first = reinterpret_cast<std::intptr_t>(view.data());
-  const std::int64_t down = (view.format().rows() - 1) * view.pitch();
-  const std::int64_t along = (view.frames() - 1) * view.frame_pitch();
-  return {first + std::min<std::int64_t>(down, 0) + std::min<std::int64_t>(along, 0),
-          first + std::max<std::int64_t>(down, 0) + std::max<std::int64_t>(along, 0) +
-              view.format().row_bytes()};
-}
-
 /// Whether two views never meet because, in a buffer of rows `period` bytes long, they keep to
 /// different columns. `span` is how many of those columns each takes.
-bool side_by_side(const Extent& a, std::int64_t a_span, const Extent& b, std::int64_t b_span,
+bool side_by_side(const Addresses& a, std::int64_t a_span, const Addresses& b, std::int64_t b_span,
                   std::int64_t period) {
   if (period == 0) return false;
   const std::int64_t distance = floor_mod(b.begin - a.begin, period);
@@ -37,14 +23,14 @@ bool side_by_side(const Extent& a, std::int64_t a_span, const Extent& b, std::in
 }
 
 std::int64_t frame_span(const ConstView& view) {
-  const Extent extent = extent_of(view.frame(0));
+  const Addresses extent = addresses_of(view.frame(0));
   return extent.end - extent.begin;
 }
 
 /// May also be true of views that interleave in some odd way without touching.
 bool overlap(const ConstView& a, const ConstView& b) {
-  const Extent in_a = extent_of(a);
-  const Extent in_b = extent_of(b);
+  const Addresses in_a = addresses_of(a);
+  const Addresses in_b = addresses_of(b);
   if (a.device() != b.device() || in_a.end <= in_b.begin || in_b.end <= in_a.begin) return false;
   const std::int64_t frame_period =
       std::gcd(a.frames() > 1 ? a.frame_pitch() : 0, b.frames() > 1 ? b.frame_pitch() : 0);
@@ -83,13 +69,13 @@ void check_output(const ConstView& input, const ConstView& output, const Format&
 
 void check_apart(std::span<const ConstView> read, std::span<const View> written) {
   struct Entry {
-    Extent extent;
+    Addresses extent;
     const ConstView* view;
     bool is_written;
   };
   std::vector<Entry> entries;
-  for (const ConstView& view : read) entries.push_back({extent_of(view), &view, false});
-  for (const View& view : written) entries.push_back({extent_of(view), &view, true});
+  for (const ConstView& view : read) entries.push_back({addresses_of(view), &view, false});
+  for (const View& view : written) entries.push_back({addresses_of(view), &view, true});
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.extent.begin; });
   for (auto a = entries.begin(); a != entries.end(); ++a) {
     for (auto b = a + 1; b != entries.end() && b->extent.begin < a->extent.end; ++b) {

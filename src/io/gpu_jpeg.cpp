@@ -55,54 +55,39 @@ class GpuDecoder {
     static auto& decoders = *new std::map<int, GpuDecoder*>;
     cuda::DriverGpu& gpu = cuda::DriverGpu::get(index);  // refuses a forked child before any lock
     const std::lock_guard lock(mutex);
-    if (!decoders.contains(index)) decoders.emplace(index, new GpuDecoder(gpu, index));
+    if (!decoders.contains(index)) decoders.emplace(index, new GpuDecoder(gpu));
     return *decoders.at(index);
   }
 
   void decode(std::span<GpuJpeg* const> jobs) {
     const std::lock_guard lock(mutex_);
-    in_context([&] {
-      for (const int channels : {3, 1}) {  // a batch has one kind of output
-        std::vector<GpuJpeg*> batch;
-        for (GpuJpeg* job : jobs) {
-          if (job->stored.format().channels == channels && takes(*job)) batch.push_back(job);
-        }
-        for (std::size_t first = 0; first < batch.size(); first += kLargestBatch)
-          decode_batch(
-              std::span(batch).subspan(first, std::min(kLargestBatch, batch.size() - first)));
+    const cuda::Context::Scope scope(gpu_.context());  // nvJPEG works in the current one
+    for (const int channels : {3, 1}) {                // a batch has one kind of output
+      std::vector<GpuJpeg*> batch;
+      for (GpuJpeg* job : jobs) {
+        if (job->stored.format().channels == channels && takes(*job)) batch.push_back(job);
       }
-    });
-  }
-
- private:
-  GpuDecoder(cuda::DriverGpu& gpu, int index) : gpu_(gpu) {
-    int device = 0;
-    cuda::check(cuda::driver().device_get(&device, index), "find the GPU");
-    cuda::check(cuda::driver().primary_context_retain(&context_, device), "open the GPU");
-    const cuda::SharedLibrary library = find_library();
-    nvjpeg::bind_all(library, api_);
-    nvjpeg::Status status = kSuccess;
-    in_context([&] {
-      for (const int backend : {nvjpeg::kHardwareBackend, nvjpeg::kHybridBackend}) {
-        status = api_.create(backend, nullptr, nullptr, nvjpeg::kSmoothChroma, &library_);
-        if (status == kSuccess) break;
-      }
-      if (status == kSuccess) status = api_.create_state(library_, &state_);
-      if (status == kSuccess) status = api_.create_header(library_, &header_);
-    });
-    if (status != kSuccess) {
-      fail(Category::device, "nvJPEG could not start (status ", status, "); decode on the CPU");
+      for (std::size_t first = 0; first < batch.size(); first += kLargestBatch)
+        decode_batch(
+            std::span(batch).subspan(first, std::min(kLargestBatch, batch.size() - first)));
     }
   }
 
-  /// nvJPEG works in the thread's current context, which is left as it was found.
-  template <class Work>
-  void in_context(Work work) {
-    cuda::check(cuda::driver().context_push(context_), "enter the GPU's context");
-    cuda::Handle popped = nullptr;
-    const std::unique_ptr<cuda::Handle, cuda::Status (*)(cuda::Handle*)> pop(
-        &popped, cuda::driver().context_pop);
-    work();
+ private:
+  explicit GpuDecoder(cuda::DriverGpu& gpu) : gpu_(gpu) {
+    const cuda::SharedLibrary library = find_library();
+    nvjpeg::bind_all(library, api_);
+    const cuda::Context::Scope scope(gpu_.context());
+    nvjpeg::Status status = kSuccess;
+    for (const int backend : {nvjpeg::kHardwareBackend, nvjpeg::kHybridBackend}) {
+      status = api_.create(backend, nullptr, nullptr, nvjpeg::kSmoothChroma, &library_);
+      if (status == kSuccess) break;
+    }
+    if (status == kSuccess) status = api_.create_state(library_, &state_);
+    if (status == kSuccess) status = api_.create_header(library_, &header_);
+    if (status != kSuccess) {
+      fail(Category::device, "nvJPEG could not start (status ", status, "); decode on the CPU");
+    }
   }
 
   bool takes(const GpuJpeg& job) {
@@ -133,7 +118,6 @@ class GpuDecoder {
   }
 
   cuda::DriverGpu& gpu_;
-  cuda::Handle context_ = nullptr;
   nvjpeg::Api api_{};
   std::mutex mutex_;
   nvjpeg::Handle library_ = nullptr;

@@ -2,7 +2,7 @@
 // the CPU's threads otherwise.
 #include <map>
 
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "io/gpu_jpeg.hpp"
 #include "io/orientation.hpp"
@@ -23,7 +23,7 @@ struct Task {
 std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads) {
   std::vector<Task> tasks(readers.size());
   const auto for_unfinished = [&](const std::function<void(Reader::State&, Task&)>& work) {
-    cpu::parallel_for(std::ssize(readers), threads, [&](std::int64_t i) {
+    parallel_for(std::ssize(readers), threads, [&](std::int64_t i) {
       Reader::State& state = readers[i].state();
       try {
         if (!tasks[i].outcome) state.naming_the_file([&] { work(state, tasks[i]); });

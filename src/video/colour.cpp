@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cpu/cpu.hpp"
+#include "core/thread_pool.hpp"
 #include "cpu/kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -227,7 +227,7 @@ template <class Convert>
 void in_bands(const PictureFormat& format, int threads, const Convert& convert) {
   constexpr std::int64_t kBandPixels = 1 << 17;
   const std::int64_t rows = (kBandPixels / format.width / 8 + 1) * 8;
-  cpu::parallel_for((format.height + rows - 1) / rows, threads, [&](std::int64_t band) {
+  parallel_for((format.height + rows - 1) / rows, threads, [&](std::int64_t band) {
     convert(band * rows, std::min((band + 1) * rows, format.height));
   });
 }

@@ -1,4 +1,4 @@
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -12,8 +12,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/cores.hpp"
 #include "cpu/child_process.hpp"
-#include "cpu/cores.hpp"
 
 namespace pixfuse::cpu {
 namespace {

@@ -92,7 +92,7 @@ Backend cpu_backend(const cpu::Kernels& kernels, int threads) {
   cpu::Tuning tuning{.kernels = &kernels};
   std::string name = concat("cpu_", kernels.instruction_set);
   if (threads > 1) {
-    static cpu::ThreadPool pool(kMostCpuThreads);
+    static ThreadPool pool(kMostCpuThreads);
     tuning = {&kernels, &pool, /*cache_bytes=*/1, /*least_task_seconds=*/1e-12,
               /*between_passes_bytes=*/20'000};
     name += concat('_', threads, "_threads");

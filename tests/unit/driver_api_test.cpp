@@ -80,6 +80,10 @@ TEST(DriverApi, FunctionsMatchTheToolkit) {
       DECLARED(cuLaunchKernel),
       DECLARED(cuMemAlloc),
       DECLARED(cuMemFree),
+      DECLARED(cuMemHostAlloc),
+      DECLARED(cuMemHostRegister),
+      DECLARED(cuMemHostUnregister),
+      DECLARED(cuStreamCreate),
       DECLARED(cuMemPoolCreate),
       DECLARED(cuMemPoolSetAttribute),
       DECLARED(cuMemAllocFromPoolAsync),
@@ -115,6 +119,10 @@ TEST(DriverApi, ConstantsMatchTheToolkit) {
   EXPECT_EQ(cuda::kFunctionMaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   EXPECT_EQ(cuda::kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
   EXPECT_EQ(cuda::kPointerDeviceOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+  EXPECT_EQ(cuda::kPointerBufferId, CU_POINTER_ATTRIBUTE_BUFFER_ID);
+  EXPECT_EQ(cuda::kPinnedForEveryGpu, CU_MEMHOSTREGISTER_PORTABLE);
+  EXPECT_EQ(cuda::kStreamNonBlocking, CU_STREAM_NON_BLOCKING);
+  EXPECT_EQ(cuda::kEventWithoutTiming, CU_EVENT_DISABLE_TIMING);
   EXPECT_EQ(cuda::kPoolReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
   EXPECT_EQ(static_cast<int>(cuda::MemoryType::host), CU_MEMORYTYPE_HOST);
   EXPECT_EQ(static_cast<int>(cuda::MemoryType::device), CU_MEMORYTYPE_DEVICE);

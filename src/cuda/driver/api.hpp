@@ -22,8 +22,12 @@ inline constexpr int kAttributeCapabilityMinor = 76;
 inline constexpr int kAttributeSharedPerMultiprocessor = 81;
 inline constexpr int kFunctionMaxDynamicShared = 8;
 inline constexpr int kPointerMemoryType = 2;
+inline constexpr int kPointerBufferId = 7;
 inline constexpr int kPointerDeviceOrdinal = 9;
 inline constexpr int kPoolReleaseThreshold = 4;
+inline constexpr unsigned kPinnedForEveryGpu = 1;
+inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kEventWithoutTiming = 2;
 
 enum class MemoryType : int { unknown = 0, host = 1, device = 2 };
 
@@ -74,6 +78,9 @@ struct DriverApi {
                    Stream, const void**, void**);
   Status (*allocate)(void**, std::size_t);
   Status (*free)(void*);
+  Status (*host_allocate)(void**, std::size_t, unsigned);
+  Status (*host_register)(void*, std::size_t, unsigned);
+  Status (*host_unregister)(void*);
   Status (*pool_create)(Handle*, const PoolProperties*);
   Status (*pool_set_attribute)(Handle, int, void*);
   Status (*allocate_async)(void**, std::size_t, Handle, Stream);
@@ -82,6 +89,7 @@ struct DriverApi {
   Status (*copy_async)(void*, const void*, std::size_t, Stream);
   Status (*copy_2d_async)(const Copy2d*, Stream);
   Status (*set_async)(void*, unsigned char, std::size_t, Stream);
+  Status (*stream_create)(Stream*, unsigned);
   Status (*stream_synchronize)(Stream);
   Status (*event_create)(Handle*, unsigned);
   Status (*event_destroy)(Handle);

@@ -1,7 +1,6 @@
 #include "cuda/driver/driver_gpu.hpp"
 
 #include <array>
-#include <climits>
 #include <map>
 #include <memory>
 
@@ -26,21 +25,13 @@ int device_handle(int index) {
   return device;
 }
 
-Copy2d::Side side_of(const ConstView& view, std::int64_t frame) {
-  const bool host = view.device() == Device::cpu();
-  const std::byte* data = view.row(0, frame);
-  return {.type = host ? MemoryType::host : MemoryType::device,
-          .host = host ? data : nullptr,
-          .device = host ? nullptr : data,
-          .pitch = static_cast<std::size_t>(view.pitch())};
+int supported_capability(const GpuProperties& properties) {
+  if (properties.capability < kOldestCapability) {
+    fail(Category::device, properties.name, " is sm_", properties.capability, "; pixfuse needs sm_",
+         kOldestCapability, " or later");
+  }
+  return properties.capability;
 }
-
-bool is_packed(const ConstView& view) {
-  return view.pitch() == view.format().row_bytes() &&
-         (view.frames() == 1 || view.frame_pitch() == view.format().frame_bytes());
-}
-
-bool suits_2d_copy(const ConstView& view) { return view.pitch() > 0 && view.pitch() <= INT_MAX; }
 
 }  // namespace
 
@@ -64,31 +55,6 @@ GpuProperties gpu_properties(int index) {
   return {name.data(), 10 * major + minor, static_cast<std::int64_t>(memory)};
 }
 
-/// Makes the GPU's context current while it lives.
-class DriverGpu::Scope {
- public:
-  explicit Scope(const DriverGpu& gpu) {
-    check(driver().context_push(gpu.context_), "enter the GPU's context");
-  }
-  Scope(const Scope&) = delete;
-  Scope& operator=(const Scope&) = delete;
-  ~Scope() { pop(); }
-
-  /// For destructors: runs `release` in the context if that is still possible, and never throws.
-  template <class Release>
-  static void try_release(const DriverGpu& gpu, Release release) {
-    if (!driver_is_callable() || driver().context_push(gpu.context_) != kSuccess) return;
-    release();
-    pop();
-  }
-
- private:
-  static void pop() {
-    Handle popped = nullptr;
-    driver().context_pop(&popped);
-  }
-};
-
 DriverGpu& DriverGpu::get(int index) {
   static auto& mutex = *new std::mutex;
   static auto& gpus = *new std::map<int, DriverGpu*>;
@@ -99,21 +65,18 @@ DriverGpu& DriverGpu::get(int index) {
 }
 
 DriverGpu::DriverGpu(int index, const GpuProperties& properties)
-    : index_(index), spare_(properties.memory_bytes / kMemoryPerSpareByte) {
-  capability_ = properties.capability;
-  if (capability_ < kOldestCapability) {
-    fail(Category::device, properties.name, " is sm_", capability_, "; pixfuse needs sm_",
-         kOldestCapability, " or later");
-  }
+    : index_(index),
+      spare_(properties.memory_bytes / kMemoryPerSpareByte),
+      capability_(supported_capability(properties)),
+      context_(device_handle(index)) {
   int shared_bytes = 0;
   check(driver().device_attribute(&shared_bytes, kAttributeSharedPerMultiprocessor,
                                   device_handle(index)),
         "describe the GPU");
   shared_limits_ = SharedLimits::of_multiprocessor(shared_bytes);
-  check(driver().primary_context_retain(&context_, device_handle(index)), "open the GPU");
 
   // A pool of our own, since the settings of the default one belong to the application.
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   const PoolProperties pool_properties{.device = index};
   if (driver().pool_create(&pool_, &pool_properties) != kSuccess) {
     pool_ = nullptr;
@@ -144,7 +107,7 @@ Kernel DriverGpu::load(const KernelSource& source) {
 
 Kernel DriverGpu::compile_and_load(const KernelSource& source) {
   const std::string image = compile_cached(source.text, capability_);
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   Handle module = nullptr;
   Kernel kernel{nullptr, source.threads, source.shared_bytes};
   check(driver().module_load(&module, image.c_str()), "load a kernel");
@@ -157,14 +120,14 @@ Kernel DriverGpu::compile_and_load(const KernelSource& source) {
 
 template <class Allocate>
 void* DriverGpu::allocate_with(std::int64_t bytes, Allocate allocate) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   void* block = nullptr;
   Status status = allocate(&block);
   if (status == kOutOfMemory) {
     for (void* spare : spare_.take_all()) driver().free(spare);
     status = allocate(&block);
   }
-  check(status, concat("allocate ", bytes, " bytes"));
+  if (status != kSuccess) check(status, concat("allocate ", bytes, " bytes"));
   return block;
 }
 
@@ -175,7 +138,7 @@ Memory DriverGpu::allocate(std::int64_t bytes) {
     block = allocate_with(bytes, [&](void** into) { return driver().allocate(into, bytes); });
   }
   return {static_cast<std::byte*>(block), [this, bytes](std::byte* data) {
-            Scope::try_release(*this, [&] {
+            context_.try_release([&] {
               driver().context_synchronize();
               for (void* dropped : spare_.keep(data, bytes)) driver().free(dropped);
             });
@@ -187,60 +150,36 @@ Memory DriverGpu::allocate_scratch(std::int64_t bytes, Stream stream) {
   void* block = allocate_with(
       bytes, [&](void** into) { return driver().allocate_async(into, bytes, pool_, stream); });
   return {static_cast<std::byte*>(block), [this, stream](std::byte* data) {
-            Scope::try_release(*this, [&] { driver().free_async(data, stream); });
+            context_.try_release([&] { driver().free_async(data, stream); });
           }};
 }
 
 void DriverGpu::upload(void* device, const void* host, std::int64_t bytes, Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   check(driver().copy_async(device, host, bytes, stream), "copy to the GPU");
   synchronize(stream);
 }
 
 void DriverGpu::download(void* host, const void* device, std::int64_t bytes, Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   check(driver().copy_async(host, device, bytes, stream), "copy from the GPU");
   synchronize(stream);
 }
 
 void DriverGpu::zero(void* device, std::int64_t bytes, Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   check(driver().set_async(device, 0, bytes, stream), "clear memory");
 }
 
 void DriverGpu::launch(const Kernel& kernel, Grid grid, const void* arguments, Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   check(driver().launch(kernel.function, grid.x, grid.y, grid.z, kernel.threads, 1, 1,
                         kernel.shared_bytes, stream, &arguments, nullptr),
         "launch a kernel");
 }
 
-void DriverGpu::copy(const ConstView& from, const View& to, Stream stream) {
-  const Scope scope(*this);
-  const Format& format = from.format();
-  const char* action = "copy an image";
-  if (is_packed(from) && is_packed(to)) {
-    const std::int64_t bytes = from.frames() * format.frame_bytes();
-    check(driver().copy_async(to.data(), from.data(), bytes, stream), action);
-    return;
-  }
-  for (std::int64_t frame = 0; frame < from.frames(); ++frame) {
-    if (suits_2d_copy(from) && suits_2d_copy(to)) {
-      const Copy2d rows{side_of(from, frame), side_of(to, frame),
-                        static_cast<std::size_t>(format.row_bytes()),
-                        static_cast<std::size_t>(format.rows())};
-      check(driver().copy_2d_async(&rows, stream), action);
-      continue;
-    }
-    for (std::int64_t y = 0; y < format.rows(); ++y) {
-      check(driver().copy_async(to.row(y, frame), from.row(y, frame), format.row_bytes(), stream),
-            action);
-    }
-  }
-}
-
 void DriverGpu::synchronize(Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   check(driver().stream_synchronize(stream), "finish its work");
 }
 
@@ -260,7 +199,7 @@ void DriverGpu::check_reachable(const void* address, std::string_view what) {
 }
 
 double DriverGpu::milliseconds(const std::function<void()>& enqueue, Stream stream) {
-  const Scope scope(*this);
+  const Context::Scope scope(context_);
   const char* action = "time its work";
   const auto make_event = [&] {
     Handle event = nullptr;

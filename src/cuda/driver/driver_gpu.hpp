@@ -7,7 +7,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "cuda/driver/api.hpp"
+#include "cuda/driver/bus.hpp"
+#include "cuda/driver/context.hpp"
 #include "cuda/driver/spare_blocks.hpp"
 #include "cuda/gpu.hpp"
 #include "pixfuse/view.hpp"
@@ -42,8 +43,8 @@ class DriverGpu final : public Gpu {
   void zero(void* device, std::int64_t bytes, Stream stream) override;
   void launch(const Kernel& kernel, Grid grid, const void* arguments, Stream stream) override;
 
-  /// Enqueues a copy between views of equal shape, of which at least one is on this GPU.
-  void copy(const ConstView& from, const View& to, Stream stream);
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] Bus& bus() { return bus_; }
   void synchronize(Stream stream);
 
   /// Throws unless kernels on this GPU can reach the address. A stray one would spoil the context.
@@ -53,8 +54,6 @@ class DriverGpu final : public Gpu {
   double milliseconds(const std::function<void()>& enqueue, Stream stream);
 
  private:
-  class Scope;
-
   DriverGpu(int index, const GpuProperties& properties);
   /// If memory is short, frees the spare blocks and tries again.
   template <class Allocate>
@@ -65,7 +64,8 @@ class DriverGpu final : public Gpu {
   SpareBlocks spare_;
   int capability_;
   SharedLimits shared_limits_;
-  Handle context_ = nullptr;
+  Context context_;
+  Bus bus_{context_};
   Handle pool_ = nullptr;  ///< Null where the device has no stream-ordered allocation.
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_future<Kernel>> kernels_;

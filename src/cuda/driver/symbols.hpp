@@ -26,6 +26,9 @@ void bind_all(Library& library, DriverApi& api) {
   library.bind(api.launch, "cuLaunchKernel");
   library.bind(api.allocate, "cuMemAlloc_v2");
   library.bind(api.free, "cuMemFree_v2");
+  library.bind(api.host_allocate, "cuMemHostAlloc");
+  library.bind(api.host_register, "cuMemHostRegister_v2");
+  library.bind(api.host_unregister, "cuMemHostUnregister");
   library.bind(api.pool_create, "cuMemPoolCreate");
   library.bind(api.pool_set_attribute, "cuMemPoolSetAttribute");
   library.bind(api.allocate_async, "cuMemAllocFromPoolAsync");
@@ -34,6 +37,7 @@ void bind_all(Library& library, DriverApi& api) {
   library.bind(api.copy_async, "cuMemcpyAsync");
   library.bind(api.copy_2d_async, "cuMemcpy2DAsync_v2");
   library.bind(api.set_async, "cuMemsetD8Async");
+  library.bind(api.stream_create, "cuStreamCreate");
   library.bind(api.stream_synchronize, "cuStreamSynchronize");
   library.bind(api.event_create, "cuEventCreate");
   library.bind(api.event_destroy, "cuEventDestroy_v2");

@@ -1,4 +1,4 @@
-#include "cpu/cores.hpp"
+#include "core/cores.hpp"
 
 #include <sched.h>
 
@@ -10,7 +10,7 @@
 
 #include "core/numbers.hpp"
 
-namespace pixfuse::cpu {
+namespace pixfuse {
 
 std::optional<int> quota_in_cores(const std::string& folder) {
   // No quota is written "max" or -1, and either leaves `quota` below 1.
@@ -34,4 +34,4 @@ int usable_cores() {
   return std::max(std::min(cores, quota_in_cores("/sys/fs/cgroup").value_or(cores)), 1);
 }
 
-}  // namespace pixfuse::cpu
+}  // namespace pixfuse

@@ -1,4 +1,4 @@
-#include "cpu/thread_pool.hpp"
+#include "core/thread_pool.hpp"
 
 #include <pthread.h>
 
@@ -10,9 +10,9 @@
 #include <mutex>
 #include <thread>
 
-#include "cpu/cores.hpp"
+#include "core/cores.hpp"
 
-namespace pixfuse::cpu {
+namespace pixfuse {
 namespace {
 
 /// Waking a thread takes about as long as its share of a light pass, so a wait begins awake.
@@ -187,4 +187,10 @@ void ThreadPool::run(std::int64_t count, int limit, const std::function<void(std
   loop.finish();
 }
 
-}  // namespace pixfuse::cpu
+int available_threads() { return ThreadPool::shared().threads(); }
+
+void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {
+  ThreadPool::shared().run(count, threads, task);
+}
+
+}  // namespace pixfuse

@@ -5,7 +5,9 @@
 #include <memory>
 #include <vector>
 
-namespace pixfuse::cpu {
+#include "pixfuse/threads.hpp"
+
+namespace pixfuse {
 
 /// Threads that help callers with their loops.
 ///
@@ -36,4 +38,8 @@ class ThreadPool {
   std::vector<std::unique_ptr<Helper>> helpers_;
 };
 
-}  // namespace pixfuse::cpu
+/// Calls `task(0)` to `task(count - 1)` on at most `threads` threads (0 means all), the caller's
+/// among them. Rethrows the first exception, once no task is running.
+void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
+
+}  // namespace pixfuse

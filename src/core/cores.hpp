@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace pixfuse::cpu {
+namespace pixfuse {
 
 /// The cores that this process may run on, or fewer if its container has the time of fewer.
 int usable_cores();
@@ -12,4 +12,4 @@ int usable_cores();
 /// it has none.
 std::optional<int> quota_in_cores(const std::string& folder);
 
-}  // namespace pixfuse::cpu
+}  // namespace pixfuse

@@ -1,0 +1,296 @@
+// A libcuda.so.1, and an NVRTC, whose GPU is the emulator. With it, all of the library but NVRTC's
+// own work runs on a machine that has no GPU.
+#include <chrono>
+#include <cstring>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "emulator/blocks.hpp"
+#include "emulator/driver/device.hpp"
+#include "emulator/host_compiler.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+using cuda::Handle;
+using cuda::kOutOfMemory;
+using cuda::kSuccess;
+using cuda::MemoryType;
+using cuda::Status;
+
+constexpr Status kInvalidValue = 1;
+constexpr Status kAlreadyPinned = 712;
+
+std::mutex mutex;
+char the_context;
+thread_local int entered = 0;
+
+struct Function {
+  void* code;
+  std::size_t argument_bytes;
+};
+
+struct Event {
+  Stream stream = nullptr;
+  std::int64_t mark = 0;
+  std::chrono::steady_clock::time_point time = {};
+};
+
+/// For releases, which a test cannot make fail, since a caller could do nothing about that.
+template <class Body>
+Status surely(Body body) {
+  const std::lock_guard lock(mutex);
+  require(entered > 0, "a call outside the context");
+  if constexpr (std::is_void_v<decltype(body(StandIn::get()))>) {
+    body(StandIn::get());
+    return kSuccess;
+  } else {
+    return body(StandIn::get());
+  }
+}
+
+template <class Body>
+Status call(Body body) {
+  {
+    const std::lock_guard lock(mutex);
+    int& left = stand_in_controls.calls_until_failure;
+    if (left > 0 && --left == 0) return stand_in_controls.failure;
+  }
+  return surely(body);
+}
+
+Status allocate(void** data, std::size_t size, MemoryType type) {
+  return call([&](StandIn& gpu) {
+    *data = gpu.allocate(size, type);
+    return *data != nullptr ? kSuccess : kOutOfMemory;
+  });
+}
+
+template <class Value, class Given>
+Status give(Value* place, Given value) {
+  *place = value;
+  return kSuccess;
+}
+
+const std::byte* row_of(const cuda::Copy2d::Side& side, std::size_t y) {
+  return static_cast<const std::byte*>(side.type == MemoryType::host ? side.host : side.device) +
+         y * side.pitch;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the driver's own names
+extern "C" {
+
+Status cuInit(unsigned) { return kSuccess; }
+Status cuDriverGetVersion(int* version) { return give(version, 13'000); }
+Status cuGetErrorString(Status status, const char** text) {
+  return give(text, status == kOutOfMemory ? "out of memory" : "a fault of the stand-in");
+}
+Status cuDeviceGetCount(int* count) { return give(count, 1); }
+Status cuDeviceGet(int* device, int index) { return give(device, index); }
+Status cuDeviceGetName(char* name, int size, int) {
+  std::strncpy(name, "Emulator", size);
+  return kSuccess;
+}
+Status cuDeviceGetAttribute(int* value, int which, int) {
+  if (which == cuda::kAttributeSharedPerMultiprocessor) return give(value, 100 << 10);
+  return give(value, which == cuda::kAttributeCapabilityMajor ? 8 : 6);
+}
+Status cuDeviceTotalMem_v2(std::size_t* size, int) {
+  return give(size, stand_in_controls.device_bytes);
+}
+
+Status cuDevicePrimaryCtxRetain(Handle* context, int) { return give(context, &the_context); }
+Status cuDevicePrimaryCtxRelease_v2(int) { return kSuccess; }
+Status cuCtxPushCurrent_v2(Handle) { return give(&entered, entered + 1); }
+Status cuCtxPopCurrent_v2(Handle*) { return give(&entered, entered - 1); }
+Status cuCtxGetCurrent(Handle* context) { return give(context, entered ? &the_context : nullptr); }
+Status cuCtxSynchronize() {
+  return surely([](StandIn& gpu) { gpu.run_all(); });
+}
+
+Status cuModuleLoadData(Handle* module, const char* image) {
+  const std::string text = image;
+  const std::string lead = "sizeof(Arguments) == ";
+  const bool is_mixed = text.find("PIXFUSE_MIXED_KERNEL") != text.npos;
+  const Function function{
+      compile_for_host(text, false),
+      is_mixed ? sizeof(void*) : std::stoul(text.substr(text.find(lead) + lead.size()))};
+  static auto& functions = *new std::deque<Function>;
+  return call([&](StandIn&) { *module = &functions.emplace_back(function); });
+}
+Status cuModuleGetFunction(Handle* function, Handle module, const char*) {
+  return call([&](StandIn&) { *function = module; });
+}
+Status cuModuleUnload(Handle) {
+  return surely([](StandIn&) {});
+}
+Status cuFuncSetAttribute(Handle, int, int) {
+  return call([](StandIn&) {});
+}
+Status cuLaunchKernel(const Function* function, unsigned x, unsigned y, unsigned z, int threads,
+                      unsigned, unsigned, int shared_bytes, Stream stream, const void** arguments,
+                      void**) {
+  return call([&](StandIn& gpu) {
+    std::vector<std::max_align_t> copy(function->argument_bytes / sizeof(std::max_align_t) + 1);
+    std::memcpy(copy.data(), arguments[0], function->argument_bytes);
+    ++stand_in_controls.launches;
+    gpu.enqueue(stream, [=] {
+      run_blocks({function->code, threads, shared_bytes}, {x, y, z}, copy.data(), false);
+    });
+  });
+}
+
+Status cuMemAlloc_v2(void** data, std::size_t size) {
+  return allocate(data, size, MemoryType::device);
+}
+Status cuMemFree_v2(void* data) {
+  return surely([&](StandIn& gpu) { gpu.free(data); });
+}
+Status cuMemPoolCreate(Handle* pool, const void*) { return give(pool, &the_context); }
+Status cuMemPoolSetAttribute(Handle, int, void*) { return kSuccess; }
+Status cuMemAllocFromPoolAsync(void** data, std::size_t size, Handle, Stream) {
+  const Status status = allocate(data, size, MemoryType::device);
+  if (status == kSuccess) surely([](StandIn&) { ++stand_in_controls.scratch_blocks; });
+  return status;
+}
+Status cuMemFreeAsync(void* data, Stream stream) {
+  return surely([&](StandIn& gpu) {
+    --stand_in_controls.scratch_blocks;
+    gpu.enqueue(stream, [&gpu, data] { gpu.free(data); });
+  });
+}
+Status cuMemHostAlloc(void** data, std::size_t size, unsigned) {
+  return allocate(data, size, MemoryType::host);
+}
+Status cuMemHostRegister_v2(char* data, std::size_t size, unsigned) {
+  return call([&](StandIn& gpu) {
+    if (gpu.find(data) != nullptr || gpu.find(data + size - 1) != nullptr) return kAlreadyPinned;
+    gpu.add(data, size, MemoryType::host);
+    return kSuccess;
+  });
+}
+Status cuMemHostUnregister(void* data) {
+  return surely([&](StandIn& gpu) { gpu.remove(data); });
+}
+Status cuPointerGetAttributes(unsigned count, const int* which, void** values, void* address) {
+  ++entered;  // it needs no context
+  const Status status = call([&](StandIn& gpu) {
+    const Block* found = gpu.find(address);
+    const Block block = found != nullptr ? *found : Block{0, MemoryType::unknown, 0};
+    for (unsigned i = 0; i < count; ++i) {
+      if (which[i] == cuda::kPointerMemoryType) *static_cast<MemoryType*>(values[i]) = block.type;
+      if (which[i] == cuda::kPointerDeviceOrdinal) *static_cast<int*>(values[i]) = 0;
+      if (which[i] == cuda::kPointerBufferId)
+        *static_cast<std::uint64_t*>(values[i]) = block.number;
+    }
+  });
+  --entered;
+  return status;
+}
+
+Status cuMemcpyAsync(void* to, const void* from, std::size_t size, Stream stream) {
+  return call(
+      [&](StandIn& gpu) { return gpu.copy(to, from, size, stream) ? kSuccess : kInvalidValue; });
+}
+Status cuMemcpy2DAsync_v2(const cuda::Copy2d* copy, Stream stream) {
+  return call([&](StandIn& gpu) {
+    for (std::size_t y = 0; y < copy->rows; ++y) {
+      auto* to = const_cast<std::byte*>(row_of(copy->to, y));
+      if (!gpu.copy(to, row_of(copy->from, y), copy->row_bytes, stream)) return kInvalidValue;
+    }
+    return kSuccess;
+  });
+}
+Status cuMemsetD8Async(void* data, unsigned char value, std::size_t size, Stream stream) {
+  return call([&](StandIn& gpu) { gpu.enqueue(stream, [=] { std::memset(data, value, size); }); });
+}
+
+Status cuStreamCreate(Stream* stream, unsigned) {
+  static std::uintptr_t count = 0;
+  return call([&](StandIn&) { *stream = reinterpret_cast<Stream>(++count << 8); });
+}
+Status cuStreamDestroy_v2(Stream stream) {
+  return surely([&](StandIn& gpu) { gpu.queue(stream).run_all(); });
+}
+Status cuStreamSynchronize(Stream stream) {
+  return call([&](StandIn& gpu) { gpu.queue(stream).run_all(); });
+}
+
+Status cuEventCreate(Event** event, unsigned) {
+  return call([&](StandIn&) { *event = new Event; });
+}
+Status cuEventDestroy_v2(Event* event) {
+  return surely([&](StandIn& gpu) {
+    gpu.queue(event->stream).run_until(event->mark);
+    delete event;
+  });
+}
+Status cuEventRecord(Event* event, Stream stream) {
+  return call([&](StandIn& gpu) {
+    gpu.enqueue(stream, [event] { event->time = std::chrono::steady_clock::now(); });
+    *event = {stream, gpu.queue(stream).mark()};
+  });
+}
+Status cuEventSynchronize(const Event* event) {
+  return call([&](StandIn& gpu) { gpu.queue(event->stream).run_until(event->mark); });
+}
+Status cuEventElapsedTime(float* elapsed, const Event* start, const Event* stop) {
+  return give(elapsed, std::chrono::duration<float, std::milli>(stop->time - start->time).count());
+}
+
+using Captured = std::vector<Work>;
+
+Status cuStreamBeginCapture_v2(Stream stream, int) {
+  return call([&](StandIn& gpu) { gpu.queue(stream).capture.emplace(); });
+}
+Status cuStreamEndCapture(Stream stream, Captured** graph) {
+  return call([&](StandIn& gpu) {
+    *graph = new Captured(std::exchange(gpu.queue(stream).capture, {}).value());
+  });
+}
+Status cuGraphInstantiateWithFlags(Captured** runnable, Captured* graph, std::uint64_t) {
+  return give(runnable, graph);
+}
+Status cuGraphLaunch(const Captured* graph, Stream stream) {
+  return call([&](StandIn& gpu) {
+    for (const Work& work : *graph) gpu.enqueue(stream, work);
+  });
+}
+Status cuGraphExecDestroy(Captured*) { return kSuccess; }
+Status cuGraphDestroy(Captured* graph) {
+  delete graph;
+  return kSuccess;
+}
+
+// A "cubin" is the kernel's text.
+int nvrtcVersion(int* major, int* minor) { return give(major, 13) + give(minor, 99); }
+const char* nvrtcGetErrorString(int) { return "a fault of the stand-in"; }
+int nvrtcGetNumSupportedArchs(int* count) { return give(count, 1); }
+int nvrtcGetSupportedArchs(int* architectures) { return give(architectures, 86); }
+int nvrtcCreateProgram(std::string** program, const char* text) {
+  return give(program, new std::string(text));
+}
+int nvrtcDestroyProgram(std::string** program) {
+  delete *program;
+  return 0;
+}
+int nvrtcCompileProgram(std::string*) { return 0; }
+int nvrtcGetCUBINSize(const std::string* program, std::size_t* size) {
+  return give(size, program->size());
+}
+int nvrtcGetCUBIN(const std::string* program, char* bytes) {
+  program->copy(bytes, program->size());
+  return 0;
+}
+int nvrtcGetProgramLogSize() { return kInvalidValue; }
+int nvrtcGetProgramLog() { return kInvalidValue; }
+int nvrtcGetPTXSize() { return kInvalidValue; }
+int nvrtcGetPTX() { return kInvalidValue; }
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace pixfuse::test
