@@ -42,6 +42,19 @@ void check_decoding(const RunRequest& request) {
   }
 }
 
+void note_idle_decoding(Decoding decoding, const Tasks& tasks, const Drafts& drafts) {
+  if (decoding == Decoding::exact || tasks.size() == 0) return;
+  bool only_video = true;
+  for (std::size_t index = 0; only_video && index < tasks.size(); ++index) {
+    only_video = tasks.involves_video(index);
+  }
+  if (only_video) {
+    complain("note: --decode does nothing for clips, or for images that become one");
+  } else if (decoding == Decoding::draft && !drafts.apply()) {
+    complain("note: --decode draft does nothing unless the pipeline starts with resize");
+  }
+}
+
 /// By name alone, so that shards agree however they list, and whatever else the folder holds.
 void keep_shard(Tasks& tasks, const Shard& shard) {
   tasks.remove_if([&](std::size_t index) {
@@ -137,9 +150,7 @@ Status run(const RunRequest& request, BatchTuning tuning) {
   }
 
   const Drafts drafts(loaded.pipeline());
-  if (request.decoding == Decoding::draft && !drafts.apply() && !request.quiet) {
-    complain("note: --decode draft does nothing unless the pipeline starts with resize");
-  }
+  if (!request.quiet) note_idle_decoding(request.decoding, tasks, drafts);
   if (!tasks.output_folder().empty()) create_folder(tasks.output_folder());
   ledger.begin();
   Reporter reporter(request, tasks);

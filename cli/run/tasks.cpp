@@ -126,9 +126,6 @@ void Tasks::check_video_options() const {
   if (request_.fps > 0 && !may_write_clips) {
     refuse("--fps is the rate of a clip that is written, as with -o out.mp4");
   }
-  if (request_.decoding != Decoding::exact && has_video()) {
-    refuse("--decode is for JPEG files that become images; drop it for video");
-  }
 }
 
 void Tasks::join() {

@@ -53,9 +53,7 @@ Kinds kinds_that_suit(const RunRequest& request) {
   if (!request.format.empty()) {
     return is_video_extension(extension_of("a." + request.format)) ? Kinds::clips : Kinds::images;
   }
-  if (is_video_extension(extension_of(request.output)) || request.decoding != Decoding::exact) {
-    return Kinds::images;
-  }
+  if (is_video_extension(extension_of(request.output))) return Kinds::images;
   if (request.frames) return Kinds::clips;
   if (request.save.empty()) return Kinds::both;
   try {

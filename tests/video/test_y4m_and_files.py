@@ -180,6 +180,17 @@ def test_a_folder_of_clips_and_images():
     assert [row.split(",")[2] for row in (rows[0], rows[2], rows[13])] == ["time", "0.1", ""]
 
 
+@pytest.mark.parametrize("decoding", ["draft", "gpu"])
+def test_faster_decoding_leaves_clips_as_they_are(decoding):
+    put("in/a.y4m")
+    Image.new("L", (8, 6)).save("in/b.png")
+    options = ("-o", "out/", "--decode", decoding)
+    assert "nothing" not in pixfuse("run", "resize 8x6", "in", *options).stderr
+    assert names_in("out") == ["a.y4m", "b.png"]
+    assert Path("out/a.y4m").read_bytes() == clip_of(FRAMES)
+    assert "does nothing for clips" in pixfuse("run", "resize 8x6", "in/a.y4m", *options).stderr
+
+
 def test_long_clips_print_in_order():
     for name in "ab":
         put(f"{name}.y4m", clip_of([FRAMES[0]] * 400))
