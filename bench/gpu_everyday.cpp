@@ -1,8 +1,8 @@
 // Times seeded random chains of everyday steps, which no kernel was written for. Each should be one
-// kernel, within 2.5 times the floor. Exits with 1 if one is not.
+// kernel. It prints Markdown, with the chains that miss, and exits with 1 on a miss.
 #include <algorithm>
-#include <cstdio>
 #include <iostream>
+#include <map>
 #include <random>
 #include <string>
 #include <tuple>
@@ -11,12 +11,16 @@
 #include "core/fail.hpp"
 #include "core/thread_pool.hpp"
 #include "gpu_timing.hpp"
+#include "gpu_workloads.hpp"
+#include "markdown.hpp"
 
 namespace pixfuse::bench {
 namespace {
 
 constexpr int kChains = 50;
-constexpr double kTarget = 2.5;
+// Multiples of the floor.
+constexpr double kMedianTarget = 1.4;
+constexpr double kWorstTarget = 2.2;
 
 struct Chain {
   std::string pipeline;
@@ -87,20 +91,24 @@ int report() {
 
   const Workspace workspace;
   std::vector<double> floors;
-  int misses = 0;
-  for (const auto& [pipeline, format] : chains) {
-    const Result result = measure(workspace, pipeline, format);
-    const bool missed = result.floors > kTarget || result.passes > 1;
-    misses += missed ? 1 : 0;
+  int kernels = 0;
+  std::multimap<double, Chain, std::greater<>> misses;
+  for (const Chain& chain : chains) {
+    const Result result = measure(workspace, chain.pipeline, chain.format);
     floors.push_back(result.floors);
-    std::printf("%5.2f x floor  kernels=%d channels=%d  %s%s\n", result.floors, result.passes,
-                format.channels, pipeline.c_str(), missed ? "  MISSED" : "");
+    kernels += result.passes;
+    if (result.floors > kWorstTarget || result.passes > 1) misses.emplace(result.floors, chain);
   }
   std::ranges::sort(floors);
-  std::printf("median %.2f, worst %.2f (target %.1f); %d of %d missed\n",
-              (floors[kChains / 2 - 1] + floors[kChains / 2]) / 2, floors.back(), kTarget, misses,
-              kChains);
-  return misses > 0 ? 1 : 0;
+  const double median = (floors[kChains / 2 - 1] + floors[kChains / 2]) / 2;
+  std::cout << "The " << kChains << " chains take " << kernels << " kernels. Their median is "
+            << figure(median, median <= kMedianTarget) << " (target " << kMedianTarget
+            << "), and the worst " << figure(floors.back(), floors.back() <= kWorstTarget)
+            << " (target " << kWorstTarget << ").\n";
+  if (!misses.empty()) print_heading({"Chain that misses", "Channels", "x floor"});
+  for (const auto& [multiple, chain] : misses)
+    print_row({shown(chain.pipeline), concat(chain.format.channels), figure(multiple)});
+  return misses.empty() && median <= kMedianTarget ? 0 : 1;
 }
 
 }  // namespace

@@ -14,7 +14,6 @@
 #include "core/thread_pool.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/driver/driver_gpu.hpp"
-
 #include "gpu_timing.hpp"
 #include "steps/parser.hpp"
 
@@ -72,9 +71,10 @@ void time_trials(const std::vector<Trial>& trials) {
     if (!executors[i]) continue;
     const auto& [format, tuning, pipeline] = trials[i];
     const Graph graph = trials[i].graph();
-    Job job{workspace.input(format)};
+    const std::int64_t frames = bench::frames_for(format);
+    Job job{workspace.input(format, frames)};
     if (graph.value_names().empty()) {
-      job.output = workspace.output(graph.output());
+      job.output = workspace.output(graph.output(), frames);
     } else {
       job.values = workspace.values().data();
     }
@@ -85,7 +85,7 @@ void time_trials(const std::vector<Trial>& trials) {
         concat(format.width, 'x', format.channels, to_string(format.type), ' ', tuning.width, 'x',
                tuning.height, '/', tuning.words_in_flight, pipeline.substr(0, 70), " # ",
                cuda::explain(graph, tuning).passes[0].method);
-    std::printf("%5.2f %s\n", ms / workspace.floor_ms(moved), line.c_str());
+    std::printf("%5.2f %s\n", ms / workspace.floor_ms(frames * moved), line.c_str());
   }
 }
 

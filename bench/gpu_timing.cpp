@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <random>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "cuda/driver/driver_gpu.hpp"
@@ -29,12 +31,12 @@ Image make_input(bool flat) {
 }
 
 template <class AnyView>
-AnyView frames_in(const AnyView& buffer, const Format& format) {
-  if (kFrames * format.frame_bytes() > kBuffer.frame_bytes() - 2 * kMargin) {
+AnyView frames_in(const AnyView& buffer, const Format& format, std::int64_t frames) {
+  if (frames * format.frame_bytes() > kBuffer.frame_bytes() - 2 * kMargin) {
     fail(Category::argument, "frames of ", to_string(format),
          " do not fit the benchmark's buffers");
   }
-  return {buffer.data() + kMargin, format, {.frames = kFrames, .device = Device::cuda()}};
+  return {buffer.data() + kMargin, format, {.frames = frames, .device = Device::cuda()}};
 }
 
 }  // namespace
@@ -53,34 +55,61 @@ double median_ms(const std::function<void()>& work) {
   return samples[samples.size() / 2];
 }
 
+double wall_ms(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+double median_wall_ms(const std::function<void()>& work, int samples) {
+  work();
+  std::vector<double> times(samples);
+  for (double& time : times) time = wall_ms(work);
+  std::ranges::sort(times);
+  return times[samples / 2];
+}
+
 Workspace::Workspace(bool flat) : input_(make_input(flat)), output_(kBuffer, 1, Device::cuda()) {
   const Format copied{3840, 2160, 4};
   bytes_per_ms_ = 2.0 * kFrames * static_cast<double>(copied.frame_bytes()) /
                   median_ms([&] { copy(input(copied), output(copied)); });
 }
 
-ConstView Workspace::input(const Format& format) const { return frames_in(input_.view(), format); }
+ConstView Workspace::input(const Format& format, std::int64_t frames) const {
+  return frames_in(input_.view(), format, frames);
+}
 
-View Workspace::output(const Format& format) const { return frames_in(output_.view(), format); }
+View Workspace::output(const Format& format, std::int64_t frames) const {
+  return frames_in(output_.view(), format, frames);
+}
 
-std::span<double> Workspace::values() const {
-  return {reinterpret_cast<double*>(output_.view().data()), kFrames};
+std::span<double> Workspace::values(std::int64_t frames) const {
+  return {reinterpret_cast<double*>(output_.view().data()), static_cast<std::size_t>(frames)};
+}
+
+Enqueuer::Enqueuer(const Workspace& workspace, const std::string& text, const Format& format,
+                   std::int64_t frames)
+    : prepared_(Pipeline::parse(text).prepare(format, {.device = Device::cuda()})),
+      input_(workspace.input(format, frames)),
+      output_(workspace.output(prepared_.output_format(), frames)),
+      values_(workspace.values(frames)) {}
+
+std::int64_t Enqueuer::bytes() const {
+  const bool stores = prepared_.value_names().empty();
+  return input_.frames() *
+         (input_.format().frame_bytes() + (stores ? output_.format().frame_bytes() : 0));
+}
+
+void Enqueuer::run(const ConstView& input, const View& output, std::span<double> values) const {
+  prepared_.value_names().empty() ? prepared_.run(input, output) : prepared_.measure(input, values);
 }
 
 Result measure(const Workspace& workspace, const std::string& text, const Format& format) {
-  const Pipeline pipeline = Pipeline::parse(text);
-  const Options options{.device = Device::cuda()};
-  const int passes = pipeline.explain(format, options).kernels;
-  const Prepared prepared = pipeline.prepare(format, options);
-  const ConstView input = workspace.input(format);
-  if (pipeline.measures()) {
-    const double ms = median_ms([&] { prepared.measure(input, workspace.values()); });
-    return {ms, ms / workspace.floor_ms(format.frame_bytes()), passes};
-  }
-  const View output = workspace.output(prepared.output_format());
-  const double ms = median_ms([&] { prepared.run(input, output); });
-  return {ms, ms / workspace.floor_ms(format.frame_bytes() + output.format().frame_bytes()),
-          passes};
+  const Enqueuer enqueuer(workspace, text, format, frames_for(format));
+  const double ms = median_ms([&] { enqueuer.all_frames(); });
+  return {ms, ms / workspace.floor_ms(enqueuer.bytes()),
+          Pipeline::parse(text).explain(format, {.device = Device::cuda()}).kernels};
 }
 
 }  // namespace pixfuse::bench
