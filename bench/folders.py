@@ -206,7 +206,8 @@ class Bench:
         distance = np.abs(exact.astype(np.int16) - fast)
         self.report("gpu pixels", f"{(distance > 0).mean():.2%} differ, by up to {distance.max()}")
 
-        count, few = 8000, 16 * CORES
+        # Enough files that a second of start-up does not decide.
+        count, few = 5000, min(8 * CORES, 128)
         folder, short = self.folder_of(self.photo, count), self.folder_of(self.photo, few)
         name, peer = self.decoding_alone(CORES, few)
         self.report("cpu", f"{name} alone {few / peer():.0f}/s")
