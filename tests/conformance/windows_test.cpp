@@ -56,6 +56,17 @@ TEST_P(Windows, Sharpen) { check({"sharpen", "sharpen 2 amount=0.4 border=wrap"}
 
 TEST_P(Windows, SmallMedians) { check({"median 3", "median 5", "median 2x3"}, kEachType); }
 
+TEST_P(Windows, MediansOfEveryShape) {
+  check({"median 1x2", "median 2x1", "median 4", "median 6x5", "median 1x8", "median 9x1",
+         "median 7x2", "median 3x10"},
+        {{1}});
+}
+
+TEST_P(Windows, SauvolaOfOneChannelBeforeOtherWindows) {
+  check({"sauvola 7 k=1.5 | dilate 3", "sauvola 31 k=0 | translate 3,1 | erode 6x1"},
+        {{1}, {1, Type::u16}});
+}
+
 TEST_P(Windows, BordersOfMedian) {
   check(under_each_border("box 2 | median 3"), {{1}, {1, Type::f32}});
 }

@@ -17,14 +17,19 @@ PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
     const int bytes = least(Width, block.right()) * Pixel::kBytes - x;
     const int rows = least(Rows, block.bottom()) - Strips::y(strip);
     const auto samples = in.from(x, Strips::y(strip));
+    u32 words[Strips::kRows];  // loaded first, since the compiler fears that a visit changes them
+    PIXFUSE_UNROLL
+    for (int row = 0; row < Strips::kRows; ++row) words[row] = samples.template at<u32>(0, row);
     const auto all = [&](auto is_inside) {
       PIXFUSE_UNROLL
       for (int i = 0; i < kPerWord * Strips::kRows; ++i) {
         const int byte = (ByColumn ? i / Strips::kRows : i % kPerWord) * sizeof(T);
         const int row = ByColumn ? i % Strips::kRows : i / kPerWord;
         if (!is_inside(byte, row)) continue;
-        const u32 word = samples.template at<u32>(0, row);
-        visit(Pixel::channel_at(x + byte), kIsReal<T> ? word : word >> 8 * byte & kMax<T>);
+        const u32 word = words[row];
+        visit(Pixel::channel_at(x + byte), sizeof(T) == 1
+                                               ? permute(word, 0, 0x4440 + byte)
+                                               : (kIsReal<T> ? word : word >> 8 * byte & kMax<T>));
       }
     };
     if (!ByColumn && bytes >= kWordBytes && rows >= Strips::kRows) {
@@ -35,22 +40,32 @@ PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
   }
 }
 
-/// The bins of a block fit shared memory.
-template <class Strips, int Slot, class Pixel, int Width, int Rows>
+/// The bins of a block fit shared memory. With `Copies` 32, each lane has bins in a bank of its
+/// own, so that no two wait for each other.
+template <class Strips, int Slot, class Pixel, int Width, int Rows, int Copies>
 struct ByteHistogram {
   template <class In, class Scratch>
   PIXFUSE_INLINE void run(const Block& block, In in, Scratch scratch) const {
     constexpr int kBins = 256 * Pixel::kChannels;
-    u32* counts = scratch.template as<u32>();
+    constexpr int kChunksPerBin = Copies / 4;
+    Chunk* chunks = scratch.template as<Chunk>();
+    u32* mine = scratch.template as<u32>() + thread_index() % Copies;
     sync_block();
-    for (int bin = thread_index(); bin < kBins; bin += kThreads) counts[bin] = 0;
+    PIXFUSE_UNROLL
+    for (int i = 0; i < kBins * kChunksPerBin; i += kThreads) chunks[i + thread_index()] = {};
     sync_block();
     for_each_sample<Strips, Pixel, Width, Rows, false>(block, in, [&](int channel, u32 sample) {
-      atomic_add(counts + channel * 256 + sample, 1U);
+      atomic_add(mine + (channel * 256 + sample) * Copies, 1U);
     });
     sync_block();
-    for (int bin = thread_index(); bin < kBins; bin += kThreads) {
-      add_to(block.stored(Slot).row<Total>(0) + bin, i64{counts[bin]});
+    for (u32 bin = thread_index(); bin < kBins; bin += kThreads) {
+      u32 count = 0;
+      PIXFUSE_UNROLL
+      for (u32 i = 0; i < kChunksPerBin; ++i) {
+        const Chunk some = chunks[bin * kChunksPerBin + (bin + i) % kChunksPerBin];
+        count += some.word[0] + some.word[1] + some.word[2] + some.word[3];
+      }
+      add_to(block.stored(Slot).row<Total>(0) + bin, i64{count});
     }
   }
 };

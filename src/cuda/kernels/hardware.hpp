@@ -106,6 +106,12 @@ PIXFUSE_INLINE float rough_root(float value) {
   return value;
 }
 
+/// Rounded only once.
+PIXFUSE_INLINE double multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
+
+/// Costs nothing on the way into another instruction.
+PIXFUSE_INLINE double unsigned_part(double value) { return fabs(value); }
+
 /// For a position within 2^31 of 0. Adding 1.5 * 2^52 leaves a whole number in
 /// the low bits, which is much faster than converting.
 PIXFUSE_INLINE int floor_and_rest(double position, double& rest) {

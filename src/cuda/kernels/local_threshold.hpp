@@ -7,7 +7,9 @@
 namespace pixfuse::cuda::device {
 
 /// Makes `Width` pixels by `Rows` from (`Left`, `Top`). A thread takes `Run` pixels of one channel.
-template <int Left, int Top, int Width, int Rows, int Run, class Pixel, class Reach, class Number>
+/// With one channel, `Left`, `Width` and `Run` are whole words of the result.
+template <int Left, int Top, int Width, int Rows, int Run, int SumsPitch, class Pixel, class Reach,
+          class Number>
 struct LocalThreshold : Sauvola {
   template <class In, class Scratch, class Out>
   PIXFUSE_INLINE void run(const Block& /*block*/, In in, Scratch scratch, Out out) const {
@@ -20,14 +22,14 @@ struct LocalThreshold : Sauvola {
           columns + column);
     }
     sync_block();
-    // Neighbouring threads take different rows, which lie in different banks.
+    // Neighbouring threads take the channels of different rows, whose sums lie in different banks.
     PIXFUSE_KEEP_LOOP
     for (u32 task = thread_index(); task < Rows * kChannels * divide_up(Width, Run);
          task += kThreads) {
-      const int y = task % Rows;
-      const int first = task / Rows / kChannels * Run;
-      const int sample = first * kChannels + task / Rows % kChannels;
-      test_along(columns + y * kPitch + sample, least(Run, Width - first),
+      const int y = task / kChannels % Rows;
+      const int first = task / kChannels / Rows * Run;
+      const int sample = first * kChannels + task % kChannels;
+      test_along(columns + y * SumsPitch + sample, least(Run, Width - first),
                  in.from(Left * Pixel::kBytes + sample * kSampleBytes, Top + y),
                  out.from(Left * kChannels + sample, Top + y));
     }
@@ -39,7 +41,6 @@ struct LocalThreshold : Sauvola {
   static constexpr int kChannels = Pixel::kChannels;
   static constexpr int kSampleBytes = sizeof(T);
   static constexpr int kColumns = (Width + Reach::kWidth - 1) * kChannels;
-  static constexpr int kPitch = kColumns | 1;
 
   template <int Pitch>
   static PIXFUSE_INLINE void sum_down(Cursor<Pitch> samples, Sums* column) {
@@ -52,7 +53,7 @@ struct LocalThreshold : Sauvola {
     for (int row = 0; row < Reach::kHeight - 1; ++row) sums = sums + term(row);
     PIXFUSE_UNROLL
     for (int y = 0; y < Rows; ++y) {
-      column[y * kPitch] = sums = sums + term(y + Reach::kHeight - 1);
+      column[y * SumsPitch] = sums = sums + term(y + Reach::kHeight - 1);
       sums = sums - term(y);
     }
   }
@@ -62,15 +63,38 @@ struct LocalThreshold : Sauvola {
     Sums sums{};
     PIXFUSE_UNROLL
     for (int i = 0; i < Reach::kWidth - 1; ++i) sums = sums + columns[i * kChannels];
+    // The rows of a tile share banks, so single bytes would cost more than all the sums.
+    constexpr int kGroup = kChannels == 1 ? kWordBytes : 1;
+    using Loaded = Either<kChannels == 1, u32, T>;
     PIXFUSE_UNROLL
-    for (int x = 0; x < Run; ++x) {
-      if (Width % Run != 0 && x >= pixels) break;
-      sums = sums + columns[(x + Reach::kWidth - 1) * kChannels];
-      const bool bright =
-          passes(samples.template at<T>(x * Pixel::kBytes, 0), sums.first, sums.second);
-      results.template at<u8>(x * kChannels, 0) = bright ? 255 : 0;
-      sums = sums - columns[x * kChannels];
+    for (int first = 0; first < Run; first += kGroup) {
+      if (Width % Run != 0 && first >= pixels) break;
+      u32 mask = 0;
+      PIXFUSE_UNROLL
+      for (int x = first; x < first + kGroup; ++x) {
+        sums = sums + columns[(x + Reach::kWidth - 1) * kChannels];
+        const int skew = x * Pixel::kBytes % sizeof(Loaded);
+        const u32 loaded = samples.template at<Loaded>(x * Pixel::kBytes - skew, 0);
+        if (is_bright(loaded >> 8 * skew & kMax<T>, sums)) mask |= 255U << 8 * (x - first);
+        sums = sums - columns[x * kChannels];
+      }
+      results.template at<Either<kChannels == 1, u32, u8>>(first * kChannels, 0) = mask;
     }
+  }
+
+  /// `passes`, for sums that are exact: then neither `factor` nor `spread` can be negative.
+  PIXFUSE_INLINE bool is_bright(u32 value, Sums sums) const {
+    const auto sum = static_cast<double>(sums.first);
+    const double excess = times_count(value) - keep * sum;
+    const double factor = gain * sum;
+    const double spread = times_count(sums.second) - sum * sum;
+    return excess * unsigned_part(excess) > factor * factor * spread;
+  }
+
+  /// Rounded once, as a product is, but with no conversion: those are slower than all the rest.
+  PIXFUSE_INLINE double times_count(u64 whole) const {
+    constexpr double kWhole = 0x1p52;
+    return multiply_add(count, double_of(bits_of(kWhole) | whole), count * -kWhole);
   }
 };
 

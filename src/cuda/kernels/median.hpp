@@ -1,123 +1,132 @@
-// The median of a small window, by a sorting network. It is a window for `Rank`.
+// The median of a small window, by merging sorted rows. It is a window for `Rank`.
 //
-// Each row is sorted once, for all the results that it belongs to. Sorting the columns then leaves
-// the rows sorted, so the sample at (i, j) has at least `(i + 1) (j + 1) - 1` others below it, and
-// likewise above. That rules out two corners, and the median is found among the rest. The compiler
-// drops every comparison that it does not depend on.
+// Each row is sorted once. Two results, one above the other, have all rows in common but one each:
+//
+//     row 0  ─────────────────────┐
+//     row 1  ─┬─ merged ─┐        ├── the upper result
+//     row 2  ─┘          ├─ core ─┤
+//     row 3  ─┬─ merged ─┘        ├── the lower result
+//     row 4  ─┘                   │
+//     row 5  ─────────────────────┘
+//
+// The code says this for each result by itself. The compiler then computes the core once for both,
+// and each pair of rows once for all cores, and drops every comparison that no median depends on.
 #pragma once
 
 #include "cuda/kernels/rank.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// The pairs that Batcher's merge exchange compares, in order.
 template <int N>
-struct Network {
-  constexpr Network() {
-    int top = 1;
-    while (2 * top < N) top *= 2;
-    for (int p = top; p > 0; p /= 2) {
-      add_round(p, 0, p);
-      for (int q = top; q > p; q /= 2) add_round(p, p, q - p);
-    }
-  }
-
-  constexpr void add_round(int bit, int wanted, int distance) {
-    for (int i = 0; i + distance < N; ++i) {
-      if ((i & bit) != wanted) continue;
-      first[count] = i;
-      second[count++] = i + distance;
-    }
-  }
-
-  int count = 0;
-  int first[N * N] = {};
-  int second[N * N] = {};
+struct Sorted {
+  u32 at[N];
 };
 
 template <class Lanes, class Reach>
 struct Median {
-  static constexpr int kWidth = Reach::kWidth;
-  static constexpr int kHeight = Reach::kHeight;
+  using Row = Sorted<Reach::kWidth>;
 
-  struct Row {
-    u32 sorted[kWidth];
-  };
+  static PIXFUSE_INLINE Row across(const u32* taps) { return sort<Reach::kWidth>(taps); }
 
-  static PIXFUSE_INLINE Row across(const u32* taps) {
-    Row row;
-    PIXFUSE_UNROLL
-    for (int i = 0; i < kWidth; ++i) row.sorted[i] = taps[i];
-    sort(row.sorted);
-    return row;
-  }
-
-  static PIXFUSE_INLINE u32 down(const Row* rows) {
-    constexpr int kCandidates = count_placed(0);
-    constexpr int kBelow = count_placed(-1);
-    u32 candidates[kCandidates];
-    int count = 0;
-    PIXFUSE_UNROLL
-    for (int i = 0; i < kWidth; ++i) {
-      u32 column[kHeight];
-      PIXFUSE_UNROLL
-      for (int j = 0; j < kHeight; ++j) column[j] = rows[j].sorted[i];
-      sort(column);
-      PIXFUSE_UNROLL
-      for (int j = 0; j < kHeight; ++j) {
-        if (side_of(i, j) == 0) candidates[count++] = column[j];
-      }
+  static PIXFUSE_INLINE u32 down(const Row* rows, int result) {
+    constexpr int kCore = Reach::kHeight - 1;
+    if constexpr (kCore == 0) {
+      return rows[0].at[kRank];
+    } else {
+      const bool is_upper = result % 2 == 0;
+      return select(merge_rows<kCore>(rows + is_upper), rows[is_upper ? 0 : kCore]);
     }
-    sort(candidates);
-    return candidates[kRank - kBelow];
   }
 
  private:
-  static constexpr int kRank = kWidth * kHeight / 2;
-
-  /// -1 if the sample must lie below the median, 1 if above, and 0 if it may be the one.
-  static constexpr int side_of(int i, int j) {
-    if ((i + 1) * (j + 1) - 1 > kRank) return 1;
-    return kWidth * kHeight - (kWidth - i) * (kHeight - j) < kRank ? -1 : 0;
-  }
-
-  static constexpr int count_placed(int side) {
-    int count = 0;
-    for (int k = 0; k < kWidth * kHeight; ++k)
-      count += side_of(k % kWidth, k / kWidth) == side ? 1 : 0;
-    return count;
-  }
+  static constexpr int kRank = Reach::kWidth * Reach::kHeight / 2;
 
   template <int N>
-  static PIXFUSE_INLINE void sort(u32 (&values)[N]) {
-    if constexpr (N == 3) {
-      const u32 all = values[0] ^ values[1] ^ values[2];
+  static PIXFUSE_INLINE Sorted<N> sort(const u32* values) {
+    if constexpr (N == 1) {
+      return {{values[0]}};
+    } else if constexpr (N == 3) {
       const u32 low = Lanes::low(values[0], values[1], values[2]);
-      values[2] = Lanes::high(values[0], values[1], values[2]);
-      values[1] = all ^ low ^ values[2];
-      values[0] = low;
+      const u32 high = Lanes::high(values[0], values[1], values[2]);
+      return {{low, values[0] ^ values[1] ^ values[2] ^ low ^ high, high}};
     } else {
-      exchange_pairs<N, 0, Network<N>().count>(values);
+      return merge(sort<N / 2>(values), sort<N - N / 2>(values + N / 2));
     }
   }
 
-  template <int N, int First, int Count>
-  static PIXFUSE_INLINE void exchange_pairs(u32* values) {
+  /// An even number of rows is cut into even numbers, so that all cores have the same pairs.
+  template <int Count>
+  static PIXFUSE_INLINE Sorted<Count * Reach::kWidth> merge_rows(const Row* rows) {
     if constexpr (Count == 1) {
-      constexpr int kLow = kNetwork<N>.first[First];
-      constexpr int kHigh = kNetwork<N>.second[First];
-      const u32 a = values[kLow];
-      const u32 b = values[kHigh];
-      values[kLow] = Lanes::low(a, b, b);
-      values[kHigh] = Lanes::high(a, b, b);
-    } else if constexpr (Count > 1) {
-      exchange_pairs<N, First, Count / 2>(values);
-      exchange_pairs<N, First + Count / 2, Count - Count / 2>(values);
+      return rows[0];
+    } else {
+      constexpr int kFirst = Count == 2 ? 1 : (Count + 1) / 4 * 2;
+      return merge(merge_rows<kFirst>(rows), merge_rows<Count - kFirst>(rows + kFirst));
     }
   }
 
+  /// Batcher's odd-even merge.
+  template <int A, int B>
+  static PIXFUSE_INLINE Sorted<A + B> merge(const Sorted<A>& a, const Sorted<B>& b) {
+    if constexpr (A == 1 && B == 1) {
+      return {{low(a.at[0], b.at[0]), high(a.at[0], b.at[0])}};
+    } else {
+      const auto evens = merge(every_other<0>(a), every_other<0>(b));
+      const auto odds = merge_odds(a, b);
+      constexpr int kEvens = (A + 1) / 2 + (B + 1) / 2;
+      constexpr int kOdds = A + B - kEvens;
+      constexpr int kPairs = least(kOdds, kEvens - 1);
+      Sorted<A + B> all;
+      all.at[0] = evens.at[0];
+      all.at[A + B - 1] = kPairs < kOdds ? odds.at[kOdds - 1] : evens.at[kEvens - 1];
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kPairs; ++i) {
+        all.at[2 * i + 1] = low(odds.at[i], evens.at[i + 1]);
+        all.at[2 * i + 2] = high(odds.at[i], evens.at[i + 1]);
+      }
+      return all;
+    }
+  }
+
+  template <int A, int B>
+  static PIXFUSE_INLINE Sorted<A / 2 + B / 2> merge_odds(const Sorted<A>& a, const Sorted<B>& b) {
+    if constexpr (A == 1) {
+      return every_other<1>(b);
+    } else if constexpr (B == 1) {
+      return every_other<1>(a);
+    } else {
+      return merge(every_other<1>(a), every_other<1>(b));
+    }
+  }
+
+  template <int First, int N>
+  static PIXFUSE_INLINE Sorted<(N + 1 - First) / 2> every_other(const Sorted<N>& all) {
+    Sorted<(N + 1 - First) / 2> some;
+    PIXFUSE_UNROLL
+    for (int i = First; i < N; i += 2) some.at[i / 2] = all.at[i];
+    return some;
+  }
+
+  /// The median is the greatest of the lowest `kRank + 1` samples. Any other way to take that many
+  /// from the low ends of the two lists has a greatest that is no less.
   template <int N>
-  static constexpr Network<N> kNetwork{};
+  static PIXFUSE_INLINE u32 select(const Sorted<N>& core, const Row& row) {
+    constexpr int kFewest = greatest(kRank + 1 - N, 0);
+    constexpr int kMost = least(kRank + 1, Reach::kWidth);
+    const auto greatest_with = [&](int from_row) {
+      if (from_row == 0) return core.at[least(kRank, N - 1)];
+      if (from_row > kRank) return row.at[from_row - 1];
+      return high(core.at[kRank - from_row], row.at[from_row - 1]);
+    };
+    u32 median = greatest_with(kFewest);
+    PIXFUSE_UNROLL
+    for (int i = kFewest + 1; i <= kMost; i += 2)
+      median = Lanes::low(median, greatest_with(i), greatest_with(least(i + 1, kMost)));
+    return median;
+  }
+
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b) { return Lanes::low(a, b, b); }
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b) { return Lanes::high(a, b, b); }
 };
 
 }  // namespace pixfuse::cuda::device

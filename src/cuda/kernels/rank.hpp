@@ -36,7 +36,8 @@ struct MaskLanes {
   static PIXFUSE_INLINE u32 high(u32 a, u32 b, u32 c) { return a | b | c; }
 };
 
-// A window makes a `Row` of each row's taps, and a result of `Reach::kHeight` of those.
+// A window makes a `Row` of each row's taps, and a result of `Reach::kHeight` of those. It is
+// told which of the strip's results that is.
 
 template <class Lanes, class Reach, bool Greatest>
 struct Rectangle {
@@ -55,16 +56,20 @@ struct Rectangle {
     return result;
   }
 
+  static PIXFUSE_INLINE u32 down(const Row* rows, int /*result*/) {
+    return best_of<Reach::kHeight>(rows);
+  }
+
   /// By thirds, which may overlap. The results of nearby rows have those parts in common, and the
   /// compiler computes each once, so a row costs the logarithm of the height.
-  template <int Height = Reach::kHeight>
-  static PIXFUSE_INLINE u32 down(const Row* rows) {
+  template <int Height>
+  static PIXFUSE_INLINE u32 best_of(const Row* rows) {
     if constexpr (Height == 1) {
       return rows[0];
     } else {
       constexpr int kPart = divide_up(Height, 3);
-      return best(down<kPart>(rows), down<kPart>(rows + (Height - kPart) / 2),
-                  down<kPart>(rows + Height - kPart));
+      return best(best_of<kPart>(rows), best_of<kPart>(rows + (Height - kPart) / 2),
+                  best_of<kPart>(rows + Height - kPart));
     }
   }
 };
@@ -89,12 +94,12 @@ struct Disk {
   }
 
   template <int Dy = kRadius>
-  static PIXFUSE_INLINE u32 down(const Row* rows) {
+  static PIXFUSE_INLINE u32 down(const Row* rows, int result) {
     constexpr int kDx = reach_at(Dy);
     if constexpr (Dy == 0) {
       return rows[kRadius].within[kDx];
     } else {
-      return Square::best(down<Dy - 1>(rows), rows[kRadius - Dy].within[kDx],
+      return Square::best(down<Dy - 1>(rows, result), rows[kRadius - Dy].within[kDx],
                           rows[kRadius + Dy].within[kDx]);
     }
   }
@@ -128,9 +133,9 @@ struct Rank {
 
         const int done = row - (Reach::kHeight - 1);
         if (done < 0) continue;
-        u32 word = Window::down(rows[0] + done);
+        u32 word = Window::down(rows[0] + done, done);
         if constexpr (Lanes::kPhases == 2)
-          word = permute(Window::down(rows[1] + done), word, 0x7351);
+          word = permute(Window::down(rows[1] + done, done), word, 0x7351);
         results.put(0, done, points(Words<1>{Lanes::leave(word)}));
       }
     }

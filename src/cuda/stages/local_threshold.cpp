@@ -17,35 +17,54 @@ class LocalThresholdStage final : public Stage {
   LocalThresholdStage(const LocalThreshold& threshold, const Format& format)
       : threshold_(threshold), format_(format) {}
 
-  [[nodiscard]] Work plan(const Region& needed, double /*points_cost*/) const override {
+  [[nodiscard]] Work plan(const Region& wanted, double /*points_cost*/) const override {
+    const Region needed = in_groups(wanted);
     const Reach& reach = threshold_.reach;
-    const int columns = (needed.width() + reach.width() - 1) * format_.channels;
+    const int columns = columns_of(needed);
     const int tasks = needed.height() * format_.channels * ceil_div(needed.width(), run(needed));
     const double down = (columns + round_up(columns, kThreads)) / (2.0 * kThreads) *
                         (3 * reach.height() + 8 * needed.height());
-    const double along = ceil_div(tasks, kThreads) * (20 + 2 * reach.width() + 30 * run(needed));
+    const double along = ceil_div(tasks, kThreads) * (20 + 3 * reach.width() + 22 * run(needed));
     return {.covered = needed.in_bytes(format_.channels),
             .reads = {needed.grown(reach).in_bytes(format_.pixel_bytes())},
-            .scratch_bytes = (columns | 1) * needed.height() * 8 * sample_bytes(format_.type),
+            .scratch_bytes = pitch(needed) * needed.height() * 8 * sample_bytes(format_.type),
             .cost = down + along};
   }
 
   void write(const Site& site) const override {
-    const Region& needed = site.needed;
+    const Region needed = in_groups(site.needed);
     site.kernel.include("local_threshold.hpp");
     const std::string type =
         instance("LocalThreshold", needed.left, needed.top, needed.width(), needed.height(),
-                 run(needed), pixel_type(format_), reach_type(threshold_.reach),
+                 run(needed), pitch(needed), pixel_type(format_), reach_type(threshold_.reach),
                  format_.type == Type::u8 ? "u32" : "u64");
     site.kernel.run(site.kernel.argument(type, threshold_.test), site.block, site.inputs[0],
                     site.scratch, site.output);
   }
 
  private:
+  /// The pixels that a thread stores at once.
+  [[nodiscard]] int group() const { return format_.channels == 1 ? device::kWordBytes : 1; }
+
+  [[nodiscard]] Region in_groups(const Region& pixels) const {
+    return pixels.in_bytes(1, group(), group());
+  }
+
+  [[nodiscard]] int columns_of(const Region& needed) const {
+    return (needed.width() + threshold_.reach.width() - 1) * format_.channels;
+  }
+
+  /// Of the rows of sums, such that the channels of neighbouring rows lie in different banks.
+  [[nodiscard]] int pitch(const Region& needed) const {
+    const int channels = format_.channels;
+    const int period = channels == 3 ? 16 : 2 * channels;
+    return round_up(columns_of(needed) - channels, period) + channels;
+  }
+
   /// The pixels that each thread tests.
   [[nodiscard]] int run(const Region& needed) const {
     const int per_row = std::max(kThreads / (needed.height() * format_.channels), 1);
-    return std::min(ceil_div(needed.width(), per_row), 48);
+    return std::min<int>(round_up(ceil_div(needed.width(), per_row), group()), 48);
   }
 
   LocalThreshold threshold_;

@@ -15,6 +15,8 @@ constexpr int kLongestSide = 33;
 constexpr int kWidestDisk = 15;
 constexpr int kLargestMedian = 49;
 constexpr double kMostInstructions = 3000;
+/// The compiler meets far more comparisons of a median than it keeps.
+constexpr double kMostForMedian = 850;
 
 /// Instructions for one phase: for each row that is read, and for each result.
 struct Costs {
@@ -26,19 +28,25 @@ Costs costs_of(const Rank& rank) {
   const double width = rank.reach.width();
   const double height = rank.reach.height();
   if (rank.keep == Rank::Keep::median) {
-    const auto sorting = [](double count) { return count * std::pow(std::log2(count), 1.5); };
-    return {sorting(width), 0.8 * sorting(width * height / 2 + 1) + 0.6 * width * sorting(height)};
+    const double area = width * height;
+    return {0.9 * width * std::pow(std::log2(width), 1.5),
+            1.5 * width + 0.28 * area * std::log2(area)};
   }
   return {std::floor(width / 2),
           rank.disk ? height / 2 : std::ceil(std::log(height - 0.5) / std::log(3))};
+}
+
+int most_rows(const Rank& rank) {
+  const double most = rank.keep == Rank::Keep::median ? kMostForMedian : kMostInstructions;
+  return static_cast<int>(std::min(most / (2 * costs_of(rank).down + 1), 32.0));
 }
 
 class RankStage final : public StripStage {
  public:
   RankStage(const Rank& rank, const Format& format, bool by_bits)
       : StripStage({.pixel_bytes = format.pixel_bytes(),
-                    .most_rows = static_cast<int>(
-                        std::min(kMostInstructions / (2 * costs_of(rank).down + 1), 32.0))}),
+                    .row_multiple = rank.keep == Rank::Keep::median ? 2 : 1,
+                    .most_rows = most_rows(rank)}),
         rank_(rank),
         type_(format.type),
         by_bits_(by_bits),

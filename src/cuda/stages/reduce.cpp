@@ -44,19 +44,24 @@ class BinsStage final : public StripStage {
 
   void write(const Site& site) const override {
     site.kernel.include("bins.hpp");
-    site.kernel.run(instance(format_.type == Type::u8 ? "ByteHistogram" : "WideBins", site.strips(),
-                             site.kernel.slot_of(id_), pixel_type(format_), site.needed.width(),
-                             site.needed.height()) +
-                        "()",
-                    site.block, site.inputs[0], site.scratch);
+    const auto sink = [&](const char* name, const auto&... more) {
+      return instance(name, site.strips(), site.kernel.slot_of(id_), pixel_type(format_),
+                      site.needed.width(), site.needed.height(), more...);
+    };
+    site.kernel.run(
+        (format_.type == Type::u8 ? sink("ByteHistogram", copies()) : sink("WideBins")) + "()",
+        site.block, site.inputs[0], site.scratch);
   }
 
  private:
+  /// More would leave too little room for the tile.
+  [[nodiscard]] int copies() const { return format_.channels == 1 ? kLanes : 4; }
+
   [[nodiscard]] double cost(int rows) const override { return 20 + 14 * rows; }
 
   void complete(Work& work) const override {
     work.reads[0] = work.covered;
-    if (format_.type == Type::u8) work.scratch_bytes = 256 * format_.channels * 4;
+    if (format_.type == Type::u8) work.scratch_bytes = 256 * format_.channels * 4 * copies();
     work.cost += 100 * format_.channels;  // to add the block's bins to the frame's
   }
 
