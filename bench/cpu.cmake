@@ -11,7 +11,7 @@ set_target_properties(cpu_bridge PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${folder} BUILD_RPATH $ORIGIN)
 
 set(companions ${CMAKE_CURRENT_LIST_DIR}/cpu_vs_opencv.py ${CMAKE_CURRENT_LIST_DIR}/cpu_workloads.py
-  ${PROJECT_SOURCE_DIR}/examples/kernel9.csv)
+  ${CMAKE_CURRENT_LIST_DIR}/cpu_report.py ${PROJECT_SOURCE_DIR}/examples/kernel9.csv)
 get_target_property(hwy_type hwy::hwy TYPE)
 if(hwy_type STREQUAL SHARED_LIBRARY)
   list(APPEND companions $<TARGET_SONAME_FILE:hwy::hwy>)

@@ -15,8 +15,18 @@ Peer = Callable[[Array, Array], Array]
 
 # A tie at the speed of memory comes out a few per cent either way.
 LEVEL = 0.95
-ANY_STEP = 0.5
 TYPES = {"u8": np.uint8, "u16": np.uint16, "f32": np.float32}
+
+FOUNDING = ("scale", "convolve", "average", "binarize", "focus")
+# Workloads that are not bound by memory, by their name and source.
+SCALING = (
+    ("convolve", "rgb"),
+    ("convolve 15x15", "gray"),
+    ("gaussian size=15", "rgb"),
+    ("median 7", "gray"),
+    ("median 15", "gray"),
+    ("perspective", "rgb"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,7 @@ class Workload:
     source: str  # as in "gray u16" or "rgb"
     opencv: Peer
     label: str = ""
-    target: float = ANY_STEP  # the least acceptable ratio of OpenCV's time to ours
+    target: float = LEVEL  # the least acceptable ratio of OpenCV's time to ours
     # How far OpenCV's samples may be from ours; None where its filter is another of the same size.
     tolerance: float | None = 0
     margin: int = 0  # the pixels at each edge where OpenCV has no such border
@@ -108,11 +118,11 @@ def founding(width: int, height: int) -> list[Workload]:
         return cv2.morphologyEx(binary(blurred(gray(frame))), cv2.MORPH_OPEN, square(3), out)
 
     return [
-        Workload("resize scale=2 filter=nearest", "gray", double, "scale", target=2),
-        convolve(kernel, "rgb", "convolve", "translate 200,200 | ", target=3),
-        Workload("gray | box 11 border=shrink", "rgb", average, "average", target=1.3, margin=5),
-        Workload("threshold 128", "gray", binarize, "binarize", target=LEVEL),
-        Workload("focus gradient", "rgb", focus, "focus", target=1.2),
+        Workload("resize scale=2 filter=nearest", "gray", double, "scale", target=5),
+        convolve(kernel, "rgb", "convolve", "translate 200,200 | ", target=7),
+        Workload("gray | box 11 border=shrink", "rgb", average, "average", target=2.5, margin=5),
+        Workload("threshold 128", "gray", binarize, "binarize"),
+        Workload("focus gradient", "rgb", focus, "focus", target=1.8),
         Workload("gray | gaussian size=5 | threshold 128 | open 3", "rgb", mask, "mask"),
     ]
 
