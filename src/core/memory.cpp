@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
+#include "core/out_of_memory.hpp"
 
 namespace pixfuse {
 namespace {
@@ -25,7 +26,9 @@ void ask_for_huge_pages(std::byte* block, std::int64_t bytes) {
 Memory allocate_host(std::int64_t bytes) {
   static constexpr std::align_val_t kAlignment{64};
   void* block = ::operator new(static_cast<std::size_t>(bytes), kAlignment, std::nothrow);
-  if (block == nullptr) fail(Category::limit, "out of memory: cannot allocate ", bytes, " bytes");
+  if (block == nullptr)
+    within_memory(
+        [&] { fail(Category::limit, "out of memory: cannot allocate ", bytes, " bytes"); });
   ask_for_huge_pages(static_cast<std::byte*>(block), bytes);
   return {static_cast<std::byte*>(block),
           [](std::byte* data) { ::operator delete(data, kAlignment); }};

@@ -1,6 +1,7 @@
 // Batches whose inputs have different formats.
 #include <algorithm>
 
+#include "core/out_of_memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
 #include "engine/pipeline_state.hpp"
@@ -131,56 +132,62 @@ class Pipeline::State::Batch {
 
 std::vector<Image> Pipeline::run_batch(std::span<const ConstView> inputs,
                                        const Options& options) const {
-  if (inputs.empty()) return {};
-  const State::Batch batch(*state_, inputs, options);
-  bool stacks = true;
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    stacks = stacks && batch.graph(i).output() == batch.graph(0).output();
+  return within_memory([&]() -> std::vector<Image> {
+    if (inputs.empty()) return {};
+    const State::Batch batch(*state_, inputs, options);
+    bool stacks = true;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      stacks = stacks && batch.graph(i).output() == batch.graph(0).output();
 
-  std::vector<Image> results;
-  std::vector<View> outputs;
-  if (stacks) results.emplace_back(batch.graph(0).output(), frame_count(inputs), batch.memory());
-  std::int64_t first = 0;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const std::int64_t frames = inputs[i].frames();
-    outputs.push_back(
-        stacks ? some_frames(results[0].view(), first, frames)
-               : results.emplace_back(batch.graph(i).output(), frames, batch.memory()).view());
-    first += frames;
-  }
-  batch.run(outputs, std::nullopt);
-  return results;
+    std::vector<Image> results;
+    std::vector<View> outputs;
+    if (stacks) results.emplace_back(batch.graph(0).output(), frame_count(inputs), batch.memory());
+    std::int64_t first = 0;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const std::int64_t frames = inputs[i].frames();
+      outputs.push_back(
+          stacks ? some_frames(results[0].view(), first, frames)
+                 : results.emplace_back(batch.graph(i).output(), frames, batch.memory()).view());
+      first += frames;
+    }
+    batch.run(outputs, std::nullopt);
+    return results;
+  });
 }
 
 void Pipeline::run_batch(std::span<const ConstView> inputs, std::span<const View> outputs,
                          const Options& options) const {
-  if (inputs.size() != outputs.size()) {
-    fail(Category::argument, "there are ", inputs.size(), " inputs, but ", outputs.size(),
-         " outputs; give an output for each input");
-  }
-  if (inputs.empty()) return;
-  std::vector<ConstView> read(inputs.begin(), inputs.end());
-  const State::Batch batch(*state_, inputs, options);
-  for (const ConstView& operand : operands_for(batch.graph(0), options.variables))
-    read.push_back(operand);
-  check_apart(read, outputs);
-  batch.run(outputs, std::nullopt);
+  within_memory([&] {
+    if (inputs.size() != outputs.size()) {
+      fail(Category::argument, "there are ", inputs.size(), " inputs, but ", outputs.size(),
+           " outputs; give an output for each input");
+    }
+    if (inputs.empty()) return;
+    std::vector<ConstView> read(inputs.begin(), inputs.end());
+    const State::Batch batch(*state_, inputs, options);
+    for (const ConstView& operand : operands_for(batch.graph(0), options.variables))
+      read.push_back(operand);
+    check_apart(read, outputs);
+    batch.run(outputs, std::nullopt);
+  });
 }
 
 Measurements Pipeline::measure_batch(std::span<const ConstView> inputs,
                                      const Options& options) const {
-  if (inputs.empty()) return {};
-  const State::Batch batch(*state_, inputs, options);
-  Measurements result{batch.graph(0).value_names(), {}};
-  for (std::size_t i = 1; i < inputs.size(); ++i) {
-    if (batch.graph(i).value_names() == result.names) continue;
-    fail(Category::argument, "inputs 0 and ", i, " give different values, since they are ",
-         to_string(inputs[0].format()), " and ", to_string(inputs[i].format()),
-         "; make them alike first, with gray, rgb or convert");
-  }
-  result.values.resize(frame_count(inputs) * result.names.size());
-  batch.run({}, result.values);
-  return result;
+  return within_memory([&]() -> Measurements {
+    if (inputs.empty()) return {};
+    const State::Batch batch(*state_, inputs, options);
+    Measurements result{batch.graph(0).value_names(), {}};
+    for (std::size_t i = 1; i < inputs.size(); ++i) {
+      if (batch.graph(i).value_names() == result.names) continue;
+      fail(Category::argument, "inputs 0 and ", i, " give different values, since they are ",
+           to_string(inputs[0].format()), " and ", to_string(inputs[i].format()),
+           "; make them alike first, with gray, rgb or convert");
+    }
+    result.values.resize(frame_count(inputs) * result.names.size());
+    batch.run({}, result.values);
+    return result;
+  });
 }
 
 }  // namespace pixfuse

@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/memory.hpp"
+#include "core/out_of_memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/ferry.hpp"
 #include "engine/view_checks.hpp"
@@ -19,7 +20,7 @@ Image::Image(const Format& format, std::int64_t frames, Device device) {
   Memory memory =
       is_gpu(device) ? cuda::DriverGpu::get(device.index()).allocate(bytes) : allocate_host(bytes);
   const View view(memory.get(), format, {.frames = frames, .device = memory_of(device)});
-  state_ = std::make_unique<State>(State{std::move(memory), view});
+  state_ = within_memory([&] { return std::make_unique<State>(State{std::move(memory), view}); });
 }
 
 Image::Image(Image&& other) noexcept = default;

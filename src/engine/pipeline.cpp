@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/out_of_memory.hpp"
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
 #include "engine/device_choice.hpp"
@@ -27,80 +28,101 @@ Measurements measure_with(Dispatch& dispatch, const ConstView& input,
 
 }  // namespace
 
-Pipeline::Pipeline() : Pipeline(std::make_shared<const State>(steps::Chain())) {}
+Pipeline::Pipeline()
+    : Pipeline(within_memory([] { return std::make_shared<const State>(steps::Chain()); })) {}
 
 Pipeline::Pipeline(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Pipeline Pipeline::parse(std::string_view text) {
-  return Pipeline(std::make_shared<const State>(steps::parse(text)));
+  return within_memory([&] { return Pipeline(std::make_shared<const State>(steps::parse(text))); });
 }
 
-std::string Pipeline::text() const { return state_->chain.text(); }
+std::string Pipeline::text() const {
+  return within_memory([&] { return state_->chain.text(); });
+}
 
 Pipeline Pipeline::then(std::string_view step, const Parameters& parameters) const {
-  std::vector<std::pair<std::string, std::string>> pairs;
-  for (const Parameter& parameter : parameters)
-    pairs.emplace_back(parameter.name_, parameter.text_);
-  steps::Chain chain = state_->chain;
-  chain.append(steps::make_step(step, pairs));
-  return Pipeline(std::make_shared<const State>(std::move(chain)));
+  return within_memory([&] {
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (const Parameter& parameter : parameters)
+      pairs.emplace_back(parameter.name_, parameter.text_);
+    steps::Chain chain = state_->chain;
+    chain.append(steps::make_step(step, pairs));
+    return Pipeline(std::make_shared<const State>(std::move(chain)));
+  });
 }
 
 Pipeline Pipeline::then(const Pipeline& next) const {
-  steps::Chain chain = state_->chain;
-  chain.append(next.state_->chain);
-  return Pipeline(std::make_shared<const State>(std::move(chain)));
+  return within_memory([&] {
+    steps::Chain chain = state_->chain;
+    chain.append(next.state_->chain);
+    return Pipeline(std::make_shared<const State>(std::move(chain)));
+  });
 }
 
 bool Pipeline::measures() const { return state_->chain.measures(); }
 
-std::vector<std::string> Pipeline::variable_names() const { return state_->variable_names; }
+std::vector<std::string> Pipeline::variable_names() const {
+  return within_memory([&] { return state_->variable_names; });
+}
 
 Format Pipeline::output_format(const Format& input, const Options& options) const {
-  return state_->lower(input, options, false).output();
+  return within_memory([&] { return state_->lower(input, options, false).output(); });
 }
 
 std::array<double, 9> Pipeline::transform(const Format& input, const Options& options) const {
-  return source_to_result(state_->lower(input, options, false));
+  return within_memory([&] { return source_to_result(state_->lower(input, options, false)); });
 }
 
 Prepared Pipeline::prepare(const Format& input, const Options& options) const {
-  Graph graph = state_->lower(input, options, options.store_measured);
-  const Device device = device_for(graph, 1, options);
-  return Prepared(std::make_shared<const Prepared::State>(
-      Prepared::State{Runner(std::move(graph), device, options.threads),
-                      bindings_for(state_->variable_names, options.variables)}));
+  return within_memory([&] {
+    Graph graph = state_->lower(input, options, options.store_measured);
+    const Device device = device_for(graph, 1, options);
+    return Prepared(std::make_shared<const Prepared::State>(
+        Prepared::State{Runner(std::move(graph), device, options.threads),
+                        bindings_for(state_->variable_names, options.variables)}));
+  });
 }
 
 Image Pipeline::run(const ConstView& input, const Options& options) const {
-  const auto dispatch = state_->dispatch_for(input, options, false);
-  Image result(dispatch->runner().graph().output(), input.frames(), input.device());
-  dispatch->run({input, result.view()}, options);
-  return result;
+  return within_memory([&] {
+    const auto dispatch = state_->dispatch_for(input, options, false);
+    Image result(dispatch->runner().graph().output(), input.frames(), input.device());
+    dispatch->run({input, result.view()}, options);
+    return result;
+  });
 }
 
 void Pipeline::run(const ConstView& input, const View& output, const Options& options) const {
-  state_->dispatch_for(input, options, false)->run({input, output}, options);
+  within_memory([&] {
+    state_->dispatch_for(input, options, false)->run({input, output}, options);
+  });
 }
 
 Measurements Pipeline::measure(const ConstView& input, const Options& options) const {
-  return measure_with(*state_->dispatch_for(input, options, false), input, std::nullopt, options);
+  return within_memory([&] {
+    return measure_with(*state_->dispatch_for(input, options, false), input, std::nullopt, options);
+  });
 }
 
 Measurements Pipeline::measure(const ConstView& input, const View& output,
                                const Options& options) const {
-  return measure_with(*state_->dispatch_for(input, options, true), input, output, options);
+  return within_memory([&] {
+    return measure_with(*state_->dispatch_for(input, options, true), input, output, options);
+  });
 }
 
 Explanation Pipeline::explain(const Format& input, const Options& options) const {
-  const Graph graph = state_->lower(input, options, options.store_measured);
-  const Device device = device_for(graph, 1, options);
-  Explanation explanation = is_gpu(device)                  ? cuda::explain(graph)
-                            : device == Device::reference() ? reference::explain(graph)
-                                                            : cpu::explain(graph);
-  explanation.device = device;
-  explanation.output = graph.output();
-  return explanation;
+  return within_memory([&] {
+    const Graph graph = state_->lower(input, options, options.store_measured);
+    const Device device = device_for(graph, 1, options);
+    Explanation explanation = is_gpu(device)                  ? cuda::explain(graph)
+                              : device == Device::reference() ? reference::explain(graph)
+                                                              : cpu::explain(graph);
+    explanation.device = device;
+    explanation.output = graph.output();
+    return explanation;
+  });
 }
 
 double Measurements::at(std::string_view name, std::int64_t frame) const {

@@ -2,13 +2,16 @@
 
 #include <utility>
 
+#include "core/out_of_memory.hpp"
 #include "engine/variables.hpp"
 
 namespace pixfuse {
 
 void Prepared::State::run(Call call, const RunOptions& options) const {
-  check_numbers_unchanged(fixed, options.variables);
-  runner.run(std::move(call), options.variables, options.stream);
+  within_memory([&] {
+    check_numbers_unchanged(fixed, options.variables);
+    runner.run(std::move(call), options.variables, options.stream);
+  });
 }
 
 Prepared::Prepared(std::shared_ptr<const State> state) : state_(std::move(state)) {}
