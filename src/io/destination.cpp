@@ -22,13 +22,16 @@ void Destination::open_spool(bool in_memory) {
 void Destination::deliver(const void* bytes, std::size_t count) {
   const auto size = static_cast<std::int64_t>(count);
   if (pending_) return Sink(pending_->file()).write(bytes, size);
-  if (!stream_->write(static_cast<const char*>(bytes), size).flush()) {
-    fail(Category::file, "the output stream has failed");
+  try {
+    if (stream_->write(static_cast<const char*>(bytes), size).flush()) return;
+  } catch (const std::ios_base::failure&) {
+    // The caller has asked the stream to throw, but has been promised an `Error`.
   }
+  fail(Category::file, "the output stream has failed");
 }
 
 void Destination::commit(bool sync) {
-  if (spool_ && std::fflush(file()) != 0) fail_with_errno();
+  if (spool_) flush(file());
   if (bytes_ != nullptr) {
     *bytes_ = std::move(spooled_);
   } else if (!spooled_.empty()) {

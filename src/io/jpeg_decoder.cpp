@@ -6,6 +6,7 @@
 #include "io/codec.hpp"
 #include "io/exif.hpp"
 #include "io/ink.hpp"
+#include "io/jpeg_markers.hpp"
 #include "io/jpeg_session.hpp"
 #include "io/orientation.hpp"
 
@@ -14,7 +15,6 @@ namespace {
 
 /// Each scan costs a pass over the image, so a small file of many scans could take hours.
 constexpr int kMaxScans = 500;
-constexpr int kProfileMarker = JPEG_APP0 + 2;
 /// The rows that are decoded at a time, where they cannot go straight into the image.
 constexpr std::int64_t kBandRows = 64;
 
@@ -88,8 +88,7 @@ class JpegDecoder final : public Decoder {
       jpeg_create_decompress(&jpeg);
       jpeg.progress = &progress_;
       jpeg.src = &*input_;
-      jpeg_save_markers(&jpeg, kExifMarker, 0xFFFF);
-      jpeg_save_markers(&jpeg, kProfileMarker, 0xFFFF);
+      keep_metadata_markers(jpeg);
       jpeg_read_header(&jpeg, TRUE);
       keeps_coefficients = jpeg_has_multiple_scans(&jpeg) != 0;
     });

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <random>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -49,7 +51,10 @@ PendingFile::PendingFile(const fs::path& path) {
     file_.reset(std::fopen(path.c_str(), "wbe"));
   } else {
     target_ = fs::weakly_canonical(fs::absolute(path, error), error);
-    if (error) fail(Category::file, error.message());
+    if (error) {
+      errno = error.value();
+      fail_with_errno();
+    }
     file_ = open_nameless(target_.parent_path());
     if (file_) return;
     hidden_ = hidden_name(target_.parent_path());
@@ -63,7 +68,7 @@ PendingFile::~PendingFile() {
 }
 
 void PendingFile::commit(bool sync) {
-  if (std::fflush(file()) != 0) fail_with_errno();
+  flush(file());
   if (fs::is_other(older_)) return;
 
   const int descriptor = fileno(file());
@@ -73,12 +78,12 @@ void PendingFile::commit(bool sync) {
   // Otherwise a power cut soon after the rename could lose both the old and the new content.
   if ((replaces || sync) && fsync(descriptor) != 0) fail_with_errno();
   if (hidden_.empty()) {  // a link cannot replace a file, so the rename is still needed
-    const fs::path name = hidden_name(target_.parent_path());
+    fs::path name = hidden_name(target_.parent_path());
     const std::string nameless = concat(kOpenFiles, descriptor);
     if (linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       fail_with_errno();
     }
-    hidden_ = name;
+    hidden_ = std::move(name);
   }
   // A network file system may report a full disk only on closing.
   if (std::fclose(file_.release()) != 0) fail_with_errno();

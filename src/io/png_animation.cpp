@@ -72,6 +72,7 @@ class AnimatedPngDecoder final : public Decoder {
     for (Chunk chunk = chunk_at(source, kPngSignature.size()); chunk.name != "IEND";
          chunk = chunk_at(source, chunk.end())) {
       if (chunk.name == "IHDR") {
+        if (!depth_and_kind_.empty()) fail_png("it has two headers (IHDR)");
         depth_and_kind_ = intact_data(source, chunk, 13).substr(8);
       } else if (chunk.name == "PLTE" || chunk.name == "tRNS") {
         colours_ += chunk_bytes(chunk.name, intact_data(source, chunk, 0));

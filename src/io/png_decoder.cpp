@@ -3,6 +3,7 @@
 
 #include "io/exif.hpp"
 #include "io/png_chunks.hpp"
+#include "io/png_profile.hpp"
 #include "io/png_session.hpp"
 
 namespace pixfuse::io {
@@ -14,26 +15,15 @@ constexpr std::int64_t kBestRatio = 1032;
 /// The format once palettes, small depths and transparent colours are expanded.
 Format expanded_format(png_structp png, png_infop info) {
   const int colour_type = png_get_color_type(png, info);
-  const bool alpha =
-      (colour_type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  // When libpng drops a transparent colour that stands before a palette, it zeroes only the count.
+  int transparent_colours = 0;
+  png_get_tRNS(png, info, nullptr, &transparent_colours, nullptr);
+  const bool alpha = (colour_type & PNG_COLOR_MASK_ALPHA) != 0 || transparent_colours > 0;
   return {.width = png_get_image_width(png, info),
           .height = png_get_image_height(png, info),
           .channels = ((colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (alpha ? 1 : 0),
           .type = png_get_bit_depth(png, info) == 16 ? Type::u16 : Type::u8,
           .alpha = alpha};
-}
-
-Metadata metadata_of(png_structp png, png_infop info) {
-  Metadata found;
-  png_charp name = nullptr;
-  png_bytep profile = nullptr;
-  png_uint_32 size = 0;
-  int method = 0;
-  if (png_get_iCCP(png, info, &name, &method, &profile, &size) != 0)
-    found.profile = copy_bytes(profile, size);
-  found.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
-                                          png_get_y_pixels_per_meter(png, info));
-  return found;
 }
 
 class StillPngDecoder final : public Decoder {
@@ -46,6 +36,10 @@ class StillPngDecoder final : public Decoder {
       if (chunk.name == "IDAT") data_bytes_ += chunk.length;
       if (chunk.name == "acTL" && data_bytes_ == 0) animated_ = true;
       if (chunk.name == "eXIf") exif_ = chunk_data(source, chunk).value_or("");
+      if (chunk.name == "iCCP" && profile_.empty())
+        profile_ = chunk_data(source, chunk).value_or("");
+      // libpng would drop it, and so turn what is transparent opaque.
+      if (chunk.name == "tRNS" && !chunk_data(source, chunk)) fail_png("tRNS: CRC error");
     }
     if (data_bytes_ == 0) fail_png("it has no image data (IDAT)");
   }
@@ -56,13 +50,16 @@ class StillPngDecoder final : public Decoder {
     source_.seek(0);
     session_.emplace(PngSession::Mode::read, source_.file());
     png_structp png = session_->png;
-    session_->trap.run([&] {
-      // Text can be compressed, and so take long to unpack for nothing.
+    session_->run([&] {
+      // These are compressed, and so could take long to unpack for nothing.
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER,
-                                  reinterpret_cast<png_const_bytep>("zTXt\0iTXt"), 2);
+                                  reinterpret_cast<png_const_bytep>("zTXt\0iTXt\0iCCP"), 3);
       png_read_info(png, session_->info);
     });
-    Header header{expanded_format(png, session_->info), metadata_of(png, session_->info)};
+    png_infop info = session_->info;
+    Header header{expanded_format(png, info), {.profile = unpack_png_profile(profile_)}};
+    header.metadata.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
+                                                      png_get_y_pixels_per_meter(png, info));
     header.metadata.exif = bare_exif(std::as_bytes(std::span(exif_)));
     header.orientation = exif_orientation(header.metadata.exif);
     header.scratch_bytes = 2 * header.format.row_bytes();
@@ -77,11 +74,14 @@ class StillPngDecoder final : public Decoder {
 
   void decode(const View& stored) override {
     png_structp png = session_->png;
-    session_->trap.run([&] {
+    session_->run([&] {
       png_set_expand(png);
       png_set_swap(png);
       const int passes = png_set_interlace_handling(png);
       png_read_update_info(png, session_->info);
+      if (png_get_rowbytes(png, session_->info) !=
+          static_cast<std::size_t>(stored.format().row_bytes()))
+        png_error(png, "its chunks contradict each other");
       for (int pass = 0; pass < passes; ++pass) {
         for (std::int64_t y = 0; y < stored.format().height; ++y)
           png_read_row(png, reinterpret_cast<png_bytep>(stored.row(y)), nullptr);
@@ -96,6 +96,7 @@ class StillPngDecoder final : public Decoder {
   std::int64_t data_bytes_ = 0;
   bool animated_ = false;
   std::string exif_;
+  std::string profile_;  ///< Still packed.
   std::optional<PngSession> session_;
 };
 

@@ -2,6 +2,7 @@
 #include "io/codec.hpp"
 #include "io/fraction.hpp"
 #include "io/png_chunks.hpp"
+#include "io/png_profile.hpp"
 #include "io/png_session.hpp"
 
 namespace pixfuse::io {
@@ -16,10 +17,6 @@ png_bytep bytes_of(const std::byte* data) {
 }
 
 void set_metadata(png_structp png, png_infop info, const Metadata& metadata) {
-  if (!metadata.profile.empty()) {
-    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
-                 bytes_of(metadata.profile.data()), metadata.profile.size());
-  }
   if (const auto given = metadata.resolution; given && per_metre(given->x) != 0) {
     png_set_pHYs(png, info, per_metre(given->x), per_metre(given->y), PNG_RESOLUTION_METER);
   }
@@ -33,9 +30,10 @@ void write_png(const ConstView& image, const Metadata& metadata, const WriteOpti
   const int colour_type =
       (format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) | (format.alpha ? PNG_COLOR_MASK_ALPHA : 0);
   const bool compresses = options.compression != Compression::none;
+  const std::string profile = metadata.profile.empty() ? "" : pack_png_profile(metadata.profile);
   PngSession session(PngSession::Mode::write, file);
   png_structp png = session.png;
-  session.trap.run([&] {
+  session.run([&] {
     png_set_compression_buffer_size(png, kDataChunkBytes);
     png_set_compression_level(png, compresses ? options.effort.value_or(kDefaultEffort) : 0);
     if (!compresses) png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
@@ -44,6 +42,11 @@ void write_png(const ConstView& image, const Metadata& metadata, const WriteOpti
                  options.bits.value_or(8 * sample_bytes(format.type)), colour_type,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     set_metadata(png, session.info, metadata);
+    png_write_info_before_PLTE(png, session.info);
+    if (!profile.empty()) {
+      png_write_chunk(png, reinterpret_cast<png_const_bytep>("iCCP"),
+                      reinterpret_cast<png_const_bytep>(profile.data()), profile.size());
+    }
     png_write_info(png, session.info);
     png_set_swap(png);
     png_set_packing(png);
@@ -71,7 +74,9 @@ class AnimatedPngEncoder final : public Encoder {
 
   void add(const ConstView& page, const Metadata& metadata) override {
     std::vector<std::byte> still;
-    write_png(page, metadata, output_.options, open_in_memory(still).get());
+    const File file = open_in_memory(still);
+    write_png(page, metadata, output_.options, file.get());
+    flush(file.get());
     Source source(still);
     Sink& sink = output_.sink;
     const bool is_first = sequence_ == 0;

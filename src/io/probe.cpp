@@ -5,6 +5,8 @@
 #include <array>
 #include <system_error>
 
+#include "core/out_of_memory.hpp"
+
 namespace pixfuse {
 namespace io {
 namespace {
@@ -159,12 +161,10 @@ FileType probe(std::span<const std::byte> start) noexcept {
 FileType probe(const std::filesystem::path& path) {
   std::error_code error;
   if (std::filesystem::is_other(path, error)) return {};
-  try {
+  return prefixing_errors(within_memory([&] { return path.native() + ": "; }), [&] {
     const std::string start = io::Source(path).peek(kProbeBytes);
     return probe(std::as_bytes(std::span(start)));
-  } catch (const Error& failure) {
-    fail(failure.category(), path.native(), ": ", failure.what());
-  }
+  });
 }
 
 }  // namespace pixfuse

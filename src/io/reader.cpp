@@ -1,10 +1,7 @@
 // What reading has in common for all formats: limits, orientation, and where the pixels go.
-#include <sys/mman.h>
-
 #include <utility>
 
 #include "core/limits.hpp"
-#include "core/numbers.hpp"
 #include "io/exif.hpp"
 #include "io/orientation.hpp"
 #include "io/probe.hpp"
@@ -24,20 +21,6 @@ bool is_plain(const View& view) {
   const auto address = reinterpret_cast<std::uintptr_t>(view.data());
   return view.device() == Device::cpu() && view.pitch() == view.format().row_bytes() &&
          address % sample_bytes(view.format().type) == 0;
-}
-
-/// An image that is about to be filled. Touching new memory 4 KiB at a time would add a fifth to
-/// the time that a JPEG takes, so this asks for huge pages.
-Image new_image(const Format& format, std::int64_t frames = 1, Device device = Device::cpu()) {
-  constexpr std::int64_t kHugePage = 2 << 20;
-  Image image(format, frames, device);
-  std::byte* data = image.view().data();
-  const auto address = reinterpret_cast<std::int64_t>(data);
-  const std::int64_t first = round_up(address, kHugePage);
-  const std::int64_t last = round_down(address + frames * format.frame_bytes(), kHugePage);
-  if (device == Device::cpu() && first < last)
-    madvise(data + (first - address), last - first, MADV_HUGEPAGE);
-  return image;
 }
 
 void make_upright(Metadata& metadata, int orientation) {
@@ -71,12 +54,10 @@ Image read_all(Reader& reader, const ReadOptions& options, const std::string& pr
            ", but page 0 is ", to_string(format), "; read the pages one at a time");
     }
   }
-  try {
+  Image image = prefixing_errors(prefix, [&] {
     check_memory(batch_bytes(format, reader.pages() - 1) + first.memory, format, options);
-  } catch (const Error& error) {
-    fail(error.category(), prefix, error.what());
-  }
-  Image image = new_image(format, reader.pages(), io::device_for(options));
+    return Image(format, reader.pages(), io::device_for(options));
+  });
   for (reader.seek(0); !reader.at_end();) reader.read(image.view().frame(reader.position()));
   return image;
 }
@@ -93,7 +74,11 @@ template <class Origin>
 Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options)
     : prefix(std::move(prefix)), options(options) {
   naming_the_file([&] {
-    source.emplace(origin);
+    if constexpr (std::is_same_v<Origin, std::filesystem::path>) {
+      source.emplace(origin, options.max_memory);
+    } else {
+      source.emplace(origin);
+    }
     const io::Readable format = io::readable_format(source->peek(kProbeBytes));
     format_name = format.name;
     decoder = format.open(*source, this->options);
@@ -133,7 +118,7 @@ bool Reader::State::wants_gpu() const {
 Metadata Reader::State::decode(const View& into) {
   const int orientation = select().orientation;
   if (!is_plain(into)) {
-    Page page{new_image(into.format()), {}};
+    Page page{Image(into.format()), {}};
     page.metadata = decode(page.image);
     copy(page.image, into);
     return std::move(page.metadata);
@@ -144,7 +129,7 @@ Metadata Reader::State::decode(const View& into) {
     } else if (decoder->turns()) {
       decoder->decode_turned(into, orientation);
     } else {
-      Image stored = new_image(io::turned(into.format(), orientation));
+      Image stored(io::turned(into.format(), orientation));
       decoder->decode(stored);
       io::place_upright(stored, 0, orientation, into);
     }
@@ -156,23 +141,25 @@ Metadata Reader::State::decode(const View& into) {
 }
 
 Page Reader::State::decode() {
-  Page page{new_image(select().info.format, 1, io::device_for(options)), {}};
+  Page page{Image(select().info.format, 1, io::device_for(options)), {}};
   page.metadata = decode(page.image);
   return page;
 }
 
 Metadata Reader::State::advance() {
-  Metadata metadata = select().info.metadata;
+  select();
+  Metadata metadata = std::move(selected->info.metadata);
   selected.reset();
   ++position;
   return metadata;
 }
 
 Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
-    : state_(std::make_unique<State>(path, path.native() + ": ", options)) {}
+    : state_(within_memory(
+          [&] { return std::make_unique<State>(path, path.native() + ": ", options); })) {}
 
 Reader::Reader(std::span<const std::byte> bytes, const ReadOptions& options)
-    : state_(std::make_unique<State>(bytes, "", options)) {}
+    : state_(within_memory([&] { return std::make_unique<State>(bytes, "", options); })) {}
 
 Reader::Reader(Reader&& other) noexcept = default;
 Reader& Reader::operator=(Reader&& other) noexcept = default;
@@ -224,12 +211,12 @@ Metadata Reader::read(const View& into) {
 
 Image read(const std::filesystem::path& path, const ReadOptions& options) {
   Reader reader(path, options);
-  return read_all(reader, options, path.native() + ": ");
+  return within_memory([&] { return read_all(reader, options, path.native() + ": "); });
 }
 
 Image decode(std::span<const std::byte> bytes, const ReadOptions& options) {
   Reader reader(bytes, options);
-  return read_all(reader, options, "");
+  return within_memory([&] { return read_all(reader, options, ""); });
 }
 
 }  // namespace pixfuse

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
 
 namespace pixfuse {
@@ -28,12 +29,7 @@ struct Reader::State {
   /// Runs `work`, and puts the file's name before an error.
   template <class Work>
   auto naming_the_file(Work work) {
-    try {
-      return work();
-    } catch (const Error& error) {
-      if (error.category() == Category::device) throw;  // it is not about this file
-      fail(error.category(), prefix, error.what());
-    }
+    return prefixing_errors(prefix, work);
   }
 
   const Selected& select();

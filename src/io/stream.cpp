@@ -10,18 +10,21 @@
 #include <system_error>
 
 #include "core/fail.hpp"
+#include "core/out_of_memory.hpp"
 
 namespace pixfuse::io {
 
 void fail_with_errno() {
   const int code = errno;
+  if (code == ENOMEM) fail_out_of_memory();
   const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
   fail(full ? Category::limit : Category::file, std::generic_category().message(code));
 }
 
 void fail_truncated() { fail(Category::file, "the file is truncated"); }
 
-Source::Source(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "rbe")) {
+Source::Source(const std::filesystem::path& path, std::int64_t max_memory)
+    : file_(std::fopen(path.c_str(), "rbe")) {
   struct stat status {};
   if (!file_ || fstat(fileno(file()), &status) != 0) fail_with_errno();
   if (S_ISDIR(status.st_mode)) fail(Category::file, "this is a folder; name the files in it");
@@ -34,6 +37,10 @@ Source::Source(const std::filesystem::path& path) : file_(std::fopen(path.c_str(
   std::array<char, 1 << 16> block{};
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), file())) {
     piped_.append(block.data(), count);
+    if (std::ssize(piped_) > max_memory) {
+      fail(Category::limit, "a pipe is held in memory whole, and this one is over the limit of ",
+           max_memory, " bytes; --max-memory (max_memory) raises it");
+    }
   }
   if (std::ferror(file()) != 0) fail_with_errno();
   open_memory(std::as_bytes(std::span(piped_)));
@@ -52,6 +59,7 @@ void Source::open_memory(std::span<const std::byte> bytes) {
 
 void Source::seek(std::int64_t position) {
   if (position < 0 || position > size_) fail_truncated();
+  std::clearerr(file());  // an earlier failure has been reported, and may have passed
   if (fseeko(file(), position, SEEK_SET) != 0) fail_with_errno();
 }
 
@@ -111,6 +119,11 @@ File open_in_memory(std::vector<std::byte>& bytes) {
   if (file) return file;
   delete cursor;
   fail_with_errno();
+}
+
+void flush(std::FILE* file) {
+  if (std::fflush(file) != 0) fail_with_errno();
+  if (std::ferror(file) != 0) fail(Category::file, "a write has failed");
 }
 
 void Sink::write(const void* bytes, std::int64_t count) {

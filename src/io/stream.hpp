@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,7 +22,8 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-/// Throws what `errno` says. Running out of space is a `limit`, and anything else a `file` error.
+/// Throws what `errno` says. Running out of space or memory is a `limit`, and anything else a
+/// `file` error.
 [[noreturn]] void fail_with_errno();
 
 [[noreturn]] void fail_truncated();
@@ -29,7 +31,9 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 /// What a decoder reads. Its size is known, so a header's claims can be checked before allocating.
 class Source {
  public:
-  explicit Source(const std::filesystem::path& path);
+  /// A pipe is read whole, and refused once it has given more than `max_memory` bytes.
+  explicit Source(const std::filesystem::path& path,
+                  std::int64_t max_memory = std::numeric_limits<std::int64_t>::max());
   /// The bytes must outlive it.
   explicit Source(std::span<const std::byte> bytes);
   Source(const Source&) = delete;
@@ -66,6 +70,9 @@ class Source {
 
 /// A stream that writes into `bytes`, which must outlive it.
 File open_in_memory(std::vector<std::byte>& bytes);
+
+/// Throws if this or any earlier write to the stream has failed.
+void flush(std::FILE* file);
 
 /// What an encoder writes to. It starts empty, and can seek.
 class Sink {

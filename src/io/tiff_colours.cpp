@@ -98,12 +98,12 @@ void convert_tiff_colours(const TiffFile& file, const TiffLayout& layout, const 
 void read_tiff_as_rgb(TiffFile& file, const View& image) {
   const Format& format = image.format();
   const Memory rgba = allocate_host(4 * format.width * format.height);
-  // Asking for the file's own orientation leaves the rows as they are stored.
-  const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+  // The rows must stay as they are stored. libtiff would turn them, and knows only four ways.
+  file.set_tag(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
   file.decode([&] {
     return TIFFReadRGBAImageOriented(file.get(), format.width, format.height,
-                                     reinterpret_cast<std::uint32_t*>(rgba.get()), orientation,
-                                     1) != 0;
+                                     reinterpret_cast<std::uint32_t*>(rgba.get()),
+                                     ORIENTATION_TOPLEFT, 1) != 0;
   });
   for (std::int64_t i = 0; i < format.width * format.height; ++i)
     std::copy_n(rgba.get() + 4 * i, 3, image.data() + 3 * i);

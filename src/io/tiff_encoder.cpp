@@ -60,7 +60,7 @@ class TiffEncoder final : public Encoder {
     ++runs_.back().pages;
 
     std::optional<TiffFile> compressor;
-    if (compression_ != COMPRESSION_NONE) configure(compressor.emplace(sink_).get(), format);
+    if (compression_ != COMPRESSION_NONE) configure(compressor.emplace(sink_), format);
     const std::int64_t pitch = bilevel_ ? ceil_div(format.width, 8) : format.row_bytes();
     const std::int64_t rows = strip_rows(format);
     std::vector<std::byte> strip;
@@ -106,17 +106,17 @@ class TiffEncoder final : public Encoder {
            compression_ != COMPRESSION_PACKBITS;
   }
 
-  void configure(TIFF* tiff, const Format& format) const {
-    TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(format.width));
-    TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(format.height));
-    TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows(format)));
-    TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, format.channels);
-    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, bits(format));
-    TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression_);
-    if (predicts(format)) TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-    if (compression_ == COMPRESSION_ADOBE_DEFLATE) TIFFSetField(tiff, TIFFTAG_ZIPQUALITY, effort_);
-    if (compression_ == COMPRESSION_ZSTD) TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, 2 * effort_ - 1);
+  void configure(TiffFile& file, const Format& format) const {
+    file.set_tag(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(format.width));
+    file.set_tag(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(format.height));
+    file.set_tag(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows(format)));
+    file.set_tag(TIFFTAG_SAMPLESPERPIXEL, format.channels);
+    file.set_tag(TIFFTAG_BITSPERSAMPLE, bits(format));
+    file.set_tag(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    file.set_tag(TIFFTAG_COMPRESSION, compression_);
+    if (predicts(format)) file.set_tag(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+    if (compression_ == COMPRESSION_ADOBE_DEFLATE) file.set_tag(TIFFTAG_ZIPQUALITY, effort_);
+    if (compression_ == COMPRESSION_ZSTD) file.set_tag(TIFFTAG_ZSTD_LEVEL, 2 * effort_ - 1);
   }
 
   /// Says what the pages are, unless they are plain ones. ImageJ knows only one order of axes.

@@ -1,12 +1,14 @@
 #include "io/tiff_file.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <memory>
-#include <new>
 
 #include "core/fail.hpp"
+#include "core/out_of_memory.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -30,20 +32,24 @@ TiffFile::TiffFile(Source& source) : file_(source.file()), reads_(true), size_(s
 
 TiffFile::TiffFile(Sink& sink) : file_(sink.file()), reads_(false) { open("w8m"); }
 
-TiffFile::~TiffFile() { TIFFCleanup(tiff_); }
+TiffFile::~TiffFile() {
+  TIFFSetMode(tiff_, O_RDONLY);  // or it would make a directory, which nobody wants
+  TIFFCleanup(tiff_);
+}
 
 void TiffFile::open(const char* mode) {
   complaint_.reserve(kMessageBytes);  // so that the handlers, which C calls, cannot throw
   const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
       TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-  if (!options) throw std::bad_alloc();
+  if (!options) fail_out_of_memory();
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
+  forget();
   tiff_ = TIFFClientOpenExt(
       kName.data(), mode, this, on_read, on_write, on_seek, [](thandle_t) { return 0; },
       [](thandle_t self) { return static_cast<TiffFile*>(self)->size_; }, nullptr, nullptr,
       options.get());
-  if (tiff_ != nullptr && !ran_out_) return;
+  if (tiff_ != nullptr && !ran_out_ && saved_errno_ == 0) return;
   if (tiff_ != nullptr) TIFFCleanup(tiff_);
   raise();
 }
@@ -52,14 +58,14 @@ bool TiffFile::next_directory() {
   if (TIFFLastDirectory(tiff_) != 0) return false;
   forget();
   unnamed_extras_ = false;
-  if (TIFFReadDirectory(tiff_) == 0 || ran_out_) raise();
+  if (TIFFReadDirectory(tiff_) == 0 || ran_out_ || saved_errno_ != 0) raise();
   return true;
 }
 
 void TiffFile::go_to_directory(std::uint64_t offset) {
   forget();
   unnamed_extras_ = false;
-  if (TIFFSetSubDirectory(tiff_, offset) == 0) raise();
+  if (TIFFSetSubDirectory(tiff_, offset) == 0 || saved_errno_ != 0) raise();
 }
 
 void TiffFile::write_strip(std::uint32_t index, std::span<std::byte> strip) {
@@ -73,11 +79,17 @@ void TiffFile::write_strip(std::uint32_t index, std::span<std::byte> strip) {
 void TiffFile::forget() {
   complaint_.clear();
   ran_out_ = false;
+  errno = saved_errno_ = 0;
+  if (reads_) std::clearerr(file_);
+}
+
+void TiffFile::notice_lack_of_memory() {
+  if (errno == ENOMEM) saved_errno_ = ENOMEM;
 }
 
 void TiffFile::raise() const {
-  errno = saved_errno_;
-  if (saved_errno_ != 0) fail_with_errno();
+  if (saved_errno_ != 0) errno = saved_errno_;
+  if (saved_errno_ != 0 || errno == ENOMEM) fail_with_errno();
   if (ran_out_) fail_truncated();
   fail(Category::file, reads_ ? "cannot decode the TIFF: " : "cannot encode a TIFF: ",
        complaint_.empty() ? "it is damaged" : complaint_);
@@ -117,6 +129,7 @@ toff_t TiffFile::on_seek(thandle_t self, toff_t offset, int whence) {
 int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
                        va_list values) {
   auto& file = *static_cast<TiffFile*>(self);
+  file.notice_lack_of_memory();
   if (file.complaint_.empty()) file.complaint_ = message_of(format, values).data();
   return 1;
 }
@@ -124,6 +137,7 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*part*/, const c
 int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
                          va_list values) {
   auto& file = *static_cast<TiffFile*>(self);
+  file.notice_lack_of_memory();
   const Message message = message_of(format, values);
   const auto mentions = [text = std::string_view(message.data())](std::string_view words) {
     return text.find(words) != text.npos;
@@ -131,6 +145,7 @@ int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const
   if (mentions("Defining non-color channels as ExtraSamples")) file.unnamed_extras_ = true;
   const bool loses_pixels = mentions("remature") || mentions("Not enough data") ||
                             mentions("looping") || mentions("bad Huffman") ||
+                            mentions("bad arithmetic") || mentions("instead of RST") ||
                             mentions("Improper JPEG strip");
   if (loses_pixels && file.complaint_.empty()) file.complaint_ = message.data();
   return 1;

@@ -32,6 +32,12 @@ class TiffFile {
     return TIFFGetField(tiff_, tag, &value) != 0 ? value : otherwise;
   }
 
+  template <class Value>
+  void set_tag(std::uint32_t tag, Value value) {
+    forget();
+    if (TIFFSetField(tiff_, tag, value) == 0 || saved_errno_ != 0) raise();
+  }
+
   /// Moves to the next directory, if there is one.
   bool next_directory();
   void go_to_directory(std::uint64_t offset);
@@ -44,7 +50,7 @@ class TiffFile {
   template <class Call>
   void decode(Call succeeds) {
     forget();
-    if (!succeeds() || !complaint_.empty()) raise();
+    if (!succeeds() || !complaint_.empty() || saved_errno_ != 0) raise();
   }
 
   /// The strip may be changed.
@@ -53,6 +59,8 @@ class TiffFile {
  private:
   void open(const char* mode);
   void forget();
+  /// libtiff has no codes for errors, and only warns when it drops a tag for want of memory.
+  void notice_lack_of_memory();
   [[noreturn]] void raise() const;
 
   static tmsize_t on_read(thandle_t self, void* into, tmsize_t count);

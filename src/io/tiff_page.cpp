@@ -45,7 +45,7 @@ Colours colours_of(TiffFile& file, const TiffLayout& layout) {
   }
   if (photometric == PHOTOMETRIC_YCBCR && layout.compression == COMPRESSION_JPEG &&
       !layout.in_planes) {
-    TIFFSetField(file.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    file.set_tag(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     return Colours::as_stored;
   }
   std::array<char, 1024> why{};

@@ -3,8 +3,10 @@
 #include <webp/demux.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
+#include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
 #include "io/exif.hpp"
 #include "io/little_endian.hpp"
@@ -12,25 +14,30 @@
 namespace pixfuse::io {
 namespace {
 
-[[noreturn]] void fail_damaged() { fail(Category::file, "cannot decode the WebP: it is damaged"); }
+/// Few of libwebp's calls say why they failed, but `malloc` does. Clear `errno` before them.
+[[noreturn]] void fail_decoding() {
+  if (errno == ENOMEM) fail_out_of_memory();
+  fail(Category::file, "cannot decode the WebP: it is damaged");
+}
 
 class WebpDecoder final : public Decoder {
  public:
   explicit WebpDecoder(Source& source) {
     if (little_endian_at(source.peek(8), 4, 4) > source.size() - 8) fail_truncated();
     data_ = {reinterpret_cast<const std::uint8_t*>(source.bytes().data()), source.bytes().size()};
+    errno = 0;
     chunks_.reset(WebPDemux(&data_));
     WebPBitstreamFeatures features{};
     if (!chunks_ || WebPGetFeatures(data_.bytes, data_.size, &features) != VP8_STATUS_OK ||
         feature(WEBP_FF_FRAME_COUNT) == 0) {
-      fail_damaged();
+      fail_decoding();
     }
     animated_ = features.has_animation != 0;
     format_ = {.width = feature(WEBP_FF_CANVAS_WIDTH),
                .height = feature(WEBP_FF_CANVAS_HEIGHT),
                .channels = features.has_alpha != 0 ? 4 : 3,
                .alpha = features.has_alpha != 0};
-    if (format_.width != features.width || format_.height != features.height) fail_damaged();
+    if (format_.width != features.width || format_.height != features.height) fail_decoding();
   }
 
   [[nodiscard]] Stack stack() const override {
@@ -46,8 +53,9 @@ class WebpDecoder final : public Decoder {
     header.metadata.resolution = exif_resolution(header.metadata.exif);
     header.orientation = exif_orientation(header.metadata.exif);
     header.scratch_bytes = static_cast<std::int64_t>(data_.size);
+    errno = 0;
     WebPIterator frame{};
-    if (WebPDemuxGetFrame(chunks_.get(), static_cast<int>(page + 1), &frame) == 0) fail_damaged();
+    if (WebPDemuxGetFrame(chunks_.get(), static_cast<int>(page + 1), &frame) == 0) fail_decoding();
     header.metadata.duration = frame.duration / 1000.0;
     WebPDemuxReleaseIterator(&frame);
     return header;
@@ -58,11 +66,12 @@ class WebpDecoder final : public Decoder {
 
   void decode(const View& stored) override {
     auto* to = reinterpret_cast<std::uint8_t*>(stored.data());
+    errno = 0;
     if (!animated_) {
       const auto into = format_.alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
       const auto pitch = static_cast<int>(stored.pitch());
       if (into(data_.bytes, data_.size, to, format_.frame_bytes(), pitch) == nullptr)
-        fail_damaged();
+        fail_decoding();
       return;
     }
     const std::uint8_t* canvas = play();
@@ -103,7 +112,7 @@ class WebpDecoder final : public Decoder {
     for (int time = 0; next_ <= page_; ++next_) {
       if (player_ && WebPAnimDecoderGetNext(player_.get(), &canvas, &time) != 0) continue;
       player_.reset();
-      fail_damaged();
+      fail_decoding();
     }
     return canvas;
   }

@@ -3,8 +3,10 @@
 #include <webp/encode.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 
+#include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
 
@@ -48,15 +50,21 @@ class EncodedFrame {
     picture.writer = WebPMemoryWrite;
     picture.custom_ptr = &file_;
     WebPMemoryWriterInit(&file_);
-    if (WebPPictureAlloc(&picture) != 0) {
+    errno = 0;
+    bool done = WebPPictureAlloc(&picture) != 0;
+    if (done) {
       fill(page, picture);
-      WebPEncode(&config, &picture);
+      done = WebPEncode(&config, &picture) != 0;
     }
-    const WebPEncodingError error = picture.error_code;
+    // The lossless encoder can carry on without memory that it asked for, and claim success.
+    const WebPEncodingError error =
+        errno == ENOMEM ? VP8_ENC_ERROR_OUT_OF_MEMORY : picture.error_code;
     WebPPictureFree(&picture);
-    if (error == VP8_ENC_OK) return;
+    if (done && error == VP8_ENC_OK) return;
     WebPMemoryWriterClear(&file_);
-    if (error < VP8_ENC_ERROR_NULL_PARAMETER) fail(Category::limit, "out of memory for a WebP");
+    // Some failures to allocate set no code, and a write into memory can fail in no other way.
+    if (error < VP8_ENC_ERROR_NULL_PARAMETER || error == VP8_ENC_ERROR_BAD_WRITE)
+      fail_out_of_memory();
     fail(Category::unsupported, "the image has too much detail for WebP at this size; lower the ",
          "quality, or use .jpg or .png");
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/out_of_memory.hpp"
 #include "io/containers.hpp"
 #include "io/destination.hpp"
 #include "io/exif.hpp"
@@ -63,10 +64,7 @@ struct Writer::State {
   template <class Work>
   void guarded(Work work) {
     try {
-      work();
-    } catch (const Error& error) {
-      close();
-      fail(error.category(), prefix, error.what());
+      prefixing_errors(prefix, work);
     } catch (...) {
       close();
       throw;
@@ -168,17 +166,21 @@ struct Writer::State {
 };
 
 Writer::Writer(const std::filesystem::path& path, const WriteOptions& options, const Stack& stack)
-    : state_(std::make_unique<State>(path, path.extension().native(),
-                                     concat("cannot write ", path.native(), ": "), options,
-                                     stack)) {}
+    : state_(within_memory([&] {
+        return std::make_unique<State>(path, path.extension().native(),
+                                       concat("cannot write ", path.native(), ": "), options,
+                                       stack);
+      })) {}
 
 Writer::Writer(std::vector<std::byte>& bytes, std::string_view extension,
                const WriteOptions& options, const Stack& stack)
-    : state_(std::make_unique<State>(bytes, extension, "", options, stack)) {}
+    : state_(within_memory(
+          [&] { return std::make_unique<State>(bytes, extension, "", options, stack); })) {}
 
 Writer::Writer(std::ostream& stream, std::string_view extension, const WriteOptions& options,
                const Stack& stack)
-    : state_(std::make_unique<State>(stream, extension, "", options, stack)) {}
+    : state_(within_memory(
+          [&] { return std::make_unique<State>(stream, extension, "", options, stack); })) {}
 
 Writer::Writer(Writer&& other) noexcept = default;
 Writer& Writer::operator=(Writer&& other) noexcept = default;
@@ -205,8 +207,10 @@ std::vector<std::string> write(const std::filesystem::path& path, const ConstVie
                                const WriteOptions& options, const Metadata& metadata) {
   Writer writer(path, options, {.planes = image.frames()});
   writer.add(image, metadata);
+  // Before the file appears, so that nothing can fail afterwards.
+  std::vector<std::string> notes = within_memory([&] { return writer.notes(); });
   writer.finish();
-  return writer.notes();
+  return notes;
 }
 
 std::vector<std::byte> encode(const ConstView& image, std::string_view extension,

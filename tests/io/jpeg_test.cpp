@@ -62,6 +62,22 @@ TEST(Jpeg, TakesDamagedExifAsUpright) {
   EXPECT_EQ(decoded(with_exif("II*\0\xFF\xFF\xFF\xFF"s)).format().width, 40);
 }
 
+TEST(Jpeg, FindsTheFirstExifAndTheLongestProfileAmongOtherMarkers) {
+  std::string text(255 * 65'519, 'p');
+  const auto bytes = std::as_bytes(std::span(text.replace(16, 4, "RGB ")));
+  const Metadata metadata{{bytes.begin(), bytes.end()}};
+  const auto plain = encode(awkward_frames({5, 3, 3}).view(), "jpg", {}, metadata);
+  std::string others;
+  for (int i = 0; i < 300; ++i)
+    others += segment('\xE1', "http://ns") + segment('\xE2', "MPF") + segment('\xE1', "");
+  others += segment('\xE1', "Exif\0\0"s + exif_with(6, true));
+  others += segment('\xE1', "Exif\0\0"s + exif_with(1, true));
+  std::string file(reinterpret_cast<const char*>(plain.data()), plain.size());
+  const Page page = Reader(std::as_bytes(std::span(file.insert(2, others)))).read();
+  EXPECT_EQ(page.image.format().width, 3);
+  EXPECT_TRUE(page.metadata.profile == metadata.profile);
+}
+
 TEST(Jpeg, LimitsTheNumberOfScans) {
   EXPECT_THAT(samples_of(decoded(with_scans(500))), ::testing::Each(128));
   EXPECT_THAT(decoding_refusal(Category::limit, with_scans(501)), HasSubstr("500 scans"));

@@ -50,6 +50,45 @@ TEST(Png, RefusesMoreThanItsDataCouldHold) {
               HasSubstr("announces 2 frames"));
 }
 
+TEST(Png, HasNoAlphaFromATransparentColourThatLibpngDrops) {
+  const Canvas original = awkward_frames({4, 3, 3});
+  const std::string misplaced = chunk("tRNS", std::string(6, '\1')) + chunk("PLTE", "rgb");
+  const Image image = decoded(encoded(original.view(), "png").insert(kAfterHeader, misplaced));
+  EXPECT_EQ(samples_of(Pipeline().channels({0, 1, 2}).run(image)), samples_of(original.view()));
+}
+
+TEST(Png, RefusesASecondHeaderThatWouldDeepenAnAnimationsFrames) {
+  std::vector<std::byte> bytes;
+  Writer writer(bytes, "png", {}, {.kind = Stack::Kind::animation});
+  writer.add(awkward_frames({9, 9, 1}).view());
+  writer.finish();
+  std::string file(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  file.insert(file.size() - kEndChunkBytes,
+              chunk("IHDR", big_endian(9) + big_endian(9) + "\20\0\0\0\0"s));
+  EXPECT_THAT(decoding_refusal(Category::file, file), HasSubstr("two headers"));
+}
+
+TEST(Png, FailsRatherThanLoseADamagedTransparentLevel) {
+  std::string file = with_chunk("tRNS", "\0\7"s);
+  file[kAfterHeader + 9] = '\6';
+  EXPECT_THAT(decoding_refusal(Category::file, file), HasSubstr("tRNS: CRC error"));
+}
+
+TEST(Png, CarriesAProfileThatLibpngWouldDrop) {
+  const auto through_png = [](std::size_t size) {
+    std::string text(size, '\0');  // so it states a size of 0
+    const auto bytes = std::as_bytes(std::span(text.replace(16, 4, "GRAY")));
+    const Metadata metadata{{bytes.begin(), bytes.end()}};
+    const auto file = encode(awkward_frames({9, 9, 1}).view(), "png", {}, metadata);
+    return Reader(file).read().metadata == metadata;
+  };
+  EXPECT_TRUE(through_png(131));
+  EXPECT_TRUE(through_png(16 << 20));
+  EXPECT_FALSE(through_png((16 << 20) + 1));
+  for (const std::string& damaged : {""s, "name"s, "name\0"s, "name\0\0no deflate"s})
+    EXPECT_EQ(samples_of(decoded(with_chunk("iCCP", damaged))), samples_of(decoded(small_png())));
+}
+
 TEST(Png, KeepsAlphaAtBothDepths) {
   for (const Type type : {Type::u8, Type::u16}) {
     for (const int channels : {2, 4}) {

@@ -211,3 +211,14 @@ def test_a_tiff_is_turned_upright(mode, orientation):
     expected.getexif()[0x0112] = orientation
     expected = np.asarray(ImageOps.exif_transpose(expected)).astype(int)
     assert np.abs(ours("in.tif") - expected).max() <= (0 if mode == "RGB" else 1)
+
+
+def test_a_tiff_whose_jpeg_has_lost_a_restart_marker_fails():
+    Image.fromarray(noise(32, 32)).save("strip.jpg", restart_marker_blocks=1)
+    strip = Path("strip.jpg").read_bytes()
+    layout = {"shape": (32, 32), "dtype": "u1", "compression": "jpeg", "rowsperstrip": 32}
+    tifffile.imwrite("whole.tif", iter([strip]), **layout)
+    assert_array_equal(ours("whole.tif"), ours("strip.jpg"))
+    start, end = strip.index(b"\xff\xd1"), strip.index(b"\xff\xd2")
+    tifffile.imwrite("torn.tif", iter([strip[:start] + strip[end:]]), **layout)
+    assert "instead of RST1" in refusal("run", "", "torn.tif", "-o", "out.npy", status=1)
