@@ -14,6 +14,10 @@ namespace {
 constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::size_t kLongestQuote = 40;
+// The parser holds a kernel to its limits. These leave room for titles and margins, and only keep
+// a table that is far beyond them from filling the memory first.
+constexpr std::size_t kMostLinesOrColumns = 1 << 17;
+constexpr std::size_t kMostCells = 1 << 21;
 
 struct Row {
   int line = 0;  ///< Counted from 1.
@@ -23,6 +27,10 @@ struct Row {
 
 [[noreturn]] void refuse_at(const Row& row, const std::string& message) {
   refuse("line " + std::to_string(row.line) + ": " + message);
+}
+
+void check_side(std::size_t count) {
+  if (count > kMostLinesOrColumns) refuse("the table is too large: the limit is 65535 taps a side");
 }
 
 std::string in_quotes(std::string_view text) {
@@ -51,6 +59,7 @@ std::vector<Row> lines_of(std::string_view table) {
     // A spreadsheet's #N/A is a fault in the data, not a comment.
     const std::string_view text = trimmed(whole) == "#" ? "" : whole.substr(0, whole.find("# "));
     if (text.find_first_not_of(" \t,;\"") != text.npos) rows.push_back({line, text, {}});
+    check_side(rows.size());
   }
   return rows;
 }
@@ -74,10 +83,12 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
       cells.back() += c;
     } else if (separator != ' ' || !cells.back().empty()) {
       cells.emplace_back();
+      check_side(cells.size());
     }
   }
   for (std::string& cell : cells) cell = std::string(trimmed(cell));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  cells.shrink_to_fit();
   return cells;
 }
 
@@ -103,7 +114,12 @@ bool is_title(const Row& row) {
 }
 
 std::vector<Row> rows_of_numbers(std::vector<Row> rows, char separator) {
-  for (Row& row : rows) row.cells = cells_of(row.text, separator);
+  std::size_t cells = 0;
+  for (Row& row : rows) {
+    row.cells = cells_of(row.text, separator);
+    cells += row.cells.size();
+    if (cells > kMostCells) refuse("the table is too large: the limit is 1048576 taps");
+  }
   rows.erase(rows.begin(), std::find_if_not(rows.begin(), rows.end(), is_title));
 
   // The numbers may start in any column of the sheet.

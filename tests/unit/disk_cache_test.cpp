@@ -126,6 +126,22 @@ TEST_F(KernelCache, AReadOnlyFolderStillServes) {
   fs::permissions(folder, fs::perms::owner_all);
 }
 
+TEST_F(KernelCache, HoldsAGibibyteByDefault) {
+  EXPECT_TRUE(holds_in_a_child([&] {
+    setenv("PIXFUSE_CACHE_DIR", folder.c_str(), 1);
+    unsetenv("PIXFUSE_CACHE_SIZE");
+    const DiskCache cache = DiskCache::from_environment();
+    cache.store("old", kValue);
+    const fs::path old = files().at(0);
+    fs::resize_file(old, (1 << 30) - 1000);  // a hole, which takes no space
+    age();
+    cache.store("fits", kValue);
+    const bool was_kept = fs::exists(old);
+    cache.store("more", kValue);
+    return was_kept && !fs::exists(old);
+  }));
+}
+
 TEST_F(KernelCache, TakesItsFolderAndSizeFromTheEnvironment) {
   const auto with_size = [&](const char* size) {
     setenv("PIXFUSE_CACHE_DIR", folder.c_str(), 1);
