@@ -1,0 +1,214 @@
+// The file formats, and the parts of them, that no library reads for us.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "fuzz/targets.hpp"
+#include "io/bmp.hpp"
+#include "io/codec.hpp"
+#include "io/exif.hpp"
+#include "io/tiff_description.hpp"
+#include "io/tiff_directory.hpp"
+#include "video/y4m.hpp"
+
+namespace pixfuse::fuzz {
+namespace {
+
+using namespace std::string_literals;
+
+/// Small, so that time goes into parsing.
+constexpr std::int64_t kMostPixels = 1 << 14;
+constexpr std::int64_t kMostPages = 8;
+
+std::string written(std::string_view extension, const Format& format,
+                    const WriteOptions& options = {}, std::int64_t frames = 1,
+                    const Metadata& metadata = {}) {
+  std::vector<std::uint8_t> samples(frames * format.frame_bytes());
+  for (std::size_t i = 0; i < samples.size(); i += 3) samples[i] = 255;
+  const ConstView image(samples.data(), format, {.frames = frames});
+  return std::string(io::as_text(encode(image, extension, options, metadata)));
+}
+
+std::string with(std::string bytes, std::size_t at, std::string_view changed) {
+  return bytes.replace(at, changed.size(), changed);
+}
+
+void read_pages(std::string_view format_name, std::string_view input, ArrayLayout layout = {}) {
+  if (probe(bytes_of(input)).name != format_name) fail(Category::file, "it is of another format");
+  Reader reader(bytes_of(input), {.max_pixels = kMostPixels, .layout = layout});
+  // The last pages, since they lie nearest to the end of the bytes.
+  for (reader.seek(std::max<std::int64_t>(reader.pages() - kMostPages, 0)); !reader.at_end();) {
+    const Format promised = reader.peek().format;
+    require(reader.read().image.format() == promised, "a page is as it was described");
+  }
+}
+
+std::vector<std::string> npy_seeds() {
+  const std::string plain = written("npy", {3, 2, 3, Type::u16}, {}, 2);
+  return {written("npy", {3, 2}),
+          written("npy", {2, 3, 3, Type::f32}, {.layout = ArrayLayout::chw}),
+          written("npy", {2, 2, 2, Type::f16}, {.layout = ArrayLayout::nchw}, 2),
+          plain,
+          with(plain, plain.find("False"), "True "),
+          with(plain, plain.find("<u2"), ">i2")};
+}
+
+void parse_npy(std::string_view input) {
+  for (const ArrayLayout layout : {ArrayLayout::nhw, ArrayLayout::chw, ArrayLayout::nchw}) {
+    try {
+      read_pages("NPY", input, layout);
+    } catch (const Error& error) {
+      if (error.category() != Category::unsupported) throw;
+    }
+  }
+  read_pages("NPY", input);
+}
+
+std::vector<std::string> pnm_seeds() {
+  return {written("pbm", {11, 3}, {.bits = 1}),
+          written("pgm", {3, 2}) + written("ppm", {2, 2, 3, Type::u16}), "P1 3 1 101",
+          "P2\n# a comment\n2 1\n1000\n0 999\n", "P3 1 1 15 1 2 3"};
+}
+
+std::vector<std::string> bmp_seeds() {
+  std::vector<std::byte> profile(128);
+  std::memcpy(&profile[16], "RGB ", 4);
+  const std::string gray = written("bmp", {5, 3});
+  const std::string masked = written("bmp", {2, 2, 4, Type::u8, ChannelOrder::rgb, true});
+  const std::string runs = gray.substr(0, gray.size() - 24) + "\2\7\0\3\1\2\3\0\0\0\0\2\1\1\0\1"s;
+  return {written("bmp", {11, 3}, {.bits = 1}),
+          written("bmp", {3, 2, 3}, {}, 1, {profile, Resolution{300, 300}}),
+          gray,
+          masked,
+          with(masked, io::bmp::kDepth, "\20"),
+          with(runs, io::bmp::kMethod, "\1")};
+}
+
+/// Bytes that pass for a file or for a pipe.
+class InputInMemory final : public video::Input {
+ public:
+  InputInMemory(std::string_view bytes, bool is_pipe) : bytes_(bytes), is_pipe_(is_pipe) {}
+
+  std::int64_t read(std::span<std::byte> into) override {
+    const std::size_t count = bytes_.copy(reinterpret_cast<char*>(into.data()), into.size(), at_);
+    at_ += count;
+    return static_cast<std::int64_t>(count);
+  }
+  [[nodiscard]] std::optional<std::int64_t> size() const override {
+    return is_pipe_ ? std::nullopt : std::optional(std::ssize(bytes_));
+  }
+  void seek(std::int64_t position) override { at_ = position; }
+  void cancel() override {}
+
+ private:
+  std::string_view bytes_;
+  bool is_pipe_;
+  std::size_t at_ = 0;
+};
+
+std::vector<std::string> y4m_seeds() {
+  std::vector<std::string> seeds;
+  for (const char* sampling : {"yuv420p", "yuv422p10", "yuv411p", "gray16"}) {
+    std::vector<std::byte> bytes;
+    const io::File file = io::open_in_memory(bytes);
+    video::EncodeRequest request{};
+    request.file = file.get();
+    request.image = {3, 3, 3};
+    request.settings = {{"pix_fmt", sampling}};
+    const auto encoder = video::y4m_encoder(request);
+    const video::Picture picture = video::PicturePool().take(encoder->format());
+    for (int plane = 0; plane < picture.format.planes(); ++plane)
+      std::memset(picture.planes[plane], 1, picture.format.rows(plane) * picture.pitches[plane]);
+    encoder->write(picture);
+    encoder->write(picture);
+    seeds.emplace_back(io::as_text(bytes));
+  }
+  return seeds;
+}
+
+void parse_y4m(std::string_view input) {
+  const bool is_pipe = input.size() % 2 == 0;
+  const auto decoder =
+      video::y4m_decoder(std::make_shared<InputInMemory>(input, is_pipe), kMostPixels);
+  std::int64_t frames = 0;
+  while (const std::optional<video::Picture> picture = decoder->next()) {
+    require(std::isfinite(picture->time) && picture->duration > 0, "a frame has a time");
+    ++frames;
+  }
+  require(is_pipe || frames <= decoder->traits().frames, "no more frames come than were announced");
+}
+
+std::vector<std::string> exif_seeds() {
+  constexpr std::int64_t kFirst = io::TiffDirectory::kHeaderBytes;
+  io::TiffDirectory tags(false);
+  tags.set_long(0x0100, 640);
+  tags.set_shorts(0x0112, {6});
+  tags.set_fraction(0x011A, 72);
+  tags.set_fraction(0x011B, 96.5);
+  tags.set_shorts(0x0128, {3});
+  tags.set_long(0x8769, kFirst);
+  tags.set_shorts(0xA003, {480});
+  io::TiffDirectory thumbnail(false);
+  thumbnail.set_long(0x0201, 8);
+  thumbnail.set_long(0x0202, 8);
+  const std::string main =
+      io::TiffDirectory::file_header(false, kFirst) + tags.bytes(kFirst, false);
+  return {main + thumbnail.bytes(std::ssize(main), true),
+          "Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\3\0\0\0\0\0\0"s};
+}
+
+void parse_exif(std::string_view input) {
+  std::vector<std::byte> exif = io::bare_exif(bytes_of(input));
+  const int orientation = io::exif_orientation(exif);
+  require(orientation >= 1 && orientation <= 8, "an orientation is one of the eight");
+  const std::optional<Resolution> resolution = io::exif_resolution(exif);
+  require(!resolution || (resolution->x > 0 && resolution->y > 0), "a resolution is positive");
+  io::mark_upright(exif);
+  io::refresh_exif(exif, {70'000, 3}, resolution.value_or(Resolution{300, 1e-8}));
+}
+
+/// The first byte of an input is the file's number of directories, less one.
+std::vector<std::string> description_seeds() {
+  Stack stack{Stack::Kind::imagej, 3, 2, 2, "czt", 0.5, 2};
+  const std::string imagej = io::imagej_description(stack, true);
+  stack.order = "zct";
+  const std::string ome = io::ome_description(stack, {4, 4, 1}, false, Resolution{9000, 9000});
+  std::string listed = io::ome_description({.planes = 2}, {4, 4, 1}, false, {});
+  listed.insert(listed.find("<TiffData"),
+                R"(<TiffData IFD="1" FirstZ="1" FirstC='0' FirstT="0"/>)");
+  return {'\13' + imagej, '\0' + imagej + "zunit=nm\ntunit=min\n",
+          '\13' + ome,    '\27' + ome + ome,
+          '\1' + listed,  '\0' + R"({"shape": [9, 4, 4], "truncated": true})"s};
+}
+
+void parse_description(std::string_view input) {
+  if (input.empty()) return;
+  const std::int64_t directories = 1 + static_cast<unsigned char>(input[0]);
+  const io::Description found = io::parse_description(input.substr(1), {directories, 1, 16});
+  const Stack& stack = found.stack;
+  require(stack.pages() == directories || (directories == 1 && stack.pages() > 1),
+          "a stack has the file's pages");
+  require(stack.page_at(stack.place_of(stack.pages() - 1)) == stack.pages() - 1,
+          "a page has a place");
+  for (const double measure : {stack.spacing, stack.interval})
+    require(std::isfinite(measure) && measure >= 0, "a spacing or interval is a length");
+  require(found.directories.empty() || std::ssize(found.directories) == directories,
+          "every page has a directory");
+  for (const std::int64_t directory : found.directories)
+    require(directory >= 0 && directory < directories, "a page's directory is in the file");
+}
+
+}  // namespace
+
+Target npy() { return {"npy", npy_seeds, parse_npy}; }
+Target pnm() {
+  return {"pnm", pnm_seeds, [](std::string_view input) { read_pages("PNM", input); }};
+}
+Target bmp() {
+  return {"bmp", bmp_seeds, [](std::string_view input) { read_pages("BMP", input); }};
+}
+Target y4m() { return {"y4m", y4m_seeds, parse_y4m}; }
+Target exif() { return {"exif", exif_seeds, parse_exif}; }
+Target stack_description() { return {"stack", description_seeds, parse_description}; }
+
+}  // namespace pixfuse::fuzz
