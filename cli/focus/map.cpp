@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "focus/sheet.hpp"
+#include "drawing/canvas.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -18,6 +18,7 @@ constexpr std::int64_t kBarHeight = 34;
 constexpr std::int64_t kLineHeight = 48;
 constexpr std::int64_t kKeyOffset = 900;
 constexpr std::int64_t kKeyWidth = 560;
+constexpr std::int64_t kLeastRuledCell = 20;
 constexpr double kTextHeight = 24;
 constexpr double kLeastTextHeight = 11;
 constexpr double kOpacity = 0.55;
@@ -36,8 +37,10 @@ Colour colour_at(double share) {
   const double place = std::clamp(share, 0.0, 1.0) * (std::size(kStops) - 1);
   const std::size_t stop = std::min(static_cast<std::size_t>(place), std::size(kStops) - 2);
   Colour colour{};
-  for (std::size_t c = 0; c < colour.size(); ++c)
-    colour[c] = std::lerp(kStops[stop][c], kStops[stop + 1][c], place - static_cast<double>(stop));
+  for (std::size_t c = 0; c < colour.size(); ++c) {
+    colour[c] = static_cast<std::uint8_t>(std::lround(
+        std::lerp(kStops[stop][c], kStops[stop + 1][c], place - static_cast<double>(stop))));
+  }
   return colour;
 }
 
@@ -142,19 +145,22 @@ class Map {
   [[nodiscard]] Image draw(const ConstView& picture) const {
     const Format size = picture.format();
     const std::int64_t width = std::max(size.width, kKeyOffset + kKeyWidth);
-    Sheet sheet(width + 2 * kMargin, size.height + 3 * kMargin + 3 * kLineHeight);
+    const Format whole{width + 2 * kMargin, size.height + 3 * kMargin + 3 * kLineHeight, 3};
+    Image image(whole);
+    const Canvas sheet(image);
+    sheet.fill({0, 0, whole.width, whole.height}, kWhite);
     const Region area{kMargin + (width - size.width) / 2, kMargin, size.width, size.height};
-    sheet.paste(picture, area.x, area.y);
+    copy(picture, sheet.part(area));
     const bool labelled = draw_cells(sheet, area);
     const std::int64_t legend_top = size.height + 2 * kMargin;
     draw_scale(sheet, 2 * kMargin, legend_top);
     draw_key(sheet, kMargin + width - kKeyWidth, legend_top, labelled);
-    return std::move(sheet).finish();
+    return image;
   }
 
  private:
   /// Gives whether the cells had room for their labels.
-  bool draw_cells(Sheet& sheet, const Region& area) const {
+  bool draw_cells(const Canvas& sheet, const Region& area) const {
     const std::int64_t rows = std::ssize(content_.cells) / columns_;
     double text_height = std::min(kTextHeight, 0.5 * static_cast<double>(area.height) / rows);
     for (const Cell& cell : content_.cells) {
@@ -177,10 +183,17 @@ class Map {
       }
       const double share = *cell.share;
       sheet.fill(box, colour_at(share), kOpacity);
-      if (!labelled || cell.label.empty()) continue;
-      sheet.fill({box.x, box.y, box.width, 1}, kWhite, 0.5);
-      sheet.fill({box.x, box.y + 1, 1, box.height - 1}, kWhite, 0.5);
-      // The plate under a label has the scale's colour, with no picture showing through.
+      if (std::min(box.width, box.height) >= kLeastRuledCell) {
+        sheet.fill({box.x, box.y, box.width, 1}, kWhite, 0.5);
+        sheet.fill({box.x, box.y + 1, 1, box.height - 1}, kWhite, 0.5);
+      }
+      // A plate in the middle has the scale's own colour, with no picture showing through.
+      if (!labelled || cell.label.empty()) {
+        const std::int64_t side = std::min({box.width / 3, box.height / 3, kBarHeight});
+        sheet.fill({box.x + (box.width - side) / 2, box.y + (box.height - side) / 2, side, side},
+                   colour_at(share));
+        continue;
+      }
       const std::int64_t plate_width =
           std::lround(letter(cell.label, text_height).width + text_height / 2);
       const std::int64_t plate_height = std::lround(1.6 * text_height);
@@ -201,7 +214,7 @@ class Map {
     return centre_of({x, top + line * kLineHeight, 0, kLineHeight});
   }
 
-  void draw_scale(Sheet& sheet, std::int64_t left, std::int64_t top) const {
+  void draw_scale(const Canvas& sheet, std::int64_t left, std::int64_t top) const {
     sheet.write(content_.title, on_line(left, top, 0), 0, kTextHeight, kInk);
     const std::int64_t bar_top = top + kLineHeight + 6;
     for (std::int64_t x = 0; x < kBarWidth; ++x)
@@ -216,7 +229,7 @@ class Map {
   }
 
   /// Explains only the marks that the map has.
-  void draw_key(Sheet& sheet, std::int64_t left, std::int64_t top, bool labelled) const {
+  void draw_key(const Canvas& sheet, std::int64_t left, std::int64_t top, bool labelled) const {
     constexpr std::int64_t kMarkWidth = 64;
     int line = 0;
     const auto explain = [&](const char* mark, const std::string& meaning) {

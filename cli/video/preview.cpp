@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "video/drawing.hpp"
+#include "drawing/canvas.hpp"
 #include "video/frame_work.hpp"
 
 namespace pixfuse::cli {
 namespace {
 
 constexpr int kMargin = 6;
+constexpr int kLineHeight = Canvas::kLineHeight;
 constexpr int kBarHeight = 2 * kLineHeight + 2 * kMargin;
 constexpr int kTraceHeight = 120;
 constexpr std::int64_t kLeastPanelWidth = 320;  // so that the status fits
@@ -28,13 +29,13 @@ VideoWindow window_for(const Format& original, const Format& result, bool has_tr
               (has_trace ? kTraceHeight : 0)};
 }
 
-void draw_mistake(const View& canvas, std::string_view text) {
-  const std::int64_t width = canvas.format().width;
-  const auto columns = std::max<std::int64_t>((width - 2 * kMargin) / kColumnWidth, 1);
+void draw_mistake(const Canvas& canvas, std::string_view text) {
+  const std::int64_t width = canvas.width();
+  const auto columns = std::max<std::int64_t>((width - 2 * kMargin) / Canvas::kColumnWidth, 1);
   for (std::int64_t y = 0; !text.empty(); y += kLineHeight) {
     const std::string_view line = text.substr(0, text.find('\n')).substr(0, columns);
-    fill(canvas, {0, y, width, kLineHeight}, kAlarm);
-    draw_text(canvas, kMargin, y, line, kText);
+    canvas.fill({0, y, width, kLineHeight}, kAlarm);
+    canvas.type(line, kMargin, y, kText);
     text.remove_prefix(line.size());
     if (text.starts_with('\n')) text.remove_prefix(1);
   }
@@ -56,14 +57,13 @@ void Preview::place(std::optional<Panel>& panel, const ConstView& image, const R
     const Options options{.device = Device::cpu(), .threads = threads_};
     panel = {image.format(), to, fitting(image.format(), to).prepare(image.format(), options)};
   }
-  const View canvas = canvas_->view();
-  panel->steps.run(image, View(canvas.row(box.y) + 3 * box.x, to, {.pitch = canvas.pitch()}));
+  panel->steps.run(image, Canvas(*canvas_).part(box));
 }
 
 void Preview::show(const Scene& scene) {
   const Format size{window_.width(), window_.height(), 3};
   if (!canvas_ || canvas_->format() != size) canvas_.emplace(size);
-  const View canvas = canvas_->view();
+  const Canvas canvas(*canvas_);
 
   const std::int64_t bar = size.height - kBarHeight;
   const std::int64_t bottom = scene.trace.empty() ? bar : bar - kTraceHeight;
@@ -71,14 +71,14 @@ void Preview::show(const Scene& scene) {
   place(panels_[0], scene.original, {0, 0, middle, bottom});
   place(panels_[1], scene.result, {middle, 0, size.width - middle, bottom});
 
-  fill(canvas, {0, bottom, size.width, size.height - bottom}, kBar);
+  canvas.fill({0, bottom, size.width, size.height - bottom}, kBar);
   if (!scene.trace.empty()) {
     scene.trace.draw(canvas, {0, bottom + kMargin, size.width, kTraceHeight - kMargin});
   }
-  draw_text(canvas, kMargin, bar + kMargin, scene.status, kText);
-  draw_text(canvas, kMargin, bar + kMargin + kLineHeight, scene.caption, kFaint);
+  canvas.type(scene.status, kMargin, bar + kMargin, kText);
+  canvas.type(scene.caption, kMargin, bar + kMargin + kLineHeight, kFaint);
   draw_mistake(canvas, scene.mistake);
-  window_.show(canvas);
+  window_.show(*canvas_);
 }
 
 }  // namespace pixfuse::cli

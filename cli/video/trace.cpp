@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "value_table.hpp"
-#include "video/drawing.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -49,7 +48,7 @@ void Trace::add(const Measurements& measurements) {
   values_.push_front(sum / count);
 }
 
-void Trace::draw(const View& canvas, const Region& box) const {
+void Trace::draw(const Canvas& canvas, const Region& box) const {
   const std::int64_t shown = std::min<std::int64_t>(std::ssize(values_), box.width / kStep);
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
@@ -62,19 +61,19 @@ void Trace::draw(const View& canvas, const Region& box) const {
   std::array<char, 96> caption{};
   std::snprintf(caption.data(), caption.size(), "%s %-12.6g peak %.6g", name_.c_str(),
                 values_.front(), high);
-  draw_text(canvas, box.x + kMargin, box.y, caption.data(), kLine);
+  canvas.type(caption.data(), box.x + kMargin, box.y, kLine);
 
-  const std::int64_t top = box.y + kLineHeight + kMargin;
-  const auto span = static_cast<double>(box.height - kLineHeight - 2 * kMargin - kStep);
+  const std::int64_t top = box.y + Canvas::kLineHeight + kMargin;
+  const auto span = static_cast<double>(box.height - Canvas::kLineHeight - 2 * kMargin - kStep);
   const auto y_of = [&](double value) {
     return top + std::llround(high > low ? (high - value) / (high - low) * span : 0);
   };
-  fill(canvas, {box.x, top, box.width, 1}, kPeak);
+  canvas.fill({box.x, top, box.width, 1}, kPeak);
   for (std::int64_t age = 0; age < shown; ++age) {
     if (!std::isfinite(values_[age])) continue;
     const bool joined = age + 1 < shown && std::isfinite(values_[age + 1]);
     const auto [y0, y1] = std::minmax({y_of(values_[age]), y_of(values_[joined ? age + 1 : age])});
-    fill(canvas, {box.x + box.width - (age + 1) * kStep, y0, kStep, y1 - y0 + kStep}, kLine);
+    canvas.fill({box.x + box.width - (age + 1) * kStep, y0, kStep, y1 - y0 + kStep}, kLine);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 
+#include "drawing/canvas.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse::cli {
@@ -16,7 +17,7 @@ class Trace {
   [[nodiscard]] bool empty() const { return values_.empty(); }
 
   /// The newest is on the right, and the scale fits what is in view.
-  void draw(const View& canvas, const Region& box) const;
+  void draw(const Canvas& canvas, const Region& box) const;
 
  private:
   std::string name_;

@@ -1,4 +1,4 @@
-// Letters as strokes, so that a picture's legend is smooth at any size and needs no font file.
+// Letters as strokes, so that text is smooth at any size, and needs no font library or file.
 #pragma once
 
 #include <string_view>
@@ -18,8 +18,11 @@ struct Lettering {
   double width = 0;
 };
 
-/// Digits are `height` high. There are small letters, µ and a few signs; capitals become small, and
-/// anything else a space.
+/// Digits and capitals are `height` high. There is ASCII, and a few signs of units such as µ. Any
+/// other character is a box.
 Lettering letter(std::string_view text, double height);
+
+/// With all its bytes, if the text is UTF-8.
+std::string_view first_character(std::string_view text);
 
 }  // namespace pixfuse::cli
