@@ -119,6 +119,13 @@ def test_joined_broadcasts_with_two_sizes_make_one_clip():
     assert times[:5] + times[-10:] == pytest.approx([*np.arange(5) / 10, *np.arange(10, 20) / 10])
 
 
+def test_the_pixel_limit_holds_when_frames_grow():
+    parts = [make("a.ts", size="32x24", frames=80).read_bytes(), make("b.ts").read_bytes()]
+    Path("both.ts").write_bytes(b"".join(parts))
+    message = refusal("run", "", "both.ts", "-o", "out.mkv", "--max-pixels", 1000, status=1)
+    assert "64x48 exceed the limit" in message
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [("a.mp4", "-movflags faststart"), ("a.mkv", ""), ("a.avi", "-c mjpeg"), ("a.y4m", "")],

@@ -68,6 +68,15 @@ def test_sound_stays_in_step(source, options, output, frames):
         assert float(probe(output, "packet=pts_time", "a")[-1]["pts_time"]) < 0.85
 
 
+def test_sound_that_changes_its_channels_and_rate_stays_in_step():
+    quiet = "-f lavfi -i color=black:s=32x32:r=10:d=2 -f lavfi -i anullsrc=r=48000:cl=stereo:d=2"
+    ffmpeg(f"{quiet} -c:a mp2 -bf 0 first.ts")
+    clapperboard("second.ts", "-c:a mp2 -bf 0 -output_ts_offset 2.1")
+    Path("both.ts").write_bytes(Path("first.ts").read_bytes() + Path("second.ts").read_bytes())
+    pixfuse("run", "gray", "both.ts", "-o", "out.webm")
+    assert tone_after_flash("out.webm") == pytest.approx(tone_after_flash("second.ts"), abs=0.01)
+
+
 def test_every_track_is_copied_bit_for_bit_or_left_out_on_request():
     tracks = "-map 0 -map 1 -map 2 -metadata:s:a:1 language=fra"
     make("a.mp4", f"-f lavfi -i sine=300:d=1 -f lavfi -i sine=500:d=3 {tracks}")

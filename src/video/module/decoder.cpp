@@ -56,6 +56,7 @@ class FfmpegDecoder final : public Decoder {
     demuxer_.restart_clock();
     Frame frame(allocated(av_frame_alloc()));
     if (!receive(*frame)) return std::nullopt;
+    demuxer_.check_size(frame->width, frame->height);  // any key frame may change it
     if (!first_) take_traits(*frame);
 
     const double tick = av_q2d(stream_.time_base);

@@ -35,12 +35,12 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
   int code = avformat_open_input(&context, name.c_str(), format, options.entries());
   if (code < 0) fail_with(code, true);  // it has freed the context
   container_.reset(context);
-  check_size();
+  check_sizes();
   if (request_.kind == Kind::camera) return;  // its header says all
 
   const LogWatch watch(context, complaint_);
   if ((code = avformat_find_stream_info(context, nullptr)) < 0) fail_with(code, true);
-  check_size();
+  check_sizes();
 }
 
 void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
@@ -78,15 +78,15 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   options.set("protocol_whitelist", "none");
 }
 
-void Demuxer::check_size() const {
-  for (const AVStream* stream : streams()) {
-    const int width = stream->codecpar->width;
-    const int height = stream->codecpar->height;
-    if (std::int64_t{width} * height > request_.max_pixels) {
-      fail(Category::limit, "its frames of ", width, 'x', height, " exceed the limit of ",
-           request_.max_pixels, " pixels; --max-pixels raises it");
-    }
-  }
+void Demuxer::check_sizes() const {
+  for (const AVStream* stream : streams())
+    check_size(stream->codecpar->width, stream->codecpar->height);
+}
+
+void Demuxer::check_size(int width, int height) const {
+  if (std::int64_t{width} * height <= request_.max_pixels) return;
+  fail(Category::limit, "its frames of ", width, 'x', height, " exceed the limit of ",
+       request_.max_pixels, " pixels; --max-pixels raises it");
 }
 
 std::int64_t Demuxer::start(const AVStream& stream) const {

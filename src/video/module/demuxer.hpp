@@ -27,6 +27,9 @@ class Demuxer {
   /// Whether it is of a kind that may be cut and joined anywhere, such as MPEG-TS.
   [[nodiscard]] bool is_broadcast() const;
 
+  /// Throws for frames over the request's limit.
+  void check_size(int width, int height) const;
+
   /// Allows the request's time-out for what follows.
   void restart_clock();
   /// False at the end. Throws for damage.
@@ -38,7 +41,7 @@ class Demuxer {
   using Clock = std::chrono::steady_clock;
 
   void connect(AVFormatContext& context, Dictionary& options);
-  void check_size() const;
+  void check_sizes() const;
   [[nodiscard]] bool gave_up() const;
   [[noreturn]] void fail_with(int code, bool opening) const;
   void close_jump(AVPacket& packet);

@@ -52,6 +52,7 @@ void SoundConverter::write(const AVPacket* packet) {
     AVChannelLayout& layout = frame->ch_layout;
     if (layout.order == AV_CHANNEL_ORDER_UNSPEC)
       av_channel_layout_default(&layout, layout.nb_channels);
+    start_resampler(*frame);
     resample(frame.get());
   }
   if (packet == nullptr && resampler_) resample(nullptr);
@@ -68,14 +69,30 @@ void SoundConverter::write(const AVPacket* packet) {
   if (packet == nullptr) send(nullptr);
 }
 
-void SoundConverter::resample(const AVFrame* frame) {
-  if (!resampler_) {
-    resampler_.reset(allocated(swr_alloc()));
-    check(swr_config_frame(resampler_.get(), blank(1).get(), frame), kCannotConvert);
-    av_opt_set_double(resampler_.get(), "async", 1, 0);  // follow the times, by padding or cutting
-    av_opt_set_int(resampler_.get(), "first_pts", 0, 0);
-    check(swr_init(resampler_.get()), kCannotConvert);
+/// A broadcast may change its channels or rate between programmes. A resampler cannot follow that,
+/// so a new one goes on where the last has ended.
+void SoundConverter::start_resampler(const AVFrame& like) {
+  AVFrame& kind = *resampled_kind_;
+  if (resampler_) {
+    if (like.format == kind.format && like.sample_rate == kind.sample_rate &&
+        av_channel_layout_compare(&like.ch_layout, &kind.ch_layout) == 0) {
+      return;
+    }
+    resample(nullptr);
   }
+  kind.format = like.format;
+  kind.sample_rate = like.sample_rate;
+  check(av_channel_layout_copy(&kind.ch_layout, &like.ch_layout), kCannotConvert);
+  resampler_.reset(allocated(swr_alloc()));
+  check(swr_config_frame(resampler_.get(), blank(1).get(), &like), kCannotConvert);
+  av_opt_set_double(resampler_.get(), "async", 1, 0);  // follow the times, by padding or cutting
+  const std::int64_t made = sent_ + av_audio_fifo_size(samples_.get());
+  av_opt_set_int(resampler_.get(), "first_pts",
+                 av_rescale(made, like.sample_rate, encoder_->sample_rate), 0);
+  check(swr_init(resampler_.get()), kCannotConvert);
+}
+
+void SoundConverter::resample(const AVFrame* frame) {
   if (frame != nullptr && frame->pts != AV_NOPTS_VALUE) {
     const AVRational tick = decoder_->pkt_timebase;
     const std::int64_t units = std::int64_t{frame->sample_rate} * encoder_->sample_rate;

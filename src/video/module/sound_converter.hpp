@@ -23,6 +23,7 @@ class SoundConverter {
 
  private:
   void open_encoder();
+  void start_resampler(const AVFrame& like);
   /// Null takes what the resampler still holds.
   void resample(const AVFrame* frame);
   [[nodiscard]] Frame blank(int samples) const;
@@ -33,8 +34,9 @@ class SoundConverter {
   Codec encoder_;
   AVStream* to_ = nullptr;
   Owned<SwrContext, swr_free> resampler_;
-  Owned<AVAudioFifo, av_audio_fifo_free> samples_;  ///< Until they fill a frame of the encoder.
-  std::int64_t sent_ = 0;                           ///< In samples.
+  Frame resampled_kind_{allocated(av_frame_alloc())};  ///< What the resampler was set up for.
+  Owned<AVAudioFifo, av_audio_fifo_free> samples_;     ///< Until they fill a frame of the encoder.
+  std::int64_t sent_ = 0;                              ///< In samples.
   Packet packet_{allocated(av_packet_alloc())};
 };
 
