@@ -183,7 +183,7 @@ Pipeline Pipeline::crop(std::int64_t width, std::int64_t height, Parameters more
 }
 
 Pipeline Pipeline::pad(std::int64_t margin, Parameters more) const {
-  return pad(margin, margin, margin, margin, std::move(more));
+  return then("pad", with({"margins", list_text(std::array{margin})}, std::move(more)));
 }
 
 Pipeline Pipeline::pad(std::int64_t left, std::int64_t top, std::int64_t right, std::int64_t bottom,

@@ -36,7 +36,7 @@ TEST(Builder, EachMethodMatchesItsText) {
       {none.median(3).adaptive({5, 3}).sauvola(31, {{"k", 0.3}}),
        "median 3 | adaptive 5x3 | sauvola 31 k=0.3"},
       {none.crop(4, 3).pad(1).pad(1, 2, 3, 4).flip("vertical"),
-       "crop 4x3 | pad 1,1,1,1 | pad 1,2,3,4 | flip vertical"},
+       "crop 4x3 | pad 1 | pad 1,2,3,4 | flip vertical"},
       {none.rotate(30).affine({1, 0, 2, 0, 1, 3}).perspective({1, 0, 0, 0, 1, 0, 0.5, 0, 1}),
        "rotate 30 | affine 1,0,2,0,1,3 | perspective 1,0,0,0,1,0,0.5,0,1"},
       {none.histogram(), "histogram"},
