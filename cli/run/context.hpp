@@ -25,7 +25,7 @@ struct RunContext {
     return {.max_pixels = request.options.max_pixels,
             .layout = request.layout,
             .orient = request.orient,
-            .keep_exif = request.keep_exif,
+            .keep_exif = request.keep_exif || request.in_place,  // to tell of its loss
             .max_memory = memory.limit(),
             .decoding = decoding};
   }

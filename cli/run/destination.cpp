@@ -49,7 +49,10 @@ void Destination::open(const Format& page, const Stack& stack) {
   writer_.emplace(task_.output, options_for(page), stack);
 }
 
-void Destination::add(const ConstView& page, const Metadata& metadata, const Stack& stack) {
+void Destination::add(const ConstView& page, Metadata metadata, const Stack& stack) {
+  if (!context_.request.keep_exif && !std::exchange(metadata.exif, {}).empty()) {
+    loses_exif_ = task_.replaces_input;
+  }
   stopping_if_full([&] {
     if (!writer_) open(page.format(), stack);
     writer_->add(page, metadata);
@@ -66,6 +69,9 @@ void Destination::commit() {
     throw;
   }
   for (const std::string& note : writer_->notes()) context_.reporter.note(index_, note);
+  if (loses_exif_) {
+    context_.reporter.note(index_, "its EXIF data went with the original; --keep exif keeps that");
+  }
 }
 
 void create_folder(const std::filesystem::path& folder) {

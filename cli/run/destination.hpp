@@ -18,7 +18,7 @@ class Destination {
   /// the page included.
   [[nodiscard]] std::int64_t check(const Format& page, const Stack& stack) const;
 
-  void add(const ConstView& page, const Metadata& metadata, const Stack& stack);
+  void add(const ConstView& page, Metadata metadata, const Stack& stack);
   void commit();
 
  private:
@@ -30,6 +30,7 @@ class Destination {
   Task task_;
   Fingerprint source_;
   std::optional<Writer> writer_;
+  bool loses_exif_ = false;
 };
 
 /// Runs `work`, which writes, and makes a full disk a `FatalError`.
