@@ -31,6 +31,10 @@ void add_layout_flag(Flags& flags, ArrayLayout& layout) {
                "The axes of NPY files, if not HW, HWC or NHWC");
 }
 
+void add_orient_flag(Flags& flags, bool& orient) {
+  flags.toggle("--orient", orient, "Turn images upright; on unless --orient=false");
+}
+
 void parse_size(const std::string& flag, const std::string& text, Format& format) {
   const auto side = [&](const std::string& digits) {
     const auto length = whole_number<std::int64_t>(digits, 1);

@@ -27,6 +27,7 @@ void add_engine_flags(Flags& flags, Options& options);
 void add_print_flags(Flags& flags, PrintStyle& style, const std::string& results);
 /// `--layout`.
 void add_layout_flag(Flags& flags, ArrayLayout& layout);
+void add_orient_flag(Flags& flags, bool& orient);
 
 /// Sets the width and height from `WxH`, which was given to `flag`.
 void parse_size(const std::string& flag, const std::string& text, Format& format);

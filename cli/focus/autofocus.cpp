@@ -11,6 +11,7 @@
 #include "focus/scoring.hpp"
 #include "interrupt.hpp"
 #include "json.hpp"
+#include "video/video_options.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -112,7 +113,7 @@ Status autofocus(const Request& request) {
 
   const AutofocusResult result = drive(search, rig, scoring.new_sweep());
   (request.json ? print_json : print_text)(result);
-  if (!request.plot.empty()) write_bytes(request.plot, svg_plot(curve_of(request, result)));
+  if (!request.plot.empty()) write_plot(request.plot, curve_of(request, result));
   if (result.status != FocusStatus::flat) return Status::done;
   complain(std::string("nothing to focus on in the range; the stage is ") +
            (request.search.start ? "back at " : "at ") + position_text(result.position));
@@ -131,10 +132,11 @@ Action autofocus_command(Flags& flags) {
   flags.text("--grab", "COMMAND", rig.grab, "Writes a frame to {file}, or else prints it");
   flags.text("--camera", "SOURCE", rig.camera,
              "In place of --grab: a camera or stream, as for live");
+  add_camera_mode_flags(flags, rig.mode);
   flags.text("--format", "EXT", rig.format, "The extension of {file}; tif by default");
   flags.require("--range");
   flags.require("--move");
-  flags.exclude("--grab", "--camera");
+  for (const char* of_camera : {"--camera", "--size", "--fps"}) flags.exclude("--grab", of_camera);
   flags.toggle("--json", request->json, "Print the result as JSON");
   flags.text("--plot", "FILE.svg", request->plot, "Draw the scores that were seen");
 

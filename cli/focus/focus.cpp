@@ -68,7 +68,9 @@ void check_outputs(const Request& request, const std::vector<Sweep>& sweeps,
 }
 
 Curve curve_of(const Request& request, const Sweep& sweep, const FocusResult& result) {
-  Curve curve{.title = sweep.name,
+  // A figure is passed on, and the folders above its data say nothing to its readers.
+  const std::string file = fs::path(sweep.name).filename();
+  Curve curve{.title = file.starts_with('.') ? sweep.short_name : file,
               .measure = shown_measure(request.scoring),
               .axis = request.axis,
               .points = {},
@@ -92,7 +94,7 @@ void write_outputs(const Request& request, const Finding& finding, const FocusSw
   };
   const FrameOrigin& best = finding.origins[finding.result.best];
   if (!request.best.empty()) write_frame(prepared(request.best), best, request.rules.read);
-  if (!request.plot.empty()) write_bytes(prepared(request.plot), svg_plot(finding.curve));
+  if (!request.plot.empty()) write_plot(prepared(request.plot), finding.curve);
   if (!request.map.empty()) {
     const Page page = read_again(best, request.rules.read);
     const Image picture = scores.scored_part(page.image);
@@ -205,6 +207,7 @@ Action focus_command(Flags& flags) {
   flags.toggle("--each", request->rules.each, "Judge each stack, video or folder on its own");
   add_time_flag(flags, request->rules);
   add_layout_flag(flags, request->rules.read.layout);
+  add_orient_flag(flags, request->rules.read.orient);
   flags.real("--start", "Z", request->axis.start, "The position of frame 0; 0 by default");
   flags.real("--step", "DZ", request->axis.step, "From frame to frame; 1 by default");
   flags.text("--unit", "TEXT", request->axis.unit, "The name of their unit, for labels");

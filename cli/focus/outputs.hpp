@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "focus/curve.hpp"
 #include "focus/sweeps.hpp"
 
 namespace pixfuse::cli {
@@ -11,8 +11,7 @@ namespace pixfuse::cli {
 /// Refuses a path that does not end in `.svg`.
 void check_plot_path(const std::string& path);
 
-/// The file appears whole, or not at all.
-void write_bytes(const std::string& path, std::string_view bytes);
+void write_plot(const std::string& path, const Curve& curve);
 
 /// As `write`, and prints its notes.
 void write_image(const std::string& path, const ConstView& image, const Metadata& metadata = {});

@@ -56,8 +56,10 @@ Rig::Rig(const RigArguments& arguments, std::int64_t max_pixels)
     grab_ = split_words("--grab", arguments.grab);
     folder_ = make_folder();
   } else {
-    camera_ = VideoReader::live(arguments.camera,
-                                {.max_pixels = max_pixels, .timeout = arguments.timeout});
+    VideoReadOptions options = arguments.mode;
+    options.max_pixels = max_pixels;
+    options.timeout = arguments.timeout;
+    camera_ = VideoReader::live(arguments.camera, options);
   }
 }
 

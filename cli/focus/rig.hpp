@@ -15,6 +15,7 @@ struct RigArguments {
   std::string move;
   std::string grab;
   std::string camera;
+  VideoReadOptions mode;  ///< Of the camera.
   std::string format = "tif";
   double settle = 0;
   double timeout = 30;

@@ -133,11 +133,11 @@ Action sharpness_command(Flags& flags) {
   flags.real("--below", "X", request->below, "List only the photos that score less");
   add_print_flags(flags, request->style, "the list");
   add_layout_flag(flags, request->read.layout);
+  add_orient_flag(flags, request->read.orient);
   add_engine_flags(flags, request->options);
   flags.footer(
-      "A score is that of a photo's sharpest parts. Below 2 is blurred, 2 to 3 is soft, and from "
-      "3\n"
-      "up is sharp. A photo with no contrast at all scores 0.\n\n"
+      "A score is that of a photo's sharpest parts. Below 2 is blurred, 2 to 3 is soft,\n"
+      "and from 3 up is sharp. A photo with no contrast at all scores 0.\n\n"
       "Example:\n"
       "  pixfuse sharpness photos/ --below 3");
   return [request] { return rank(*request); };

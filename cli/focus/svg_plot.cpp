@@ -55,7 +55,7 @@ std::string xml_text(std::string_view text) {
   return safe;
 }
 
-/// The end of a path says the most.
+/// The end of a name says the most.
 std::string shortened(std::string_view title) {
   if (title.size() <= kLongestTitle) return std::string(title);
   title.remove_prefix(title.size() - kLongestTitle);

@@ -13,6 +13,7 @@
 #include <fstream>
 #include <optional>
 
+#include "pixfuse/io.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -36,6 +37,12 @@ std::string line_of(const std::string& name, const Record& record) {
       field(record.recipe) + field(record.source) + field(record.stamp) + field(record.content);
   for (const char c : name) rest += c == '\\' ? "\\\\" : c == '\n' ? "\\n" : std::string(1, c);
   return '\n' + field(of_text(rest)) + rest;
+}
+
+std::string lines_of(const Records& records) {
+  std::string text;
+  for (const auto& [name, record] : records) text += line_of(name, record);
+  return text;
 }
 
 std::optional<std::pair<std::string, Record>> parse(std::string_view line) {
@@ -87,8 +94,7 @@ class LockedFile {
   [[nodiscard]] bool was_empty() const { return status_.st_size == 0; }
 
   void append(const Records& records) const {
-    std::string text(was_empty() ? kHeader : "");
-    for (const auto& [name, record] : records) text += line_of(name, record);
+    const std::string text = std::string(was_empty() ? kHeader : "") + lines_of(records);
     for (std::string_view rest = text; !rest.empty();) {
       const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
       if (written < 0 && errno != EINTR) fail_on(path_, "write");
@@ -155,13 +161,8 @@ void Journal::compact() const {
   const Records records = read_records(path_, lines);
   if (lines < 3 * records.size()) return;  // each output has two
 
-  const fs::path shorter = path_.native() + ".part";
-  fs::remove(shorter, error);
-  const LockedFile fresh(shorter);
-  fresh.append(records);
-  fresh.unlock_and_sync();
-  fs::permissions(shorter, fs::status(path_).permissions(), error);
-  if (std::rename(shorter.c_str(), path_.c_str()) != 0) fail_on(path_, "write");
+  const std::string shorter = std::string(kHeader) + lines_of(records);
+  write_bytes(path_, std::as_bytes(std::span(shorter)));
 }
 
 }  // namespace pixfuse::cli

@@ -48,7 +48,7 @@ void add_video_flags(Flags& flags, RunRequest& request) {
 void add_reading_flags(Flags& flags, RunRequest& request) {
   flags.heading("Reading");
   add_input_flags(flags, request.inputs, "Files or folders; - is standard input");
-  flags.toggle("--orient", request.orient, "Turn images upright; on unless --orient=false");
+  add_orient_flag(flags, request.orient);
   flags.choice("--decode", request.decoding,
                {{"exact", Decoding::exact}, {"draft", Decoding::draft}, {"gpu", Decoding::gpu}},
                "For JPEG. draft and gpu are faster, and their pixels differ slightly");
@@ -58,8 +58,7 @@ void add_reading_flags(Flags& flags, RunRequest& request) {
 void add_writing_flags(Flags& flags, RunRequest& request) {
   flags.heading("Writing");
   flags.text("-o,--output", "PATH", request.output, "A file, a folder/, or - for standard output");
-  flags.text("--format", "EXTENSION", request.format,
-             "For a folder or -; by default, as each input");
+  flags.text("--format", "EXT", request.format, "For a folder or -; by default, as each input");
   flags.text("--save", "NAME=VALUE,...", request.save,
              "quality=, subsampling=, lossless, compression=, effort= and bits=; for a clip, "
              "codec=, pix_fmt=, sound=false, and the encoder's own, as crf=");

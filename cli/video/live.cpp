@@ -47,19 +47,14 @@ Action live_command(Flags& flags) {
   add_pipeline_flags(flags, request->pipeline, request->settings);
   flags.positional("SOURCE", request->source,
                    "A camera (0 or /dev/video0), a clip, a stream's address, test, or -");
-  flags.value("--size", "WxH", "Of a camera or test", [&reading](const std::string& text) {
-    Format size;
-    parse_size("--size", text, size);
-    reading.width = size.width;
-    reading.height = size.height;
-  });
-  add_fps_flag(flags, reading.fps, "Frames a second of a camera or test");
+  add_camera_mode_flags(flags, reading);
   flags.real("--timeout", "SECONDS", reading.timeout,
              "How long a camera or stream may be silent; 10 by default");
-  flags.toggle("--orient", reading.orient, "Turn frames upright; --orient=false does not");
+  add_orient_flag(flags, reading.orient);
   flags.number("--frames", request->frames, "Stop after this many results");
   flags.text("--record", "FILE", request->record, "Also write the results as a clip");
-  flags.text("--save", "SETTINGS", request->save, "Of the recording, as in crf=18,sound=false");
+  flags.text("--save", "NAME=VALUE,...", request->save,
+             "Of the recording, as in crf=18,sound=false");
   flags.toggle("--no-window", request->no_window, "Show nothing, and print any measurements");
   add_print_flags(flags, request->style, "measurements");
   add_engine_flags(flags, request->options);

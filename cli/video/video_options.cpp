@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "shared_flags.hpp"
+
 namespace pixfuse::cli {
 
 void add_fps_flag(Flags& flags, double& fps, const std::string& help) {
@@ -14,6 +16,16 @@ void add_fps_flag(Flags& flags, double& fps, const std::string& help) {
     }
     fps = frames / seconds;
   });
+}
+
+void add_camera_mode_flags(Flags& flags, VideoReadOptions& options) {
+  flags.value("--size", "WxH", "Of a camera or test", [&options](const std::string& text) {
+    Format size;
+    parse_size("--size", text, size);
+    options.width = size.width;
+    options.height = size.height;
+  });
+  add_fps_flag(flags, options.fps, "Frames a second of a camera or test");
 }
 
 VideoWriteOptions parse_video_settings(std::string_view text) {

@@ -296,4 +296,7 @@ std::vector<std::string> write(const std::filesystem::path& path, const ConstVie
 std::vector<std::byte> encode(const ConstView& image, std::string_view extension,
                               const WriteOptions& options = {}, const Metadata& metadata = {});
 
+/// Puts any bytes, such as those of `encode`, in a file that appears whole or not at all.
+void write_bytes(const std::filesystem::path& path, std::span<const std::byte> bytes);
+
 }  // namespace pixfuse

@@ -31,6 +31,12 @@ def test_the_plot_puts_each_score_where_its_axes_say():
     assert marks[:, 1] == pytest.approx(np.polyval(line, result["scores"]), abs=0.05)
 
 
+def test_the_plot_names_its_data_without_the_folders_above():
+    os.mkdir("private")
+    _, svg = plot_of("private/a.npy", sweep(4))
+    assert svg.find("title", SVG).text == "Focus of a.npy"
+
+
 def test_a_name_stays_text_in_the_plot():
     name = os.fsdecode(b'<script>&"\x01\xff\xed\xa0\x80\xc3\xa9.npy')
     _, svg = plot_of(name, sweep(4), "--unit", "<b>")
@@ -79,3 +85,4 @@ def test_the_map_of_one_frame_shows_where_it_is_sharp():
     result = focus("a.npy", "--map", "map.png", "--grid", "4x3")
     assert np.argmax([[cell["score"] for cell in row] for row in result["cells"]]) == 6
     assert np.argmax(yellowness(4, 3)) == 6
+    assert Image.open("map.png").getpixel((1024, 624)) == (253, 231, 37), "the scale's top colour"
