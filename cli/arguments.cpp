@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 
+#include "completion.hpp"
 #include "flags.hpp"
 #include "pixfuse/version.hpp"
 
@@ -35,6 +36,21 @@ Action print(const std::string& text) {
     std::cout << text;
     return Status::done;
   };
+}
+
+std::vector<CommandInfo> describe_commands(const CLI::App& app) {
+  std::vector<CommandInfo> commands;
+  for (const Command& command : kCommands) {
+    CommandInfo& info = commands.emplace_back(CommandInfo{command.name, command.summary, {}});
+    for (const CLI::Option* option : app.get_subcommand(command.name)->get_options()) {
+      ArgumentInfo argument{{}, "", option->get_description()};
+      for (const std::string& letter : option->get_snames()) argument.names.push_back('-' + letter);
+      argument.names.push_back(option->get_name());
+      if (option->get_items_expected_max() > 0) argument.placeholder = option->get_type_name();
+      info.arguments.push_back(argument);
+    }
+  }
+  return commands;
 }
 
 [[noreturn]] void refuse_arguments(const CLI::App& app, const CLI::ParseError& error) {
@@ -112,6 +128,9 @@ Action parse_arguments(int argc, const char* const* argv) {
     actions[parser] = command.declare(flags);
   }
   app.footer(kExamples);  // last, or every command would inherit it
+  if (argc >= 3 && std::string_view(argv[1]) == "complete" && std::string_view(argv[2]) == "--") {
+    return print(completions(describe_commands(app), {argv + 3, argv + argc}));
+  }
 
   try {
     app.parse(argc, argv);

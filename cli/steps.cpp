@@ -66,7 +66,7 @@ Action steps_command(Flags& flags) {
     bool markdown = false;
   };
   const auto request = std::make_shared<Request>();
-  flags.positional("NAME", request->name, "The step to describe", Flags::Need::optional);
+  flags.positional("STEP", request->name, "The step to describe", Flags::Need::optional);
   flags.toggle("--markdown", request->markdown, "Print them as a reference page");
   return [request] { return print_steps(request->name, request->markdown); };
 }

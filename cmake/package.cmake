@@ -49,4 +49,16 @@ if(TARGET pixfuse_cli)
   file(RELATIVE_PATH to_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(pixfuse_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_library})
   install(TARGETS pixfuse_cli RUNTIME COMPONENT runtime)
+
+  # A wheel's own prefix is the package's folder, where no shell looks.
+  set(share ${CMAKE_INSTALL_DATADIR})
+  if(SKBUILD)
+    set(share ${SKBUILD_DATA_DIR}/share)
+  endif()
+  set(scripts ${PROJECT_SOURCE_DIR}/cli/completions)
+  install(FILES ${scripts}/pixfuse.bash RENAME pixfuse
+    DESTINATION ${share}/bash-completion/completions COMPONENT runtime)
+  install(FILES ${scripts}/_pixfuse DESTINATION ${share}/zsh/site-functions COMPONENT runtime)
+  install(FILES ${scripts}/pixfuse.fish
+    DESTINATION ${share}/fish/vendor_completions.d COMPONENT runtime)
 endif()

@@ -30,6 +30,9 @@ with pf.VideoWriter("red.mp4") as clip:
     clip.write(red)
 assert [frame.shape for frame in pf.VideoReader("red.mp4")] == [red.shape]
 
+for script in ("bash-completion/completions/pixfuse", "zsh/site-functions/_pixfuse"):
+    assert Path(sys.prefix, "share", script).exists(), script
+
 command = Path(sys.executable).with_name("pixfuse")
 subprocess.run([command, "run", "gray", "red.png", "-o", "gray.png"], check=True)
 assert (pf.read("gray.png") == 76).all()
