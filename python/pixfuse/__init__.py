@@ -10,7 +10,9 @@ A pipeline is called on an image. Each step is also a function, such as `pf.box(
 from . import _core
 from ._arrays import AlphaArray as AlphaArray
 from ._arrays import DeviceArray as DeviceArray
-from ._devices import Device as Device
+from ._devices import CameraInfo as CameraInfo
+from ._devices import DeviceInfo as DeviceInfo
+from ._devices import cameras as cameras
 from ._devices import devices as devices
 from ._errors import Error as Error
 from ._files import Metadata as Metadata
@@ -24,6 +26,7 @@ from ._focus import FocusResult as FocusResult
 from ._focus import Move as Move
 from ._focus import Sharpness as Sharpness
 from ._focus import best_focus as best_focus
+from ._focus import judge_focus as judge_focus
 from ._focus import sharpness as sharpness
 from ._functions import *  # noqa: F403
 from ._pinning import pinned as pinned

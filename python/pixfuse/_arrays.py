@@ -119,6 +119,9 @@ class DeviceArray:
         return CUDA, self._gpu
 
     def __dlpack__(self, **request: Any) -> Any:
+        if request.get("dl_device") == (CPU, 0) and request.get("copy") is not False:
+            # The protocol's way to the host, as in `numpy.from_dlpack(array, device="cpu")`.
+            return self.numpy().__dlpack__(max_version=request.get("max_version"))
         item = _item_bytes(self.dtype)
         code = next(code for code, name in TYPE_CODES.items() if self.dtype.startswith(name))
         steps = [step // item for step in self._strides]

@@ -7,6 +7,7 @@ version: str
 default_max_pixels: int
 
 def steps() -> list[tuple[str, str, str, str, list[tuple[str, str, str, str, bool, bool]]]]: ...
+def cameras() -> list[tuple[str, bool, str, list[tuple[tuple[int, int], float, str]]]]: ...
 def devices() -> list[tuple[str, bool, str]]: ...
 
 class Format:
@@ -191,7 +192,7 @@ class VideoWriter:
     def finish(self) -> None: ...
     def notes(self) -> list[str]: ...
 
-_FocusFields = tuple[int, float, str, list[float], float, list[float]]
+_FocusFields = tuple[int, float, str, list[float], float, list[float], bool]
 
 class FocusSweep:
     def __init__(
@@ -207,6 +208,7 @@ class FocusSweep:
     def result(self) -> _FocusFields: ...
     def cells(self) -> list[_FocusFields]: ...
 
+def judge_focus(scores: Sequence[float], /) -> _FocusFields: ...
 def sharpness(photo: View, options: Options, /) -> tuple[float, tuple[int, int, int, int]]: ...
 
 class Autofocus:
@@ -216,6 +218,7 @@ class Autofocus:
         high: float,
         tolerance: float,
         backlash: float,
+        resolution: float,
         max_frames: int,
         start: float | None,
         /,

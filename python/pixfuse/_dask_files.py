@@ -17,6 +17,7 @@ from ._worker_gpu import worker_device
 
 class FileResult(NamedTuple):
     path: str
+    """The input's, made absolute, since a worker may have another current folder."""
     value: Any = None
     """The output's path, or with no outputs the image or the values of a measurement."""
     error: Error | None = None

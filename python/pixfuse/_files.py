@@ -14,7 +14,7 @@ from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, UnsupportedError
 from ._layout import CHANNELS_FIRST, Frames, check_layout
-from ._pipeline import Pipeline, as_pipeline, describe, device_name
+from ._pipeline import Pipeline, as_pipeline, describe
 
 Path = str | os.PathLike[str]
 Source = Path | bytes | bytearray | memoryview | IO[bytes]
@@ -85,7 +85,7 @@ def _read_options(
         )
     check_layout(layout)
     size = draft_size or (0, 0)
-    name = device_name(device)
+    name = "auto" if device is None else str(device)
     return _core.ReadOptions(name, decode, size, orient, keep_exif, layout or "", max_pixels)
 
 

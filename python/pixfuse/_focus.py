@@ -26,13 +26,20 @@ class FocusResult(NamedTuple):
     """The peak's height, in units of the curve's own noise."""
     rivals: list[float]
     """The other peaks of `multiple`, highest first."""
+    stray_light: bool
+    """Whether `auto` found stray light, and so scored all frames as if at one level."""
     cells: list[list["FocusResult"]]
     """With a grid: the result of each cell, as `cells[row][column]`."""
 
 
 def _focus_result(fields: Sequence[Any], cells: list[list[FocusResult]]) -> FocusResult:
-    best, peak, status, scores, strength, rivals = fields
-    return FocusResult(best, peak, status, np.array(scores), strength, rivals, cells)
+    best, peak, status, scores, strength, rivals, stray_light = fields
+    return FocusResult(best, peak, status, np.array(scores), strength, rivals, stray_light, cells)
+
+
+def judge_focus(scores: Iterable[float]) -> FocusResult:
+    """As `best_focus`, from the scores of frames at even steps. NaN is passed over."""
+    return _focus_result(_core.judge_focus([float(score) for score in scores]), [])
 
 
 def best_focus(
@@ -41,7 +48,7 @@ def best_focus(
     *,
     pre: Pipeline | str = "",
     region: Sequence[float] | None = None,
-    grid: tuple[int, int] | None = None,
+    grid: int | tuple[int, int] | None = None,
     variables: Variables | None = None,
     layout: str | None = None,
     order: str = "rgb",
@@ -67,7 +74,9 @@ def best_focus(
     frames: Iterable[Any] = stack
     if hasattr(stack, "shape") and not isinstance(stack, Iterator):
         frames = [stack]
-        layout = layout or ("nhw" if len(stack.shape) == 3 else None)
+        if layout is None and len(stack.shape) == 3 and stack.shape[2] > 4:
+            layout = "nhw"
+    grid = (grid, grid) if isinstance(grid, int) else grid
 
     operands = Call(layout, order, alpha)
     values, _ = operands.variables(variables)
@@ -90,7 +99,7 @@ def best_focus(
 class Sharpness(NamedTuple):
     score: float
     """Comparable between scenes, exposures and sizes; 0 if there is no contrast to judge by."""
-    region: tuple[int, int, int, int]
+    sharpest: tuple[int, int, int, int]
     """The sharpest part, as x, y, width and height."""
 
 
@@ -139,6 +148,7 @@ class Autofocus:
         low, high: No move leaves this range. All lengths are in the stage's own units.
         tolerance: How near to the peak the search must end; by default 1/200 of the range.
         backlash: At least the slack of the drive. Every position is then reached from below.
+        resolution: Positions are its multiples, as 1 for a stepper motor. By default any serves.
         max_frames: The most frames to ask for.
         start: Where the stage returns to if there is nothing to focus on.
     """
@@ -152,10 +162,13 @@ class Autofocus:
         *,
         tolerance: float | None = None,
         backlash: float = 0,
+        resolution: float | None = None,
         max_frames: int = 60,
         start: float | None = None,
     ) -> None:
-        self._search = _core.Autofocus(low, high, tolerance or 0, backlash, max_frames, start)
+        self._search = _core.Autofocus(
+            low, high, tolerance or 0, backlash, resolution or 0, max_frames, start
+        )
 
     def ask(self) -> Move | None:
         """The next move, or None once the stage is at its final position."""

@@ -12,7 +12,18 @@ struct Borrowed {
   bool writable;
 };
 
+/// A producer may ignore `max_version`, and another major version has another layout.
+void check_version(nb::handle capsule) {
+  constexpr const char* kVersioned = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), kVersioned) == 0) return;
+  const auto major = *static_cast<std::uint32_t*>(PyCapsule_GetPointer(capsule.ptr(), kVersioned));
+  if (major == 1) return;
+  throw Error(Error::Category::unsupported,
+              "the array is of DLPack " + std::to_string(major) + ", but only 0 and 1 are read");
+}
+
 void borrow(Borrowed* self, nb::handle capsule) {
+  check_version(capsule);
   nb::ndarray<> writable;
   if (nb::try_cast(capsule, writable, false)) {
     new (self) Borrowed{nb::ndarray<nb::ro>(writable), true};
@@ -24,6 +35,10 @@ void borrow(Borrowed* self, nb::handle capsule) {
 /// The address, shape, strides in bytes, type code, bits and device index.
 nb::tuple description(const Borrowed& self) {
   const auto& array = self.array;
+  if (array.dtype().lanes != 1) {
+    throw Error(Error::Category::unsupported,
+                "the array's elements are vectors; give its channels an axis of their own");
+  }
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> strides;
   for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
@@ -33,8 +48,7 @@ nb::tuple description(const Borrowed& self) {
         static_cast<std::int64_t>(static_cast<std::size_t>(array.stride(axis)) * array.itemsize()));
   }
   return nb::make_tuple(reinterpret_cast<std::uintptr_t>(array.data()), shape, strides,
-                        array.dtype().code, array.dtype().bits * array.dtype().lanes,
-                        array.device_id());
+                        array.dtype().code, array.dtype().bits, array.device_id());
 }
 
 /// An object with `__dlpack__`, which keeps `owner` alive. Strides count elements.

@@ -6,7 +6,7 @@ namespace {
 
 nb::tuple fields_of(const FocusResult& result) {
   return nb::make_tuple(result.best, result.peak, to_string(result.status), result.scores,
-                        result.strength, result.rivals);
+                        result.strength, result.rivals, result.stray_light);
 }
 
 void make_sweep(FocusSweep* self, const std::string& measure, const Pipeline& pre,
@@ -33,11 +33,12 @@ nb::tuple sharpness_of(const View& photo, const Options& options) {
 }
 
 void make_search(Autofocus* self, double low, double high, double tolerance, double backlash,
-                 int max_frames, std::optional<double> start) {
+                 double resolution, int max_frames, std::optional<double> start) {
   new (self) Autofocus({.low = low,
                         .high = high,
                         .tolerance = tolerance,
                         .backlash = backlash,
+                        .resolution = resolution,
                         .max_frames = max_frames,
                         .start = start});
 }
@@ -64,11 +65,13 @@ void bind_focus(nb::module_& module) {
           "add", [](FocusSweep& self, const View& frames) { self.add(frames); }, WithoutGil())
       .def("result", [](const FocusSweep& self) { return fields_of(self.result()); })
       .def("cells", cells_of);
+  module.def("judge_focus",
+             [](const std::vector<double>& scores) { return fields_of(judge_focus(scores)); });
   module.def("sharpness", sharpness_of);
 
   nb::class_<Autofocus>(module, "Autofocus")
       .def("__init__", make_search, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg().none())
+           nb::arg(), nb::arg().none())
       .def("ask", ask)
       .def("tell", &Autofocus::tell)
       .def("result", search_result);

@@ -4,10 +4,16 @@
 namespace pixfuse::python {
 namespace {
 
+void warn(std::string_view note) {
+  const nb::gil_scoped_acquire with_gil;
+  if (PyErr_WarnEx(PyExc_UserWarning, std::string(note).c_str(), 1) != 0) throw nb::python_error();
+}
+
 void make_options(Options* self, std::string_view device, int threads, std::int64_t max_pixels,
                   std::uintptr_t stream, nb::list variables, bool store_measured) {
   Options options{Device::parse(device), threads, pointer_at<Stream>(stream), max_pixels, {},
                   store_measured};
+  options.on_note = warn;
   for (const nb::handle pair : variables) {
     auto name = nb::cast<std::string>(pair[0]);
     const nb::object value = pair[1];

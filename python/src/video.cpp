@@ -44,9 +44,25 @@ void write_frames(VideoWriter& self, const View& image, std::optional<double> ti
   self.write(image);
 }
 
+nb::list camera_table() {
+  nb::list table;
+  for (const CameraInfo& camera : released(cameras)) {
+    nb::list modes;
+    for (const CameraInfo::Mode& mode : camera.modes)
+      modes.append(
+          nb::make_tuple(nb::make_tuple(mode.width, mode.height), mode.fps, mode.encoding));
+    // A driver cuts a name to 31 bytes, even within a character.
+    const nb::object name =
+        nb::bytes(camera.description.c_str()).attr("decode")("utf-8", "replace");
+    table.append(nb::make_tuple(camera.path, camera.usable, name, modes));
+  }
+  return table;
+}
+
 }  // namespace
 
 void bind_video(nb::module_& module) {
+  module.def("cameras", camera_table);
   const nb::arg given;
   const auto or_none = nb::arg().none();
   nb::class_<VideoReadOptions>(module, "VideoReadOptions")

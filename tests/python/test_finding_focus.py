@@ -30,6 +30,33 @@ def test_a_stack_a_list_and_a_file_give_one_answer():
         pf.best_focus([])
 
 
+def test_a_colour_photo_is_one_frame_and_no_stack_of_its_rows():
+    photo = pf.rgb(SCENE)
+    result = pf.best_focus(photo, grid=2)
+    assert result.scores.tolist() == [pf.focus(photo)]
+    same(
+        np.array([[cell.scores[0] for cell in row] for row in result.cells]),
+        pf.focus(photo, grid=2),
+    )
+
+
+def test_scores_of_ones_own_are_judged():
+    scores = np.exp(-((np.arange(15) - 6.3) ** 2) / 18)
+    scores[12] = np.nan
+    result = pf.judge_focus(scores)
+    assert (result.best, result.status) == (6, "ok")
+    assert result.peak == pytest.approx(6.3)  # the logarithm of a Gaussian is a parabola
+
+
+def test_stray_light_is_reported():
+    steady = [pf.add(seen_from(0.3 * (z - 6)) // 2, 20) for z in range(13)]
+    assert not pf.best_focus(steady).stray_light
+    lit = [frame + np.uint8(60 * (z % 2 == 0)) for z, frame in enumerate(steady)]
+    assert pf.best_focus(lit, "smoothed").best != 6
+    result = pf.best_focus(lit)
+    assert (result.best, result.stray_light) == (6, True)
+
+
 def test_a_region_a_grid_and_steps_before():
     tilted = [np.hstack([seen_from(z - 2), seen_from(z - 6)]) for z in range(9)]
     assert pf.best_focus(tilted, region=(96, 0, 96, 64)).best == 6
@@ -43,7 +70,7 @@ def test_sharpness_finds_the_sharp_part():
     sharp, soft = (pf.gaussian(noise(400, 400), sigma) for sigma in (0.8, 2.5))
     found = pf.sharpness(np.hstack([soft, sharp]))
     assert found.score > pf.sharpness(soft).score
-    assert found.region[0] + found.region[2] / 2 > 400
+    assert found.sharpest[0] + found.sharpest[2] / 2 > 400
 
 
 def test_autofocus_drives_a_stage():
@@ -60,3 +87,12 @@ def test_autofocus_drives_a_stage():
     assert {position for position, _ in result.samples} <= set(visited)
     with pytest.raises(ValueError, match="range"):
         pf.Autofocus(5, 5)
+
+
+def test_a_stepper_motor_is_given_whole_steps():
+    search = pf.Autofocus(0, 1000, resolution=4)
+    for move in search:
+        assert move.position % 4 == 0
+        if move.grab:
+            search.tell(pf.focus(seen_from((move.position - 617) / 60)))
+    assert search.result.position == pytest.approx(617, abs=5)

@@ -106,6 +106,16 @@ def test_an_operand_from_another_librarys_busy_stream():
     same(result.cpu().numpy(), IMAGE)
 
 
+def test_pinned_host_arrays_give_the_same_bytes():
+    torch = torch_on_gpu()
+    image, out = noise(700, 900, 3), np.empty((700, 900), np.uint8)
+    with pf.pinned(image), pf.pinned(out):
+        assert torch.from_numpy(image).is_pinned()
+        pf.gray(image, out=out, device="cuda")
+    assert not torch.from_numpy(image).is_pinned()
+    same(out, pf.gray(image, device="cpu"))
+
+
 @pytest.mark.parametrize("text", [BLUR, TENSOR, "gray | threshold otsu", "focus gradient"])
 def test_a_cuda_graph_captures_a_prepared_run(text):
     torch = torch_on_gpu()

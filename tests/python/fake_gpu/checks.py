@@ -5,6 +5,8 @@ They check which stream the work goes to, what is waited for, and what is copied
 
 import contextlib
 import ctypes
+import functools
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -26,7 +28,7 @@ def logged(call):
     call()
     LOG.value = b""
     result = call()
-    seen = SimpleNamespace(launch=[], wait=[], touch=[], free=[])
+    seen = SimpleNamespace(launch=[], wait=[], touch=[], free=[], pin=[], unpin=[])
     for verb, value in map(str.split, LOG.value.decode().splitlines()):
         getattr(seen, verb).append(int(value))
     return result, seen
@@ -184,7 +186,8 @@ def test_an_out_on_a_gpu_takes_inputs_from_the_host(monkeypatch):
     _, seen = logged(lambda: BLUR(image, out=out))
     same(made[-1].host, image)
     assert seen.launch == [71]
-    assert set(seen.touch) == {made[-1].data.ptr, out.data.ptr}
+    first, end = np.lib.array_utils.byte_bounds(image)  # the upload asks whether they are pinned
+    assert set(seen.touch) - {first, end - 1} == {made[-1].data.ptr, out.data.ptr}
 
 
 def test_a_device_array_holds_its_pixels_until_the_last_borrower_is_gone():
@@ -213,6 +216,74 @@ def test_writing_waits_for_the_stream_and_takes_any_strides(part):
         content, seen = logged(lambda given=given: pf.encode(given, "ppm"))
         same(pf.read(content), image[part])
         assert seen.wait[0] == (0 if isinstance(given, Foreign) else 81)
+
+
+def test_a_device_array_goes_to_the_host_by_dlpack_only_as_a_copy():
+    image = noise(20, 30, 3)
+    same(np.from_dlpack(on_gpu(image), device="cpu"), image)
+    with pytest.raises(BufferError):
+        np.from_dlpack(on_gpu(image), device="cpu", copy=False)
+
+
+@pytest.mark.parametrize(
+    ("offset", "value", "cause"), [(0, 2, "of DLPack 2"), (54, 2, "elements are vectors")]
+)
+def test_a_capsule_that_would_be_misread_is_refused(offset, value, cause):
+    """The offsets are those of the major version and the lanes in `DLManagedTensorVersioned`."""
+    pointer_of = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer_of.argtypes, pointer_of.restype = (ctypes.py_object, ctypes.c_char_p), ctypes.c_void_p
+
+    class Odd(Foreign):
+        def __dlpack__(self, **request):
+            capsule = super().__dlpack__(**request)
+            address = pointer_of(capsule, b"dltensor_versioned") + offset
+            ctypes.c_uint16.from_address(address).value = value
+            return capsule
+
+    with pytest.raises(ValueError, match=cause):
+        BLUR(Odd(CuPyArray(noise(20, 30), 0)))
+
+
+@pytest.fixture
+def _pageable_memory():
+    kind = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "fake_memory_type")
+    kind.value = 0
+    yield
+    kind.value = 1
+
+
+@pytest.mark.usefixtures("_pageable_memory")
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[::-1, 5:], np.s_[3:9, ::-2]])
+def test_pinning_covers_the_arrays_bytes_until_the_block_ends(part):
+    array = noise(20, 30).astype(np.uint16)[part]
+
+    def fail_while_pinned():
+        with contextlib.suppress(KeyError), pf.pinned(array) as given:
+            assert given is array
+            assert LOG.value.count(b"unpin") == LOG.value.count(b"pin") // 3
+            raise KeyError
+
+    _, seen = logged(fail_while_pinned)
+    assert tuple(seen.pin) == np.lib.array_utils.byte_bounds(array)
+    assert seen.unpin == seen.pin[:1]
+
+
+def test_what_cannot_be_pinned():
+    for array, device, cause in (
+        (on_gpu(noise(20, 30)), "cuda", "only host memory"),
+        (noise(20, 30), "cpu", "pinned for a GPU"),
+        (np.ones((4, 4)), "cuda", "no image"),
+    ):
+        with pytest.raises(ValueError, match=cause), pf.pinned(array, device):
+            pass
+
+
+def test_a_worker_process_leaves_the_gpu_alone_unless_it_is_named():
+    explain = functools.partial(pf.Pipeline("median 15").explain, (20000, 20000))
+    assert explain().device == "cuda:0"
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(explain).device == "cpu"
+        assert pool.apply(explain, (), {"device": "auto"}).device == "cuda:0"
 
 
 def test_video_frames_go_to_a_gpu():

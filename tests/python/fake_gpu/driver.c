@@ -25,9 +25,15 @@ int cuMemFree_v2(void* block) { return free(block), note("free", block); }
 int cuMemFreeAsync(void* block) { return free(block), 0; }
 int cuStreamSynchronize(void* stream) { return note("wait", stream); }
 
-// Every address counts as pinned host memory, which any GPU can reach.
+int cuMemHostRegister_v2(char* start, size_t size) {
+  return note("pin", start), note("pin", start + size);
+}
+int cuMemHostUnregister(void* start) { return note("unpin", start); }
+
+// Every address counts as pinned host memory, which any GPU can reach, unless the test sets this 0.
+int fake_memory_type = 1;
 int cuPointerGetAttributes(unsigned count, const int* which, int** values, const void* address) {
-  *values[0] = 1;
+  *values[0] = fake_memory_type;
   return note("touch", address);
 }
 
