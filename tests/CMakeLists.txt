@@ -39,6 +39,10 @@ target_link_libraries(video_tests PRIVATE hwy::hwy)
 add_library(fake_camera MODULE video/fake_camera/fake_camera.cpp)
 set_target_properties(fake_camera PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+# It links as a user's program does. test_surface.py runs it.
+add_executable(surface surface/surface.cpp)
+target_link_libraries(surface PRIVATE pixfuse::pixfuse)
+
 # The kernels that this program compiles and loads are sanitized, and need the run-time libraries.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 add_test_folder(emulator)

@@ -1,0 +1,155 @@
+"""Uses every public name of the Python package, and every argument by its name.
+
+Later releases must pass it as it stands, so add to it, and change nothing. It writes in the current
+folder.
+"""
+
+import contextlib
+import os
+import pickle
+
+import numpy as np
+
+import pixfuse as pf
+from pixfuse.dask import FileResult, map_chunks, map_files
+
+board = np.uint8(np.add(*np.mgrid[:24, :32] // 4) % 2 * -160 + 200)
+colour = np.dstack([board] * 3)
+style = {"layout": None, "order": "rgb", "alpha": False}
+engine = {"device": "cpu", "threads": 1, "max_pixels": 10**7}
+
+# Steps: the arguments that fill each parameter, in Python and as text.
+EDGE = {"border": "constant", "fill": 9}
+STEPS = [
+    *((name, {}) for name in ("gray", "rgb", "invert", "planar", "histogram", "stats", "count")),
+    ("threshold", {"level": 100, "invert": True}),
+    ("levels", {"range": (10, 200), "gamma": 2}),
+    ("convert", {"type": "u16", "scale": 2}),
+    ("convert", {"type": "u16", "bits": 12}),
+    ("normalize", {"preset": "imagenet"}),
+    ("normalize", {"mean": 0.5, "std": 0.25}),
+    ("channels", {"indices": (2, 0, 1)}),
+    ("flatten", {"colour": "black"}),
+    *((name, {"operand": 3, "scale": 2}) for name in ("add", "subtract", "absdiff")),
+    *((name, {"operand": 3, "scale": 2}) for name in ("multiply", "divide")),
+    ("mask", {"operand": 1}),
+    ("flatfield", {"flat": "$flat", "dark": 5}),
+    ("convolve", {"kernel": (1, 2, 1), "divisor": 3, "offset": 1, **EDGE}),
+    ("box", {"size": 3, **EDGE}),
+    ("gaussian", {"sigma": 1, "size": 5, **EDGE}),
+    ("sharpen", {"sigma": 2, "amount": 0.5, **EDGE}),
+    ("sobel", {"axis": "x", **EDGE}),
+    ("laplacian", EDGE),
+    ("median", {"size": 3, **EDGE}),
+    *((name, {"size": 3, "shape": "disk", **EDGE}) for name in ("erode", "dilate")),
+    *((name, {"size": 3, "shape": "disk", **EDGE}) for name in ("open", "close")),
+    ("adaptive", {"size": 5, "offset": 2, **EDGE}),
+    ("sauvola", {"size": 5, "k": 0.3, "range": 100, **EDGE}),
+    ("resize", {"size": 40, "fit": "pad", "fill": 9, "enlarge": False}),
+    ("resize", {"scale": 0.5, "filter": "cubic", "antialias": False}),
+    *(("resize", {side: 10}) for side in ("width", "height", "long", "short")),
+    ("translate", {"shift": (1, 2), **EDGE}),
+    ("crop", {"size": 8, "at": (1, 2)}),
+    ("pad", {"margins": (1, 2, 3, 4), **EDGE}),
+    ("flip", {"direction": "vertical"}),
+    ("rotate", {"degrees": 9, "expand": True, "filter": "nearest", **EDGE}),
+    ("affine", {"matrix": (1, 0, 2, 0, 1, 0), "size": 9, "filter": "nearest", **EDGE}),
+    ("perspective", {"matrix": (1, 0, 2, 0, 1, 0, 0, 0, 1), "size": 9, "filter": "linear", **EDGE}),
+    ("focus", {"measure": "smoothed", "grid": 2, "sigma": 2, "dark": 5}),
+]
+for step, values in STEPS:
+    texts = (f"{name}={','.join(map(str, np.ravel(value)))}" for name, value in values.items())
+    parsed = pf.Pipeline(text=" ".join([step, *texts]))
+    assert getattr(pf.Pipeline(), step)(**values) == parsed == pickle.loads(pickle.dumps(parsed))
+    np.testing.assert_equal(
+        getattr(pf, step)(colour, **values, variables={"flat": board}),
+        parsed(image=colour, variables={"flat": board}, device="reference"),
+    )
+
+# Running.
+darker = pf.Pipeline() | "subtract $by"
+by = {"variables": {"by": 50}}
+assert darker.variable_names == ["by"]
+assert not darker.measures
+out = np.empty((1, 2, 2), np.uint8)
+assert darker(board, out=out, regions=[(0, 0, 2, 2)], **by, **style, **engine) is out
+assert (out == 150).all()
+size = {"example": (32, 24), "channels": 1}
+ready = darker.prepare(**size, dtype="uint8", store_measured=False, **by, **style, **engine)
+assert isinstance(ready, pf.Prepared)
+assert (ready.device, ready.shape, ready.dtype) == ("cpu", (24, 32), "uint8")
+assert ready(image=board, out=None, variables=None)[0, 0] == 150
+plan = darker.explain(**size, dtype="uint8", **by, **style, device="cuda", max_pixels=1000)
+assert plan == pf.Explanation(
+    device="cuda:0", shape=(24, 32), dtype="uint8", kernels=1, passes=plan.passes
+)
+assert pf.Pipeline("translate 3,0").transform(**size, variables={}, layout=None)[0, 2] == 3
+try:
+    pf.Pipeline("guassian 2")
+except pf.Error as error:
+    category = error.category
+assert category == "pipeline"
+
+# Devices.
+assert pf.__version__.count(".") == 2
+cpu, *_, gpu = pf.devices()
+assert cpu == pf.DeviceInfo(name="cpu", usable=True, description=cpu.description)
+for each in pf.cameras():
+    assert each == pf.CameraInfo(each.path, each.usable, each.description, each.modes)
+with contextlib.suppress(() if gpu.usable else RuntimeError), pf.pinned(array=board, device="cuda"):
+    remote = pf.read(pf.encode(board, "png"), device="cuda")
+    assert isinstance(remote, pf.DeviceArray)
+    assert (remote.shape, remote.dtype, remote.device) == ((24, 32), "uint8", "cuda:0")
+    assert (remote.numpy() == board).all()
+
+# Files.
+meta = pf.Metadata(profile=b"", resolution=(300, 300), exif=b"", duration=0)
+assert meta.after(pipeline="resize scale=0.5", image=board, variables={}).resolution == (150, 150)
+pf.write(path="stack.tif", image=[board] * 2, meta=meta, **style, compression="lzw", bits=8)
+reading = {"device": "cpu", "orient": True, "keep_exif": False, "layout": None, "max_pixels": 1000}
+assert [each for _, each in pf.pages(source="stack.tif", meta=True, **reading)] == [meta] * 2
+jpeg = pf.encode(image=colour, extension="jpg", meta=None, **style, quality=80, subsampling=444)
+draft = pf.read(source=jpeg, meta=False, decode="draft", draft_size=(8, 6), threads=1, **reading)
+assert draft.shape == (6, 8, 3)
+webp = pf.encode(np.dstack([board] * 4), "webp", alpha=True, lossless=True, effort=1)
+assert isinstance(pf.read(webp), pf.AlphaArray)
+
+# Video.
+with pf.VideoReader(source="test", live=True, size=(32, 24), fps=100, timeout=9) as camera:
+    camera.pause()
+    assert (camera.size, camera.fps, camera.dropped) == ((32, 24), 100, 0)
+    writer = pf.VideoWriter(path="a.y4m", fps=10, source=camera, sound=False, **style, threads=1)
+    writer.write(image=board, time=0, duration=0.1)
+    writer.write(board)
+    writer.close()
+clip = pf.VideoReader("a.y4m", first=1, end=2, orient=True, **engine)
+assert [frame[0, 0] for frame in clip] == [200]
+assert (clip.index, clip.time, clip.duration, clip.frames) == (1, 0.1, 0.1, 2)
+clip.close()
+
+# Focus.
+stack = [pf.gaussian(board, np.hypot(0.5, 0.4 * (z - 3))) for z in range(7)]
+part = {"pre": "invert", "region": (0, 0, 16, 16), "grid": (2, 1), "variables": {}}
+found = pf.best_focus(stack=stack, measure="tenengrad", **part, **style, **engine)
+assert isinstance(found, pf.FocusResult)
+assert (found.best, round(found.peak), found.rivals, found.stray_light) == (3, 3, [], False)
+assert found.cells[0][1].strength > 0
+assert pf.judge_focus(scores=found.scores[:4]).status == "edge"
+sharp = pf.sharpness(photo=board, **style, **engine)
+assert sharp == pf.Sharpness(score=sharp.score, sharpest=sharp.sharpest)
+search = pf.Autofocus(
+    low=0, high=100, tolerance=1, backlash=2, resolution=1, max_frames=40, start=0
+)
+while move := search.ask():
+    assert isinstance(move, pf.Move)
+    if move.grab:
+        search.tell(score=np.exp(-(((move.position - 60) / 20) ** 2)))
+assert search.result == pf.AutofocusResult(60, "ok", rivals=[], samples=search.result.samples)
+
+# Dask.
+lazy = map_chunks(pipeline=darker, image=board, **by, **style, device="cpu", threads=1)
+assert lazy.compute(scheduler="sync")[0, 0] == 150
+path, output = map(os.path.abspath, ("stack.tif", "b.tif"))
+files = {"paths": [path], "outputs": [output], "files_per_task": 1}
+bag = map_files(darker, **files, **by, device="cpu", decode="exact", save={"bits": 8}, threads=1)
+assert bag.compute(scheduler="sync") == [FileResult(path=path, value=output, error=None)]
