@@ -3,6 +3,7 @@
 #   make                       the library, and the program build/pixfuse
 #   make demo [IMAGE=a.jpg]    five pipelines, with their results and times
 #   make test                  every test that this machine can run
+#   make bench [IMAGE=a.jpg]   new figures in docs/performance.md, as far as this machine has the means
 
 BUILD ?= build
 PYTHON ?= python3
@@ -15,7 +16,7 @@ PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev lib
   libjpeg-dev libpng-dev libtiff-dev libwebp-dev \
   libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
 
-.PHONY: program demo test packages configure
+.PHONY: program demo test bench packages configure
 .NOTPARALLEL:
 
 program: configure
@@ -33,6 +34,11 @@ test: configure $(VENV)/installed
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	PIXFUSE_PROGRAM=$(BUILD)/pixfuse PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python -m pytest
+
+bench: PACKAGES += libvips-tools
+bench: program $(VENV)/installed
+	cmake --build $(BUILD) -j $(JOBS) --target gpu_targets gpu_everyday gpu_calls gpu_host cpu_bench
+	$(VENV)/bin/python bench/report.py $(BUILD) $${IMAGE:+--photo "$$IMAGE"}
 
 packages:
 	@scripts/install-packages $(PACKAGES)
