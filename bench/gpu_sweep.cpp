@@ -41,6 +41,7 @@ std::vector<Trial> read_trials() {
          std::getline(std::cin, trial.pipeline)) {
     trial.format.type = type == "u16" ? Type::u16 : (type == "f32" ? Type::f32 : Type::u8);
     trial.tuning.shared = cuda::SharedLimits::of_multiprocessor(kSharedBytesOfH100);
+    trial.tuning.in_batches = true;
     trials.push_back(trial);
   }
   return trials;

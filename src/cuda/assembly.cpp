@@ -75,7 +75,7 @@ class Assembler {
     const Format& format = graph_[input].format;
     if (const auto* resample = node.as<Resample>()) {
       auto banded =
-          material_.tuning.small_tables ? nullptr : banded_resample_stage(*resample, input, format);
+          material_.tuning.mixed_sizes ? nullptr : banded_resample_stage(*resample, input, format);
       return banded ? std::move(banded) : resample_stage(*resample, input, format);
     }
     if (const auto* warp = node.as<Warp>()) return warp_stage(*warp, input, format);
@@ -181,6 +181,8 @@ class Assembler {
               if (input.type == Type::u8 && !linear.weigh_alpha) {
                 stage = separable_stage(linear, input.channels);
                 if (!stage) stage = dense_stage(linear, input.channels);
+              } else if (!linear.weigh_alpha) {
+                stage = wide_separable_stage(linear, input.channels);
               }
               return stage ? std::move(stage) : weighted_stage(linear, input);
             },

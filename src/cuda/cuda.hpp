@@ -24,7 +24,7 @@ struct Program {
 
 /// The default suits `run_together`.
 std::shared_ptr<const Program> plan(const Graph& graph,
-                                    const Tuning& tuning = {.small_tables = true});
+                                    const Tuning& tuning = {.mixed_sizes = true});
 
 inline std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tuning = {}) {
   return plan(graph, tuning)->launches;

@@ -33,15 +33,20 @@ constexpr double kSlowdownByLessCache = 0.25;
 /// For each further time that a thread has to wait for its loads.
 constexpr double kSlowdownPerWait = 0.3;
 
+/// Of the frames that get blocks of their own when they come in batches.
+constexpr int kLongestSmallSide = 512;
+
 /// The last blocks of a row or column reach past the image, and work there in vain. This is by how
-/// much, on average over common frames: 1080p, 4K and a phone's photo.
-double overhang_of(int width, int height) {
-  constexpr std::array<std::pair<int, int>, 3> kFrames{{{1920, 1080}, {3840, 2160}, {4032, 3024}}};
+/// much, on average over common frames: 1080p, 4K and a phone's photo, or else models' inputs.
+double overhang_of(int width, int height, bool of_small_frames) {
+  using Sizes = std::array<std::pair<int, int>, 3>;
+  constexpr Sizes kLarge{{{1920, 1080}, {3840, 2160}, {4032, 3024}}};
+  constexpr Sizes kSmall{{{224, 224}, {256, 256}, {448, 448}}};
   double sum = 0;
-  for (const auto& [across, down] : kFrames) {
+  for (const auto& [across, down] : of_small_frames ? kSmall : kLarge) {
     sum += 1.0 * round_up(across, width) * round_up(down, height) / across / down;
   }
-  return sum / kFrames.size();
+  return sum / kLarge.size();
 }
 
 /// What the link's inputs must hold for it to give this.
@@ -58,8 +63,8 @@ Region input_needed(const Link& link, const Region& output) {
 
 class Search {
  public:
-  Search(const Graph& graph, const Assembly& links, const SharedLimits& limits)
-      : links_(links), limits_(limits) {
+  Search(const Graph& graph, const Assembly& links, const SharedLimits& limits, bool small_frames)
+      : links_(links), limits_(limits), small_frames_(small_frames) {
     for (const Link& link : links) points_costs_.push_back(cost_of_points(graph, link.points));
   }
 
@@ -84,7 +89,8 @@ class Search {
     const double per_shared = kSlowdownBySharedMemory + (uses_cache ? kSlowdownByLessCache : 0);
     const double slowdown =
         (1 + kSlowdownPerWait * waits) * (1 + per_shared * layout.shared_bytes / (64 << 10));
-    const double overhang = links_[0].bypasses_tile ? 1 : overhang_of(width, height);
+    const double overhang =
+        links_[0].bypasses_tile && !small_frames_ ? 1 : overhang_of(width, height, small_frames_);
     layout.cost = slowdown * overhang * device::kWarps * per_warp / (width * height);
     return layout;
   }
@@ -101,7 +107,7 @@ class Search {
 
   /// Assemblies that agree on this have the same best size of block.
   [[nodiscard]] std::vector<double> fingerprint() const {
-    std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most};
+    std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most, small_frames_ ? 1.0 : 0.0};
     for (const auto& [width, height] : {std::pair{48, 12}, std::pair{208, 52}}) {
       const Layout layout = lay_out(width, height);
       numbers.insert(numbers.end(), {layout.cost, static_cast<double>(layout.shared_bytes)});
@@ -170,6 +176,7 @@ class Search {
 
   const Assembly& links_;
   SharedLimits limits_;
+  bool small_frames_;
   std::vector<double> points_costs_;
 };
 
@@ -193,8 +200,10 @@ std::pair<int, int> best_size(const Search& search) {
 }  // namespace
 
 std::optional<Layout> choose_layout(const Graph& graph, const Assembly& assembly,
-                                    const Tuning& tuning) {
-  const Search search(graph, assembly, tuning.shared);
+                                    const Format& result, const Tuning& tuning) {
+  const Search search(
+      graph, assembly, tuning.shared,
+      tuning.in_batches && std::max(result.width, result.height) <= kLongestSmallSide);
   const auto [width, height] =
       tuning.width > 0 ? std::pair{tuning.width, tuning.height} : best_size(search);
   if (width == 0) return std::nullopt;

@@ -30,6 +30,6 @@ struct Layout {
 
 /// Nothing if no tiles fit.
 std::optional<Layout> choose_layout(const Graph& graph, const Assembly& assembly,
-                                    const Tuning& tuning);
+                                    const Format& result, const Tuning& tuning);
 
 }  // namespace pixfuse::cuda

@@ -22,6 +22,7 @@ class Planner {
   /// The same on every GPU, so that `explain` needs none.
   [[nodiscard]] std::vector<plan::Group> groups() const {
     Tuning portable = tuning_;
+    portable.in_batches = false;
     if (portable.width == 0) portable.shared = {};
     const plan::CanFuse can_fuse = [&](const plan::Group& group) {
       const std::optional<TiledPass> pass = TiledPass::design(graph_, masks_, group, portable);

@@ -23,18 +23,24 @@ std::vector<int> multiples(int step, std::int64_t count) {
 
 }  // namespace
 
-TiledPass::TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout)
-    : graph_(&graph), result_(result), links_(std::move(links)), layout_(std::move(layout)) {}
+TiledPass::TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout,
+                     int bytes_ahead)
+    : graph_(&graph),
+      result_(result),
+      links_(std::move(links)),
+      layout_(std::move(layout)),
+      bytes_ahead_(bytes_ahead) {}
 
 std::optional<TiledPass> TiledPass::design(const Graph& graph, const std::vector<bool>& masks,
                                            const plan::Group& group, const Tuning& tuning) {
   std::optional<Assembly> links = assemble({graph, masks, tuning}, group);
   if (!links) return std::nullopt;
-  std::optional<Layout> layout = choose_layout(graph, *links, tuning);
-  if (!layout) return std::nullopt;
   const Format result = group.nodes.empty() ? as_rows(graph[group.reads[0]].format)
                                             : graph[group.nodes.back()].format;
-  return TiledPass(graph, result, std::move(*links), std::move(*layout));
+  std::optional<Layout> layout = choose_layout(graph, *links, result, tuning);
+  if (!layout) return std::nullopt;
+  return TiledPass(graph, result, std::move(*links), std::move(*layout),
+                   tuning.mixed_sizes ? 0 : tuning.bytes_ahead);
 }
 
 bool TiledPass::is_wasteful() const {
@@ -85,7 +91,7 @@ Launch TiledPass::launch(Buffers& buffers) const {
     link.stage->write({kernel, placed.work, placed.needed, domains[link.domain],
                        domains[input_domain], block_name(link.domain), inputs,
                        write_points(kernel, *graph_, link.points),
-                       instance("Scratch", placed.scratch) + "()", tile_name(i)});
+                       instance("Scratch", placed.scratch) + "()", tile_name(i), bytes_ahead_});
   }
   return std::move(kernel).finish(extent, layout_.shared_bytes);
 }

@@ -22,7 +22,8 @@ class TiledPass {
   [[nodiscard]] Launch launch(Buffers& buffers) const;
 
  private:
-  TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout);
+  TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout,
+            int bytes_ahead);
 
   std::vector<Domain> write_blocks(KernelWriter& kernel, const Extent& extent) const;
   void write_patch(KernelWriter& kernel, const Link& link) const;
@@ -31,6 +32,7 @@ class TiledPass {
   Format result_;
   Assembly links_;
   Layout layout_;
+  int bytes_ahead_;
 };
 
 }  // namespace pixfuse::cuda

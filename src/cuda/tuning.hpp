@@ -26,8 +26,13 @@ struct Tuning {
   int height = 0;
   /// The registers that a thread gives to loads under way.
   int words_in_flight = 36;
-  /// For a program whose tables are uploaded for a single frame.
-  bool small_tables = false;
+  /// How far a pass asks for its input before it is read. It must fit the L2 cache many times.
+  int bytes_ahead = 4 << 20;
+  /// Whether small frames are worth kernels of their own, whose blocks suit them.
+  bool in_batches = false;
+  /// For frames that share launches with others of any size. Tables are then uploaded for a single
+  /// frame, and a block knows nothing of the next one.
+  bool mixed_sizes = false;
   SharedLimits shared = {};
 };
 

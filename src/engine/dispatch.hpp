@@ -35,6 +35,7 @@ class Dispatch {
   bool try_on(const Runner& gpu, const Call& call, const Options& options);
 
   Runner first_;
+  std::int64_t frames_;
   int threads_;
   std::atomic<bool> may_use_gpu_;
   std::atomic<double> cpu_seconds_ = 0;

@@ -79,7 +79,7 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
     Graph graph = state_->lower(input, options, options.store_measured);
     const Device device = device_for(graph, 1, options);
     return Prepared(std::make_shared<const Prepared::State>(
-        Prepared::State{Runner(std::move(graph), device, options.threads),
+        Prepared::State{Runner(std::move(graph), device, options.threads, kManyFrames),
                         bindings_for(state_->variable_names, options.variables)}));
   });
 }

@@ -30,7 +30,8 @@ std::shared_ptr<Dispatch> Pipeline::State::dispatch_for(const ConstView& input,
   const Device named =
       options.device == Device() && is_gpu(input.device()) ? input.device() : options.device;
   check_device(input, named);
-  const std::int64_t frames = named == Device() ? input.frames() : 0;
+  const std::int64_t frames =
+      named == Device() ? input.frames() : (input.frames() < kManyFrames ? 1 : kManyFrames);
   return dispatches.get(
       {key_for(input.format(), options, store_measured), named, options.threads, frames}, [&] {
         return std::make_shared<Dispatch>(lower(input.format(), options, store_measured), frames,

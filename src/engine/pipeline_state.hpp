@@ -19,7 +19,7 @@ struct Pipeline::State {
   /// All that lowering depends on: the format, the pixel limit, the variables, and whether a
   /// measurement stores its image.
   using GraphKey = std::tuple<Format, std::int64_t, steps::Bindings, bool>;
-  /// With the device, the threads, and the frame count where that decides the device.
+  /// With the device, the threads, and the frame count as far as that matters.
   using DispatchKey = std::tuple<GraphKey, Device, int, std::int64_t>;
 
   explicit State(steps::Chain steps);

@@ -15,18 +15,21 @@
 namespace pixfuse {
 namespace {
 
-std::unique_ptr<Executor> make_executor(const Graph& graph, Device device) {
-  if (is_gpu(device)) return cuda::prepare(graph, cuda::DriverGpu::get(device.index()));
+std::unique_ptr<Executor> make_executor(const Graph& graph, Device device, std::int64_t frames) {
+  if (is_gpu(device)) {
+    return cuda::prepare(graph, cuda::DriverGpu::get(device.index()),
+                         {.in_batches = frames >= kManyFrames});
+  }
   return device == Device::reference() ? reference::prepare(graph) : cpu::prepare(graph);
 }
 
 }  // namespace
 
-Runner::Runner(Graph graph, Device device, int threads)
+Runner::Runner(Graph graph, Device device, int threads, std::int64_t frames)
     : graph_(std::move(graph)),
       device_(device),
       threads_(threads),
-      executor_(make_executor(graph_, device)) {}
+      executor_(make_executor(graph_, device, frames)) {}
 
 void Runner::run(Call call, const Variables& variables, Stream stream) const {
   call.operands = operands_for(graph_, variables);

@@ -8,11 +8,13 @@
 
 namespace pixfuse {
 
+inline constexpr std::int64_t kManyFrames = 32;
+
 /// A graph with its executor, which takes calls on any memory. Many threads may run it at once.
 class Runner {
  public:
-  /// `device` is not automatic.
-  Runner(Graph graph, Device device, int threads);
+  /// `device` is not automatic. Calls are expected to have about so many `frames`.
+  Runner(Graph graph, Device device, int threads, std::int64_t frames);
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Device device() const { return device_; }

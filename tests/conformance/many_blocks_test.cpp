@@ -1,4 +1,5 @@
 // Frames large enough that most of a GPU's blocks touch no edge.
+#include "cuda/cuda.hpp"
 #include "support/planned_kernels.hpp"
 
 namespace pixfuse::test {
@@ -24,6 +25,22 @@ TEST_P(ManyBlocks, GeometryAfterWindows) {
          {"sobel | crop 500x200 at=777,201 | flip vertical | focus tenengrad grid=7x3", {1}},
          {"box 3 | flip vertical | adaptive 5 | translate 9,-70 | focus gradient", {1}},
          {"erode 2 | pad 400,150,3,300 border=symmetric | flip horizontal", {3, Type::u16}}});
+}
+
+// Enough bytes that blocks ask for rows ahead, up to the last byte of the buffer.
+TEST_P(ManyBlocks, BatchesLargerThanWhatIsFetchedAhead) {
+  for (const char* pipeline : {"flip vertical | erode 3", "resize 400x99 filter=area"}) {
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, {1311, 421, 3}, 6, {3, 2}}));
+  }
+}
+
+TEST_P(ManyBlocks, SmallFramesInBlocksOfTheirOwn) {
+  Backend in_batches = GetParam();
+  in_batches.prepare = [&](const Graph& graph) {
+    return cuda::prepare(graph, GetParam().gpu(), {.in_batches = true});
+  };
+  for (const auto& [pipeline, kind] : founding_jobs())
+    EXPECT_TRUE(conforms(in_batches, {pipeline, kind.sized(224, 224), 3}));
 }
 
 TEST_P(ManyBlocks, WarpsOfEverySlope) {

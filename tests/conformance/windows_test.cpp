@@ -31,6 +31,21 @@ TEST_P(Windows, DivisorsThatArePowersOfTwo) {
   }
 }
 
+// A GPU multiplies these byte by byte. Masks take the sums to both ends of their range.
+TEST_P(Windows, SeparableWindowsOfU16) {
+  check(
+      {"box 3x1", "box 41x2", "box 16", "gaussian 3", "threshold 900 | convert u16 | gaussian 0.3",
+       "threshold 900 | convert u16 | box 2x47 border=constant fill=65535",
+       "convolve 1,300/2,600 divisor=1024"},
+      {{1, Type::u16}});
+  check({"box 5 | gaussian 1.5"}, {{2, Type::u16}, {3, Type::u16}, {4, Type::u16}});
+}
+
+// A GPU shares comparisons between rows, and between neighbours, in ways that depend on the sides.
+TEST_P(Windows, RectanglesOfEveryHeight) {
+  check({"erode 2x4 | dilate 7x5", "dilate 4x6 | erode 5x7 | dilate 6x8"}, {{1}, {2}, {3}});
+}
+
 TEST_P(Windows, AdaptiveWithAnyOffset) {
   check(
       {"adaptive 1", "adaptive 3 offset=-7.5", "adaptive 4x9 offset=300", "adaptive 15 offset=-300",

@@ -61,6 +61,13 @@ unsigned exchange(unsigned value, unsigned distance) {
   return threads[machine.thread].value;
 }
 
+void prefetch(const unsigned char* first, unsigned bytes) {
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  require(bytes > 0 && bytes < 1 << 20 && (address | bytes) % cuda::device::kChunkBytes == 0,
+          "a prefetch of other than whole chunks");
+  if (on_prefetch) on_prefetch({reinterpret_cast<const std::byte*>(first), bytes});
+}
+
 /// By the fragment layouts of `mma.m16n8k16` in the PTX manual.
 void carry_out_product(Thread* warp) {
   for (int slice = 0; slice < warp[0].operands->slices; ++slice) {
@@ -146,8 +153,8 @@ void run_blocks(const cuda::Kernel& kernel, cuda::Grid grid, const void* argumen
   require(kernel.threads == kThreads && grid.y <= 65'535 && grid.z <= 65'535, "a bad launch");
   static std::mt19937 noise;
   std::vector<cuda::device::Chunk> shared(kernel.shared_bytes / sizeof(cuda::device::Chunk));
-  machine = {0,          {},       reinterpret_cast<unsigned char*>(shared.data()),
-             sync_block, multiply, exchange};
+  machine = {0,          {},       grid.z,   reinterpret_cast<unsigned char*>(shared.data()),
+             sync_block, multiply, exchange, prefetch};
   for (std::uint32_t z = 0; z < grid.z; ++z) {
     for (std::uint32_t y = 0; y < grid.y; ++y) {
       for (std::uint32_t x = 0; x < grid.x; ++x) {

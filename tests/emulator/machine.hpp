@@ -16,12 +16,15 @@ struct Operands {
 struct Machine {
   unsigned thread;
   int block[3];
+  unsigned grid_depth;
   unsigned char* shared_memory;
 
   // These return once all the threads of the block, or of the warp, have made the same call.
   void (*sync_block)();
   void (*multiply)(const Operands& operands);
   unsigned (*exchange)(unsigned value, unsigned distance);
+
+  void (*prefetch)(const unsigned char* first, unsigned bytes);
 };
 
 using HostKernel = void (*)(const Machine* machine, const void* arguments);

@@ -51,6 +51,7 @@ std::vector<Workload> branching_kernels() {
       {"sharpen | sauvola 9 | erode 5 shape=disk | mask $gray", {2}},
       {"gaussian size=5 | flip horizontal | median 2x3 | laplacian | subtract $like scale=2",
        {3, Type::u16}},
+      {"box 7x20 | flip vertical | gaussian 2 | erode 5", {2, Type::u16}},
       {"divide $real | gray | box 4 border=shrink | dilate 3 | levels 0,1 gamma=0.5 | sobel x",
        {3, Type::f32}},
       {"box 3 | threshold 99 | flatten 1,2,3", with_alpha(4, Type::u8)},

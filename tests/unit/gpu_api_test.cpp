@@ -1,5 +1,7 @@
 // The public API on a real GPU.
 #include <array>
+#include <cstdlib>
+#include <thread>
 
 #include "cpu/child_process.hpp"
 #include "cuda/driver/driver_gpu.hpp"
@@ -160,6 +162,23 @@ TEST_F(GpuApi, WorkFollowsTheCallersStream) {
   EXPECT_EQ(focus.measure(input, options).values, expected_scores());
 }
 
+TEST_F(GpuApi, ManyThreadsRunOnePipelineOnTheirOwnStreams) {
+  const Pipeline pipeline = Pipeline::parse("gray | threshold otsu");
+  const auto work = [&](int seed) {
+    const CallersStream stream;
+    const Canvas mine(kFormat, kFrames);
+    mine.fill_randomly(seed);
+    const Image there = uploaded(mine.view());
+    const Image wanted = pipeline.run(mine.view(), {.device = Device::reference()});
+    for (int round = 0; round < 3; ++round) {
+      EXPECT_EQ(downloaded(pipeline.run(there, {.stream = stream.get()}), stream.get()),
+                samples_of(wanted));
+    }
+  };
+  std::array<std::jthread, 8> threads;
+  for (int i = 0; i < std::ssize(threads); ++i) threads[i] = std::jthread(work, i);
+}
+
 TEST_F(GpuApi, APreparedRunOnlyEnqueuesAndSoFitsInAGraph) {
   const CallersStream stream;
   const Image input = uploaded(host.view());
@@ -268,6 +287,38 @@ TEST_F(GpuApi, AnAbsentGpuAndTooMuchMemoryAreNamed) {
     return Image({1 << 20, 1 << 20}, 64, kGpu);
   }));
   EXPECT_EQ(downloaded(blur.run(uploaded(host.view()))), expected(blur));
+}
+
+TEST_F(GpuApi, ANearlyFullGpuTakesABatchInPartsAndRefusesTooLargeAFrame) {
+  if (std::getenv("PIXFUSE_TEST_SLOW") == nullptr)
+    GTEST_SKIP() << "takes all of the GPU's memory; set PIXFUSE_TEST_SLOW=1 to run it";
+  const Options on_gpu{.device = kGpu};
+  ASSERT_EQ(samples_of(blur.run(host.view(), on_gpu)), expected(blur));
+
+  std::optional<Image> spare = Image({16384, 16384}, 1, kGpu);
+  std::vector<Image> ballast;
+  for (std::int64_t rows = 1 << 14; rows >= 16;) {
+    try {
+      ballast.emplace_back(Format{1 << 18, rows}, 1, kGpu);
+    } catch (const Error& error) {
+      ASSERT_EQ(error.category(), Category::limit) << error.what();
+      rows /= 4;
+    }
+  }
+  spare.reset();  // 256 MiB
+
+  const Canvas batch({2000, 2000, 3}, 40);
+  batch.fill_randomly(5);
+  const Image wanted = blur.run(batch.view(), {.device = Device::cpu()});
+  const Image actual = blur.run(batch.view(), on_gpu);
+  EXPECT_TRUE(std::equal(actual.view().data(), actual.view().row(0, 39) + 2000 * 2000,
+                         wanted.view().data()));
+
+  const ConstView one_frame(batch.view().data(), {2000, 80'000, 3});
+  EXPECT_TRUE(
+      refuses(Category::limit, "out of memory", [&] { return blur.run(one_frame, on_gpu); }));
+  ballast.clear();
+  EXPECT_EQ(blur.run(one_frame, on_gpu).format().height, 80'000);
 }
 
 TEST_F(GpuApi, TheCallersContextIsLeftAsItWas) {

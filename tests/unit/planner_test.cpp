@@ -1,4 +1,6 @@
 // What the planner folds and simplifies, and where it ends a pass.
+#include <sstream>
+
 #include "cuda/cuda.hpp"
 #include "plan/addressing.hpp"
 #include "plan/masks.hpp"
@@ -132,6 +134,25 @@ TEST(Layout, FitsTheSharedMemoryOfEachGeneration) {
         EXPECT_LE(launch.source.shared_bytes, kib_per_block << 10) << pipeline;
       }
     }
+  }
+}
+
+TEST(Layout, BatchesOfSmallFramesHaveBlocksThatWasteLittle) {
+  for (const auto& [pipeline, kind] : founding_jobs()) {
+    const auto launch = [&](int side, bool in_batches) {
+      return cuda::plan_launches(lowered(pipeline, kind.sized(side, side)),
+                                 {.in_batches = in_batches})[0];
+    };
+    EXPECT_EQ(launch(1000, true).source.text, launch(1000, false).source.text) << pipeline;
+    const cuda::Launch small = launch(224, true);
+    const std::string& text = small.source.text;
+    std::istringstream block(text.substr(text.find("a.frames, ")));
+    std::string word;
+    int width = 0;
+    int height = 0;
+    ASSERT_TRUE(block >> word >> width >> word >> height);
+    const auto covered = small.blocks_across * width * small.blocks_down * height;
+    EXPECT_LT(2 * covered, 3 * small.width * small.height) << pipeline;
   }
 }
 

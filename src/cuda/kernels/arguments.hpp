@@ -95,6 +95,20 @@ struct alignas(8) ReadData {
   int runs_aligned;   ///< Whether every run starts on a chunk boundary of its row.
 };
 
+/// The blocks of a frame share out a row of places, some of which stand for stored rows.
+struct alignas(8) AheadData {
+  u64 places_per_block;  ///< With 32 fraction bits.
+  u32 blocks;            ///< In a frame.
+  u32 lead_blocks;       ///< A block asks for the share of one that is this much later.
+  u32 lead_frames;
+  u32 first_place;  ///< Of the first stored row.
+  u32 rows;
+  u32 first_row;
+  u32 row_step;  ///< 1, or -1 as an unsigned number.
+  u32 first_byte;
+  u32 bytes;
+};
+
 struct alignas(8) MixData {
   u32 pairs[5];  ///< Entry `i` has the doubled weights of channels `i - 1` and `i`, 16 bits each.
 };
@@ -130,6 +144,12 @@ struct alignas(8) SeparableData {
   /// The 256 that high bytes are worth, as two factors, if both products stay within a byte.
   u32 high_factor;
   u32 band_factor;
+};
+
+struct alignas(8) WideSeparableData {
+  Table<Words<2>> row_bands;  ///< Operand A, by digit, slice and lane.
+  Table<Words<2>> column_bands;
+  Divisor divisor;  ///< For a division by 2^32, the multiplier is 1.
 };
 
 struct alignas(8) DenseData {
@@ -180,7 +200,7 @@ struct alignas(8) OriginsData {
   int height;
 };
 
-/// How one word of a remap's result is made from three words of a row of its input tile.
+/// How one word of a remap's result is made from up to three words of a row of its input tile.
 struct alignas(16) MovedWord {
   int from[3];
   u32 order;  ///< The low half picks from the first two, and the high half from that and the third.

@@ -29,11 +29,6 @@ struct BandedResample : BandedResampleData {
       start(sums);
       PIXFUSE_KEEP_LOOP
       for (u32 i = 0; i < down.count; ++i) {
-        if (i + 1 < down.count) {
-          const u32 row =
-              load(block.table(batches)[8 * (down.start + i + 1) + lane / 4].word + lane % 4);
-          prefetch(block.stored(Slot).row(row) + across.start);
-        }
         int row_sums[4][4];
         filter_rows(block, across, load(block.table(batches) + (8 * (down.start + i) + lane / 4)),
                     row_sums);

@@ -27,6 +27,7 @@ PIXFUSE_INLINE u32 thread_index() {
 PIXFUSE_INLINE int grid_x() { return blockIdx.x; }
 PIXFUSE_INLINE int grid_y() { return blockIdx.y; }
 PIXFUSE_INLINE u32 grid_z() { return blockIdx.z; }
+PIXFUSE_INLINE u32 grid_depth() { return gridDim.z; }
 
 /// Also completes each `start_copy`.
 PIXFUSE_INLINE void sync_block() {
@@ -88,9 +89,11 @@ PIXFUSE_INLINE void start_copy(Chunk* to, const u8* from, int code) {
 #endif
 }
 
-/// Asks for memory that will be loaded soon.
-PIXFUSE_INLINE void prefetch(const u8* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+/// Asks for whole chunks that will be loaded soon. Before sm_90 there is no cheap way to.
+PIXFUSE_INLINE void prefetch(const u8* first, u32 bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+#endif
 }
 
 /// For `u32`, `u64` and `double`, in shared or device memory.

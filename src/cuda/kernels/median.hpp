@@ -25,6 +25,7 @@ struct Sorted {
 template <class Lanes, class Reach>
 struct Median {
   using Row = Sorted<Reach::kWidth>;
+  static constexpr bool kTakesAnyOrder = true;
 
   static PIXFUSE_INLINE Row across(const u32* taps) { return sort<Reach::kWidth>(taps); }
 

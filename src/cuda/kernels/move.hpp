@@ -14,8 +14,8 @@ struct Origins : OriginsData {
 };
 
 /// A thread walks down a strip one word wide. `Rows` of the result are needed. `Step` is -1 if
-/// they are flipped, and otherwise 1.
-template <class Strips, int Rows, int Step>
+/// they are flipped, and otherwise 1. A word's bytes come from at most `Sources` words.
+template <class Strips, int Rows, int Step, int Sources>
 struct Move : MoveData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
@@ -32,8 +32,9 @@ struct Move : MoveData {
         const auto word = [&](int i) {
           return in.from(moved.from[i], row).template at<u32>(0, offset);
         };
-        const u32 bytes =
-            permute(permute(word(0), word(1), moved.order), word(2), moved.order >> 16);
+        u32 bytes = word(0);
+        if constexpr (Sources > 1) bytes = permute(bytes, word(1), moved.order);
+        if constexpr (Sources > 2) bytes = permute(bytes, word(2), moved.order >> 16);
         results.put(0, y, points(Words<1>{select_bits(keep, bytes, moved.fill)}));
       };
 

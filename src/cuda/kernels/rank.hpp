@@ -42,6 +42,7 @@ struct MaskLanes {
 template <class Lanes, class Reach, bool Greatest>
 struct Rectangle {
   using Row = u32;
+  static constexpr bool kTakesAnyOrder = true;
 
   static PIXFUSE_INLINE u32 best(u32 a, u32 b, u32 c) {
     return Greatest ? Lanes::high(a, b, c) : Lanes::low(a, b, c);
@@ -56,8 +57,16 @@ struct Rectangle {
     return result;
   }
 
-  static PIXFUSE_INLINE u32 down(const Row* rows, int /*result*/) {
-    return best_of<Reach::kHeight>(rows);
+  static PIXFUSE_INLINE u32 down(const Row* rows, int result) {
+    constexpr int kCore = Reach::kHeight - 2;
+    if constexpr (kCore < 2 || kCore > 5) {
+      return best_of<Reach::kHeight>(rows);
+    } else {
+      // Three results have a core in common, and two rows more each.
+      const int turn = result % 3;
+      return best(best_of<kCore>(rows + 2 - turn), rows[turn < 2 ? 0 : kCore],
+                  rows[turn == 0 ? 1 : kCore + 1]);
+    }
   }
 
   /// By thirds, which may overlap. The results of nearby rows have those parts in common, and the
@@ -77,6 +86,7 @@ struct Rectangle {
 template <class Lanes, class Reach, bool Greatest>
 struct Disk {
   static constexpr int kRadius = Reach::kLeft;
+  static constexpr bool kTakesAnyOrder = false;
   using Square = Rectangle<Lanes, Reach, Greatest>;
 
   /// The best of the taps within each distance of the middle one.
@@ -146,19 +156,24 @@ struct Rank {
   static constexpr int kWords =
       divide_up(kLead + kWordBytes + Reach::kRight * PixelBytes, kWordBytes);
 
-  /// The word at a byte offset of -1 or more. Byte -1 is only ever a low byte, so it can be any.
+  /// The word at a byte offset of -1 or more. In phases, its lowest byte may be any. So an odd
+  /// offset takes a multiplication instead of a shift, which leaves the unit that compares alone.
   static PIXFUSE_INLINE u32 word_at(const u32 (&words)[kWords], int offset) {
-    if (offset < 0) return words[0] << 8;
-    const int index = offset / kWordBytes;
-    const int skew = offset % kWordBytes;
-    return skew == 0 ? words[index] : funnel_right(words[index], words[index + 1], 8 * skew);
+    const int odd = Lanes::kPhases == 2 ? offset & 1 : 0;
+    const int index = (offset + odd) / kWordBytes;
+    const int skew = (offset + odd) % kWordBytes;
+    const u32 word =
+        skew == 0 ? words[index] : funnel_right(words[index], words[index + 1], 8 * skew);
+    return odd != 0 ? word * 256 : word;
   }
 
   static PIXFUSE_INLINE auto across(const u32 (&words)[kWords], int phase) {
     u32 taps[Reach::kWidth];
     PIXFUSE_UNROLL
     for (int i = 0; i < Reach::kWidth; ++i) {
-      taps[i] = Lanes::enter(word_at(words, kLead + (i - Reach::kLeft) * PixelBytes - phase));
+      // With one channel, the phases have all taps in common but one. That one comes last.
+      const int tap = PixelBytes == 1 && Window::kTakesAnyOrder ? (i + phase) % Reach::kWidth : i;
+      taps[i] = Lanes::enter(word_at(words, kLead + (tap - Reach::kLeft) * PixelBytes - phase));
     }
     return Window::across(taps);
   }

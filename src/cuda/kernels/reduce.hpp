@@ -39,6 +39,34 @@ struct Neighbourhood {
   SumOf<T> sums[kTotals];
 };
 
+/// For whole numbers, `Sx² + Sy²` is twice the squares of the two diagonal slopes, `(Sx ± Sy) / 2`.
+/// Those have no weights, and more of their parts serve the rows below.
+template <class T>
+struct WholeSobelEnergy {
+  template <class From>
+  PIXFUSE_INLINE void add(From samples, int row, bool /*has_right*/, bool /*has_below*/) {
+    const auto at = [&](int dx, int dy) -> u32 {
+      return samples.template at<T>(dx * static_cast<int>(sizeof(T)), row + dy);
+    };
+    const auto pair = [&](int dx, int dy) { return opaque(at(0, dy) + at(dx, dy)); };
+    const u32 across = opaque(at(1, 0) - at(-1, 0));
+    const int falling = across + pair(1, 1) - pair(-1, -1);
+    const int rising = across + pair(1, -1) - pair(-1, 1);
+    half += static_cast<Half>(falling) * falling;
+    half += static_cast<Half>(rising) * rising;
+  }
+
+  template <class Visit>
+  PIXFUSE_INLINE void each(Visit visit) {
+    visit(0, 2 * i64{half});
+  }
+
+  /// A word holds the terms of 1,800 `u8` pixels, and no thread has over 1,024.
+  using Half = Either<sizeof(T) == 1, int, i64>;
+  static constexpr int kTotals = 1;
+  Half half;
+};
+
 template <class Pixel>
 struct Moments {
   using T = typename Pixel::Sample;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/ahead.hpp"
 #include "cuda/stages/band.hpp"
 #include "cuda/stages/stages.hpp"
 
@@ -132,6 +133,7 @@ class BandedResampleStage final : public StripStage {
         rows.push_back(down(top + y, bands, batches));
     }
 
+    write_fetch_ahead(site, input_, format_, resample_);
     KernelWriter& kernel = site.kernel;
     kernel.include("banded_resample.hpp");
     const device::BandedResampleData data{kernel.table(columns), kernel.table(rows),

@@ -71,14 +71,20 @@ class MoveStage final : public StripStage {
       }
     }
     KernelWriter& kernel = site.kernel;
-    kernel.run(kernel.argument(
-                   instance("Move", site.strips(), needed.height(), remap_.y.step < 0 ? -1 : 1),
-                   device::MoveData{kernel.table(words), kernel.table(rows)}),
+    kernel.run(kernel.argument(instance("Move", site.strips(), needed.height(),
+                                        remap_.y.step < 0 ? -1 : 1, sources()),
+                               device::MoveData{kernel.table(words), kernel.table(rows)}),
                site.block, site.inputs[0], site.points, site.output);
   }
 
  private:
-  [[nodiscard]] double cost(int rows) const override { return 40 + 8 * rows; }
+  /// Neighbouring pixels come from neighbours, in either order.
+  [[nodiscard]] int sources() const {
+    if (pixel_bytes() % kWordBytes == 0) return 1;
+    return pixel_bytes() == 3 ? 3 : 2;
+  }
+
+  [[nodiscard]] double cost(int rows) const override { return 40 + (2 + 2 * sources()) * rows; }
 
   /// Only the words of pixels that it needs, which have been written.
   void complete(Work& /*work*/) const override {}
@@ -94,7 +100,7 @@ class MoveStage final : public StripStage {
       const int from = static_cast<int>(*source - input_left) * pixel_bytes() + byte;
       const auto which =
           std::find(moved.from, moved.from + used, round_down(from, kWordBytes)) - moved.from;
-      expect(which < 3, "a word made of at most three");
+      expect(which < sources(), "a word made of few others");
       if (which == used) moved.from[used++] = round_down(from, kWordBytes);
       const int place = static_cast<int>(which) % 2 * 4 + from % kWordBytes;
       moved.order |= (which < 2 ? place | i << 16 : (4 + place) << 16) << 4 * i;

@@ -1,7 +1,6 @@
 #include "cuda/stages/quotient.hpp"
 
 #include <algorithm>
-
 #include <cstdint>
 #include <utility>
 
@@ -42,12 +41,16 @@ std::optional<Quotient> plan_quotient(const Linear& linear) {
     }
   }
   if (divisor <= 2) return Quotient{"Shift", {bias, 1, static_cast<int>(divisor) - 1}, 10};
+  const auto constants = plan_reciprocal(linear, unsaturated);
+  if (!constants) return std::nullopt;
+  return constants->shift == 0 ? Quotient{"Reciprocal<false>", *constants, 10}
+                               : Quotient{"Reciprocal<true>", *constants, 14};
+}
+
+std::optional<device::Divisor> plan_reciprocal(const Linear& linear, std::int64_t greatest) {
   for (int shift = 0; shift <= 30; ++shift) {
-    if (const auto multiplier = reciprocal(divisor, 32 + shift, unsaturated)) {
-      const device::Divisor constants{bias * *multiplier, *multiplier, shift};
-      return shift == 0 ? Quotient{"Reciprocal<false>", constants, 10}
-                        : Quotient{"Reciprocal<true>", constants, 14};
-    }
+    if (const auto multiplier = reciprocal(linear.divisor, 32 + shift, greatest))
+      return device::Divisor{linear.bias * *multiplier, *multiplier, shift};
   }
   return std::nullopt;
 }

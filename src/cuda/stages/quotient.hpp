@@ -17,4 +17,7 @@ struct Quotient {
 /// Nothing if the sums do not fit 32 bits, or no reciprocal does.
 std::optional<Quotient> plan_quotient(const Linear& linear);
 
+/// For `(sum * multiplier + addend) >> (32 + shift)`, with biased sums from 0 to `greatest`.
+std::optional<device::Divisor> plan_reciprocal(const Linear& linear, std::int64_t greatest);
+
 }  // namespace pixfuse::cuda

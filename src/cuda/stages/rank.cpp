@@ -32,8 +32,10 @@ Costs costs_of(const Rank& rank) {
     return {0.9 * width * std::pow(std::log2(width), 1.5),
             1.5 * width + 0.28 * area * std::log2(area)};
   }
+  const double by_thirds = std::ceil(std::log(height - 0.5) / std::log(3));
+  const double by_cores = 1 + std::floor((height - 2) / 2) / 3;
   return {std::floor(width / 2),
-          rank.disk ? height / 2 : std::ceil(std::log(height - 0.5) / std::log(3))};
+          rank.disk ? height / 2 : (height >= 4 && height <= 7 ? by_cores : by_thirds)};
 }
 
 int most_rows(const Rank& rank) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/ahead.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -74,6 +75,12 @@ void ReadStage::write(const Site& site) const {
     }
   }
 
+  // A pass with no tile keeps memory busy as it is.
+  if (!bypass_) {
+    write_fetch_ahead(
+        site, id_, stored_, [&](std::int64_t x) { return addressing_.column(x); },
+        [&](std::int64_t y) { return addressing_.row(y); });
+  }
   kernel.include("read.hpp");
   const std::string first = instance("FirstTile", kernel.slot_of(id_), tile.left, tile.top,
                                      tile.width() / kChunkBytes, tile.height(), pixel_bytes);

@@ -94,6 +94,8 @@ class SumsStage final : public StripStage {
     const std::string pixel = pixel_type(format_);
     if (reduce_.term == Term::moments) return instance("Moments", pixel);
     if (reduce_.term == Term::nonzero) return instance("Nonzero", pixel);
+    if (reduce_.term == Term::sobel_energy && format_.type != Type::f32)
+      return instance("WholeSobelEnergy", to_string(format_.type));
     return instance("Neighbourhood", pixel, concat("Term(", static_cast<int>(reduce_.term), ')'));
   }
 

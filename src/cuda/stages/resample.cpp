@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/ahead.hpp"
 #include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
@@ -44,6 +45,7 @@ class ResampleStage final : public Stage {
     data.keeps_height = resample_.y.size == resample_.y.source ? 1 : 0;
     write_columns(site, data);
     write_rows(site, data);
+    write_fetch_ahead(site, input_, format_, resample_);
     kernel.include("resample.hpp");
     const std::string type = instance("Resample", site.strips(), kernel.slot_of(input_),
                                       pixel_type(format_), literal(resample_.weigh_alpha));

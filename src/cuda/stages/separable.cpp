@@ -1,6 +1,5 @@
 // See kernels/separable.hpp.
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "cuda/stages/band.hpp"
@@ -10,33 +9,9 @@
 namespace pixfuse::cuda {
 namespace {
 
-using device::kLanes;
-
 constexpr int kMostRegisters = 160;
 /// Beyond two slices, the registers of a second band cost more than it saves.
 constexpr std::size_t kTallestFactored = 17;
-
-/// Operand A of each slice and lane. The functions renumber its rows and its terms.
-std::vector<device::Words<2>> operands(const Band& band, const Taps& taps, int (*result_of)(int),
-                                       int (*term_of)(int)) {
-  std::vector<device::Words<2>> words;
-  for (int slice = 0; slice < band.slices(); ++slice) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      device::Words<2>& operand = words.emplace_back();
-      for (int half = 0; half < 2; ++half) {
-        for (int i = 0; i < 4; ++i) {
-          const int term = slice * kSliceTerms + term_of(lane % 4 * 4 + i);
-          operand.word[half] |= band.weight(taps, result_of(lane / 4 + 8 * half), term) << 8 * i;
-        }
-      }
-    }
-  }
-  return words;
-}
-
-std::int64_t total_of(const Taps& taps) {
-  return std::accumulate(taps.begin(), taps.end(), std::int64_t{0});
-}
 
 /// The taps, and how their sums become results.
 struct Arithmetic {
@@ -125,8 +100,8 @@ class SeparableStage final : public StripStage {
         instance("Separable", site.strips(), across_.stride, reach_type(reach_),
                  literal(factor != 0), quotient.type, literal(shrinks_)),
         device::SeparableData{
-            kernel.table(operands(across_, taps.row, byte_of_row, in_order)),
-            kernel.table(operands(down_, taps.column, in_order, row_of_term)),
+            kernel.table(across_.operands(taps.row, byte_of_row, in_order)),
+            kernel.table(down_.operands(taps.column, in_order, row_of_term)),
             kernel.table(std::vector<device::Words<4>>{{{start, start, start, start}}}),
             quotient.divisor, factor, factor != 0 ? 256 / factor : 0});
     kernel.run(stage, site.block, site.inputs[0], site.points, site.output);

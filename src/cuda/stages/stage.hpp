@@ -62,6 +62,7 @@ struct Site {
   std::string points;
   std::string scratch;
   std::string output;
+  int bytes_ahead = 0;  ///< See `Tuning`.
 
   [[nodiscard]] std::string strips() const;
 };

@@ -19,6 +19,7 @@ std::unique_ptr<Stage> read_planes_stage(NodeId input, const Format& format);
 
 // Windows. These give null for one that they cannot do.
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels);
+std::unique_ptr<Stage> wide_separable_stage(const Linear& linear, int channels);
 /// A mask of the samples that are at least so much above the window's result.
 std::unique_ptr<Stage> above_mean_stage(const Linear& linear, int channels, int least_difference);
 std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels);

@@ -30,6 +30,7 @@ inline u32 thread_index() { return machine->thread; }
 inline int grid_x() { return machine->block[0]; }
 inline int grid_y() { return machine->block[1]; }
 inline u32 grid_z() { return machine->block[2]; }
+inline u32 grid_depth() { return machine->grid_depth; }
 inline void sync_block() { machine->sync_block(); }
 inline u8* shared_memory(int offset) { return machine->shared_memory + offset; }
 
@@ -49,10 +50,7 @@ inline void start_copy(Chunk* to, const u8* from, int code) {
   if (code >= 0) *to = *reinterpret_cast<const Chunk*>(from);
 }
 
-/// A real load, so that the sanitizer checks the address.
-inline void prefetch(const u8* address) {
-  static_cast<void>(*static_cast<const volatile u8*>(address));
-}
+inline void prefetch(const u8* first, u32 bytes) { machine->prefetch(first, bytes); }
 
 template <class T>
 void atomic_add(T* address, T value) {
