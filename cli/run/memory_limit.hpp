@@ -20,6 +20,9 @@ std::optional<std::int64_t> control_group_limit(const std::string& membership,
 /// this makes them reserve little.
 void economise_address_space();
 
+/// Workers have heaps of their own, and could not reuse what listing and checking have freed.
+void return_freed_memory();
+
 /// As in `512M`, `1.5G` or `2GiB`, where a K is 1,024 bytes.
 std::optional<std::int64_t> parse_bytes(std::string_view text);
 

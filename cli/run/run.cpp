@@ -153,6 +153,7 @@ Status run(const RunRequest& request, BatchTuning tuning) {
   if (!request.quiet) note_idle_decoding(request.decoding, tasks, drafts);
   if (!tasks.output_folder().empty()) create_folder(tasks.output_folder());
   ledger.begin();
+  return_freed_memory();
   Reporter reporter(request, tasks);
   MemoryBudget memory(request.max_memory.value_or(usable_memory() / 4 * 3));
   const int threads = request.options.threads;

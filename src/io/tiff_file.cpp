@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/out_of_memory.hpp"
@@ -14,6 +15,7 @@ namespace pixfuse::io {
 namespace {
 
 constexpr std::size_t kMessageBytes = 256;
+constexpr int kDirectoriesInAStretch = 256;
 constexpr std::string_view kName = "TIFF";
 
 using Message = std::array<char, kMessageBytes>;
@@ -28,11 +30,14 @@ Message message_of(const char* format, va_list values) {
 
 TiffFile::TiffFile(Source& source) : file_(source.file()), reads_(true), size_(source.size()) {
   open("rm");
+  big_tiff_ = TIFFIsBigTIFF(tiff_) != 0;
+  big_endian_ = TIFFIsBigEndian(tiff_) != 0;
 }
 
 TiffFile::TiffFile(Sink& sink) : file_(sink.file()), reads_(false) { open("w8m"); }
 
 TiffFile::~TiffFile() {
+  if (tiff_ == nullptr) return;
   TIFFSetMode(tiff_, O_RDONLY);  // or it would make a directory, which nobody wants
   TIFFCleanup(tiff_);
 }
@@ -50,7 +55,7 @@ void TiffFile::open(const char* mode) {
       [](thandle_t self) { return static_cast<TiffFile*>(self)->size_; }, nullptr, nullptr,
       options.get());
   if (tiff_ != nullptr && !ran_out_ && saved_errno_ == 0) return;
-  if (tiff_ != nullptr) TIFFCleanup(tiff_);
+  if (tiff_ != nullptr) TIFFCleanup(std::exchange(tiff_, nullptr));
   raise();
 }
 
@@ -59,13 +64,36 @@ bool TiffFile::next_directory() {
   forget();
   unnamed_extras_ = false;
   if (TIFFReadDirectory(tiff_) == 0 || ran_out_ || saved_errno_ != 0) raise();
+
+  // A handle finds the loops within its own stretch. Longer ones come back to the start of one.
+  const std::uint64_t offset = TIFFCurrentDirOffset(tiff_);
+  if (stretch_starts_.contains(offset))
+    fail(Category::file, "cannot decode the TIFF: its pages form a loop");
+  if (++directories_seen_ % kDirectoriesInAStretch == 0) {
+    stretch_starts_.insert(offset);
+    go_to_directory(offset);
+  }
   return true;
 }
 
+/// libtiff keeps over 100 bytes for each directory that a handle has seen, and to find one that it
+/// has not seen, it may walk them all. So a new handle is shown a header that leads straight there.
 void TiffFile::go_to_directory(std::uint64_t offset) {
-  forget();
+  if (tiff_ != nullptr) TIFFCleanup(std::exchange(tiff_, nullptr));
+  position_ = 0;
   unnamed_extras_ = false;
-  if (TIFFSetSubDirectory(tiff_, offset) == 0 || saved_errno_ != 0) raise();
+  first_directory_ = offset;
+  open("rm");
+}
+
+/// The header comes first, and ends in the place of the first directory.
+void TiffFile::redirect_header(std::span<unsigned char> bytes) {
+  const std::size_t width = big_tiff_ ? 8 : 4;
+  if (position_ + bytes.size() != 2 * width || bytes.size() < width) return;
+  const std::span field = bytes.last(width);
+  for (std::size_t i = 0; i < width; ++i)
+    field[big_endian_ ? width - 1 - i : i] = static_cast<unsigned char>(first_directory_ >> 8 * i);
+  first_directory_ = 0;
 }
 
 void TiffFile::write_strip(std::uint32_t index, std::span<std::byte> strip) {
@@ -104,6 +132,7 @@ tmsize_t TiffFile::on_read(thandle_t self, void* into, tmsize_t count) {
     got = std::fread(into, 1, count, file.file_);
   if (std::ferror(file.file_) != 0) file.saved_errno_ = errno;
   if (static_cast<tmsize_t>(got) < count) file.ran_out_ = true;
+  if (file.first_directory_ != 0) file.redirect_header({static_cast<unsigned char*>(into), got});
   file.position_ += got;
   return static_cast<tmsize_t>(got);
 }

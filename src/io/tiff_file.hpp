@@ -5,6 +5,7 @@
 
 #include <cstdarg>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 
@@ -38,8 +39,9 @@ class TiffFile {
     if (TIFFSetField(tiff_, tag, value) == 0 || saved_errno_ != 0) raise();
   }
 
-  /// Moves to the next directory, if there is one.
+  /// Moves to the next directory, if there is one. After a failure, the file is of no use.
   bool next_directory();
+  /// Replaces the handle that `get` gives.
   void go_to_directory(std::uint64_t offset);
 
   /// Whether the directory has more samples than its colours need, and does not say what they are.
@@ -58,6 +60,7 @@ class TiffFile {
 
  private:
   void open(const char* mode);
+  void redirect_header(std::span<unsigned char> bytes);
   void forget();
   /// libtiff has no codes for errors, and only warns when it drops a tag for want of memory.
   void notice_lack_of_memory();
@@ -74,6 +77,11 @@ class TiffFile {
   bool reads_;
   std::uint64_t size_ = 0;
   std::uint64_t position_ = 0;
+  bool big_tiff_ = false;
+  bool big_endian_ = false;
+  std::uint64_t first_directory_ = 0;  ///< If not 0, what the header is to say when it is read.
+  std::int64_t directories_seen_ = 0;
+  std::set<std::uint64_t> stretch_starts_;
   bool passes_writes_ = false;
   bool ran_out_ = false;
   bool unnamed_extras_ = false;

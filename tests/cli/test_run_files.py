@@ -38,6 +38,28 @@ def test_a_stack_stays_a_stack_in_order(threads):
             assert_array_equal(written.asarray(), page + 1000)
 
 
+LONG_STACK = np.arange(700, dtype=np.uint16).repeat(30).reshape(700, 5, 6)
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("big", [False, True])
+def test_a_long_stack_is_whole(order, big):
+    tifffile.imwrite("a.tif", LONG_STACK, metadata=None, byteorder=order, bigtiff=big)
+    pixfuse("run", "", "a.tif", "-o", "o.npy", "--layout", "nhw")
+    assert_array_equal(np.load("o.npy"), LONG_STACK)
+
+
+@pytest.mark.parametrize("back_to", [0, 255, 300, 690])
+def test_a_loop_in_a_long_stack_is_refused(back_to):
+    tifffile.imwrite("a.tif", LONG_STACK, metadata=None, byteorder="<")
+    with tifffile.TiffFile("a.tif") as file:
+        target, link = file.pages[back_to].offset, file.pages.next_page_offset
+    with open("a.tif", "r+b") as file:
+        file.seek(link)
+        file.write(target.to_bytes(4, "little"))
+    assert "loop" in refusal("run", "", "a.tif", "-o", "o.npy", status=1)
+
+
 def test_a_hyperstack_keeps_its_axes_through_pipes():
     stack = noise(2, 3, 4, 8, 9)
     tifffile.imwrite("in.tif", stack, imagej=True, metadata={"axes": "TZCYX"})
