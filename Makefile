@@ -27,7 +27,7 @@ demo: program
 	cmake --build $(BUILD) -j $(JOBS) --target demo
 	@$(BUILD)/examples/demo $(BUILD)/demo $${IMAGE:+"$$IMAGE"}
 
-test: PACKAGES += ffmpeg xvfb xdotool
+test: PACKAGES += ffmpeg xvfb xdotool zsh fish
 test: configure $(VENV)/installed
 	cmake -S . -B $(BUILD) --log-level=WARNING -DPIXFUSE_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
