@@ -33,6 +33,7 @@ PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 @dataclass
 class Cost:
     seconds: float
+    busy_seconds: float  # of all its threads
     peak_bytes: int
     new_bytes: int  # of all the pages that it touched for the first time
 
@@ -43,7 +44,8 @@ def cost_of(command: list[str], environment: dict[str, str] | None = None) -> Co
     _, status, usage = os.wait4(child, 0)
     if status != 0:
         sys.exit(f"failed: {command}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss << 10, usage.ru_minflt * PAGE_BYTES)
+    seconds, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    return Cost(seconds, busy, usage.ru_maxrss << 10, usage.ru_minflt * PAGE_BYTES)
 
 
 def make_clip(path: Path, size: str, frames: int, options: str) -> str:
@@ -63,15 +65,19 @@ def speed(program: str, folder: Path, clip: str | None) -> bool:
         ours = [program, "run", PIPELINE, clip, "-o", output, "--save", f"preset={preset}"]
         encoder = ["-c:v", "libx264", "-preset", preset, "-c:a", "copy", output]
         commands = [ours, *([*FFMPEG, "-i", clip, "-vf", each, *encoder] for each in FILTERS)]
-        seconds: list[list[float]] = [[] for _ in commands]
+        costs: list[list[Cost]] = [[] for _ in commands]
         for _ in range(ROUNDS):
-            for command, times in zip(commands, seconds, strict=True):
+            for command, rounds in zip(commands, costs, strict=True):
                 Path(output).unlink(missing_ok=True)
-                times.append(cost_of(command).seconds)
-        own, *peers = map(statistics.median, seconds)
-        print(f"preset={preset}: pixfuse {own:.2f} s")
-        for name, peer in zip(FILTERS, peers, strict=True):
-            print(f"  ffmpeg -vf {name:40} {peer:.2f} s, {peer / own:.2f} times as long")
+                rounds.append(cost_of(command))
+        own, *peers = (statistics.median(each.seconds for each in rounds) for rounds in costs)
+        own_busy, *busy = (statistics.median(c.busy_seconds for c in rounds) for rounds in costs)
+        print(f"preset={preset}: pixfuse {own:.2f} s, with {own_busy:.2f} s of CPU time")
+        for name, peer, peer_busy in zip(FILTERS, peers, busy, strict=True):
+            print(
+                f"  ffmpeg -vf {name:40} {peer:.2f} s, {peer / own:.2f} times as long, "
+                f"with {peer_busy / own_busy:.2f} times the CPU time"
+            )
         met = met and own <= min(peers)
     return met
 

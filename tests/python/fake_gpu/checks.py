@@ -10,6 +10,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -284,6 +285,23 @@ def test_a_worker_process_leaves_the_gpu_alone_unless_it_is_named():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert pool.apply(explain).device == "cpu"
         assert pool.apply(explain, (), {"device": "auto"}).device == "cuda:0"
+
+
+def test_a_full_gpu_leaves_host_arrays_to_the_cpu_with_a_warning():
+    is_full = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "fake_is_full")
+    heavy, image = pf.Pipeline("median 15"), noise(301, 707, 3)
+    expected = heavy(image, device="cpu")
+    is_full.value = 1
+    try:
+        with warnings.catch_warnings(record=True) as seen:
+            warnings.simplefilter("always")
+            for _ in range(500):  # until a GPU would have paid for its start
+                same(heavy(image, threads=1), expected)
+                if seen:
+                    break
+    finally:
+        is_full.value = 0
+    assert ["GPU" in str(each.message) for each in seen] == [True]
 
 
 def test_video_frames_go_to_a_gpu():

@@ -7,6 +7,8 @@
 
 // A line for each call that matters to ordering. The test reads and empties it.
 char fake_log[1 << 16];
+// Set by the test, to leave room for a plan's tables, but for no image.
+int fake_is_full;
 
 static int note(const char* call, const void* about) {
   const size_t used = strlen(fake_log);
@@ -19,7 +21,9 @@ int cuDeviceGetCount(int* count) { return *count = 2, 0; }
 int cuDeviceGet(int* device, int index) { return *device = index, 0; }
 int cuDeviceGetAttribute(int* value, int which) { return *value = which == 75 ? 9 : 0, 0; }
 int cuMemPoolCreate(void** pool) { return *pool = fake_log, 0; }
-int cuMemAlloc_v2(void** block, size_t size) { return posix_memalign(block, 256, size); }
+int cuMemAlloc_v2(void** block, size_t size) {
+  return fake_is_full && size > 100000 ? 2 : posix_memalign(block, 256, size);
+}
 int cuMemAllocFromPoolAsync(void** block, size_t size) { return cuMemAlloc_v2(block, size); }
 int cuMemFree_v2(void* block) { return free(block), note("free", block); }
 int cuMemFreeAsync(void* block) { return free(block), 0; }
