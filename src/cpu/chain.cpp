@@ -96,7 +96,8 @@ Chain::Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables) {
 }
 
 void Chain::run(const Frame& frame, const Region& region) {
-  for (const SinkPtr& sink : sinks_) sink->start(frame, region);
+  coming_.clear();
+  for (const SinkPtr& sink : sinks_) sink->start({frame.places, frame.index, &coming_}, region);
   for (Index y = region.rows.begin; y < region.rows.end; ++y) {
     for (const SinkPtr& sink : sinks_) sink->take(y);
   }

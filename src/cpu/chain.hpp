@@ -29,6 +29,7 @@ class Chain {
 
  private:
   std::vector<SinkPtr> sinks_;
+  ComingRows coming_;
 };
 
 }  // namespace pixfuse::cpu

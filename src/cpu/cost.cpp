@@ -44,14 +44,17 @@ Cost cost_of(const Linear& linear, const Format& input) {
     return static_cast<double>(std::ssize(taps) - std::count(taps.begin(), taps.end(), 0));
   };
   if (const auto* dense = std::get_if<Dense>(&linear.weights)) {
+    constexpr double kTwinShare = 0.7;  // two rows of results share their loads
     const bool pairs = input.type == Type::u8 && bytes < 8;
-    return {(pairs ? 2 : term) * terms(dense->taps) + ending,
-            linear.reach.height() * std::max(bytes, 4.0) + 3 * bytes};
+    return {kTwinShare * (pairs ? 2 : term) * terms(dense->taps) + ending,
+            (linear.reach.height() + 1) * std::max(bytes, 4.0) + 3 * bytes};
   }
   const auto& [row, column] = std::get<Separable>(linear.weights);
   // A sliding sum comes back to a row only once, which is worth no room in the cache.
   const double down = all_ones(column) ? 3 : terms(column);
-  const double along = all_ones(row) ? ladder_terms(linear.reach.width()) : terms(row);
+  const double running = bytes < 8 ? 8 : 30;
+  const double along =
+      all_ones(row) ? std::min(ladder_terms(linear.reach.width()), running) : terms(row);
   // Bytes go down in 16 bits, and along in pairs.
   const bool pairs = input.type == Type::u8 && sum == Number::u32 && !all_ones(row);
   return {(pairs ? 2.5 : term) * (down + along) + ending,

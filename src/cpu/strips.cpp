@@ -8,10 +8,12 @@
 namespace pixfuse::cpu {
 namespace {
 
-/// Neighbouring strips both compute their halo, so a strip should be this many times as large.
+/// Neighbouring strips both compute their halo, so a strip should be this many times as wide.
 constexpr Index kSidePerHalo = 8;
 /// With several tasks each, threads that start late or run slowly do not hold up the rest.
 constexpr Index kTasksPerThread = 4;
+/// The share of a task by which the last thread is expected to finish after the others.
+constexpr double kLateness = 0.5;
 
 /// Cuts fall on whole vectors, and leave no strip narrower than one unless the image is.
 std::vector<Span> cut_columns(Index width, Index widest) {
@@ -41,13 +43,21 @@ int Strips::useful_threads(Index frames, int available) const {
       std::clamp<double>(tasks_per_frame_ * static_cast<double>(frames), 1, available));
 }
 
+/// Threads take their tasks in rounds, and a round with few tasks lasts as long as a full one.
 Index Strips::bands(Index frames, int threads) const {
   if (threads == 1) return 1;
   const Index uncut = frames * std::ssize(columns_);
-  const Index for_all_to_work = ceil_div(Index{threads}, uncut);
-  const Index for_balance = std::min(ceil_div(kTasksPerThread * threads, uncut),
-                                     height_ / std::max<Index>(kSidePerHalo * halo_rows_, 1));
-  return std::min(std::max(for_all_to_work, for_balance), height_);
+  const auto rows_until_done = [&](Index bands) {
+    const double rows = static_cast<double>(height_) / static_cast<double>(bands);
+    const auto rounds = static_cast<double>(ceil_div(bands * uncut, Index{threads}));
+    return rounds * (rows + static_cast<double>(halo_rows_)) + kLateness * rows;
+  };
+  const Index most = std::min(ceil_div(kTasksPerThread * threads, uncut), height_);
+  Index best = 1;
+  for (Index bands = 2; bands <= most; ++bands) {
+    if (rows_until_done(bands) < rows_until_done(best)) best = bands;
+  }
+  return best;
 }
 
 }  // namespace pixfuse::cpu

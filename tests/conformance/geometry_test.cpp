@@ -20,7 +20,15 @@ TEST_P(Geometry, Halving) {
         {"resize scale=0.5 filter=area", "invert | resize scale=0.5 antialias=false | crop 1x3",
          concat("resize ", width, "x7 filter=area"),
          concat("resize ", width / 2, "x9 filter=area")},
-        {{1}, {2}, {3}, {4}, {1, Type::u16}, {2, Type::u16}, kWithAlpha[0]});
+        {{1},
+         {2},
+         {3},
+         {4},
+         {1, Type::u16},
+         {2, Type::u16},
+         {3, Type::u16},
+         {4, Type::u16},
+         kWithAlpha[0]});
   }
 }
 

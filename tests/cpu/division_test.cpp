@@ -86,6 +86,13 @@ TEST(Division, DivisorsOfEveryLengthUpTo31Bits) {
   }
 }
 
+TEST(Division, EveryDivisorThatFloatsServe) {
+  for (Index divisor = 1; divisor <= (1 << 14) + 1; ++divisor) {
+    const auto sums = sums_around_steps(INT32_MIN, INT32_MAX, 0, divisor);
+    ASSERT_TRUE(divides_exactly<u32>(sums, 0, divisor));
+  }
+}
+
 TEST(Division, WideSums) {
   constexpr Index kHuge = Index{1} << 60;
   for (const Index divisor : {Index{1}, Index{1'000'003}, (Index{1} << 44) - 1}) {

@@ -57,6 +57,36 @@ TEST_P(Arithmetic, EveryShapeOfLadder) {
   }
 }
 
+TEST_P(Arithmetic, RunningSumsOfEveryPixelSize) {
+  for (int channels = 1; channels <= 4; ++channels) {
+    for (const char* box : {"box 7x2", "box 8x2", "box 9x30 border=constant fill=9", "box 600x1"})
+      check(box, {151, 3, channels});
+  }
+}
+
+TEST_P(Arithmetic, WindowsAreCutIntoStretchesOnlyIfEachSuitsAKernel) {
+  for (const int width : {63, 191, 192, 193}) {
+    for (const char* border : {"mirror", "wrap", "constant fill=1"}) {
+      for (const char* window : {"median 3", "median 70x1", "erode 5 shape=disk", "gaussian 1"}) {
+        EXPECT_TRUE(
+            conforms(GetParam(), {concat(window, " border=", border), {width, 4, 1, Type::f32}}));
+      }
+    }
+    EXPECT_TRUE(conforms(GetParam(), {"focus vollath grid=5x2", {width, 4}}));
+  }
+}
+
+TEST_P(Arithmetic, DenseWindowsMakeTwoRowsAtOnceInChunks) {
+  const char* const two_groups =
+      "convolve 60,0,61,-9,1,2/0,0,0,62,0,1/63,-64,0,0,3,0/0,1,1,0,0,30 divisor=200";
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    for (const int height : {1, 2, 5}) {
+      for (const char* window : {"laplacian", two_groups, "absdiff (convolve 1,-2/3,700)"})
+        EXPECT_TRUE(conforms(GetParam(), {window, {577, height, 1, type}}));
+    }
+  }
+}
+
 TEST_P(Arithmetic, RanksFarLargerThanTheImage) {
   for (const char* border : {"mirror", "symmetric", "replicate", "wrap", "constant fill=90"}) {
     check(concat("erode 40x30 border=", border), {7, 5, 2});
@@ -181,6 +211,10 @@ TEST_P(Arithmetic, ResamplingOverflowsToInfinity) {
 TEST_P(Arithmetic, ShortcutsForLargeImages) {
   EXPECT_TRUE(conforms(GetParam(), {"levels 9,60000 gamma=2.2", {300, 220, 1, Type::u16}}));
   EXPECT_TRUE(conforms(GetParam(), {"convert u8", {1500, 1400, 1, Type::u16}}));
+  for (const char* pipeline : {"invert", "add 7,80,9", "absdiff $like", "count", "histogram"}) {
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, {23'001, 2, 3}}));
+  }
+  EXPECT_TRUE(conforms(GetParam(), {"threshold 0 | count", {20'000, 1}}));
   for (const char* pipeline : {"convert u16", "convert u16 bits=10", "levels 9,200 gamma=0.4"}) {
     EXPECT_TRUE(conforms(GetParam(), {pipeline, {100, 90, 3}}));
   }

@@ -57,6 +57,17 @@ TEST(Strips, ColumnsCoverTheRowAndAreWideEnoughForKernels) {
   }
 }
 
+TEST(Strips, NoRoundOfTasksLeavesManyThreadsIdle) {
+  for (const char* pipeline : {"gaussian size=15", "box 51", "median 15", "box 3", "rotate 30"}) {
+    const Strips strips = strips_of(pipeline, {3840, 2160, 3});
+    for (const int threads : {2, 6, 16}) {
+      const Index tasks = strips.bands(1, threads) * std::ssize(strips.columns());
+      const Index seats = (tasks + threads - 1) / threads * threads;
+      EXPECT_GE(10 * tasks, 8 * seats) << pipeline << " on " << threads << " threads";
+    }
+  }
+}
+
 TEST(Strips, LargeWorkIsSharedAndSmallWorkIsNot) {
   const Strips large = strips_of("gray | box 11", {3840, 2160, 3});
   EXPECT_EQ(large.useful_threads(1, 16), 16);

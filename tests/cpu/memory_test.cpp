@@ -104,14 +104,18 @@ TEST_P(Walls, NoByteOutsideAViewIsTouched) {
                                "flip horizontal",
                                "crop 1x2",
                                "resize scale=0.6",
+                               "resize scale=0.5 filter=area",
+                               "rotate 3 filter=nearest",
                                "resize scale=1.5 filter=cubic",
                                "resize 1x7",
                                "rotate 90",
                                "rotate 3",
                                "stats",
                                "count",
+                               "histogram",
+                               "levels 0,200 gamma=2",
                                "focus laplacian"}) {
-    for (const int width : {1, 5, 15, 16, 17, 63, 64, 65, 127, 128, 129, 257}) {
+    for (const int width : {1, 5, 15, 16, 17, 63, 64, 65, 127, 128, 129, 257, 258}) {
       for (int channels = 1; channels <= 4; ++channels) {
         for (const Type type : {Type::u8, channels % 2 == width % 2 ? Type::u16 : Type::f32}) {
           const Graph graph = steps::parse(pipeline).lower({width, 4, channels, type});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace pixfuse::cpu {
 namespace {
@@ -23,12 +24,23 @@ Division<u16> by_16_bit_reciprocal(std::int64_t divisor, std::int64_t bias) {
           .deficit = static_cast<u16>(std::clamp<std::int64_t>(-bias, 0, UINT16_MAX))};
 }
 
+/// Rounded up, it leaves no whole quotient short. Any other below 256 lacks `1 / divisor` or more
+/// of the next, and the reciprocal and the product together err by less than 2^-14.
+f32 real_reciprocal(std::uint64_t divisor) {
+  if (divisor > 1 << 14) return 0;
+  const f32 nearest = 1 / static_cast<f32>(divisor);
+  return nearest * static_cast<f64>(divisor) < 1 ? std::nextafter(nearest, 1.0F) : nearest;
+}
+
 /// Dividends have only 31 bits, and the spare bit makes the reciprocal exact when rounded up.
 Division<u32> by_32_bit_reciprocal(std::uint64_t divisor, std::int64_t bias) {
   const auto wrapped = static_cast<u32>(bias);
   if (std::has_single_bit(divisor)) return {wrapped, 1, floor_log2(divisor)};
   const int shift = 32 + floor_log2(divisor);
-  return {wrapped, static_cast<u32>((std::uint64_t{1} << shift) / divisor + 1), shift};
+  return {.bias = wrapped,
+          .factor = static_cast<u32>((std::uint64_t{1} << shift) / divisor + 1),
+          .shift = shift,
+          .reciprocal = real_reciprocal(divisor)};
 }
 
 }  // namespace

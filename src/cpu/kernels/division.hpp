@@ -15,6 +15,8 @@ namespace pixfuse::cpu {
 ///     64 bits, x signed:    x / factor
 ///     doubles:              x * factor, where the bias has an extra half to outweigh its error
 ///
+/// A byte from 32 bits is also `x * reciprocal` in floats, truncated, unless that is 0.
+///
 /// `f32` is not rounded down, and takes `sum / factor + bias`.
 template <class Sum>
 struct Division {
@@ -27,6 +29,7 @@ struct Division {
   Sum factor = 1;
   int shift = 0;
   Sum deficit = 0;  ///< Takes the place of a negative bias, which 16 bits cannot wrap.
+  f32 reciprocal = 0;
 };
 
 extern template struct Division<u16>;

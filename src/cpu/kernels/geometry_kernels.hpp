@@ -66,7 +66,7 @@ struct ResampleKernels {
   std::array<Down, 2> down;
 
   /// Along one row, for blends that are each the mean of the next two pixels. By the number of
-  /// channels; null where there is none.
+  /// channels; null for `f32`.
   std::array<void (*)(const T* in, T* out, Index pixels), 5> halve = {};
 };
 
@@ -77,6 +77,8 @@ struct WarpRun {
   alignas(64) std::array<int, kMost> row;
   alignas(64) std::array<f32, kMost> across;
   alignas(64) std::array<f32, kMost> down;
+  /// In bytes, from the first pixel's place to each. Set by `find_offsets`.
+  alignas(64) std::array<int, kMost> offset;
   int count;
   /// No column or row lies beyond these.
   std::array<int, 2> least;
@@ -93,6 +95,7 @@ struct Corners {
 template <class T>
 struct WarpKernels {
   void (*locate)(const scalar::Projection& projection, int x, int y, WarpRun& run);
+  void (*find_offsets)(int pitch, int pixel_bytes, WarpRun& run);
   void (*interpolate)(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
                       T* out);
 };

@@ -54,6 +54,8 @@ struct Kernels : MoveKernels,
   std::string_view instruction_set;
   /// `PointKernels::compare`, with one level for all samples.
   void (*compare_bytes)(const u8* in, u8 level, bool invert, u8* out, Index count);
+  /// `out[i] = table[in[i]]`. Null where vectors are too short to beat a plain loop.
+  void (*look_up_bytes)(const u8* in, const u8* table, u8* out, Index count);
 
   template <class Family>
   [[nodiscard]] const Family& get() const {

@@ -27,8 +27,9 @@ struct PointKernels {
   void (*mix)(const T* in, const Mix& mix, int channels, T* out, Index count);
   /// `out[i]` is 255 where `(in[i] >= levels[i]) != invert`.
   void (*compare)(const T* in, const f32* levels, bool invert, u8* out, Index count);
-  /// `scalar::Combine` with a scale of 1, where it needs no floats. Null for `f32`.
-  void (*combine)(scalar::Combine::Operation operation, const T* a, const T* b, T* out,
+  /// `scalar::Combine` with a scale of 1, where it needs no floats. Null for `f32`. It fetches
+  /// so many bytes `ahead`.
+  void (*combine)(scalar::Combine::Operation operation, const T* a, const T* b, Index ahead, T* out,
                   Index count);
   /// Multiplies each colour by its pixel's alpha.
   void (*premultiply)(const T* in, int channels, Product<T>* out, Index pixels);

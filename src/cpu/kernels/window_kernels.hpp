@@ -16,6 +16,27 @@ using FoldKernel = void (*)(Terms<T> terms, T* out, Index count);
 template <class T, class Sum>
 using WeighKernel = void (*)(Terms<T> terms, const Sum* weights, Sum* out, Index count);
 
+/// One of two weighted sums whose terms are mostly the same.
+template <class Weight, class Sum>
+struct Twin {
+  std::span<const Weight> weights;
+  Sum* out;
+  Sum start = static_cast<Sum>(-0.0);  ///< Adding to -0 changes no float, not even -0.
+};
+
+/// Weighs the terms from sample `first` on, and loads each only once: `upper` takes the first
+/// terms, and `lower` the last. For sums of 16 bits, a run shorter than twice `kLeastRun` counts as
+/// short.
+template <class T, class Weight, class Sum>
+using TwinKernel = void (*)(Terms<T> terms, Index first, const Twin<Weight, Sum>& upper,
+                            const Twin<Weight, Sum>& lower, Index count);
+
+/// `out[i] = out[i - channels] + entering[i] - leaving[i]`, where `before` stands for the pixel
+/// before `out`. It may run on for a vector, so all three runs must lie in a `Buffer`.
+template <class Sum>
+using RunningKernel = void (*)(const Sum* before, const Sum* entering, const Sum* leaving, Sum* out,
+                               Index count);
+
 /// Integer sums are unsigned and wrap around, so only a finished sum has to fit its type.
 template <class T, class Sum>
 struct SumKernels {
@@ -23,6 +44,10 @@ struct SumKernels {
   WeighKernel<T, Sum> weigh;
   /// `sums[i] += entering[i] - leaving[i]`
   void (*slide)(const T* entering, const T* leaving, Sum* sums, Index count);
+  /// Only where `T` is `Sum`, and has 32 bits or more.
+  TwinKernel<T, Sum, Sum> weigh_twins = nullptr;
+  /// By the number of channels; null where there is none.
+  std::array<RunningKernel<Sum>, 5> run_along = {};
 };
 
 /// From finished sums to samples.
@@ -60,9 +85,9 @@ struct PairKernels {
   void (*pair_sums)(const u16* in, int stride, Pair* out, Index count);
   void (*pair_as_bytes)(const u8* in, int stride, BytePair* out, Index count);
   WeighKernel<Pair, u32> weigh_pairs;
-  /// Each sum begins at `start`.
-  void (*weigh_byte_pairs)(Terms<BytePair> terms, const BytePair* weights, u16 start, u16* out,
-                           Index count);
+  TwinKernel<Pair, Pair, u32> weigh_pair_twins;
+  /// Each weight has its pair twice, since 32 bits fill a vector more cheaply than 16.
+  TwinKernel<BytePair, u32, u16> weigh_byte_pair_twins;
 };
 
 /// For `u8`, `u16`, and the `u32` keys of floats.

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/buffer.hpp"
 #include "cpu/stages/sink.hpp"
 
@@ -21,6 +20,14 @@ class StoredRows {
     first_.data +=
         columns.begin * (format_.planar ? sample_bytes(format_.type) : format_.pixel_bytes());
     pixels_ = columns.size();
+    track_ = {first_.data, first_.pitch, bytes()};
+    if (suit_kernels()) frame.coming->follow(track_);
+  }
+
+  /// For a kernel to work on.
+  Byte* visit(Index y) {
+    track_.latest = row(y);
+    return row(y);
   }
 
   [[nodiscard]] Byte* row(Index y) const { return first_.data + y * first_.pitch; }
@@ -31,31 +38,26 @@ class StoredRows {
 
   void read(Index y, Byte* out) const {
     if (!has_planes()) return void(std::memcpy(out, row(y), bytes()));
-    for_each_part(y, [&]<class T>(T* const* planes, Index first, Index pixels) {
-      Byte* part = chunk_at(out, first, pixels, format_.pixel_bytes());
-      kernels_.get<PlaneKernels<T>>().merge(planes, format_.channels, row_of<T>(part), pixels);
+    with_planes(y, [&]<class T>(T* const* planes) {
+      kernels_.get<PlaneKernels<T>>().merge(planes, format_.channels, row_of<T>(out), pixels_);
     });
   }
 
   void write(const Byte* in, Index y) const {
     if (!has_planes()) return void(std::memcpy(row(y), in, bytes()));
-    for_each_part(y, [&]<class T>(T* const* planes, Index first, Index pixels) {
-      const Byte* part = chunk_at(in, first, pixels, format_.pixel_bytes());
-      kernels_.get<PlaneKernels<T>>().split(row_of<T>(part), format_.channels, planes, pixels);
+    with_planes(y, [&]<class T>(T* const* planes) {
+      kernels_.get<PlaneKernels<T>>().split(row_of<T>(in), format_.channels, planes, pixels_);
     });
   }
 
  private:
-  /// Calls `move(planes, first, pixels)` for each chunk of a row.
+  /// Calls `move(planes)` with a row of each.
   template <class Move>
-  void for_each_part(Index y, Move move) const {
+  void with_planes(Index y, Move move) const {
     with_one_of<u8, u16, f32>(number_of(format_.type), [&]<class T>(T) {
-      for_each_chunk(pixels_, [&](Index first, Index pixels) {
-        std::array<T*, kMaxChannels> planes{};
-        for (int c = 0; c < format_.channels; ++c)
-          planes[c] = row_of<T>(chunk_at(row(c * format_.height + y), first, pixels, sizeof(T)));
-        move(planes.data(), first, pixels);
-      });
+      std::array<T*, kMaxChannels> planes{};
+      for (int c = 0; c < format_.channels; ++c) planes[c] = row_of<T>(row(c * format_.height + y));
+      move(planes.data());
     });
   }
 
@@ -64,6 +66,7 @@ class StoredRows {
   const Kernels& kernels_;
   Place first_;
   Index pixels_ = 0;
+  ComingRows::Track track_;
 };
 
 class ReadStage final : public Stage {
@@ -75,7 +78,7 @@ class ReadStage final : public Stage {
   }
 
   const Byte* produce(Index y, Byte* out) override {
-    if (rows_.suit_kernels()) return rows_.row(y);
+    if (rows_.suit_kernels()) return rows_.visit(y);
     rows_.read(y, out);
     return out;
   }
@@ -95,7 +98,7 @@ class StoreSink final : public Sink {
   }
 
   void take(Index y) override {
-    const Byte* row = input_->produce(y, rows_.suit_kernels() ? rows_.row(y) : detour_.data());
+    const Byte* row = input_->produce(y, rows_.suit_kernels() ? rows_.visit(y) : detour_.data());
     if (row != rows_.row(y)) rows_.write(row, y);
   }
 

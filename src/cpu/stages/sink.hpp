@@ -28,5 +28,7 @@ SinkPtr store_sink(StagePtr input, NodeId place, const Format& format, const Ker
 
 /// Adds to the totals in the node's place.
 SinkPtr reduce_sink(StagePtr input, const Operation& operation);
+/// Its part for `Term::histogram`.
+SinkPtr histogram_sink(StagePtr input, const Operation& operation);
 
 }  // namespace pixfuse::cpu

@@ -7,6 +7,7 @@
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/region.hpp"
+#include "cpu/stages/rows/coming_rows.hpp"
 
 namespace pixfuse::cpu {
 
@@ -21,6 +22,7 @@ struct Place {
 struct Frame {
   std::span<const Place> places;  ///< By node.
   Index index;
+  ComingRows* coming = nullptr;  ///< The thread's own. Stages always get one.
 
   /// With only this frame.
   [[nodiscard]] Place place(NodeId node) const {

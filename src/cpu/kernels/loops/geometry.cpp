@@ -19,17 +19,31 @@ void merge(const T* const* planes, int channels, T* HWY_RESTRICT out, Index coun
   std::array<const T*, kMaxChannels> from{};
   std::copy_n(planes, channels, from.begin());
   with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
-    for (Index i = 0; i < count; ++i) {
-      for (int c = 0; c < stride; ++c) out[i * stride + c] = from[c][i];
+    constexpr Index kPart = 256 / sizeof(T);
+    for (Index first = 0; first < count; first += kPart) {
+      for (int c = 0; c < stride; ++c) look_ahead_of(from[c] + first, kPart);
+      look_ahead_of(out + first * stride, kPart * stride);
+      for (Index i = first, end = std::min(first + kPart, count); i < end; ++i) {
+        for (int c = 0; c < stride; ++c) out[i * stride + c] = from[c][i];
+      }
     }
   });
+}
+
+/// `scalar::interpolate`. Its branch for floats would keep a loop from becoming vectors.
+template <class T>
+HWY_INLINE f32 along(f32 from, f32 to, f32 fraction) {
+  const f32 blend = scalar::interpolate<u8>(from, to, fraction);
+  if constexpr (!scalar::kIsReal<T>) return blend;
+  const u32 stays = -u32{fraction == 0};
+  return scalar::float_of((scalar::bits_of(from) & stays) | (scalar::bits_of(blend) & ~stays));
 }
 
 /// `corner(k)` gives each of the four.
 template <class T, class Corner>
 HWY_INLINE f32 between(Corner corner, f32 across, f32 down) {
-  return scalar::interpolate<T>(scalar::interpolate<T>(corner(0), corner(1), across),
-                                scalar::interpolate<T>(corner(2), corner(3), across), down);
+  return along<T>(along<T>(corner(0), corner(1), across), along<T>(corner(2), corner(3), across),
+                  down);
 }
 
 template <class T>

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "cpu/kernels/kernels.hpp"
@@ -20,6 +21,24 @@ namespace pixfuse::cpu::HWY_NAMESPACE {
 template <class T, class Value>
 HWY_INLINE void fill(T* HWY_RESTRICT out, Index count, Value value) {
   for (Index i = 0; i < count; ++i) out[i] = static_cast<T>(value(i));
+}
+
+/// Fetches as far ahead of so many samples as `look_ahead` does for a vector.
+template <class T>
+HWY_INLINE void look_ahead_of(const T* samples, Index count) {
+  for (Index i = 0; i < count * Index{sizeof(T)}; i += kCacheLine) fetch(samples, kLookAhead + i);
+}
+
+/// `fill`, for runs that may lie in an image, where `value(i)` reads `stride` samples of `in`. Like
+/// a kernel with vectors, it steps back at the end, and treats a short run as a long one.
+template <class In, class T, class Value>
+HWY_INLINE void fill_from(const In* in, Index stride, T* out, Index count, Value value) {
+  for (Index next = 0; next < count; next += kLeastRun) {
+    const Index first = std::max<Index>(std::min(next, count - kLeastRun), 0);
+    look_ahead_of(in + first * stride, kLeastRun * stride);
+    look_ahead_of(out + first, kLeastRun);
+    fill(out + first, kLeastRun, [&](Index i) PIXFUSE_INLINE_LAMBDA { return value(first + i); });
+  }
 }
 
 /// Calls `body(channels)`, with a constant if it is one of `kUsual`: only then do loops over

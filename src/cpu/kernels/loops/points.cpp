@@ -12,13 +12,11 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
-using Operation = scalar::Combine::Operation;
-
 template <class T>
 void mix(const T* in, const Mix& mix, int channels, T* out, Index count) {
   const std::array<int, kMaxChannels> weights = mix.weights;
   with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
-    fill(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    fill_from(in, stride, out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
       if constexpr (scalar::kIsReal<T>) {
         const auto term = [&](int c) PIXFUSE_INLINE_LAMBDA {
           const f32 weight = static_cast<f32>(weights[c]) / (1 << Mix::kFractionBits);
@@ -40,23 +38,6 @@ void compare(const T* in, const f32* levels, bool invert, u8* out, Index count) 
   const u8 flip = invert ? 255 : 0;
   fill(out, count,
        [=](Index i) PIXFUSE_INLINE_LAMBDA { return (in[i] >= levels[i] ? 255 : 0) ^ flip; });
-}
-
-template <class T>
-void combine(Operation operation, const T* a, const T* b, T* out, Index count) {
-  const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
-    fill(out, count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return result(a[i], b[i]); });
-  };
-  using scalar::greatest;
-  using scalar::least;
-  if (operation == Operation::add)
-    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return x + least<T>(y, ~x); });
-  if (operation == Operation::subtract)
-    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return x - least(x, y); });
-  if (operation == Operation::difference)
-    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return greatest(x, y) - least(x, y); });
-  if (operation == Operation::mask)
-    each([](T x, T y) PIXFUSE_INLINE_LAMBDA { return y == 0 ? T{0} : x; });
 }
 
 template <class T>
@@ -87,7 +68,6 @@ void sauvola(const scalar::Sauvola& test, const T* in, const f64* sums, const f6
 template <class T>
 void add_points(PointKernels<T>& kernels) {
   if constexpr (sizeof(T) > 1) kernels.mix = mix<T>;
-  if constexpr (!scalar::kIsReal<T>) kernels.combine = combine<T>;
   kernels.compare = compare<T>;
   kernels.premultiply = premultiply<T>;
   kernels.square = square<T>;
@@ -96,7 +76,8 @@ void add_points(PointKernels<T>& kernels) {
 
 template <class From, class To>
 void cast(const Byte* in, Byte* out, Index count) {
-  fill(row_of<To>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA { return row_of<From>(in)[i]; });
+  fill_from(row_of<From>(in), 1, row_of<To>(out), count,
+            [=](Index i) PIXFUSE_INLINE_LAMBDA { return row_of<From>(in)[i]; });
 }
 
 template <class From, class... To>
@@ -105,12 +86,12 @@ void add_casts(ConversionKernels& kernels) {
 }
 
 void to_rank_keys(const Byte* in, Byte* out, Index count) {
-  fill(row_of<u32>(out), count,
-       [=](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::rank_key(row_of<f32>(in)[i]); });
+  fill_from(row_of<f32>(in), 1, row_of<u32>(out), count,
+            [=](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::rank_key(row_of<f32>(in)[i]); });
 }
 
 void from_rank_keys(const Byte* in, Byte* out, Index count) {
-  fill(row_of<f32>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
+  fill_from(row_of<u32>(in), 1, row_of<f32>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
     return scalar::from_rank_key<f32>(row_of<u32>(in)[i]);
   });
 }

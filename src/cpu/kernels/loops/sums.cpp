@@ -21,12 +21,25 @@ void add(Terms<u64> terms, u64* HWY_RESTRICT out, Index count) {
   }
 }
 
-void weigh(Terms<u64> terms, const u64* weights, u64* HWY_RESTRICT out, Index count) {
-  std::fill_n(out, count, 0);
-  for (const u64* term : terms) {
-    const u64 weight = *weights++;
+void weigh_twin(Terms<u64> terms, Index first, const Twin<u64, u64>& twin, Index count) {
+  u64* HWY_RESTRICT out = twin.out;
+  std::fill_n(out, count, twin.start);
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    const u64* term = terms[k] + first;
+    const u64 weight = twin.weights[k];
     for (Index i = 0; i < count; ++i) out[i] += weight * term[i];
   }
+}
+
+void weigh(Terms<u64> terms, const u64* weights, u64* out, Index count) {
+  weigh_twin(terms, 0, {{weights, terms.size()}, out}, count);
+}
+
+/// The products take the time here, so sharing the loads would gain nothing.
+void weigh_twins(Terms<u64> terms, Index first, const Twin<u64, u64>& upper,
+                 const Twin<u64, u64>& lower, Index count) {
+  weigh_twin(terms.first(upper.weights.size()), first, upper, count);
+  weigh_twin(terms.last(lower.weights.size()), first, lower, count);
 }
 
 void slide(const u64* entering, const u64* leaving, u64* HWY_RESTRICT sums, Index count) {
@@ -35,18 +48,15 @@ void slide(const u64* entering, const u64* leaving, u64* HWY_RESTRICT sums, Inde
 
 template <class Sum, class T>
 void divide(const Sum* sums, const Division<Sum>& division, T* out, Index count) {
-  fill(out, count,
-       [sums, bias = division.bias, factor = division.factor](Index i) PIXFUSE_INLINE_LAMBDA {
-         if constexpr (scalar::kIsReal<T>) {
-           return sums[i] / factor + bias;
-         } else if constexpr (std::is_integral_v<Sum>) {
-           const u64 dividend = std::max<i64>(static_cast<i64>(sums[i] + bias), 0);
-           return std::min<u64>(dividend / factor, scalar::kMax<T>);
-         } else {
-           return static_cast<int>(
-               scalar::clamped<f64>((sums[i] + bias) * factor, 0, scalar::kMax<T>));
-         }
-       });
+  fill_from(sums, 0, out, count,
+            [sums, bias = division.bias, factor = division.factor](Index i) PIXFUSE_INLINE_LAMBDA {
+              if constexpr (scalar::kIsReal<T>) {
+                return sums[i] / factor + bias;
+              } else {
+                const u64 dividend = std::max<i64>(static_cast<i64>(sums[i] + bias), 0);
+                return std::min<u64>(dividend / factor, scalar::kMax<T>);
+              }
+            });
 }
 
 template <class Sum>
@@ -77,7 +87,7 @@ template <class Sum, class T>
 void add_quotients(QuotientKernels<Sum, T>& kernels) {
   kernels.drop_signs = drop_signs<Sum>;
   if constexpr (sizeof(Sum) == 8 || scalar::kIsReal<Sum>) {
-    kernels.divide = divide<Sum, T>;
+    if constexpr (!std::is_same_v<Sum, f64>) kernels.divide = divide<Sum, T>;
     kernels.weigh_colours = weigh_colours<Sum, T>;
   }
 }
@@ -85,7 +95,7 @@ void add_quotients(QuotientKernels<Sum, T>& kernels) {
 }  // namespace
 
 void add_sum_loops(Kernels& kernels) {
-  kernels.get<SumKernels<u64, u64>>() = {add, weigh, slide};
+  kernels.get<SumKernels<u64, u64>>() = {add, weigh, slide, weigh_twins};
   add_quotients<u16, u8>(kernels);
   add_quotients<u32, u8>(kernels);
   add_quotients<u32, u16>(kernels);

@@ -137,11 +137,22 @@ template <class T>
 i64 count_nonzero(const T* in, int channels, Index pixels) {
   int count = 0;
   with_channels<1, 3>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
-    for (Index i = 0; i < pixels; ++i) {
+    const auto is_set = [&](Index i) PIXFUSE_INLINE_LAMBDA {
       u8 any = 0;
       for (int c = 0; c < stride; ++c) any |= in[i * stride + c] != 0;
-      count += any;
+      return any;
+    };
+    // A count for each place of a vector needs only a byte, which gives four times the lanes.
+    Index i = 0;
+    while (i + kLeastRun <= pixels) {
+      std::array<u8, kLeastRun> places{};
+      for (int times = 0; times < 255 && i + kLeastRun <= pixels; ++times, i += kLeastRun) {
+        fetch(in + i * stride, kLookAhead);
+        for (Index k = 0; k < kLeastRun; ++k) places[k] += is_set(i + k);
+      }
+      count = std::accumulate(places.begin(), places.end(), count);
     }
+    for (; i < pixels; ++i) count += is_set(i);
   });
   return count;
 }

@@ -30,11 +30,13 @@ void to_floats(const Byte* in, Byte* out, Index count) {
   });
 }
 
-/// `scalar::to_sample`, all but the upper bound, which narrowing sees to.
+/// `scalar::to_sample`, all but the bounds of the sample, which narrowing sees to.
 HWY_INLINE Vector<std::int32_t> rounded(Floats value) {
   const Floats raised = hn::Add(value, splat(0.5F));
-  return hn::ConvertTo(Tag<std::int32_t>(),
-                       hn::IfThenElseZero(hn::Gt(raised, splat(0.0F)), raised));
+  const Floats most = splat(65'535.0F);
+  // Either way NaN stays NaN.
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128) return truncated(hn::Min(most, raised));
+  return truncated(hn::IfThenElse(hn::Gt(raised, most), most, raised));
 }
 
 /// Stores `value(i)` for each vector of floats, after calling `ahead(i)` for each of bytes.
@@ -57,7 +59,7 @@ void round_to_bytes(const Byte* in, Byte* out, Index count) {
 void round_to_shorts(const Byte* in, Byte* out, Index count) {
   const hn::Rebind<u16, Tag<f32>> narrow;
   for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    const auto whole = hn::Min(rounded(load<f32>(row_of<f32>(in) + i)), splat(scalar::kMax<u16>));
+    const auto whole = rounded(load<f32>(row_of<f32>(in) + i));
     hn::StoreU(hn::DemoteTo(narrow, whole), narrow, row_of<u16>(out) + i);
   });
 }

@@ -24,13 +24,21 @@ void copy(const Byte* in, Byte* out, Index count) {
 
 void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out) {
   const hn::FixedTag<Byte, Shuffle::kBytes> block;
-  for (const Shuffle& each : shuffles) {
-    fetch(row + each.from, ahead);
-    look_ahead(out + each.to);
+  const auto apply = [&](const Shuffle& each) PIXFUSE_INLINE_LAMBDA {
     const auto picks = hn::LoadU(block, each.picks.data());
     hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + each.from), picks), block,
                out + each.to);
+  };
+  // Four blocks mostly share a cache line, or two of the source if it shrinks.
+  std::size_t i = 0;
+  for (; i + 4 <= shuffles.size(); i += 4) {
+    fetch(row + shuffles[i].from, ahead);
+    fetch(row + shuffles[i + 2].from, ahead);
+    look_ahead(out + shuffles[i].to);
+    HWY_UNROLL(4)
+    for (int k = 0; k < 4; ++k) apply(shuffles[i + k]);
   }
+  for (; i < shuffles.size(); ++i) apply(shuffles[i]);
 }
 
 void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
@@ -60,16 +68,22 @@ void split(const T* in, int channels, T* const* planes, Index count) {
     }
     return;
   }
+  std::array<T*, kMaxChannels> to{};
+  std::copy_n(planes, channels, to.begin());
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     Vector<T> parts[kMaxChannels];
     if (channels == 3) {
       hn::LoadInterleaved3(Tag<T>(), in + 3 * i, parts[0], parts[1], parts[2]);
     } else {
       hn::LoadInterleaved4(Tag<T>(), in + 4 * i, parts[0], parts[1], parts[2], parts[3]);
-      store(parts[3], planes[3] + i);
+      store(parts[3], to[3] + i);
     }
     HWY_UNROLL(3)
-    for (int c = 0; c < 3; ++c) store(parts[c], planes[c] + i);
+    for (int c = 0; c < 3; ++c) store(parts[c], to[c] + i);
+    for (int c = 0; c < channels; ++c) {
+      look_ahead(in + channels * i + c * kLanes<T>);
+      look_ahead(to[c] + i);
+    }
   });
 }
 
@@ -144,23 +158,67 @@ void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
   for_each_vector<Byte>(kLanes<Byte> - misalignment, count, test);
 }
 
+template <class T>
+void combine(scalar::Combine::Operation operation, const T* first, const T* second, Index ahead,
+             T* out, Index count) {
+  using V = Vector<T>;
+  const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
+    for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      fetch(first + i, ahead);
+      fetch(second + i, ahead);
+      fetch(out + i, ahead);
+      store(result(load<T>(first + i), load<T>(second + i)), out + i);
+    });
+  };
+  using enum scalar::Combine::Operation;
+  switch (operation) {
+    case add: return each([](V a, V b) PIXFUSE_INLINE_LAMBDA { return hn::SaturatedAdd(a, b); });
+    case subtract:
+      return each([](V a, V b) PIXFUSE_INLINE_LAMBDA { return hn::SaturatedSub(a, b); });
+    case difference:
+      return each([](V a, V b) PIXFUSE_INLINE_LAMBDA {
+        return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a));
+      });
+    default:
+      return each([](V a, V b) PIXFUSE_INLINE_LAMBDA {
+        return hn::IfThenZeroElse(hn::Eq(b, splat<T>(0)), a);
+      });
+  }
+}
+
+/// The low four bits pick from each sixteenth of the table, and the high four among those.
+[[maybe_unused]] void look_up(const Byte* in, const Byte* table, Byte* out, Index count) {
+  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(in + i);
+    look_ahead(out + i);
+    const auto samples = load<Byte>(in + i);
+    const auto low = hn::And(samples, splat<Byte>(15));
+    const auto by_bit = [&](Byte bit, auto part) PIXFUSE_INLINE_LAMBDA {
+      return [=](Index first) PIXFUSE_INLINE_LAMBDA {
+        return hn::IfThenElse(hn::TestBit(samples, splat(bit)), part(first + bit), part(first));
+      };
+    };
+    const auto sixteenth = [&](Index first) PIXFUSE_INLINE_LAMBDA {
+      return hn::TableLookupBytes(hn::LoadDup128(Tag<Byte>(), table + first), low);
+    };
+    store(by_bit(128, by_bit(64, by_bit(32, by_bit(16, sixteenth))))(0), out + i);
+  });
+}
+
 i64 distance(const Byte* a, const Byte* b, Index count) {
   if (count < kLanes<Byte>) {
     i64 sum = 0;
     for (Index i = 0; i < count; ++i) sum += std::abs(a[i] - b[i]);
     return sum;
   }
-  const auto gaps = [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    const auto x = load<Byte>(a + i);
-    const auto y = load<Byte>(b + i);
-    return hn::Sub(hn::Max(x, y), hn::Min(x, y));
-  };
   const Index last = count - kLanes<Byte>;
   auto sums = splat<std::uint64_t>(0);
   Index i = 0;
-  for (; i < last; i += kLanes<Byte>) sums = hn::Add(sums, hn::SumsOf8(gaps(i)));
+  for (; i < last; i += kLanes<Byte>)
+    sums = hn::Add(sums, distances(load<Byte>(a + i), load<Byte>(b + i)));
   const auto counted = hn::FirstN(Tag<Byte>(), i - last);
-  sums = hn::Add(sums, hn::SumsOf8(hn::IfThenZeroElse(counted, gaps(last))));
+  const auto end = load<Byte>(a + last);
+  sums = hn::Add(sums, distances(end, hn::IfThenElse(counted, end, load<Byte>(b + last))));
   return static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), sums)));
 }
 
@@ -172,7 +230,10 @@ void add_point_vectors(Kernels& kernels) {
   kernels.get<PlaneKernels<u8>>().split = split<u8>;
   kernels.get<PlaneKernels<u16>>().split = split<u16>;
   kernels.get<PlaneKernels<f32>>().split = split<f32>;
+  kernels.get<PointKernels<u8>>().combine = combine<u8>;
+  kernels.get<PointKernels<u16>>().combine = combine<u16>;
   kernels.compare_bytes = compare;
+  if constexpr (kBlocks > 1) kernels.look_up_bytes = look_up;
   kernels.get<TotalKernels<u8>>().distance = distance;
 }
 

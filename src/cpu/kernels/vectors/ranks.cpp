@@ -42,7 +42,7 @@ void median_by_network(Terms<T> terms, T* out, Index count) {
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     Vector<T> values[kTerms];
     HWY_UNROLL(25)
-    for (int k = 0; k < kTerms; ++k) values[k] = load<T>(terms[k] + i);
+    for (int k = 0; k < kTerms; ++k) values[k] = in_register(load<T>(terms[k] + i));
     HWY_UNROLL(200)
     for (int step = 0; step < kNetwork.size; ++step) {
       const auto [low, high] = kNetwork.exchanges[step];
@@ -50,6 +50,7 @@ void median_by_network(Terms<T> terms, T* out, Index count) {
       values[high] = hn::Max(values[low], values[high]);
       values[low] = lesser;
     }
+    look_ahead(terms.back() + i);
     look_ahead(out + i);
     store(values[kTerms / 2], out + i);
   });
@@ -68,12 +69,14 @@ void median_of_nine(Terms<T> terms, T* out, Index count) {
   };
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto three = [&](int k) PIXFUSE_INLINE_LAMBDA {
-      return sorted(load<T>(runs[k] + i), load<T>(runs[k + 1] + i), load<T>(runs[k + 2] + i));
+      return sorted(in_register(load<T>(runs[k] + i)), in_register(load<T>(runs[k + 1] + i)),
+                    in_register(load<T>(runs[k + 2] + i)));
     };
     const auto a = three(0);
     const auto b = three(3);
     const auto c = three(6);
     const auto among = [&](int k) PIXFUSE_INLINE_LAMBDA { return sorted(a[k], b[k], c[k])[2 - k]; };
+    look_ahead(runs.back() + i);
     look_ahead(out + i);
     store(sorted(among(0), among(1), among(2))[1], out + i);
   });

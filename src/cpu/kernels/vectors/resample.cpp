@@ -161,11 +161,10 @@ void along(std::span<const Blend> blends, const T* in, Index origin, int channel
   loop(blends, in, origin, pixel, out);
 }
 
-/// `Pixel` is an unsigned type of a pixel's size.
-template <class T, int kChannels, class Pixel>
-void halve(const T* in, T* out, Index pixels) {
-  const Tag<Pixel> whole;
-  const Index count = pixels * kChannels;
+/// These two halve as much of a run as whole vectors can, and return how many samples that gave.
+template <class T, int kChannels>
+HWY_INLINE Index halve_by_lanes(const T* in, T* out, Index count) {
+  const Tag<hwy::UnsignedFromSize<kChannels * sizeof(T)>> whole;
   Index i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) {
     look_ahead(in + 2 * i);
@@ -175,6 +174,40 @@ void halve(const T* in, T* out, Index pixels) {
     store(hn::AverageRound(hn::BitCast(Tag<T>(), hn::ConcatEven(whole, high, low)),
                            hn::BitCast(Tag<T>(), hn::ConcatOdd(whole, high, low))),
           out + i);
+  }
+  return i;
+}
+
+/// For pixels that are no lane: a block of the means of all neighbours, of which every other stays.
+template <class T, int kChannels>
+HWY_INLINE Index halve_by_blocks(const T* in, T* out, Index count) {
+  constexpr int kPixel = kChannels * sizeof(T);
+  constexpr int kBlock = 16 / sizeof(T);
+  constexpr Index kStep = (16 + kPixel) / (2 * kPixel) * kChannels;
+  const hn::FixedTag<T, kBlock> block;
+  const hn::FixedTag<Byte, 16> bytes;
+  std::array<Byte, 16> picks{};
+  for (int k = 0; k < 16; ++k) picks[k] = (k + k / kPixel * kPixel) % 16;
+  const auto every_other = hn::LoadU(bytes, picks.data());
+  Index i = 0;
+  for (; i + kBlock <= count; i += kStep) {
+    look_ahead(in + 2 * i);
+    const auto means =
+        hn::AverageRound(hn::LoadU(block, in + 2 * i), hn::LoadU(block, in + 2 * i + kChannels));
+    hn::StoreU(hn::BitCast(block, hn::TableLookupBytes(hn::BitCast(bytes, means), every_other)),
+               block, out + i);
+  }
+  return i;
+}
+
+template <class T, int kChannels>
+void halve(const T* in, T* out, Index pixels) {
+  const Index count = pixels * kChannels;
+  Index i = 0;
+  if constexpr (kChannels != 3 && kChannels * sizeof(T) <= 4) {
+    i = halve_by_lanes<T, kChannels>(in, out, count);
+  } else {
+    i = halve_by_blocks<T, kChannels>(in, out, count);
   }
   for (; i < count; ++i) {
     const T* first = in + 2 * i - i % kChannels;
@@ -206,21 +239,22 @@ void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Inde
   }
 }
 
-/// `scalar::Projection::locate`
-void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
+/// `scalar::Projection::locate`. Unless `kMayBeFar`, the map is affine and no position needs
+/// clamping.
+template <bool kMayBeFar>
+HWY_INLINE void locate_each(const scalar::Projection map, int x, int y, WarpRun& run) {
   const hn::Rebind<int, Tag<f64>> ints;
   const hn::Rebind<f32, Tag<f64>> floats;
-  const scalar::Projection map = projection;
   static constexpr std::array<f64, 8> kSteps{0, 1, 2, 3, 4, 5, 6, 7};
-  const auto far = splat(1e9);
+  const auto far = splat(scalar::Projection::kFar);
   auto columns = hn::Add(load<f64>(kSteps.data()), splat<f64>(x));
   const auto line = [&](int i) PIXFUSE_INLINE_LAMBDA {
     return hn::Add(hn::Mul(splat(map.matrix[i]), columns),
                    splat(map.matrix[i + 1] * y + map.matrix[i + 2]));
   };
-  const auto split = [&](Vector<f64> position, int* index, f32* fraction) PIXFUSE_INLINE_LAMBDA {
-    const auto near =
-        hn::Min(hn::IfThenElse(hn::Gt(position, hn::Neg(far)), position, hn::Neg(far)), far);
+  const auto split = [&](Vector<f64> near, int* index, f32* fraction) PIXFUSE_INLINE_LAMBDA {
+    if (kMayBeFar)
+      near = hn::Min(hn::IfThenElse(hn::Gt(near, hn::Neg(far)), near, hn::Neg(far)), far);
     const auto whole = hn::Floor(map.nearest ? hn::Add(near, splat(0.5)) : near);
     hn::Store(hn::DemoteTo(ints, whole), ints, index);
     hn::Store(hn::DemoteTo(floats, hn::Sub(near, whole)), floats, fraction);
@@ -228,7 +262,7 @@ void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
   for (int i = 0, count = run.count; i < count; i += kLanes<f64>) {
     auto across = line(0);
     auto down = line(3);
-    if (map.perspective) {
+    if (kMayBeFar && map.perspective) {
       const auto scale = hn::Div(splat(1.0), line(6));
       across = hn::Mul(across, scale);
       down = hn::Mul(down, scale);
@@ -237,6 +271,22 @@ void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
     split(down, &run.row[i], &run.down[i]);
     columns = hn::Add(columns, splat<f64>(kLanes<f64>));
   }
+}
+
+void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
+  const int last = run.count - 1;
+  const auto is_near = [&](int line, int i) PIXFUSE_INLINE_LAMBDA {
+    return std::abs(projection.line(line, x + i, y)) < scalar::Projection::kFar;
+  };
+  // Rounding keeps the order of an affine map's positions, so its ends bound the run.
+  if (!projection.perspective && is_near(0, 0) && is_near(0, last) && is_near(1, 0) &&
+      is_near(1, last)) {
+    locate_each<false>(projection, x, y, run);
+    run.least = {std::min(run.column[0], run.column[last]), std::min(run.row[0], run.row[last])};
+    run.greatest = {std::max(run.column[0], run.column[last]), std::max(run.row[0], run.row[last])};
+    return;
+  }
+  locate_each<true>(projection, x, y, run);
   for (const int axis : {0, 1}) {
     const int* indices = axis == 0 ? run.column.data() : run.row.data();
     auto least = splat(indices[0]);
@@ -250,20 +300,28 @@ void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
   }
 }
 
+/// In unsigned lanes, since those beyond the run hold anything.
+void find_offsets(int pitch, int pixel_bytes, WarpRun& run) {
+  const auto first = splat<u32>(static_cast<u32>(run.row[0]) * pitch +
+                                static_cast<u32>(run.column[0]) * pixel_bytes);
+  for (int i = 0, count = run.count; i < count; i += kLanes<int>) {
+    const auto place = hn::Add(hn::Mul(load<u32>(&run.row[i]), splat<u32>(pitch)),
+                               hn::Mul(load<u32>(&run.column[i]), splat<u32>(pixel_bytes)));
+    store(as<int>(hn::Sub(place, first)), &run.offset[i]);
+  }
+}
+
 template <class T>
 void add_resampling(Kernels& all) {
   all.get<WarpKernels<T>>().locate = locate;
+  all.get<WarpKernels<T>>().find_offsets = find_offsets;
   auto& kernels = all.get<ResampleKernels<T>>();
   kernels.bundle = bundle<T>;
   kernels.unbundle = unbundle<T>;
   kernels.along[0] = along<T>;
   kernels.down[0] = down<T>;
-  if constexpr (sizeof(T) == 1) {
-    kernels.halve = {nullptr, halve<T, 1, u8>, halve<T, 2, u16>, nullptr,
-                     halve<T, 4, std::uint32_t>};
-  } else if constexpr (sizeof(T) == 2) {
-    kernels.halve = {nullptr, halve<T, 1, u16>, halve<T, 2, std::uint32_t>};
-  }
+  if constexpr (!scalar::kIsReal<T>)
+    kernels.halve = {nullptr, halve<T, 1>, halve<T, 2>, halve<T, 3>, halve<T, 4>};
 }
 
 }  // namespace

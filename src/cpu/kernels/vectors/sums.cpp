@@ -25,7 +25,7 @@ void add(Terms<T> terms, Sum* out, Index count) {
 
 template <class T, class Sum>
 void weigh(Terms<T> terms, const Sum* weights, Sum* out, Index count) {
-  accumulate<(sizeof(T) < sizeof(Sum))>(
+  accumulate<(sizeof(T) < sizeof(Sum) || scalar::kIsReal<T>)>(
       terms, kNothing<Sum>, out, count,
       [&](Vector<Sum> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
         return hn::Add(so_far, hn::Mul(load<Sum>(terms[k] + i), splat(weights[k])));
@@ -42,13 +42,107 @@ void weigh_pairs(Terms<Pair> terms, const Pair* weights, u32* out, Index count) 
                     });
 }
 
-void weigh_byte_pairs(Terms<BytePair> terms, const BytePair* weights, u16 start, u16* out,
-                      Index count) {
-  accumulate<false>(terms, start, out, count,
-                    [&](Vector<u16> so_far, std::size_t k, Index i) PIXFUSE_INLINE_LAMBDA {
-                      const auto samples = load<BytePair>(terms[k] + i);
-                      return hn::Add(so_far, multiply_byte_pairs(samples, splat(weights[k])));
-                    });
+/// A `TwinKernel`, where `product(samples, weight)` takes vectors of the term's type and the
+/// weight's. Few terms are aligned, and a load across two cache lines takes longer than its product
+/// and sum.
+template <class T, class Weight, class Sum, class Product>
+HWY_INLINE void accumulate_twins(Terms<T> terms, Index first, Twin<Weight, Sum> upper,
+                                 Twin<Weight, Sum> lower, Index count, Product product) {
+  constexpr int kVectors = 4;
+  constexpr Index kStep = kVectors * kLanes<Sum>;
+  const std::size_t lower_first = terms.size() - lower.weights.size();
+  const Index last = std::max<Index>(count - kStep, 0);
+  for (Index next = 0; next < count; next += kStep) {
+    const Index i = std::min(next, last);
+    Vector<Sum> a[kVectors];
+    Vector<Sum> b[kVectors];
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) {
+      a[v] = splat(upper.start);
+      b[v] = splat(lower.start);
+    }
+    std::size_t k = 0;
+    const auto up_to = [&](std::size_t end, bool in_upper, bool in_lower) PIXFUSE_INLINE_LAMBDA {
+      for (; k < end; ++k) {
+        HWY_UNROLL(4)
+        for (int v = 0; v < kVectors; ++v) {
+          const auto samples = in_register(load<T>(terms[k] + first + i + v * kLanes<Sum>));
+          if (in_upper) a[v] = hn::Add(a[v], product(samples, splat(upper.weights[k])));
+          if (in_lower)
+            b[v] = hn::Add(b[v], product(samples, splat(lower.weights[k - lower_first])));
+        }
+      }
+    };
+    up_to(lower_first, true, false);
+    up_to(upper.weights.size(), true, true);
+    up_to(terms.size(), false, true);
+    HWY_UNROLL(4)
+    for (int v = 0; v < kVectors; ++v) {
+      store(a[v], upper.out + i + v * kLanes<Sum>);
+      store(b[v], lower.out + i + v * kLanes<Sum>);
+    }
+  }
+}
+
+template <class Sum>
+void weigh_twins(Terms<Sum> terms, Index first, const Twin<Sum, Sum>& upper,
+                 const Twin<Sum, Sum>& lower, Index count) {
+  accumulate_twins(terms, first, upper, lower, count,
+                   [](Vector<Sum> samples, Vector<Sum> weight)
+                       PIXFUSE_INLINE_LAMBDA { return hn::Mul(samples, weight); });
+}
+
+void weigh_pair_twins(Terms<Pair> terms, Index first, const Twin<Pair, u32>& upper,
+                      const Twin<Pair, u32>& lower, Index count) {
+  accumulate_twins(
+      terms, first, upper, lower, count,
+      [](Vector<Pair> samples, Vector<Pair> taps) PIXFUSE_INLINE_LAMBDA {
+        return as<u32>(multiply_pairs(as<std::int16_t>(samples), as<std::int16_t>(taps)));
+      });
+}
+
+void weigh_byte_pair_twins(Terms<BytePair> terms, Index first, const Twin<u32, u16>& upper,
+                           const Twin<u32, u16>& lower, Index count) {
+  accumulate_twins(terms, first, upper, lower, count,
+                   [](Vector<BytePair> samples, Vector<u32> taps) PIXFUSE_INLINE_LAMBDA {
+                     return multiply_byte_pairs(samples, as<BytePair>(taps));
+                   });
+}
+
+/// Adds to each 32-bit lane those that lie a multiple of `kApart` before it, by doubling.
+template <int kApart, class Sum>
+HWY_INLINE Vector<Sum> with_earlier_lanes(Vector<Sum> sums) {
+  if constexpr (kApart >= kLanes<u32>) {
+    return sums;
+  } else {
+    const LaneOrder back([](int lane) { return std::max(lane - kApart, 0); });
+    const auto has_earlier = hn::Not(hn::FirstN(Tag<u32>(), kApart));
+    const auto earlier = hn::IfThenElseZero(has_earlier, as<u32>(back(as<Byte>(sums))));
+    return with_earlier_lanes<2 * kApart, Sum>(hn::Add(sums, as<Sum>(earlier)));
+  }
+}
+
+/// A pixel is whole lanes of 32 bits, or else half of one. Then both halves of a lane take the sum
+/// up to its second pixel, and the first gives that pixel's change back.
+template <class Sum, int kChannels>
+void run_along(const Sum* before, const Sum* entering, const Sum* leaving, Sum* out, Index count) {
+  constexpr bool kIsHalf = kChannels * sizeof(Sum) == 2;
+  constexpr int kApart = kIsHalf ? 1 : kChannels * sizeof(Sum) / 4;
+  const LaneOrder last_pixel([](int lane) { return kLanes<u32> - kApart + lane % kApart; });
+  std::array<Sum, kLanes<Sum>> repeated{};
+  for (int i = 0; i < kLanes<Sum>; ++i) repeated[i] = before[i % kChannels];
+  auto carry = load<Sum>(repeated.data());
+  for (Index i = 0; i < count; i += kLanes<Sum>) {
+    auto changes = hn::Sub(load<Sum>(entering + i), load<Sum>(leaving + i));
+    auto excess = splat<Sum>(0);
+    if constexpr (kIsHalf) {
+      excess = as<Sum>(hn::ShiftRight<16>(as<u32>(changes)));
+      changes = hn::Add(changes, as<Sum>(hn::RotateRight<16>(as<u32>(changes))));
+    }
+    const auto sums = hn::Add(with_earlier_lanes<kApart, Sum>(changes), carry);
+    store(hn::Sub(sums, excess), out + i);
+    carry = as<Sum>(last_pixel(as<Byte>(sums)));
+  }
 }
 
 template <class T, class AnyPair>
@@ -126,6 +220,13 @@ void divide(const u32* sums, const Division<u32>& division, T* out, Index count)
     });
     return;
   }
+  if (sizeof(T) == 1 && division.reciprocal != 0) {
+    const auto reciprocal = splat(division.reciprocal);
+    store_quotients(sums, division.bias, out, count, [&](Vector<Sum> x) PIXFUSE_INLINE_LAMBDA {
+      return truncated(hn::Mul(hn::ConvertTo(Tag<f32>(), as<std::int32_t>(x)), reciprocal));
+    });
+    return;
+  }
   const auto factor = splat(division.factor);
   store_quotients(sums, division.bias, out, count, [&](Vector<Sum> signed_x) PIXFUSE_INLINE_LAMBDA {
     const auto x = as<Sum>(hn::Max(as<std::int32_t>(signed_x), splat<std::int32_t>(0)));
@@ -136,9 +237,24 @@ void divide(const u32* sums, const Division<u32>& division, T* out, Index count)
   });
 }
 
+template <class T>
+void divide_doubles(const f64* sums, const Division<f64>& division, T* out, Index count) {
+  const hn::Rebind<std::int32_t, Tag<f64>> ints;
+  const hn::Rebind<T, Tag<f64>> narrow;
+  const auto bias = splat(division.bias);
+  const auto factor = splat(division.factor);
+  for_each_vector<f64>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto quotient = hn::Mul(hn::Add(load<f64>(sums + i), bias), factor);
+    const auto sample = hn::Clamp(quotient, splat(0.0), splat<f64>(scalar::kMax<T>));
+    look_ahead(out + i);
+    hn::StoreU(hn::DemoteTo(narrow, hn::DemoteTo(ints, sample)), narrow, out + i);
+  });
+}
+
 template <class T, class Sum>
 void add_sums(SumKernels<T, Sum>& kernels) {
   kernels = {add<T, Sum>, weigh<T, Sum>, slide<T, Sum>};
+  if constexpr (std::is_same_v<T, Sum> && sizeof(Sum) >= 4) kernels.weigh_twins = weigh_twins<Sum>;
 }
 
 }  // namespace
@@ -151,11 +267,17 @@ void add_sum_vectors(Kernels& kernels) {
   add_sums<u32, u32>(kernels);
   add_sums<f32, f32>(kernels);
   add_sums<f64, f64>(kernels);
-  kernels.get<PairKernels>() = {pair<u8, Pair>, pair<u16, Pair>, pair<u8, BytePair>, weigh_pairs,
-                                weigh_byte_pairs};
+  kernels.get<SumKernels<u16, u16>>().run_along = {nullptr, run_along<u16, 1>, run_along<u16, 2>,
+                                                   nullptr, run_along<u16, 4>};
+  kernels.get<SumKernels<u32, u32>>().run_along = {nullptr, run_along<u32, 1>, run_along<u32, 2>,
+                                                   run_along<u32, 3>, run_along<u32, 4>};
+  kernels.get<PairKernels>() = {pair<u8, Pair>, pair<u16, Pair>,  pair<u8, BytePair>,
+                                weigh_pairs,    weigh_pair_twins, weigh_byte_pair_twins};
   kernels.get<QuotientKernels<u16, u8>>().divide = divide_shorts;
   kernels.get<QuotientKernels<u32, u8>>().divide = divide<u8>;
   kernels.get<QuotientKernels<u32, u16>>().divide = divide<u16>;
+  kernels.get<QuotientKernels<f64, u8>>().divide = divide_doubles<u8>;
+  kernels.get<QuotientKernels<f64, u16>>().divide = divide_doubles<u16>;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

@@ -59,6 +59,15 @@ HWY_INLINE void store(Vector<T> vector, T* out) {
   hn::StoreU(vector, Tag<T>(), out);
 }
 
+/// Keeps the compiler from loading a vector again for each use.
+template <class V>
+HWY_INLINE V in_register(V vector) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128 && HWY_COMPILER_GCC_ACTUAL
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 /// For runs that may lie in an image. The processor fetches ahead only while a stage streams
 /// through memory, so memory would idle during all the others. This hint keeps a row or so on its
 /// way to the second cache.
@@ -84,6 +93,9 @@ HWY_INLINE void accumulate(Terms<Term> terms, std::type_identity_t<T> neutral, T
     if constexpr (kMayBeImage) {
       for (Index i = 0; i < 4 * kStep; i += kCacheLine / sizeof(Term))
         look_ahead(terms.back() + first + i);
+      if constexpr (sizeof(T) == sizeof(Term)) {
+        for (Index i = 0; i < 4 * kStep; i += kCacheLine / sizeof(T)) look_ahead(out + first + i);
+      }
     }
     Vector<T> a = splat(neutral);
     Vector<T> b = a;
@@ -129,6 +141,32 @@ HWY_INLINE Vector<std::uint16_t> multiply_byte_pairs(Vector<BytePair> samples,
   const auto second = as<BytePair>(hn::ShiftRight<8>(as<std::int16_t>(taps)));
   return hn::Add(hn::Mul(hn::And(samples, splat<BytePair>(0xFF)), first),
                  hn::Mul(hn::ShiftRight<8>(samples), second));
+#endif
+}
+
+/// Toward 0. The values must not be above the range of the result; NaN and those below it give a
+/// number that is not positive. Highway would spend three more instructions on those.
+HWY_INLINE Vector<std::int32_t> truncated(Vector<f32> values) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maskz_cvttps_epi32(0xFFFF, values.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_cvttps_epi32(values.raw)};
+#elif HWY_TARGET == HWY_SSSE3
+  return {_mm_cvttps_epi32(values.raw)};
+#else
+  return hn::ConvertTo(Tag<std::int32_t>(),
+                       hn::IfThenElseZero(hn::Gt(values, splat(0.0F)), values));
+#endif
+}
+
+/// The sum of `|a[i] - b[i]|` over each eight bytes.
+HWY_INLINE Vector<std::uint64_t> distances(Vector<Byte> a, Vector<Byte> b) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_sad_epu8(a.raw, b.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return {_mm256_sad_epu8(a.raw, b.raw)};
+#else
+  return hn::SumsOf8(hn::Sub(hn::Max(a, b), hn::Min(a, b)));
 #endif
 }
 

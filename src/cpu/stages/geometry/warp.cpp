@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "cpu/stages/geometry/turn.hpp"
-#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
 
@@ -31,19 +32,23 @@ class WarpStage final : public Stage {
   }
 
   const Byte* produce(Index y, Byte* out) override {
+    // A strip is too narrow for `look_ahead`. The next row should lie as far on as this one did.
+    const auto address = reinterpret_cast<std::intptr_t>(out);
+    const Index out_pitch = address - std::exchange(latest_out_, address);
     for (Index x = columns_.begin; x < columns_.end; x += WarpRun::kMost) {
       run_.count = static_cast<int>(std::min<Index>(WarpRun::kMost, columns_.end - x));
       kernels_.locate(warp_.projection, static_cast<int>(x), static_cast<int>(y), run_);
-      Byte* part = chunk_at(out, x - columns_.begin, run_.count, kPixel);
+      Byte* part = out + (x - columns_.begin) * kPixel;
+      for (Index i = 0; i < run_.count * kPixel; i += kCacheLine) fetch(part, out_pitch + i);
       if (is_all_fill()) {
         paint(warp_.border.fill, kChannels, kNumber<T>, part, run_.count);
         continue;
       }
-      fetch_ahead(static_cast<int>(x), static_cast<int>(y));
+      const Index ahead = distance_ahead(static_cast<int>(x), static_cast<int>(y));
       if (warp_.projection.nearest) {
-        gather_nearest(part);
+        gather_nearest(ahead, part);
       } else {
-        gather_corners();
+        gather_corners(ahead);
         kernels_.interpolate(run_, corners_, kChannels, warp_.weigh_alpha, row_of<T>(part));
       }
     }
@@ -81,24 +86,54 @@ class WarpStage final : public Stage {
     return is_outside && stays_fill && warp_.border.rule == BorderRule::constant;
   }
 
-  /// The processor cannot foresee a slanting path, so this fetches where it will lie a few rows on.
-  void fetch_ahead(int x, int y) const {
+  /// The processor cannot foresee a slanting path. This is how far on it will lie in a few rows.
+  [[nodiscard]] Index distance_ahead(int x, int y) const {
     constexpr int kRowsAhead = 4;
-    constexpr int kPixelsApart = kPixel < 4 ? 8 : 4;
     scalar::Between column{};
     scalar::Between row{};
     warp_.projection.locate(x, y + kRowsAhead, column, row);
-    for (int i = 0; i < run_.count; i += kPixelsApart) {
-      const Index down = Index{run_.row[i]} - run_.row[0] + row.index;
-      const Index across = Index{run_.column[i]} - run_.column[0] + column.index;
-      fetch(source_.data,
-            static_cast<Index>(static_cast<u64>(down) * source_.pitch + across * kPixel));
+    return static_cast<Index>(static_cast<u64>(Index{row.index} - run_.row[0]) * source_.pitch +
+                              (Index{column.index} - run_.column[0]) * kPixel);
+  }
+
+  /// Calls `inside(i, place)` for each pixel whose place is within so many columns and rows, and
+  /// `outside(i)` for the others.
+  template <class Inside, class Outside>
+  void for_each_pixel(Index columns, Index rows, Index ahead, Inside inside, Outside outside) {
+    constexpr int kPixelsPerFetch = kPixel < 4 ? 8 : 4;
+    const Place source = source_;
+    const Index count = run_.count;
+    const auto place_of = [&](Index i) {
+      return source.data + run_.row[i] * source.pitch + run_.column[i] * kPixel;
+    };
+    Index i = 0;
+    if (run_.least[0] >= 0 && run_.least[1] >= 0 && run_.greatest[0] < columns &&
+        run_.greatest[1] < rows &&
+        (run_.greatest[1] - run_.least[1] + 1) * std::abs(source.pitch) + width_ * kPixel <=
+            INT32_MAX) {
+      kernels_.find_offsets(static_cast<int>(source.pitch), kPixel, run_);
+      for (const Byte* first = place_of(0); i + kPixelsPerFetch <= count; i += kPixelsPerFetch) {
+        fetch(first + run_.offset[i], ahead);
+#pragma GCC unroll 8
+        for (int k = 0; k < kPixelsPerFetch; ++k) inside(i + k, first + run_.offset[i + k]);
+      }
+    }
+    for (; i < count; ++i) {
+      if (is_below(run_.column[i], columns) && is_below(run_.row[i], rows)) {
+        if (i % kPixelsPerFetch == 0) fetch(place_of(i), ahead);
+        inside(i, place_of(i));
+      } else {
+        outside(i);
+      }
     }
   }
 
-  void gather_nearest(Byte* __restrict out) const {
-    for (int i = 0; i < run_.count; ++i)
-      std::memcpy(out + i * kPixel, pixel_at(run_.column[i], run_.row[i]), kPixel);
+  void gather_nearest(Index ahead, Byte* out) {
+    const auto take = [out](Index i, const void* from) {
+      std::memcpy(out + i * kPixel, from, kPixel);
+    };
+    for_each_pixel(width_, height_, ahead, take,
+                   [&](Index i) { take(i, pixel_at(run_.column[i], run_.row[i])); });
   }
 
   T* corner(int k, Index i) {
@@ -106,36 +141,20 @@ class WarpStage final : public Stage {
                           : &corners_.samples[k][i * kChannels];
   }
 
-  void gather_corners() {
-    const Place source = source_;
-    const Index count = run_.count;
-    const Index columns = std::max<Index>(width_ - 1 - kSpill, 0);
-    const Index rows = height_ - 1;
-    const auto gather_inside = [&](Index i) {
-      const Byte* left = source.data + run_.row[i] * source.pitch + run_.column[i] * kPixel;
+  void gather_corners(Index ahead) {
+    const auto inside = [this, pitch = source_.pitch](Index i, const Byte* left) {
       const auto take = [&](int k, const Byte* from) {
         std::memcpy(corner(k, i), from, kChannels == 1 ? 2 * kPixel : kMove);
         if constexpr (kChannels > 1) std::memcpy(corner(k + 1, i), from + kPixel, kMove);
       };
       take(0, left);
-      take(2, left + source.pitch);
+      take(2, left + pitch);
     };
-    if (run_.least[0] >= 0 && run_.least[1] >= 0 && run_.greatest[0] < columns &&
-        run_.greatest[1] < rows) {
-#pragma GCC unroll 4
-      for (Index i = 0; i < count; ++i) gather_inside(i);
-      return;
-    }
-    for (Index i = 0; i < count; ++i) {
-      const Index x = run_.column[i];
-      const Index y = run_.row[i];
-      if (is_below(x, columns) && is_below(y, rows)) {
-        gather_inside(i);
-      } else {
-        for (int k = 0; k < 4; ++k)
-          std::memcpy(corner(k, i), pixel_at(x + k % 2, y + k / 2), kPixel);
-      }
-    }
+    const auto outside = [&](Index i) {
+      for (int k = 0; k < 4; ++k)
+        std::memcpy(corner(k, i), pixel_at(run_.column[i] + k % 2, run_.row[i] + k / 2), kPixel);
+    };
+    for_each_pixel(std::max<Index>(width_ - 1 - kSpill, 0), height_ - 1, ahead, inside, outside);
   }
 
   WarpKernels<T> kernels_;
@@ -146,6 +165,7 @@ class WarpStage final : public Stage {
   std::array<T, kChannels> fill_{};
   Place source_;
   Span columns_;
+  std::intptr_t latest_out_ = 0;
   WarpRun run_{};
   Corners<T> corners_{};
 };

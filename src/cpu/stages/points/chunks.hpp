@@ -26,10 +26,10 @@ struct alignas(kCacheLine) Chunk : std::array<T, kChunkPixels * kMaxChannels> {
 
 /// Calls `body(first, pixels)`. No chunk is shorter than `kLeastRun`, unless the row is.
 template <class Body>
-void for_each_chunk(Index pixels, Body body) {
+void for_each_chunk(Index pixels, Body body, Index most = kChunkPixels) {
   for (Index first = 0; first < pixels;) {
     const Index left = pixels - first;
-    const Index count = left <= kChunkPixels ? left : std::min(kChunkPixels, left - kLeastRun);
+    const Index count = left <= most ? left : std::min(most, left - kLeastRun);
     body(first, count);
     first += count;
   }

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 
 namespace pixfuse::cpu {
@@ -35,20 +34,14 @@ StagePtr map_stage(StagePtr input, Index pixel_bytes, std::function<void(const R
   return std::make_unique<MapStage>(InputRow(std::move(input), pixel_bytes), std::move(map));
 }
 
-StagePtr map_stage(StagePtr input, int channels, Number from, Number to, MapKernel kernel) {
-  const Index in_bytes = Index{channels} * bytes_of(from);
-  const Index out_bytes = Index{channels} * bytes_of(to);
-  return map_stage(std::move(input), in_bytes, [=](const Run& run) {
-    for_each_chunk(run.pixels(), [&](Index first, Index pixels) {
-      kernel(chunk_at(run.in, first, pixels, in_bytes), chunk_at(run.out, first, pixels, out_bytes),
-             pixels * channels);
-    });
-  });
+StagePtr map_stage(StagePtr input, int channels, Number from, MapKernel kernel) {
+  return map_stage(std::move(input), Index{channels} * bytes_of(from),
+                   [=](const Run& run) { kernel(run.in, run.out, run.pixels() * channels); });
 }
 
 StagePtr cast_stage(StagePtr input, int channels, Number from, Number to, const Kernels& kernels) {
   if (from == to) return input;
-  return map_stage(std::move(input), channels, from, to, kernels.cast(from, to));
+  return map_stage(std::move(input), channels, from, kernels.cast(from, to));
 }
 
 }  // namespace pixfuse::cpu

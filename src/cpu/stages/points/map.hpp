@@ -21,7 +21,7 @@ struct Run {
 StagePtr map_stage(StagePtr input, Index pixel_bytes, std::function<void(const Run&)> map);
 
 /// Takes each sample through a kernel.
-StagePtr map_stage(StagePtr input, int channels, Number from, Number to, MapKernel kernel);
+StagePtr map_stage(StagePtr input, int channels, Number from, MapKernel kernel);
 
 /// Widens each sample. Returns `input` if the two are the same.
 StagePtr cast_stage(StagePtr input, int channels, Number from, Number to, const Kernels& kernels);

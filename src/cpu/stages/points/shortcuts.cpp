@@ -8,6 +8,7 @@
 #include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/points/map.hpp"
 #include "cpu/stages/rows/input_row.hpp"
+#include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -56,7 +57,11 @@ class WholeStage final : public Stage {
         combine_(operation.kernels.get<PointKernels<T>>().combine),
         rule_(rule),
         channels_(operation.input().channels) {
-    constant_.repeat(rule.constant, channels_);
+    if (second_) return;
+    Pixel colour{};
+    std::ranges::copy(rule.constant, colour.begin());
+    paint(colour, channels_, kNumber<T>, bytes_at(constant_.reserve(kConstantPixels * channels_)),
+          kConstantPixels);
   }
 
   void start(const Frame& frame, const Region& region) override {
@@ -68,26 +73,29 @@ class WholeStage final : public Stage {
   const Byte* produce(Index y, Byte* out) override {
     const Byte* first_row = first_.row(y);
     const Byte* second_row = second_.row(y);
-    for_each_chunk(pixels_, [&](Index first, Index pixels) {
-      const auto at = [&](auto* row) {
-        return row_of<T>(chunk_at(row, first, pixels, first_.pixel_bytes()));
-      };
+    // The processor follows a run of many rows by itself, and hints then only get in its way.
+    const Index ahead = pixels_ * first_.pixel_bytes() > 4 * kLookAhead ? 0 : kLookAhead;
+    const auto combine = [&](Index first, Index pixels) {
+      const auto at = [&](auto* row) { return row_of<T>(row) + first * channels_; };
       const T* a = at(first_row);
       const T* b = second_ ? at(second_row) : constant_.data();
       if (rule_.constant_comes_first) std::swap(a, b);
-      combine_(rule_.operation, a, b, at(out), pixels * channels_);
-    });
+      combine_(rule_.operation, a, b, ahead, at(out), pixels * channels_);
+    };
+    for_each_chunk(pixels_, combine, second_ ? pixels_ : kConstantPixels);
     return out;
   }
 
  private:
+  static constexpr Index kConstantPixels = 1024;
+
   InputRow first_;
   InputRow second_;
   decltype(PointKernels<T>::combine) combine_;
   WholeRule rule_;
   int channels_;
   Index pixels_ = 0;
-  Chunk<T> constant_;
+  Buffer<T> constant_;
 };
 
 /// A power takes some fifty operations, so each value's is worked out once.
@@ -100,6 +108,14 @@ StagePtr table_stage(StagePtr input, const scalar::Curve& curve, const Operation
     }
     return results;
   });
+  if constexpr (sizeof(T) == 1) {
+    if (const auto look_up = operation.kernels.look_up_bytes) {
+      const int channels = operation.input().channels;
+      return map_stage(std::move(input), channels, [=, table = table.data()](const Run& run) {
+        look_up(run.in, table, run.out, run.pixels() * channels);
+      });
+    }
+  }
   return map_stage(std::move(input), operation.input().pixel_bytes(),
                    [table = table.data(), channels = operation.input().channels](const Run& run) {
                      const T* in = row_of<T>(run.in);

@@ -1,6 +1,7 @@
 // The left and right borders.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/numbers.hpp"
@@ -40,6 +41,7 @@ class PaddedRow {
     for (int c = 0; c < channels_; ++c) {
       row[c] = static_cast<T>(static_cast<T>(fill_[c]) * fill_weight_);
     }
+    if (covered_ >= 2 * channels_) std::fill_n(row + covered_ - channels_, channels_, T{});
     moves_.clear();
     for (const Span border : {Span{covered.begin, needed.begin}, Span{needed.end, covered.end}}) {
       for (Index x = border.begin; x < border.end; ++x) {
@@ -59,7 +61,7 @@ class PaddedRow {
     for (const Move& move : moves_) row[move.to] = row[move.from];
   }
 
-  /// The first sample of the first result's window.
+  /// The first sample of the first result's window. The pixel before it may be read too.
   [[nodiscard]] const T* covered() const { return row_.data() + covered_; }
   [[nodiscard]] Index covered_samples() const { return covered_samples_; }
 

@@ -63,15 +63,15 @@ class PixelSink final : public CellSink<InputRow> {
       kernels_.add_terms(term_, {{nullptr, run}}, &sum, pixels);
       return add(*totals, sum);
     }
+    if constexpr (scalar::kIsReal<T>) add_exactly(run, pixels, totals);
+  }
+
+  void add_exactly(const f32* run, Index pixels, Total* totals) const {
     for (Index c = 0, step = channels_; c < step; ++c) {
 #pragma GCC unroll 4
       for (Index i = c; i < pixels * step; i += step) {
-        if constexpr (scalar::kIsReal<T>) {
-          const scalar::ExactTerm term = scalar::exact_term(run[i]);
-          add(totals[c * scalar::kExponentGroups + term.group], term.whole);
-        } else {
-          ++totals[c * (scalar::kMax<T> + 1) + run[i]].low;
-        }
+        const scalar::ExactTerm term = scalar::exact_term(run[i]);
+        add(totals[c * scalar::kExponentGroups + term.group], term.whole);
       }
     }
   }
@@ -120,20 +120,23 @@ template <class T>
 class WindowSink final : public CellSink<PaddedRows<T>> {
  public:
   WindowSink(StagePtr input, const Operation& operation)
-      : CellSink<PaddedRows<T>>({std::move(input), operation.window(), operation.kernels},
-                                operation),
+      : CellSink<PaddedRows<T>>({std::move(input), operation.window()}, operation),
         add_terms_(operation.kernels.get<TotalKernels<T>>().add_terms),
         term_(operation.as<Reduce>().term) {}
 
   void take(Index y) override {
-    const Terms<T> around = this->input().around(y);
     const Window& window = this->input().window();
-    this->cells().for_each_run(y, [&](Index first, Index pixels, Total* totals) {
-      Neighbours<T> neighbours{{}, window.x.before + first};
-      std::ranges::copy(around, neighbours.rows.begin() + 1 - window.y.before);
-      std::array<Subtotal<T>, 3> sums{};
-      add_terms_(term_, neighbours, sums.data(), pixels);
-      for (int k = 0; k < scalar::total_count(term_); ++k) add(totals[k], sums[k]);
+    this->input().for_each_stretch(y, [&](Terms<T> rows, Span stretch) {
+      Neighbours<T> neighbours{};
+      std::ranges::copy(rows, neighbours.rows.begin() + 1 - window.y.before);
+      this->cells().for_each_run(y, [&](Index first, Index pixels, Total* totals) {
+        const Span both{std::max(first, stretch.begin), std::min(first + pixels, stretch.end)};
+        if (both.size() <= 0) return;
+        neighbours.x = window.x.before + both.begin - stretch.begin;
+        std::array<Subtotal<T>, 3> sums{};
+        add_terms_(term_, neighbours, sums.data(), both.size());
+        for (int k = 0; k < scalar::total_count(term_); ++k) add(totals[k], sums[k]);
+      });
     });
   }
 
@@ -146,6 +149,7 @@ class WindowSink final : public CellSink<PaddedRows<T>> {
 
 SinkPtr reduce_sink(StagePtr input, const Operation& operation) {
   const auto& reduce = operation.as<Reduce>();
+  if (reduce.term == Term::histogram) return histogram_sink(std::move(input), operation);
   return with_sample(operation.input().type, [&]<class T>(T) -> SinkPtr {
     if (reduce.term == Term::neighbour_differences)
       return std::make_unique<PairSink<T>>(std::move(input), operation);

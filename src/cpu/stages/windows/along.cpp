@@ -1,5 +1,6 @@
 #include "cpu/stages/windows/along.hpp"
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -22,7 +23,41 @@ class EqualTaps final : public Along {
   Ladder<Sum> ladder_;
 };
 
-/// So many taps of 1 that a running sum, though it has no vectors, beats the ladder.
+/// Taps of 1, where a sum that runs along the row beats the ladder.
+template <class Sum>
+class RunningVectors final : public Along {
+ public:
+  static constexpr int kLeastWidth = 8;
+
+  RunningVectors(RunningKernel<Sum> kernel, int width, int channels)
+      : kernel_(kernel), window_(Index{width} * channels), channels_(channels) {}
+
+  void start(const Byte* row, Index pixels) override {
+    row_ = row_of<Sum>(row) - channels_;
+    samples_ = pixels * channels_;
+  }
+
+  /// Starts from the window before the first, so that every store is aligned.
+  void run(Byte* out) override {
+    std::array<Sum, kMaxChannels> before{};
+    for (Index c = 0; c < channels_; ++c) {
+      Sum sum = 0;
+#pragma GCC unroll 4
+      for (Index i = c; i < window_; i += channels_) sum += row_[i];
+      before[c] = sum;
+    }
+    kernel_(before.data(), row_ + window_, row_, row_of<Sum>(out), samples_);
+  }
+
+ private:
+  RunningKernel<Sum> kernel_;
+  Index window_;  ///< In samples.
+  Index channels_;
+  const Sum* row_ = nullptr;
+  Index samples_ = 0;
+};
+
+/// So many taps of 1 that a running sum beats the ladder even without vectors.
 template <class Sum>
 class RunningSum final : public Along {
  public:
@@ -146,6 +181,9 @@ std::unique_ptr<Along> along_in(Number sum, TapSpan taps, int channels, const Ke
   return with_one_of<u16, u32, u64, f64>(sum, [&]<class Sum>(Sum) -> std::unique_ptr<Along> {
     const auto width = static_cast<int>(taps.size());
     if (!all_ones(taps)) return std::make_unique<SingleTaps<Sum>>(taps, channels, kernels);
+    const auto running = kernels.get<SumKernels<Sum, Sum>>().run_along[channels];
+    if (running != nullptr && width >= RunningVectors<Sum>::kLeastWidth)
+      return std::make_unique<RunningVectors<Sum>>(running, width, channels);
     if (width >= RunningSum<Sum>::kLeastWidth)
       return std::make_unique<RunningSum<Sum>>(width, channels);
     return std::make_unique<EqualTaps<Sum>>(width, channels, kernels);

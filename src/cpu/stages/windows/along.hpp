@@ -18,7 +18,8 @@ class Along {
   Along& operator=(const Along&) = delete;
   virtual ~Along() = default;
 
-  /// `row` starts with the first result's window.
+  /// `row` starts with the first result's window, and is the `covered()` of a `PaddedRow` unless
+  /// the sums have 64 bits.
   virtual void start(const Byte* row, Index pixels) = 0;
   virtual void run(Byte* out) = 0;
 };

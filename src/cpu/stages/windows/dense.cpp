@@ -1,10 +1,11 @@
 // The sums of a window with a weight for every position. Each input row is padded and laid out
-// once, and then serves every window that covers it.
+// once, and then serves every window that covers it. Results are made two rows at a time.
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 #include <vector>
 
+#include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/rows/padded_row.hpp"
 #include "cpu/stages/rows/window_rows.hpp"
 #include "cpu/stages/windows/dense_arithmetic.hpp"
@@ -22,8 +23,10 @@ class DenseStage final : public Stage {
         channels_(input.window.channels),
         input_(std::move(input.stage), input.window),
         padded_(input.window),
-        rows_(weights_by_row(taps, input.window.x.side())),
-        arithmetic_(all_values(rows_), kernels) {}
+        weights_(weights_by_row(taps, input.window.x.side())),
+        arithmetic_(weights_, kernels),
+        rows_(input.window.y.side() + 1),
+        terms_(weights_.places.size()) {}
 
   [[nodiscard]] std::int64_t shortfall() const { return arithmetic_.shortfall(); }
 
@@ -31,58 +34,73 @@ class DenseStage final : public Stage {
     input_.start(frame, region);
     padded_.start(region.columns);
     samples_ = region.columns.size() * channels_;
-    arithmetic_.start(samples_);
     ring_.reserve(std::ssize(rows_), padded_.covered_samples());
-    next_ = input_.window().y.covered(region.rows).begin;
+    lower_.reserve(samples_);
+    coming_ = frame.coming;
+    first_row_ = region.rows.begin;
+    to_come_ = input_.window().y.covered(region.rows);
   }
 
   const Byte* produce(Index y, Byte* out) override {
-    // The ring is as tall as the window, so the slot after the newest row has the window's first.
-    for (const Index end = input_.window().y.covered({y, y + 1}).end; next_ < end; ++next_) {
-      copy_(bytes_at(input_.row(next_)), bytes_at(padded_.inside()),
-            input_.samples() * Index{sizeof(Sample)});
-      padded_.pad();
-      arithmetic_.lay_out(padded_.covered(), channels_, ring_.advance(), padded_.covered_samples());
+    if ((y - first_row_) % 2 == 1) {
+      // Sums of integers are divided at once, while those of floats may be kept as samples.
+      if (!scalar::kIsReal<Sum>) return bytes_at(lower_.data());
+      copy_(bytes_at(lower_.data()), out, samples_ * Index{sizeof(Sum)});
+      return out;
     }
-    terms_.clear();
-    for (const RowWeights& weights : rows_) {
-      const Element* row = ring_.advance();
-      for (const Index place : weights.places) terms_.push_back(row + place * channels_);
-    }
-    arithmetic_.weigh(terms_, row_of<typename Arithmetic::Sum>(out), samples_);
+    for (const Index end = input_.window().y.covered({y, y + 2}).end; to_come_.begin < end;)
+      take_row(to_come_.begin++);
+    // The ring is as tall as both windows, so the slot after the newest row has their first.
+    for (const Element*& row : rows_) row = ring_.advance();
+    const Element** term = terms_.data();
+    for (const auto [row, column] : weights_.places) *term++ = rows_[row] + column * channels_;
+    const auto weigh = [&](Index first, Index samples) {
+      coming_->fetch_share(2, first, first + samples, samples_);
+      arithmetic_.weigh(terms_, first, row_of<Sum>(out) + first, lower_.data() + first, samples);
+    };
+    for_each_chunk(samples_, weigh, kDenseChunk<Sample>);
     return out;
   }
 
  private:
   using Sample = typename Arithmetic::Sample;
   using Element = typename Arithmetic::Element;
-  using RowWeights = Weights<typename Arithmetic::Weight>;
+  using Weight = typename Arithmetic::Weight;
+  using Sum = typename Arithmetic::Sum;
 
   template <class Tap>
-  static std::vector<RowWeights> weights_by_row(std::span<const Tap> taps, std::size_t width) {
-    std::vector<RowWeights> rows;
+  static std::vector<Weights<Weight>> weights_by_row(std::span<const Tap> taps, std::size_t width) {
+    std::vector<Weights<Weight>> rows;
     for (std::size_t first = 0; first < taps.size(); first += width) {
       rows.push_back(Arithmetic::weights(taps.subspan(first, width)));
     }
     return rows;
   }
 
-  static auto all_values(const std::vector<RowWeights>& rows) {
-    std::vector<typename Arithmetic::Weight> all;
-    for (const RowWeights& row : rows) all.insert(all.end(), row.values.begin(), row.values.end());
-    return all;
+  /// If the last result has no twin, the row before stands in for the one that is not there.
+  void take_row(Index y) {
+    if (y < to_come_.end) {
+      copy_(bytes_at(input_.row(y)), bytes_at(padded_.inside()),
+            input_.samples() * Index{sizeof(Sample)});
+      padded_.pad();
+    }
+    arithmetic_.lay_out(padded_.covered(), channels_, ring_.advance(), padded_.covered_samples());
   }
 
   decltype(Kernels::copy) copy_;
   int channels_;
   WindowRows<Sample> input_;
   PaddedRow<Sample> padded_;
-  std::vector<RowWeights> rows_;
+  TwinWeights<Weight> weights_;
   Arithmetic arithmetic_;
   Index samples_ = 0;
+  Index first_row_ = 0;
+  Span to_come_;  ///< The input rows not yet in the ring.
   Ring<Element> ring_;
-  Index next_ = 0;  ///< The first row not yet in the ring.
+  std::vector<const Element*> rows_;
   std::vector<const Element*> terms_;
+  Buffer<Sum> lower_;
+  const ComingRows* coming_ = nullptr;
 };
 
 template <class Arithmetic>

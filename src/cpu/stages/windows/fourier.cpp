@@ -187,7 +187,7 @@ std::optional<FourierPlan> fourier_plan(const Linear& linear, const Format& inpu
   // Measured with AVX-512; only their ratios matter.
   constexpr double kSecondsPerPointLevel = 1.5e-9;
   const bool is_narrow = Division<u32>::serves(range, linear.bias, linear.divisor);
-  double best = terms * (!is_narrow ? 0.1e-9 : (input.type == Type::u8 ? 0.02e-9 : 0.045e-9));
+  double best = terms * (!is_narrow ? 0.07e-9 : (input.type == Type::u8 ? 0.014e-9 : 0.035e-9));
 
   std::optional<FourierPlan> plan;
   for (int side = 64; side <= 2048; side *= 2) {

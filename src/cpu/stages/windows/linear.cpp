@@ -24,7 +24,7 @@ struct Quotients {
   std::optional<Sum> signed_shortfall = {};  ///< Present if the sums lose their sign.
 
   void operator()(const Run& run) const {
-    // A stage of sums always fills the buffer that it is given, so this is no shared row.
+    // A stage of sums gives a buffer that nothing else reads, and never a shared row.
     Sum* sums = const_cast<Sum*>(row_of<Sum>(run.in));
     T* out = row_of<T>(run.out);
     const Index samples = run.pixels() * window.channels;

@@ -1,41 +1,13 @@
-// Medians by vectors: of small windows directly, and of larger ones on bytes by histograms.
+// The choice of a method for medians, and the one for larger windows on bytes.
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "cpu/stages/rows/padded_rows.hpp"
+#include "cpu/stages/rows/window_rows.hpp"
 #include "cpu/stages/windows/rank.hpp"
 
 namespace pixfuse::cpu {
 namespace {
-
-template <class T>
-class DirectStage final : public Stage {
- public:
-  DirectStage(StagePtr input, const Window& window, const Kernels& kernels)
-      : input_(std::move(input), window, kernels), median_(kernels.get<RankKernels<T>>().median) {}
-
-  void start(const Frame& frame, const Region& region) override {
-    input_.start(frame, region);
-    samples_ = region.columns.size() * input_.window().channels;
-  }
-
-  const Byte* produce(Index y, Byte* out) override {
-    const Window& window = input_.window();
-    terms_.clear();
-    for (const T* row : input_.around(y)) {
-      for (Index dx = 0; dx < window.x.side(); ++dx) terms_.push_back(row + dx * window.channels);
-    }
-    median_(terms_, row_of<T>(out), samples_);
-    return out;
-  }
-
- private:
-  PaddedRows<T> input_;
-  FoldKernel<T> median_;
-  std::vector<const T*> terms_;
-  Index samples_ = 0;
-};
 
 /// Each column has a histogram, which moves down by one sample in and one out. A window's is the
 /// sum of its columns', and moves along in the same way.
@@ -92,15 +64,14 @@ MedianMethod median_method(const Window& window) {
                                                            : MedianMethod::sliding_histogram;
 }
 
-StagePtr median_stage(StagePtr input, const Window& window, const Kernels& kernels) {
+StagePtr median_stage(StagePtr input, const Window& window, const Rank& rank,
+                      const Kernels& kernels) {
   const MedianMethod method = median_method(window);
   if (method == MedianMethod::sliding_histogram)
     return sliding_median_stage(std::move(input), window);
   if (method == MedianMethod::column_histograms)
     return std::make_unique<ColumnHistogramStage>(std::move(input), window, kernels);
-  return with_one_of<u8, u16, u32>(window.number, [&]<class T>(T) -> StagePtr {
-    return std::make_unique<DirectStage<T>>(std::move(input), window, kernels);
-  });
+  return direct_rank_stage(std::move(input), window, rank, kernels);
 }
 
 }  // namespace pixfuse::cpu

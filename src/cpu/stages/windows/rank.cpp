@@ -21,17 +21,15 @@ StagePtr rank_stage(StagePtr input, const Operation& operation) {
   Window window = operation.window();
   const bool by_keys = window.number == Number::f32;
   if (by_keys) {
-    input = map_stage(std::move(input), window.channels, Number::f32, Number::u32,
-                      kernels.to_rank_keys);
+    input = map_stage(std::move(input), window.channels, Number::f32, kernels.to_rank_keys);
     for (double& fill : window.fill) fill = scalar::rank_key(static_cast<f32>(fill));
     window.number = Number::u32;
   }
   StagePtr ranked = rank.keep == Rank::Keep::median
-                        ? median_stage(std::move(input), window, kernels)
+                        ? median_stage(std::move(input), window, rank, kernels)
                         : extreme_stage(std::move(input), window, rank, kernels);
   if (!by_keys) return ranked;
-  return map_stage(std::move(ranked), window.channels, Number::u32, Number::f32,
-                   kernels.from_rank_keys);
+  return map_stage(std::move(ranked), window.channels, Number::u32, kernels.from_rank_keys);
 }
 
 }  // namespace pixfuse::cpu

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "cpu/stages/rows/padded_row.hpp"
+#include "cpu/stages/rows/padded_rows.hpp"
 #include "cpu/stages/rows/window_rows.hpp"
 #include "cpu/stages/windows/sums.hpp"
 
@@ -14,42 +14,33 @@ template <class Real>
 class AlongStage final : public Stage {
  public:
   AlongStage(Summands input, std::span<const Real> weights, const Kernels& kernels)
-      : input_(std::move(input.stage)),
-        window_(input.window),
-        kernels_(kernels),
+      : input_(std::move(input.stage), one_row_of(input.window)),
+        weigh_(kernels.get<SumKernels<Real, Real>>().weigh),
         weights_(weights.begin(), weights.end()),
-        padded_(window_),
         terms_(weights.size()) {}
 
-  void start(const Frame& frame, const Region& region) override {
-    const Span needed = window_.x.needed(region.columns);
-    input_->start(frame, {needed, region.rows});
-    input_bytes_ = needed.size() * window_.channels * Index{sizeof(Real)};
-    samples_ = region.columns.size() * window_.channels;
-    padded_.start(region.columns);
-    for (std::size_t k = 0; k < terms_.size(); ++k)
-      terms_[k] = padded_.covered() + k * window_.channels;
-  }
+  void start(const Frame& frame, const Region& region) override { input_.start(frame, region); }
 
   const Byte* produce(Index y, Byte* out) override {
-    Byte* inside = bytes_at(padded_.inside());
-    if (const Byte* row = input_->produce(y, inside); row != inside)
-      kernels_.copy(row, inside, input_bytes_);
-    padded_.pad();
-    kernels_.get<SumKernels<Real, Real>>().weigh(terms_, weights_.data(), row_of<Real>(out),
-                                                 samples_);
+    const Index channels = input_.window().channels;
+    input_.for_each_stretch(y, [&](Terms<Real> rows, Span pixels) {
+      for (std::size_t k = 0; k < terms_.size(); ++k) terms_[k] = rows.front() + k * channels;
+      weigh_(terms_, weights_.data(), row_of<Real>(out) + pixels.begin * channels,
+             pixels.size() * channels);
+    });
     return out;
   }
 
  private:
-  StagePtr input_;
-  Window window_;
-  const Kernels& kernels_;
+  static Window one_row_of(Window window) {
+    window.y.before = window.y.after = 0;
+    return window;
+  }
+
+  PaddedRows<Real> input_;
+  WeighKernel<Real, Real> weigh_;
   std::vector<Real> weights_;
-  PaddedRow<Real> padded_;
   std::vector<const Real*> terms_;
-  Index input_bytes_ = 0;
-  Index samples_ = 0;
 };
 
 template <class Real>

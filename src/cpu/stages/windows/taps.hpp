@@ -40,13 +40,13 @@ Weights<Sum> single_weights(TapSpan taps) {
   return weights;
 }
 
-/// A term for each two neighbouring taps. Taps too large for a pair are spread over several.
+/// A term for each two neighbouring taps, at the same places in every row of a window. Taps too
+/// large for a pair are spread over several.
 template <class AnyPair>
 Weights<AnyPair> paired_weights(TapSpan taps) {
   constexpr std::int64_t kMost = kMostInHalf<AnyPair>;
   Weights<AnyPair> weights;
-  for (int i = 0; i < std::ssize(taps); ++i) {
-    if (taps[i] == 0) continue;
+  for (int i = 0; i < std::ssize(taps); i += 2) {
     std::int64_t first = taps[i];
     std::int64_t second = i + 1 < std::ssize(taps) ? taps[i + 1] : 0;
     while (first != 0 || second != 0) {
@@ -57,7 +57,6 @@ Weights<AnyPair> paired_weights(TapSpan taps) {
       first -= first_share;
       second -= second_share;
     }
-    ++i;
   }
   return weights;
 }

@@ -1,0 +1,77 @@
+// Ranks of small windows, by a kernel that looks at all their samples at once.
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+#include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/rows/padded_rows.hpp"
+#include "cpu/stages/windows/rank.hpp"
+
+namespace pixfuse::cpu {
+namespace {
+
+template <class T>
+class DirectStage final : public Stage {
+ public:
+  DirectStage(StagePtr input, const Window& window, const Rank& rank, const Kernels& kernels)
+      : input_(std::move(input), window) {
+    const auto& folds = kernels.get<RankKernels<T>>();
+    fold_ = rank.keep == Rank::Keep::median
+                ? folds.median
+                : (rank.keep == Rank::Keep::least ? folds.least : folds.greatest);
+    for (int dy = -window.y.before; dy <= window.y.after; ++dy) {
+      for (int dx = -window.x.before; dx <= window.x.after; ++dx) {
+        if (rank.disk && std::abs(dy) > disk_reach(rank.reach.left, std::abs(dx))) continue;
+        places_.push_back({window.y.before + dy, (window.x.before + dx) * window.channels});
+      }
+    }
+    terms_.resize(places_.size());
+  }
+
+  void start(const Frame& frame, const Region& region) override {
+    input_.start(frame, region);
+    coming_ = frame.coming;
+    pixels_ = region.columns.size();
+  }
+
+  const Byte* produce(Index y, Byte* out) override {
+    const Index channels = input_.window().channels;
+    input_.for_each_stretch(y, [&](Terms<T> rows, Span pixels) {
+      const auto fold = [&](Index first, Index count) {
+        const T** term = terms_.data();
+        for (const auto [row, sample] : places_) *term++ = rows[row] + sample + first * channels;
+        const Index x = pixels.begin + first;
+        if (kFetches) coming_->fetch_share(1, x, x + count, pixels_);
+        fold_(terms_, row_of<T>(out) + x * channels, count * channels);
+      };
+      for_each_chunk(pixels.size(), fold, kFetches ? kChunkPixels : pixels.size());
+    });
+    return out;
+  }
+
+ private:
+  struct Place {
+    int row;
+    int sample;
+  };
+
+  PaddedRows<T> input_;
+  FoldKernel<T> fold_;
+  std::vector<Place> places_;
+  std::vector<const T*> terms_;
+  /// The keys of floats lie in buffers, so the kernel's own hints reach no image.
+  static constexpr bool kFetches = sizeof(T) == 4;
+  const ComingRows* coming_ = nullptr;
+  Index pixels_ = 0;
+};
+
+}  // namespace
+
+StagePtr direct_rank_stage(StagePtr input, const Window& window, const Rank& rank,
+                           const Kernels& kernels) {
+  return with_one_of<u8, u16, u32>(window.number, [&]<class T>(T) -> StagePtr {
+    return std::make_unique<DirectStage<T>>(std::move(input), window, rank, kernels);
+  });
+}
+
+}  // namespace pixfuse::cpu
