@@ -1,24 +1,12 @@
 // Reading animated PNG. Each frame is wrapped as a PNG of its own, decoded, and laid on a canvas.
-#include <algorithm>
-#include <cstring>
-#include <limits>
-
+#include "io/animation.hpp"
 #include "io/png_chunks.hpp"
 #include "io/png_decoder.hpp"
 
 namespace pixfuse::io {
 namespace {
 
-/// What becomes of a frame's area before the next frame.
-enum class Disposal { keep, clear, restore };
-
-struct Frame {
-  Region area;
-  double duration = 0;
-  Disposal disposal = Disposal::keep;
-  bool blends = false;
-  std::int64_t data_start = 0;  ///< Of the chunks after its control chunk.
-};
+using Frame = Animation::Frame;
 
 std::string intact_data(Source& source, const Chunk& chunk, std::int64_t least) {
   std::optional<std::string> data = chunk_data(source, chunk);
@@ -37,31 +25,7 @@ Frame parse_frame(Source& source, const Chunk& control, const Format& canvas) {
   }
   const double ticks = big_endian_at(data, 22, 2);
   return {area, big_endian_at(data, 20, 2) / (ticks == 0 ? 100 : ticks),
-          static_cast<Disposal>(disposal), data[25] != 0, control.end()};
-}
-
-template <class Sample>
-void blend(const ConstView& frame, const View& canvas) {
-  constexpr std::uint64_t kOpaque = std::numeric_limits<Sample>::max();
-  const int last = frame.format().channels - 1;
-  for (std::int64_t y = 0; y < frame.format().height; ++y) {
-    const auto* over = reinterpret_cast<const Sample*>(frame.row(y));
-    auto* under = reinterpret_cast<Sample*>(canvas.row(y));
-    for (std::int64_t x = 0; x < frame.format().width; ++x, over += last + 1, under += last + 1) {
-      if (over[last] == 0) continue;
-      const std::uint64_t top = over[last] * kOpaque;
-      const std::uint64_t bottom = under[last] * (kOpaque - over[last]);
-      const std::uint64_t both = top + bottom;
-      for (int c = 0; c < last; ++c)
-        under[c] = static_cast<Sample>((over[c] * top + under[c] * bottom + both / 2) / both);
-      under[last] = static_cast<Sample>((both + kOpaque / 2) / kOpaque);
-    }
-  }
-}
-
-void clear(const View& area) {
-  for (std::int64_t y = 0; y < area.format().height; ++y)
-    std::memset(area.row(y), 0, area.format().row_bytes());
+          static_cast<Animation::Disposal>(disposal), data[25] != 0, control.end()};
 }
 
 class AnimatedPngDecoder final : public Decoder {
@@ -81,52 +45,33 @@ class AnimatedPngDecoder final : public Decoder {
         announced = big_endian_at(data, 0);
         loops_ = static_cast<int>(big_endian_at(data, 4) & INT32_MAX);
       } else if (chunk.name == "fcTL") {
-        frames_.push_back(parse_frame(source, chunk, header_.format));
+        animation_.frames.push_back(parse_frame(source, chunk, header_.format));
       }
     }
-    if (frames_.empty() || std::ssize(frames_) != announced) {
-      fail_png("it announces ", announced, " frames, but has ", frames_.size());
+    if (animation_.frames.empty() || std::ssize(animation_.frames) != announced) {
+      fail_png("it announces ", announced, " frames, but has ", animation_.frames.size());
     }
   }
 
   [[nodiscard]] Stack stack() const override {
-    return {.kind = Stack::Kind::animation, .times = std::ssize(frames_), .loops = loops_};
+    return {
+        .kind = Stack::Kind::animation, .times = std::ssize(animation_.frames), .loops = loops_};
   }
 
   Header select(std::int64_t page) override {
     page_ = page;
     Header header = header_;
-    header.metadata.duration = frames_[page].duration;
+    header.metadata.duration = animation_.frames[page].duration;
     return header;
   }
 
-  [[nodiscard]] int scratch_images() const override { return 3; }
+  [[nodiscard]] int scratch_images() const override { return 4; }
 
   void check_length() override { still_->check_length(); }
 
   void decode(const View& stored) override {
-    if (!canvas_ || next_ > page_) {
-      canvas_.emplace(header_.format);
-      clear(*canvas_);
-      next_ = 0;
-    }
-    for (; next_ <= page_; ++next_) {
-      const Frame& frame = frames_[next_];
-      const Image pixels = decode_frame(frame);
-      const View whole = canvas_->view();
-      const View area(whole.row(frame.area.y) + frame.area.x * whole.format().pixel_bytes(),
-                      pixels.format(), {.pitch = whole.pitch()});
-      std::optional<Image> before;
-      if (frame.disposal == Disposal::restore) copy(area, before.emplace(area.format()));
-      if (frame.blends && area.format().alpha) {
-        (area.format().type == Type::u8 ? blend<std::uint8_t> : blend<std::uint16_t>)(pixels, area);
-      } else {
-        copy(pixels, area);
-      }
-      if (next_ == page_) copy(whole, stored);
-      if (before) copy(*before, area);
-      if (frame.disposal == Disposal::clear) clear(area);
-    }
+    const auto pixels_of = [&](const Frame& frame) { return decode_frame(frame); };
+    copy(animation_.play(page_, header_.format, pixels_of), stored);
   }
 
  private:
@@ -155,11 +100,9 @@ class AnimatedPngDecoder final : public Decoder {
   Header header_;
   std::string depth_and_kind_;  ///< IHDR's data, after the size.
   std::string colours_;         ///< The chunks that every frame needs.
-  std::vector<Frame> frames_;
+  Animation animation_;
   int loops_ = 0;
   std::int64_t page_ = 0;
-  std::optional<Image> canvas_;  ///< Ready for the frame `next_`.
-  std::int64_t next_ = 0;
 };
 
 }  // namespace

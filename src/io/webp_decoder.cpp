@@ -1,4 +1,5 @@
-// Reading WebP, through libwebp.
+// Reading WebP, through libwebp. Animations are played here, since its own player searches from the
+// start for every frame, and so takes time that grows with the square of their number.
 #include <webp/decode.h>
 #include <webp/demux.h>
 
@@ -7,6 +8,7 @@
 #include <cstring>
 
 #include "core/out_of_memory.hpp"
+#include "io/animation.hpp"
 #include "io/codec.hpp"
 #include "io/exif.hpp"
 #include "io/little_endian.hpp"
@@ -14,10 +16,31 @@
 namespace pixfuse::io {
 namespace {
 
+constexpr std::size_t kChunkHeadBytes = 8;
+/// The place, size, duration and flags of an animation's frame.
+constexpr std::size_t kFrameHeadBytes = 16;
+
 /// Few of libwebp's calls say why they failed, but `malloc` does. Clear `errno` before them.
 [[noreturn]] void fail_decoding() {
   if (errno == ENOMEM) fail_out_of_memory();
   fail(Category::file, "cannot decode the WebP: it is damaged");
+}
+
+const std::uint8_t* octets(std::string_view data) {
+  return reinterpret_cast<const std::uint8_t*>(data.data());
+}
+
+Format rgba(std::int64_t width, std::int64_t height) {
+  return {.width = width, .height = height, .channels = 4, .alpha = true};
+}
+
+void decode_into(std::string_view data, const View& image) {
+  const auto into = image.format().alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
+  errno = 0;
+  if (into(octets(data), data.size(), reinterpret_cast<std::uint8_t*>(image.data()),
+           image.format().frame_bytes(), static_cast<int>(image.pitch())) == nullptr) {
+    fail_decoding();
+  }
 }
 
 class WebpDecoder final : public Decoder {
@@ -38,12 +61,13 @@ class WebpDecoder final : public Decoder {
                .channels = features.has_alpha != 0 ? 4 : 3,
                .alpha = features.has_alpha != 0};
     if (format_.width != features.width || format_.height != features.height) fail_decoding();
+    if (animated_) find_frames();
   }
 
   [[nodiscard]] Stack stack() const override {
     if (!animated_) return {};
     return {.kind = Stack::Kind::animation,
-            .times = feature(WEBP_FF_FRAME_COUNT),
+            .times = std::ssize(animation_.frames),
             .loops = static_cast<int>(feature(WEBP_FF_LOOP_COUNT))};
   }
 
@@ -53,28 +77,24 @@ class WebpDecoder final : public Decoder {
     header.metadata.resolution = exif_resolution(header.metadata.exif);
     header.orientation = exif_orientation(header.metadata.exif);
     header.scratch_bytes = static_cast<std::int64_t>(data_.size);
-    errno = 0;
-    WebPIterator frame{};
-    if (WebPDemuxGetFrame(chunks_.get(), static_cast<int>(page + 1), &frame) == 0) fail_decoding();
-    header.metadata.duration = frame.duration / 1000.0;
-    WebPDemuxReleaseIterator(&frame);
+    if (animated_) header.metadata.duration = animation_.frames[page].duration;
     return header;
   }
 
-  /// A lossless image is unpacked at 4 bytes a pixel, and an animation has two such canvases.
+  /// A lossless image is unpacked at 4 bytes a pixel, and an animation has a canvas and a frame
+  /// besides.
   [[nodiscard]] int scratch_images() const override { return animated_ ? 4 : 2; }
 
   void decode(const View& stored) override {
-    auto* to = reinterpret_cast<std::uint8_t*>(stored.data());
-    errno = 0;
-    if (!animated_) {
-      const auto into = format_.alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
-      const auto pitch = static_cast<int>(stored.pitch());
-      if (into(data_.bytes, data_.size, to, format_.frame_bytes(), pitch) == nullptr)
-        fail_decoding();
-      return;
-    }
-    const std::uint8_t* canvas = play();
+    if (!animated_) return decode_into(as_text(bytes()), stored);
+    const auto pixels_of = [&](const Animation::Frame& frame) {
+      Image image(rgba(frame.area.width, frame.area.height));
+      decode_into(data_at(frame.data_start).substr(kFrameHeadBytes), image);
+      return image;
+    };
+    const std::byte* canvas =
+        animation_.play(page_, rgba(format_.width, format_.height), pixels_of).data();
+    std::byte* to = stored.data();
     if (format_.alpha) {
       std::memcpy(to, canvas, format_.frame_bytes());
       return;
@@ -86,7 +106,6 @@ class WebpDecoder final : public Decoder {
  private:
   struct Release {
     void operator()(WebPDemuxer* chunks) const { WebPDemuxDelete(chunks); }
-    void operator()(WebPAnimDecoder* player) const { WebPAnimDecoderDelete(player); }
   };
 
   [[nodiscard]] std::int64_t feature(WebPFormatFeature which) const {
@@ -101,20 +120,43 @@ class WebpDecoder final : public Decoder {
     return copy_bytes(data.bytes, data.size);
   }
 
-  /// The RGBA canvas at the selected frame. Each frame is laid over those before it.
-  const std::uint8_t* play() {
-    if (!player_ || next_ > page_) {
-      player_.reset();
-      player_.reset(WebPAnimDecoderNew(&data_, nullptr));
-      next_ = 0;
+  [[nodiscard]] std::span<const std::byte> bytes() const {
+    return std::as_bytes(std::span(data_.bytes, data_.size));
+  }
+
+  /// Of the chunk that starts there.
+  [[nodiscard]] std::string_view data_at(std::size_t start) const {
+    const std::string_view chunk = as_text(bytes()).substr(start);
+    return chunk.substr(kChunkHeadBytes, little_endian_at(chunk, 4, 4));
+  }
+
+  void find_frames() {
+    const std::string_view all = as_text(bytes());
+    const std::size_t end = kChunkHeadBytes + little_endian_at(all, 4, 4);
+    for (std::size_t at = 12; at + kChunkHeadBytes <= end;) {
+      const std::string_view data = data_at(at);
+      if (all.substr(at).starts_with("ANMF")) add_frame(data, static_cast<std::int64_t>(at));
+      at += kChunkHeadBytes + data.size() + data.size() % 2;
     }
-    std::uint8_t* canvas = nullptr;
-    for (int time = 0; next_ <= page_; ++next_) {
-      if (player_ && WebPAnimDecoderGetNext(player_.get(), &canvas, &time) != 0) continue;
-      player_.reset();
+    if (animation_.frames.empty()) fail_decoding();
+  }
+
+  void add_frame(std::string_view data, std::int64_t start) {
+    int width = 0;
+    int height = 0;
+    errno = 0;
+    if (data.size() < kFrameHeadBytes ||
+        WebPGetInfo(octets(data) + kFrameHeadBytes, data.size() - kFrameHeadBytes, &width,
+                    &height) == 0) {
       fail_decoding();
     }
-    return canvas;
+    const auto field = [&](int at) -> std::int64_t { return little_endian_at(data, at, 3); };
+    const Region area{2 * field(0), 2 * field(3), width, height};
+    if (area.x + width > format_.width || area.y + height > format_.height) fail_decoding();
+    const auto disposal =
+        (data[15] & 1) != 0 ? Animation::Disposal::clear : Animation::Disposal::keep;
+    animation_.frames.push_back(
+        {area, static_cast<double>(field(12)) / 1000, disposal, (data[15] & 2) == 0, start});
   }
 
   WebPData data_{};
@@ -122,8 +164,7 @@ class WebpDecoder final : public Decoder {
   Format format_;
   bool animated_ = false;
   std::int64_t page_ = 0;
-  std::unique_ptr<WebPAnimDecoder, Release> player_;
-  std::int64_t next_ = 0;  ///< The frame that the player gives next.
+  Animation animation_;
 };
 
 }  // namespace

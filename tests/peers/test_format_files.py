@@ -195,6 +195,36 @@ def test_ome_pages_stored_out_of_order_come_in_order():
     assert_array_equal(ours("in.tif"), stack)
 
 
+def moving_patch(channels):
+    """Frames that differ little, so that a writer stores parts, and blends or clears them."""
+    for step in range(6):
+        pixels = noise(24, 30, channels)
+        if channels == 4:
+            pixels[..., 3] = 255 * (step < 3)
+        pixels[2 * step : 2 * step + 5, 3 * step : 3 * step + 7] = 250 - step
+        yield Image.fromarray(pixels)
+
+
+def shown(frames):
+    return np.where(frames[..., 3:] > 0, frames, 0) if frames.shape[-1] == 4 else frames
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("in.webp", {"lossless": True, "minimize_size": True}),
+        ("in.webp", {"minimize_size": True}),
+        ("in.png", {"disposal": [0, 1, 2, 2, 0, 1]}),
+    ],
+)
+def test_an_animation_of_parts_is_played_as_pillow_plays_it(name, options, channels):
+    first, *others = moving_patch(channels)
+    first.save(name, save_all=True, append_images=others, **options)
+    frames = ours(name)
+    assert_array_equal(shown(frames), shown(pillow_frames(name, "RGBA"[: frames.shape[-1]])))
+
+
 def test_an_animations_frame_is_laid_over_the_one_before():
     frames = [Image.fromarray(noise(9, 11 + i, 4)[:, :11]) for i in range(2)]
     frames[0].save("in.png", append_images=frames[1:], blend=1)
