@@ -6,6 +6,7 @@ option(PIXFUSE_CLI "Build the pixfuse command" ${PROJECT_IS_TOP_LEVEL})
 option(PIXFUSE_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PIXFUSE_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 option(PIXFUSE_INSTALL "Add the rules that install pixfuse" ON)
+option(PIXFUSE_SANITIZERS "Run the C++ tests under sanitizers too" OFF)
 option(PIXFUSE_WERROR "Make warnings errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

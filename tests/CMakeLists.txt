@@ -62,7 +62,13 @@ target_include_directories(stand_in PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJEC
 target_compile_definitions(stand_in PRIVATE PIXFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(stand_in PRIVATE Boost::context ${CMAKE_DL_LIBS})
 set_target_properties(stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON)
-add_test(NAME stand_in COMMAND unit_tests --gtest_brief=1
+set(stand_in_arguments --gtest_brief=1
   --gtest_filter=GpuApi.*:GpuTransfers.*:GpuFaults.*:-*TooLargeToStage*)
-set_tests_properties(stand_in PROPERTIES ENVIRONMENT
+set(stand_in_environment
   "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in>;PIXFUSE_NVRTC=$<TARGET_FILE:stand_in>;PIXFUSE_CACHE_DIR=$<TARGET_FILE_DIR:stand_in>/cache")
+add_test(NAME stand_in COMMAND unit_tests ${stand_in_arguments})
+set_tests_properties(stand_in PROPERTIES ENVIRONMENT "${stand_in_environment}")
+
+if(PIXFUSE_SANITIZERS)
+  include(sanitizers.cmake)
+endif()
