@@ -53,8 +53,10 @@ Io make_io(void* opaque, int (*read)(void*, std::uint8_t*, int), Write write,
            std::int64_t (*seek)(void*, std::int64_t, int)) {
   constexpr int kBytes = 1 << 16;
   auto* buffer = static_cast<unsigned char*>(allocated(av_malloc(kBytes)));
-  return Io(allocated(
-      avio_alloc_context(buffer, kBytes, read == nullptr ? 1 : 0, opaque, read, write, seek)));
+  const int writes = read == nullptr ? 1 : 0;
+  AVIOContext* io = avio_alloc_context(buffer, kBytes, writes, opaque, read, write, seek);
+  if (io == nullptr) av_free(buffer);
+  return Io(allocated(io));
 }
 
 class Dictionary {
@@ -65,7 +67,7 @@ class Dictionary {
   ~Dictionary() { av_dict_free(&entries_); }
 
   void set(const std::string& name, const std::string& value) {
-    av_dict_set(&entries_, name.c_str(), value.c_str(), 0);
+    if (av_dict_set(&entries_, name.c_str(), value.c_str(), 0) < 0) throw std::bad_alloc();
   }
   /// For a call that takes out the entries that it knows.
   AVDictionary** entries() { return &entries_; }
