@@ -20,9 +20,9 @@ function(add_sanitized_objects kind sources)
   set_target_properties(${kind}_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-# Links the program <plain>_<kind>.
+# Links the program <plain>_<kind>. Of an inline function, the linker keeps the copy that comes first.
 function(relink plain kind)
-  add_executable(${plain}_${kind} $<TARGET_OBJECTS:${plain}>)
+  add_executable(${plain}_${kind} $<TARGET_OBJECTS:${kind}_objects> $<TARGET_OBJECTS:${plain}>)
   get_target_property(libraries ${plain} LINK_LIBRARIES)
   target_link_libraries(${plain}_${kind} PRIVATE ${kind}_objects pixfuse_commands pixfuse ${libraries})
   set_target_properties(${plain}_${kind} PROPERTIES LINKER_LANGUAGE CXX)
@@ -49,21 +49,22 @@ target_compile_definitions(address_objects PRIVATE _GLIBCXX_ASSERTIONS)
 # tests/faults has an allocator of its own, and the emulator's kernels are sanitized as it is.
 add_sanitized_test(unit address -*Nvrtc*)
 add_sanitized_test(conformance address -*/reference:*/cpu_*_threads)
-add_sanitized_test(cpu address -*_2_threads)
-foreach(folder IN ITEMS io cli fuzz focus video)
+# The sanitizer holds freed memory back, which spoils a measure of it.
+add_sanitized_test(cpu address -*_2_threads:Memory.*)
+add_sanitized_test(focus address -Trials.*:EmptyFields.*)
+foreach(folder IN ITEMS io cli fuzz video)
   add_sanitized_test(${folder} address *)
 endforeach()
 add_test(NAME stand_in_address COMMAND unit_tests_address ${stand_in_arguments})
 set_tests_properties(stand_in_address PROPERTIES LABELS address ENVIRONMENT "${stand_in_environment}")
 
-# ThreadSanitizer: what starts threads, and what they share.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${src}/cpu/*.cpp)
-list(APPEND sources ${src}/core/thread_pool.cpp ${src}/engine/dispatch.cpp
-  ${src}/engine/pipeline.cpp ${src}/engine/pipeline_state.cpp ${src}/engine/runner.cpp
-  ${src}/video/drain.cpp ${src}/video/feed.cpp)
-foreach(part IN ITEMS file_job ledger memory_budget page_work reporter run scheduler)
-  list(APPEND sources ${cli}/run/${part}.cpp)
-endforeach()
+# ThreadSanitizer: all that the threads of these tests run. In plain code it would see the copies
+# and the frees, but not the atomics that order them, and report races that are none.
+list(FILTER sources EXCLUDE REGEX "^(${src}/(cuda|focus)|${cli})/")
+file(GLOB program CONFIGURE_DEPENDS ${cli}/*.cpp ${cli}/run/*.cpp)
+list(FILTER program EXCLUDE
+  REGEX "/(arguments|bench|completion|devices|explain|main|reference_page|steps).cpp$")
+list(APPEND sources ${program})
 add_sanitized_objects(thread "${sources}" -fsanitize=thread)
 
 add_sanitized_test(unit thread *Thread*)

@@ -96,12 +96,18 @@ std::string to_string(const Layout& layout) {
 Fence::Fence(const std::byte* buffer, std::int64_t size, const ConstView& view)
     : buffer_(buffer), size_(size) {
   if (__asan_poison_memory_region == nullptr) return;
-  __asan_poison_memory_region(buffer, size);
+  // The rows are never marked, since another thread may be reading them.
+  std::vector<const std::byte*> rows;
   for (std::int64_t frame = 0; frame < view.frames(); ++frame) {
-    for (std::int64_t y = 0; y < view.format().rows(); ++y) {
-      __asan_unpoison_memory_region(view.row(y, frame), view.format().row_bytes());
-    }
+    for (std::int64_t y = 0; y < view.format().rows(); ++y) rows.push_back(view.row(y, frame));
   }
+  std::ranges::sort(rows);
+  const std::byte* gap = buffer;
+  for (const std::byte* row : rows) {
+    __asan_poison_memory_region(gap, row - gap);
+    gap = row + view.format().row_bytes();
+  }
+  __asan_poison_memory_region(gap, buffer + size - gap);
 }
 
 Fence::~Fence() {
