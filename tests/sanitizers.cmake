@@ -5,6 +5,8 @@
 set(src ${PROJECT_SOURCE_DIR}/src)
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 
+set(tsan_options TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/unseen_by_tsan.txt')
+
 # Makes the library <kind>_objects, whose objects take the place of their namesakes in an archive.
 function(add_sanitized_objects kind sources)
   add_library(${kind}_objects OBJECT ${sources})
@@ -32,7 +34,7 @@ function(add_sanitized_test folder kind filter)
   relink(${folder}_tests ${kind})
   add_test(NAME ${folder}_${kind}
     COMMAND ${folder}_tests_${kind} --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${folder}_${kind} PROPERTIES LABELS ${kind})
+  set_tests_properties(${folder}_${kind} PROPERTIES LABELS ${kind} ENVIRONMENT ${tsan_options})
 endfunction()
 
 # AddressSanitizer and UBSan: the library and the program's parsers. The reference stays plain,
@@ -78,5 +80,5 @@ if(PIXFUSE_PYTHON)
   add_test(NAME folders_thread WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${Python_EXECUTABLE} -m pytest tests/cli/test_folders.py)
   set_tests_properties(folders_thread PROPERTIES LABELS thread
-    ENVIRONMENT PIXFUSE_PROGRAM=$<TARGET_FILE:pixfuse_cli_thread>)
+    ENVIRONMENT "${tsan_options};PIXFUSE_PROGRAM=$<TARGET_FILE:pixfuse_cli_thread>")
 endif()
