@@ -1,5 +1,6 @@
 #include "io/animation.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
@@ -14,7 +15,11 @@ void blend(const ConstView& frame, const View& canvas) {
     const auto* over = reinterpret_cast<const Sample*>(frame.row(y));
     auto* under = reinterpret_cast<Sample*>(canvas.row(y));
     for (std::int64_t x = 0; x < frame.format().width; ++x, over += last + 1, under += last + 1) {
-      if (over[last] == 0) continue;
+      if (over[last] == 0) {
+        // On an empty canvas even hidden colours are kept, as in the first frame.
+        if (under[last] == 0) std::copy_n(over, last, under);
+        continue;
+      }
       const std::uint64_t top = over[last] * kOpaque;
       const std::uint64_t bottom = under[last] * (kOpaque - over[last]);
       const std::uint64_t both = top + bottom;
