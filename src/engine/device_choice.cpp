@@ -12,9 +12,9 @@ namespace pixfuse {
 namespace {
 
 // What a started GPU costs for images in host memory; docs/performance.md has the measurements.
-constexpr double kCallSeconds = 30e-6;
-constexpr double kBytesPerThreadSecond = 6.5e9;
-constexpr double kMostBytesPerSecond = 18e9;
+constexpr double kCallSeconds = 60e-6;
+constexpr double kBytesPerThreadSecond = 6e9;
+constexpr double kMostBytesPerSecond = 25e9;
 
 DeviceInfo describe_gpu(int index) {
   const cuda::GpuProperties gpu = cuda::gpu_properties(index);
