@@ -225,6 +225,16 @@ def test_an_animation_of_parts_is_played_as_pillow_plays_it(name, options, chann
     assert_array_equal(shown(frames), shown(pillow_frames(name, "RGBA"[: frames.shape[-1]])))
 
 
+def test_an_animations_hidden_colours_stay_on_an_empty_canvas():
+    frames = noise(2, 9, 11, 4)
+    frames[..., 3] = 0
+    frames[0, 0, 0, 3] = 255
+    first, second = map(Image.fromarray, frames)
+    first.save("in.png", append_images=[second], blend=1)
+    frames[1, 0, 0] = frames[0, 0, 0]
+    assert_array_equal(ours("in.png"), frames)
+
+
 def test_an_animations_frame_is_laid_over_the_one_before():
     frames = [Image.fromarray(noise(9, 11 + i, 4)[:, :11]) for i in range(2)]
     frames[0].save("in.png", append_images=frames[1:], blend=1)
