@@ -52,17 +52,24 @@ constexpr std::string_view kValue = "a compiled kernel";
 
 cuda::DiskCache cache() { return {scratch_folder() / "cache", 1 << 20}; }
 
-fs::path fresh_entry() {
-  cache().store(kKey, kValue);
+fs::path entry_of(std::string_view value) {
+  cache().store(kKey, value);
   return *fs::directory_iterator(scratch_folder() / "cache");
 }
 
+std::vector<std::string> cache_seeds() {
+  return {file_bytes(entry_of(kValue)), file_bytes(entry_of("another kernel"))};
+}
+
+/// The fuzzer sees which checksum was expected, so it makes intact entries of other values too.
 void parse_cache_entry(std::string_view input) {
-  static const fs::path entry = fresh_entry();
+  static const fs::path entry = entry_of(kValue);
   static const std::string intact = file_bytes(entry);
   put_file(entry, input);
   const std::optional<std::string> found = cache().find(kKey);
-  require(input == intact ? found == kValue : !found, "a damaged entry is a miss");
+  require(input != intact || found == kValue, "an intact entry is found");
+  fs::remove(entry);
+  require(!found || file_bytes(entry_of(*found)) == input, "a damaged entry is a miss");
   fs::remove(entry);
   cache().store(kKey, input);
   require(cache().find(kKey) == input, "any value is found as it was stored");
@@ -71,8 +78,6 @@ void parse_cache_entry(std::string_view input) {
 }  // namespace
 
 Target journal() { return {"journal", journal_seeds, parse_journal}; }
-Target kernel_cache() {
-  return {"cache", [] { return std::vector{file_bytes(fresh_entry())}; }, parse_cache_entry};
-}
+Target kernel_cache() { return {"cache", cache_seeds, parse_cache_entry}; }
 
 }  // namespace pixfuse::fuzz
