@@ -87,6 +87,45 @@ TEST_P(Arithmetic, DenseWindowsMakeTwoRowsAtOnceInChunks) {
   }
 }
 
+TEST_P(Arithmetic, SmallWindowsOfFloatsAreWeighedWhereTheyLie) {
+  Random random(5);
+  for (const auto& [width, height] : {std::pair{5, 5}, {25, 1}, {1, 25}, {13, 2}, {2, 13}}) {
+    const std::string window = "convolve " + random_kernel(random, width, height, -4, 12);
+    for (const char* border : {" border=mirror", " border=wrap", " border=constant fill=1"}) {
+      EXPECT_TRUE(conforms(GetParam(), {window + border, {200, 7, 2, Type::f32}}));
+    }
+  }
+}
+
+TEST_P(Arithmetic, MediansOfFiveByFiveGoInParts) {
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      // Between the ends of 64 pixels, these leave one sample more than a part, and several parts.
+      for (const int width : {128 + 1024 / channels + 1, 2200}) {
+        EXPECT_TRUE(conforms(GetParam(), {"median 5", {width, 5, channels, type}}));
+      }
+    }
+    EXPECT_TRUE(conforms(GetParam(), {"median 25x1", {200, 2, 1, type}}));
+  }
+}
+
+TEST_P(Arithmetic, BundlesGoAlongInPieces) {
+  for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+    for (const int channels : {1, 3, 4}) {
+      for (const char* size : {"7x17", "103x17 filter=lanczos", "259x3", "1900x17 filter=cubic"}) {
+        EXPECT_TRUE(conforms(GetParam(), {concat("resize ", size), {771, 17, channels, type}}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, TheMomentsOfAWhiteRowFitTheirLanes) {
+  for (const Type type : {Type::u8, Type::u16}) {
+    EXPECT_TRUE(conforms(GetParam(), {"add 65535 | stats", {140'001, 1, 1, type}}));
+    EXPECT_TRUE(conforms(GetParam(), {"add 65535 | gray | stats", {333, 1, 3, type}}));
+  }
+}
+
 TEST_P(Arithmetic, RanksFarLargerThanTheImage) {
   for (const char* border : {"mirror", "symmetric", "replicate", "wrap", "constant fill=90"}) {
     check(concat("erode 40x30 border=", border), {7, 5, 2});

@@ -29,9 +29,9 @@ struct MoveKernels {
   void (*copy)(const Byte* in, Byte* out, Index count);
   /// `ahead` says where to fetch the rows that will follow `row`.
   void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out);
-  /// `second` may be null.
+  /// `ahead` says the same of `first`. `second` may be null.
   void (*repeat_shuffle)(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
-                         Byte* out, Index times);
+                         Index ahead, Byte* out, Index times);
 };
 
 /// The rows that are resampled together. Turned on their side, each sample's place along the row
@@ -105,6 +105,8 @@ template <class T>
 struct PlaneKernels {
   void (*split)(const T* in, int channels, T* const* planes, Index count);
   void (*merge)(const T* const* planes, int channels, T* out, Index count);
+  /// Gives one run to every channel.
+  void (*repeat)(const T* in, int channels, T* out, Index count);
 };
 
 }  // namespace pixfuse::cpu

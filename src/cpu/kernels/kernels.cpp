@@ -20,21 +20,24 @@ void add_sum_loops(Kernels& kernels);
 void add_geometry_loops(Kernels& kernels);
 void add_total_loops(Kernels& kernels);
 // vectors/ holds those that need a choice of instructions.
+void add_move_vectors(Kernels& kernels);
 void add_point_vectors(Kernels& kernels);
 void add_formula_vectors(Kernels& kernels);
 void add_sum_vectors(Kernels& kernels);
 void add_rank_vectors(Kernels& kernels);
 void add_resample_vectors(Kernels& kernels);
 void add_fourier_vectors(Kernels& kernels);
+void add_total_vectors(Kernels& kernels);
 
 namespace {
 
 Kernels table() {
   Kernels kernels{};
   kernels.instruction_set = hwy::TargetName(HWY_TARGET);
-  for (const auto add : {add_point_loops, add_formula_loops, add_sum_loops, add_geometry_loops,
-                         add_total_loops, add_point_vectors, add_formula_vectors, add_sum_vectors,
-                         add_rank_vectors, add_resample_vectors, add_fourier_vectors}) {
+  for (const auto add :
+       {add_point_loops, add_formula_loops, add_sum_loops, add_geometry_loops, add_total_loops,
+        add_move_vectors, add_point_vectors, add_formula_vectors, add_sum_vectors, add_rank_vectors,
+        add_resample_vectors, add_fourier_vectors, add_total_vectors}) {
     add(kernels);
   }
   return kernels;

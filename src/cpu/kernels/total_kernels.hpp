@@ -42,6 +42,8 @@ struct TotalKernels {
   void (*add_terms)(scalar::Term term, const Neighbours<T>& first, Subtotal<T>* sums, Index count);
   /// The moments of each channel.
   void (*find_moments)(const T* in, int channels, Moments<T>* moments, Index pixels);
+  /// The same for one channel of integers, in less time.
+  Moments<T> (*gray_moments)(const T* in, Index pixels) = nullptr;
   i64 (*count_nonzero)(const T* in, int channels, Index pixels);
 };
 

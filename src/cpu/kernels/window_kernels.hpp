@@ -98,6 +98,8 @@ struct RankKernels {
   FoldKernel<T> greatest;
   /// Its cost grows with the number of terms, which must be a number that `T` holds.
   FoldKernel<T> median;
+  /// Its terms are a window's, row by row, so neighbouring ones lie a pixel apart.
+  FoldKernel<T> median_of_5x5;
 };
 
 /// A histogram of bytes in two tiers. Each entry counts the samples up to and including its own

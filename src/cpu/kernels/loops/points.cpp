@@ -12,23 +12,16 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
-template <class T>
-void mix(const T* in, const Mix& mix, int channels, T* out, Index count) {
+void mix(const f32* in, const Mix& mix, int channels, f32* out, Index count) {
   const std::array<int, kMaxChannels> weights = mix.weights;
   with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
     fill_from(in, stride, out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      if constexpr (scalar::kIsReal<T>) {
-        const auto term = [&](int c) PIXFUSE_INLINE_LAMBDA {
-          const f32 weight = static_cast<f32>(weights[c]) / (1 << Mix::kFractionBits);
-          const f32 product = c < stride ? weight * in[i * stride + c] : 0;
-          return weight == 0 ? 0 : product;
-        };
-        return (term(0) + term(2)) + term(1);
-      } else {
-        u32 sum = 1 << (Mix::kFractionBits - 1);
-        for (int c = 0; c < stride; ++c) sum += weights[c] * in[i * stride + c];
-        return sum >> Mix::kFractionBits;
-      }
+      const auto term = [&](int c) PIXFUSE_INLINE_LAMBDA {
+        const f32 weight = static_cast<f32>(weights[c]) / (1 << Mix::kFractionBits);
+        const f32 product = c < stride ? weight * in[i * stride + c] : 0;
+        return weight == 0 ? 0 : product;
+      };
+      return (term(0) + term(2)) + term(1);
     });
   });
 }
@@ -67,7 +60,7 @@ void sauvola(const scalar::Sauvola& test, const T* in, const f64* sums, const f6
 
 template <class T>
 void add_points(PointKernels<T>& kernels) {
-  if constexpr (sizeof(T) > 1) kernels.mix = mix<T>;
+  if constexpr (scalar::kIsReal<T>) kernels.mix = mix;
   kernels.compare = compare<T>;
   kernels.premultiply = premultiply<T>;
   kernels.square = square<T>;
@@ -85,17 +78,6 @@ void add_casts(ConversionKernels& kernels) {
   ((kernels.cast(kNumber<From>, kNumber<To>) = cast<From, To>), ...);
 }
 
-void to_rank_keys(const Byte* in, Byte* out, Index count) {
-  fill_from(row_of<f32>(in), 1, row_of<u32>(out), count,
-            [=](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::rank_key(row_of<f32>(in)[i]); });
-}
-
-void from_rank_keys(const Byte* in, Byte* out, Index count) {
-  fill_from(row_of<u32>(in), 1, row_of<f32>(out), count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
-    return scalar::from_rank_key<f32>(row_of<u32>(in)[i]);
-  });
-}
-
 }  // namespace
 
 void add_point_loops(Kernels& kernels) {
@@ -107,8 +89,6 @@ void add_point_loops(Kernels& kernels) {
   add_casts<u32, u64, f64>(kernels);
   add_casts<u64, f64>(kernels);
   add_casts<f32, f64>(kernels);
-  kernels.to_rank_keys = to_rank_keys;
-  kernels.from_rank_keys = from_rank_keys;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

@@ -80,28 +80,24 @@ void add_terms(Term term, const Neighbours<T>& first, Subtotal<T>* sums, Index c
 template <class T>
 using Key = std::conditional_t<scalar::kIsReal<T>, u32, T>;
 
-template <class T>
-void find_gray_moments(const T* in, Moments<T>& moments, Index count) {
-  u32 sum = 0;  // holds `kMostTerms` samples, and as many squares of bytes
-  std::conditional_t<sizeof(T) == 1, u32, u64> squares = 0;
-  T least = scalar::kMax<T>;
-  T greatest = 0;
+Moments<u16> gray_moments(const u16* in, Index count) {
+  u32 sum = 0;  // holds `kMostTerms` samples
+  u64 squares = 0;
+  u16 least = scalar::kMax<u16>;
+  u16 greatest = 0;
   for (Index i = 0; i < count; ++i) {
     sum += in[i];
     squares += u32{in[i]} * in[i];
     least = scalar::least(least, in[i]);
     greatest = scalar::greatest(greatest, in[i]);
   }
-  moments = {sum, static_cast<i64>(squares), least, greatest};
+  return {sum, static_cast<i64>(squares), least, greatest};
 }
 
 /// Keeps sums for each of a number of places that any channel count divides, so that a place stays
 /// with one channel and the loops need no shuffles.
 template <class T>
 void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) {
-  if constexpr (!scalar::kIsReal<T>) {
-    if (channels == 1) return find_gray_moments(in, *moments, pixels);
-  }
   constexpr Index kPlaces = 192;
   alignas(64) std::array<PartSum<T>, kPlaces> sums{};
   alignas(64) std::array<PartSum<T>, kPlaces> squares{};
@@ -171,6 +167,7 @@ void add_total_loops(Kernels& kernels) {
   add_totals<u8>(kernels);
   add_totals<u16>(kernels);
   add_totals<f32>(kernels);
+  kernels.get<TotalKernels<u16>>().gray_moments = gray_moments;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

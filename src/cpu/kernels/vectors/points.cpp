@@ -1,5 +1,5 @@
-// Kernels that move, map or compare single samples.
-#include <cstdlib>
+// Kernels that map or compare single pixels.
+#include <numeric>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
@@ -13,79 +13,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
-
-void copy(const Byte* in, Byte* out, Index count) {
-  for_each_vector<Byte>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    look_ahead(in + i);
-    look_ahead(out + i);
-    store(load<Byte>(in + i), out + i);
-  });
-}
-
-void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out) {
-  const hn::FixedTag<Byte, Shuffle::kBytes> block;
-  const auto apply = [&](const Shuffle& each) PIXFUSE_INLINE_LAMBDA {
-    const auto picks = hn::LoadU(block, each.picks.data());
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + each.from), picks), block,
-               out + each.to);
-  };
-  // Four blocks mostly share a cache line, or two of the source if it shrinks.
-  std::size_t i = 0;
-  for (; i + 4 <= shuffles.size(); i += 4) {
-    fetch(row + shuffles[i].from, ahead);
-    fetch(row + shuffles[i + 2].from, ahead);
-    look_ahead(out + shuffles[i].to);
-    HWY_UNROLL(4)
-    for (int k = 0; k < 4; ++k) apply(shuffles[i + k]);
-  }
-  for (; i < shuffles.size(); ++i) apply(shuffles[i]);
-}
-
-void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
-                    Byte* out, Index times) {
-  const hn::FixedTag<Byte, Shuffle::kBytes> block;
-  const auto [picks, in_step, out_step] = shuffle;
-  const auto first_picks = hn::LoadU(block, picks[0].data());
-  const auto second_picks = hn::LoadU(block, picks[1].data());
-  for (; times > 0; --times, first += in_step[0], out += out_step) {
-    look_ahead(first);
-    look_ahead(out);
-    auto bytes = hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks);
-    if (second != nullptr) {
-      bytes = hn::Or(bytes, hn::TableLookupBytesOr0(hn::LoadU(block, second), second_picks));
-      second += in_step[1];
-    }
-    hn::StoreU(bytes, block, out);
-  }
-}
-
-/// The planes lie in an image however short they are, so a short run is touched exactly too.
-template <class T>
-void split(const T* in, int channels, T* const* planes, Index count) {
-  if (count < kLanes<T> || channels < 3) {
-    for (int c = 0; c < channels; ++c) {
-      for (Index i = 0; i < count; ++i) planes[c][i] = in[i * channels + c];
-    }
-    return;
-  }
-  std::array<T*, kMaxChannels> to{};
-  std::copy_n(planes, channels, to.begin());
-  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    Vector<T> parts[kMaxChannels];
-    if (channels == 3) {
-      hn::LoadInterleaved3(Tag<T>(), in + 3 * i, parts[0], parts[1], parts[2]);
-    } else {
-      hn::LoadInterleaved4(Tag<T>(), in + 4 * i, parts[0], parts[1], parts[2], parts[3]);
-      store(parts[3], to[3] + i);
-    }
-    HWY_UNROLL(3)
-    for (int c = 0; c < 3; ++c) store(parts[c], to[c] + i);
-    for (int c = 0; c < channels; ++c) {
-      look_ahead(in + channels * i + c * kLanes<T>);
-      look_ahead(to[c] + i);
-    }
-  });
-}
 
 /// Takes a block that starts with four pixels to the pairs (`first`, `first + 1`) of their
 /// channels. An absent channel picks a neighbour's sample, and has no weight.
@@ -138,24 +65,62 @@ void mix_channels(const Byte* in, const Mix& mix, Byte* out, Index count) {
 }
 
 void mix(const Byte* in, const Mix& mix, int channels, Byte* out, Index count) {
-  if (channels == 1) copy(in, out, count);
+  if (channels == 1) std::copy_n(in, count, out);
   if (channels == 2) mix_channels<2>(in, mix, out, count);
   if (channels == 3) mix_channels<3>(in, mix, out, count);
   if (channels == 4) mix_channels<4>(in, mix, out, count);
 }
 
+/// As for bytes, but samples and results are moved down by half their range, to fit signed lanes.
+template <int kChannels>
+void mix_word_channels(const u16* in, const Mix& mix, u16* out, Index count) {
+  constexpr int kMiddle = 0x8000;
+  const Tag<std::int16_t> words;
+  const auto flip = splat<u16>(kMiddle);
+  const auto low_weights = negated_weight_pair(mix, 0);
+  const auto high_weights = negated_weight_pair(mix, 2);
+  const int excess = std::reduce(mix.weights.begin(), mix.weights.end()) - kMiddle;
+  const auto start = splat<std::int32_t>(excess * kMiddle + (1 << (Mix::kFractionBits - 1)));
+
+  for_each_vector<u16>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const u16* first = in + i * kChannels;
+    Vector<u16> parts[kMaxChannels] = {flip, flip, flip, flip};
+    auto& [a, b, c, d] = parts;
+    if constexpr (kChannels == 2) hn::LoadInterleaved2(Tag<u16>(), first, a, b);
+    if constexpr (kChannels == 3) hn::LoadInterleaved3(Tag<u16>(), first, a, b, c);
+    if constexpr (kChannels == 4) hn::LoadInterleaved4(Tag<u16>(), first, a, b, c, d);
+    const auto channel = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      return as<std::int16_t>(hn::Xor(parts[k], flip));
+    };
+    const auto mixed = [&](auto low, auto high) PIXFUSE_INLINE_LAMBDA {
+      const auto sum =
+          hn::Add(multiply_pairs(low, low_weights), multiply_pairs(high, high_weights));
+      return hn::ShiftRight<Mix::kFractionBits>(hn::Sub(start, sum));
+    };
+    const auto lower = mixed(hn::InterleaveLower(words, channel(0), channel(1)),
+                             hn::InterleaveLower(words, channel(2), channel(3)));
+    const auto upper = mixed(hn::InterleaveUpper(words, channel(0), channel(1)),
+                             hn::InterleaveUpper(words, channel(2), channel(3)));
+    for (Index k = 0; k < kChannels * kLanes<u16>; k += kCacheLine / 2) look_ahead(first + k);
+    store(hn::Xor(as<u16>(hn::ReorderDemote2To(words, lower, upper)), flip), out + i);
+  });
+}
+
+void mix_words(const u16* in, const Mix& mix, int channels, u16* out, Index count) {
+  if (channels == 1) std::copy_n(in, count, out);
+  if (channels == 2) mix_word_channels<2>(in, mix, out, count);
+  if (channels == 3) mix_word_channels<3>(in, mix, out, count);
+  if (channels == 4) mix_word_channels<4>(in, mix, out, count);
+}
+
 void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
   const auto levels = splat(level);
   const auto flip = splat<Byte>(invert ? 255 : 0);
-  const auto test = [&](Index i) PIXFUSE_INLINE_LAMBDA {
+  const auto no_hint = [](Index) PIXFUSE_INLINE_LAMBDA {};
+  stream(out, count, no_hint, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto reached = hn::Eq(hn::Min(load<Byte>(in + i), levels), levels);
-    store(hn::Xor(hn::VecFromMask(Tag<Byte>(), reached), flip), out + i);
-  };
-  // This runs at the speed of memory, where a store that straddles two cache lines shows.
-  const auto misalignment =
-      static_cast<Index>(reinterpret_cast<std::uintptr_t>(out) % kLanes<Byte>);
-  test(0);
-  for_each_vector<Byte>(kLanes<Byte> - misalignment, count, test);
+    return hn::Xor(hn::VecFromMask(Tag<Byte>(), reached), flip);
+  });
 }
 
 template <class T>
@@ -205,36 +170,15 @@ void combine(scalar::Combine::Operation operation, const T* first, const T* seco
   });
 }
 
-i64 distance(const Byte* a, const Byte* b, Index count) {
-  if (count < kLanes<Byte>) {
-    i64 sum = 0;
-    for (Index i = 0; i < count; ++i) sum += std::abs(a[i] - b[i]);
-    return sum;
-  }
-  const Index last = count - kLanes<Byte>;
-  auto sums = splat<std::uint64_t>(0);
-  Index i = 0;
-  for (; i < last; i += kLanes<Byte>)
-    sums = hn::Add(sums, distances(load<Byte>(a + i), load<Byte>(b + i)));
-  const auto counted = hn::FirstN(Tag<Byte>(), i - last);
-  const auto end = load<Byte>(a + last);
-  sums = hn::Add(sums, distances(end, hn::IfThenElse(counted, end, load<Byte>(b + last))));
-  return static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), sums)));
-}
-
 }  // namespace
 
 void add_point_vectors(Kernels& kernels) {
-  kernels.get<MoveKernels>() = {copy, shuffle, repeat_shuffle};
   kernels.get<PointKernels<u8>>().mix = mix;
-  kernels.get<PlaneKernels<u8>>().split = split<u8>;
-  kernels.get<PlaneKernels<u16>>().split = split<u16>;
-  kernels.get<PlaneKernels<f32>>().split = split<f32>;
+  kernels.get<PointKernels<u16>>().mix = mix_words;
   kernels.get<PointKernels<u8>>().combine = combine<u8>;
   kernels.get<PointKernels<u16>>().combine = combine<u16>;
   kernels.compare_bytes = compare;
   if constexpr (kBlocks > 1) kernels.look_up_bytes = look_up;
-  kernels.get<TotalKernels<u8>>().distance = distance;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "cpu/kernels/kernels.hpp"
-#include "cpu/kernels/median_network.hpp"
 #include "cpu/kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -35,25 +34,99 @@ void greatest(Terms<T> terms, T* out, Index count) {
                             });
 }
 
-/// All the values stay in registers.
-template <int kTerms, class T>
-void median_by_network(Terms<T> terms, T* out, Index count) {
-  static constexpr SortingNetwork<kTerms> kNetwork;
-  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    Vector<T> values[kTerms];
-    HWY_UNROLL(25)
-    for (int k = 0; k < kTerms; ++k) values[k] = in_register(load<T>(terms[k] + i));
-    HWY_UNROLL(200)
-    for (int step = 0; step < kNetwork.size; ++step) {
-      const auto [low, high] = kNetwork.exchanges[step];
-      const auto lesser = hn::Min(values[low], values[high]);
-      values[high] = hn::Max(values[low], values[high]);
-      values[low] = lesser;
+/// Batcher's odd-even merge of two sorted lists, whose items are `a(i)` and `b(i)`. Each is asked
+/// for once, when it is first compared, and the compiler drops what leads to no result in use.
+template <class T, int kA, int kB, class A, class B>
+HWY_INLINE std::array<Vector<T>, kA + kB> merged(A a, B b) {
+  if constexpr (kA + kB == 1) {
+    return {kA == 1 ? a(0) : b(0)};
+  } else if constexpr (kA == 1 && kB == 1) {
+    const Vector<T> first = in_register(a(0));
+    const Vector<T> second = in_register(b(0));
+    return {hn::Min(first, second), hn::Max(first, second)};
+  } else {
+    const auto every_other = [](auto list, int first) PIXFUSE_INLINE_LAMBDA {
+      return [=](int i) PIXFUSE_INLINE_LAMBDA { return list(2 * i + first); };
+    };
+    const auto even = merged<T, (kA + 1) / 2, (kB + 1) / 2>(every_other(a, 0), every_other(b, 0));
+    const auto odd = merged<T, kA / 2, kB / 2>(every_other(a, 1), every_other(b, 1));
+    std::array<Vector<T>, kA + kB> all;
+    all.front() = even.front();
+    all.back() = even.size() > odd.size() ? even.back() : odd.back();
+    HWY_UNROLL(16)
+    for (int i = 1; 2 * i < kA + kB; ++i) {
+      all[2 * i - 1] = hn::Min(even[i], odd[i - 1]);
+      all[2 * i] = hn::Max(even[i], odd[i - 1]);
     }
-    look_ahead(terms.back() + i);
-    look_ahead(out + i);
-    store(values[kTerms / 2], out + i);
-  });
+    return all;
+  }
+}
+
+template <class T, int kItems, class Item>
+HWY_INLINE std::array<Vector<T>, kItems> sorted(Item item) {
+  if constexpr (kItems == 1) {
+    return {item(0)};
+  } else {
+    constexpr int kHalf = kItems / 2;
+    const auto a = sorted<T, kHalf>(item);
+    const auto b =
+        sorted<T, kItems - kHalf>([&](int i) PIXFUSE_INLINE_LAMBDA { return item(kHalf + i); });
+    return merged<T, kHalf, kItems - kHalf>([&](int i) PIXFUSE_INLINE_LAMBDA { return a[i]; },
+                                            [&](int i) PIXFUSE_INLINE_LAMBDA { return b[i]; });
+  }
+}
+
+/// Neighbouring windows share their sorting, which halves the comparisons:
+///
+///     columns   a   b   c   d   e     each is sorted once, for five windows
+///     pairs      a+b     c+d          each is merged once, for two
+///     window        a+b+c+d     e     only the six in the middle can be the median
+template <class T>
+void median_of_5x5(Terms<T> terms, T* out, Index count) {
+  constexpr int kSide = 5;
+  constexpr Index kPart = 1024 / sizeof(T);  // its lists stay in the first cache
+  constexpr Index kPitch = kPart + kCacheLine / sizeof(T);
+  static_assert(kPitch >= kPart + (kSide - 1) * kMaxChannels);
+  using Ranked = std::array<T, kPitch>;
+  alignas(kCacheLine) std::array<Ranked, kSide> columns;
+  alignas(kCacheLine) std::array<Ranked, 2 * kSide> pairs;
+  const auto list_at = [](const auto& lists, Index i) PIXFUSE_INLINE_LAMBDA {
+    return [&lists, i](int rank) PIXFUSE_INLINE_LAMBDA { return load<T>(&lists[rank][i]); };
+  };
+  const auto keep = [](const auto& list, auto& lists, Index i) PIXFUSE_INLINE_LAMBDA {
+    HWY_UNROLL(10)
+    for (std::size_t rank = 0; rank < list.size(); ++rank) store(list[rank], &lists[rank][i]);
+  };
+
+  const Index step = terms[1] - terms[0];
+  const Index end = std::max(count, kLanes<T>);
+  for (Index next = 0; next < end; next += kPart) {
+    const Index first = std::min(next, end - kLanes<T>);
+    const Index part = std::min(+kPart, end - first);
+    std::array<const T*, kSide> rows{};
+    for (int k = 0; k < kSide; ++k) rows[k] = terms[k * kSide] + first;
+    for_each_vector<T>(0, part + 4 * step, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      keep(sorted<T, kSide>([&](int k) PIXFUSE_INLINE_LAMBDA { return load<T>(rows[k] + i); }),
+           columns, i);
+    });
+    for_each_vector<T>(0, part + 2 * step, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      keep(merged<T, kSide, kSide>(list_at(columns, i), list_at(columns, i + step)), pairs, i);
+    });
+    for_each_vector<T>(0, part, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      constexpr int kMiddle = kSide * kSide / 2;
+      const auto four =
+          merged<T, 2 * kSide, 2 * kSide>(list_at(pairs, i), list_at(pairs, i + 2 * step));
+      const auto fifth = list_at(columns, i + 4 * step);
+      // The 13th of all is the lowest top of any 13 that begin both lists.
+      auto median = four[kMiddle];
+      HWY_UNROLL(5)
+      for (int k = 0; k < kSide; ++k)
+        median = hn::Min(median, hn::Max(four[kMiddle - 1 - k], fifth(k)));
+      look_ahead(rows.back() + i);
+      look_ahead(out + first + i);
+      store(median, out + first + i);
+    });
+  }
 }
 
 /// With each three sorted, only the greatest of their least, the middle of their middles and the
@@ -62,23 +135,24 @@ template <class T>
 void median_of_nine(Terms<T> terms, T* out, Index count) {
   std::array<const T*, 9> runs{};
   std::ranges::copy(terms, runs.begin());
-  const auto sorted = [](Vector<T> a, Vector<T> b, Vector<T> c) PIXFUSE_INLINE_LAMBDA {
+  const auto in_order = [](Vector<T> a, Vector<T> b, Vector<T> c) PIXFUSE_INLINE_LAMBDA {
     const auto low = hn::Min(a, b);
     const auto high = hn::Max(a, b);
     return std::array{hn::Min(low, c), hn::Max(low, hn::Min(high, c)), hn::Max(high, c)};
   };
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto three = [&](int k) PIXFUSE_INLINE_LAMBDA {
-      return sorted(in_register(load<T>(runs[k] + i)), in_register(load<T>(runs[k + 1] + i)),
-                    in_register(load<T>(runs[k + 2] + i)));
+      return in_order(in_register(load<T>(runs[k] + i)), in_register(load<T>(runs[k + 1] + i)),
+                      in_register(load<T>(runs[k + 2] + i)));
     };
     const auto a = three(0);
     const auto b = three(3);
     const auto c = three(6);
-    const auto among = [&](int k) PIXFUSE_INLINE_LAMBDA { return sorted(a[k], b[k], c[k])[2 - k]; };
+    const auto among = [&](int k)
+                           PIXFUSE_INLINE_LAMBDA { return in_order(a[k], b[k], c[k])[2 - k]; };
     look_ahead(runs.back() + i);
     look_ahead(out + i);
-    store(sorted(among(0), among(1), among(2))[1], out + i);
+    store(in_order(among(0), among(1), among(2))[1], out + i);
   });
 }
 
@@ -104,11 +178,34 @@ void median_by_bits(Terms<T> terms, T* out, Index count) {
 template <class T>
 void median(Terms<T> terms, T* out, Index count) {
   if (terms.size() == 9) return median_of_nine(terms, out, count);
-  // Emulated vectors make the network slow to compile.
-  if constexpr (HWY_TARGET != HWY_EMU128) {
-    if (terms.size() == 25) return median_by_network<25>(terms, out, count);
-  }
   median_by_bits(terms, out, count);
+}
+
+/// `scalar::rank_key`
+void to_rank_keys(const Byte* in, Byte* out, Index count) {
+  using Bits = std::int32_t;
+  const auto sign = as<Bits>(splat(scalar::kSignBit));
+  const auto infinity = as<Bits>(splat(scalar::kInfinityBits));
+  for_each_vector<Bits>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(row_of<f32>(in) + i);
+    const auto bits = in_register(load<Bits>(row_of<f32>(in) + i));
+    const auto is_nan = hn::VecFromMask(Tag<Bits>(), hn::Gt(hn::AndNot(sign, bits), infinity));
+    const auto key = hn::Xor(bits, hn::Or(hn::ShiftRight<31>(bits), sign));
+    store(as<u32>(hn::Or(key, is_nan)), row_of<u32>(out) + i);
+  });
+}
+
+/// `scalar::from_rank_key`
+void from_rank_keys(const Byte* in, Byte* out, Index count) {
+  using Bits = std::int32_t;
+  const auto sign = as<Bits>(splat(scalar::kSignBit));
+  for_each_vector<Bits>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(row_of<f32>(out) + i);
+    const auto inverted = hn::Not(load<Bits>(row_of<u32>(in) + i));
+    const auto is_negative = hn::ShiftRight<31>(inverted);
+    const auto bits = hn::Xor(inverted, hn::AndNot(is_negative, hn::Not(sign)));
+    store(as<f32>(bits), row_of<f32>(out) + i);
+  });
 }
 
 using Tier = ByteCounts::Tier;
@@ -186,7 +283,9 @@ void select_bytes(const ByteCounts* counts, std::span<const Index> columns, int 
 
 template <class T>
 void add_ranks(RankKernels<T>& kernels) {
-  kernels = {least<T>, greatest<T>, median<T>};
+  kernels = {least<T>, greatest<T>, median<T>, median_by_bits<T>};
+  // Emulated vectors make the merges slow to compile.
+  if constexpr (HWY_TARGET != HWY_EMU128) kernels.median_of_5x5 = median_of_5x5<T>;
 }
 
 }  // namespace
@@ -195,6 +294,8 @@ void add_rank_vectors(Kernels& kernels) {
   add_ranks<u8>(kernels);
   add_ranks<u16>(kernels);
   add_ranks<u32>(kernels);
+  kernels.to_rank_keys = to_rank_keys;
+  kernels.from_rank_keys = from_rank_keys;
   kernels.get<ByteMedianKernels>() = {count_bytes, select_bytes};
 }
 

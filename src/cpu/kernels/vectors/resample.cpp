@@ -13,63 +13,118 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Turns a square of samples that is one block wide. Each round deals the two halves together, as
-/// in a riffle shuffle, which moves one bit of the row index into the column index.
-template <class T, class From, class To>
-HWY_INLINE void transpose(From from, To to) {
-  constexpr int kSide = 16 / sizeof(T);
-  const hn::FixedTag<T, kSide> block;
-  hn::Vec<decltype(block)> rows[kSide];
-  hn::Vec<decltype(block)> dealt[kSide];
-  HWY_UNROLL(16)
-  for (int i = 0; i < kSide; ++i) rows[i] = hn::LoadU(block, from(i));
+/// Two blocks, where vectors have as many. Each holds a part of another row of the bundle.
+template <class T>
+using TurnTag = hn::CappedTag<T, 32 / sizeof(T)>;
+constexpr int kTurnBlocks = std::min(kBlocks, 2);
+
+/// The columns of a block, and how many rows go through a transpose in each block.
+template <class T>
+constexpr int kTurnColumns = 16 / sizeof(T);
+template <class T>
+constexpr int kTurnRows = std::min(kTurnColumns<T>, kBundle / kTurnBlocks);
+
+template <class T>
+using Turned = std::array<hn::Vec<TurnTag<T>>, kTurnRows<T>>;
+
+/// Each round deals the two halves together, as in a riffle shuffle, which moves one bit of the row
+/// index into the column index. So `kWays` rows become columns.
+template <int kWays, class T>
+HWY_INLINE void riffle(Turned<T>& rows) {
+  constexpr int kHalf = kTurnRows<T> / 2;
   HWY_UNROLL(4)
-  for (int round = 1; round < kSide; round *= 2) {
+  for (int round = 1; round < kWays; round *= 2) {
+    Turned<T> dealt;
     HWY_UNROLL(8)
-    for (int i = 0; i < kSide / 2; ++i) {
-      dealt[2 * i] = hn::InterleaveLower(block, rows[i], rows[i + kSide / 2]);
-      dealt[2 * i + 1] = hn::InterleaveUpper(block, rows[i], rows[i + kSide / 2]);
+    for (int i = 0; i < kHalf; ++i) {
+      dealt[2 * i] = hn::InterleaveLower(TurnTag<T>(), rows[i], rows[i + kHalf]);
+      dealt[2 * i + 1] = hn::InterleaveUpper(TurnTag<T>(), rows[i], rows[i + kHalf]);
     }
     HWY_UNROLL(16)
-    for (int i = 0; i < kSide; ++i) rows[i] = dealt[i];
+    for (int i = 0; i < kTurnRows<T>; ++i) rows[i] = dealt[i];
   }
-  HWY_UNROLL(16)
-  for (int i = 0; i < kSide; ++i) hn::StoreU(rows[i], block, to(i));
 }
 
-/// Calls `body(i, row)` for each square of a bundle.
+/// With bytes, each block has half of two columns. Swapping the middle quarters joins the halves.
+template <class T, class V>
+HWY_INLINE V with_whole_columns(V vector) {
+  if constexpr (kTurnRows<T> == kTurnColumns<T>) {
+    return vector;
+  } else {
+    const hn::Repartition<u32, TurnTag<T>> lanes;
+    static constexpr std::array<std::int32_t, 8> kOrder{0, 1, 4, 5, 2, 3, 6, 7};
+    return hn::BitCast(TurnTag<T>(),
+                       hn::TableLookupLanes(hn::BitCast(lanes, vector),
+                                            hn::SetTableIndices(lanes, kOrder.data())));
+  }
+}
+
+/// Calls `body(i, row, place)` for each part of a bundle that is turned at once. `place(k)` is
+/// where its k-th vector lies in the bundle.
 template <class T, class Body>
-HWY_INLINE void for_each_square(Index count, Body body) {
-  constexpr int kSide = 16 / sizeof(T);
-  const Index last = std::max<Index>(count - kSide, 0);
-  for (Index i = 0; i < count; i += kSide) {
-    for (int row = 0; row < kBundle; row += kSide) body(std::min(i, last), row);
+HWY_INLINE void for_each_turn(Index count, Body body) {
+  const Index last = std::max<Index>(count - kTurnColumns<T>, 0);
+  for (Index next = 0; next < count; next += kTurnColumns<T>) {
+    const Index i = std::min(next, last);
+    HWY_UNROLL(4)
+    for (int row = 0; row < kBundle; row += kTurnRows<T> * kTurnBlocks) {
+      body(i, row, [=](int k) PIXFUSE_INLINE_LAMBDA {
+        return (i + k * (kTurnColumns<T> / kTurnRows<T>)) * kBundle + row;
+      });
+    }
   }
 }
 
 template <class T>
 void bundle(const T* const* rows, T* out, Index count) {
-  // The processor cannot follow so many rows at once. Each square fetches its share of the next
+  const hn::FixedTag<T, kTurnColumns<T>> block;
+  // The processor cannot follow so many rows at once. Each turn fetches its share of the next
   // bundle, which in an image lies as far on again.
   const auto address = [&](int r) PIXFUSE_INLINE_LAMBDA {
     return reinterpret_cast<std::intptr_t>(rows[r]);
   };
   const Index ahead = (address(kBundle / 2) - address(0)) * 2;
-  constexpr int kShare = 4 / sizeof(T);
-  for_each_square<T>(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
-    const int first = row + static_cast<int>(i * sizeof(T) / 16 % 4) * kShare;
+  constexpr int kShare = kTurnRows<T> * kTurnBlocks / 4;
+  for_each_turn<T>(count, [&](Index i, int row, auto place) PIXFUSE_INLINE_LAMBDA {
+    const int first = row + static_cast<int>(i / kTurnColumns<T> & 3) * kShare;
     HWY_UNROLL(4)
-    for (int r = first; r < first + kShare; ++r) fetch(rows[r] + i, ahead);
-    transpose<T>([&](int k) PIXFUSE_INLINE_LAMBDA { return rows[row + k] + i; },
-                 [&](int k) PIXFUSE_INLINE_LAMBDA { return out + (i + k) * kBundle + row; });
+    for (int r = 0; r < kShare; ++r) fetch(rows[first + r] + i, ahead);
+    Turned<T> turned;
+    HWY_UNROLL(16)
+    for (int k = 0; k < kTurnRows<T>; ++k) {
+      const auto upper = hn::LoadU(block, rows[row + k] + i);
+      if constexpr (kTurnBlocks == 1) {
+        turned[k] = upper;
+      } else {
+        turned[k] =
+            hn::Combine(TurnTag<T>(), hn::LoadU(block, rows[row + kTurnRows<T> + k] + i), upper);
+      }
+    }
+    riffle<kTurnRows<T>, T>(turned);
+    HWY_UNROLL(16)
+    for (int k = 0; k < kTurnRows<T>; ++k)
+      hn::StoreU(with_whole_columns<T>(turned[k]), TurnTag<T>(), out + place(k));
   });
 }
 
 template <class T>
 void unbundle(const T* in, T* const* rows, Index count) {
-  for_each_square<T>(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
-    transpose<T>([&](int k) PIXFUSE_INLINE_LAMBDA { return in + (i + k) * kBundle + row; },
-                 [&](int k) PIXFUSE_INLINE_LAMBDA { return rows[row + k] + i; });
+  const hn::FixedTag<T, kTurnColumns<T>> block;
+  for_each_turn<T>(count, [&](Index i, int row, auto place) PIXFUSE_INLINE_LAMBDA {
+    Turned<T> turned;
+    HWY_UNROLL(16)
+    for (int k = 0; k < kTurnRows<T>; ++k)
+      turned[k] = with_whole_columns<T>(hn::LoadU(TurnTag<T>(), in + place(k)));
+    riffle<kTurnColumns<T>, T>(turned);
+    HWY_UNROLL(16)
+    for (int k = 0; k < kTurnRows<T>; ++k) {
+      if constexpr (kTurnBlocks == 1) {
+        hn::StoreU(turned[k], block, rows[row + k] + i);
+      } else {
+        hn::StoreU(hn::LowerHalf(block, turned[k]), block, rows[row + k] + i);
+        hn::StoreU(hn::UpperHalf(block, turned[k]), block, rows[row + kTurnRows<T> + k] + i);
+      }
+    }
   });
 }
 

@@ -109,16 +109,24 @@ void weigh_byte_pair_twins(Terms<BytePair> terms, Index first, const Twin<u32, u
                    });
 }
 
-/// Adds to each 32-bit lane those that lie a multiple of `kApart` before it, by doubling.
-template <int kApart, class Sum>
+/// Adds to each 32-bit lane those that lie a multiple of `kPixel` before it, by doubling. A shift
+/// within blocks is the cheaper move, so where they hold whole pixels, those come first.
+template <int kPixel, class Sum, int kApart = kPixel>
 HWY_INLINE Vector<Sum> with_earlier_lanes(Vector<Sum> sums) {
+  constexpr bool kByBlocks = 4 % kPixel == 0;
   if constexpr (kApart >= kLanes<u32>) {
     return sums;
+  } else if constexpr (kByBlocks && kApart < 4) {
+    const auto earlier = hn::ShiftLeftBytes<4 * kApart>(Tag<Sum>(), sums);
+    return with_earlier_lanes<kPixel, Sum, 2 * kApart>(hn::Add(sums, earlier));
   } else {
-    const LaneOrder back([](int lane) { return std::max(lane - kApart, 0); });
+    const LaneOrder back([](int lane) {
+      const int last_in_block = lane / 4 * 4 + 4 - kPixel + lane % kPixel;
+      return std::max((kByBlocks ? last_in_block : lane) - kApart, 0);
+    });
     const auto has_earlier = hn::Not(hn::FirstN(Tag<u32>(), kApart));
     const auto earlier = hn::IfThenElseZero(has_earlier, as<u32>(back(as<Byte>(sums))));
-    return with_earlier_lanes<2 * kApart, Sum>(hn::Add(sums, as<Sum>(earlier)));
+    return with_earlier_lanes<kPixel, Sum, 2 * kApart>(hn::Add(sums, as<Sum>(earlier)));
   }
 }
 
@@ -139,9 +147,12 @@ void run_along(const Sum* before, const Sum* entering, const Sum* leaving, Sum* 
       excess = as<Sum>(hn::ShiftRight<16>(as<u32>(changes)));
       changes = hn::Add(changes, as<Sum>(hn::RotateRight<16>(as<u32>(changes))));
     }
-    const auto sums = hn::Add(with_earlier_lanes<kApart, Sum>(changes), carry);
-    store(hn::Sub(sums, excess), out + i);
-    carry = as<Sum>(last_pixel(as<Byte>(sums)));
+    const auto sums = with_earlier_lanes<kApart, Sum>(changes);
+    store(hn::Add(hn::Sub(sums, excess), carry), out + i);
+    // No slow move across blocks lies between one carry and the next.
+    const auto total = as<Sum>(last_pixel(as<Byte>(sums)));
+    carry =
+        hn::Add(kLanes<u32> % kApart == 0 ? carry : as<Sum>(last_pixel(as<Byte>(carry))), total);
   }
 }
 

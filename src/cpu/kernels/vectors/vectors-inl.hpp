@@ -81,6 +81,31 @@ HWY_INLINE void for_each_vector(Index first, Index count, Body body) {
   for (Index i = first; i < count; i += kLanes<T>) body(i < last ? i : last);
 }
 
+/// Stores each vector of `out` as `value(i)`, for work so light that memory bounds it. There it
+/// shows if a store straddles two cache lines, or if a load must wait to learn whether it overlaps
+/// the store before. So this goes by whole lines of `out`, two at a time, and calls `hint(i)` once
+/// for each.
+template <class T, class Hint, class Value>
+HWY_INLINE void stream(T* out, Index count, Hint hint, Value value) {
+  constexpr Index kLine = kCacheLine / sizeof(T);
+  constexpr int kVectors = 2 * kLine / kLanes<T>;
+  const auto single = [&](Index i) PIXFUSE_INLINE_LAMBDA { store(value(i), out + i); };
+  const auto before_line =
+      static_cast<Index>(-reinterpret_cast<std::uintptr_t>(out) % kCacheLine / sizeof(T));
+  Index first = std::min(before_line, count);
+  for_each_vector<T>(0, first, single);
+  for (; first + 2 * kLine <= count; first += 2 * kLine) {
+    hint(first);
+    hint(first + kLine);
+    Vector<T> values[kVectors];
+    HWY_UNROLL(8)
+    for (int v = 0; v < kVectors; ++v) values[v] = value(first + v * kLanes<T>);
+    HWY_UNROLL(8)
+    for (int v = 0; v < kVectors; ++v) store(values[v], out + first + v * kLanes<T>);
+  }
+  for_each_vector<T>(first, count, single);
+}
+
 /// Starts each vector of `out` as `neutral`, and takes it through `step(so_far, k, i)` for every
 /// term k. Four vectors go together, to share each term's address and weight and to hide latency.
 template <bool kMayBeImage, class Term, class T, class Step>

@@ -11,6 +11,7 @@ namespace {
 
 /// From this many bytes, a copy beats shuffles.
 constexpr Index kLongRun = 128;
+constexpr std::size_t kLeastRepeats = 8;
 
 }  // namespace
 
@@ -55,6 +56,7 @@ ColumnMap::ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, S
   is_copy_ = copies_.front().size == columns.size() * pixel_bytes;
   if (source_.size() * pixel_bytes >= Shuffle::kBytes) {
     turn_short_runs_into_shuffles(source_.size() * pixel_bytes, columns.size() * pixel_bytes);
+    find_repeats();
   }
 }
 
@@ -98,8 +100,32 @@ void ColumnMap::turn_short_runs_into_shuffles(Index source_bytes, Index part_byt
   if (block) shuffles_.push_back(block->finish(source_bytes));
 }
 
+/// A flip or a whole ratio makes one shuffle over and over, which then needs no table.
+void ColumnMap::find_repeats() {
+  const auto step_to = [&](std::size_t i) {
+    return std::pair(shuffles_[i].from - shuffles_[i - 1].from,
+                     shuffles_[i].to - shuffles_[i - 1].to);
+  };
+  for (std::size_t first = 0, end = 1; end < shuffles_.size(); first = end++) {
+    while (end < shuffles_.size() && shuffles_[end].picks == shuffles_[first].picks &&
+           step_to(end) == step_to(first + 1)) {
+      ++end;
+    }
+    if (end - first < std::max(kLeastRepeats, repeats_.times)) continue;
+    const auto [in_step, out_step] = step_to(first + 1);
+    repeats_ = {first, end - first, {{shuffles_[first].picks}, {in_step}, out_step}};
+  }
+}
+
 void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead) const {
-  kernels.shuffle(shuffles_, row, ahead, out);
+  const std::span shuffles(shuffles_);
+  if (repeats_.times > 0) {
+    const Shuffle& first = shuffles[repeats_.first];
+    kernels.shuffle(shuffles.first(repeats_.first), row, ahead, out);
+    kernels.repeat_shuffle(repeats_.shuffle, row + first.from, nullptr, ahead, out + first.to,
+                           static_cast<Index>(repeats_.times));
+  }
+  kernels.shuffle(shuffles.subspan(repeats_.first + repeats_.times), row, ahead, out);
   for (const auto& [from, to, size] : copies_) {
     if (size >= kLeastRun) {
       kernels.copy(row + from, out + to, size);

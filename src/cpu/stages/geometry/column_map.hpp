@@ -34,11 +34,19 @@ class ColumnMap {
   };
 
   class Block;
+  /// The longest stretch of the shuffles that are all alike.
+  struct Repeats {
+    std::size_t first = 0;
+    std::size_t times = 0;
+    RepeatedShuffle shuffle = {};
+  };
 
   void find_runs(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
   void turn_short_runs_into_shuffles(Index stored_bytes, Index part_bytes);
+  void find_repeats();
 
   std::vector<Shuffle> shuffles_;
+  Repeats repeats_;
   std::vector<Copy> copies_;
   std::vector<Span> fills_;
   Span source_;

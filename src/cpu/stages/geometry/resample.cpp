@@ -86,7 +86,7 @@ class ResampleStage final : public Stage {
     if (resample_.x.size == resample_.x.source) return;
     input_rows_.reserve(kBundle, source_.columns.size() * channels_);
     halves_ = can_halve();
-    input_bundle_.reserve(kBundle * source_.columns.size() * channels_);
+    cut_pieces();
     result_bundle_.reserve(kBundle * samples());
   }
 
@@ -107,6 +107,12 @@ class ResampleStage final : public Stage {
   }
 
  private:
+  /// Columns of the result, and those that they are made from.
+  struct Piece {
+    Span results;
+    Span source;
+  };
+
   [[nodiscard]] Index samples() const { return columns_.size() * channels_; }
 
   const T* next_needed_row(T* room) {
@@ -121,6 +127,29 @@ class ResampleStage final : public Stage {
              return blend.first == std::exchange(next, next + 2) &&
                     is_mean_of_two<T>(blend.weights);
            });
+  }
+
+  /// A bundle goes along in pieces that stay in the first cache. Neighbours both turn the columns
+  /// that they share, so a piece is many footprints wide.
+  void cut_pieces() {
+    constexpr Index kPieceBytes = 4 << 10;
+    constexpr Index kLeastFootprints = 8;
+    const Index usual = kPieceBytes / (kBundle * channels_ * Index{sizeof(T)});
+    const Span all = source_.columns;
+    pieces_.clear();
+    for (Index x = columns_.begin; x < columns_.end; ++x) {
+      const Span footprint = covered(blends_.x.of({x, x + 1}));
+      if (pieces_.empty() ||
+          pieces_.back().source.size() >= std::max(usual, kLeastFootprints * footprint.size())) {
+        // No shorter than a kernel needs.
+        const Index first = std::max(std::min(footprint.begin, all.end - kBundle), all.begin);
+        pieces_.push_back({{x, x}, {first, std::min(first + kBundle, all.end)}});
+      }
+      Piece& piece = pieces_.back();
+      piece = {{piece.results.begin, x + 1}, hull(piece.source, footprint)};
+    }
+    for (const Piece& piece : pieces_)
+      input_bundle_.reserve(kBundle * piece.source.size() * channels_);
   }
 
   void take_row() {
@@ -140,9 +169,15 @@ class ResampleStage final : public Stage {
       to[r] = is_spare ? to[r - 1] : ring_.advance();
       rows_[next_ - 1] = to[r];
     }
-    kernels_.bundle(from.data(), input_bundle_.data(), source_.columns.size() * channels_);
-    kernels_.along[resample_.weigh_alpha](blends_.x.of(columns_), input_bundle_.data(),
-                                          source_.columns.begin, channels_, result_bundle_.data());
+    for (const auto& [results, source] : pieces_) {
+      const Index skipped = (source.begin - source_.columns.begin) * channels_;
+      std::array<const T*, kBundle> parts{};
+      std::ranges::transform(from, parts.begin(), [&](const T* row) { return row + skipped; });
+      kernels_.bundle(parts.data(), input_bundle_.data(), source.size() * channels_);
+      kernels_.along[resample_.weigh_alpha](
+          blends_.x.of(results), input_bundle_.data(), source.begin, channels_,
+          result_bundle_.data() + (results.begin - columns_.begin) * channels_ * kBundle);
+    }
     kernels_.unbundle(result_bundle_.data(), to.data(), samples());
   }
 
@@ -154,6 +189,7 @@ class ResampleStage final : public Stage {
   Span columns_;
   Region source_;
   bool halves_ = false;
+  std::vector<Piece> pieces_;
   // These three count rows from the first of the source region.
   std::vector<bool> needed_;
   std::vector<const T*> rows_;  ///< Resampled along; only the latest are still there.

@@ -37,12 +37,10 @@ class PickStage final : public Stage {
 /// A shuffle would take too few gray pixels at a time.
 StagePtr repeat_stage(StagePtr input, const Operation& operation) {
   return with_one_of<u8, u16, f32>(number_of(operation.input().type), [&]<class T>(T) {
-    const auto merge = operation.kernels.get<PlaneKernels<T>>().merge;
+    const auto repeat = operation.kernels.get<PlaneKernels<T>>().repeat;
     return map_stage(std::move(input), sizeof(T),
-                     [merge, channels = operation.output().channels](const Run& run) {
-                       const T* gray = row_of<T>(run.in);
-                       merge(std::array{gray, gray, gray, gray}.data(), channels,
-                             row_of<T>(run.out), run.pixels());
+                     [repeat, channels = operation.output().channels](const Run& run) {
+                       repeat(row_of<T>(run.in), channels, row_of<T>(run.out), run.pixels());
                      });
   });
 }
@@ -72,7 +70,7 @@ Picker::Picker(const Pick& pick, std::array<int, 2> channels, int out_channels, 
 
 void Picker::operator()(const Byte* first, const Byte* second, Byte* out, Index pixels) const {
   const Index whole = pixels < margin_ ? 0 : (pixels - margin_) / group_ + 1;
-  kernels_.repeat_shuffle(shuffle_, first, second, out, whole);
+  kernels_.repeat_shuffle(shuffle_, first, second, kLookAhead, out, whole);
 
   const Index bytes = pixels * (shuffle_.out_step / group_);
   for (Index group = whole, done = whole * shuffle_.out_step; done < bytes; ++group) {

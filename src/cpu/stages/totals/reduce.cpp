@@ -78,7 +78,11 @@ class PixelSink final : public CellSink<InputRow> {
 
   void add_moments(const T* run, Index pixels, Total* totals) const {
     std::array<Moments<T>, kMaxChannels> moments;
-    kernels_.find_moments(run, channels_, moments.data(), pixels);
+    if (channels_ == 1 && kernels_.gray_moments != nullptr) {
+      moments[0] = kernels_.gray_moments(run, pixels);
+    } else {
+      kernels_.find_moments(run, channels_, moments.data(), pixels);
+    }
     for (int c = 0; c < channels_; ++c, totals += scalar::kMomentCount) {
       add(totals[0], moments[c].sum);
       add(totals[1], moments[c].squares);

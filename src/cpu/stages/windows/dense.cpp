@@ -138,7 +138,7 @@ Sums dense_sums(Summands input, const Dense& taps, Number sum, const Kernels& ke
   return make(std::move(input), taps.taps, kernels);
 }
 
-StagePtr real_dense_sums(Summands input, std::span<const f32> taps, const Kernels& kernels) {
+StagePtr real_twin_sums(Summands input, std::span<const f32> taps, const Kernels& kernels) {
   return std::make_unique<DenseStage<InSingles<f32>>>(std::move(input), taps, kernels);
 }
 

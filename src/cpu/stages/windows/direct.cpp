@@ -11,14 +11,17 @@ namespace pixfuse::cpu {
 namespace {
 
 template <class T>
+FoldKernel<T> fold_for(const Window& window, Rank::Keep keep, const RankKernels<T>& folds) {
+  if (keep != Rank::Keep::median) return keep == Rank::Keep::least ? folds.least : folds.greatest;
+  return window.x.side() == 5 && window.y.side() == 5 ? folds.median_of_5x5 : folds.median;
+}
+
+template <class T>
 class DirectStage final : public Stage {
  public:
   DirectStage(StagePtr input, const Window& window, const Rank& rank, const Kernels& kernels)
-      : input_(std::move(input), window) {
-    const auto& folds = kernels.get<RankKernels<T>>();
-    fold_ = rank.keep == Rank::Keep::median
-                ? folds.median
-                : (rank.keep == Rank::Keep::least ? folds.least : folds.greatest);
+      : input_(std::move(input), window),
+        fold_(fold_for(window, rank.keep, kernels.get<RankKernels<T>>())) {
     for (int dy = -window.y.before; dy <= window.y.after; ++dy) {
       for (int dx = -window.x.before; dx <= window.x.after; ++dx) {
         if (rank.disk && std::abs(dy) > disk_reach(rank.reach.left, std::abs(dx))) continue;

@@ -28,6 +28,8 @@ template <class Real>
 StagePtr real_separable_sums(Summands input, std::span<const Real> row,
                              std::span<const Real> column, const Kernels& kernels);
 StagePtr real_dense_sums(Summands input, std::span<const f32> taps, const Kernels& kernels);
+/// The same, two rows of results at a time.
+StagePtr real_twin_sums(Summands input, std::span<const f32> taps, const Kernels& kernels);
 
 Summands samples_of(StagePtr input, const Operation& operation);
 /// Of samples, and likewise the fill.

@@ -1,5 +1,6 @@
-// The sums of a separable window of floats: along each row, and then down those sums. The order
-// shows in the result, and no sum may be carried from one pixel to the next.
+// The sums of windows of floats, from rows that stay where they lie. A separable window goes along
+// each row, and then down those sums. The order shows in the result, and no sum may be carried from
+// one pixel to the next.
 #include <utility>
 #include <vector>
 
@@ -10,11 +11,12 @@
 namespace pixfuse::cpu {
 namespace {
 
+/// A weight for every position, row by row.
 template <class Real>
-class AlongStage final : public Stage {
+class WeighStage final : public Stage {
  public:
-  AlongStage(Summands input, std::span<const Real> weights, const Kernels& kernels)
-      : input_(std::move(input.stage), one_row_of(input.window)),
+  WeighStage(Summands input, std::span<const Real> weights, const Kernels& kernels)
+      : input_(std::move(input.stage), input.window),
         weigh_(kernels.get<SumKernels<Real, Real>>().weigh),
         weights_(weights.begin(), weights.end()),
         terms_(weights.size()) {}
@@ -24,7 +26,10 @@ class AlongStage final : public Stage {
   const Byte* produce(Index y, Byte* out) override {
     const Index channels = input_.window().channels;
     input_.for_each_stretch(y, [&](Terms<Real> rows, Span pixels) {
-      for (std::size_t k = 0; k < terms_.size(); ++k) terms_[k] = rows.front() + k * channels;
+      const Real** term = terms_.data();
+      for (const Real* row : rows) {
+        for (int x = 0; x < input_.window().x.side(); ++x) *term++ = row + x * channels;
+      }
       weigh_(terms_, weights_.data(), row_of<Real>(out) + pixels.begin * channels,
              pixels.size() * channels);
     });
@@ -32,11 +37,6 @@ class AlongStage final : public Stage {
   }
 
  private:
-  static Window one_row_of(Window window) {
-    window.y.before = window.y.after = 0;
-    return window;
-  }
-
   PaddedRows<Real> input_;
   WeighKernel<Real, Real> weigh_;
   std::vector<Real> weights_;
@@ -76,13 +76,21 @@ StagePtr real_separable_sums(Summands input, std::span<const Real> row,
                              std::span<const Real> column, const Kernels& kernels) {
   Window down = input.window;
   down.x.before = down.x.after = 0;
+  input.window.y.before = input.window.y.after = 0;
   for (double& fill : down.fill) {
     auto sum = static_cast<Real>(-0.0);
     for (const Real weight : row) sum += weight * static_cast<Real>(fill);
     fill = sum;
   }
   return std::make_unique<DownStage<Real>>(
-      std::make_unique<AlongStage<Real>>(std::move(input), row, kernels), down, column, kernels);
+      std::make_unique<WeighStage<Real>>(std::move(input), row, kernels), down, column, kernels);
+}
+
+StagePtr real_dense_sums(Summands input, std::span<const f32> taps, const Kernels& kernels) {
+  // Twins share their loads, but first copy every row, which a small window does not repay.
+  constexpr std::size_t kMostInPlace = 25;
+  if (taps.size() > kMostInPlace) return real_twin_sums(std::move(input), taps, kernels);
+  return std::make_unique<WeighStage<f32>>(std::move(input), taps, kernels);
 }
 
 template StagePtr real_separable_sums(Summands, std::span<const f32>, std::span<const f32>,
