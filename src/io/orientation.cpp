@@ -62,14 +62,21 @@ void place(const ConstView& rows, Course to, bool transposes) {
   }
   // A column of a band is a short run of the result. The band's rows stay in the first cache, while
   // each run lies in another page of memory, and is worth asking for early.
-  constexpr std::int64_t kBand = 64;
+  constexpr std::int64_t kLine = 64;
+  constexpr std::int64_t kBand = kLine;
   constexpr std::int64_t kAhead = 4;
   for (std::int64_t y = 0; y < height; y += kBand) {
     const std::int64_t count = std::min(kBand, height - y);
     for (std::int64_t x = 0; x < width; ++x) {
       std::byte* run = to.origin + x * to.across + y * to.down;
-      for (std::int64_t i = 0; x + kAhead < width && i < count; i += 64 / kPixel)
+      for (std::int64_t i = 0; x + kAhead < width && i < count; i += kLine / kPixel)
         __builtin_prefetch(run + kAhead * to.across + i * to.down, 1);
+      // Nor can the processor follow so many rows. Each column fetches its share of their next
+      // lines.
+      for (std::int64_t byte = x * kPixel; byte < (x + 1) * kPixel; ++byte) {
+        if (byte + 2 * kLine < width * kPixel)
+          __builtin_prefetch(rows.row(y + std::min(byte % kLine, count - 1)) + byte + 2 * kLine);
+      }
       const auto fill = kPixel == 3 && x + 1 < width ? gather_triples : copy_run<kPixel>;
       fill(rows.row(y) + x * kPixel, rows.pitch(), run, to.down, count);
     }
