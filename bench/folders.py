@@ -15,6 +15,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -195,7 +196,8 @@ class Bench:
             return self.peak_mb("resize long=64 | stats", stack, "-o", self.out / "pages.tif")
 
         for measure in (files, pages):
-            few, many = measure(1000), measure(10000)
+            # A peak depends on how many images happen to be under way at once.
+            few, many = (statistics.median(map(measure, [n] * ROUNDS)) for n in (1000, 10000))
             figures = f"{few:.1f} MB for 1,000, and {many:.1f} MB for 10,000"
             self.report(measure.__name__, figures, "within 10%", many < 1.1 * few)
 
