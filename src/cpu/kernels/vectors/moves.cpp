@@ -102,7 +102,7 @@ void repeat_as(const T* in, T* out, Index count) {
     return [deal, picks = load<Byte>(picks.data())](Vector<Byte> gray)
                PIXFUSE_INLINE_LAMBDA { return as<T>(hn::TableLookupBytes(deal(gray), picks)); };
   };
-  const std::array parts{maker(0), maker(1), maker(2), maker(3)};
+  const auto parts = array_of<kChannels>(maker);
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto gray = as<Byte>(load<T>(in + i));
     look_ahead(in + i);

@@ -50,15 +50,12 @@ HWY_INLINE std::array<Vector<T>, kA + kB> merged(A a, B b) {
     };
     const auto even = merged<T, (kA + 1) / 2, (kB + 1) / 2>(every_other(a, 0), every_other(b, 0));
     const auto odd = merged<T, kA / 2, kB / 2>(every_other(a, 1), every_other(b, 1));
-    std::array<Vector<T>, kA + kB> all;
-    all.front() = even.front();
-    all.back() = even.size() > odd.size() ? even.back() : odd.back();
-    HWY_UNROLL(16)
-    for (int i = 1; 2 * i < kA + kB; ++i) {
-      all[2 * i - 1] = hn::Min(even[i], odd[i - 1]);
-      all[2 * i] = hn::Max(even[i], odd[i - 1]);
-    }
-    return all;
+    return array_of<kA + kB>([&](int rank) PIXFUSE_INLINE_LAMBDA {
+      const int i = (rank + 1) / 2;
+      if (i == 0) return even.front();
+      if (2 * i == kA + kB) return even.size() > odd.size() ? even.back() : odd.back();
+      return rank % 2 == 1 ? hn::Min(even[i], odd[i - 1]) : hn::Max(even[i], odd[i - 1]);
+    });
   }
 }
 

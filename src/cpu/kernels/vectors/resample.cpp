@@ -24,24 +24,19 @@ constexpr int kTurnColumns = 16 / sizeof(T);
 template <class T>
 constexpr int kTurnRows = std::min(kTurnColumns<T>, kBundle / kTurnBlocks);
 
-template <class T>
-using Turned = std::array<hn::Vec<TurnTag<T>>, kTurnRows<T>>;
-
 /// Each round deals the two halves together, as in a riffle shuffle, which moves one bit of the row
 /// index into the column index. So `kWays` rows become columns.
-template <int kWays, class T>
-HWY_INLINE void riffle(Turned<T>& rows) {
-  constexpr int kHalf = kTurnRows<T> / 2;
-  HWY_UNROLL(4)
-  for (int round = 1; round < kWays; round *= 2) {
-    Turned<T> dealt;
-    HWY_UNROLL(8)
-    for (int i = 0; i < kHalf; ++i) {
-      dealt[2 * i] = hn::InterleaveLower(TurnTag<T>(), rows[i], rows[i + kHalf]);
-      dealt[2 * i + 1] = hn::InterleaveUpper(TurnTag<T>(), rows[i], rows[i + kHalf]);
-    }
-    HWY_UNROLL(16)
-    for (int i = 0; i < kTurnRows<T>; ++i) rows[i] = dealt[i];
+template <int kWays, class T, class Rows>
+HWY_INLINE Rows riffled(const Rows& rows) {
+  if constexpr (kWays == 1) {
+    return rows;
+  } else {
+    return riffled<kWays / 2, T>(array_of<kTurnRows<T>>([&](int i) PIXFUSE_INLINE_LAMBDA {
+      const auto a = rows[i / 2];
+      const auto b = rows[i / 2 + kTurnRows<T> / 2];
+      return i % 2 == 0 ? hn::InterleaveLower(TurnTag<T>(), a, b)
+                        : hn::InterleaveUpper(TurnTag<T>(), a, b);
+    }));
   }
 }
 
@@ -89,18 +84,16 @@ void bundle(const T* const* rows, T* out, Index count) {
     const int first = row + static_cast<int>(i / kTurnColumns<T> & 3) * kShare;
     HWY_UNROLL(4)
     for (int r = 0; r < kShare; ++r) fetch(rows[first + r] + i, ahead);
-    Turned<T> turned;
-    HWY_UNROLL(16)
-    for (int k = 0; k < kTurnRows<T>; ++k) {
-      const auto upper = hn::LoadU(block, rows[row + k] + i);
+    const auto part = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      const auto first_block = hn::LoadU(block, rows[row + k] + i);
       if constexpr (kTurnBlocks == 1) {
-        turned[k] = upper;
+        return first_block;
       } else {
-        turned[k] =
-            hn::Combine(TurnTag<T>(), hn::LoadU(block, rows[row + kTurnRows<T> + k] + i), upper);
+        return hn::Combine(TurnTag<T>(), hn::LoadU(block, rows[row + kTurnRows<T> + k] + i),
+                           first_block);
       }
-    }
-    riffle<kTurnRows<T>, T>(turned);
+    };
+    const auto turned = riffled<kTurnRows<T>, T>(array_of<kTurnRows<T>>(part));
     HWY_UNROLL(16)
     for (int k = 0; k < kTurnRows<T>; ++k)
       hn::StoreU(with_whole_columns<T>(turned[k]), TurnTag<T>(), out + place(k));
@@ -111,11 +104,10 @@ template <class T>
 void unbundle(const T* in, T* const* rows, Index count) {
   const hn::FixedTag<T, kTurnColumns<T>> block;
   for_each_turn<T>(count, [&](Index i, int row, auto place) PIXFUSE_INLINE_LAMBDA {
-    Turned<T> turned;
-    HWY_UNROLL(16)
-    for (int k = 0; k < kTurnRows<T>; ++k)
-      turned[k] = with_whole_columns<T>(hn::LoadU(TurnTag<T>(), in + place(k)));
-    riffle<kTurnColumns<T>, T>(turned);
+    const auto part = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      return with_whole_columns<T>(hn::LoadU(TurnTag<T>(), in + place(k)));
+    };
+    const auto turned = riffled<kTurnColumns<T>, T>(array_of<kTurnRows<T>>(part));
     HWY_UNROLL(16)
     for (int k = 0; k < kTurnRows<T>; ++k) {
       if constexpr (kTurnBlocks == 1) {

@@ -15,6 +15,7 @@
 #include <array>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "cpu/kernels/kernels.hpp"
 
@@ -57,6 +58,18 @@ HWY_INLINE Vector<T> load(const Sample* samples) {
 template <class T>
 HWY_INLINE void store(Vector<T> vector, T* out) {
   hn::StoreU(vector, Tag<T>(), out);
+}
+
+template <class Item, int... kIndices>
+HWY_INLINE auto array_of(Item item, std::integer_sequence<int, kIndices...>) {
+  return std::array{item(kIndices)...};
+}
+
+/// The array of `item(i)`. On Arm, one of vectors cannot be made first and filled later: its
+/// constructor would lack their instruction set.
+template <int kCount, class Item>
+HWY_INLINE auto array_of(Item item) {
+  return array_of(item, std::make_integer_sequence<int, kCount>());
 }
 
 /// Keeps the compiler from loading a vector again for each use.
