@@ -13,108 +13,103 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Two blocks, where vectors have as many. Each holds a part of another row of the bundle.
-template <class T>
-using TurnTag = hn::CappedTag<T, 32 / sizeof(T)>;
-constexpr int kTurnBlocks = std::min(kBlocks, 2);
+/// The part of a bundle that is transposed at once: a block of columns, in vectors of up to
+/// `kMostBlocks`. Each block of a vector holds another row.
+template <class T, int kMostBlocks>
+struct Turn {
+  static constexpr int kColumns = 16 / sizeof(T);
+  static constexpr int kRowsInVector = std::min(kBlocks, kMostBlocks);
+  static constexpr int kVectors = std::min(kColumns, kBundle / kRowsInVector);
+  static constexpr int kRows = kVectors * kRowsInVector;
+  using Block = hn::FixedTag<T, kColumns>;
+  using Whole = hn::FixedTag<T, kColumns * kRowsInVector>;
 
-/// The columns of a block, and how many rows go through a transpose in each block.
-template <class T>
-constexpr int kTurnColumns = 16 / sizeof(T);
-template <class T>
-constexpr int kTurnRows = std::min(kTurnColumns<T>, kBundle / kTurnBlocks);
-
-/// Each round deals the two halves together, as in a riffle shuffle, which moves one bit of the row
-/// index into the column index. So `kWays` rows become columns.
-template <int kWays, class T, class Rows>
-HWY_INLINE Rows riffled(const Rows& rows) {
-  if constexpr (kWays == 1) {
-    return rows;
-  } else {
-    return riffled<kWays / 2, T>(array_of<kTurnRows<T>>([&](int i) PIXFUSE_INLINE_LAMBDA {
-      const auto a = rows[i / 2];
-      const auto b = rows[i / 2 + kTurnRows<T> / 2];
-      return i % 2 == 0 ? hn::InterleaveLower(TurnTag<T>(), a, b)
-                        : hn::InterleaveUpper(TurnTag<T>(), a, b);
-    }));
-  }
-}
-
-/// With bytes, each block has half of two columns. Swapping the middle quarters joins the halves.
-template <class T, class V>
-HWY_INLINE V with_whole_columns(V vector) {
-  if constexpr (kTurnRows<T> == kTurnColumns<T>) {
-    return vector;
-  } else {
-    const hn::Repartition<u32, TurnTag<T>> lanes;
-    static constexpr std::array<std::int32_t, 8> kOrder{0, 1, 4, 5, 2, 3, 6, 7};
-    return hn::BitCast(TurnTag<T>(),
-                       hn::TableLookupLanes(hn::BitCast(lanes, vector),
-                                            hn::SetTableIndices(lanes, kOrder.data())));
-  }
-}
-
-/// Calls `body(i, row, place)` for each part of a bundle that is turned at once. `place(k)` is
-/// where its k-th vector lies in the bundle.
-template <class T, class Body>
-HWY_INLINE void for_each_turn(Index count, Body body) {
-  const Index last = std::max<Index>(count - kTurnColumns<T>, 0);
-  for (Index next = 0; next < count; next += kTurnColumns<T>) {
-    const Index i = std::min(next, last);
-    HWY_UNROLL(4)
-    for (int row = 0; row < kBundle; row += kTurnRows<T> * kTurnBlocks) {
-      body(i, row, [=](int k) PIXFUSE_INLINE_LAMBDA {
-        return (i + k * (kTurnColumns<T> / kTurnRows<T>)) * kBundle + row;
-      });
+  /// Each round deals the two halves together, as in a riffle shuffle, which moves one bit of the
+  /// row index into the column index.
+  template <int kWays = kVectors, class Vectors>
+  static HWY_INLINE Vectors riffled(const Vectors& all) {
+    if constexpr (kWays == 1) {
+      return all;
+    } else {
+      return riffled<kWays / 2>(array_of<kVectors>([&](int i) PIXFUSE_INLINE_LAMBDA {
+        const auto a = all[i / 2];
+        const auto b = all[i / 2 + kVectors / 2];
+        return i % 2 == 0 ? hn::InterleaveLower(Whole(), a, b) : hn::InterleaveUpper(Whole(), a, b);
+      }));
     }
   }
+
+  /// Calls `body(column, row)` for each.
+  template <class Body>
+  static HWY_INLINE void for_each(Index count, Body body) {
+    const Index last = std::max<Index>(count - kColumns, 0);
+    for (Index next = 0; next < count; next += kColumns) {
+      HWY_UNROLL(4)
+      for (int row = 0; row < kBundle; row += kRows) body(std::min(next, last), row);
+    }
+  }
+};
+
+/// For two blocks that each hold half of the same two columns.
+template <class V>
+HWY_INLINE V with_middle_quarters_swapped(V vector) {
+  const hn::Repartition<u32, hn::DFromV<V>> lanes;
+  static constexpr std::array<std::int32_t, 8> kOrder{0, 1, 4, 5, 2, 3, 6, 7};
+  const auto order = hn::SetTableIndices(lanes, kOrder.data());
+  return hn::BitCast(hn::DFromV<V>(), hn::TableLookupLanes(hn::BitCast(lanes, vector), order));
 }
 
 template <class T>
 void bundle(const T* const* rows, T* out, Index count) {
-  const hn::FixedTag<T, kTurnColumns<T>> block;
-  // The processor cannot follow so many rows at once. Each turn fetches its share of the next
+  using Part = Turn<T, 2>;
+  const typename Part::Block block;
+  const typename Part::Whole whole;
+  // The processor cannot follow so many rows at once. Each part fetches its share of the next
   // bundle, which in an image lies as far on again.
   const auto address = [&](int r) PIXFUSE_INLINE_LAMBDA {
     return reinterpret_cast<std::intptr_t>(rows[r]);
   };
   const Index ahead = (address(kBundle / 2) - address(0)) * 2;
-  constexpr int kShare = kTurnRows<T> * kTurnBlocks / 4;
-  for_each_turn<T>(count, [&](Index i, int row, auto place) PIXFUSE_INLINE_LAMBDA {
-    const int first = row + static_cast<int>(i / kTurnColumns<T> & 3) * kShare;
+  constexpr int kShare = Part::kRows / 4;
+  Part::for_each(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
+    const int first = row + static_cast<int>(i / Part::kColumns & 3) * kShare;
     HWY_UNROLL(4)
     for (int r = 0; r < kShare; ++r) fetch(rows[first + r] + i, ahead);
-    const auto part = [&](int k) PIXFUSE_INLINE_LAMBDA {
-      const auto first_block = hn::LoadU(block, rows[row + k] + i);
-      if constexpr (kTurnBlocks == 1) {
-        return first_block;
+    const auto turned = Part::riffled(array_of<Part::kVectors>([&](int k) PIXFUSE_INLINE_LAMBDA {
+      const auto upper = hn::LoadU(block, rows[row + k] + i);
+      if constexpr (Part::kRowsInVector == 1) {
+        return upper;
       } else {
-        return hn::Combine(TurnTag<T>(), hn::LoadU(block, rows[row + kTurnRows<T> + k] + i),
-                           first_block);
+        return hn::Combine(whole, hn::LoadU(block, rows[row + Part::kVectors + k] + i), upper);
       }
-    };
-    const auto turned = riffled<kTurnRows<T>, T>(array_of<kTurnRows<T>>(part));
+    }));
     HWY_UNROLL(16)
-    for (int k = 0; k < kTurnRows<T>; ++k)
-      hn::StoreU(with_whole_columns<T>(turned[k]), TurnTag<T>(), out + place(k));
+    for (int k = 0; k < Part::kVectors; ++k) {
+      if constexpr (Part::kVectors == Part::kColumns) {
+        hn::StoreU(turned[k], whole, out + (i + k) * kBundle + row);
+      } else {
+        hn::StoreU(with_middle_quarters_swapped(turned[k]), whole,
+                   out + (i + k * Index{2}) * kBundle);
+      }
+    }
   });
 }
 
 template <class T>
 void unbundle(const T* in, T* const* rows, Index count) {
-  const hn::FixedTag<T, kTurnColumns<T>> block;
-  for_each_turn<T>(count, [&](Index i, int row, auto place) PIXFUSE_INLINE_LAMBDA {
-    const auto part = [&](int k) PIXFUSE_INLINE_LAMBDA {
-      return with_whole_columns<T>(hn::LoadU(TurnTag<T>(), in + place(k)));
-    };
-    const auto turned = riffled<kTurnColumns<T>, T>(array_of<kTurnRows<T>>(part));
+  using Part = Turn<T, sizeof(T) == 1 ? 1 : 2>;  // a column of bytes fills only one block
+  const typename Part::Block block;
+  Part::for_each(count, [&](Index i, int row) PIXFUSE_INLINE_LAMBDA {
+    const auto turned = Part::riffled(array_of<Part::kVectors>([&](int k) PIXFUSE_INLINE_LAMBDA {
+      return hn::LoadU(typename Part::Whole(), in + (i + k) * kBundle + row);
+    }));
     HWY_UNROLL(16)
-    for (int k = 0; k < kTurnRows<T>; ++k) {
-      if constexpr (kTurnBlocks == 1) {
+    for (int k = 0; k < Part::kVectors; ++k) {
+      if constexpr (Part::kRowsInVector == 1) {
         hn::StoreU(turned[k], block, rows[row + k] + i);
       } else {
         hn::StoreU(hn::LowerHalf(block, turned[k]), block, rows[row + k] + i);
-        hn::StoreU(hn::UpperHalf(block, turned[k]), block, rows[row + kTurnRows<T> + k] + i);
+        hn::StoreU(hn::UpperHalf(block, turned[k]), block, rows[row + Part::kVectors + k] + i);
       }
     }
   });
@@ -161,12 +156,12 @@ HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
   constexpr Index kStep = kLanes<Lane<T>>;
   constexpr Lane<T> kHalf = scalar::kIsReal<T> ? 0 : 1 << (scalar::kWeightBits<T> - 1);
   Vector<Lane<T>> sums[kVectors];
-  HWY_UNROLL(4)
+  HWY_UNROLL(6)
   for (int v = 0; v < kVectors; ++v) sums[v] = splat(kHalf);
   for (std::size_t k = 0; k < weights.size(); ++k) {
     const auto weight = splat<Lane<T>>(weights[k]);
     const T* samples = run(k);
-    HWY_UNROLL(4)
+    HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) {
       sums[v] = hn::Add(sums[v], hn::Mul(widened(samples + v * kStep), weight));
     }
@@ -178,7 +173,7 @@ HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
           }),
           out);
   } else {
-    HWY_UNROLL(4)
+    HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) store_resampled(sums[v], out + v * kStep);
   }
 }
@@ -202,6 +197,7 @@ void along(std::span<const Blend> blends, const T* in, Index origin, int channel
   const Index pixel = channels * kBundle;
   const Index vectors = pixel / kLanes<Lane<T>>;
   const auto loop = vectors % 4 == 0   ? along_in<4, T>
+                    : vectors % 6 == 0 ? along_in<6, T>
                     : vectors % 3 == 0 ? along_in<3, T>
                     : vectors % 2 == 0 ? along_in<2, T>
                                        : along_in<1, T>;
