@@ -90,16 +90,21 @@ void split(const T* in, int channels, T* const* planes, Index count) {
 template <class T, int kChannels>
 void repeat_as(const T* in, T* out, Index count) {
   constexpr int kSize = sizeof(T);
-  const auto source = [](int byte) { return byte / (kChannels * kSize) * kSize + byte % kSize; };
-  const auto first_lane = [&](int byte) { return source(byte / 16 * 16) / 4; };
+  static constexpr auto kSource = [](int byte) {
+    return byte / (kChannels * kSize) * kSize + byte % kSize;
+  };
+  static constexpr auto kFirstLane = [](int byte) { return kSource(byte / 16 * 16) / 4; };
+  static constexpr auto kPicks = [] {
+    std::array<Byte, kChannels * kLanes<Byte>> picks{};
+    for (int i = 0; i < std::ssize(picks); ++i) picks[i] = kSource(i) - 4 * kFirstLane(i);
+    return picks;
+  }();
   const auto maker = [&](int part) PIXFUSE_INLINE_LAMBDA {
     const int first = part * kLanes<Byte>;
-    std::array<Byte, kLanes<Byte>> picks{};
-    for (int i = 0; i < kLanes<Byte>; ++i) picks[i] = source(first + i) - 4 * first_lane(first + i);
     const LaneOrder deal([&](int lane) {
-      return std::min<int>(first_lane(first + 4 * lane) + lane % 4, kLanes<u32> - 1);
+      return std::min<int>(kFirstLane(first + 4 * lane) + lane % 4, kLanes<u32> - 1);
     });
-    return [deal, picks = load<Byte>(picks.data())](Vector<Byte> gray)
+    return [deal, picks = load<Byte>(&kPicks[first])](Vector<Byte> gray)
                PIXFUSE_INLINE_LAMBDA { return as<T>(hn::TableLookupBytes(deal(gray), picks)); };
   };
   const auto parts = array_of<kChannels>(maker);
