@@ -60,7 +60,6 @@ class GpuDecoder {
   }
 
   void decode(std::span<GpuJpeg* const> jobs) {
-    const std::lock_guard lock(mutex_);
     const cuda::Context::Scope scope(gpu_.context());  // nvJPEG works in the current one
     for (const int channels : {3, 1}) {                // a batch has one kind of output
       std::vector<GpuJpeg*> batch;
@@ -88,9 +87,12 @@ class GpuDecoder {
     if (status != kSuccess) {
       fail(Category::device, "nvJPEG could not start (status ", status, "); decode on the CPU");
     }
+    cuda::check(cuda::driver().stream_create(&stream_, cuda::kStreamNonBlocking), "make a stream");
   }
 
+  /// This takes a third as long as decoding, so it has its own lock, and goes on meanwhile.
   bool takes(const GpuJpeg& job) {
+    const std::lock_guard lock(header_mutex_);
     int refuses = 1;
     return api_.parse_header(library_, bytes_of(job), job.file.size(), header_) == kSuccess &&
            api_.batch_refuses(library_, header_, &refuses) == kSuccess && refuses == 0;
@@ -108,21 +110,24 @@ class GpuDecoder {
     const bool is_gray = batch.front()->stored.format().channels == 1;
     const std::pair shape(static_cast<int>(batch.size()),
                           is_gray ? nvjpeg::kGrayOutput : nvjpeg::kRgbOutput);
+    const std::lock_guard lock(state_mutex_);
     const bool done = (shape == begun_ || api_.begin_batch(library_, state_, shape.first, 1,
                                                            shape.second) == kSuccess) &&
                       api_.decode_batch(library_, state_, files.data(), sizes.data(), images.data(),
-                                        nullptr) == kSuccess;
+                                        stream_) == kSuccess;
     begun_ = done ? shape : std::pair(0, 0);  // beginning anew is what clears a failed batch
-    gpu_.synchronize(nullptr);
+    gpu_.synchronize(stream_);
     for (GpuJpeg* job : batch) job->decoded = done;
   }
 
   cuda::DriverGpu& gpu_;
   nvjpeg::Api api_{};
-  std::mutex mutex_;
   nvjpeg::Handle library_ = nullptr;
-  nvjpeg::Handle state_ = nullptr;
+  Stream stream_ = nullptr;  ///< Its own, so that work on earlier images need not wait for it.
+  std::mutex header_mutex_;
   nvjpeg::Handle header_ = nullptr;
+  std::mutex state_mutex_;
+  nvjpeg::Handle state_ = nullptr;
   std::pair<int, int> begun_;  ///< The number of images and the output that `state_` is ready for.
 };
 

@@ -14,9 +14,27 @@ TEST(SpareBlocks, ServeOnlyTheirOwnSizeAndOnlyOnce) {
   cuda::SpareBlocks spare(100);
   char block = 0;
   EXPECT_THAT(spare.keep(&block, 40), IsEmpty());
-  EXPECT_EQ(spare.take(39), nullptr);
-  EXPECT_EQ(spare.take(40), &block);
-  EXPECT_EQ(spare.take(40), nullptr);
+  EXPECT_EQ(spare.take(39, [] {}), nullptr);
+  EXPECT_EQ(spare.take(40, [] {}), &block);
+  EXPECT_EQ(spare.take(40, [] {}), nullptr);
+}
+
+TEST(SpareBlocks, WaitOnceForAllThatWereKeptBeforeTheWait) {
+  cuda::SpareBlocks spare(100);
+  std::array<char, 3> blocks{};
+  int waits = 0;
+  const auto wait = [&] {
+    if (++waits == 1) spare.keep(&blocks[2], 10);
+  };
+  spare.keep(&blocks[0], 10);
+  spare.keep(&blocks[1], 10);
+  EXPECT_EQ(spare.take(20, wait), nullptr);
+  EXPECT_EQ(waits, 0);
+  EXPECT_EQ(spare.take(10, wait), &blocks[0]);
+  EXPECT_EQ(spare.take(10, wait), &blocks[1]);
+  EXPECT_EQ(waits, 1);
+  EXPECT_EQ(spare.take(10, wait), &blocks[2]);
+  EXPECT_EQ(waits, 2);
 }
 
 TEST(SpareBlocks, DropTheOldestToStayWithinTheLimit) {

@@ -33,6 +33,11 @@ int supported_capability(const GpuProperties& properties) {
   return properties.capability;
 }
 
+void free_when_idle(const std::vector<void*>& blocks) {
+  if (!blocks.empty()) driver().context_synchronize();
+  for (void* block : blocks) driver().free(block);
+}
+
 }  // namespace
 
 int gpu_count() {
@@ -124,7 +129,7 @@ void* DriverGpu::allocate_with(std::int64_t bytes, Allocate allocate) {
   void* block = nullptr;
   Status status = allocate(&block);
   if (status == kOutOfMemory) {
-    for (void* spare : spare_.take_all()) driver().free(spare);
+    free_when_idle(spare_.take_all());
     status = allocate(&block);
   }
   if (status != kSuccess) check(status, concat("allocate ", bytes, " bytes"));
@@ -133,15 +138,15 @@ void* DriverGpu::allocate_with(std::int64_t bytes, Allocate allocate) {
 
 Memory DriverGpu::allocate(std::int64_t bytes) {
   driver();  // refuses a forked child before it can meet a lock that its parent held
-  void* block = spare_.take(bytes);
+  void* block = spare_.take(bytes, [&] {
+    const Context::Scope scope(context_);
+    check(driver().context_synchronize(), "finish its work");
+  });
   if (block == nullptr) {
     block = allocate_with(bytes, [&](void** into) { return driver().allocate(into, bytes); });
   }
   return {static_cast<std::byte*>(block), [this, bytes](std::byte* data) {
-            context_.try_release([&] {
-              driver().context_synchronize();
-              for (void* dropped : spare_.keep(data, bytes)) driver().free(dropped);
-            });
+            context_.try_release([&] { free_when_idle(spare_.keep(data, bytes)); });
           }};
 }
 

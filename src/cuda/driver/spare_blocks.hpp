@@ -2,6 +2,7 @@
 // about as long to map and unmap an image as a pipeline takes to process it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <list>
 #include <mutex>
@@ -14,24 +15,32 @@ class SpareBlocks {
  public:
   explicit SpareBlocks(std::int64_t most_bytes) : most_bytes_(most_bytes) {}
 
-  /// Null if there is none of this size.
-  void* take(std::int64_t bytes) {
-    const std::lock_guard lock(mutex_);
-    for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
-      if (block->bytes != bytes) continue;
-      void* data = block->data;
-      held_bytes_ -= bytes;
-      blocks_.erase(block);
-      return data;
+  /// Null if there is none of this size. Work may have been using a block when it was kept, so this
+  /// calls `wait` for the device. One wait clears all the blocks that were kept before it.
+  template <class Wait>
+  void* take(std::int64_t bytes, Wait wait) {
+    std::unique_lock lock(mutex_);
+    auto block = std::ranges::find(blocks_, bytes, &Block::bytes);
+    while (block != blocks_.end() && block->number > cleared_) {
+      const std::uint64_t newest = kept_;
+      lock.unlock();
+      wait();
+      lock.lock();
+      cleared_ = std::max(cleared_, newest);
+      block = std::ranges::find(blocks_, bytes, &Block::bytes);
     }
-    return nullptr;
+    if (block == blocks_.end()) return nullptr;
+    void* data = block->data;
+    held_bytes_ -= bytes;
+    blocks_.erase(block);
+    return data;
   }
 
-  /// No work may still use the block. Returns those that there is no room for, the oldest first.
+  /// Returns those that there is no room for, the oldest first. Work may still be using them.
   std::vector<void*> keep(void* data, std::int64_t bytes) {
     if (bytes > most_bytes_) return {data};
     const std::lock_guard lock(mutex_);
-    blocks_.push_front({data, bytes});
+    blocks_.push_back({data, bytes, ++kept_});
     held_bytes_ += bytes;
     return shrink(kMostBlocks);
   }
@@ -47,21 +56,24 @@ class SpareBlocks {
   struct Block {
     void* data;
     std::int64_t bytes;
+    std::uint64_t number;
   };
 
   std::vector<void*> shrink(std::size_t most_blocks) {
     std::vector<void*> dropped;
-    for (; held_bytes_ > most_bytes_ || blocks_.size() > most_blocks; blocks_.pop_back()) {
-      dropped.push_back(blocks_.back().data);
-      held_bytes_ -= blocks_.back().bytes;
+    for (; held_bytes_ > most_bytes_ || blocks_.size() > most_blocks; blocks_.pop_front()) {
+      dropped.push_back(blocks_.front().data);
+      held_bytes_ -= blocks_.front().bytes;
     }
     return dropped;
   }
 
   const std::int64_t most_bytes_;
   std::mutex mutex_;
-  std::list<Block> blocks_;  ///< The newest first.
+  std::list<Block> blocks_;  ///< The oldest first.
   std::int64_t held_bytes_ = 0;
+  std::uint64_t kept_ = 0;
+  std::uint64_t cleared_ = 0;  ///< No work uses the blocks up to this number.
 };
 
 }  // namespace pixfuse::cuda
