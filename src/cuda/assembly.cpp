@@ -32,6 +32,14 @@ struct Surround {
   }
 };
 
+/// Of two stages that do the same. Either may be missing.
+std::unique_ptr<Stage> cheaper(std::unique_ptr<Stage> a, std::unique_ptr<Stage> b,
+                               int pixel_bytes) {
+  const Region usual{0, 0, 384 / pixel_bytes, 64};
+  return a && (!b || a->plan(usual, 0).cost <= b->plan(usual, 0).cost) ? std::move(a)
+                                                                       : std::move(b);
+}
+
 class Assembler {
  public:
   Assembler(const Material& material, const plan::Group& group)
@@ -179,8 +187,8 @@ class Assembler {
             [&](const Linear& linear) -> Made {
               Made stage;
               if (input.type == Type::u8 && !linear.weigh_alpha) {
-                stage = separable_stage(linear, input.channels);
-                if (!stage) stage = dense_stage(linear, input.channels);
+                stage = cheaper(separable_stage(linear, input.channels),
+                                dense_stage(linear, input.channels), input.channels);
               } else if (!linear.weigh_alpha) {
                 stage = wide_separable_stage(linear, input.channels);
               }

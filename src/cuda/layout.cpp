@@ -19,19 +19,23 @@ using device::kChunkBytes;
 constexpr int kSharedBytesForPoints = 17 << 10;
 constexpr int kWidestRowBytes = 1024;
 constexpr int kTallest = 128;
+constexpr int kRegisters = 64 << 10;  // of a multiprocessor
 
-// Costs, in instructions of each warp. These and the two slowdowns were fitted to sweeps on an
+// Costs, in instructions of each warp. These and the slowdowns were fitted to sweeps on an
 // H100.
-constexpr double kCostOfStarting = 100;
+constexpr double kCostOfStarting = 80;
 constexpr double kCostOfBarrier = 10;
-constexpr double kCostOfRow = 2;
+constexpr double kCostOfRow = 0.5;
 
 /// For each 64 KiB of shared memory, which leaves room for fewer blocks. It is also taken from the
 /// cache that holds loads under way, which matters unless the sources only copy.
 constexpr double kSlowdownBySharedMemory = 0.15;
-constexpr double kSlowdownByLessCache = 0.25;
+constexpr double kSlowdownByLessCache = 0.18;
+/// Where more than the usual amount leaves room for only three blocks, or for fewer still.
+constexpr double kSlowdownOfThreeBlocks = 0.08;
+constexpr double kSlowdownOfTwoBlocks = 0.25;
 /// For each further time that a thread has to wait for its loads.
-constexpr double kSlowdownPerWait = 0.3;
+constexpr double kSlowdownPerWait = 0.25;
 
 /// Of the frames that get blocks of their own when they come in batches.
 constexpr int kLongestSmallSide = 512;
@@ -73,6 +77,7 @@ class Search {
     double per_warp = kCostOfStarting + kCostOfRow * height;
     double waits = 0;
     bool uses_cache = false;
+    int registers = 0;
     for (std::size_t i = links_.size(); i-- > 0;) {
       Placed& placed = layout.links[i];
       if (links_[i].is_sink) placed.needed = {0, 0, width, height};
@@ -83,12 +88,12 @@ class Search {
       }
       per_warp += placed.work.cost + kCostOfBarrier;
       waits += placed.work.waits;
+      registers = std::max(registers, placed.work.registers);
       uses_cache |= links_[i].inputs.empty() && !placed.work.only_copies;
     }
     place_tiles(layout);
-    const double per_shared = kSlowdownBySharedMemory + (uses_cache ? kSlowdownByLessCache : 0);
     const double slowdown =
-        (1 + kSlowdownPerWait * waits) * (1 + per_shared * layout.shared_bytes / (64 << 10));
+        (1 + kSlowdownPerWait * waits) * crowding(layout.shared_bytes, registers, uses_cache);
     const double overhang =
         links_[0].bypasses_tile && !small_frames_ ? 1 : overhang_of(width, height, small_frames_);
     layout.cost = slowdown * overhang * device::kWarps * per_warp / (width * height);
@@ -96,13 +101,7 @@ class Search {
   }
 
   [[nodiscard]] std::optional<Layout> best() const {
-    if (links_[0].bypasses_tile) {
-      return cheapest_within(kSharedBytesForPoints);
-    }
-    constexpr double kWorthFewerBlocks = 0.85;
-    const std::optional<Layout> usual = cheapest_within(limits_.usual);
-    const std::optional<Layout> large = cheapest_within(limits_.most);
-    return usual && large && large->cost > kWorthFewerBlocks * usual->cost ? usual : large;
+    return cheapest_within(links_[0].bypasses_tile ? kSharedBytesForPoints : limits_.most);
   }
 
   /// Assemblies that agree on this have the same best size of block.
@@ -120,6 +119,18 @@ class Search {
   }
 
  private:
+  /// The slowdown by shared memory. A block's share is free if registers keep other blocks out.
+  [[nodiscard]] double crowding(int shared_bytes, int registers, bool uses_cache) const {
+    const int blocks = kRegisters / device::kThreads / std::max(registers, 1);
+    const int share = blocks < 4 ? 2 * limits_.most / std::max(blocks, 2) : 0;
+    const int held = std::max(shared_bytes, share);
+    const double taken =
+        kSlowdownBySharedMemory * held + (uses_cache ? kSlowdownByLessCache * shared_bytes : 0);
+    const double fewer =
+        3 * held <= 2 * limits_.most ? kSlowdownOfThreeBlocks : kSlowdownOfTwoBlocks;
+    return (1 + taken / (64 << 10)) * (held > limits_.usual ? 1 + fewer : 1);
+  }
+
   [[nodiscard]] std::optional<Layout> cheapest_within(int shared_bytes) const {
     std::optional<Layout> best;
     for (int width = 16; width <= kWidestRowBytes; width += 16) {

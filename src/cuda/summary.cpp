@@ -21,7 +21,7 @@ Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers) {
         block);
     return std::move(kernel).finish(
         {1, 1, summary.value_count, 1},
-        device::kThreads * (sizeof(scalar::Mass) + sizeof(scalar::Split)));
+        device::kThreads * (2 * sizeof(scalar::Mass) + sizeof(scalar::Split)));
   }
   kernel.run(kernel.argument(instance("Summarise", first, second, values), summary), block);
   return std::move(kernel).finish({1, 1, ceil_div(summary.value_count, device::kThreads), 1}, 0);

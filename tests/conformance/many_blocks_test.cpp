@@ -61,6 +61,23 @@ TEST_P(ManyBlocks, Resampling) {
          {"resize 90x40 antialias=false", {4}}});
 }
 
+TEST_P(ManyBlocks, ResamplingByWholeRatios) {
+  for (const char* pipeline : {"resize 320x100 filter=area", "resize 240x75", "resize 1920x600",
+                               "resize 480x77 filter=area", "resize 480x150 filter=cubic"}) {
+    const Format format{960, 300, 3};
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, format, 1, Layout::aligned(format)}));
+  }
+}
+
+// With aligned rows, these leave the tiles on a chunk, on a word, and on neither. In the last, most
+// of each row is mirrored.
+TEST_P(ManyBlocks, ShiftsBeforeWindows) {
+  check({{"translate 32,5 | erode 3", {1}},
+         {"translate -7,9 | flip vertical | box 3", {4}},
+         {"translate 5,0 | erode 3", {3}},
+         {"translate 1000,300 border=mirror | erode 3", {4}}});
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, ManyBlocks, ::testing::Values(cuda_backend()),
                          ::testing::PrintToStringParamName());
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "core/numbers.hpp"
@@ -18,7 +19,12 @@ using Wide = std::int64_t;
 int divide(const cuda::Quotient& quotient, Wide sum) {
   const auto& [addend, multiplier, shift] = quotient.divisor;
   const std::string_view type = quotient.type;
-  if (type == "TopByte") return static_cast<std::uint32_t>(sum * multiplier + addend) >> 24;
+  if (type == "Undivided") return std::clamp(static_cast<int>(sum), 0, 255);
+  if (type == "Rounded") {
+    const float product =
+        std::bit_cast<float>(static_cast<int>(sum)) * std::bit_cast<float>(multiplier);
+    return product > 0 ? std::min(std::bit_cast<int>(product), 255) : 0;
+  }
   if (type == "Shift") return std::clamp(static_cast<int>(sum + addend) >> shift, 0, 255);
   const auto high = static_cast<int>((Wide{static_cast<int>(sum)} * multiplier + addend) >> 32);
   return std::clamp(type == "Reciprocal<true>" ? high >> shift : high, 0, 255);
@@ -63,8 +69,9 @@ TEST(Quotient, IsExactForRandomWindows) {
       ASSERT_TRUE(is_exact(*quotient, linear));
     }
   }
-  EXPECT_EQ(uses.size(), 4U);
-  for (const char* type : {"TopByte", "Shift", "Reciprocal<false>", "Reciprocal<true>"}) {
+  EXPECT_EQ(uses.size(), 5U);
+  for (const char* type :
+       {"Undivided", "Rounded", "Shift", "Reciprocal<false>", "Reciprocal<true>"}) {
     EXPECT_GT(uses[type], 500) << type;
   }
 }
@@ -75,6 +82,16 @@ TEST(Quotient, ServesEveryBoxThatATileCanHold) {
     const auto quotient = cuda::plan_quotient(box);
     ASSERT_TRUE(quotient) << side;
     EXPECT_TRUE(is_exact(*quotient, box));
+  }
+}
+
+TEST(Quotient, RoundsByAFloatForEveryDivisorThatItClaims) {
+  for (Wide divisor = 2; divisor <= 1 << 14; ++divisor) {
+    const Linear linear = window({8'000'000, -8'000'000}, divisor / 2, divisor);
+    const auto quotient = cuda::plan_quotient(linear);
+    ASSERT_TRUE(quotient);
+    ASSERT_STREQ(quotient->type, "Rounded");
+    ASSERT_TRUE(is_exact(*quotient, linear));
   }
 }
 

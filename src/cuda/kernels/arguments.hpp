@@ -87,7 +87,17 @@ struct Columns {
   Table<Places> from;   ///< and the offsets of its samples in a stored row.
 };
 
+/// The blocks whose first tile is a plain rectangle of the stored image, and so needs no table.
+struct Interior {
+  Span lefts;  ///< Of their origins.
+  Span tops;
+  int first_byte;  ///< Where the tile starts, for the first of those.
+  int first_row;
+  int row_step;  ///< 1 or -1.
+};
+
 struct alignas(8) ReadData {
+  Interior interior;
   Table<int> rows;    ///< From the top row of the first tile.
   Table<Fill> fills;  ///< At `-1 - code`.
   Columns aligned;    ///< For aligned rows, if `runs_aligned`.
@@ -245,6 +255,7 @@ struct alignas(16) BandSpan {
   u32 start;  ///< The first stored byte, a multiple of 8; or the first batch of rows.
   u32 count;
   u32 first_band;
+  u32 factor;  ///< Of all the weights. Above 1, they have one plane, and no sum saturates.
 };
 
 struct alignas(8) BandedResampleData {

@@ -5,8 +5,8 @@
 
 namespace pixfuse::cuda::device {
 
-/// Calls `visit(channel, sample)` for this thread's share of the block's `Width` pixels by `Rows`,
-/// a column at a time or a row at a time.
+/// Calls `visit(channel, word, first_byte)` for this thread's samples of the block's `Width` pixels
+/// by `Rows`, a column at a time or a row at a time.
 template <class Strips, class Pixel, int Width, int Rows, bool ByColumn, class In, class Visit>
 PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
   using T = typename Pixel::Sample;
@@ -26,10 +26,7 @@ PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
         const int byte = (ByColumn ? i / Strips::kRows : i % kPerWord) * sizeof(T);
         const int row = ByColumn ? i % Strips::kRows : i / kPerWord;
         if (!is_inside(byte, row)) continue;
-        const u32 word = words[row];
-        visit(Pixel::channel_at(x + byte), sizeof(T) == 1
-                                               ? permute(word, 0, 0x4440 + byte)
-                                               : (kIsReal<T> ? word : word >> 8 * byte & kMax<T>));
+        visit(Pixel::channel_at(x + byte), words[row], byte);
       }
     };
     if (!ByColumn && bytes >= kWordBytes && rows >= Strips::kRows) {
@@ -49,14 +46,18 @@ struct ByteHistogram {
     constexpr int kBins = 256 * Pixel::kChannels;
     constexpr int kChunksPerBin = Copies / 4;
     Chunk* chunks = scratch.template as<Chunk>();
-    u32* mine = scratch.template as<u32>() + thread_index() % Copies;
+    constexpr u32 kBinBytes = Copies * kWordBytes;
+    const u32 my_copy = thread_index() % Copies * kWordBytes;
+    u8* bytes = scratch.template as<u8>();
     sync_block();
     PIXFUSE_UNROLL
     for (int i = 0; i < kBins * kChunksPerBin; i += kThreads) chunks[i + thread_index()] = {};
     sync_block();
-    for_each_sample<Strips, Pixel, Width, Rows, false>(block, in, [&](int channel, u32 sample) {
-      atomic_add(mine + (channel * 256 + sample) * Copies, 1U);
-    });
+    for_each_sample<Strips, Pixel, Width, Rows, false>(
+        block, in, [&](int channel, u32 word, int byte) {
+          const u32 offset = dot(word, kBinBytes << 8 * byte, channel * 256 * kBinBytes + my_copy);
+          atomic_add(reinterpret_cast<u32*>(bytes + offset), 1U);
+        });
     sync_block();
     for (u32 bin = thread_index(); bin < kBins; bin += kThreads) {
       u32 count = 0;
@@ -81,17 +82,18 @@ struct WideBins {
     int held_bin = 0;
     i64 held = 0;
     sync_block();
-    for_each_sample<Strips, Pixel, Width, Rows, true>(block, in, [&](int channel, u32 bits) {
-      const ExactTerm term =
-          kSums ? exact_term(float_of(bits)) : ExactTerm{static_cast<int>(bits), 1};
-      const int bin = channel * (kSums ? kExponentGroups : 65'536) + term.group;
-      if (bin != held_bin) {
-        add_to(bins + held_bin, held);
-        held_bin = bin;
-        held = 0;
-      }
-      held += term.whole;
-    });
+    for_each_sample<Strips, Pixel, Width, Rows, true>(
+        block, in, [&](int channel, u32 word, int byte) {
+          const ExactTerm term =
+              kSums ? exact_term(float_of(word)) : ExactTerm{static_cast<u16>(word >> 8 * byte), 1};
+          const int bin = channel * (kSums ? kExponentGroups : 65'536) + term.group;
+          if (bin != held_bin) {
+            add_to(bins + held_bin, held);
+            held_bin = bin;
+            held = 0;
+          }
+          held += term.whole;
+        });
     const int highest = static_cast<int>(warp_max(held_bin));
     const i64 together = over_warp(held_bin == highest ? held : 0);
     if (held_bin != highest) add_to(bins + held_bin, held);

@@ -127,6 +127,7 @@ struct Reach {
 ///      8  9 10 11 | 12 13 14 15 | 17        with `PerWarp` 4
 template <int X, int Y, int Bytes, int Rows, int Across, int Down, int PerWarp>
 struct Strips {
+  static constexpr int kX = X;
   static constexpr int kY = Y;
   static constexpr int kRows = Rows;
   static constexpr int kAcross = Across;

@@ -8,6 +8,7 @@
 // There may be several planes of taps, each with sums of its own, which `Finish` joins.
 #pragma once
 
+#include "cuda/kernels/points.hpp"
 #include "cuda/kernels/quotient.hpp"
 
 namespace pixfuse::cuda::device {
@@ -18,17 +19,12 @@ template <int Planes, bool Absolute, class Quotient>
 struct Digits {
   static constexpr int kPlanes = Planes;
 
-  static PIXFUSE_INLINE u32 of(const Divisor& divisor, const int (&digits)[Planes][4]) {
-    Words<4> sums{};
+  static PIXFUSE_INLINE int of(const Divisor& divisor, const int (&digits)[Planes][4], int index) {
+    u32 sum = 0;
     PIXFUSE_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      u32& sum = sums.word[i];
-      PIXFUSE_UNROLL
-      for (int plane = 0; plane < Planes; ++plane)
-        sum += static_cast<u32>(digits[plane][i]) << 8 * plane;
-      if (Absolute) sum = distance_from_zero(static_cast<int>(sum));
-    }
-    return Quotient::divide(divisor, sums);
+    for (int plane = 0; plane < Planes; ++plane)
+      sum += static_cast<u32>(digits[plane][index]) << 8 * plane;
+    return Quotient::of(divisor, Absolute ? distance_from_zero(static_cast<int>(sum)) : sum);
   }
 };
 
@@ -37,15 +33,12 @@ struct Digits {
 struct Magnitude {
   static constexpr int kPlanes = 2;
 
-  static PIXFUSE_INLINE u32 of(const Divisor& /*none*/, const int (&sums)[2][4]) {
-    // A float from 2^23 up has a whole number in its low bits, and a subnormal one is nothing else,
-    // so an addition converts one way and a multiplication the other.
+  static PIXFUSE_INLINE int of(const Divisor& /*none*/, const int (&sums)[2][4], int index) {
+    // A float from 2^23 up has a whole number in its low bits, so a subtraction converts.
     constexpr float kWhole = 0x1p23F;
-    const auto one = [&](int i) {
-      const u32 squares = sums[0][i] * sums[0][i] + (sums[1][i] * sums[1][i] + bits_of(kWhole));
-      return static_cast<int>(bits_of(rough_root(float_of(squares) - kWhole) * 0x1p-149F));
-    };
-    return pack_saturated(one(0), one(1), one(2), one(3));
+    const int a = sums[0][index];
+    const int b = sums[1][index];
+    return nearest_whole(rough_root(float_of(a * a + (b * b + bits_of(kWhole))) - kWhole));
   }
 };
 
@@ -91,10 +84,12 @@ struct Dense : DenseData {
         PIXFUSE_UNROLL
         for (int done = row - (kHeight - 1); done < row - (kHeight - 1) + kTogether; ++done) {
           if (done < 0 || done >= Strips::kRows) continue;
-          const u32 word = points(Words<1>{Finish::of(divisor, sums[done])}).word[0];
+          const auto one = [&](int i) { return Finish::of(divisor, sums[done], i); };
+          const u32 upper = pack_saturated(one(2), one(3), 0);
+          const u32 word = points(Words<1>{pack_saturated(one(0), one(1), upper)}).word[0];
           if (has_strip) {
             results.template at<u16>(0, done) = word;
-            results.template at<u16>(8, done) = word >> 16;
+            results.template at<u16>(8, done) = kSame<Points, Identity> ? upper : word >> 16;
           }
         }
       }

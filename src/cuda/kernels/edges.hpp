@@ -5,6 +5,13 @@
 
 namespace pixfuse::cuda::device {
 
+/// For `mirror` and `symmetric`, with no branch. Negative if two reflections do not bring it in.
+PIXFUSE_INLINE int reflected(Edge edge, int position, int size) {
+  const int repeat = edge == Edge::symmetric ? 1 : 0;
+  const int ahead = greatest(position, -repeat - position);
+  return least(ahead, 2 * (size - 1) + repeat - ahead);
+}
+
 /// The position in `[0, size)` that stands for one near it. Not for `wrap` or `constant`.
 PIXFUSE_INLINE int fold_nearby(Edge edge, int position, int size) {
   if (edge == Edge::replicate || size == 1) return clamped(position, 0, size - 1);

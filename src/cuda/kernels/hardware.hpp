@@ -74,18 +74,26 @@ PIXFUSE_INLINE T load(const T* address) {
   }
 }
 
-/// From device to shared memory, through no register, and taking no room in the cache. A negative
-/// `code` skips it.
-PIXFUSE_INLINE void start_copy(Chunk* to, const u8* from, int code) {
+/// From device to shared memory, through no register. A chunk takes no room in the cache either. A
+/// negative `code` skips it.
+template <class Piece>
+PIXFUSE_INLINE void start_copy(Piece* to, const u8* from, int code) {
 #if __CUDA_ARCH__ >= 800
   const auto shared = static_cast<u32>(__cvta_generic_to_shared(to));
-  asm volatile(
-      "{ .reg .pred p; setp.ge.s32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
-      :
-      : "r"(code), "r"(shared), "l"(from)
-      : "memory");
+  if constexpr (sizeof(Piece) == kChunkBytes) {
+    asm volatile(
+        "{ .reg .pred p; setp.ge.s32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
+        :
+        : "r"(code), "r"(shared), "l"(from)
+        : "memory");
+  } else if (code >= 0) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
+                 :
+                 : "r"(shared), "l"(from), "n"(sizeof(Piece))
+                 : "memory");
+  }
 #else
-  if (code >= 0) *to = load(reinterpret_cast<const Chunk*>(from));
+  if (code >= 0) *to = load(reinterpret_cast<const Piece*>(from));
 #endif
 }
 
@@ -171,13 +179,19 @@ PIXFUSE_INLINE u32 distance_from_zero(int value) { return __sad(value, 0, 0); }
 PIXFUSE_INLINE u32 least_halves(u32 a, u32 b, u32 c) { return __vimin3_u16x2(a, b, c); }
 PIXFUSE_INLINE u32 greatest_halves(u32 a, u32 b, u32 c) { return __vimax3_u16x2(a, b, c); }
 
-/// Four values, each clamped to a byte; `a` is the lowest.
-PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
-  u32 upper;
-  u32 all;
-  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(upper) : "r"(d), "r"(c));
-  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(upper));
-  return all;
+/// Two values, each clamped to a byte, under the low half of `upper`. `a` is the lowest.
+PIXFUSE_INLINE u32 pack_saturated(int a, int b, u32 upper) {
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(upper) : "r"(b), "r"(a));
+  return upper;
+}
+
+/// From sm_80 on, it costs nothing on its way into `pack_saturated`.
+PIXFUSE_INLINE int nearest_whole(float value) { return __float2int_rn(value); }
+
+/// The product, clamped from 0 to 1. NaN gives 0.
+PIXFUSE_INLINE float clamped_product(float a, float b) {
+  asm("mul.rn.sat.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
 }
 
 // All 32 lanes of a warp must make the calls below together.
@@ -206,6 +220,16 @@ PIXFUSE_INLINE u32 warp_max(u32 value) {
   for (int step = 1; step < kLanes; step *= 2) value = greatest(value, exchange(value, step));
   return value;
 #endif
+}
+
+/// Lane `8 i + g` points at a chunk in shared memory. Lane `4 g + t` gets its word `t`, as word
+/// `i`.
+PIXFUSE_INLINE Words<4> spread_chunks(const Chunk* mine) {
+  Words<4> words;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words.word[0]), "=r"(words.word[1]), "=r"(words.word[2]), "=r"(words.word[3])
+               : "r"(static_cast<u32>(__cvta_generic_to_shared(mine))));
+  return words;
 }
 
 // The tensor cores add A (16 x 16) times B (16 x 8) to D (16 x 8). A and B hold bytes.

@@ -1,29 +1,55 @@
-// Ways to divide four sums and pack the results. The planner takes the cheapest that it can
-// prove exact for every sum that the window can give.
+// Ways to divide a sum. The planner takes the cheapest that it can prove exact for every sum that
+// the window can give. A quotient beyond a byte's range only has to lie on the right side of it.
 #pragma once
 
 #include "cuda/kernels/block.hpp"
 
 namespace pixfuse::cuda::device {
 
-/// For results that need no saturation: the product with a 24-bit reciprocal has them in its top
-/// byte.
-struct TopByte {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
-    const auto one = [&](int i) {
-      return sums.word[i] * by.multiplier + static_cast<u32>(by.addend);
-    };
-    return pack_bytes<3>(one(0), one(1), one(2), one(3));
+/// For the divisor 1 and no bias.
+struct Undivided {
+  static PIXFUSE_INLINE int of(const Divisor& /*by*/, int sum) { return sum; }
+};
+
+/// For a bias of half the divisor. The bits of a small whole number are that many times the least
+/// subnormal float, so one product of floats divides and rounds. A negative sum reads as NaN or as
+/// a negative float, and gives 0.
+struct Rounded {
+  static PIXFUSE_INLINE int of(const Divisor& by, int sum) {
+    return bits_of(clamped_product(float_of(sum), float_of(by.multiplier)));
   }
 };
 
-/// For the divisor `256^Index`, if the sums have their bias and need no saturation.
-template <u32 Index>
-struct ByteOf {
-  static PIXFUSE_INLINE u32 divide(const Divisor& /*by*/, const Words<4>& sums) {
-    return pack_bytes<Index>(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
+/// For the divisors 1 and 2, which have no 32-bit reciprocal.
+struct Shift {
+  static PIXFUSE_INLINE int of(const Divisor& by, int sum) {
+    return static_cast<int>(sum + static_cast<u32>(by.addend)) >> by.shift;
   }
 };
+
+/// The reciprocal has 32 fraction bits, and `shift` more if `Long`.
+template <bool Long>
+struct Reciprocal {
+  static PIXFUSE_INLINE int of(const Divisor& by, int sum) {
+    return static_cast<int>((i64{sum} * by.multiplier + by.addend) >> 32) >> (Long ? by.shift : 0);
+  }
+};
+
+/// Four quotients, as a word.
+template <class Quotient>
+PIXFUSE_INLINE u32 divide_all(Quotient /*way*/, const Divisor& by, const Words<4>& sums) {
+  const auto one = [&](int i) { return Quotient::of(by, sums.word[i]); };
+  return pack_saturated(one(0), one(1), one(2), one(3));
+}
+
+/// For the divisor `256^Index`, if the sums have their bias and need no saturation.
+template <u32 Index>
+struct ByteOf {};
+
+template <u32 Index>
+PIXFUSE_INLINE u32 divide_all(ByteOf<Index> /*way*/, const Divisor& /*by*/, const Words<4>& sums) {
+  return pack_bytes<Index>(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
+}
 
 /// A mask of the quotients that are below the bytes of a word. It divides nothing, but takes the
 /// sign of `sum - divisor * byte`.
@@ -44,34 +70,5 @@ struct Below {
 template <class Quotient>
 inline constexpr bool kStartsBiased =
     kSame<Quotient, ByteOf<1>> || kSame<Quotient, ByteOf<2>> || kSame<Quotient, Below>;
-
-/// For the divisor 1 and no bias.
-struct Saturate {
-  static PIXFUSE_INLINE u32 divide(const Divisor& /*by*/, const Words<4>& sums) {
-    return pack_saturated(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
-  }
-};
-
-/// For the divisors 1 and 2, which have no 32-bit reciprocal.
-struct Shift {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
-    const auto one = [&](int i) {
-      return static_cast<int>(sums.word[i] + static_cast<u32>(by.addend)) >> by.shift;
-    };
-    return pack_saturated(one(0), one(1), one(2), one(3));
-  }
-};
-
-/// The reciprocal has 32 fraction bits, and `shift` more if `Long`.
-template <bool Long>
-struct Reciprocal {
-  static PIXFUSE_INLINE u32 divide(const Divisor& by, const Words<4>& sums) {
-    const auto one = [&](int i) {
-      const i64 product = i64{static_cast<int>(sums.word[i])} * by.multiplier + by.addend;
-      return static_cast<int>(product >> 32) >> (Long ? by.shift : 0);
-    };
-    return pack_saturated(one(0), one(1), one(2), one(3));
-  }
-};
 
 }  // namespace pixfuse::cuda::device

@@ -14,13 +14,19 @@ struct Read : ReadData {
   template <class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, Points points, Out out) const {
     const bool is_aligned = runs_aligned != 0 && block.stored(First::kSlot).aligned;
+    if constexpr (kOnlyCopies<Points, Out>) {
+      if (holds(interior.lefts, block.left) && holds(interior.tops, block.top)) {
+        if (is_aligned) return copy_interior<Chunk>(block, out);
+        if (is_interior_in_words(block)) return copy_interior<u32>(block, out);
+      }
+    }
     if (is_aligned) {
       read_runs<true>(block, aligned, points, out);
     } else {
       read_runs<false>(block, unaligned, points, out);
     }
     const Columns& columns = is_aligned ? aligned : unaligned;
-    if (static_cast<u32>(grid_x() - columns.all_runs.first) >= columns.all_runs.count) {
+    if (!holds(columns.all_runs, grid_x())) {
       Gather<First, Points, Out>::run(block, *this, columns, points, out);
     }
   }
@@ -29,6 +35,48 @@ struct Read : ReadData {
   /// A thread keeps to one column of chunks, and takes every `kGroups`th row.
   static constexpr int kGroups = kThreads / First::kAcross;
   static constexpr int kSteps = divide_up(First::kRows, kGroups);
+
+  template <class Points, class Out>
+  static constexpr bool kOnlyCopies = !Shuffles && kSame<Points, Identity> && Out::kIsShared;
+
+  static PIXFUSE_INLINE bool holds(Span span, u32 value) { return value - span.first < span.count; }
+
+  static PIXFUSE_INLINE bool has_row(int group, int step) {
+    return (step + 1) * kGroups <= First::kRows || group < First::kRows % kGroups;
+  }
+
+  PIXFUSE_INLINE bool is_interior_in_words(const Block& block) const {
+    const Stored image = block.stored(First::kSlot);
+    return ((skew_of(image.data) + first_byte_of(block)) | image.pitch) % kWordBytes == 0;
+  }
+
+  PIXFUSE_INLINE u32 first_byte_of(const Block& block) const {
+    return interior.first_byte + (block.left - interior.lefts.first) * First::kPixelBytes;
+  }
+
+  /// A thread takes a chunk's worth of each of its rows, in pieces that lie beside its neighbours'.
+  template <class Piece, class Out>
+  PIXFUSE_INLINE void copy_interior(const Block& block, Out out) const {
+    constexpr int kPieceBytes = sizeof(Piece);
+    const int group = thread_index() / First::kAcross;
+    const int x = thread_index() % First::kAcross * kPieceBytes;
+    if (group >= kGroups) return;
+    const Stored image = block.stored(First::kSlot);
+    const u32 top = block.top - interior.tops.first;
+    const u8* from = image.row(interior.first_row + interior.row_step * (top + group)) +
+                     (first_byte_of(block) + x);
+    const i64 stride = (interior.row_step < 0 ? -image.pitch : image.pitch) * kGroups;
+    const auto to = out.from(First::kX + x, First::kY + group);
+    PIXFUSE_UNROLL
+    for (int step = 0; step < kSteps; ++step) {
+      PIXFUSE_UNROLL
+      for (int at = 0; at < First::kAcross * kChunkBytes; at += First::kAcross * kPieceBytes) {
+        if (has_row(group, step))
+          start_copy(&to.template at<Piece>(at, step * kGroups), from + at, 0);
+      }
+      if (step + 1 < kSteps) from = settled(from + stride);
+    }
+  }
 
   template <bool Aligned, class Points, class Out>
   PIXFUSE_INLINE void read_runs(const Block& block, const Columns& columns, Points points,
@@ -44,7 +92,7 @@ struct Read : ReadData {
     int any_code = offset;
     PIXFUSE_UNROLL
     for (int step = 0; step < kSteps; ++step) {
-      const bool exists = (step + 1) * kGroups <= First::kRows || group < First::kRows % kGroups;
+      const bool exists = has_row(group, step);
       rows[step] = exists ? load(my_rows + step * kGroups) : kSkip;
       if (exists) any_code |= rows[step];
     }
@@ -52,7 +100,7 @@ struct Read : ReadData {
     const int x = First::kX + column * kChunkBytes;
     const auto to = out.from(x, First::kY + group);
     const Stored image = block.stored(First::kSlot);
-    if constexpr (Aligned && !Shuffles && kSame<Points, Identity> && Out::kIsShared) {
+    if constexpr (Aligned && kOnlyCopies<Points, Out>) {
       const u8* first = settled(image.data + offset);
       PIXFUSE_UNROLL
       for (int step = 0; step < kSteps; ++step) {
@@ -105,18 +153,6 @@ struct Read : ReadData {
         if (rows[first + i] >= 0) to.put(0, (first + i) * kGroups, chunk);
       }
     }
-  }
-
-  template <int Count>
-  static PIXFUSE_INLINE Words<4 * Count> load_chunks(const u8* start) {
-    Words<4 * Count> words;
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      const Chunk chunk = load(reinterpret_cast<const Chunk*>(start) + i);
-      PIXFUSE_UNROLL
-      for (int j = 0; j < 4; ++j) words.word[4 * i + j] = chunk.word[j];
-    }
-    return words;
   }
 
   /// For each word, the low half of its order picks bytes from both halves of the run, and the high

@@ -17,7 +17,7 @@ class Sampler {
   using T = typename Pixel::Sample;
 
   PIXFUSE_INLINE Sampler(const Stored& image, const SamplerData& data)
-      : image_(image), data_(data) {}
+      : image_{settled(image.data), image.pitch}, data_(data) {}
 
   PIXFUSE_INLINE bool is_inside(const Place& place) const {
     return place.column.index >= kMargin && place.column.index <= data_.width - kSide - kMargin &&
@@ -68,8 +68,8 @@ class Sampler {
   static constexpr int kMargin = kByWords ? divide_up(6, kChannels) : 0;
 
   PIXFUSE_INLINE void fetch_inside(const Place& place, Taps& taps) const {
-    const u8* first =
-        image_.row(place.row.index) + static_cast<u32>(place.column.index * Pixel::kBytes);
+    const u8* first = settled(settled(image_.row(place.row.index)) +
+                              static_cast<u32>(place.column.index * Pixel::kBytes));
     PIXFUSE_UNROLL
     for (int j = 0; j < kSide; ++j) {
       load_row(reinterpret_cast<const T*>(first + j * image_.pitch), taps[j]);
@@ -83,19 +83,40 @@ class Sampler {
   }
 
   PIXFUSE_INLINE void fetch_by_border(const Place& place, Taps& taps) const {
-    const int columns[] = {fold(data_.edge, place.column.index, data_.width),
-                           fold(data_.edge, place.column.index + 1, data_.width)};
-    PIXFUSE_UNROLL
-    for (int j = 0; j < kSide; ++j) {
-      const int row = fold(data_.edge, place.row.index + j, data_.height);
+    int columns[kSide];
+    int rows[kSide];
+    const auto locate = [&](auto rule) {
+      int all = 0;
       PIXFUSE_UNROLL
-      for (int i = 0; i < kInRow; ++i) {
-        const int column = columns[i / kChannels];
-        const int c = i % kChannels;
-        taps[j][i] = (row | column) < 0 ? data_.fill[c]
-                                        : load(image_.row<const T>(row) + column * kChannels + c);
+      for (int i = 0; i < kSide; ++i) {
+        columns[i] = rule(data_.edge, place.column.index + i, data_.width);
+        rows[i] = rule(data_.edge, place.row.index + i, data_.height);
+        all |= columns[i] | rows[i];
+      }
+      return all >= 0;
+    };
+    const bool reflects = data_.edge == Edge::mirror || data_.edge == Edge::symmetric;
+    if (!reflects || !locate([](auto... where) { return reflected(where...); })) {
+      locate([](auto... where) { return fold(where...); });
+    }
+    PIXFUSE_UNROLL
+    for (int tap = 0; tap < kSide * kSide; ++tap) {
+      const int row = rows[tap / kSide];
+      const int column = columns[tap % kSide];
+      float* values = taps[tap / kSide] + tap % kSide * kChannels;
+      PIXFUSE_UNROLL
+      for (int c = 0; c < kChannels; ++c) {
+        values[c] = (row | column) < 0
+                        ? data_.fill[c]
+                        : value_at(image_.row<const T>(row) + column * kChannels + c);
       }
     }
+  }
+
+  static PIXFUSE_INLINE float value_at(const T* place) {
+    const T sample = load(place);
+    // Through a whole word, since a narrower conversion takes the slow unit.
+    return kIsReal<T> ? sample : static_cast<float>(opaque(static_cast<u32>(sample)));
   }
 
   static PIXFUSE_INLINE void load_row(const T* samples, float (&values)[kInRow]) {
@@ -116,11 +137,7 @@ class Sampler {
       }
     } else {
       PIXFUSE_UNROLL
-      for (int i = 0; i < kInRow; ++i) {
-        const T sample = load(samples + i);
-        // Through a whole word, since a narrower conversion takes the slow unit.
-        values[i] = kIsReal<T> ? sample : static_cast<float>(opaque(static_cast<u32>(sample)));
-      }
+      for (int i = 0; i < kInRow; ++i) values[i] = value_at(samples + i);
     }
   }
 
@@ -137,9 +154,13 @@ class Sampler {
     };
     PIXFUSE_UNROLL
     for (int c = 0; c < kChannels; ++c) {
-      const bool weighs = Alpha && c != kChannels - 1;
-      result[c] = to_sample<T>(weighs ? real_weighted_colour(between(c), between(kChannels - 1))
-                                      : between(c));
+      if (Alpha && c != kChannels - 1) {
+        result[c] = to_sample<T>(real_weighted_colour(between(c), between(kChannels - 1)));
+      } else if constexpr (kIsReal<T>) {
+        result[c] = to_sample<T>(between(c));
+      } else {
+        result[c] = static_cast<int>(between(c) + 0.5F);  // between samples, so never out of range
+      }
     }
   }
 

@@ -33,7 +33,9 @@ PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> su
 
 /// With `Factored`, the high plane and its band are scaled beforehand, once for each word, instead
 /// of each of their sums afterwards. With `Below`, the result is compared with the window's anchor.
-template <class Strips, int Channels, class Reach, bool Factored, class Quotient, bool Shrinks>
+/// The band starts `Lead` bytes before the strip.
+template <class Strips, int Channels, class Reach, int Lead, bool Factored, class Quotient,
+          bool Shrinks>
 struct Separable : SeparableData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
@@ -46,7 +48,7 @@ struct Separable : SeparableData {
     sync_block();
     PIXFUSE_UNROLL
     for (int i = 0; i < 2 * kColumnSlices; ++i) {
-      down.high[i / 2].word[i % 2] = down.low[i / 2].word[i % 2] * (Factored ? band_factor : 1);
+      down.high[i / 2].word[i % 2] = down.low[i / 2].word[i % 2] * band_factor;
     }
 
     PIXFUSE_KEEP_LOOP
@@ -54,12 +56,14 @@ struct Separable : SeparableData {
       const int x = Strips::x(strip) + lane % 4 * kWordBytes;
       const int y = Strips::y(strip) + lane / 4;
       const bool near_edge = Shrinks && strip_is_near_edge(block, strip);
-      const auto samples = in.from(x - kLead, y - Reach::kTop);
+      const auto samples = in.from(x - Lead, y - Reach::kTop);
+      const auto chunks = in.from(Strips::x(strip) - Lead + lane / 8 * kChunkBytes,
+                                  Strips::y(strip) - Reach::kTop + lane % 8);
       const auto results = out.from(x, y);
       Planes planes;
       PIXFUSE_UNROLL
       for (int slice = 0; slice < kSlices; ++slice) {
-        filter_rows(across, samples, slice, planes);
+        filter_rows(across, samples, chunks, slice, planes);
         const int first = slice - (kColumnSlices - 1);
         if (first < 0) continue;
         Words<4> sums[2];
@@ -69,7 +73,7 @@ struct Separable : SeparableData {
           const int row = 16 * first + 8 * half;
           if (row >= Strips::kRows) continue;
           if constexpr (kSame<Quotient, Below>) {
-            const u32 anchors = samples.template at<u32>(kLead, row + Reach::kTop);
+            const u32 anchors = samples.template at<u32>(Lead, row + Reach::kTop);
             results.put(0, row, points(Words<1>{Below::compare(divisor, sums[half], anchors)}));
           } else {
             results.put(0, row, points(divide(block, near_edge, x, y + row, sums[half])));
@@ -80,9 +84,9 @@ struct Separable : SeparableData {
   }
 
  private:
-  /// The band starts this many bytes before the strip.
-  static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
-  static constexpr int kRowSlices = divide_up(kLead + 16 + Reach::kRight * Channels, 16);
+  static constexpr int kRowSlices = divide_up(Lead + 16 + Reach::kRight * Channels, 16);
+  /// Slices that are whole chunks of the tile are loaded four at a time.
+  static constexpr int kSpread = (Strips::kX - Lead) % kChunkBytes == 0 ? kRowSlices / 4 * 4 : 0;
   static constexpr int kColumnSlices = divide_up(15 + Reach::kHeight, 16);
   static constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
   static constexpr int kSlices = divide_up(Strips::kRows, 16) + kColumnSlices - 1;
@@ -108,8 +112,8 @@ struct Separable : SeparableData {
   }
 
   template <int Pitch>
-  PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], Cursor<Pitch> from, int slice,
-                                  Planes& planes) const {
+  PIXFUSE_INLINE void filter_rows(const Words<2> (&band)[kRowSlices], Cursor<Pitch> from,
+                                  Cursor<Pitch> chunks, int slice, Planes& planes) const {
     int sums[2][4] = {};
     PIXFUSE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -117,7 +121,13 @@ struct Separable : SeparableData {
       if (row >= kRowsRead) continue;
       u32 samples[kRowSlices];
       PIXFUSE_UNROLL
-      for (int i = 0; i < kRowSlices; ++i) samples[i] = from.template at<u32>(16 * i, row);
+      for (int i = 0; i < kSpread; i += 4) {
+        const Words<4> four = spread_chunks(&chunks.template at<Chunk>(16 * i, row));
+        PIXFUSE_UNROLL
+        for (int j = 0; j < 4; ++j) samples[i + j] = four.word[j];
+      }
+      PIXFUSE_UNROLL
+      for (int i = kSpread; i < kRowSlices; ++i) samples[i] = from.template at<u32>(16 * i, row);
       multiply<Signed::neither>(sums[half], band, samples);
     }
     PIXFUSE_UNROLL
@@ -135,13 +145,23 @@ struct Separable : SeparableData {
                                             Words<4> (&words)[2]) {
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
+      const u32* low = planes.low[set] + first;
+      const u32* high = planes.high[set] + first;
       int sums[4];
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) sums[i] = Factored ? bands.starts.word[i] : 0;
-      multiply<Signed::neither>(sums, bands.high, planes.high[set] + first);
-      PIXFUSE_UNROLL
-      for (int& sum : sums) sum = Factored ? sum : sum * 256 + bands.starts.word[0];
-      multiply<Signed::neither>(sums, bands.low, planes.low[set] + first);
+      if constexpr (Factored) {
+        // The operands of a product must be neighbouring registers, and these pairs never part.
+        PIXFUSE_UNROLL
+        for (int i = 0; i < kColumnSlices; ++i) {
+          multiply_two_slices<Signed::neither>(sums, bands.low[i], bands.high[i], low[i], high[i]);
+        }
+      } else {
+        multiply<Signed::neither>(sums, bands.low, high);
+        PIXFUSE_UNROLL
+        for (int& sum : sums) sum = sum * 256 + bands.starts.word[0];
+        multiply<Signed::neither>(sums, bands.low, low);
+      }
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) words[i / 2].word[2 * set + i % 2] = sums[i];
     }
@@ -164,7 +184,7 @@ struct Separable : SeparableData {
       return {shrunken_means<Channels, Reach>(block.left * Channels + x, block.top + y, block.width,
                                               block.height, sums)};
     }
-    return {Quotient::divide(divisor, sums)};
+    return {divide_all(Quotient(), divisor, sums)};
   }
 };
 

@@ -15,6 +15,7 @@ struct FirstTile {
   static constexpr int kY = Y;
   static constexpr int kAcross = Across;
   static constexpr int kRows = Rows;
+  static constexpr int kPixelBytes = PixelBytes;
 
   /// Where the bytes from `x` on lie in a `Fill`.
   static PIXFUSE_INLINE u32 phase(int x) {

@@ -24,17 +24,22 @@ struct Otsu {
     constexpr int kShare = Bins / kThreads;
     const Total* bins = block.stored(BinsSlot).row<Total>(0) + grid_x() * Bins;
     auto* masses = reinterpret_cast<Mass*>(shared_memory(0));
-    auto* splits = reinterpret_cast<Split*>(masses + kThreads);
+    Mass* groups = masses + kThreads;
+    auto* splits = reinterpret_cast<Split*>(groups + kThreads);
     const int me = thread_index();
 
     masses[me] = mass_of(bins, me * kShare, (me + 1) * kShare);
     sync_block();
-    Mass below{};
-    Mass all{};
-    for (int other = 0; other < kThreads; ++other) {
-      if (other == me) below = all;
-      all = {all.count + masses[other].count, all.sum + masses[other].sum};
-    }
+    // The masses are added up in two rounds, first by groups.
+    constexpr int kGroup = 16;
+    const auto sum = [](const Mass* first, int count, Mass mass) {
+      for (int i = 0; i < count; ++i) mass = {mass.count + first[i].count, mass.sum + first[i].sum};
+      return mass;
+    };
+    if (me < kThreads / kGroup) groups[me] = sum(masses + me * kGroup, kGroup, {});
+    sync_block();
+    const Mass all = sum(groups, kThreads / kGroup, {});
+    const Mass below = sum(masses + me - me % kGroup, me % kGroup, sum(groups, me / kGroup, {}));
     splits[me] = best_split(bins, me * kShare, (me + 1) * kShare, below, all);
 
     PIXFUSE_KEEP_LOOP

@@ -26,6 +26,11 @@ PIXFUSE_INLINE u32 pack_bytes(u32 a, u32 b, u32 c, u32 d) {
   return permute(permute(a, b, kPair), permute(c, d, kPair), 0x5410);
 }
 
+/// Four values, each clamped to a byte; `a` is the lowest.
+PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
+  return pack_saturated(a, b, pack_saturated(c, d, 0));
+}
+
 /// The bits of `chosen` where `mask` is set, and of `other` elsewhere.
 PIXFUSE_INLINE u32 select_bits(u32 mask, u32 chosen, u32 other) {
   return (chosen & mask) | (other & ~mask);
@@ -39,6 +44,18 @@ PIXFUSE_INLINE u32 low_bytes(int count) {
 /// How far an address lies past a chunk boundary.
 PIXFUSE_INLINE u32 skew_of(const u8* address) {
   return static_cast<u32>(reinterpret_cast<i64>(address)) % kChunkBytes;
+}
+
+template <int Count>
+PIXFUSE_INLINE Words<4 * Count> load_chunks(const u8* start) {
+  Words<4 * Count> words;
+  PIXFUSE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const Chunk chunk = load(reinterpret_cast<const Chunk*>(start) + i);
+    PIXFUSE_UNROLL
+    for (int j = 0; j < 4; ++j) words.word[4 * i + j] = chunk.word[j];
+  }
+  return words;
 }
 
 /// The words that start `skew` bytes into `words`. Registers cannot be indexed by a variable, so

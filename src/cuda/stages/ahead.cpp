@@ -1,7 +1,6 @@
 #include "cuda/stages/ahead.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "core/numbers.hpp"
@@ -14,16 +13,6 @@ constexpr std::int64_t kFewestBytes = 128;
 /// One request holds no more.
 constexpr std::int64_t kMostBytes = (1 << 20) - device::kChunkBytes;
 
-/// Along one axis, blocks go through so many `places`. From `first_place` on, `count` of those are
-/// neighbours in the stored image.
-struct Stretch {
-  std::int64_t places = 0;
-  std::int64_t first_place = 0;
-  std::int64_t count = 0;
-  std::int64_t first = 0;
-  std::int64_t step = 1;
-};
-
 /// The places that blocks with these origins need, within an image of this size.
 std::pair<std::int64_t, std::int64_t> needed_by(const std::vector<int>& origins, int begin, int end,
                                                 std::int64_t size) {
@@ -31,26 +20,10 @@ std::pair<std::int64_t, std::int64_t> needed_by(const std::vector<int>& origins,
   return {std::max(least + begin, 0), std::min(std::int64_t{greatest} + end, size)};
 }
 
-Stretch longest_stretch(const std::vector<int>& origins, int begin, int end, std::int64_t size,
-                        const StoredAt& stored_at) {
+Stretch stretch_read(const std::vector<int>& origins, int begin, int end, std::int64_t size,
+                     const StoredAt& stored_at) {
   const auto [from, to] = needed_by(origins, begin, end, size);
-  Stretch longest;
-  Stretch current;
-  for (std::int64_t place = 0; place < to - from; ++place) {
-    const std::int64_t stored = stored_at(from + place);
-    if (stored < 0) {
-      current = {};
-    } else if (current.count == 1 && std::abs(stored - current.first) == 1) {
-      current.step = stored - current.first;
-      ++current.count;
-    } else if (current.count > 1 && stored == current.first + current.step * current.count) {
-      ++current.count;
-    } else {
-      current = {to - from, place, 1, stored};
-    }
-    if (current.count > longest.count) longest = current;
-  }
-  return longest;
+  return longest_stretch(from, to, stored_at);
 }
 
 /// Nothing if the filter passes over some of the samples.
@@ -114,8 +87,8 @@ void write_fetch_ahead(const Site& site, NodeId input, const Format& format, con
   if (site.bytes_ahead == 0) return;
   const auto& [width, height, lefts, tops] = site.domain;
   write(site, input, format,
-        longest_stretch(lefts, site.needed.left, site.needed.right, width, column),
-        longest_stretch(tops, site.needed.top, site.needed.bottom, height, row));
+        stretch_read(lefts, site.needed.left, site.needed.right, width, column),
+        stretch_read(tops, site.needed.top, site.needed.bottom, height, row));
 }
 
 void write_fetch_ahead(const Site& site, NodeId input, const Format& format,

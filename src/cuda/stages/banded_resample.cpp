@@ -1,6 +1,7 @@
 // See kernels/banded_resample.hpp.
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "core/numbers.hpp"
 #include "cuda/stages/ahead.hpp"
@@ -107,6 +108,24 @@ std::vector<Weights> spread(const StripTaps& taps, std::int64_t terms, TermOf te
   return run;
 }
 
+/// Divides the weights by the factor that leaves each a single digit. Returns 1 if there is none.
+u32 take_factor(StripTaps& taps) {
+  std::int32_t factor = 0;
+  std::int32_t largest = 0;
+  for (const auto& result : taps) {
+    for (const auto& [place, weight] : result) {
+      if (weight < 0) return 1;
+      factor = std::gcd(factor, weight);
+      largest = std::max(largest, weight);
+    }
+  }
+  if (factor == 0 || largest / factor > 127) return 1;
+  for (auto& result : taps) {
+    for (auto& [place, weight] : result) weight /= factor;
+  }
+  return factor;
+}
+
 class BandedResampleStage final : public StripStage {
  public:
   BandedResampleStage(const Resample& resample, NodeId input, const Format& format)
@@ -154,18 +173,20 @@ class BandedResampleStage final : public StripStage {
   }
 
   device::BandSpan across(std::int64_t first_byte, Bands& bands) const {
-    const StripTaps taps = taps_of(resample_.x, first_byte, format_.channels);
+    StripTaps taps = taps_of(resample_.x, first_byte, format_.channels);
+    const u32 factor = take_factor(taps);
     const std::vector<int> places = places_of(taps);
     if (places.empty()) return {};
     const int start = round_down(places.front(), 8);
     const auto run =
         spread(taps, places.back() + 1 - start, [&](int place) { return place - start; });
     return {static_cast<u32>(start), static_cast<u32>(run.size()),
-            bands.add(run, byte_of_row, byte_of_term)};
+            bands.add(run, byte_of_row, byte_of_term), factor};
   }
 
   device::BandSpan down(int first_row, Bands& bands, std::vector<device::Chunk>& batches) const {
-    const StripTaps taps = taps_of(resample_.y, first_row, 1);
+    StripTaps taps = taps_of(resample_.y, first_row, 1);
+    const u32 factor = take_factor(taps);
     std::vector<int> rows = places_of(taps);
     if (rows.empty()) return {};
     const auto run = spread(taps, std::ssize(rows), [&](int row) {
@@ -178,8 +199,8 @@ class BandedResampleStage final : public StripStage {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       batches[(first_batch + i / kBandTerms) * 8 + i % 8].word[i % kBandTerms / 8] = rows[i];
     }
-    return {first_batch, static_cast<u32>(run.size()),
-            bands.add(run, in_order, row_of_either_term)};
+    return {first_batch, static_cast<u32>(run.size()), bands.add(run, in_order, row_of_either_term),
+            factor};
   }
 
   Resample resample_;

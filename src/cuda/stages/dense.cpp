@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cuda/stages/band.hpp"
+#include "cuda/stages/costs.hpp"
 #include "cuda/stages/quotient.hpp"
 #include "cuda/stages/stages.hpp"
 
@@ -59,9 +60,10 @@ class DenseStage final : public StripStage {
 
   [[nodiscard]] double cost(int rows) const override {
     const int planes = static_cast<int>(planes_.size());
-    const int bands = planes * reach_.height() * band_.slices();
-    const int loads = 2 * band_.slices() * (rows + reach_.height() - 1);
-    return 10 + bands + loads + rows * (0.8 * bands + finish_.cost + 3);
+    const int slices = reach_.height() * band_.slices();
+    const int accesses = 2 * band_.slices() * (rows + reach_.height() - 1) + 2 * rows;
+    return 10 + planes * slices + kCostOfSharedAccess * accesses +
+           rows * (planes * cost_of_products(slices) + finish_.cost);
   }
 
   void complete(Work& work) const override {
@@ -132,12 +134,10 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
 
   std::vector<Taps> planes = cut_into_planes(all_taps(linear));
   if (!fits(std::ssize(planes))) return nullptr;
-  const bool only_saturates = linear.absolute && linear.divisor == 1 && linear.bias == 0;
   const Finish finish{
-      instance("Digits", planes.size(), literal(linear.absolute),
-               only_saturates ? "Saturate" : quotient->type),
+      instance("Digits", planes.size(), literal(linear.absolute), quotient->type),
       quotient->divisor,
-      4.0 * (static_cast<double>(planes.size()) - 1) + (only_saturates ? 6 : quotient->cost)};
+      4.0 * (static_cast<double>(planes.size()) - (linear.absolute ? 0 : 1)) + quotient->cost};
   return std::make_unique<DenseStage>(reach, channels, std::move(planes), finish);
 }
 
@@ -155,7 +155,7 @@ std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int cha
     planes.push_back(all_taps(*each));
   }
   return std::make_unique<DenseStage>(a.reach, channels, std::move(planes),
-                                      Finish{"Magnitude", {}, 22});
+                                      Finish{"Magnitude", {}, 18});
 }
 
 }  // namespace pixfuse::cuda

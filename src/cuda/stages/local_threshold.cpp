@@ -24,7 +24,10 @@ class LocalThresholdStage final : public Stage {
     const int tasks = needed.height() * format_.channels * ceil_div(needed.width(), run(needed));
     const double down = (columns + round_up(columns, kThreads)) / (2.0 * kThreads) *
                         (3 * reach.height() + 8 * needed.height());
-    const double along = ceil_div(tasks, kThreads) * (20 + 3 * reach.width() + 22 * run(needed));
+    // Half a warp loads its sums at once, unless some of it has begun on the first row again.
+    const double conflicts = needed.height() * format_.channels % 16 == 0 ? 1 : 1.25;
+    const double along =
+        conflicts * ceil_div(tasks, kThreads) * (20 + 3 * reach.width() + 22 * run(needed));
     return {.covered = needed.in_bytes(format_.channels),
             .reads = {needed.grown(reach).in_bytes(format_.pixel_bytes())},
             .scratch_bytes = pitch(needed) * needed.height() * 8 * sample_bytes(format_.type),

@@ -1,10 +1,13 @@
 #include "cuda/stages/quotient.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/costs.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -20,6 +23,18 @@ std::optional<int> reciprocal(std::int64_t divisor, int bits, std::int64_t great
   return static_cast<int>(multiplier);
 }
 
+/// The bits of the least float that is more than `1 / divisor`.
+///
+/// It makes a quotient too large, so that a tie rounds up, but one below 256 by less than 2^-15.
+/// Any other lies at least `1 / (2 divisor)` from a tie.
+int float_above_reciprocal(std::int64_t divisor) {
+  const int bits = 23 + std::bit_width(static_cast<std::uint64_t>(divisor - 1));
+  const std::int64_t mantissa = (std::int64_t{1} << bits) / divisor + 1;
+  return std::bit_cast<int>(std::ldexp(static_cast<float>(mantissa), -bits));
+}
+constexpr std::int64_t kLargestRoundedDivisor = 1 << 14;
+constexpr std::int64_t kBitsOfInfinity = 0x7f800000;
+
 }  // namespace
 
 std::optional<Quotient> plan_quotient(const Linear& linear) {
@@ -33,18 +48,19 @@ std::optional<Quotient> plan_quotient(const Linear& linear) {
     if (!std::in_range<int>(value)) return std::nullopt;
   }
 
-  // A sum beyond this saturates, and a reciprocal that was rounded up keeps it so.
-  const std::int64_t unsaturated = std::clamp<std::int64_t>(greatest, 0, 256 * divisor - 1);
-  if (least >= 0 && greatest == unsaturated) {
-    if (const auto multiplier = reciprocal(divisor, 24, greatest)) {
-      return Quotient{"TopByte", {bias * *multiplier, *multiplier, 0}, 7};
-    }
+  if (divisor == 1 && bias == 0) return Quotient{"Undivided", {}, 2};
+  if (bias == divisor / 2 && divisor <= kLargestRoundedDivisor &&
+      sums.greatest <= kBitsOfInfinity) {
+    return Quotient{"Rounded", {0, float_above_reciprocal(divisor), 0}, 6};
   }
   if (divisor <= 2) return Quotient{"Shift", {bias, 1, static_cast<int>(divisor) - 1}, 10};
+  // A sum beyond this saturates, and a reciprocal that was rounded up keeps it so.
+  const std::int64_t unsaturated = std::clamp<std::int64_t>(greatest, 0, 256 * divisor - 1);
   const auto constants = plan_reciprocal(linear, unsaturated);
   if (!constants) return std::nullopt;
-  return constants->shift == 0 ? Quotient{"Reciprocal<false>", *constants, 10}
-                               : Quotient{"Reciprocal<true>", *constants, 14};
+  const double cost = 2 + 4 * kCostOfWideProduct;
+  return constants->shift == 0 ? Quotient{"Reciprocal<false>", *constants, cost}
+                               : Quotient{"Reciprocal<true>", *constants, cost + 4};
 }
 
 std::optional<device::Divisor> plan_reciprocal(const Linear& linear, std::int64_t greatest) {

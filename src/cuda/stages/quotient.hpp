@@ -11,7 +11,7 @@ namespace pixfuse::cuda {
 struct Quotient {
   const char* type;  ///< From kernels/quotient.hpp.
   device::Divisor divisor;
-  double cost;  ///< Instructions per word.
+  double cost;  ///< For each word.
 };
 
 /// Nothing if the sums do not fit 32 bits, or no reciprocal does.

@@ -6,6 +6,7 @@
 
 #include "core/numbers.hpp"
 #include "cuda/stages/ahead.hpp"
+#include "cuda/stages/stretch.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -84,10 +85,11 @@ void ReadStage::write(const Site& site) const {
   kernel.include("read.hpp");
   const std::string first = instance("FirstTile", kernel.slot_of(id_), tile.left, tile.top,
                                      tile.width() / kChunkBytes, tile.height(), pixel_bytes);
-  const std::string stage = kernel.argument(
-      instance("Read", first, literal(shuffles()), words_in_flight_),
-      device::ReadData{kernel.table(rows), kernel.table(fills()), aligned.write(kernel),
-                       unaligned.write(kernel), aligned.runs_aligned() ? 1 : 0});
+  const std::string stage =
+      kernel.argument(instance("Read", first, literal(shuffles()), words_in_flight_),
+                      device::ReadData{interior(tile), kernel.table(rows), kernel.table(fills()),
+                                       aligned.write(kernel), unaligned.write(kernel),
+                                       aligned.runs_aligned() ? 1 : 0});
   if (bypass_) {
     const std::string where =
         concat('(', site.block, ", ", kernel.slot(kernel.buffers().to_store(*bypass_)), ", ",
@@ -104,6 +106,25 @@ bool ReadStage::shuffles() const {
     if (addressing_.map(i).x.step != addressing_.map(i).x.divisor) return true;
   }
   return false;
+}
+
+device::Interior ReadStage::interior(const Region& tile) const {
+  const int pixel_bytes = stored_.pixel_bytes();
+  const Stretch columns =
+      longest_stretch(0, addressing_.width(), [&](auto x) { return addressing_.column(x); });
+  const Stretch rows =
+      longest_stretch(0, addressing_.height(), [&](auto y) { return addressing_.row(y); });
+  if (columns.step != 1) return {};  // most of the width is a mirrored border
+  const auto origins = [](const Stretch& stretch, std::int64_t before, std::int64_t after) {
+    return device::Span{
+        static_cast<device::u32>(stretch.first_place + before),
+        static_cast<device::u32>(std::max<std::int64_t>(stretch.count - before - after + 1, 0))};
+  };
+  const std::int64_t before = ceil_div(-tile.left, pixel_bytes);
+  return {origins(columns, before, ceil_div(tile.right, pixel_bytes)),
+          origins(rows, -tile.top, tile.bottom),
+          static_cast<int>((columns.first + before) * pixel_bytes + tile.left),
+          static_cast<int>(rows.first), static_cast<int>(rows.step)};
 }
 
 int ReadStage::row(std::int64_t y) const {

@@ -29,6 +29,7 @@ class ReadStage final : public Stage {
  private:
   [[nodiscard]] int ratio() const { return stored_.pixel_bytes() / format_.pixel_bytes(); }
   [[nodiscard]] bool shuffles() const;
+  [[nodiscard]] device::Interior interior(const Region& tile) const;
   [[nodiscard]] int row(std::int64_t y) const;
   [[nodiscard]] ChunkPlaces chunk(std::int64_t first_byte) const;
   [[nodiscard]] std::vector<device::Fill> fills() const;

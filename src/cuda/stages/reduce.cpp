@@ -62,7 +62,7 @@ class BinsStage final : public StripStage {
   void complete(Work& work) const override {
     work.reads[0] = work.covered;
     if (format_.type == Type::u8) work.scratch_bytes = 256 * format_.channels * 4 * copies();
-    work.cost += 100 * format_.channels;  // to add the block's bins to the frame's
+    work.cost += 400;  // to clear the block's bins, and add them to the frame's
   }
 
   NodeId id_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cuda/stages/band.hpp"
+#include "cuda/stages/costs.hpp"
 #include "cuda/stages/quotient.hpp"
 #include "cuda/stages/stages.hpp"
 
@@ -10,8 +11,6 @@ namespace pixfuse::cuda {
 namespace {
 
 constexpr int kMostRegisters = 160;
-/// Beyond two slices, the registers of a second band cost more than it saves.
-constexpr std::size_t kTallestFactored = 17;
 
 /// The taps, and how their sums become results.
 struct Arithmetic {
@@ -27,7 +26,6 @@ struct Arithmetic {
 
   /// See `SeparableData::high_factor`; 0 if there is none.
   [[nodiscard]] device::u32 high_factor() const {
-    if (taps.column.size() > kTallestFactored) return 0;
     const std::int64_t highest = 255 * total_of(taps.row) / 256;
     for (int factor = 2; factor <= 256; factor *= 2) {
       if (highest * factor <= 255 && std::ranges::max(taps.column) * 256 / factor <= 255) {
@@ -38,7 +36,7 @@ struct Arithmetic {
   }
 
   /// Instructions for each word, after the products.
-  [[nodiscard]] double cost() const { return quotient.cost + (high_factor() != 0 ? 1 : 4); }
+  [[nodiscard]] double cost() const { return quotient.cost + (high_factor() != 0 ? 1 : 5.5); }
 };
 
 bool never_saturates(const Linear& linear) {
@@ -61,15 +59,27 @@ std::vector<Arithmetic> ways_without_division(const Linear& linear) {
   return ways;
 }
 
+/// A long band starts on a chunk boundary, as its strips then do, so that it takes fewer loads.
+bool is_long(const Band& band) { return band.slices() >= 4; }
+
+Band band_across(const Reach& reach, int channels) {
+  Band band = Band::across(reach.left, reach.right, channels, 16);
+  if (is_long(band)) band.lead = round_up(band.lead, device::kChunkBytes);
+  return band;
+}
+
 class SeparableStage final : public StripStage {
  public:
   SeparableStage(const Linear& linear, int channels, Arithmetic arithmetic)
-      : StripStage({channels, 16, device::kWordBytes, 1, 8, 128}),
+      : StripStage({channels, 16,
+                    is_long(band_across(linear.reach, channels)) ? device::kChunkBytes
+                                                                 : device::kWordBytes,
+                    1, 8, 128}),
         reach_(linear.reach),
         shrinks_(linear.border.rule == BorderRule::shrink),
         arithmetic_(std::move(arithmetic)),
         finishing_cost_(arithmetic_.cost()),
-        across_(Band::across(reach_.left, reach_.right, channels, 16)),
+        across_(band_across(reach_, channels)),
         down_{reach_.top, reach_.bottom, 1, reach_.top, 16} {}
 
   [[nodiscard]] int registers() const { return 28 + 3 * across_.slices() + 6 * down_.slices(); }
@@ -77,12 +87,17 @@ class SeparableStage final : public StripStage {
   [[nodiscard]] bool takes_points() const override { return true; }
 
   [[nodiscard]] double cost(int rows) const override {
-    const double first = rows_read(rows) / 8.0 * (2 * across_.slices() + 4);
-    const double second = ceil_div(rows, 16) * 4 * down_.slices();
-    return 10 + first + second + rows / 8.0 * (finishing_cost_ + 1);
+    const int slices = across_.slices();
+    const int loads = slices / 2 + slices % 4;
+    const double first =
+        kCostOfSharedAccess * (is_long(across_) ? loads : slices) + cost_of_products(slices) + 4;
+    const double second = 4 * cost_of_products(down_.slices());
+    return 10 + rows_read(rows) / 8.0 * first + ceil_div(rows, 16) * second +
+           rows / 8.0 * (finishing_cost_ + kCostOfSharedAccess);
   }
 
   void complete(Work& work) const override {
+    work.registers = registers();
     const Region& covered = work.covered;
     const int left = covered.left - across_.lead;
     const int top = covered.top - down_.lead;
@@ -97,7 +112,7 @@ class SeparableStage final : public StripStage {
     const auto start = static_cast<device::u32>(bias);
     const device::u32 factor = arithmetic_.high_factor();
     const std::string stage = kernel.argument(
-        instance("Separable", site.strips(), across_.stride, reach_type(reach_),
+        instance("Separable", site.strips(), across_.stride, reach_type(reach_), across_.lead,
                  literal(factor != 0), quotient.type, literal(shrinks_)),
         device::SeparableData{
             kernel.table(across_.operands(taps.row, byte_of_row, in_order)),

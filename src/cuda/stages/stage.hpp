@@ -37,6 +37,7 @@ struct Work {
   /// All that it loads from each input, whether or not that affects a result.
   std::array<Region, 2> reads = {};
   int scratch_bytes = 0;
+  int registers = 0;         ///< Of a thread, roughly, if they may be more than 64.
   double cost = 0;           ///< About how many instructions each warp issues.
   double waits = 0;          ///< How many more times than once a thread waits for device memory.
   bool only_copies = false;  ///< Whether a source of aligned rows needs no register.

@@ -46,8 +46,9 @@ T load(const T* address) {
   return *address;
 }
 
-inline void start_copy(Chunk* to, const u8* from, int code) {
-  if (code >= 0) *to = *reinterpret_cast<const Chunk*>(from);
+template <class Piece>
+void start_copy(Piece* to, const u8* from, int code) {
+  if (code >= 0) *to = *reinterpret_cast<const Piece*>(from);
 }
 
 inline void prefetch(const u8* first, u32 bytes) { machine->prefetch(first, bytes); }
@@ -119,10 +120,12 @@ inline u32 greatest_halves(u32 a, u32 b, u32 c) {
 }
 inline u32 least_halves(u32 a, u32 b, u32 c) { return ~greatest_halves(~a, ~b, ~c); }
 
-inline u32 pack_saturated(int a, int b, int c, int d) {
-  const auto clamp = [](int value) -> u32 { return value < 0 ? 0 : (value > 255 ? 255 : value); };
-  return clamp(a) | clamp(b) << 8 | clamp(c) << 16 | clamp(d) << 24;
+inline u32 pack_saturated(int a, int b, u32 upper) {
+  return clamped(a, 0, 255) | clamped(b, 0, 255) << 8 | upper << 16;
 }
+
+inline int nearest_whole(float value) { return static_cast<int>(__builtin_rintf(value)); }
+inline float clamped_product(float a, float b) { return a * b > 0 ? least(a * b, 1.0F) : 0; }
 
 inline u32 exchange(u32 value, u32 distance) { return machine->exchange(value, distance); }
 inline void sync_warp() { exchange(0, 0); }
@@ -136,6 +139,17 @@ inline u32 warp_max(u32 value) {
   for (u32 distance = 1; distance < kLanes; distance *= 2)
     value = greatest(value, exchange(value, distance));
   return value;
+}
+
+inline Words<4> spread_chunks(const Chunk* mine) {
+  const u32 lane = thread_index() % kLanes;
+  const auto offset = static_cast<u32>(reinterpret_cast<const u8*>(mine) - shared_memory(0));
+  Words<4> words;
+  for (u32 i = 0; i < 4; ++i) {
+    const u8* chunk = shared_memory(exchange(offset, lane ^ (8 * i + lane / 4)));
+    words.word[i] = reinterpret_cast<const Chunk*>(chunk)->word[lane % 4];
+  }
+  return words;
 }
 
 template <Signed Which>
