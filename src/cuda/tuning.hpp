@@ -27,7 +27,7 @@ struct Tuning {
   /// The registers that a thread gives to loads under way.
   int words_in_flight = 36;
   /// How far a pass asks for its input before it is read. It must fit the L2 cache many times.
-  int bytes_ahead = 3 << 19;
+  int bytes_ahead = 1 << 20;
   /// Whether small frames are worth kernels of their own, whose blocks suit them.
   bool in_batches = false;
   /// For frames that share launches with others of any size. Tables are then uploaded for a single

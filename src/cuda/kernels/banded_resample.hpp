@@ -113,6 +113,9 @@ struct BandedResample : BandedResampleData {
       digits[plane][0] = {both.word[0], both.word[1]};
       digits[plane][1] = {both.word[2], both.word[3]};
     }
+    // These come first, or the compiler puts some loads off, and the warp waits twice.
+    PIXFUSE_UNROLL
+    for (int j = 0; j < Count; ++j) multiply<Signed::a>(sums[j], digits[0], samples[j].word);
     PIXFUSE_UNROLL
     for (int j = 0; j < Count; ++j) {
       int upper[4] = {};
@@ -124,7 +127,6 @@ struct BandedResample : BandedResampleData {
       }
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) sums[j][i] += static_cast<u32>(upper[i]);
-      multiply<Signed::a>(sums[j], digits[0], samples[j].word);
     }
   }
 };
