@@ -1,7 +1,6 @@
-# Writes OUTPUT, a source file that holds the text of every file that NVRTC may include.
-file(GLOB names RELATIVE ${ROOT} ${ROOT}/cuda/kernels/* ${ROOT}/primitives/scalar/*)
+# Writes OUTPUT, a source file that holds the text of the NAMES under ROOT, for NVRTC to include.
 set(entries "")
-foreach(name IN LISTS names)
+foreach(name IN LISTS NAMES)
   file(READ ${ROOT}/${name} text)
   string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
