@@ -36,7 +36,8 @@ Linear window(Taps taps, Wide bias, Wide divisor) {
 
 /// A rounding error first shows on either side of a step in the result, or at an end of the range.
 ::testing::AssertionResult is_exact(const cuda::Quotient& quotient, const Linear& linear) {
-  const SumRange range = sum_range(linear, 255);
+  SumRange range = sum_range(linear, 255);
+  if (linear.absolute) range = {0, std::max(range.greatest, -range.least)};
   std::vector<Wide> sums{range.least, range.greatest};
   for (Wide level = -1; level <= 257; ++level) {
     const Wide step = level * linear.divisor - linear.bias;
@@ -58,12 +59,13 @@ TEST(Quotient, IsExactForRandomWindows) {
   Random random(13);
   const auto up_to_bits = [&](int bits) { return draw(random, 1, 1 << draw(random, 0, bits)); };
   std::map<std::string, int> uses;
-  for (int trial = 0; trial < 20'000; ++trial) {
+  for (int trial = 0; trial < 40'000; ++trial) {
     const Wide positive = up_to_bits(24);
     const Wide negative = draw(random, 0, 1) == 0 ? 0 : -up_to_bits(24);
     const Wide divisor = draw(random, 0, 1) == 0 ? positive : up_to_bits(30);
     const Wide offset = draw(random, 0, 1) == 0 ? 0 : draw(random, -300, 300);
-    const Linear linear = window({positive, negative}, offset * divisor + divisor / 2, divisor);
+    Linear linear = window({positive, negative}, offset * divisor + divisor / 2, divisor);
+    linear.absolute = draw(random, 0, 1) == 0;
     if (const auto quotient = cuda::plan_quotient(linear)) {
       ++uses[quotient->type];
       ASSERT_TRUE(is_exact(*quotient, linear));

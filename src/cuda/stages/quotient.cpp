@@ -48,8 +48,9 @@ std::optional<Quotient> plan_quotient(const Linear& linear) {
     if (!std::in_range<int>(value)) return std::nullopt;
   }
 
-  if (divisor == 1 && bias == 0) return Quotient{"Undivided", {}, 2};
-  if (bias == divisor / 2 && divisor <= kLargestRoundedDivisor &&
+  // Signed results are often given an offset, and a new one should not mean a new kernel.
+  if (divisor == 1 && bias == 0 && linear.absolute) return Quotient{"Undivided", {}, 2};
+  if (divisor > 1 && bias == divisor / 2 && divisor <= kLargestRoundedDivisor &&
       sums.greatest <= kBitsOfInfinity) {
     return Quotient{"Rounded", {0, float_above_reciprocal(divisor), 0}, 6};
   }
