@@ -19,7 +19,7 @@ constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 constexpr int kMaxNesting = 16;
 constexpr std::string_view kBlanks = " \t\r";
 
-bool is_any(char c, std::string_view characters) { return characters.find(c) != characters.npos; }
+bool is_any(char c, std::string_view characters) { return std::ranges::count(characters, c) > 0; }
 
 /// Takes `@name`, or `@"a name with spaces"`, off the front of the text.
 std::string_view take_file_name(std::string_view& text, bool in_brackets) {

@@ -53,7 +53,7 @@ class Parser {
 
  private:
   [[nodiscard]] bool is_any(std::size_t at, std::string_view characters) const {
-    return at < text_.size() && characters.find(text_[at]) != characters.npos;
+    return at < text_.size() && std::ranges::count(characters, text_[at]) > 0;
   }
 
   [[nodiscard]] bool at_comment() const {

@@ -171,6 +171,7 @@ ValueType list(std::string accepts, const std::vector<std::size_t>& counts, Valu
   return {std::move(accepts), [counts, read = std::move(element.read)](std::string_view text) {
             Numbers numbers;
             split(text, ",/;", [&](std::string_view piece) {
+              if (numbers.size() == std::ranges::max(counts)) throw BadValue();
               numbers.push_back(std::get<double>(read(piece)));
             });
             if (std::ranges::count(counts, numbers.size()) == 0) throw BadValue();
