@@ -7,6 +7,7 @@
 #include <vector>
 
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1  // GCC cannot obey them at -Og, and at -O2 they gain nothing
 #include <xxhash.h>
 
 namespace pixfuse::cli {

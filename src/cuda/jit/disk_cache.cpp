@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1  // GCC cannot obey them at -Og, and at -O2 they gain nothing
 #include <xxhash.h>
 
 #include <algorithm>
