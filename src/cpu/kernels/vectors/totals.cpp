@@ -14,6 +14,17 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::cpu::HWY_NAMESPACE {
 namespace {
 
+HWY_INLINE i64 sum_of_lanes(Vector<std::uint64_t> lanes) {
+  return static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), lanes)));
+}
+
+/// In 64 bits, since AVX-512 adds narrower lanes up as `int`, which may overflow.
+HWY_INLINE i64 sum_of_lanes(Vector<u32> lanes) {
+  const auto pairs = as<std::uint64_t>(lanes);
+  const auto lower = hn::And(pairs, splat<std::uint64_t>(0xFFFF'FFFF));
+  return sum_of_lanes(hn::Add(lower, hn::ShiftRight<32>(pairs)));
+}
+
 i64 distance(const Byte* a, const Byte* b, Index count) {
   if (count < kLanes<Byte>) {
     i64 sum = 0;
@@ -28,7 +39,7 @@ i64 distance(const Byte* a, const Byte* b, Index count) {
   const auto counted = hn::FirstN(Tag<Byte>(), i - last);
   const auto end = load<Byte>(a + last);
   sums = hn::Add(sums, distances(end, hn::IfThenElse(counted, end, load<Byte>(b + last))));
-  return static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), sums)));
+  return sum_of_lanes(sums);
 }
 
 Moments<u8> moments_of(const Byte* in, Index count) {
@@ -52,8 +63,7 @@ Moments<u8> moments_of(const Byte* in, Index count) {
   std::array<Byte, kLanes<Byte>> highs{};
   store(least, lows.data());
   store(greatest, highs.data());
-  Moments<u8> all{static_cast<i64>(hn::GetLane(hn::SumOfLanes(Tag<std::uint64_t>(), sums))),
-                  hn::GetLane(hn::SumOfLanes(Tag<u32>(), squares)), std::ranges::min(lows),
+  Moments<u8> all{sum_of_lanes(sums), sum_of_lanes(squares), std::ranges::min(lows),
                   std::ranges::max(highs)};
   for (; i < count; ++i) {
     const u32 sample = in[i];
