@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
-#define XXH_NO_INLINE_HINTS 1  // GCC cannot obey them at -Og, and at -O2 they gain nothing
 #include <xxhash.h>
 
 #include <algorithm>
