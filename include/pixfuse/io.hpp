@@ -137,6 +137,9 @@ struct ReadOptions {
   Size draft_size = {};
   /// Where images are put. By default that is host memory, or `cuda(0)` for `Decoding::gpu`.
   Device device = {};
+  /// Whether `Metadata` holds all that can be written again: EXIF, XMP, IPTC, comments and more.
+  bool keep_all = false;
+  bool strip_gps = false;  ///< Whether a location is left out of the metadata.
 };
 
 /// A page as it will be read: upright, and shrunk if it is a draft.

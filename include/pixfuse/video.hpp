@@ -16,6 +16,10 @@
 
 namespace pixfuse {
 
+namespace video {
+class ClipWriter;
+}
+
 struct VideoFrame {
   ConstView image;
   std::int64_t index = 0;  ///< In the source, from 0. It jumps where frames were dropped.
@@ -77,7 +81,7 @@ class VideoReader {
   void pause();
 
  private:
-  friend class VideoWriter;
+  friend class video::ClipWriter;
   struct State;
   explicit VideoReader(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
@@ -93,6 +97,9 @@ struct VideoWriteOptions {
   /// `codec`, `pix_fmt`, and the encoder's own options, by FFmpeg's names: `{"crf", "18"}`.
   std::vector<std::pair<std::string, std::string>> settings = {};
   int threads = 0;  ///< The most threads to encode with; 0 means all.
+  /// Whether the source's date, chapters and other metadata are copied. They can hold a location.
+  bool keep_all = false;
+  bool strip_gps = false;  ///< Whether a location is left out of that.
 };
 
 /// Writes a clip of `u8` or `u16` frames. A thread encodes behind the caller. The file appears,

@@ -11,7 +11,7 @@
 #include "cuda/shared_library.hpp"
 #include "io/codec.hpp"
 #include "io/nvjpeg_api.hpp"
-#include "io/png_chunks.hpp"
+#include "io/png/chunks.hpp"
 
 namespace pixfuse::io {
 namespace {

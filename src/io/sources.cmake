@@ -7,7 +7,7 @@ find_library(WEBP_LIBRARY webp REQUIRED)
 find_library(WEBP_DEMUX_LIBRARY webpdemux REQUIRED)
 find_path(WEBP_INCLUDE_DIR webp/demux.h REQUIRED)
 
-file(GLOB io_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
 target_sources(pixfuse PRIVATE ${io_sources})
 target_include_directories(pixfuse SYSTEM PRIVATE ${WEBP_INCLUDE_DIR})
 target_link_libraries(pixfuse PRIVATE

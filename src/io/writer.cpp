@@ -1,62 +1,21 @@
-// What writing has in common for all formats: making a page fit, and all or nothing.
-#include <algorithm>
+// The public writer: a file that appears whole or not at all, and errors that name it.
 #include <utility>
 
 #include "core/out_of_memory.hpp"
-#include "io/containers.hpp"
 #include "io/destination.hpp"
-#include "io/exif.hpp"
-#include "pixfuse/pipeline.hpp"
+#include "io/file_writer.hpp"
 
 namespace pixfuse {
-namespace {
-
-using io::Container;
-
-/// A copy in host memory, as RGB. No pipeline does this, since none takes `f16`.
-Image host_rgb(const ConstView& page) {
-  Format format = page.format();
-  const bool is_bgr = format.order == ChannelOrder::bgr && io::colours_of(format) >= 3;
-  format.order = ChannelOrder::rgb;
-  Image image(format);
-  const View view = image.view();
-  copy(page, View(view.data(), page.format()));
-  if (!is_bgr) return image;
-  const std::int64_t run =
-      format.planar ? format.height * format.row_bytes() : sample_bytes(format.type);
-  for (std::int64_t at = 0; at < format.frame_bytes(); at += format.channels * run)
-    std::swap_ranges(view.data() + at, view.data() + at + run, view.data() + at + 2 * run);
-  return image;
-}
-
-void check_bilevel(const ConstView& page, const Container& container) {
-  for (std::int64_t y = 0; y < page.format().height; ++y) {
-    const auto is_gray = [](std::byte level) {
-      return level != std::byte{0} && level != std::byte{255};
-    };
-    if (std::any_of(page.row(y), page.row(y) + page.format().width, is_gray)) {
-      fail(Category::unsupported, container.name,
-           " with bits=1 holds only 0 and 255; add a step such as 'threshold otsu'");
-    }
-  }
-}
-
-}  // namespace
 
 struct Writer::State {
   template <class Target>
   State(Target& target, std::string_view extension, std::string prefix, const WriteOptions& options,
-        Stack stack)
-      : prefix(std::move(prefix)), options(options), stack(std::move(stack)) {
+        const Stack& stack)
+      : prefix(std::move(prefix)), sync(options.sync) {
     guarded([&] {
-      container = &io::container_for(extension);
-      for (const std::string_view name : io::settle_options(*container, this->options))
-        note("the option ", name, " was passed over: it does not apply to ", container->name);
-      io::check_stack(this->stack);
-      io::check_pages(*container, this->stack.kind, this->stack.pages());
-      destination.emplace(target);
-      sink.emplace(destination->file());
-      encoder = container->open({*sink, this->options, this->stack, container->extension});
+      writer.emplace(extension, options, stack, io::FileWriter::Purpose::new_file,
+                     [&] { return destination.emplace(target).file(); });
+      notes = writer->notes();
     });
   }
 
@@ -72,97 +31,31 @@ struct Writer::State {
   }
 
   void close() {
-    encoder.reset();
+    writer.reset();
     destination.reset();
   }
 
   void check_open() const {
-    if (!encoder) fail(Category::argument, "the writer has finished or failed");
-  }
-
-  template <class... Parts>
-  void note(const Parts&... parts) {
-    std::string text = concat(parts...);
-    if (std::ranges::find(notes, text) == notes.end()) notes.push_back(std::move(text));
-  }
-
-  /// The page in the format `stored`, unless it is in that already.
-  std::optional<Image> fitted(const ConstView& page, const Format& stored) {
-    std::optional<Image> image;
-    if (page.device() != Device::cpu() || page.format().order != stored.order)
-      image = host_rgb(page);
-    Pipeline steps;
-    if (page.format().alpha && !stored.alpha) {
-      steps = steps.flatten();
-      note("alpha was flattened onto white, since ", container->name, " holds none");
-    }
-    if (page.format().type != stored.type) {
-      steps = steps.convert(stored.type);
-      if (!options.bits) note("u16 was scaled to u8, since ", container->name, " holds 8 bits");
-    }
-    if (steps == Pipeline()) return image;
-    return steps.run(image ? image->view() : page,
-                     {.device = Device::cpu(), .max_pixels = stored.width * stored.height});
-  }
-
-  Metadata fitted(Metadata metadata, const Format& stored) {
-    if (!io::profile_suits(metadata.profile, stored)) metadata.profile.clear();
-    if (!metadata.profile.empty() && !container->has(io::trait::kProfile) &&
-        !container->has(io::trait::kArray)) {
-      note("the colour profile was left out, since ", container->name, " holds none");
-    }
-    if (!metadata.exif.empty() && !container->has(io::trait::kExif)) {
-      note("EXIF was left out, since it is not written to ", container->name);
-    }
-    if (const auto given = metadata.resolution)
-      metadata.resolution = io::resolution_of(given->x, given->y);
-    metadata.duration = metadata.duration > 0 ? metadata.duration : 0;
-    metadata.exif = io::bare_exif(metadata.exif);
-    io::refresh_exif(metadata.exif, {stored.width, stored.height}, metadata.resolution);
-    return metadata;
+    if (!writer) fail(Category::argument, "the writer has finished or failed");
   }
 
   void add(const ConstView& image, const Metadata& metadata) {
-    io::check_pages(*container, stack.kind, pages + image.frames());
-    const Format stored = io::stored_format(*container, options, image.format());
-    if (pages == 0) first = stored;
-    if (stored != first && !container->has(io::trait::kMixedPages)) {
-      fail(Category::unsupported, container->name, " holds pages of one format, but page ", pages,
-           " is ", to_string(stored), " and page 0 is ", to_string(first), "; use .tif");
-    }
-    const Metadata kept = fitted(metadata, stored);
-    for (std::int64_t frame = 0; frame < image.frames(); ++frame, ++pages) {
-      const std::optional<Image> changed = fitted(image.frame(frame), stored);
-      const ConstView page = changed ? changed->view() : image.frame(frame);
-      if (options.bits == 1) check_bilevel(page, *container);
-      encoder->add(page, kept);
-    }
+    writer->add(image, metadata);
+    notes = writer->notes();
   }
 
   void finish() {
-    if (pages == 0) fail(Category::argument, "no page was added");
-    Stack written = stack;
-    if (pages != stack.pages()) {
-      written = stack.kind == Stack::Kind::animation
-                    ? Stack{.kind = stack.kind, .times = pages, .loops = stack.loops}
-                    : Stack{.planes = pages};
-    }
-    encoder->finish(written);
-    encoder.reset();
-    destination->commit(options.sync);
+    writer->finish();
+    notes = writer->notes();
+    destination->commit(sync);
     close();
   }
 
   std::string prefix;
-  WriteOptions options;
-  Stack stack;
-  const Container* container = nullptr;
+  bool sync;
   std::optional<io::Destination> destination;
-  std::optional<io::Sink> sink;
-  std::unique_ptr<io::Encoder> encoder;
+  std::optional<io::FileWriter> writer;
   std::vector<std::string> notes;
-  std::int64_t pages = 0;
-  Format first;
 };
 
 Writer::Writer(const std::filesystem::path& path, const WriteOptions& options, const Stack& stack)

@@ -4,11 +4,11 @@
 #include <cstring>
 
 #include "fuzz/targets.hpp"
-#include "io/bmp.hpp"
+#include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
 #include "io/exif.hpp"
-#include "io/tiff_description.hpp"
-#include "io/tiff_directory.hpp"
+#include "io/tiff/description.hpp"
+#include "io/tiff/directory.hpp"
 #include "video/y4m.hpp"
 
 namespace pixfuse::fuzz {

@@ -7,8 +7,8 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 file(GLOB_RECURSE steps CONFIGURE_DEPENDS ${root}/src/steps/*.cpp ${root}/src/primitives/*.cpp)
 file(GLOB parsers CONFIGURE_DEPENDS
   ${root}/src/core/fail.cpp ${root}/src/core/limits.cpp ${root}/src/core/matrix.cpp
-  ${root}/src/io/npy*.cpp ${root}/src/io/pnm.cpp ${root}/src/io/bmp_decoder.cpp
-  ${root}/src/io/exif.cpp ${root}/src/io/tiff_description.cpp ${root}/src/io/metadata.cpp
+  ${root}/src/io/npy*.cpp ${root}/src/io/pnm.cpp ${root}/src/io/bmp/decoder.cpp
+  ${root}/src/io/exif.cpp ${root}/src/io/tiff/description.cpp ${root}/src/io/metadata.cpp
   ${root}/src/io/codec.cpp ${root}/src/io/probe.cpp ${root}/src/io/reader.cpp
   ${root}/src/io/samples.cpp ${root}/src/io/stream.cpp
   ${root}/src/video/y4m.cpp ${root}/src/cuda/jit/disk_cache.cpp

@@ -1,4 +1,4 @@
-#include "io/jpeg_markers.hpp"
+#include "io/jpeg/markers.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "io/png_profile.hpp"
+#include "io/png/profile.hpp"
 
 #include <zlib.h>
 

@@ -1,4 +1,4 @@
-#include "io/tiff_description.hpp"
+#include "io/tiff/description.hpp"
 
 #include <algorithm>
 #include <array>

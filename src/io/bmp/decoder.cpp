@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "io/bmp.hpp"
+#include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
 #include "io/samples.hpp"

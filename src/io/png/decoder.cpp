@@ -1,10 +1,10 @@
 // Reading PNG, through libpng. Samples are taken as they are stored: gamma is not applied.
-#include "io/png_decoder.hpp"
+#include "io/png/decoder.hpp"
 
 #include "io/exif.hpp"
-#include "io/png_chunks.hpp"
-#include "io/png_profile.hpp"
-#include "io/png_session.hpp"
+#include "io/png/chunks.hpp"
+#include "io/png/profile.hpp"
+#include "io/png/session.hpp"
 
 namespace pixfuse::io {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/fail.hpp"
 #include "io/codec.hpp"
 #include "io/ink.hpp"
-#include "io/tiff_page.hpp"
+#include "io/tiff/page.hpp"
 
 namespace pixfuse::io {
 namespace {

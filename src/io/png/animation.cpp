@@ -1,7 +1,7 @@
 // Reading animated PNG. Each frame is wrapped as a PNG of its own, decoded, and laid on a canvas.
 #include "io/animation.hpp"
-#include "io/png_chunks.hpp"
-#include "io/png_decoder.hpp"
+#include "io/png/chunks.hpp"
+#include "io/png/decoder.hpp"
 
 namespace pixfuse::io {
 namespace {

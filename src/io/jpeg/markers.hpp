@@ -2,7 +2,7 @@
 // that grows with the square of their number, and in any version it keeps XMP and previews too.
 #pragma once
 
-#include "io/jpeg_session.hpp"
+#include "io/jpeg/session.hpp"
 
 namespace pixfuse::io {
 

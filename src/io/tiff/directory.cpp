@@ -1,7 +1,7 @@
 // Sizes in bytes, with BigTIFF's second:
 //   directory  number of entries (2, 8), entries, offset of the next directory (4, 8)
 //   entry      tag (2), type (2), count (4, 8), the value if it fits or else its offset (4, 8)
-#include "io/tiff_directory.hpp"
+#include "io/tiff/directory.hpp"
 
 #include <tiff.h>
 

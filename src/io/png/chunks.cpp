@@ -1,4 +1,4 @@
-#include "io/png_chunks.hpp"
+#include "io/png/chunks.hpp"
 
 #include <zlib.h>
 

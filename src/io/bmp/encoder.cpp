@@ -1,5 +1,5 @@
 // Writing BMP: gray through a palette, colour at 24 bits, and alpha at 32.
-#include "io/bmp.hpp"
+#include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/tiff_page.hpp"
+#include "io/tiff/page.hpp"
 
 #include <algorithm>
 #include <array>

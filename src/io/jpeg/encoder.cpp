@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "io/codec.hpp"
-#include "io/jpeg_session.hpp"
+#include "io/jpeg/session.hpp"
 
 namespace pixfuse::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/tiff_file.hpp"
+#include "io/tiff/file.hpp"
 
 #include <fcntl.h>
 

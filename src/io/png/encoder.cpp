@@ -1,9 +1,9 @@
 // Writing PNG, through libpng.
 #include "io/codec.hpp"
 #include "io/fraction.hpp"
-#include "io/png_chunks.hpp"
-#include "io/png_profile.hpp"
-#include "io/png_session.hpp"
+#include "io/png/chunks.hpp"
+#include "io/png/profile.hpp"
+#include "io/png/session.hpp"
 
 namespace pixfuse::io {
 namespace {

@@ -6,8 +6,8 @@
 #include "io/codec.hpp"
 #include "io/exif.hpp"
 #include "io/ink.hpp"
-#include "io/jpeg_markers.hpp"
-#include "io/jpeg_session.hpp"
+#include "io/jpeg/markers.hpp"
+#include "io/jpeg/session.hpp"
 #include "io/orientation.hpp"
 
 namespace pixfuse::io {

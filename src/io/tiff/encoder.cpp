@@ -6,9 +6,9 @@
 
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
-#include "io/tiff_description.hpp"
-#include "io/tiff_directory.hpp"
-#include "io/tiff_file.hpp"
+#include "io/tiff/description.hpp"
+#include "io/tiff/directory.hpp"
+#include "io/tiff/file.hpp"
 
 namespace pixfuse::io {
 namespace {

@@ -1,8 +1,8 @@
 // Reading TIFF, through libtiff: which directories are pages, and what they say besides pixels.
 #include "io/codec.hpp"
 #include "io/probe.hpp"
-#include "io/tiff_description.hpp"
-#include "io/tiff_page.hpp"
+#include "io/tiff/description.hpp"
+#include "io/tiff/page.hpp"
 
 namespace pixfuse::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "io/samples.hpp"
-#include "io/tiff_file.hpp"
+#include "io/tiff/file.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse::io {
