@@ -22,6 +22,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # A fused multiply-add rounds differently, and results must not depend on the machine.
 add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${PIXFUSE_WERROR}>:-Werror>)
 
+include(cmake/unity.cmake)
 add_subdirectory(src)
 if(PIXFUSE_CLI)
   add_subdirectory(cli)

@@ -13,7 +13,7 @@ CMAKE_FLAGS ?=
 
 PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
   pkg-config libavdevice-dev libsdl2-dev \
-  libjpeg-dev libpng-dev libtiff-dev libwebp-dev \
+  libjpeg-dev libpng-dev libtiff-dev libwebp-dev libpugixml-dev \
   libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
 
 .PHONY: program demo test bench packages configure
@@ -27,13 +27,13 @@ demo: program
 	cmake --build $(BUILD) -j $(JOBS) --target demo
 	@$(BUILD)/examples/demo $(BUILD)/demo $${IMAGE:+"$$IMAGE"}
 
-test: PACKAGES += ffmpeg xvfb xdotool zsh fish
+test: PACKAGES += ffmpeg xvfb xdotool zsh fish libimage-exiftool-perl
 test: configure $(VENV)/installed
 	cmake -S . -B $(BUILD) --log-level=WARNING -DPIXFUSE_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
-	PIXFUSE_PROGRAM=$(BUILD)/pixfuse PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python -m pytest
+	PIXFUSE_PROGRAM=$(BUILD)/pixfuse PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python -m pytest -n $(JOBS)
 
 bench: PACKAGES += libvips-tools
 bench: program $(VENV)/installed

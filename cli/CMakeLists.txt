@@ -6,6 +6,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
 add_library(pixfuse_commands STATIC ${sources})
+compile_by_folder(pixfuse_commands)
 target_include_directories(pixfuse_commands PUBLIC .)
 target_include_directories(pixfuse_commands SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(pixfuse_commands

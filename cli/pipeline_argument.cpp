@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 constexpr int kMaxNesting = 16;
-constexpr std::string_view kBlanks = " \t\r";
+constexpr std::string_view kLineBlanks = " \t\r";
 
 bool is_any(char c, std::string_view characters) { return std::ranges::count(characters, c) > 0; }
 
@@ -85,7 +85,7 @@ std::string expand_files(std::string_view text, const fs::path& folder, int dept
       if (is_any(c, "()")) open_brackets += c == '(' ? 1 : -1;
       text.remove_prefix(1);
     }
-    if (!is_any(c, kBlanks)) last_visible = c;
+    if (!is_any(c, kLineBlanks)) last_visible = c;
   }
   return expanded;
 }

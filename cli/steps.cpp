@@ -9,7 +9,7 @@
 namespace pixfuse::cli {
 namespace {
 
-constexpr std::size_t kPageWidth = 80;
+constexpr std::size_t kTerminalWidth = 80;
 constexpr std::size_t kLabelWidth = 13;
 
 /// An indented label, with the text wrapped in a column beside it.
@@ -18,7 +18,7 @@ void print_entry(const std::string& label, const std::string& text) {
   if (line.size() < kLabelWidth) line.resize(kLabelWidth, ' ');
   std::istringstream words(text);
   for (std::string word; words >> word;) {
-    if (line.size() + 1 + word.size() > kPageWidth) {
+    if (line.size() + 1 + word.size() > kTerminalWidth) {
       std::cout << line << '\n';
       line.assign(kLabelWidth, ' ');
     }

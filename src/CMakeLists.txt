@@ -13,3 +13,5 @@ include(cpu/sources.cmake)
 include(cuda/sources.cmake)
 include(io/sources.cmake)
 include(video/sources.cmake)
+
+compile_by_folder(pixfuse)

@@ -8,6 +8,7 @@ set(cli ${PROJECT_SOURCE_DIR}/cli)
 set(tsan_options TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/unseen_by_tsan.txt')
 
 # Makes the library <kind>_objects, whose objects take the place of their namesakes in an archive.
+# So its sources are whole folders, each of which is one object there.
 function(add_sanitized_objects kind sources)
   add_library(${kind}_objects OBJECT ${sources})
   target_include_directories(${kind}_objects PRIVATE
@@ -16,9 +17,7 @@ function(add_sanitized_objects kind sources)
   # The plain build sees to warnings. Sanitizers cause false ones.
   target_compile_options(${kind}_objects PRIVATE -Og -march=native -w ${ARGN})
   target_link_options(${kind}_objects INTERFACE ${ARGN})
-  target_precompile_headers(${kind}_objects PRIVATE <algorithm> <array> <atomic> <chrono> <cmath>
-    <condition_variable> <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric>
-    <optional> <set> <span> <string> <thread> <variant> <vector>)
+  compile_by_folder(${kind}_objects)
   set_target_properties(${kind}_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
@@ -42,7 +41,9 @@ endfunction()
 get_target_property(sources pixfuse SOURCES)
 list(FILTER sources INCLUDE REGEX "^${src}/")
 list(FILTER sources EXCLUDE REGEX "/src/(reference/.*|core/version.cpp|video/module.cpp)$")
-list(APPEND sources ${cli}/kernel_table.cpp ${cli}/text_file.cpp ${cli}/run/journal.cpp)
+file(GLOB program CONFIGURE_DEPENDS ${cli}/*.cpp ${cli}/run/*.cpp)
+list(FILTER program EXCLUDE REGEX "/(arguments|main).cpp$")
+list(APPEND sources ${program})
 # UBSan's checks of each pointer would double the time to compile. The fuzzers do have them.
 add_sanitized_objects(address "${sources}" -fsanitize=address,undefined,float-cast-overflow
   -fno-sanitize=null,alignment,vptr,object-size,pointer-overflow -fno-sanitize-recover=all)
@@ -61,11 +62,7 @@ set_tests_properties(stand_in_address PROPERTIES LABELS address ENVIRONMENT "${s
 
 # ThreadSanitizer: all that the threads of these tests run. In plain code it would see the copies
 # and the frees, but not the atomics that order them, and report races that are none.
-list(FILTER sources EXCLUDE REGEX "^(${src}/(cuda|focus)|${cli})/")
-file(GLOB program CONFIGURE_DEPENDS ${cli}/*.cpp ${cli}/run/*.cpp)
-list(FILTER program EXCLUDE
-  REGEX "/(arguments|bench|completion|devices|explain|main|reference_page|steps).cpp$")
-list(APPEND sources ${program})
+list(FILTER sources EXCLUDE REGEX "^${src}/(cuda|focus)/")
 add_sanitized_objects(thread "${sources}" -fsanitize=thread)
 
 add_sanitized_test(unit thread *Thread*)

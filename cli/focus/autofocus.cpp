@@ -16,7 +16,7 @@
 namespace pixfuse::cli {
 namespace {
 
-struct Request {
+struct AutofocusRequest {
   AutofocusOptions search;
   std::optional<double> tolerance;
   RigArguments rig;
@@ -34,7 +34,7 @@ void parse_range(const std::string& text, AutofocusOptions& options) {
   options.high = std::max(*a, *b);
 }
 
-AutofocusOptions search_options(const Request& request) {
+AutofocusOptions search_options(const AutofocusRequest& request) {
   AutofocusOptions options = request.search;
   if (request.tolerance && *request.tolerance <= 0) refuse("--tolerance must be more than 0");
   options.tolerance = request.tolerance.value_or(0);
@@ -90,7 +90,7 @@ void print_text(const AutofocusResult& result) {
             << ")\n";
 }
 
-Curve curve_of(const Request& request, const AutofocusResult& result) {
+Curve curve_of(const AutofocusRequest& request, const AutofocusResult& result) {
   Curve curve{
       .title = "autofocus, " + std::to_string(result.samples.size()) + " frames",
       .measure = shown_measure(request.scoring),
@@ -104,7 +104,7 @@ Curve curve_of(const Request& request, const AutofocusResult& result) {
   return curve;
 }
 
-Status autofocus(const Request& request) {
+Status autofocus(const AutofocusRequest& request) {
   Autofocus search(search_options(request));
   const Scoring scoring(request.scoring);
   if (!request.plot.empty()) check_plot_path(request.plot);
@@ -123,7 +123,7 @@ Status autofocus(const Request& request) {
 }  // namespace
 
 Action autofocus_command(Flags& flags) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<AutofocusRequest>();
   AutofocusOptions& search = request->search;
   RigArguments& rig = request->rig;
   flags.value("--range", "A:B", "The positions that the stage may take",

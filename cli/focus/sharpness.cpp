@@ -21,7 +21,7 @@
 namespace pixfuse::cli {
 namespace {
 
-struct Request {
+struct SharpnessRequest {
   InputArguments inputs;
   std::optional<double> below;
   PrintStyle style;
@@ -48,7 +48,8 @@ std::vector<Row> rows_of(const std::string& path, const ReadOptions& read, const
 }
 
 /// Decoding takes longer than scoring, so each thread takes whole files.
-std::vector<Row> score_all(const Request& request, const InputList& inputs, Status& status) {
+std::vector<Row> score_all(const SharpnessRequest& request, const InputList& inputs,
+                           Status& status) {
   const std::size_t count = inputs.files.size();
   const std::size_t threads =
       request.options.threads > 0 ? request.options.threads : available_threads();
@@ -110,7 +111,7 @@ void print(const Row& row, const PrintStyle& style) {
   }
 }
 
-Status rank(Request& request) {
+Status rank(SharpnessRequest& request) {
   request.read.max_pixels = request.options.max_pixels;
   const InputList inputs = list_inputs(request.inputs);
   Status status = report_listing(inputs);
@@ -128,7 +129,7 @@ Status rank(Request& request) {
 }  // namespace
 
 Action sharpness_command(Flags& flags) {
-  const auto request = std::make_shared<Request>();
+  const auto request = std::make_shared<SharpnessRequest>();
   add_input_flags(flags, request->inputs, "Photos, or folders of them");
   flags.real("--below", "X", request->below, "List only the photos that score less");
   add_print_flags(flags, request->style, "the list");

@@ -19,7 +19,7 @@ constexpr double kDigitWidth = 6.8;
 constexpr std::size_t kMostMarkers = 80;
 constexpr std::size_t kLongestTitle = 50;
 
-constexpr const char* kInk = "#222222";
+constexpr const char* kPlotInk = "#222222";
 constexpr const char* kCurveColour = "#0072b2";
 constexpr const char* kPeakColour = "#d55e00";
 constexpr const char* kRivalColour = "#666666";
@@ -79,12 +79,12 @@ std::string element(const char* name, Attributes attributes, std::string_view te
 }
 
 std::string label(double x, double y, const char* anchor, std::string_view text,
-                  const char* colour = kInk) {
+                  const char* colour = kPlotInk) {
   return element("text", {{"x", px(x)}, {"y", px(y)}, {"text-anchor", anchor}, {"fill", colour}},
                  text);
 }
 
-std::string line(double x1, double y1, double x2, double y2, const char* colour = kInk,
+std::string line(double x1, double y1, double x2, double y2, const char* colour = kPlotInk,
                  const char* dashes = "none") {
   return element("path", {{"d", 'M' + px(x1) + ' ' + px(y1) + 'L' + px(x2) + ' ' + px(y2)},
                           {"stroke", colour},
@@ -133,7 +133,8 @@ class Plot {
     std::string verdict =
         std::string(to_string(curve_.status)) + ": " + std::string(advice_for(curve_.status));
     if (curve_.best) verdict += "; best frame " + std::to_string(*curve_.best);
-    return element("text", {{"x", px(left_)}, {"y", "18"}, {"font-weight", "bold"}, {"fill", kInk}},
+    return element("text",
+                   {{"x", px(left_)}, {"y", "18"}, {"font-weight", "bold"}, {"fill", kPlotInk}},
                    shortened(curve_.title)) +
            label(left_, 34, "start", verdict);
   }
@@ -156,7 +157,7 @@ class Plot {
            element("text",
                    {{"transform", "translate(20 " + middle + ") rotate(-90)"},
                     {"text-anchor", "middle"},
-                    {"fill", kInk}},
+                    {"fill", kPlotInk}},
                    "focus score (" + curve_.measure + ')');
   }
 

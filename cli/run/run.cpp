@@ -21,7 +21,7 @@ namespace pixfuse::cli {
 namespace {
 
 constexpr int kMostWorkers = 256;
-constexpr std::chrono::milliseconds kPatience{1000};
+constexpr std::chrono::milliseconds kGrace{1000};
 
 /// What became of the inputs that were never started.
 struct Skipped {
@@ -111,8 +111,8 @@ Status carry_out(const RunContext& context, const Skipped& skipped, BatchTuning 
   Scheduler scheduler(context, worker_count(options.threads, context.cores),
                       batches ? std::optional(tuning) : std::nullopt);
   while (!reporter.is_stopped() && reporter.print_ready()) scheduler.wake();
-  bool ended = scheduler.wait_for(kPatience);
-  while (!ended && !interrupted()) ended = scheduler.wait_for(kPatience);
+  bool ended = scheduler.wait_for(kGrace);
+  while (!ended && !interrupted()) ended = scheduler.wait_for(kGrace);
   reporter.print_rest();
   print_summary(context, skipped);
   // A worker may be waiting for a pipe, or deep in one huge image. Its output has no name yet.

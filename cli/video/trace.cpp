@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostValues = 2048;
 constexpr int kStep = 2;  ///< Pixels from one value to the next, and the line's thickness.
-constexpr int kMargin = 6;
+constexpr int kTraceMargin = 6;
 constexpr Colour kLine{80, 220, 120};
 constexpr Colour kPeak{110, 110, 110};
 
@@ -61,10 +61,11 @@ void Trace::draw(const Canvas& canvas, const Region& box) const {
   std::array<char, 96> caption{};
   std::snprintf(caption.data(), caption.size(), "%s %-12.6g peak %.6g", name_.c_str(),
                 values_.front(), high);
-  canvas.type(caption.data(), box.x + kMargin, box.y, kLine);
+  canvas.type(caption.data(), box.x + kTraceMargin, box.y, kLine);
 
-  const std::int64_t top = box.y + Canvas::kLineHeight + kMargin;
-  const auto span = static_cast<double>(box.height - Canvas::kLineHeight - 2 * kMargin - kStep);
+  const std::int64_t top = box.y + Canvas::kLineHeight + kTraceMargin;
+  const auto span =
+      static_cast<double>(box.height - Canvas::kLineHeight - 2 * kTraceMargin - kStep);
   const auto y_of = [&](double value) {
     return top + std::llround(high > low ? (high - value) / (high - low) * span : 0);
   };

@@ -21,7 +21,7 @@ constexpr double kCapDrop =
 constexpr double kClearDrop = 0.2;  ///< More than noise.
 
 constexpr double kAssumedNoise = 0.005;
-constexpr double kLeastNoise = 0.0005;
+constexpr double kLeastMeasuredNoise = 0.0005;
 constexpr double kMostGuessedNoise = 0.015;
 /// In standard errors. A vertex means nothing unless the curvature is certain.
 constexpr double kSureCurvature = 4;
@@ -104,7 +104,7 @@ double shown_noise(const Hill& hill, std::span<const std::size_t> cap) {
     const double top = std::ranges::max(hill.y);
     std::vector<double> shares;
     for (const double y : hill.y) shares.push_back(std::exp(y - top));
-    return std::clamp(largest_reversal(shares) / 2, kLeastNoise, kMostGuessedNoise);
+    return std::clamp(largest_reversal(shares) / 2, kLeastMeasuredNoise, kMostGuessedNoise);
   }
   std::vector<double> squares;
   for (const std::size_t i : cap.subspan(1, cap.size() - 2)) {
@@ -113,7 +113,8 @@ double shown_noise(const Hill& hill, std::span<const std::size_t> cap) {
     squares.push_back(off_line * off_line / (1 + share * share + (1 - share) * (1 - share)));
   }
   std::ranges::sort(squares);
-  return std::max(std::sqrt(squares[squares.size() / 2]) / kMedianOfHalfNormal, kLeastNoise);
+  return std::max(std::sqrt(squares[squares.size() / 2]) / kMedianOfHalfNormal,
+                  kLeastMeasuredNoise);
 }
 
 /// Few samples follow the hill's true shape, and many average out noise. The errors decide.

@@ -25,6 +25,7 @@ if(PIXFUSE_VIDEO AND VIDEO_LIBRARIES_FOUND)
   target_include_directories(pixfuse_video PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(pixfuse_video PRIVATE PkgConfig::VIDEO_LIBRARIES)
   target_link_options(pixfuse_video PRIVATE LINKER:--no-undefined)
+  compile_by_folder(pixfuse_video)
   set_target_properties(pixfuse_video PROPERTIES
     PREFIX "" OUTPUT_NAME pixfuse-video LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

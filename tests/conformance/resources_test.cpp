@@ -16,9 +16,9 @@
 namespace pixfuse::test {
 namespace {
 
-enum Outcome { as_promised, started_cuda, start_went_unseen };
+enum ChildOutcome { as_promised, started_cuda, start_went_unseen };
 
-Outcome run_small_work() {
+ChildOutcome run_small_work() {
   const Canvas input({64, 64, 3});
   for (const Workload& job : founding_jobs()) {
     const Pipeline pipeline = Pipeline::parse(job.pipeline);

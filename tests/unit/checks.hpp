@@ -12,6 +12,8 @@
 
 namespace pixfuse::test {
 
+inline constexpr Device kGpu = Device::cuda();
+
 ::testing::AssertionResult error_is(const Error& error, Category category, std::string_view words);
 
 /// Whether the call throws an error of this category, with these words in its message.

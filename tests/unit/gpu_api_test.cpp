@@ -14,7 +14,6 @@ namespace {
 
 using cuda::Handle;
 
-constexpr Device kGpu = Device::cuda();
 constexpr Format kFormat{203, 77, 3};
 constexpr int kFrames = 3;
 

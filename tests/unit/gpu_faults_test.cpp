@@ -13,7 +13,6 @@
 namespace pixfuse::test {
 namespace {
 
-constexpr Device kGpu = Device::cuda();
 constexpr cuda::Status kUnknownError = 999;
 
 class GpuFaults : public ::testing::Test {

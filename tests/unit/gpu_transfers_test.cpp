@@ -11,8 +11,6 @@
 namespace pixfuse::test {
 namespace {
 
-constexpr Device kGpu = Device::cuda();
-
 Canvas noise(const Format& format, std::int64_t frames, const Layout& layout = {}) {
   Canvas canvas(format, frames, layout);
   Random random(frames);

@@ -18,7 +18,7 @@ using device::u32;
 constexpr int kStripSide = 16;
 constexpr int kBandTerms = 2 * kSliceTerms;
 /// The bands take about 100 bytes for each sample along a side of the source or the result.
-constexpr std::int64_t kLongestSide = 1 << 15;
+constexpr std::int64_t kLongestBandedSide = 1 << 15;
 
 /// The weight of each term in each of a strip's results.
 using Weights = std::array<std::array<std::int32_t, kBandTerms>, kStripSide>;
@@ -214,7 +214,8 @@ std::unique_ptr<Stage> banded_resample_stage(const Resample& resample, NodeId in
                                              const Format& format) {
   const std::int64_t longest =
       std::max({resample.x.source, resample.x.size, resample.y.source, resample.y.size});
-  if (format.type != Type::u8 || resample.weigh_alpha || longest > kLongestSide) return nullptr;
+  if (format.type != Type::u8 || resample.weigh_alpha || longest > kLongestBandedSide)
+    return nullptr;
   return std::make_unique<BandedResampleStage>(resample, input, format);
 }
 

@@ -10,7 +10,7 @@
 namespace pixfuse::cuda {
 namespace {
 
-constexpr int kMostRegisters = 240;
+constexpr int kMostDenseRegisters = 240;
 
 /// Each row of the kernel has its band, and the sums of one result.
 std::int64_t registers_for(std::int64_t planes, int height, int slices) {
@@ -127,7 +127,7 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels) {
   const Reach& reach = linear.reach;
   const int slices = Band::across(reach.left, reach.right, channels, 8).slices();
   const auto fits = [&](std::int64_t planes) {
-    return registers_for(planes, reach.height(), slices) <= kMostRegisters;
+    return registers_for(planes, reach.height(), slices) <= kMostDenseRegisters;
   };
   const auto quotient = plan_quotient(linear);
   if (!quotient || linear.border.rule == BorderRule::shrink || !fits(1)) return nullptr;

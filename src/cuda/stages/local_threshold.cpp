@@ -10,7 +10,7 @@ namespace {
 using device::kThreads;
 
 /// The loops over a side are unrolled, and the squares of `u8` must sum within 32 bits.
-constexpr int kLongestSide = 129;
+constexpr int kLongestThresholdSide = 129;
 
 class LocalThresholdStage final : public Stage {
  public:
@@ -80,7 +80,7 @@ std::unique_ptr<Stage> local_threshold_stage(const LocalThreshold& threshold,
                                              const Format& format) {
   const Reach& reach = threshold.reach;
   // Running sums of floats would leave a residue behind each bright pixel.
-  if (format.type == Type::f32 || std::max(reach.width(), reach.height()) > kLongestSide)
+  if (format.type == Type::f32 || std::max(reach.width(), reach.height()) > kLongestThresholdSide)
     return nullptr;
   return std::make_unique<LocalThresholdStage>(threshold, format);
 }

@@ -11,7 +11,7 @@ namespace {
 using device::kWordBytes;
 
 // The code and the registers grow with the window.
-constexpr int kLongestSide = 33;
+constexpr int kLongestRankSide = 33;
 constexpr int kWidestDisk = 15;
 constexpr int kLargestMedian = 49;
 constexpr double kMostInstructions = 3000;
@@ -97,7 +97,7 @@ class RankStage final : public StripStage {
 
 std::unique_ptr<Stage> rank_stage(const Rank& rank, const Format& format, bool input_is_mask) {
   const Reach& reach = rank.reach;
-  if (std::max(reach.width(), reach.height()) > (rank.disk ? kWidestDisk : kLongestSide) ||
+  if (std::max(reach.width(), reach.height()) > (rank.disk ? kWidestDisk : kLongestRankSide) ||
       (rank.keep == Rank::Keep::median && reach.width() * reach.height() > kLargestMedian)) {
     return nullptr;
   }

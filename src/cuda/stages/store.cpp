@@ -6,7 +6,7 @@ namespace {
 
 using device::kChunkBytes;
 
-constexpr double kCostOfChunk = 12;
+constexpr double kCostOfStoredChunk = 12;
 /// Memory is written in sectors of 32 bytes, and one that two blocks share is written twice.
 constexpr int kSectorBytes = 32;
 constexpr double kCostOfSplitSector = 1.5;
@@ -21,7 +21,7 @@ class StoreStage final : public Stage {
         bytes.width() % kSectorBytes != 0 ? kCostOfSplitSector * bytes.height() : 0;
     return {.covered = bytes,
             .reads = {bytes.grown({.right = kChunkBytes})},  // for rows that are not aligned
-            .cost = turns_over(bytes) * kCostOfChunk + split};
+            .cost = turns_over(bytes) * kCostOfStoredChunk + split};
   }
 
   void write(const Site& site) const override {

@@ -14,13 +14,13 @@ namespace pixfuse::cuda {
 namespace {
 
 // The code grows with the window.
-constexpr int kLongestSide = 33;
+constexpr int kLongestWeightedSide = 33;
 constexpr int kMostDenseTaps = 121;
 constexpr int kMostDenseProducts = 600;
 /// Each row of the window holds two registers for each sample.
 constexpr int kTallestInPairs = 17;
 
-struct Arithmetic {
+struct WeightedArithmetic {
   Blend blend;
   bool separable = false;
   const char* tap = "float";
@@ -32,11 +32,12 @@ struct Arithmetic {
 };
 
 bool fits(const Reach& reach, bool separable) {
-  return std::max(reach.width(), reach.height()) <= kLongestSide &&
+  return std::max(reach.width(), reach.height()) <= kLongestWeightedSide &&
          (separable || reach.width() * reach.height() <= kMostDenseTaps);
 }
 
-StripShape shape_for(const Reach& reach, const Format& format, const Arithmetic& arithmetic) {
+StripShape shape_for(const Reach& reach, const Format& format,
+                     const WeightedArithmetic& arithmetic) {
   const int bytes = sample_bytes(format.type) * arithmetic.per_thread;
   const int products = arithmetic.per_thread * reach.width() * reach.height();
   return {.pixel_bytes = format.pixel_bytes(),
@@ -64,7 +65,7 @@ Linear over_two_to_the_32(Linear linear, Type type) {
 
 class WeightedStage final : public StripStage {
  public:
-  WeightedStage(const Reach& reach, const Format& format, Arithmetic arithmetic)
+  WeightedStage(const Reach& reach, const Format& format, WeightedArithmetic arithmetic)
       : StripStage(shape_for(reach, format, arithmetic)),
         reach_(reach),
         format_(format),
@@ -106,7 +107,7 @@ class WeightedStage final : public StripStage {
 
   Reach reach_;
   Format format_;
-  Arithmetic arithmetic_;
+  WeightedArithmetic arithmetic_;
 };
 
 }  // namespace
@@ -116,7 +117,8 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
   const auto* separable = std::get_if<Separable>(&linear.weights);
   if (!fits(linear.reach, separable != nullptr)) return nullptr;
 
-  Arithmetic arithmetic{blend_of(linear, format.type), separable != nullptr, "u32", "u32", "u64"};
+  WeightedArithmetic arithmetic{blend_of(linear, format.type), separable != nullptr, "u32", "u32",
+                                "u64"};
   if (format.type == Type::u16 && !linear.weigh_alpha && linear.reach.height() <= kTallestInPairs)
     arithmetic.per_thread = 2;
   Taps taps = separable != nullptr ? separable->row : std::get<Dense>(linear.weights).taps;
@@ -140,7 +142,7 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
 }
 
 std::unique_ptr<Stage> weighted_stage(const RealLinear& linear, const Format& format) {
-  Arithmetic arithmetic{blend_of(linear), !linear.column.empty()};
+  WeightedArithmetic arithmetic{blend_of(linear), !linear.column.empty()};
   if (!fits(linear.reach, arithmetic.separable)) return nullptr;
   for (const auto* taps : {&linear.row, &linear.column}) {
     for (const float tap : *taps) arithmetic.taps.push_back(std::bit_cast<device::u32>(tap));

@@ -9,11 +9,11 @@
 namespace pixfuse::cuda {
 namespace {
 
-constexpr int kMostRegisters = 160;
+constexpr int kMostWideRegisters = 160;
 constexpr std::int64_t kWhite = 0xffff;
 constexpr std::int64_t kWordValues = std::int64_t{1} << 32;
 
-struct Arithmetic {
+struct WideArithmetic {
   Separable taps;
   int digits = 0;
   device::Divisor divisor;
@@ -26,7 +26,7 @@ bool fits(const Separable& taps, int digits) {
          total_of(taps.row) <= limit;
 }
 
-std::optional<Arithmetic> arithmetic_for(const Linear& linear, const Separable& taps) {
+std::optional<WideArithmetic> arithmetic_for(const Linear& linear, const Separable& taps) {
   const std::int64_t greatest = sum_range(linear, kWhite).greatest + linear.bias;
   if (linear.bias < 0 || greatest / linear.divisor > kWhite) return std::nullopt;
   if (fits(taps, 1) && std::in_range<int>(greatest)) {
@@ -45,7 +45,7 @@ std::optional<Arithmetic> arithmetic_for(const Linear& linear, const Separable& 
 
 class WideSeparableStage final : public StripStage {
  public:
-  WideSeparableStage(const Reach& reach, int channels, Arithmetic arithmetic)
+  WideSeparableStage(const Reach& reach, int channels, WideArithmetic arithmetic)
       : StripStage({2 * channels, 2 * kSliceTerms, device::kWordBytes, 1, 8, 64}),
         reach_(reach),
         arithmetic_(std::move(arithmetic)),
@@ -95,7 +95,7 @@ class WideSeparableStage final : public StripStage {
   }
 
   Reach reach_;
-  Arithmetic arithmetic_;
+  WideArithmetic arithmetic_;
   Band across_;
   Band down_;
 };
@@ -105,10 +105,10 @@ class WideSeparableStage final : public StripStage {
 std::unique_ptr<Stage> wide_separable_stage(const Linear& linear, int channels) {
   const auto* taps = std::get_if<Separable>(&linear.weights);
   if (taps == nullptr || linear.border.rule == BorderRule::shrink) return nullptr;
-  std::optional<Arithmetic> arithmetic = arithmetic_for(linear, *taps);
+  std::optional<WideArithmetic> arithmetic = arithmetic_for(linear, *taps);
   if (!arithmetic) return nullptr;
   auto stage = std::make_unique<WideSeparableStage>(linear.reach, channels, std::move(*arithmetic));
-  return stage->registers() <= kMostRegisters ? std::move(stage) : nullptr;
+  return stage->registers() <= kMostWideRegisters ? std::move(stage) : nullptr;
 }
 
 }  // namespace pixfuse::cuda

@@ -61,7 +61,7 @@ Size resampled_size(const Step& step, std::int64_t width, std::int64_t height) {
   return scaled_by(to, by_width ? width : height);
 }
 
-void check(const Step& step) {
+void check_resize(const Step& step) {
   int ways = step.has("width") || step.has("height") ? 1 : 0;
   for (const char* name : {"size", "scale", "long", "short"}) ways += step.has(name) ? 1 : 0;
   if (ways != 1) {
@@ -127,7 +127,7 @@ Size smaller_of(const Size& a, const Size& b) {
   return {std::min(a.width, b.width), std::min(a.height, b.height)};
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_resize(const Step& step, Graph& graph) {
   const Format source = graph.output();
   Size size = resampled_size(step, source.width, source.height);
   size = {std::max<std::int64_t>(size.width, 1), std::max<std::int64_t>(size.height, 1)};
@@ -176,8 +176,8 @@ Descriptor resize_step() {
                "how samples are weighed or picked", Given::by_name, "linear"},
               {"antialias", flag(), "if false, f is 1", Given::by_name, "true"},
           },
-      .check = check,
-      .lower = lower,
+      .check = check_resize,
+      .lower = lower_resize,
   };
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kFarthest = 10 * kMaxSide;
 
-void lower(const Step& step, Graph& graph) {
+void lower_translate(const Step& step, Graph& graph) {
   const auto& shift = step.get<Numbers>("shift");
   const Format format = graph.output();
   append_warp(graph, {1, 0, -shift[0], 0, 1, -shift[1], 0, 0, 1}, {format.width, format.height},
@@ -30,7 +30,7 @@ Descriptor translate_step() {
           with_border({{"shift", pair, "DX,DY; positive is right and down", Given::bare_always}},
                       BorderRule::constant),
       .check = check_border,
-      .lower = lower,
+      .lower = lower_translate,
   };
 }
 

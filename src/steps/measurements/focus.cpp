@@ -47,7 +47,7 @@ std::vector<std::string> score_names(const Step& step) {
   return names;
 }
 
-void check(const Step& step) {
+void check_focus(const Step& step) {
   for (const char* name : {"sigma", "dark"}) {
     if (step.changes(name) && measure_of(step).kind != Kind::energy_per_level) {
       step.refuse_value(name, "only the measure smoothed has ", name, "=; leave it out");
@@ -55,7 +55,7 @@ void check(const Step& step) {
   }
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_focus(const Step& step, Graph& graph) {
   const NodeId measured = graph.result();
   append_gray(graph);
   const NodeId gray = graph.result();
@@ -121,8 +121,8 @@ Descriptor focus_step() {
               {"dark", any_number(), "the sensor's black level, for smoothed", Given::by_name, "0"},
           },
       .role = Role::measurement,
-      .check = check,
-      .lower = lower,
+      .check = check_focus,
+      .lower = lower_focus,
   };
 }
 

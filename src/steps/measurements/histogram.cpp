@@ -25,7 +25,7 @@ ValueNames bin_names(int channels, Type type) {
   return names;
 }
 
-void lower(const Step& /*step*/, Graph& graph) {
+void lower_histogram(const Step& /*step*/, Graph& graph) {
   const NodeId measured = graph.result();
   graph.set_result(add_colours(graph, measured));
   const NodeId counts = add_histogram(graph);
@@ -51,7 +51,7 @@ Descriptor histogram_step() {
           "and u16 has 65536; f32 goes through convert u16. Alpha is left out.",
       .example = "gray | histogram",
       .role = Role::measurement,
-      .lower = lower,
+      .lower = lower_histogram,
   };
 }
 

@@ -8,7 +8,7 @@ namespace {
 using Operation = scalar::Combine::Operation;
 
 template <Operation kOperation>
-void lower(const Step& step, Graph& graph) {
+void lower_arithmetic(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Type type = graph.output().type;
   scalar::Combine combine{.operation = kOperation, .zero_divides_to_zero = type != Type::f32};
@@ -39,7 +39,7 @@ Descriptor add_step() {
       .summary = "Adds a number or an image",
       .formula = "(v + OPERAND) * scale.",
       .example = "add (flip horizontal) scale=0.5",
-      .lower = lower<Operation::add>,
+      .lower = lower_arithmetic<Operation::add>,
   });
 }
 
@@ -49,7 +49,7 @@ Descriptor subtract_step() {
       .summary = "Subtracts a number or an image",
       .formula = "(v - OPERAND) * scale.",
       .example = "subtract (open 7)",
-      .lower = lower<Operation::subtract>,
+      .lower = lower_arithmetic<Operation::subtract>,
   });
 }
 
@@ -59,7 +59,7 @@ Descriptor absdiff_step() {
       .summary = "The distance from a number or an image",
       .formula = "abs(v - OPERAND) * scale.",
       .example = "absdiff $background | gray | threshold 30",
-      .lower = lower<Operation::difference>,
+      .lower = lower_arithmetic<Operation::difference>,
   });
 }
 
@@ -69,7 +69,7 @@ Descriptor multiply_step() {
       .summary = "Multiplies by a number or an image",
       .formula = "v * OPERAND * scale.",
       .example = "multiply 1.5",
-      .lower = lower<Operation::multiply>,
+      .lower = lower_arithmetic<Operation::multiply>,
   });
 }
 
@@ -79,7 +79,7 @@ Descriptor divide_step() {
       .summary = "Divides by a number or an image",
       .formula = "v * scale / OPERAND. An integer divided by 0 is 0.",
       .example = "gray | divide (close 15) scale=255",
-      .lower = lower<Operation::divide>,
+      .lower = lower_arithmetic<Operation::divide>,
   });
 }
 
@@ -90,7 +90,7 @@ Descriptor mask_step() {
       .formula = "0 where OPERAND is 0, else v.",
       .example = "mask (gray | threshold otsu)",
       .parameters = {operand_parameter()},
-      .lower = lower<Operation::mask>,
+      .lower = lower_arithmetic<Operation::mask>,
   };
 }
 

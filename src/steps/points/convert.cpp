@@ -27,13 +27,13 @@ Type type_of(const Step& step) {
   return Type::f32;
 }
 
-void check(const Step& step) {
+void check_convert(const Step& step) {
   if (step.has("scale") && step.has("bits")) {
     step.refuse_value("bits", "scale= and bits= both set the factor; give one of them");
   }
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_convert(const Step& step, Graph& graph) {
   const Format format = graph.output();
   const Type from = format.type;
   const Type to = type_of(step);
@@ -88,8 +88,8 @@ Descriptor convert_step() {
               {"bits", whole_number(1, 16),
                "how many bits of a u16 are used: of the source if it is one, else of the result"},
           },
-      .check = check,
-      .lower = lower,
+      .check = check_convert,
+      .lower = lower_convert,
   };
 }
 

@@ -7,14 +7,14 @@ namespace {
 
 using Operation = scalar::Combine::Operation;
 
-void check(const Step& step) {
+void check_flatfield(const Step& step) {
   if (step.get_if<Colour>("flat") != nullptr) {
     step.refuse_value("flat",
                       "the flat must be an image: write $flat, and give it with --set flat=@FILE");
   }
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_flatfield(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
   const auto less_dark = [&](NodeId image) {
@@ -48,8 +48,8 @@ Descriptor flatfield_step() {
               {"flat", image, "what the sensor gives for an empty field", Given::bare_always},
               {"dark", operand(), "what it gives with no light", Given::by_name, "0"},
           },
-      .check = check,
-      .lower = lower,
+      .check = check_flatfield,
+      .lower = lower_flatfield,
   };
 }
 

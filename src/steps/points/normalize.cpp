@@ -7,7 +7,7 @@
 namespace pixfuse::steps {
 namespace {
 
-void check(const Step& step) {
+void check_normalize(const Step& step) {
   if (step.has("preset") == (step.has("mean") || step.has("std"))) {
     step.refuse("normalize takes either a preset, as in 'normalize imagenet', or mean= and std=");
   }
@@ -24,7 +24,7 @@ Pixel numbers_for(const Step& step, std::string_view name, const Numbers& imagen
                      colours);
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_normalize(const Step& step, Graph& graph) {
   const Format format = graph.output();
   const Format colours = without_alpha(format);
   const Pixel means = numbers_for(step, "mean", {0.485, 0.456, 0.406}, 0, colours);
@@ -55,8 +55,8 @@ Descriptor normalize_step() {
               {"mean", each, "in RGB order, where white is 1; 0 if only std is given"},
               {"std", each, "in RGB order, where white is 1; 1 if only mean is given"},
           },
-      .check = check,
-      .lower = lower,
+      .check = check_normalize,
+      .lower = lower_normalize,
   };
 }
 

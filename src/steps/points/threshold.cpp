@@ -5,7 +5,7 @@
 namespace pixfuse::steps {
 namespace {
 
-void lower(const Step& step, Graph& graph) {
+void lower_threshold(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const bool invert = step.get<bool>("invert");
   if (const auto* level = step.get_if<double>("level")) {
@@ -38,7 +38,7 @@ Descriptor threshold_step() {
                Given::bare_always},
               {"invert", flag(), "swaps 0 and 255", Given::by_name, "false"},
           },
-      .lower = lower,
+      .lower = lower_threshold,
   };
 }
 

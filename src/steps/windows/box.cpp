@@ -6,7 +6,7 @@
 namespace pixfuse::steps {
 namespace {
 
-void lower(const Step& step, Graph& graph) {
+void lower_box(const Step& step, Graph& graph) {
   const Format format = graph.output();
   graph.append(
       box_filter(step.get<Size>("size"), border_of(step, format), format.type, format.alpha));
@@ -43,7 +43,7 @@ Descriptor box_step() {
       .example = "gray | box 11 border=shrink",
       .parameters = with_border({window_parameter()}, BorderRule::mirror, Shrink::allowed),
       .check = check_border,
-      .lower = lower,
+      .lower = lower_box,
   };
 }
 

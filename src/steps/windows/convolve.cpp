@@ -85,7 +85,7 @@ double divisor_of(const Step& step) {
   return std::abs(sum) <= magnitude(taps) * 0x1p-52 ? 1 : sum;  // 0.1 + 0.2 - 0.3 counts as 0
 }
 
-void check(const Step& step) {
+void check_convolve(const Step& step) {
   check_border(step);
   if (divisor_of(step) == 0) step.refuse_value("divisor", "the divisor must not be 0");
 }
@@ -137,7 +137,7 @@ RealLinear real_filter(const Step& step, const Format& format, bool weigh_alpha)
   return linear;
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_convolve(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
   const bool weigh_alpha = format.alpha && is_blur(step);
@@ -171,8 +171,8 @@ Descriptor convolve_step() {
                Given::by_name, "0"},
           },
           BorderRule::mirror),
-      .check = check,
-      .lower = lower,
+      .check = check_convolve,
+      .lower = lower_convolve,
   };
 }
 

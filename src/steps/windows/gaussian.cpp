@@ -53,7 +53,7 @@ Taps quantised(const Numbers& curve, std::int64_t one) {
   return mirrored<std::int64_t>(half);
 }
 
-void check(const Step& step) {
+void check_gaussian(const Step& step) {
   check_border(step);
   if (!step.has("size")) {
     if (!step.has("sigma")) step.refuse("gaussian needs a sigma, as in 'gaussian 2', or size=");
@@ -65,7 +65,7 @@ void check(const Step& step) {
   }
 }
 
-void lower(const Step& step, Graph& graph) {
+void lower_gaussian(const Step& step, Graph& graph) {
   Gaussian gaussian{.border = border_of(step, graph.output())};
   if (step.has("sigma")) gaussian.sigma = step.get<double>("sigma");
   if (step.has("size")) gaussian.size = step.get<Size>("size");
@@ -122,8 +122,8 @@ Descriptor gaussian_step() {
                "odd; by default round(6 sigma + 1) | 1, with 8 sigma for u16 and f32"},
           },
           BorderRule::mirror),
-      .check = check,
-      .lower = lower,
+      .check = check_gaussian,
+      .lower = lower_gaussian,
   };
 }
 

@@ -4,7 +4,7 @@
 namespace pixfuse::steps {
 namespace {
 
-void lower(const Step& step, Graph& graph) {
+void lower_median(const Step& step, Graph& graph) {
   graph.append(Rank{centred_window(step.get<Size>("size")), border_of(step, graph.output()),
                     Rank::Keep::median});
 }
@@ -22,7 +22,7 @@ Descriptor median_step() {
       .example = "median 3",
       .parameters = with_border({window_parameter(kMaxRankSide)}, BorderRule::replicate),
       .check = check_border,
-      .lower = lower,
+      .lower = lower_median,
   };
 }
 

@@ -10,7 +10,7 @@ using Keep = Rank::Keep;
 
 bool is_disk(const Step& step) { return step.get<std::string>("shape") == "disk"; }
 
-void check(const Step& step) {
+void check_morphology(const Step& step) {
   check_border(step);
   const auto& size = step.get<Size>("size");
   if (is_disk(step) && (size.width != size.height || size.width > kMaxRankSide)) {
@@ -46,7 +46,7 @@ Descriptor with_window(Descriptor descriptor) {
        {"shape", word({"square", "disk"}),
         "a disk is dx² + dy² <= (size / 2)², the half rounded down", Given::by_name, "square"}},
       BorderRule::shrink, Shrink::allowed);
-  descriptor.check = check;
+  descriptor.check = check_morphology;
   return descriptor;
 }
 

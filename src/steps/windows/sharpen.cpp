@@ -5,7 +5,7 @@
 namespace pixfuse::steps {
 namespace {
 
-void lower(const Step& step, Graph& graph) {
+void lower_sharpen(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
   const Gaussian gaussian{.sigma = step.get<double>("sigma"), .border = border_of(step, format)};
@@ -32,7 +32,7 @@ Descriptor sharpen_step() {
           },
           BorderRule::mirror),
       .check = check_border,
-      .lower = lower,
+      .lower = lower_sharpen,
   };
 }
 
