@@ -10,6 +10,7 @@
 
 #include "pixfuse/device.hpp"
 #include "pixfuse/format.hpp"
+#include "pixfuse/memory.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse {
@@ -39,6 +40,9 @@ struct Options {
   bool store_measured = false;
   /// Is told when a run goes on in another way, as when `auto` leaves a GPU that is full.
   std::function<void(std::string_view)> on_note = {};
+  /// The most bytes of host memory that a call may need besides its input and output: for weights,
+  /// tables, row buffers and images stored between passes. It is checked before they are made.
+  std::int64_t max_memory = kUnlimitedMemory;
 };
 
 struct RunOptions {

@@ -55,6 +55,8 @@ Image board() {
 
 void use_devices_and_views() {
   check(!version().empty() && available_threads() >= 1 && kDefaultMaxPixels == 1LL << 33);
+  check(parse_bytes("1.5K") == 1536 && default_max_memory() > 0);
+  check(Options().max_memory == kUnlimitedMemory);
   check(Device::parse("cuda:1") == Device::cuda(1) && Device::cuda(1).index() == 1);
   check(to_string(Device::reference()) == "reference" &&
         Device().kind() == Device::Kind::automatic);
