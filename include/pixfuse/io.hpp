@@ -42,6 +42,14 @@ struct Metadata {
   std::vector<std::byte> exif = {};  ///< From its byte-order mark on. See `ReadOptions::keep_exif`.
   double duration = 0;               ///< Of an animation's frame, in seconds; else 0.
 
+  // These are filled only with `ReadOptions::keep_all`.
+  std::string xmp = {};
+  std::vector<std::byte> iptc = {};  ///< The datasets of IPTC's IIM.
+  std::vector<std::string> comments = {};
+  /// What only the file's own format can hold, such as other markers, chunks and tags, and how the
+  /// page was stored. Pass it on unchanged: its layout may differ between releases.
+  std::vector<std::byte> native = {};
+
   bool operator==(const Metadata&) const = default;
 };
 
@@ -140,6 +148,9 @@ struct ReadOptions {
   /// Whether `Metadata` holds all that can be written again: EXIF, XMP, IPTC, comments and more.
   bool keep_all = false;
   bool strip_gps = false;  ///< Whether a location is left out of the metadata.
+  /// The formats that are accepted, by name or extension in any letter case, such as `JPEG` or
+  /// `png`. A file of another format is refused before its decoder sees it. Empty accepts all.
+  std::vector<std::string> formats = {};
 };
 
 /// A page as it will be read: upright, and shrunk if it is a draft.

@@ -99,6 +99,11 @@ const Container& container_for(std::string_view extension) {
   fail(Category::argument, "no format has the extension '", extension, "'; use one of ", known);
 }
 
+std::string_view format_named(std::string_view name) {
+  const Container& container = container_for(name);  // each format's name is an extension too
+  return container.open == pnm_encoder ? "PNM" : container.name;
+}
+
 std::vector<std::string_view> settle_options(const Container& container, WriteOptions& options) {
   check_range("quality", options.quality, 100);
   check_range("effort", options.effort, 9);

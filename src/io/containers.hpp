@@ -52,6 +52,9 @@ struct Container {
 /// Ignores letter case, and a dot at the start.
 const Container& container_for(std::string_view extension);
 
+/// As `FileType::name`, for a format's name or one of its extensions. Throws if it is neither.
+std::string_view format_named(std::string_view name);
+
 /// Throws for options that are wrong. Removes those that merely do not apply, and names them.
 std::vector<std::string_view> settle_options(const Container& container, WriteOptions& options);
 

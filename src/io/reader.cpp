@@ -1,7 +1,9 @@
 // What reading has in common for all formats: limits, orientation, and where the pixels go.
+#include <algorithm>
 #include <utility>
 
 #include "core/limits.hpp"
+#include "io/containers.hpp"
 #include "io/exif.hpp"
 #include "io/orientation.hpp"
 #include "io/probe.hpp"
@@ -47,15 +49,18 @@ Image read_all(Reader& reader, const ReadOptions& options, const std::string& pr
   if (reader.pages() == 1) return reader.read().image;
   const PageInfo first = reader.peek();
   const Format& format = first.format;
+  std::int64_t most_for_a_page = first.memory;
   for (std::int64_t page = 1; page < reader.pages(); ++page) {
     reader.seek(page);
-    if (const Format other = reader.peek().format; other != format) {
-      fail(Category::unsupported, prefix, "page ", page, " is ", to_string(other),
+    const PageInfo other = reader.peek();
+    if (other.format != format) {
+      fail(Category::unsupported, prefix, "page ", page, " is ", to_string(other.format),
            ", but page 0 is ", to_string(format), "; read the pages one at a time");
     }
+    most_for_a_page = std::max(most_for_a_page, other.memory);
   }
   Image image = prefixing_errors(prefix, [&] {
-    check_memory(batch_bytes(format, reader.pages() - 1) + first.memory, format, options);
+    check_memory(batch_bytes(format, reader.pages() - 1) + most_for_a_page, format, options);
     return Image(format, reader.pages(), io::device_for(options));
   });
   for (reader.seek(0); !reader.at_end();) reader.read(image.view().frame(reader.position()));
@@ -73,6 +78,8 @@ Device io::device_for(const ReadOptions& options) {
 template <class Origin>
 Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options)
     : prefix(std::move(prefix)), options(options) {
+  std::vector<std::string_view> accepted;
+  for (const std::string& name : options.formats) accepted.push_back(io::format_named(name));
   naming_the_file([&] {
     if constexpr (std::is_same_v<Origin, std::filesystem::path>) {
       source.emplace(origin, options.max_memory);
@@ -80,6 +87,10 @@ Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions
       source.emplace(origin);
     }
     const io::Readable format = io::readable_format(source->peek(kProbeBytes));
+    if (!accepted.empty() && std::ranges::find(accepted, format.name) == accepted.end()) {
+      fail(Category::unsupported, "this is a ", format.name,
+           " file, which is not among the accepted formats");
+    }
     format_name = format.name;
     decoder = format.open(*source, this->options);
     stack = decoder->stack();

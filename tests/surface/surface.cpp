@@ -164,6 +164,9 @@ void use_files() {
   const Image image = board();
   const Metadata metadata{.profile = {}, .resolution = {{300, 300}}, .exif = {}, .duration = 0};
   check(metadata_after(Pipeline().resize(16, 12), kGray, metadata).resolution->x == 150);
+  check(metadata.xmp.empty() && metadata.iptc.empty() && metadata.comments.empty());
+  check(metadata.native.empty() && ReadOptions().formats.empty());
+  check(!ReadOptions().keep_all && !ReadOptions().strip_gps);
   const WriteOptions options{.layout = ArrayLayout::automatic,
                              .quality = {},
                              .subsampling = Subsampling::automatic,

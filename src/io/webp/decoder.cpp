@@ -169,7 +169,11 @@ class WebpDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> webp_decoder(Source& source, const ReadOptions& /*options*/) {
+std::unique_ptr<Decoder> webp_decoder(Source& source, const ReadOptions& options) {
+  if (!source.in_memory() && source.size() > options.max_memory) {
+    fail(Category::limit, "a WebP is held in memory whole, and this one is over the limit of ",
+         options.max_memory, " bytes; --max-memory (max_memory) raises it");
+  }
   return std::make_unique<WebpDecoder>(source);
 }
 
