@@ -1,8 +1,9 @@
 """Reading and writing image files."""
 
+import io
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
 
@@ -12,15 +13,17 @@ from . import _core, _plans
 from ._arrays import HOST, AlphaArray, DeviceArray, numpy_dtype
 from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
-from ._errors import ArgumentError, UnsupportedError
+from ._errors import ArgumentError, LimitError, UnsupportedError
 from ._layout import CHANNELS_FIRST, Frames, check_layout
+from ._memory import MaxMemory, memory_limit
 from ._pipeline import Pipeline, as_pipeline, describe
 
 Path = str | os.PathLike[str]
 Source = Path | bytes | bytearray | memoryview | IO[bytes]
 
-_OPEN_AT_ONCE = 256
-"""Of a list's files. It fills a GPU's decoders, and stays within the usual limit on open files."""
+_FILES_PER_BATCH = 256
+"""Enough to fill a GPU's decoders."""
+_BLOCK_BYTES = 1 << 20
 
 
 class Metadata(NamedTuple):
@@ -76,6 +79,8 @@ def _read_options(
     keep_exif: bool,
     layout: str | None,
     max_pixels: int,
+    max_memory: int,
+    formats: Iterable[str] | None,
 ) -> _core.ReadOptions:
     if decode not in ("exact", "draft", "gpu"):
         raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'draft' or 'gpu'")
@@ -86,32 +91,45 @@ def _read_options(
     check_layout(layout)
     size = draft_size or (0, 0)
     name = "auto" if device is None else str(device)
-    return _core.ReadOptions(name, decode, size, orient, keep_exif, layout or "", max_pixels)
+    accepted = [formats] if isinstance(formats, str) else list(formats or ())
+    if formats is not None and not accepted:
+        raise ArgumentError("formats= is empty, so no file would be accepted; None accepts all")
+    limits = max_pixels, max_memory, accepted
+    return _core.ReadOptions(name, decode, size, orient, keep_exif, layout or "", *limits)
 
 
-def _origin(source: Any) -> Path | bytes:
+def _origin(source: Any, room: int) -> Path | bytes:
+    """A path or bytes. A binary file is read whole, unless it holds more than `room` bytes."""
     if isinstance(source, str | os.PathLike):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
-    if hasattr(source, "read") and isinstance(content := source.read(), bytes):
-        return content
+    content = io.BytesIO()
+    while hasattr(source, "read") and isinstance(block := source.read(_BLOCK_BYTES), bytes):
+        if not block:
+            return content.getvalue()
+        if content.tell() + len(block) > room:
+            raise LimitError(
+                f"a binary file is held in memory whole, and this one is over the {room} bytes "
+                "that are left; max_memory raises the limit"
+            )
+        content.write(block)
     raise TypeError(f"give a path, bytes or a binary file, not {type(source).__name__}")
 
 
-def _read_together(
-    origins: list[Path | bytes], options: _core.ReadOptions, threads: int
-) -> list[tuple[_core.Image, Any]]:
-    """The files of one page are decoded as a batch."""
-    readers = [_core.Reader(origin, options) for origin in origins]
-    stacks = {
-        index: (_core.read(origins[index], options), reader.metadata())
-        for index, reader in enumerate(readers)
-        if reader.pages() > 1
-    }
-    singles = [reader for index, reader in enumerate(readers) if index not in stacks]
-    decoded = iter(_core.read_each(singles, threads))
-    return [stacks.get(index) or next(decoded) for index in range(len(origins))]
+def _read_list(
+    sources: Sequence[Any], reader: _core.ListReader
+) -> Iterator[tuple[_core.Image, Any]]:
+    origins: list[Path | bytes] = []
+    copied = 0
+    for count, source in enumerate(sources, 1):
+        origins.append(origin := _origin(source, reader.room() - copied))
+        if isinstance(origin, bytes) and origin is not source:
+            copied += len(origin)
+        # A batch ends early where its copies would crowd out the images.
+        if len(origins) == _FILES_PER_BATCH or count == len(sources) or copied > reader.room() / 8:
+            yield from reader.read(tuple(origins), copied)
+            origins, copied = [], 0
 
 
 def _given(page: tuple[_core.Image, Any], layout: str | None, meta: bool) -> Any:
@@ -131,6 +149,8 @@ def read(
     layout: str | None = None,
     threads: int = 0,
     max_pixels: int = MAX_PIXELS,
+    max_memory: MaxMemory = None,
+    formats: Iterable[str] | None = None,
 ) -> Any:
     """Reads a file as an RGB or gray array: (H, W), (H, W, C), or for many pages (N, H, W, C).
 
@@ -146,17 +166,20 @@ def read(
         layout: `nhw`, `chw` or `nchw`: the axes to give, which are also those of an NPY file.
         threads: The most CPU threads for a list; 0 means all.
         max_pixels: The most pixels in a page. A larger one is refused before it is decoded.
+        max_memory: The most for the whole call, with all pages and all files of a list: bytes, or
+            text such as `"500M"`. By default, three quarters of what the process may use.
+        formats: The only ones to accept, such as `["jpeg", "png"]`. A file's content decides.
     """
-    options = _read_options(device, decode, draft_size, orient, keep_exif, layout, max_pixels)
-    if not isinstance(source, list | tuple):
-        if not meta:
-            return array_of(_core.read(_origin(source), options), layout)
-        return _given(_read_together([_origin(source)], options, threads)[0], layout, meta)
-    found: list[Any] = []
-    for start in range(0, len(source), _OPEN_AT_ONCE):
-        origins = [_origin(each) for each in source[start : start + _OPEN_AT_ONCE]]
-        found += (_given(page, layout, meta) for page in _read_together(origins, options, threads))
-    return found
+    room = memory_limit(max_memory)
+    limits = max_pixels, room, formats
+    options = _read_options(device, decode, draft_size, orient, keep_exif, layout, *limits)
+    many = isinstance(source, list | tuple)
+    if not many and not meta and isinstance(source, str | os.PathLike | bytes):
+        return array_of(_core.read(source, options), layout)
+    sources = source if isinstance(source, list | tuple) else [source]
+    reader = _core.ListReader(options, threads, meta)
+    found = [_given(page, layout, meta) for page in _read_list(sources, reader)]
+    return found if many else found[0]
 
 
 def pages(
@@ -168,10 +191,17 @@ def pages(
     keep_exif: bool = False,
     layout: str | None = None,
     max_pixels: int = MAX_PIXELS,
+    max_memory: MaxMemory = None,
+    formats: Iterable[str] | None = None,
 ) -> Iterator[Any]:
-    """As `read`, but gives a file's pages one at a time. They may differ in size and type."""
-    options = _read_options(device, "exact", None, orient, keep_exif, layout, max_pixels)
-    reader = _core.Reader(_origin(source), options)
+    """As `read`, but gives a file's pages one at a time. They may differ in size and type.
+
+    It holds one page at a time, so `max_memory` bounds the reading of each.
+    """
+    room = memory_limit(max_memory)
+    limits = max_pixels, room, formats
+    options = _read_options(device, "exact", None, orient, keep_exif, layout, *limits)
+    reader = _core.Reader(_origin(source, room), options)
     page_layout = layout and layout.removeprefix("n")
     return (_given(reader.read(), page_layout, meta) for _ in range(reader.pages()))
 

@@ -1,5 +1,6 @@
 // Image files.
 #include "bindings.hpp"
+#include "list_reader.hpp"
 
 namespace pixfuse::python {
 namespace {
@@ -41,7 +42,8 @@ Metadata metadata_of(const nb::tuple& fields) {
 
 void make_read_options(ReadOptions* self, std::string_view device, std::string_view decoding,
                        std::pair<std::int64_t, std::int64_t> draft_size, bool orient,
-                       bool keep_exif, std::string_view layout, std::int64_t max_pixels) {
+                       bool keep_exif, std::string_view layout, std::int64_t max_pixels,
+                       std::int64_t max_memory, std::vector<std::string> formats) {
   ReadOptions options;
   options.device = Device::parse(device);
   if (decoding == "draft") options.decoding = Decoding::draft;
@@ -51,6 +53,8 @@ void make_read_options(ReadOptions* self, std::string_view device, std::string_v
   options.keep_exif = keep_exif;
   options.layout = layout_of(layout);
   options.max_pixels = max_pixels;
+  options.max_memory = max_memory;
+  options.formats = std::move(formats);
   new (self) ReadOptions(options);
 }
 
@@ -58,16 +62,17 @@ nb::tuple fields_of(Page page) {
   return nb::make_tuple(std::move(page.image), fields_of(page.metadata));
 }
 
-/// A page of each reader, which is then spent. The first failure is thrown.
-nb::list read_each(const std::vector<Reader*>& given, int threads) {
-  std::vector<Reader> readers;
-  readers.reserve(given.size());
-  for (Reader* reader : given) readers.push_back(std::move(*reader));
-  nb::list pages;
-  for (auto& outcome : released([&] { return read_batch(readers, threads); })) {
-    if (const auto* error = std::get_if<Error>(&outcome)) throw *error;
-    pages.append(fields_of(std::get<Page>(std::move(outcome))));
+/// `sources` are paths and bytes.
+nb::list read_part(ListReader& reader, const nb::tuple& sources, std::int64_t copied_bytes) {
+  std::vector<Origin> origins;
+  for (const nb::handle source : sources) {
+    origins.push_back(nb::isinstance<nb::bytes>(source)
+                          ? Origin(span_of(nb::borrow<nb::bytes>(source)))
+                          : Origin(nb::cast<Path>(source)));
   }
+  nb::list pages;
+  for (Page& page : released([&] { return reader.read(origins, copied_bytes); }))
+    pages.append(fields_of(std::move(page)));
   return pages;
 }
 
@@ -97,7 +102,6 @@ void bind_files(nb::module_& module) {
           nb::keep_alive<1, 2>())
       .def(nb::init<const Path&, const ReadOptions&>(), WithoutGil())
       .def("pages", &Reader::pages)
-      .def("metadata", [](Reader& self) { return fields_of(self.peek().metadata); })
       .def("read", [](Reader& self) { return fields_of(released([&] { return self.read(); })); });
   module.def("read", [](const nb::bytes& bytes, const ReadOptions& options) {
     return released([&, span = span_of(bytes)] { return decode(span, options); });
@@ -105,7 +109,10 @@ void bind_files(nb::module_& module) {
   module.def(
       "read", [](const Path& path, const ReadOptions& options) { return read(path, options); },
       WithoutGil());
-  module.def("read_each", read_each);
+  nb::class_<ListReader>(module, "ListReader")
+      .def(nb::init<const ReadOptions&, int, bool>())
+      .def("room", &ListReader::room)
+      .def("read", read_part);
 
   nb::class_<Output>(module, "Writer")
       .def(nb::init<>())

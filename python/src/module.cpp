@@ -58,6 +58,8 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
 
   module.attr("version") = pixfuse::version();
   module.attr("default_max_pixels") = pixfuse::kDefaultMaxPixels;
+  module.def("default_max_memory", pixfuse::default_max_memory);
+  module.def("parse_bytes", pixfuse::parse_bytes);
   module.def("steps", step_table);
   module.def("devices", device_table);
   bind_images(module);

@@ -113,6 +113,7 @@ draft = pf.read(source=jpeg, meta=False, decode="draft", draft_size=(8, 6), thre
 assert draft.shape == (6, 8, 3)
 webp = pf.encode(np.dstack([board] * 4), "webp", alpha=True, lossless=True, effort=1)
 assert isinstance(pf.read(webp), pf.AlphaArray)
+assert len(pf.read([webp], max_memory="50M", formats=["webp"])) == 1
 
 # Video.
 with pf.VideoReader(source="test", live=True, size=(32, 24), fps=100, timeout=9) as camera:
