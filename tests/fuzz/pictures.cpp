@@ -178,7 +178,7 @@ std::vector<std::string> description_seeds() {
                 R"(<TiffData IFD="1" FirstZ="1" FirstC='0' FirstT="0"/>)");
   return {'\13' + imagej, '\0' + imagej + "zunit=nm\ntunit=min\n",
           '\13' + ome,    '\27' + ome + ome,
-          '\1' + listed,  '\0' + R"({"shape": [9, 4, 4], "truncated": true})"s};
+          '\1' + listed,  concat('\0', R"({"shape": [9, 4, 4], "truncated": true})")};
 }
 
 void parse_description(std::string_view input) {
