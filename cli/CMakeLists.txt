@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # All but `main` is a library, so that tests can reach its parts.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -8,7 +7,6 @@ list(FILTER sources EXCLUDE REGEX /main\\.cpp$)
 add_library(pixfuse_commands STATIC ${sources})
 compile_by_folder(pixfuse_commands)
 target_include_directories(pixfuse_commands PUBLIC .)
-target_include_directories(pixfuse_commands SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(pixfuse_commands
   PUBLIC pixfuse::pixfuse PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

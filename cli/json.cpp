@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <nlohmann/json.hpp>
 
+#include "safe_text.hpp"
+
 namespace pixfuse::cli {
 
 Json Json::string(std::string_view text) {
-  return Json(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  return Json(with_json_escapes(
+      nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)));
 }
 
 Json Json::number(double value) {

@@ -17,7 +17,7 @@ Image read_operand(const std::filesystem::path& path, const ReadOptions& options
   } catch (const Error& error) {
     if (options.layout == ArrayLayout::automatic || error.category() != Category::unsupported)
       throw;
-    return read(path, {options.max_pixels});
+    return read(path, {.max_pixels = options.max_pixels, .max_memory = options.max_memory});
   }
 }
 
@@ -40,7 +40,9 @@ LoadedPipeline::LoadedPipeline(const std::string& argument,
     }
   }
   for (const auto& [name, path] : image_files_) {
-    images_.push_back(read_operand(path, {options_.max_pixels, layout}));
+    images_.push_back(read_operand(
+        path,
+        {.max_pixels = options_.max_pixels, .layout = layout, .max_memory = options_.max_memory}));
     options_.variables.emplace_back(name, images_.back().view());
   }
 }

@@ -5,6 +5,7 @@
 
 #include "arguments.hpp"
 #include "interrupt.hpp"
+#include "process_setup.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -34,6 +35,8 @@ int main(int argc, char** argv) {
   // A quota on file size then gives a message, like a full disk, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
   using namespace pixfuse::cli;
+  reserve_standard_descriptors();
+  economise_address_space();
   const Status status = execute(argc, argv);
   return interrupted() ? interrupted_exit_status() : static_cast<int>(status);
 }

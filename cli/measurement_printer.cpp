@@ -18,11 +18,6 @@ constexpr std::string_view kFileHeading = "file";
 constexpr std::size_t kValueWidth = 14;
 constexpr std::size_t kTimeWidth = 9;
 
-/// In characters, not bytes.
-std::size_t width_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
-}
-
 std::string table_text(const std::string& text, std::size_t width) {
   return printable(text).append(width - std::min(width, width_of(text)), ' ');
 }
@@ -61,15 +56,12 @@ std::string number_text(double value, bool in_full) {
 
 }  // namespace
 
-MeasurementPrinter::MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs,
-                                       bool timed)
+MeasurementPrinter::MeasurementPrinter(PrintStyle style, std::size_t file_width, bool timed)
     : style_(style.json  ? Style::json
              : style.csv ? Style::csv
                          : Style::table),
       timed_(timed),
-      file_width_(kFileHeading.size()) {
-  for (const Input& input : inputs) file_width_ = std::max(file_width_, width_of(input.path));
-}
+      file_width_(std::max(file_width, kFileHeading.size())) {}
 
 void MeasurementPrinter::print(const std::string& file, const Measurements& measurements,
                                std::int64_t first_frame, std::optional<double> time) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "inputs.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "shared_flags.hpp"
 #include "value_table.hpp"
@@ -15,8 +14,8 @@ namespace pixfuse::cli {
 /// Prints the values of each frame to standard output, as soon as its file is measured.
 class MeasurementPrinter {
  public:
-  /// A table has room for the longest path among the `inputs`. If any is video, it is `timed`.
-  MeasurementPrinter(PrintStyle style, const std::vector<Input>& inputs, bool timed = false);
+  /// A table has room for names of so many characters. If any input is video, it is `timed`.
+  MeasurementPrinter(PrintStyle style, std::size_t file_width, bool timed);
 
   void print(const std::string& file, const Measurements& measurements,
              std::int64_t first_frame = 0, std::optional<double> time = {});

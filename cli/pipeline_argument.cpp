@@ -17,6 +17,9 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 constexpr int kMaxNesting = 16;
+// Files that name each other several times would otherwise be read billions of times.
+constexpr int kMaxFilesRead = 1024;
+constexpr std::size_t kMaxBytesRead = 4 * kMaxTextBytes;
 constexpr std::string_view kLineBlanks = " \t\r";
 
 bool is_any(char c, std::string_view characters) { return std::ranges::count(characters, c) > 0; }
@@ -34,11 +37,24 @@ std::string_view take_file_name(std::string_view& text, bool in_brackets) {
   return name;
 }
 
+/// What the files of one pipeline share.
+struct Loading {
+  ImageFiles& images;
+  int files_read = 0;
+  std::size_t bytes_read = 0;
+};
+
 /// Whatever is wrong with the file or its content, it is the pipeline that is wrong.
 template <class Interpret>
-auto from_file(const fs::path& path, Interpret interpret) {
+auto from_file(const fs::path& path, Loading& loading, Interpret interpret) {
   try {
-    return interpret(read_text_file(path, kMaxTextBytes));
+    const std::string text = read_text_file(path, kMaxTextBytes);
+    if (++loading.files_read > kMaxFilesRead ||
+        (loading.bytes_read += text.size()) > kMaxBytesRead) {
+      refuse("a pipeline reads at most " + std::to_string(kMaxFilesRead) + " files and " +
+             std::to_string(kMaxBytesRead >> 20) + " MiB, each counted as often as it is named");
+    }
+    return interpret(text);
   } catch (const Error& error) {
     throw about(path.native(), Error(Category::pipeline, error.what()));
   }
@@ -51,18 +67,18 @@ bool is_image(const fs::path& path) {
                              [&](const std::string& known) { return extension == '.' + known; });
 }
 
-std::string value_from(const fs::path& path, ImageFiles& images) {
-  if (!is_image(path)) return from_file(path, kernel_from_table);
-  const std::string name = "_file" + std::to_string(images.size());
-  images[name] = path;
+std::string value_from(const fs::path& path, Loading& loading) {
+  if (!is_image(path)) return from_file(path, loading, kernel_from_table);
+  const std::string name = "_file" + std::to_string(loading.images.size());
+  loading.images[name] = path;
   return '$' + name;
 }
 
-Pipeline load_file(const fs::path& path, int depth, ImageFiles& images);
+Pipeline load_file(const fs::path& path, int depth, Loading& loading);
 
 /// Each file becomes text on one line, so that the parser's line numbers still hold.
 std::string expand_files(std::string_view text, const fs::path& folder, int depth,
-                         ImageFiles& images) {
+                         Loading& loading) {
   std::string expanded;
   char last_visible = '\n';
   int open_brackets = 0;
@@ -77,8 +93,8 @@ std::string expand_files(std::string_view text, const fs::path& folder, int dept
     }
     if (c == '@' && starts_word) {
       const fs::path path = folder / take_file_name(text, open_brackets > 0);
-      expanded += is_any(last_visible, "\n|(") ? load_file(path, depth + 1, images).text()
-                                               : value_from(path, images);
+      expanded += is_any(last_visible, "\n|(") ? load_file(path, depth + 1, loading).text()
+                                               : value_from(path, loading);
       if (expanded.size() > kMaxTextBytes) break;  // the parser will name the limit
     } else {
       expanded += c;
@@ -91,26 +107,27 @@ std::string expand_files(std::string_view text, const fs::path& folder, int dept
 }
 
 /// The files that it names are looked for beside it, so a folder of them can be moved as a whole.
-Pipeline load_file(const fs::path& path, int depth, ImageFiles& images) {
+Pipeline load_file(const fs::path& path, int depth, Loading& loading) {
   if (depth > kMaxNesting) {
     refuse("files are nested more than " + std::to_string(kMaxNesting) +
            " deep; does one name itself?");
   }
-  return from_file(path, [&](const std::string& text) {
+  return from_file(path, loading, [&](const std::string& text) {
     if (text.empty()) refuse("the file is empty");  // more likely a failed save than no steps
-    return Pipeline::parse(expand_files(text, path.parent_path(), depth, images));
+    return Pipeline::parse(expand_files(text, path.parent_path(), depth, loading));
   });
 }
 
 }  // namespace
 
 Pipeline load_pipeline(const std::string& argument, ImageFiles& images) {
+  Loading loading{images};
   // The shell has taken the quotes off @"my steps.txt".
   std::error_code ignored;
   if (argument.starts_with('@') && fs::exists(argument.substr(1), ignored)) {
-    return load_file(argument.substr(1), 1, images);
+    return load_file(argument.substr(1), 1, loading);
   }
-  return Pipeline::parse(expand_files(argument, {}, 0, images));
+  return Pipeline::parse(expand_files(argument, {}, 0, loading));
 }
 
 }  // namespace pixfuse::cli

@@ -1,6 +1,17 @@
 #include "shared_flags.hpp"
 
+#include "pixfuse/memory.hpp"
+
 namespace pixfuse::cli {
+namespace {
+
+/// Every command declares its flags at each start.
+std::int64_t memory_by_default() {
+  static const std::int64_t bytes = default_max_memory();
+  return bytes;
+}
+
+}  // namespace
 
 void add_pipeline_flags(Flags& flags, std::string& pipeline, std::vector<std::string>& settings) {
   flags.positional("PIPELINE", pipeline, "Steps, as in 'gray | box 11', or @FILE");
@@ -17,6 +28,29 @@ void add_engine_flags(Flags& flags, Options& options) {
               [&](const std::string& name) { options.device = Device::parse(name); });
   flags.number("--threads", options.threads, "The most CPU threads; 0 (the default) is all", 0);
   flags.number("--max-pixels", options.max_pixels, "The most in a frame; 2^33 by default");
+  options.max_memory = memory_by_default();
+  flags.value("--max-memory", "SIZE",
+              "For all workers, as in 2G; by default 3/4 of what is allowed",
+              [&](const std::string& text) {
+                const std::optional<std::int64_t> bytes = parse_bytes(text);
+                if (!bytes)
+                  refuse("--max-memory takes a size such as 512M or 1.5G, not '" + text + "'");
+                options.max_memory = *bytes;
+              });
+}
+
+void add_metadata_flags(Flags& flags, bool& keep_exif, bool& keep_all, bool& strip_gps) {
+  flags.value("--keep", "exif|all", "Copy EXIF data, or all metadata; it can hold a location",
+              [&](const std::string& what) {
+                if (what != "exif" && what != "all")
+                  refuse("--keep takes exif|all, not '" + what + "'");
+                (what == "all" ? keep_all : keep_exif) = true;
+              });
+  flags.choice("--strip", strip_gps, {{"gps", true}}, "Leave the location out of what is kept");
+}
+
+void add_overwrite_flag(Flags& flags, bool& overwrite) {
+  flags.toggle("--overwrite", overwrite, "Let names that pixfuse derives replace any file");
 }
 
 void add_print_flags(Flags& flags, PrintStyle& style, const std::string& results) {

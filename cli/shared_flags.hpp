@@ -21,8 +21,13 @@ struct PrintStyle {
 void add_pipeline_flags(Flags& flags, std::string& pipeline, std::vector<std::string>& settings);
 /// `--set` alone. Each setting is `name=NUMBER` or `name=@FILE`.
 void add_set_flag(Flags& flags, std::vector<std::string>& settings);
-/// `--device`, `--threads` and `--max-pixels`.
+/// `--device`, `--threads`, `--max-pixels` and `--max-memory`.
 void add_engine_flags(Flags& flags, Options& options);
+/// `--keep` and `--strip`.
+void add_metadata_flags(Flags& flags, bool& keep_exif, bool& keep_all, bool& strip_gps);
+
+void add_overwrite_flag(Flags& flags, bool& overwrite);
+
 /// `--json` and `--csv`. `results` names what they print, as in "measurements".
 void add_print_flags(Flags& flags, PrintStyle& style, const std::string& results);
 /// `--layout`.

@@ -27,6 +27,38 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kPlainFor
   throw Error(Category::file, std::generic_category().message(errno));
 }
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(from)) != text.npos;) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+}  // namespace
+
+OpenFile open_for_reading(const std::filesystem::path& path) {
+  OpenFile file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file) fail_with_errno();
+  return file;
+}
+
+std::string read_bytes(std::FILE* stream, std::size_t count) {
+  std::string bytes;
+  std::array<char, 1 << 16> block{};
+  while (bytes.size() < count && std::feof(stream) == 0) {
+    const std::size_t wanted = std::min(block.size(), count - bytes.size());
+    bytes.append(block.data(), std::fread(block.data(), 1, wanted, stream));
+    if (std::ferror(stream) != 0) fail_with_errno();
+  }
+  return bytes;
+}
+
+bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 std::string from_utf16(std::string bytes) {
   std::string text(2 * bytes.size(), '\0');
   char* from = bytes.data();
@@ -42,37 +74,13 @@ std::string from_utf16(std::string bytes) {
   return text;
 }
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(from)) != text.npos;) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
-}
-
-}  // namespace
-
-std::string read_all(std::FILE* stream, std::size_t limit) {
-  std::string bytes;
-  std::array<char, 1 << 16> block{};
-  while (bytes.size() <= limit && std::feof(stream) == 0) {
-    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), stream));
-    if (std::ferror(stream) != 0) fail_with_errno();
-  }
-  return bytes;
-}
-
 std::string read_text_file(const std::filesystem::path& path, std::size_t max_bytes) {
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
-  if (!file) fail_with_errno();
-  std::string text = read_all(file.get(), max_bytes);
+  std::string text = read_bytes(open_for_reading(path).get(), max_bytes + 1);
   if (text.size() > max_bytes) {
     throw Error(Category::limit,
                 "the file is over the limit of " + std::to_string(max_bytes >> 20) + " MiB");
   }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text);
+  if (is_utf16(text)) text = from_utf16(text);
   if (text.find('\0') != text.npos) {
     throw Error(Category::file, "this is not a text file; save it as CSV or plain text, in UTF-8");
   }

@@ -33,7 +33,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pixfuse)
 install(TARGETS pixfuse_shared EXPORT pixfuse
   LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE COMPONENT development)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE COMPONENT development
+  PATTERN internal EXCLUDE)
 install(EXPORT pixfuse NAMESPACE pixfuse:: FILE pixfuse-config.cmake
   DESTINATION ${package_folder} COMPONENT development)
 write_basic_package_version_file(pixfuse-config-version.cmake COMPATIBILITY SameMinorVersion)

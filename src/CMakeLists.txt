@@ -13,5 +13,6 @@ include(cpu/sources.cmake)
 include(cuda/sources.cmake)
 include(io/sources.cmake)
 include(video/sources.cmake)
+include(jobs/sources.cmake)
 
 compile_by_folder(pixfuse)

@@ -107,13 +107,17 @@ Curve curve_of(const AutofocusRequest& request, const AutofocusResult& result) {
 Status autofocus(const AutofocusRequest& request) {
   Autofocus search(search_options(request));
   const Scoring scoring(request.scoring);
-  if (!request.plot.empty()) check_plot_path(request.plot);
+  jobs::Outputs files;
+  if (!request.plot.empty()) {
+    check_plot_path(request.plot);
+    files.add(request.plot, {});
+  }
   catch_interrupts();
-  Rig rig(request.rig, request.scoring.options.run.max_pixels);
+  Rig rig(request.rig, request.scoring.options.run);
 
   const AutofocusResult result = drive(search, rig, scoring.new_sweep());
   (request.json ? print_json : print_text)(result);
-  if (!request.plot.empty()) write_plot(request.plot, curve_of(request, result));
+  if (!request.plot.empty()) write_plot(files, request.plot, curve_of(request, result));
   if (result.status != FocusStatus::flat) return Status::done;
   complain(std::string("nothing to focus on in the range; the stage is ") +
            (request.search.start ? "back at " : "at ") + position_text(result.position));

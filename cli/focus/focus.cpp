@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
-#include <set>
 
 #include "commands.hpp"
 #include "focus/map.hpp"
 #include "focus/outputs.hpp"
 #include "focus/report.hpp"
 #include "focus/scoring.hpp"
+#include "input_arguments.hpp"
 #include "interrupt.hpp"
 #include "safe_text.hpp"
 
@@ -31,6 +31,7 @@ struct Request {
   std::string best;
   std::string plot;
   std::string map;
+  bool overwrite = false;
 };
 
 std::string path_for(std::string pattern, const Sweep& sweep) {
@@ -39,30 +40,18 @@ std::string path_for(std::string pattern, const Sweep& sweep) {
 }
 
 /// Before any work, so that a long sweep is not read in vain.
-void check_outputs(const Request& request, const std::vector<Sweep>& sweeps,
-                   const InputList& inputs, const ImageFiles& operands) {
+void announce_outputs(const Request& request, const std::vector<Sweep>& sweeps,
+                      jobs::Outputs& outputs) {
   if (!request.plot.empty()) check_plot_path(request.plot);
   for (const std::string& image : {request.best, request.map}) {
-    if (!image.empty()) check_writable(extension_of(image), {});
+    if (!image.empty()) check_writable(jobs::extension_of(image), {});
   }
-  std::set<fs::path> taken;
-  for (const std::string& pattern : {request.best, request.plot, request.map}) {
-    for (const Sweep& sweep : sweeps) {
-      if (pattern.empty()) break;
+  for (const Sweep& sweep : sweeps) {
+    std::vector<std::string> files;
+    for (const SweepPart& part : sweep.parts) files.push_back(part.file.path());
+    for (const std::string& pattern : {request.best, request.plot, request.map}) {
       const std::string path = path_for(pattern, sweep);
-      std::error_code ignored;
-      if (!taken.insert(fs::weakly_canonical(fs::absolute(path), ignored)).second) {
-        refuse(path + " would be written twice; give each output its own name, in which " +
-               std::string(kNameMark) + " stands for that of the sweep");
-      }
-      if (!fs::exists(path, ignored)) continue;
-      const auto is_it = [&](const fs::path& other) {
-        return fs::equivalent(path, other, ignored);
-      };
-      if (std::ranges::any_of(inputs.files, is_it, &Input::path) ||
-          std::ranges::any_of(operands, is_it, &ImageFiles::value_type::second)) {
-        refuse(path + " is an input, and would be overwritten; write it somewhere else");
-      }
+      if (!pattern.empty()) outputs.add(path, files, path != pattern);
     }
   }
 }
@@ -85,32 +74,31 @@ Curve curve_of(const Request& request, const Sweep& sweep, const FocusResult& re
   return curve;
 }
 
-void write_outputs(const Request& request, const Finding& finding, const FocusSweep& scores) {
-  const auto prepared = [&](const std::string& pattern) {
-    std::string path = path_for(pattern, finding.sweep);
-    std::error_code ignored;  // writing says what is wrong
-    fs::create_directories(fs::path(path).parent_path(), ignored);
-    return path;
-  };
+void write_outputs(const Request& request, const Finding& finding, const FocusSweep& scores,
+                   jobs::Outputs& outputs) {
   const FrameOrigin& best = finding.origins[finding.result.best];
-  if (!request.best.empty()) write_frame(prepared(request.best), best, request.rules.read);
-  if (!request.plot.empty()) write_plot(prepared(request.plot), finding.curve);
-  if (!request.map.empty()) {
-    const Page page = read_again(best, request.rules.read);
+  const jobs::SourceOptions& options = request.rules.source;
+  if (const std::string path = path_for(request.best, finding.sweep); !path.empty())
+    print_notes(path, outputs.write_frame(path, best.part->file, best.page, options));
+  if (const std::string path = path_for(request.plot, finding.sweep); !path.empty())
+    write_plot(outputs, path, finding.curve);
+  if (const std::string path = path_for(request.map, finding.sweep); !path.empty()) {
+    const Page page = jobs::read_frame(best.part->file, best.page, options);
     const Image picture = scores.scored_part(page.image);
     const Image map = draw_map(picture, finding.cells, request.scoring.options.columns,
                                request.axis, shown_measure(request.scoring));
-    write_image(prepared(request.map), map, {.resolution = Resolution{300, 300}});
+    print_notes(path, outputs.write_image(path, map, {.resolution = Resolution{300, 300}}));
   }
 }
 
 /// A frame that cannot be read keeps its place, so that the others keep their positions.
-Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep, Report& output) {
+Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep, Report& output,
+             jobs::Outputs& files) {
   FocusSweep scores = scoring.new_sweep(sweep.channel_picks_pages);
   Status status = Status::done;
   bool any = false;
   std::vector<FrameOrigin> origins = read_sweep(
-      sweep, request.rules.read,
+      sweep, request.rules.source,
       [&](const ConstView& frame) {
         try {
           scores.add(frame);
@@ -134,7 +122,7 @@ Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep,
   const Finding finding{sweep, std::move(origins), result, scores.cells(),
                         curve_of(request, sweep, result)};
   output.print(finding);
-  write_outputs(request, finding, scores);
+  write_outputs(request, finding, scores, files);
   return status;
 }
 
@@ -148,24 +136,28 @@ Status focus(Request& request) {
     options.rows = kDefaultRows;
   }
   request.rules.channel = request.scoring.channel;
-  request.rules.read.max_pixels = options.run.max_pixels;
+  request.rules.source.read.max_pixels = options.run.max_pixels;
+  request.rules.source.read.max_memory = options.run.max_memory;
   const Scoring scoring(request.scoring);
 
   // A folder of frames may also hold a clip that was made of them, which is no part of the sweep.
   const auto wanted = [&](const fs::path& path) {
-    return seems_an_image(path) ||
-           (request.rules.each && type_of(path).kind == FileType::Kind::video);
+    return jobs::seems_an_image(path) ||
+           (request.rules.each && jobs::type_of(path).kind == FileType::Kind::video);
   };
-  const InputList inputs = list_inputs(request.inputs, {wanted});
-  Status status = report_listing(inputs);
+  Status status = Status::done;
+  const jobs::InputList inputs =
+      list_images(request.inputs, {wanted}, options.run.max_memory, status);
 
   const std::vector<Sweep> sweeps = plan_sweeps(inputs, request.rules);
-  check_outputs(request, sweeps, inputs, scoring.image_files());
+  jobs::Outputs files(request.overwrite);
+  announce_outputs(request, sweeps, files);
+  files.check(inputs.files, scoring.image_files());
   catch_interrupts();
   Report output(request.style, request.rules.each, request.has_grid ? options.columns : 0, sweeps);
   for (const Sweep& sweep : sweeps) {
     try {
-      status = std::max(status, judge(request, scoring, sweep, output));
+      status = std::max(status, judge(request, scoring, sweep, output, files));
     } catch (const Error& error) {
       throw_if_interrupted();
       status = std::max(status, report(error));
@@ -205,9 +197,10 @@ Action focus_command(Flags& flags) {
   add_input_flags(flags, request->inputs,
                   "The sweep: a stack, a folder, files in order, or a video");
   flags.toggle("--each", request->rules.each, "Judge each stack, video or folder on its own");
+  ReadOptions& read = request->rules.source.read;
   add_time_flag(flags, request->rules);
-  add_layout_flag(flags, request->rules.read.layout);
-  add_orient_flag(flags, request->rules.read.orient);
+  add_layout_flag(flags, read.layout);
+  add_orient_flag(flags, read.orient);
   flags.real("--start", "Z", request->axis.start, "The position of frame 0; 0 by default");
   flags.real("--step", "DZ", request->axis.step, "From frame to frame; 1 by default");
   flags.text("--unit", "TEXT", request->axis.unit, "The name of their unit, for labels");
@@ -215,11 +208,13 @@ Action focus_command(Flags& flags) {
 
   flags.heading("Results");
   add_print_flags(flags, request->style, "the results");
-  flags.text("--best", "FILE", request->best, "Write the best frame, untouched");
+  flags.text("--best", "FILE", request->best, "Write the best frame, with its pixels untouched");
+  add_metadata_flags(flags, read.keep_exif, read.keep_all, read.strip_gps);
   flags.text("--plot", "FILE.svg", request->plot, "Draw the curve of scores");
   flags.text("--map", "FILE.png", request->map,
              "Draw where one frame is sharp, or which frame is sharpest where");
   add_grid_flag(flags, *request);
+  add_overwrite_flag(flags, request->overwrite);
   flags.footer(
       "The status is ok, weak, flat (nothing to focus on), edge (sweep further) or multiple.\n"
       "In the name of an output, {name} stands for that of the sweep.\n\n"

@@ -10,7 +10,7 @@
 
 #include "focus/axis.hpp"
 #include "interrupt.hpp"
-#include "pixfuse/io.hpp"
+#include "pixfuse/internal/source.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -47,8 +47,10 @@ std::string position_text(double position) {
   return {text, std::to_chars(text, std::end(text), position + 0.0, std::chars_format::fixed).ptr};
 }
 
-Rig::Rig(const RigArguments& arguments, std::int64_t max_pixels)
-    : arguments_(arguments), max_pixels_(max_pixels), move_(split_words("--move", arguments.move)) {
+Rig::Rig(const RigArguments& arguments, const Options& limits)
+    : arguments_(arguments),
+      reading_{.max_pixels = limits.max_pixels, .max_memory = limits.max_memory},
+      move_(split_words("--move", arguments.move)) {
   check(arguments);
   if (!mentions(move_, kPositionMark))
     refuse("--move has no {z}; put that where the position belongs, as in './stage {z}'");
@@ -57,9 +59,9 @@ Rig::Rig(const RigArguments& arguments, std::int64_t max_pixels)
     folder_ = make_folder();
   } else {
     VideoReadOptions options = arguments.mode;
-    options.max_pixels = max_pixels;
+    options.max_pixels = limits.max_pixels;
     options.timeout = arguments.timeout;
-    camera_ = VideoReader::live(arguments.camera, options);
+    camera_ = jobs::open_live(arguments.camera, options, limits.max_memory);
   }
 }
 
@@ -117,7 +119,7 @@ Image Rig::grab_by_command() {
                 words.front() + (named ? " wrote no image to " + file.string()
                                        : " printed no image (--grab has no {file} to write to)"));
   }
-  Reader reader(file, {.max_pixels = max_pixels_});
+  Reader reader(file, reading_);
   if (reader.pages() > 1) {
     throw Error(Category::device, words.front() + " wrote " + std::to_string(reader.pages()) +
                                       " pages, where one frame is needed");

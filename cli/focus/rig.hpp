@@ -7,6 +7,7 @@
 
 #include "focus/process.hpp"
 #include "pixfuse/image.hpp"
+#include "pixfuse/io.hpp"
 #include "pixfuse/video.hpp"
 
 namespace pixfuse::cli {
@@ -27,7 +28,7 @@ std::string position_text(double position);
 class Rig {
  public:
   /// Checks the commands and opens the camera, so that nothing moves if one of them is wrong.
-  Rig(const RigArguments& arguments, std::int64_t max_pixels);
+  Rig(const RigArguments& arguments, const Options& limits);
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();
@@ -44,7 +45,7 @@ class Rig {
   Image grab_by_command();
 
   RigArguments arguments_;
-  std::int64_t max_pixels_;
+  ReadOptions reading_;
   Words move_;
   Words grab_;
   std::optional<VideoReader> camera_;

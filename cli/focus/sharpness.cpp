@@ -9,10 +9,11 @@
 
 #include "commands.hpp"
 #include "focus/axis.hpp"
-#include "focus/photo_file.hpp"
-#include "inputs.hpp"
+#include "input_arguments.hpp"
 #include "json.hpp"
 #include "pixfuse/focus.hpp"
+#include "pixfuse/internal/memory_budget.hpp"
+#include "pixfuse/internal/source.hpp"
 #include "pixfuse/threads.hpp"
 #include "progress.hpp"
 #include "safe_text.hpp"
@@ -36,19 +37,23 @@ struct Row {
   Sharpness sharpness;
 };
 
-std::vector<Row> rows_of(const std::string& path, const ReadOptions& read, const Options& options) {
-  const PhotoFile file(path);
-  Reader reader = file.open(read);
+std::vector<Row> rows_of(const jobs::Input& input, const ReadOptions& read, const Options& options,
+                         jobs::MemoryBudget& memory) {
+  const auto source = jobs::Source::open(jobs::InputFile(input, read.max_memory), {read});
   std::vector<Row> rows;
-  for (std::int64_t page = 0; page < reader.pages(); ++page) {
-    const Image image = reader.read().image;
-    rows.push_back({&path, page, reader.pages() > 1, sharpness(image, options)});
+  while (const std::optional<PageInfo> page = source->peek()) {
+    // Scoring holds a gray copy at most.
+    const auto lease =
+        memory.reserve(page->memory + page->format.frame_bytes() / page->format.channels);
+    Image image(page->format);
+    const std::int64_t index = source->read(image).value().index;
+    rows.push_back({&input.path, index, source->pages()->pages() > 1, sharpness(image, options)});
   }
   return rows;
 }
 
 /// Decoding takes longer than scoring, so each thread takes whole files.
-std::vector<Row> score_all(const SharpnessRequest& request, const InputList& inputs,
+std::vector<Row> score_all(const SharpnessRequest& request, const jobs::InputList& inputs,
                            Status& status) {
   const std::size_t count = inputs.files.size();
   const std::size_t threads =
@@ -57,6 +62,7 @@ std::vector<Row> score_all(const SharpnessRequest& request, const InputList& inp
   Options options = request.options;
   if (workers > 1) options.threads = 1;
 
+  jobs::MemoryBudget memory(options.max_memory);
   std::vector<std::vector<Row>> of_file(count);
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;  // for the terminal, `done` and `status`
@@ -67,7 +73,7 @@ std::vector<Row> score_all(const SharpnessRequest& request, const InputList& inp
       const std::string& path = inputs.files[i].path;
       std::optional<Error> failure;
       try {
-        of_file[i] = rows_of(path, request.read, options);
+        of_file[i] = rows_of(inputs.files[i], request.read, options, memory);
       } catch (const Error& error) {
         failure = error;
       } catch (const std::exception& error) {
@@ -113,8 +119,9 @@ void print(const Row& row, const PrintStyle& style) {
 
 Status rank(SharpnessRequest& request) {
   request.read.max_pixels = request.options.max_pixels;
-  const InputList inputs = list_inputs(request.inputs);
-  Status status = report_listing(inputs);
+  request.read.max_memory = request.options.max_memory;
+  Status status = Status::done;
+  const jobs::InputList inputs = list_images(request.inputs, {}, request.read.max_memory, status);
 
   std::vector<Row> rows = score_all(request, inputs, status);
   if (request.below)

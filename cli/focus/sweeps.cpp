@@ -4,22 +4,20 @@
 #include <map>
 
 #include "interrupt.hpp"
-#include "pixfuse/video.hpp"
+#include "status.hpp"
 
 namespace pixfuse::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A file that cannot be opened counts as one frame, and fails again when that is read.
-struct Survey {
-  bool video = false;
-  Stack stack = {};
-};
+using jobs::Input;
+using jobs::InputFile;
+using jobs::InputList;
 
-Survey survey(const PhotoFile& file, const ReadOptions& options) try {
-  if (file.is_video()) return {.video = true};
-  return {.stack = file.open(options).stack()};
+/// A file that cannot be opened counts as one frame, and fails again when that is read.
+Stack stack_of(const InputFile& file, const ReadOptions& options) try {
+  return file.open(options).stack();
 } catch (const Error&) {
   return {};
 }
@@ -53,19 +51,20 @@ std::vector<std::int64_t> times_in(const std::string& path, const Stack& stack,
 }
 
 /// The pages from `first` on, at the stride that leads to `second`.
-SweepPart pages_along(const PhotoFile& file, const Stack& stack, const Stack::Place& first,
+SweepPart pages_along(const InputFile& file, const Stack& stack, const Stack::Place& first,
                       const Stack::Place& second, std::int64_t count) {
   const std::int64_t start = stack.page_at(first);
-  return {file, false, start, count > 1 ? stack.page_at(second) - start : 1, count};
+  return {file, start, count > 1 ? stack.page_at(second) - start : 1, count};
 }
 
 /// The sweeps that a file holds, were it alone.
 std::vector<Sweep> sweeps_in(const std::string& path, const SweepRules& rules) {
-  const PhotoFile file(path);
-  const Survey found = survey(file, rules.read);
-  const Stack& stack = found.stack;
-  Sweep sweep{path, fs::path(path).stem(), {{file, found.video}}, stack.channels > 1};
-  if (found.video) return {sweep};
+  Input input = Input::named(path);
+  input.is_clip = jobs::type_of(path).kind == FileType::Kind::video;
+  const InputFile file(input, rules.source.read.max_memory);
+  const Stack stack = file.is_clip() ? Stack() : stack_of(file, rules.source.read);
+  Sweep sweep{path, fs::path(path).stem(), {{file}}, stack.channels > 1};
+  if (file.is_clip()) return {sweep};
 
   const std::int64_t channel = channel_in(path, stack, rules);
   if (stack.planes == 1 && (rules.along_time || stack.kind == Stack::Kind::animation)) {
@@ -85,7 +84,7 @@ std::vector<Sweep> sweeps_in(const std::string& path, const SweepRules& rules) {
 }
 
 bool is_one_frame(const Sweep& sweep) {
-  return !sweep.parts.front().video && sweep.parts.front().count == 1;
+  return !sweep.parts.front().file.is_clip() && sweep.parts.front().count == 1;
 }
 
 /// Named for the folder that holds a file.
@@ -126,10 +125,6 @@ bool attempt(Read read, const std::function<void(const Error&)>& lose) try {
   return false;
 }
 
-VideoReadOptions video_options(const ReadOptions& options, std::int64_t first = 0) {
-  return {.first = first, .orient = options.orient, .max_pixels = options.max_pixels};
-}
-
 }  // namespace
 
 std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules) {
@@ -151,55 +146,32 @@ std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules)
   return sweeps;
 }
 
-std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const ReadOptions& options,
+std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOptions& options,
                                     const std::function<void(const ConstView&)>& take,
                                     const std::function<void(const Error&)>& lose) {
   std::vector<FrameOrigin> origins;
-  std::optional<Image> page;  // one buffer serves all pages of a format
+  std::optional<Image> image;  // one buffer serves all frames of a format
   for (const SweepPart& part : sweep.parts) {
-    if (part.video) {
-      std::optional<VideoReader> reader;
-      std::optional<VideoFrame> frame;
+    std::unique_ptr<jobs::Source> source;
+    const bool is_clip = part.file.is_clip();
+    for (std::int64_t i = 0; is_clip || i < part.count; ++i) {
+      const FrameOrigin origin{&part, part.first + i * part.stride};
+      bool has_ended = false;
       const auto read = [&] {
-        if (!reader) reader.emplace(part.file.path(), video_options(options));
-        frame = reader->read();
+        if (!source) source = jobs::Source::open(part.file, options);
+        if (Reader* pages = source->pages()) pages->seek(origin.page);
+        const std::optional<PageInfo> info = source->peek();
+        if (info && (!image || image->format() != info->format)) image.emplace(info->format);
+        has_ended = !info || !source->read(*image);
       };
-      for (std::int64_t index = 0;; ++index) {
-        const bool read_one = attempt(read, lose);
-        if (read_one && !frame) break;
-        origins.push_back({&part, index});
-        if (!read_one) break;
-        take(frame->image);
-      }
-      continue;
-    }
-    std::optional<Reader> reader;
-    for (std::int64_t i = 0; i < part.count; ++i) {
-      origins.push_back({&part, part.first + i * part.stride});
-      const auto read = [&] {
-        if (!reader) reader = part.file.open(options);
-        reader->seek(origins.back().page);
-        const Format format = reader->peek().format;
-        if (!page || page->format() != format) page.emplace(format);
-        reader->read(*page);
-      };
-      if (attempt(read, lose)) take(*page);
+      const bool is_read = attempt(read, lose);
+      if (has_ended) break;
+      origins.push_back(origin);
+      if (is_read) take(*image);
+      if (!is_read && is_clip) break;  // it cannot go on after damage
     }
   }
   return origins;
-}
-
-Page read_again(const FrameOrigin& origin, const ReadOptions& options) {
-  const PhotoFile& file = origin.part->file;
-  if (!origin.part->video) {
-    Reader reader = file.open(options);
-    reader.seek(origin.page);
-    return reader.read();
-  }
-  VideoReader reader(file.path(), video_options(options, origin.page));
-  Page page{Image(reader.format()), {}};
-  if (!reader.read(page.image)) throw Error(Category::file, file.path() + " has become shorter");
-  return page;
 }
 
 }  // namespace pixfuse::cli

@@ -7,9 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "focus/photo_file.hpp"
-#include "inputs.hpp"
-#include "pixfuse/io.hpp"
+#include "pixfuse/internal/source.hpp"
 
 namespace pixfuse::cli {
 
@@ -18,13 +16,12 @@ struct SweepRules {
   std::optional<int> channel;
   std::optional<std::int64_t> time;
   bool along_time = false;  ///< Whether the time points of a single plane are the sweep.
-  ReadOptions read;
+  jobs::SourceOptions source;
 };
 
 /// The frames that one file gives to a sweep.
 struct SweepPart {
-  PhotoFile file;
-  bool video = false;
+  jobs::InputFile file;
   std::int64_t first = 0;  ///< Pages of an image file; a video is read to its end.
   std::int64_t stride = 1;
   std::int64_t count = 1;
@@ -39,7 +36,7 @@ struct Sweep {
 
 /// One sweep or, with `each`, one for each stack, time point, video, and folder of single frames.
 /// Refuses a stack whose channels or time points would be mixed.
-std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules);
+std::vector<Sweep> plan_sweeps(const jobs::InputList& inputs, const SweepRules& rules);
 
 struct FrameOrigin {
   const SweepPart* part;
@@ -47,10 +44,8 @@ struct FrameOrigin {
 };
 
 /// Calls `take` with each frame or, in its place, `lose` with the reason why it cannot be read.
-std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const ReadOptions& options,
+std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOptions& options,
                                     const std::function<void(const ConstView&)>& take,
                                     const std::function<void(const Error&)>& lose);
-
-Page read_again(const FrameOrigin& origin, const ReadOptions& options);
 
 }  // namespace pixfuse::cli

@@ -1,6 +1,5 @@
 #include "run/request.hpp"
 
-#include "run/memory_limit.hpp"
 #include "video/video_options.hpp"
 
 namespace pixfuse::cli {
@@ -13,7 +12,7 @@ constexpr const char* kExamples = R"(Examples:
   pixfuse run 'gaussian 2' clip.mp4 -o soft.mp4 --frames 100:400 --save crf=18
   pixfuse run focus stack.tif --csv)";
 
-Shard parse_shard(const std::string& text) {
+void take_shard(const std::string& text, Job& job) {
   const std::size_t slash = text.find('/');
   const auto index = whole_number<std::uint64_t>(text.substr(0, slash), 0);
   const auto count =
@@ -21,7 +20,8 @@ Shard parse_shard(const std::string& text) {
   if (!index || !count || *index >= *count) {
     refuse("--shard takes I/N, where I counts from 0, as in 0/4 to 3/4; not '" + text + "'");
   }
-  return {*index, *count};
+  job.shard = *index;
+  job.shards = *count;
 }
 
 FrameRange parse_frames(const std::string& text) {
@@ -39,51 +39,49 @@ FrameRange parse_frames(const std::string& text) {
 }
 
 void add_video_flags(Flags& flags, RunRequest& request) {
+  Job& job = request.job;
   flags.heading("Video");
   flags.value("--frames", "A:B", "Only from frame A to before B, counted from 0",
-              [&](const std::string& text) { request.frames = parse_frames(text); });
-  add_fps_flag(flags, request.fps, "Of the clip that is written; as the input, or 25 for images");
+              [&](const std::string& text) { job.frames = parse_frames(text); });
+  add_fps_flag(flags, job.fps, "Of the clip that is written; as the input, or 25 for images");
 }
 
 void add_reading_flags(Flags& flags, RunRequest& request) {
+  Job& job = request.job;
   flags.heading("Reading");
   add_input_flags(flags, request.inputs, "Files or folders; - is standard input");
-  add_orient_flag(flags, request.orient);
-  flags.choice("--decode", request.decoding,
+  add_orient_flag(flags, job.orient);
+  flags.choice("--decode", job.decoding,
                {{"exact", Decoding::exact}, {"draft", Decoding::draft}, {"gpu", Decoding::gpu}},
                "For JPEG. draft and gpu are faster, and their pixels differ slightly");
-  add_layout_flag(flags, request.layout);
+  add_layout_flag(flags, job.layout);
 }
 
 void add_writing_flags(Flags& flags, RunRequest& request) {
+  Job& job = request.job;
   flags.heading("Writing");
-  flags.text("-o,--output", "PATH", request.output, "A file, a folder/, or - for standard output");
-  flags.text("--format", "EXT", request.format, "For a folder or -; by default, as each input");
-  flags.text("--save", "NAME=VALUE,...", request.save,
+  flags.text("-o,--output", "PATH", job.output, "A file, a folder/, or - for standard output");
+  flags.text("--format", "EXT", job.format, "For a folder or -; by default, as each input");
+  flags.text("--save", "NAME=VALUE,...", job.save,
              "quality=, subsampling=, lossless, compression=, effort= and bits=; for a clip, "
              "codec=, pix_fmt=, sound=false, and the encoder's own, as crf=");
-  flags.choice("--keep", request.keep_exif, {{"exif", true}},
-               "Copy EXIF data, which can hold a location");
-  flags.toggle("--in-place", request.in_place, "Let each result replace its input");
+  add_metadata_flags(flags, job.keep_exif, job.keep_all, job.strip_gps);
+  flags.toggle("--in-place", job.in_place, "Let each result replace its input");
+  flags.toggle("--allow-loss", job.allow_loss,
+               "In place, even if the result cannot hold all of it");
+  add_overwrite_flag(flags, job.overwrite);
   add_print_flags(flags, request.style, "measurements");
 }
 
 void add_running_flags(Flags& flags, RunRequest& request) {
+  Job& job = request.job;
   flags.heading("Running");
-  flags.toggle("--resume", request.resume, "Skip what an earlier run has done, unless it is stale");
+  flags.toggle("--resume", job.resume, "Skip what an earlier run has done, unless it is stale");
   flags.value("--shard", "I/N", "Do only part I of N, counted from 0",
-              [&](const std::string& text) { request.shard = parse_shard(text); });
-  flags.toggle("--dry-run", request.dry_run, "Print what would be done, and change nothing");
+              [&](const std::string& text) { take_shard(text, job); });
+  flags.toggle("--dry-run", job.dry_run, "Print what would be done, and change nothing");
   flags.toggle("-q,--quiet", request.quiet, "No progress bar, notes or summary; only errors");
-  add_engine_flags(flags, request.options);
-  flags.value("--max-memory", "SIZE",
-              "For all workers, as in 2G; by default 3/4 of what is allowed",
-              [&](const std::string& text) {
-                request.max_memory = parse_bytes(text);
-                if (!request.max_memory) {
-                  refuse("--max-memory takes a size such as 512M or 1.5G, not '" + text + "'");
-                }
-              });
+  add_engine_flags(flags, job.options);
 }
 
 }  // namespace

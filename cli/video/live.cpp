@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "commands.hpp"
-#include "inputs.hpp"
+#include "pixfuse/internal/inputs.hpp"
 #include "video/live_loop.hpp"
 #include "video/video_options.hpp"
 
@@ -26,11 +26,12 @@ void check_recording(const LiveRequest& request) {
     refuse("--save is for a recording; add --record FILE");
   }
   std::error_code ignored;
-  const std::string source = request.source == kStandardStream ? "/dev/stdin" : request.source;
+  const std::string source =
+      request.source == jobs::kStandardStream ? "/dev/stdin" : request.source;
   if (std::filesystem::equivalent(source, request.record, ignored)) {
     refuse("recording to " + request.record + " would overwrite the source; choose another name");
   }
-  if (request.record != kStandardStream) return;
+  if (request.record != jobs::kStandardStream) return;
   if (request.style.json || request.style.csv) {
     refuse("the measurements go to standard output, so the recording cannot; give it a file");
   }
@@ -69,7 +70,7 @@ Action live_command(Flags& flags) {
     request->reading.max_pixels = request->options.max_pixels;
     request->reading.threads = request->options.threads;
     // A closed pipe ends the program quietly, but not before a recording is finished.
-    const bool has_file = !request->record.empty() && request->record != kStandardStream;
+    const bool has_file = !request->record.empty() && request->record != jobs::kStandardStream;
     const auto before = has_file ? std::signal(SIGPIPE, SIG_IGN) : SIG_DFL;
     run_live(*request);
     if (has_file) std::signal(SIGPIPE, before);

@@ -13,13 +13,13 @@
 #include "interrupt.hpp"
 #include "loaded_pipeline.hpp"
 #include "measurement_printer.hpp"
-#include "pixfuse/io.hpp"
-#include "video/frame_work.hpp"
+#include "pixfuse/internal/frame_work.hpp"
+#include "pixfuse/internal/outputs.hpp"
+#include "pixfuse/internal/recording.hpp"
+#include "safe_text.hpp"
 #include "video/pace.hpp"
 #include "video/pipeline_watch.hpp"
 #include "video/preview.hpp"
-#include "video/recorder.hpp"
-#include "video/video_options.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -27,6 +27,26 @@ namespace {
 /// How long keys and Ctrl-C may go unseen while no frame comes.
 constexpr std::chrono::duration<double> kPatience{0.02};
 constexpr std::chrono::seconds kNoticeTime{3};
+
+/// Finishing a recording takes a moment, which a hasty second Ctrl-C must not cut short.
+constexpr std::chrono::seconds kFinishingTime{2};
+
+/// A pipeline, with what it gave for the last frame.
+struct Processing {
+  Processing(const LoadedPipeline& loaded, const Format& input, bool stores)
+      : work(loaded.pipeline(), loaded.options(), input, stores) {
+    if (work.stores()) image.emplace(work.output_format());
+  }
+
+  void run(const VideoFrame& frame) {
+    values =
+        work.run(frame.image, frame.index, image ? std::optional(image->view()) : std::nullopt);
+  }
+
+  jobs::FrameWork work;
+  std::optional<Image> image;
+  std::optional<Measurements> values;
+};
 
 class LiveLoop {
  public:
@@ -52,9 +72,9 @@ class LiveLoop {
   PipelineWatch watch_;
   std::unique_ptr<LoadedPipeline> loaded_;
   VideoReader source_;
-  std::unique_ptr<FrameWork> work_;
+  std::unique_ptr<Processing> current_;
   std::optional<Preview> preview_;
-  std::optional<Recorder> recorder_;
+  std::optional<jobs::Recording> recording_;
   std::optional<MeasurementPrinter> printer_;
 
   std::optional<VideoFrame> frame_;
@@ -73,16 +93,15 @@ LiveLoop::LiveLoop(const LiveRequest& request)
     : request_(request),
       watch_(request.pipeline),
       loaded_(load()),
-      source_(VideoReader::live(request.source, request.reading)) {
+      source_(jobs::open_live(request.source, request.reading, request.options.max_memory)) {
   adopt(std::move(loaded_));
   if (!request.record.empty()) {
-    VideoWriteOptions options = parse_video_settings(request.save);
-    options.source = &source_;
-    options.threads = request.options.threads;
-    recorder_.emplace(request.record, work_->output_format(), options);
+    recording_.emplace(jobs::Recording::Settings{request.record, request.save, request.source,
+                                                 source_, request.options.threads},
+                       current_->work.output_format());
   }
   if (!request.no_window) {
-    preview_.emplace(source_.format(), work_->output_format(), work_->measures(),
+    preview_.emplace(source_.format(), current_->work.output_format(), current_->work.measures(),
                      request.options.threads);
   }
 }
@@ -99,21 +118,22 @@ std::unique_ptr<LoadedPipeline> LiveLoop::load() const {
 
 void LiveLoop::adopt(std::unique_ptr<LoadedPipeline> loaded) {
   const bool stores = !request_.no_window || !request_.record.empty();
-  auto work = std::make_unique<FrameWork>(*loaded, source_.format(), stores);
-  if (!request_.no_window) Preview::check(work->output_format());
-  if (frame_) work->run(frame_->image, frame_->index);
-  if (recorder_) recorder_->expect(work->output_format());
+  auto next = std::make_unique<Processing>(*loaded, source_.format(), stores);
+  if (!request_.no_window) Preview::check(next->work.output_format());
+  if (frame_) next->run(*frame_);
+  if (recording_) recording_->expect(next->work.output_format());
 
-  const bool same_columns = work_ && work_->measurements().names == work->measurements().names;
+  const bool same_columns = current_ && current_->values && next->values &&
+                            current_->values->names == next->values->names;
   const bool prints = request_.style.json || request_.style.csv ||
-                      (request_.no_window && request_.record != kStandardStream);
-  if (prints && !same_columns)
-    printer_.emplace(request_.style, std::vector<Input>{{request_.source}}, true);
-  work_ = std::move(work);
+                      (request_.no_window && request_.record != jobs::kStandardStream);
+  if (prints && !same_columns) printer_.emplace(request_.style, width_of(request_.source), true);
+
+  current_ = std::move(next);
   loaded_ = std::move(loaded);
   text_ = loaded_->pipeline().text();
   trace_.clear();
-  if (frame_ && work_->measures()) trace_.add(work_->measurements());
+  if (frame_ && current_->work.measures()) trace_.add(*current_->values);
 }
 
 void LiveLoop::reload() {
@@ -129,7 +149,10 @@ void LiveLoop::reload() {
 }
 
 void LiveLoop::run() {
-  catch_interrupts();
+  catch_interrupts(recording_ ? kFinishingTime : std::chrono::seconds());
+  if (const std::string name = recording_ ? recording_->unfinished_name() : ""; !name.empty())
+    complain("recording to " + name + ", which becomes " + request_.record +
+             " when it is finished");
   std::exception_ptr failure;
   try {
     while (pace_.frames() < request_.frames && !interrupted() && std::cout && obey_keys()) {
@@ -147,19 +170,19 @@ void LiveLoop::run() {
   const std::string summary = pace_.summary(source_.dropped());
   preview_.reset();
   say(summary);
-  if (recorder_) recorder_->finish();
+  for (const std::string& note : recording_ ? recording_->finish() : std::vector<std::string>())
+    complain("note: " + note);
   if (failure) std::rethrow_exception(failure);
 }
 
 bool LiveLoop::next_frame() {
   if (!(frame_ = source_.read())) return false;
-  work_->run(frame_->image, frame_->index);
+  current_->run(*frame_);
   pace_.add(frame_->arrival);
-  if (recorder_) recorder_->add(work_->image(), *frame_);
-  if (work_->measures()) {
-    if (preview_) trace_.add(work_->measurements());
-    if (printer_)
-      printer_->print(request_.source, work_->measurements(), frame_->index, frame_->time);
+  if (recording_) recording_->add(*current_->image, *frame_);
+  if (current_->work.measures()) {
+    if (preview_) trace_.add(*current_->values);
+    if (printer_) printer_->print(request_.source, *current_->values, frame_->index, frame_->time);
   }
   stale_ = true;
   return true;
@@ -179,12 +202,12 @@ void LiveLoop::toggle_pause() {
   if (!paused_) return;
   source_.pause();
   pace_.pause();
-  if (recorder_) recorder_->pause();
+  if (recording_) recording_->pause();
 }
 
 /// Under a name that no file has yet. A failure is no reason to stop.
 void LiveLoop::save_frame() {
-  const char* extension = work_->output_format().type == Type::f32 ? ".npy" : ".png";
+  const char* extension = current_->work.output_format().type == Type::f32 ? ".npy" : ".png";
   const std::string stem = "frame-" + std::to_string(frame_->index);
   std::string name = stem + extension;
   std::error_code ignored;
@@ -192,7 +215,9 @@ void LiveLoop::save_frame() {
     name = stem + '-' + std::to_string(copy) + extension;
   }
   try {
-    write(name, work_->image());
+    jobs::Outputs outputs;
+    outputs.add(name, {&request_.source, 1});
+    outputs.write_image(name, *current_->image);
     say("saved " + name);
   } catch (const Error& error) {
     say(error.what());
@@ -206,8 +231,8 @@ void LiveLoop::show() {
   if (preview_) {
     const bool noticed = !notice_.empty() && Pace::Clock::now() - noticed_at_ < kNoticeTime;
     preview_->show(
-        {frame_->image, work_->image(), trace_, status, noticed ? notice_ : text_, mistake_});
-  } else if (!work_->measures() && status != status_line_ && isatty(STDERR_FILENO) != 0) {
+        {frame_->image, *current_->image, trace_, status, noticed ? notice_ : text_, mistake_});
+  } else if (!current_->work.measures() && status != status_line_ && isatty(STDERR_FILENO) != 0) {
     status_line_ = status;
     std::cerr << '\r' + status + "\x1b[K";
   }

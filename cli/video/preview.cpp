@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "drawing/canvas.hpp"
-#include "video/frame_work.hpp"
+#include "pixfuse/internal/frame_work.hpp"
 
 namespace pixfuse::cli {
 namespace {
@@ -47,7 +47,7 @@ Preview::Preview(const Format& original, const Format& result, bool has_trace, i
     : threads_(threads), window_(window_for(original, result, has_trace)) {}
 
 void Preview::check(const Format& result) {
-  static_cast<void>(fitting(result, {result.width, result.height, 3}).output_format(result));
+  static_cast<void>(jobs::fitting(result, {result.width, result.height, 3}).output_format(result));
 }
 
 void Preview::place(std::optional<Panel>& panel, const ConstView& image, const Region& box) {
@@ -55,7 +55,8 @@ void Preview::place(std::optional<Panel>& panel, const ConstView& image, const R
   const Format to{box.width, box.height, 3};
   if (!panel || panel->from != image.format() || panel->to != to) {
     const Options options{.device = Device::cpu(), .threads = threads_};
-    panel = {image.format(), to, fitting(image.format(), to).prepare(image.format(), options)};
+    panel = {image.format(), to,
+             jobs::fitting(image.format(), to).prepare(image.format(), options)};
   }
   panel->steps.run(image, Canvas(*canvas_).part(box));
 }

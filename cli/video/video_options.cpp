@@ -28,29 +28,4 @@ void add_camera_mode_flags(Flags& flags, VideoReadOptions& options) {
   add_fps_flag(flags, options.fps, "Frames a second of a camera or test");
 }
 
-VideoWriteOptions parse_video_settings(std::string_view text) {
-  VideoWriteOptions options;
-  while (!text.empty()) {
-    const std::string item(text.substr(0, text.find(',')));
-    text.remove_prefix(std::min(item.size() + 1, text.size()));
-    const std::size_t equals = item.find('=');
-    if (item == "sound=true" || item == "sound=false") {
-      options.sound = item == "sound=true";
-    } else if (equals != item.npos && equals > 0 && !item.starts_with("sound=")) {
-      options.settings.emplace_back(item.substr(0, equals), item.substr(equals + 1));
-    } else if (equals == item.npos && !options.settings.empty()) {
-      options.settings.back().second += ',' + item;
-    } else {
-      refuse("--save takes settings such as crf=18,codec=libx264,sound=false for a clip, not '" +
-             item + "'");
-    }
-  }
-  return options;
-}
-
-bool is_video_extension(const std::string& extension) {
-  static const std::vector<std::string> kExtensions = video_extensions();
-  return std::ranges::count(kExtensions, extension) > 0;
-}
-
 }  // namespace pixfuse::cli

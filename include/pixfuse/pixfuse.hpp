@@ -9,6 +9,7 @@
 #include "pixfuse/halo.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/io.hpp"
+#include "pixfuse/jobs.hpp"
 #include "pixfuse/memory.hpp"
 #include "pixfuse/options.hpp"
 #include "pixfuse/parameters.hpp"

@@ -217,6 +217,16 @@ class FocusSweep:
     def result(self) -> _FocusFields: ...
     def cells(self) -> list[_FocusFields]: ...
 
+def run_files(
+    pipeline: Pipeline,
+    options: Options,
+    inputs: list[bytes],
+    outputs: list[bytes],
+    save: str,
+    decodes_on_gpu: bool,
+    dry_run: bool,
+    /,
+) -> tuple[list[tuple[bytes, str, bytes]], list[bytes]]: ...
 def judge_focus(scores: Sequence[float], /) -> _FocusFields: ...
 def sharpness(photo: View, options: Options, /) -> tuple[float, tuple[int, int, int, int]]: ...
 

@@ -2,17 +2,23 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import dask.bag
 
+from . import _core
 from ._arrays import DeviceArray
-from ._call import Variables
-from ._errors import ArgumentError, DeviceError, DiskFullError, Error
-from ._files import Metadata, Path, read, write
+from ._call import Call, Variables
+from ._core import default_max_pixels as MAX_PIXELS
+from ._errors import ArgumentError, DeviceError, DiskFullError, Error, error_for
+from ._files import Path, read
 from ._pipeline import Pipeline, as_pipeline
 from ._worker_gpu import worker_device
+
+_FATAL = (DeviceError, DiskFullError)
+"""After these, every later file would fail too."""
 
 
 class FileResult(NamedTuple):
@@ -32,58 +38,70 @@ class _Work(NamedTuple):
     save: Mapping[str, Any]
     threads: int
 
-    def run(self, files: list[tuple[str, str | None]]) -> list[FileResult]:
+    def values(self, paths: list[str]) -> list[FileResult]:
         device = worker_device(self.device)
         load = functools.partial(
             read,
-            meta=True,
             decode=self.decode,
             device=device if self.decode == "gpu" else None,
             threads=self.threads,
         )
         decoded: dict[str, Any] = {}
         if self.decode == "gpu":  # its decoders need many files at once
-            paths = [path for path, _ in files]
             decoded = _attempt("", lambda: dict(zip(paths, load(paths), strict=True))).value or {}
 
-        def one(path: str, output: str | None) -> Any:
-            image, meta = decoded.pop(path, None) or load(path)
-            return self._apply(image, meta, output, device)
-
-        return [_attempt(path, functools.partial(one, path, output)) for path, output in files]
-
-    def _apply(self, image: Any, meta: Metadata, output: str | None, device: Any) -> Any:
-        result = self.pipeline(image, variables=self.variables, device=device, threads=self.threads)
-        if output is None:
+        def one(path: str) -> Any:
+            image = decoded.pop(path) if path in decoded else load(path)
+            result = self.pipeline(
+                image, variables=self.variables, device=device, threads=self.threads
+            )
             return result.numpy() if isinstance(result, DeviceArray) else result
-        layout = "nchw"[-len(result.shape) :] if self.pipeline._is_planar() else None
-        meta = meta.after(self.pipeline, image, variables=self.variables)
-        os.makedirs(os.path.dirname(output), exist_ok=True)
-        write(output, result, meta=meta, layout=layout, **self.save)
-        return output
+
+        return [_attempt(path, functools.partial(one, path)) for path in paths]
+
+    def write(self, files: list[tuple[str, str]]) -> list[FileResult]:
+        if not files:
+            return []
+        call = Call()  # it holds the operands' memory
+        variables, _ = call.variables(self.variables)
+        call.settle()
+        device = str(worker_device(self.device))
+        errors = self.job(
+            files, _core.Options(device, self.threads, MAX_PIXELS, 0, variables, False)
+        )
+        for error in errors.values():
+            if isinstance(error, _FATAL):
+                raise error
+        return [
+            FileResult(path, error=errors[output]) if output in errors else FileResult(path, output)
+            for path, output in files
+        ]
+
+    def job(
+        self, files: Sequence[tuple[str, str]], options: _core.Options, dry_run: bool = False
+    ) -> dict[str, Error]:
+        """Runs the job that `pixfuse run` would, and gives the errors by their outputs."""
+        errors, notes = _core.run_files(
+            self.pipeline._core,
+            options,
+            [os.fsencode(path) for path, _ in files],
+            [os.fsencode(output) for _, output in files],
+            ",".join(f"{name}={value}" for name, value in self.save.items() if value is not None),
+            self.decode == "gpu",
+            dry_run,
+        )
+        for note in notes:
+            warnings.warn(os.fsdecode(note), stacklevel=2)
+        return {os.fsdecode(output): error_for(category, what) for output, category, what in errors}
 
 
 def _attempt(path: str, work: Callable[[], Any]) -> FileResult:
     try:
         return FileResult(path, work())
-    except (DeviceError, DiskFullError):
-        raise  # every later file would fail too
+    except _FATAL:
+        raise
     except Error as error:
         return FileResult(path, error=error.with_traceback(None))
-
-
-def _check_apart(paths: list[str], outputs: list[str]) -> None:
-    if len(paths) != len(outputs):
-        raise ArgumentError(f"there are {len(paths)} paths, but {len(outputs)} outputs")
-    inputs = {os.path.realpath(path): path for path in paths}
-    taken: dict[str, str] = {}
-    for path, output in zip(paths, outputs, strict=True):
-        place = os.path.realpath(output)
-        if place in inputs:
-            raise ArgumentError(f"{output} would overwrite the input {inputs[place]}")
-        if place in taken:
-            raise ArgumentError(f"{taken[place]} and {path} would both become {output}")
-        taken[place] = path
 
 
 def map_files(
@@ -105,7 +123,8 @@ def map_files(
 
     Args:
         paths: They must mean the same files on every worker.
-        outputs: A path for each input. Missing folders are made.
+        outputs: A path for each input. Each gets what `pixfuse run` would write there, with its
+            pages, axes and profile. Missing folders are made.
         device: By default each worker takes a GPU of its own where its machine has some, and else
             runs on the CPU. `cuda` never falls back to the CPU.
         decode: `exact`, or `gpu` for nvJPEG.
@@ -120,11 +139,15 @@ def map_files(
         device = "cuda"
     work = _Work(as_pipeline(pipeline), variables, device, decode, save or {}, threads)
     inputs = [os.path.abspath(path) for path in paths]
-    files: list[tuple[str, str | None]] = [(path, None) for path in inputs]
-    if outputs is not None:
-        if work.pipeline.measures:
-            raise ArgumentError("a measurement gives values, not files; leave out the outputs")
-        targets = [os.path.abspath(output) for output in outputs]
-        _check_apart(inputs, targets)
-        files = list(zip(inputs, targets, strict=True))
-    return dask.bag.from_sequence(files, partition_size=files_per_task).map_partitions(work.run)
+    if outputs is None:
+        bag = dask.bag.from_sequence(inputs, partition_size=files_per_task)
+        return bag.map_partitions(work.values)
+    if work.pipeline.measures:
+        raise ArgumentError("a measurement gives values, not files; leave out the outputs")
+    targets = [os.path.abspath(output) for output in outputs]
+    if len(inputs) != len(targets):
+        raise ArgumentError(f"there are {len(inputs)} paths, but {len(targets)} outputs")
+    files = list(zip(inputs, targets, strict=True))
+    if files:  # no task sees all files, so this is where outputs that clash are refused
+        work.job(files, _core.Options("auto", 0, MAX_PIXELS, 0, [], False), dry_run=True)
+    return dask.bag.from_sequence(files, partition_size=files_per_task).map_partitions(work.write)

@@ -1,9 +1,8 @@
 #include "bindings.hpp"
 
 namespace pixfuse::python {
-namespace {
 
-const char* name_of(Error::Category category) {
+const char* category_name(Error::Category category) {
   switch (category) {
     case Error::Category::pipeline: return "pipeline";
     case Error::Category::argument: return "argument";
@@ -16,13 +15,15 @@ const char* name_of(Error::Category category) {
   return "internal";
 }
 
+namespace {
+
 void translate(const std::exception_ptr& thrown, void* error_for) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     // As bytes, since a file's name in it may have any encoding.
     const nb::object raised = nb::handle(static_cast<PyObject*>(error_for))(
-        name_of(error.category()), nb::bytes(error.what()));
+        category_name(error.category()), nb::bytes(error.what()));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }
@@ -66,6 +67,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   bind_dlpack(module);
   bind_pipelines(module);
   bind_files(module);
+  bind_jobs(module);
   bind_video(module);
   bind_focus(module);
 }

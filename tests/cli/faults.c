@@ -3,6 +3,7 @@
 //   FAULT_LOG=FILE   appends each such call to FILE, with the file that it is about
 //   FAULT_KILL=N     kill -9 at moment N, counted from 1; there is one before and one after each
 //   FAULT_FULL=NAME  renaming a file to NAME finds the disk full
+//   FAULT_STOP=NAME  SIGSTOP once the file NAME is synced
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -29,11 +30,13 @@ static void enter(const char* call, const char* path) {
   fclose(log);
 }
 
-static void enter_on(const char* call, int descriptor) {
+/// Returns whether FAULT_STOP names the file.
+static int enter_on(const char* call, int descriptor) {
   char link[64];
   char path[4096] = {0};
   snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
   enter(call, readlink(link, path, sizeof path - 1) > 0 ? path : "?");
+  return getenv("FAULT_STOP") != NULL && strcmp(basename(path), getenv("FAULT_STOP")) == 0;
 }
 
 int flock(int descriptor, int operation) {
@@ -44,8 +47,16 @@ int flock(int descriptor, int operation) {
 
 int fsync(int descriptor) {
   int (*real)(int) = dlsym(RTLD_NEXT, "fsync");
-  enter_on("fsync", descriptor);
-  return moment(real(descriptor));
+  const int stops = enter_on("fsync", descriptor);
+  const int result = real(descriptor);
+  if (stops) raise(SIGSTOP);
+  return moment(result);
+}
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  int (*real)(int, const char*, int, const char*, int) = dlsym(RTLD_NEXT, "linkat");
+  moment(0);
+  return moment(real(from_folder, from, to_folder, to, flags));
 }
 
 int rename(const char* from, const char* to) {

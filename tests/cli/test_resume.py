@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -18,15 +17,6 @@ LEVELS = {"a.npy": 10, "b.npy": 20, "sub/c.npy": 30}
 @pytest.fixture(autouse=True)
 def _inputs(_in_empty_folder):
     fill()
-
-
-@pytest.fixture(scope="module")
-def with_fault(tmp_path_factory):
-    """Gives the environment for the faults of faults.c."""
-    library = tmp_path_factory.mktemp("faults") / "faults.so"
-    source = Path(__file__).with_name("faults.c")
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
-    return lambda **faults: {**os.environ, "LD_PRELOAD": str(library), **faults}
 
 
 def fill():
@@ -57,7 +47,8 @@ def test_only_what_is_missing_or_stale_is_done_again():
     assert os.stat("out/b.npy").st_ino == untouched.st_ino
     assert levels("out") == {**raised(1), "a.npy": 51, "d.npy": 61}
     os.truncate("out/b.npy", 10)
-    assert stale(*command) == ["in/b.npy"]
+    assert "out/b.npy is in the way" in refusal("run", *command, "--resume")
+    assert stale(*command, "--overwrite") == ["in/b.npy"]
 
 
 def test_an_input_is_stale_even_if_its_size_and_time_are_the_same():
@@ -122,15 +113,17 @@ def test_a_journal_may_be_torn_anywhere():
         shutil.rmtree("out", ignore_errors=True)
         pixfuse("run", *command)
         put(f"out/{JOURNAL}", Path("out", JOURNAL).read_bytes()[:kept])
-        left = stale(*command)
+        # Without its record, an output cannot be told from a file of the user's.
+        assert "in the way" in refusal("run", *command, "--resume")
+        left = stale(*command, "--overwrite")
         assert left[-1] == "in/sub/c.npy"
         assert len(left) == {-200: 2, -30: 1, -1: 1}.get(kept, 3)
-        pixfuse("run", *command, "--resume")
+        pixfuse("run", *command, "--resume", "--overwrite")
         assert stale(*command) == []
 
 
 def test_a_journal_of_a_later_version_is_not_misread():
-    put(f"in/{JOURNAL}", b"pixfuse journal 2\n")
+    put(f"in/{JOURNAL}", b"pixfuse journal 3\n")
     assert "later version" in refusal("run", "add 1", "in", "--in-place", "--resume", status=1)
     assert levels("in") == LEVELS
 
@@ -138,7 +131,7 @@ def test_a_journal_of_a_later_version_is_not_misread():
 def test_a_long_journal_is_compacted():
     pixfuse("run", "", "in", "-o", "out")
     header, _, records = Path("out", JOURNAL).read_bytes().partition(b"\n")
-    put(f"out/{JOURNAL}", header + (b"\n" + records) * 3000)
+    put(f"out/{JOURNAL}", header + (b"\n" + records) * 6000)
     pixfuse("run", "", "in", "-o", "out", "--resume")
     assert len(Path("out", JOURNAL).read_bytes().splitlines()) == 4
     assert stale("", "in", "-o", "out") == []
@@ -211,7 +204,7 @@ def test_shards_work_in_place_at_once():
 def test_the_record_and_the_data_are_synced_before_an_input_is_replaced(with_fault):
     os.chmod("in/a.npy", 0o640)
     pixfuse("run", "add 1", "in/a.npy", "--in-place", env=with_fault(FAULT_LOG="calls"))
-    calls = Path("calls").read_text().splitlines()
+    calls = [call for call in Path("calls").read_text().splitlines() if "flock" not in call]
     *earlier, last = calls[: calls.index("rename a.npy")]
     assert f"fsync {JOURNAL}" in earlier
     assert last.startswith(("fsync #", "fsync .pixfuse-"))  # a nameless file, or a hidden one

@@ -177,14 +177,13 @@ def test_orientation_and_exif(options, size, exif):
     assert (Image.open("o.jpg").size, dict(Image.open("o.jpg").getexif())) == (size, exif)
 
 
-def test_exif_that_is_lost_with_its_original_is_noted():
+def test_exif_stays_only_with_a_file_that_is_replaced():
     photo("a.jpg", 64, 48, orientation=6)
     assert pixfuse("run", "invert", "a.jpg", "-o", "b.jpg", "--in-place").stderr == ""
     assert not Image.open("b.jpg").getexif()
-    assert pixfuse("run", "invert", "a.jpg", "--in-place", "--keep", "exif").stderr == ""
-    assert "--keep exif" in pixfuse("run", "invert", "a.jpg", "--in-place").stderr
-    assert not Image.open("a.jpg").getexif()
-    assert pixfuse("run", "invert", "a.jpg", "--in-place").stderr == ""
+    for options in (["--keep", "exif"], []):
+        assert pixfuse("run", "invert", "a.jpg", "--in-place", *options).stderr == ""
+        assert Image.open("a.jpg").getexif()
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ LAYERS = {
     "io": {"core", "primitives", "cuda"},
     "video": {"core", "cpu", "engine", "io"},
     "focus": {"core"},
+    "jobs": {"core", "steps", "engine", "io", "video"},
 }
 
 

@@ -1,11 +1,12 @@
 // The files that pixfuse keeps for itself, which a crash or a disk can damage.
 #include <cinttypes>
 #include <cstdio>
+#include <set>
 #include <sstream>
 
 #include "cuda/jit/disk_cache.hpp"
 #include "fuzz/targets.hpp"
-#include "run/journal.hpp"
+#include "jobs/journal.hpp"
 
 namespace pixfuse::fuzz {
 namespace {
@@ -16,10 +17,14 @@ fs::path journal_file() { return scratch_folder() / ".pixfuse-journal"; }
 
 std::vector<std::string> journal_seeds() {
   fs::remove(journal_file());
-  const cli::Journal journal(scratch_folder());
-  journal.append({{"a.png", {1, 2, 0, 4}}, {"odd\\\nname", {5, 6, 7, 0}}});
-  journal.append({{"a.png", {}}});
-  return {file_bytes(journal_file())};
+  using Kind = jobs::Record::Kind;
+  const std::vector<jobs::JournalEntry> entries{{"a.png", {Kind::in_place, 1, 2, 3, 4, 5}},
+                                                {"odd\\\nname", {Kind::frame, 5, 6, 7, 8, 9}},
+                                                {"a.png", {Kind::taken, 1, 2, 3, 4, 5}}};
+  jobs::Journal(scratch_folder()).append(entries);
+  const std::string field = "0000000000000007 ";
+  return {file_bytes(journal_file()),
+          "pixfuse journal 1\n+" + field + field + field + field + "of version 1"};
 }
 
 /// No fuzzer finds a checksum, so each line that starts with `+` is given a true one.
@@ -29,7 +34,7 @@ std::string with_true_checks(std::string_view input) {
   for (std::string line; std::getline(lines, line); text += line + (lines.eof() ? "" : "\n")) {
     if (!line.starts_with('+')) continue;
     char check[18];
-    std::snprintf(check, sizeof check, "%016" PRIx64 " ", cli::of_text(line.substr(1)));
+    std::snprintf(check, sizeof check, "%016" PRIx64 " ", jobs::of_text(line.substr(1)));
     line.replace(0, 1, check);
   }
   return text;
@@ -37,14 +42,22 @@ std::string with_true_checks(std::string_view input) {
 
 void parse_journal(std::string_view input) {
   put_file(journal_file(), with_true_checks(input));
-  const cli::Journal journal(scratch_folder());
-  cli::Records expected = journal.load();
-  const std::string name = 'n' + std::string(input.substr(input.size() / 2));
-  expected[name] = {1, 2, 3, 4};
-  journal.append({{name, expected[name]}});
-  const cli::Records found = journal.load();
-  require(found.size() == expected.size() && found.contains(name) && found.at(name).content == 4,
-          "a record with any name, after any damage, is read back and spoils no other");
+  const auto names_in = [](jobs::Journal& journal) {
+    std::set<std::string> names;
+    journal.for_each([&](const std::string& name, const jobs::Record&) { names.insert(name); });
+    return names;
+  };
+  jobs::Journal journal(scratch_folder());
+  std::set<std::string> expected = names_in(journal);
+  const jobs::JournalEntry entry{'n' + std::string(input.substr(input.size() / 2)),
+                                 {jobs::Record::Kind::output, 1, 2, 3, 4, 5}};
+  expected.insert(entry.name);
+  journal.append({&entry, 1});
+  jobs::Journal fresh(scratch_folder());
+  for (jobs::Journal* reader : {&journal, &fresh}) {
+    require(names_in(*reader) == expected && reader->records_of(entry.name).front() == entry.record,
+            "a record with any name, after any damage, is read back and spoils no other");
+  }
 }
 
 constexpr std::string_view kKey = "key";

@@ -9,7 +9,7 @@ import pytest
 
 import pixfuse as pf
 from libraries import same
-from program import noise
+from program import noise, pixfuse
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -107,6 +107,43 @@ def test_files_become_tensors():
     same(np.load("a.npy"), images[0].transpose(2, 0, 1))
 
 
+def test_outputs_are_those_of_the_shell():
+    tifffile = pytest.importorskip("tifffile")
+    pillow = pytest.importorskip("PIL.Image")
+    stack = noise(2, 3, 2, 8, 9)
+    tifffile.imwrite("stack.tif", stack, imagej=True, metadata={"axes": "TZCYX"})
+    first, *rest = (pillow.fromarray(frame) for frame in noise(3, 8, 9, 3))
+    for name in ("film.webp", "film.png"):
+        first.save(name, save_all=True, append_images=rest, duration=[40, 70, 90], lossless=True)
+    os.chmod("stack.tif", 0o600)
+    paths = ["stack.tif", "film.webp", "film.png"]
+    bag = pfd.map_files("add $n", paths, [f"out/{path}" for path in paths], variables={"n": 1})
+    assert [each.error for each in bag.compute(scheduler="synchronous")] == [None] * 3
+    pixfuse("run", "add 1", *paths, "-o", "shell/")
+    for path in paths:
+        assert Path("out", path).read_bytes() == Path("shell", path).read_bytes()
+    with tifffile.TiffFile("out/stack.tif") as written:
+        assert (written.series[0].axes, written.series[0].shape) == ("TZCYX", stack.shape)
+    assert pillow.open("out/film.webp").n_frames == 3
+    assert os.stat("out/stack.tif").st_mode & 0o077 == 0
+
+
+def test_a_bad_output_fails_only_its_own_file():
+    image = noise(5, 6, 3)
+    paths = ["0.png", "1.png", "absent.png", "3.png"]
+    for path in ("0.png", "1.png", "3.png"):
+        pf.write(path, image)
+    Path("taken").write_text("a file, where a folder is needed")
+    outputs = ["taken/a.png", "b.pdf", "c.png", "d.png"]
+    bag = pfd.map_files("add $dark", paths, outputs, variables={"dark": image}, device="cpu")
+    results = bag.compute(scheduler="synchronous")
+    assert [each.value for each in results] == [None, None, None, os.path.abspath("d.png")]
+    assert "taken" in str(results[0].error)
+    assert "pdf" in str(results[1].error)
+    assert isinstance(results[2].error, FileNotFoundError)
+    same(pf.read("d.png"), np.minimum(2 * image.astype(int), 255).astype(np.uint8))
+
+
 def test_outputs_that_would_lose_a_file_are_refused():
     _, paths = photos(2)
     os.symlink(paths[1], "link.png")
@@ -172,7 +209,7 @@ def test_a_mosaic_survives_a_killed_worker(client):
 def test_files_survive_a_killed_worker(client):
     images, paths = photos(12)
     outputs = [f"small/{path}" for path in paths]
-    killed = kill_a_worker_midway(client, "pixfuse._dask_files:write")
+    killed = kill_a_worker_midway(client, "pixfuse._core:run_files")
     bag = pfd.map_files("resize long=16", paths, outputs, save={"effort": 1}, files_per_task=2)
     results = client.compute(bag).result(120)
     assert killed.exists()

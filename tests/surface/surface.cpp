@@ -303,6 +303,51 @@ void use_video() {
   check(window.width() == 64 && window.height() == 48 && window.key() != VideoWindow::kEscape);
 }
 
+void use_jobs() {
+  Image image({.width = 2, .height = 1});
+  std::fill_n(image.view().data(), 2, std::byte{10});
+  write("job.pgm", image);
+  const std::atomic<bool> cancel = false;
+  Job job{.pipeline = Pipeline().invert().stats(),
+          .inputs = {"job.pgm"},
+          .output = "job/",
+          .outputs = {},
+          .from_list = true,
+          .options = {.threads = 1},
+          .operand_files = {},
+          .layout = ArrayLayout::automatic,
+          .decoding = Decoding::exact,
+          .orient = true,
+          .frames = std::optional<FrameRange>(),
+          .format = "png",
+          .save = "effort=1",
+          .fps = 0,
+          .keep_exif = true,
+          .keep_all = true,
+          .strip_gps = true,
+          .in_place = false,
+          .allow_loss = false,
+          .overwrite = true,
+          .resume = true,
+          .dry_run = false,
+          .shard = 0,
+          .shards = 1,
+          .cancel = &cancel};
+  double mean = 0;
+  const JobStatus status = run_job(
+      job,
+      {.on_plan =
+           [](const JobFile& file) { check(file.output == "job/job.png" && !file.is_video); },
+       .on_values = [&](const std::string&, std::int64_t, std::optional<double>,
+                        const Measurements& values) { mean = values.at("mean[0]"); },
+       .on_note = [](const JobFile& file, const std::string&) { check(file.input == "job.pgm"); },
+       .on_error = [](const JobFile&, const Error&) { check(false); },
+       .on_progress = [](const JobStatus& now) { check(now.progress <= 1 && now.total == 1); },
+       .on_finish = [](const JobStatus& last) { check(last.is_collection); }});
+  check(mean == 245 && status.done == 1 && status.failed == 0 && status.done_before == 0 &&
+        status.passed_over.empty() && FrameRange{.first = 1, .end = 2}.first == 1);
+}
+
 }  // namespace
 
 int main() {
@@ -310,6 +355,7 @@ int main() {
   use_steps();
   use_running();
   use_files();
+  use_jobs();
   use_focus();
   use_video();
 }

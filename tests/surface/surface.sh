@@ -85,3 +85,13 @@ pixfuse explain 'box $n' --set n=3 --size 64x48 --channels 1 --type u16 --device
     '"type": "u16"' '"output": ' '"kernels": 1' '"passes": [{"method": ' '"operations": ['
 pixfuse bench 'box $n' --set n=3 --size 64x48 --channels 1 --type f32 --batch 2 --device cpu \
   --threads 1 --max-pixels 9999 --json | has '"batch": 2' '"kernels": 1' '"ms": ' '"floor_ms": '
+
+# Keeping files safe, and limits on memory.
+pixfuse run '' in/a.pgm -o safe/ --keep all --strip gps --overwrite
+pixfuse run invert safe/ --in-place --allow-loss
+pixfuse focus sweep/ --best 'safe/{name}.png' --keep all --strip gps --overwrite --max-memory 1G
+pixfuse sharpness sweep/ --max-memory 1G
+pixfuse live count test --frames 1 --no-window --max-memory 1G
+fails 1 pixfuse autofocus --range=0:4 --move 'true {z}' --camera test --max-memory 1K
+pixfuse explain gray --max-memory 1G
+pixfuse bench gray --size 64x48 --device cpu --max-memory 1G

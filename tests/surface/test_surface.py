@@ -33,6 +33,8 @@ def test_the_cpp_program_calls_every_exported_function():
     exported = functions(PROGRAM.parent / "libpixfuse.so", "T")
     assert len(exported) > 100
     private = {name for name in exported if re.search(r"::State\b|::state\(", name)}
+    # These are declared in include/pixfuse/internal, which is not installed.
+    private |= {name for name in exported if name.startswith("pixfuse::jobs::")}
     assert exported - private - functions(CPP_PROGRAM, "U") == set()
 
 

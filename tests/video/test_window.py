@@ -71,6 +71,7 @@ def test_space_pauses_and_s_saves_what_is_shown(display):
         window = Window(display)
         until(lambda: window.screenshot().any())
         window.press("space")
+        assert b"recording to out.unfinished.mkv" in process.stderr.readline()
         names = []
         for _ in range(2):
             window.press("s")

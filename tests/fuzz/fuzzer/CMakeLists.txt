@@ -12,7 +12,7 @@ file(GLOB parsers CONFIGURE_DEPENDS
   ${root}/src/io/codec.cpp ${root}/src/io/probe.cpp ${root}/src/io/reader.cpp
   ${root}/src/io/samples.cpp ${root}/src/io/stream.cpp
   ${root}/src/video/y4m.cpp ${root}/src/cuda/jit/disk_cache.cpp
-  ${root}/cli/kernel_table.cpp ${root}/cli/text_file.cpp ${root}/cli/run/journal.cpp)
+  ${root}/cli/kernel_table.cpp ${root}/cli/text_file.cpp ${root}/src/jobs/journal*.cpp)
 file(GLOB targets CONFIGURE_DEPENDS ../*.cpp)
 list(FILTER targets EXCLUDE REGEX _test\\.cpp$)
 

@@ -1,0 +1,214 @@
+// A job from start to end: list, check, skip what is done, and then work.
+#include "jobs/job.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+#include "jobs/clashes.hpp"
+#include "jobs/earlier_runs.hpp"
+#include "jobs/in_place.hpp"
+#include "jobs/job_inputs.hpp"
+#include "jobs/recipe.hpp"
+#include "jobs/scheduler.hpp"
+#include "pixfuse/memory.hpp"
+#include "pixfuse/threads.hpp"
+
+namespace pixfuse::jobs {
+namespace {
+
+constexpr int kMostWorkers = 256;
+/// How long a cancelled job waits for its workers, before it says that it has finished.
+constexpr std::chrono::milliseconds kGrace{1000};
+
+void check_job(const Job& job) {
+  const Device::Kind kind = job.options.device.kind();
+  if (job.decoding == Decoding::gpu && kind != Device::Kind::automatic &&
+      kind != Device::Kind::cuda) {
+    refuse("--decode gpu leaves the pixels on the GPU; drop it, or drop --device");
+  }
+  if (job.options.threads < 0) refuse("threads must be 0 (all) or more, not ", job.options.threads);
+  if (job.options.max_memory < 1) refuse("max_memory must be at least 1 byte");
+  if (job.shard >= job.shards) refuse("there is no shard ", job.shard, " among ", job.shards);
+  if (job.frames && (job.frames->first < 0 || job.frames->end <= job.frames->first)) {
+    refuse("a range of frames starts at 0 or later, and before its end");
+  }
+  if (job.allow_loss && !job.in_place)
+    refuse("--allow-loss is for --in-place; add that, or drop it");
+  if (job.outputs.empty()) return;
+  if (!job.output.empty()) refuse("give output or outputs, not both");
+  if (job.outputs.size() != job.inputs.size()) {
+    refuse("there are ", job.inputs.size(), " paths, but ", job.outputs.size(), " outputs");
+  }
+}
+
+/// So that each can be called.
+void fill_in(JobEvents& events) {
+  const auto fill = [](auto&... event) {
+    ((event ? void() : void(event = [](const auto&...) {})), ...);
+  };
+  fill(events.on_plan, events.on_values, events.on_note, events.on_error, events.on_progress,
+       events.on_finish);
+}
+
+void pass_over(Tasks& tasks, InputList& list, Provenance& provenance, const Job& job,
+               const JobEvents& events) {
+  if (const std::size_t count = pass_over_results(tasks, list, provenance))
+    list.passed_over["written before"] = count;
+  const auto note = [&](const std::string& link) {
+    events.on_note({link, ""}, "it is passed over, since a link leads out of the folder to it");
+  };
+  if (const std::size_t count = job.in_place ? pass_over_links(tasks, note) : 0)
+    list.passed_over["linked"] = count;
+}
+
+[[noreturn]] void fail_without_inputs(const PassedOver& passed_over) {
+  fail(Category::file, "there is no image among the inputs", passed_over.empty() ? "" : "; ",
+       passed_over_text(passed_over),
+       passed_over.contains("written before") ? "; to take results as inputs, name their folder"
+                                              : "");
+}
+
+/// By name alone, so that shards agree however they list, and whatever else the folder holds.
+void keep_shard(Tasks& tasks, const Job& job) {
+  tasks.remove_if([&](std::size_t index) {
+    return of_text(tasks.input(index).name()) % job.shards != job.shard;
+  });
+}
+
+void note_idle_decoding(const JobContext& context, const JobEvents& events) {
+  const Tasks& tasks = context.tasks;
+  if (context.job.decoding == Decoding::exact || tasks.size() == 0) return;
+  bool only_video = true;
+  for (std::size_t index = 0; only_video && index < tasks.size(); ++index) {
+    only_video = tasks.involves_video(index);
+  }
+  if (only_video) {
+    events.on_note({}, "--decode does nothing for clips, or for images that become one");
+  } else if (context.job.decoding == Decoding::draft && !context.drafts.apply()) {
+    events.on_note({}, "--decode draft does nothing unless the pipeline starts with resize");
+  }
+}
+
+/// For a dry run: throws what a task in place would, as far as its headers tell.
+void rehearse_in_place(const JobContext& context, std::size_t index, const JobEvents& events) {
+  const Task task = context.tasks[index];
+  if (!task.replaces_input) return;
+  about(task.input, [&] { check_replaceable(task.input); });
+  const InputFile file(context.tasks.input(index), context.memory.limit());
+  const auto source = Source::open(file, context.source_options(task));
+  const std::vector<std::string> losses = losses_of(*source, context.job);
+  const auto note = about(task.input, [&] { return judge_losses(losses, context.job); });
+  if (note) events.on_note(context.tasks.file(index), *note);
+}
+
+void announce(const JobContext& context, const JobEvents& events, JobStatus& status) {
+  for (std::size_t index = 0; index < context.tasks.size(); ++index) {
+    JobFile file = context.tasks.file(index);
+    try {
+      if (context.job.dry_run) rehearse_in_place(context, index, events);
+    } catch (const Error& error) {
+      ++status.failed;
+      events.on_error(file, error);
+      continue;
+    }
+    if (context.tasks.joined().empty()) events.on_plan(file);
+    for (const Input& image : context.tasks.joined())
+      events.on_plan({image.path, file.output, true});
+  }
+}
+
+/// The first thing that a job writes.
+void prepare_journals(const JobContext& context, const DueRecords& due) {
+  const std::string& folder = context.tasks.output_folder();
+  if (!folder.empty()) create_folder(folder);
+  for (const auto& [journal, entries] : due) journal->append(entries, Journal::Sync::now);
+  std::set<std::string> folders{folder};
+  for (std::size_t index = 0; folder.empty() && index < context.tasks.size(); ++index)
+    folders.insert(context.tasks.key_of(context.tasks[index]).folder);
+  folders.erase("");
+  for (const std::string& each : folders) context.provenance.journal(each).tidy();
+  context.provenance.forget();
+}
+
+/// By default a few more than the cores, since some are waiting for a disk at any time.
+int worker_count(int threads, int cores) {
+  return std::min(threads > 0 ? threads : cores + (cores + 3) / 4, kMostWorkers);
+}
+
+/// This thread tells the caller, while the workers do the rest.
+void carry_out(const JobContext& context, const JobEvents& events, const JobStatus& status,
+               BatchTuning tuning) {
+  const Options& options = context.job.options;
+  if (options.device.kind() == Device::Kind::cuda) tuning.device = options.device;
+  const bool batches = context.job.decoding == Decoding::gpu;
+  Reporter& reporter = context.reporter;
+
+  events.on_progress(status);
+  Scheduler scheduler(context, worker_count(options.threads, context.cores),
+                      batches ? std::optional(tuning) : std::nullopt);
+  while (!reporter.is_stopped() && reporter.tell_ready()) scheduler.wake();
+  while (!scheduler.wait_for(kGrace) && !reporter.is_cancelled()) continue;
+  reporter.tell_rest();
+  // A worker may be waiting for a pipe, or deep in one huge image. Its output has no name yet.
+  events.on_finish(status);
+}
+
+void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, JobStatus& status) {
+  InputList list = list_job_inputs(job);
+  job.inputs = std::vector<std::string>();
+  Tasks tasks(job, list);
+  status.is_collection = tasks.is_collection();
+  if (job.resume && (!tasks.stores() || job.output == kStandardStream)) {
+    refuse("--resume skips the files that are written already, but this run writes none; drop it");
+  }
+  Provenance provenance;
+  pass_over(tasks, list, provenance, job, events);
+  status.passed_over = list.passed_over;
+  const NumberedFrames frames(tasks);
+  check_no_clashes(tasks, frames, job);  // before sharding, or two shards could write one file
+  for (const Error& error : list.failures) events.on_error({}, error);
+  if (tasks.size() == 0) fail_without_inputs(list.passed_over);
+  keep_shard(tasks, job);
+
+  const Fingerprint recipe = tasks.stores() ? recipe_of(job) : 0;
+  DueRecords due;
+  if (job.in_place) status.done_before += skip_replaced(tasks, job, recipe, list, provenance, due);
+  if (job.resume) status.done_before += skip_up_to_date(tasks, job, recipe, provenance);
+  status.total = tasks.size();
+
+  const Drafts drafts(job.decoding == Decoding::draft ? job.pipeline : Pipeline(), job.options);
+  Reporter reporter(job, tasks, events, status);
+  MemoryBudget memory(job.options.max_memory);
+  const int threads = job.options.threads;
+  const int cores = threads > 0 ? std::min(threads, available_threads()) : available_threads();
+  const JobContext context{job, tasks, frames, drafts, recipe, provenance, reporter, memory, cores};
+  check_no_strangers(tasks, context);
+  announce(context, events, status);
+  if (job.dry_run) return events.on_finish(status);
+
+  note_idle_decoding(context, events);
+  prepare_journals(context, std::exchange(due, {}));
+  carry_out(context, events, status, tuning);
+}
+
+}  // namespace
+
+JobStatus run(Job job, JobEvents events, BatchTuning tuning) {
+  check_job(job);
+  if (job.options.max_memory == kUnlimitedMemory) job.options.max_memory = default_max_memory();
+  fill_in(events);
+  JobStatus status;
+  try {
+    run_checked(job, events, tuning, status);
+  } catch (const Cancelled&) {
+    events.on_finish(status);
+  }
+  return status;
+}
+
+}  // namespace pixfuse::jobs
+
+pixfuse::JobStatus pixfuse::run_job(Job job, const JobEvents& events) {
+  return within_memory([&] { return jobs::run(std::move(job), events, {}); });
+}

@@ -1,0 +1,69 @@
+// What happens to a task before and after its frames are computed, on whichever device that is.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "jobs/context.hpp"
+#include "jobs/sink.hpp"
+#include "pixfuse/internal/frame_work.hpp"
+
+namespace pixfuse::jobs {
+
+/// All that is known about a frame before it is decoded.
+struct FramePlan {
+  std::shared_ptr<const FrameWork> work;
+  Metadata metadata;               ///< Of the result.
+  std::int64_t reading_bytes = 0;  ///< With the pipeline's own.
+  std::int64_t writing_bytes = 0;
+
+  [[nodiscard]] std::int64_t bytes() const { return reading_bytes + writing_bytes; }
+};
+
+struct FrameResult {
+  Frame frame;
+  Metadata metadata;
+  std::optional<MemoryBudget::Buffer> image = {};
+  std::optional<Measurements> measurements = {};
+};
+
+/// A task from the moment before its input is opened to the commit of its output. Planning and
+/// delivering each take one frame at a time, in order, but may overlap each other.
+class OpenTask {
+ public:
+  OpenTask(const JobContext& context, std::size_t index);
+
+  [[nodiscard]] InputFile& file() { return file_; }
+  [[nodiscard]] bool stores() const { return sink_ != nullptr; }
+
+  [[nodiscard]] SourceOptions source_options() const { return context_.source_options(task_); }
+  /// Only pages can have more than one. That of a clip must be there when a frame is delivered.
+  [[nodiscard]] std::unique_ptr<Source> open_source();
+
+  /// Plans the source's next frame, and sets the size of its draft. Empty if there is none. Throws
+  /// if the frame does not suit the pipeline, the output's format or the memory.
+  [[nodiscard]] std::optional<FramePlan> plan(Source& source);
+
+  /// Writes the image, and reports the values.
+  void deliver(FrameResult result);
+  void commit();
+
+ private:
+  [[nodiscard]] std::shared_ptr<const FrameWork> work_for(const Pipeline& pipeline,
+                                                          const Format& input) const;
+
+  const JobContext& context_;
+  std::size_t index_;
+  Task task_;
+  std::unique_ptr<Sink> sink_;
+  InputFile file_;
+  bool has_source_ = false;
+
+  // Of the frame that was planned last.
+  Format whole_;  ///< Without a draft's shrinking.
+  std::shared_ptr<const FrameWork> work_;
+
+  std::optional<double> progress_;  ///< Empty until a frame is delivered.
+};
+
+}  // namespace pixfuse::jobs

@@ -1,0 +1,58 @@
+#include "jobs/recipe.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/fail.hpp"
+
+namespace pixfuse::jobs {
+namespace {
+
+/// As JSON, where a whole number has no point.
+std::string recipe_number(double value) {
+  const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p63;
+  return whole ? std::to_string(static_cast<std::int64_t>(value)) : nlohmann::json(value).dump();
+}
+
+Fingerprint of_pixels(const ConstView& image) {
+  Image packed(image.format(), image.frames());
+  copy(image, packed);
+  const std::string_view bytes(reinterpret_cast<const char*>(packed.view().data()),
+                               image.frames() * image.format().frame_bytes());
+  return of_text(concat(to_string(image.format()), ' ', of_text(bytes)));
+}
+
+}  // namespace
+
+Fingerprint recipe_of(const Job& job) {
+  std::map<std::string, std::string> values;
+  for (const Variable& variable : job.options.variables) {
+    const auto* image = std::get_if<ConstView>(&variable.value);
+    if (const auto* number = std::get_if<double>(&variable.value)) {
+      values[variable.name] = recipe_number(*number);
+    } else if (const auto file = job.operand_files.find(variable.name);
+               file != job.operand_files.end()) {
+      values[variable.name] = concat('@', FileState(file->second).content());
+    } else if (image != nullptr) {
+      values[variable.name] = concat('@', of_pixels(*image));
+    }
+  }
+  // A default adds nothing, so that a new option leaves older journals valid.
+  const auto add = [&](const char* flag, auto value, auto usual) {
+    if (value != usual) values[flag] = std::to_string(static_cast<int>(value));
+  };
+  add("--layout", job.layout, ArrayLayout::automatic);
+  add("--decode", job.decoding, Decoding::exact);
+  add("--orient", job.orient, true);
+  add("--keep", job.keep_all ? 2 : static_cast<int>(job.keep_exif), 0);
+  add("--strip", job.strip_gps, false);
+  if (!job.save.empty()) values["--save"] = job.save;
+  if (job.fps > 0) values["--fps"] = recipe_number(job.fps);
+  if (job.frames) values["--frames"] = concat(job.frames->first, ':', job.frames->end);
+
+  std::string text = job.pipeline.text();
+  for (const auto& [name, value] : values) text += concat('\n', name, ' ', value);
+  return of_text(text);
+}
+
+}  // namespace pixfuse::jobs

@@ -1,0 +1,250 @@
+#include "jobs/sink.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "io/file_writer.hpp"
+#include "jobs/in_place.hpp"
+#include "jobs/saving.hpp"
+#include "video/clip_writer.hpp"
+
+namespace pixfuse::jobs {
+namespace {
+
+/// What the sinks of one file share.
+class FileSink : public Sink {
+ public:
+  FileSink(const JobContext& context, std::size_t index, Output output, std::string extension)
+      : context_(context),
+        index_(index),
+        file_(std::move(output)),
+        extension_(std::move(extension)) {}
+
+  void follow(Source& source) override {
+    if (!is_in_place()) return;
+    extension_ = extension_in_place(source);
+    accept(losses_of(source, job()));
+  }
+
+ protected:
+  [[nodiscard]] const Job& job() const { return context_.job; }
+  [[nodiscard]] bool is_in_place() const { return file_.output().kind == Output::Kind::in_place; }
+
+  void accept(const std::vector<std::string>& losses) {
+    const auto note = about(file_.output().path, [&] { return judge_losses(losses, job()); });
+    if (note) loss_notes_.push_back(*note);
+  }
+
+  /// Once the writer has finished.
+  template <class Writer>
+  void publish(const Writer& writer) {
+    context_.reporter.throw_if_stopped();
+    file_.writing([&] { file_.commit(); });
+    for (const std::string& note : loss_notes_) context_.reporter.note(index_, note);
+    for (const std::string& note : writer.notes()) context_.reporter.note(index_, note);
+    if (writer.has_location()) context_.reporter.note(index_, std::string(kLocationNote));
+  }
+
+  const JobContext& context_;
+  std::size_t index_;
+  OutputFile file_;
+  std::string extension_;
+  std::vector<std::string> loss_notes_;
+};
+
+class PageSink final : public FileSink {
+ public:
+  using FileSink::FileSink;
+
+  void follow(Source& source) override {
+    FileSink::follow(source);
+    is_of_clip_ = source.pages() == nullptr;
+    if (!is_of_clip_) stack_ = source.pages()->stack();
+  }
+
+  [[nodiscard]] std::int64_t check(const Format& result) const override {
+    // What libwebp's encoders need for each pixel. The others go by rows or strips.
+    constexpr std::int64_t kLossyWebpBytes = 8;
+    constexpr std::int64_t kLosslessWebpBytes = 32;
+    const WriteOptions options = options_for(result);
+    check_writable(extension_, options, result, stack_);
+    const std::int64_t per_pixel =
+        options.lossless || is_in_place() ? kLosslessWebpBytes : kLossyWebpBytes;
+    return result.frame_bytes() +
+           (extension_ == "webp" ? per_pixel * result.width * result.height : 0);
+  }
+
+  void add(const ConstView& result, const Frame& /*frame*/, const Metadata& metadata) override {
+    if (writer_ && is_of_clip_ && !holds_pages(extension_)) {
+      refuse("a .", extension_, " file holds one frame; pick one, as with --frames 0:1, ",
+             "or number the files, as in -o frames/%04d.", extension_);
+    }
+    using Purpose = io::FileWriter::Purpose;
+    file_.writing([&] {
+      if (!writer_) {
+        writer_.emplace(extension_, options_for(result.format()), stack_,
+                        is_in_place() ? Purpose::replacement : Purpose::new_file,
+                        [&] { return file_.open(OutputFile::Access::seeking); });
+      }
+      writer_->add(result, metadata);
+    });
+  }
+
+  void commit() override {
+    file_.writing([&] { writer_->finish(); });
+    accept(writer_->losses());
+    publish(*writer_);
+  }
+
+ private:
+  /// NPY keeps the inputs' layout, unless the steps have given the image an axis which that lacks.
+  [[nodiscard]] WriteOptions options_for(const Format& page) const {
+    WriteOptions options = write_options_of(job());
+    if (options.layout == ArrayLayout::nhw && (page.channels > 1 || page.planar)) {
+      options.layout = page.planar ? ArrayLayout::nchw : ArrayLayout::automatic;
+    }
+    return options;
+  }
+
+  Stack stack_;
+  bool is_of_clip_ = false;
+  std::optional<io::FileWriter> writer_;
+};
+
+class ClipSink final : public FileSink {
+ public:
+  using FileSink::FileSink;
+
+  void follow(Source& source) override {
+    FileSink::follow(source);
+    clip_ = source.clip();
+  }
+
+  [[nodiscard]] std::int64_t check(const Format& result) const override {
+    constexpr std::int64_t kEncoderBytes = 200;  // for each pixel; x264 looks 40 frames ahead
+    constexpr std::int64_t kQueuedFrames = 6;
+    if (extension_ == "y4m") return kQueuedFrames * result.frame_bytes();
+    return kEncoderBytes * result.width * result.height * sample_bytes(result.type);
+  }
+
+  void add(const ConstView& result, const Frame& frame, const Metadata& /*metadata*/) override {
+    file_.writing([&] {
+      if (!writer_) start(result.format());
+      if (job().fps > 0) return writer_->write(result);
+      writer_->write(result, frame.time.value(), frame.duration);
+    });
+  }
+
+  void commit() override {
+    context_.reporter.throw_if_stopped();
+    file_.writing([&] { writer_->finish(); });
+    publish(*writer_);
+  }
+
+ private:
+  void start(const Format& format) {
+    using Purpose = video::ClipWriter::Purpose;
+    VideoWriteOptions options = video_options_of(job(), clip_, extension_);
+    options.keep_all = options.keep_all || is_in_place();
+    writer_.emplace(format, options, is_in_place() ? Purpose::replacement : Purpose::new_file,
+                    [&] { return file_.open(OutputFile::Access::in_order); });
+  }
+
+  const VideoReader* clip_ = nullptr;
+  std::optional<video::ClipWriter> writer_;
+};
+
+/// Compressing an image takes longer than decoding a frame, so each core gets a file to write.
+class NumberedSink final : public Sink {
+ public:
+  NumberedSink(const JobContext& context, std::size_t index, Output pattern, std::string extension)
+      : context_(context),
+        index_(index),
+        pattern_(std::move(pattern)),
+        extension_(std::move(extension)),
+        slots_(std::min(context.cores, kMostSlots)) {}
+
+  void follow(Source& /*source*/) override {}
+
+  [[nodiscard]] std::int64_t check(const Format& result) const override {
+    return std::ssize(slots_) * PageSink(context_, index_, pattern_, extension_).check(result);
+  }
+
+  void add(const ConstView& result, const Frame& frame, const Metadata& metadata) override {
+    Slot& slot = slots_[added_++ % slots_.size()];
+    if (slot.written.valid()) slot.written.get();
+    if (!slot.image) slot.image.emplace(result.format());
+    copy(result, *slot.image);
+    slot.written = std::async(std::launch::async, [this, &slot, frame, metadata] {
+      PageSink file(context_, index_, output_of_frame(pattern_, frame.index), extension_);
+      file.add(*slot.image, frame, metadata);
+      file.commit();
+    });
+  }
+
+  void commit() override {
+    for (Slot& slot : slots_) {
+      if (slot.written.valid()) slot.written.get();
+    }
+    const FrameRange range = context_.job.frames.value_or(FrameRange());
+    if (range.first == 0 && added_ < range.end) remove_stale_frames();
+  }
+
+ private:
+  static constexpr int kMostSlots = 16;
+
+  struct Slot {
+    std::optional<Image> image;
+    std::future<void> written;  ///< Last, so that it is waited for first.
+  };
+
+  /// What a longer clip has left would pass for the end of this one.
+  void remove_stale_frames() const {
+    std::vector<std::string> left;
+    for (const std::int64_t frame : context_.frames.existing(pattern_.path)) {
+      if (frame < added_) continue;
+      const Output stale = output_of_frame(pattern_, frame);
+      const auto record = context_.provenance.find_output(FileState(stale.path), stale.key);
+      const bool is_ours = record && record->kind == Record::Kind::frame;
+      if (!is_ours || std::remove(stale.path.c_str()) != 0) left.push_back(stale.path);
+    }
+    if (left.empty()) return;
+    constexpr std::size_t kMostNamed = 5;
+    std::string names;
+    for (std::size_t i = 0; i < std::min(left.size(), kMostNamed); ++i)
+      names += (i == 0 ? "" : ", ") + left[i];
+    if (left.size() > kMostNamed) names += concat(" and ", left.size() - kMostNamed, " more");
+    context_.reporter.note(index_,
+                           "past its last frame lie files that pixfuse did not write as "
+                           "frames, or that were changed, and they stay: " +
+                               names);
+  }
+
+  const JobContext& context_;
+  std::size_t index_;
+  Output pattern_;
+  std::string extension_;
+  std::int64_t added_ = 0;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> Sink::open(const JobContext& context, std::size_t index, const Task& task) {
+  if (task.output.empty()) return nullptr;
+  Output output = context.output_of(index, task);
+  const std::vector<Input>& joined = context.tasks.joined();
+  output.permissions = permissions_of(task.input);
+  for (const Input& input : joined) output.permissions &= permissions_of(input.path);
+  if (task.replaces_input) {
+    take_original(output, context.job);
+  } else if (output.provenance != nullptr && joined.empty() && task.input != kStandardStream) {
+    output.source = of_source(task.input);
+  }
+  if (task.numbered) return std::make_unique<NumberedSink>(context, index, output, task.extension);
+  if (is_video_extension(task.extension))
+    return std::make_unique<ClipSink>(context, index, output, task.extension);
+  return std::make_unique<PageSink>(context, index, output, task.extension);
+}
+
+}  // namespace pixfuse::jobs

@@ -1,0 +1,188 @@
+#include "pixfuse/internal/source.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/memory_limit.hpp"
+#include "io/stream.hpp"
+#include "jobs/errors.hpp"
+
+namespace pixfuse::jobs {
+namespace {
+
+constexpr double kPollSeconds = 0.05;
+constexpr double kFilmFps = 25;
+/// A decoder's references and threads hold about twice as many, at half the size of RGB.
+constexpr std::int64_t kDecodedFrames = 12;
+
+double fraction(std::int64_t part, std::int64_t whole) {
+  return whole > 0 ? std::min(static_cast<double>(part) / static_cast<double>(whole), 1.0) : 0;
+}
+
+class PageSource final : public Source {
+ public:
+  PageSource(InputFile file, const ReadOptions& options)
+      : file_(std::move(file)), reader_(file_.open(options)) {}
+
+  [[nodiscard]] const std::string& file() const override { return file_.path(); }
+  [[nodiscard]] Reader* pages() override { return &reader_; }
+
+  std::optional<PageInfo> peek() override {
+    std::optional<PageInfo> info;
+    if (!reader_.at_end()) file_.naming([&] { info = reader_.peek(); });
+    return info;
+  }
+
+  std::optional<Frame> read(const View& into) override {
+    if (reader_.at_end()) return std::nullopt;
+    Frame frame{file(), reader_.position()};
+    file_.naming([&] { frame.duration = reader_.read(into).duration; });
+    frame.progress = fraction(reader_.position(), reader_.pages());
+    return frame;
+  }
+
+ private:
+  InputFile file_;
+  Reader reader_;
+};
+
+class ClipSource final : public Source {
+ public:
+  ClipSource(const std::string& path, const SourceOptions& options)
+      : path_(path),
+        range_(options.range),
+        poll_(options.poll),
+        reader_(path, {.first = range_.first,
+                       .end = range_.end,
+                       .orient = options.read.orient,
+                       .max_pixels = options.read.max_pixels,
+                       .threads = options.threads}) {
+    about(label_of(path), [&] { check_max_memory(peek()->memory, options.read.max_memory); });
+  }
+
+  [[nodiscard]] const std::string& file() const override { return path_; }
+  [[nodiscard]] const VideoReader* clip() const override { return &reader_; }
+
+  std::optional<PageInfo> peek() override {
+    const Format format = reader_.format();
+    return PageInfo{
+        format, {format.width, format.height}, kDecodedFrames * format.frame_bytes(), {}};
+  }
+
+  std::optional<Frame> read(const View& into) override {
+    // A pipe may be silent, and the range may start far on.
+    while (!reader_.wait(kPollSeconds)) poll_();
+    const std::optional<VideoFrame> frame = reader_.read(into);
+    if (!frame) return std::nullopt;
+    const std::int64_t end = std::min(range_.end, reader_.frames().value_or(0));
+    return Frame{path_, frame->index, frame->time, frame->duration,
+                 fraction(frame->index + 1 - range_.first, end - range_.first)};
+  }
+
+ private:
+  std::string path_;
+  FrameRange range_;
+  std::function<void()> poll_;
+  VideoReader reader_;
+};
+
+class FilmSource final : public Source {
+ public:
+  FilmSource(std::vector<Input> images, SourceOptions options)
+      : images_(std::move(images)), options_(std::move(options)) {}
+
+  [[nodiscard]] const std::string& file() const override {
+    return images_[std::max<std::size_t>(opened_, 1) - 1].path;
+  }
+
+  std::optional<PageInfo> peek() override { return advance() ? image_->peek() : std::nullopt; }
+
+  std::optional<Frame> read(const View& into) override {
+    if (!advance()) return std::nullopt;
+    Frame frame = image_->read(into).value();
+    const double fps = options_.fps;
+    if (fps > 0 || frame.duration <= 0) frame.duration = 1 / (fps > 0 ? fps : kFilmFps);
+    frame.index = index_++;
+    frame.time = std::exchange(time_, time_ + frame.duration);
+    frame.progress =
+        (static_cast<double>(opened_ - 1) + frame.progress) / static_cast<double>(images_.size());
+    return frame;
+  }
+
+ private:
+  /// Goes on to an image that has a page within the range. False at the end.
+  bool advance() {
+    while (index_ < options_.range.end && (!image_ || image_->pages()->at_end())) {
+      options_.poll();
+      if (opened_ == images_.size()) return false;
+      image_.emplace(InputFile(images_[opened_++], options_.read.max_memory), options_.read);
+      Reader& reader = *image_->pages();
+      reader.seek(std::clamp<std::int64_t>(options_.range.first - index_, 0, reader.pages()));
+      index_ += reader.position();
+    }
+    return index_ < options_.range.end;
+  }
+
+  std::vector<Input> images_;
+  SourceOptions options_;
+  std::size_t opened_ = 0;
+  std::optional<PageSource> image_;
+  std::int64_t index_ = 0;
+  double time_ = 0;
+};
+
+}  // namespace
+
+InputFile::InputFile(const Input& input, std::int64_t max_memory)
+    : path_(input.path), is_clip_(input.is_clip), max_memory_(max_memory) {
+  std::error_code ignored;
+  if (!is_clip_ && (path_ == kStandardStream || std::filesystem::is_fifo(path_, ignored))) hold();
+}
+
+std::span<const std::byte> InputFile::hold() {
+  if (held_) return std::as_bytes(std::span(*held_));
+  about(label_of(path_), [&] {
+    const io::File own(path_ == kStandardStream ? nullptr : std::fopen(path_.c_str(), "rbe"));
+    std::FILE* stream = path_ == kStandardStream ? stdin : own.get();
+    if (stream == nullptr) io::fail_with_errno();
+    std::string bytes;
+    std::error_code not_a_file;
+    const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path_, not_a_file));
+    if (own && !not_a_file) bytes.reserve(std::min(size, max_memory_));
+    std::array<char, 1 << 16> block;
+    while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream)) {
+      check_max_memory(std::ssize(bytes) + static_cast<std::int64_t>(count), max_memory_);
+      bytes.append(block.data(), count);
+    }
+    if (std::ferror(stream) != 0) io::fail_with_errno();
+    held_ = std::make_shared<const std::string>(std::move(bytes));
+  });
+  return hold();
+}
+
+Reader InputFile::open(const ReadOptions& options) const {
+  if (!held_) return Reader(std::filesystem::path(path_), options);
+  return about(label_of(path_), [&] { return Reader(std::as_bytes(std::span(*held_)), options); });
+}
+
+void InputFile::naming(const std::function<void()>& work) const {
+  held_ ? about(label_of(path_), work) : work();
+}
+
+std::unique_ptr<Source> Source::open(const InputFile& file, const SourceOptions& options) {
+  if (file.is_clip()) return std::make_unique<ClipSource>(file.path(), options);
+  return std::make_unique<PageSource>(file, options.read);
+}
+
+std::unique_ptr<Source> Source::film(std::vector<Input> images, const SourceOptions& options) {
+  return std::make_unique<FilmSource>(std::move(images), options);
+}
+
+VideoReader open_live(const std::string& source, const VideoReadOptions& options,
+                      std::int64_t max_memory) {
+  VideoReader reader = VideoReader::live(source, options);
+  check_max_memory(kDecodedFrames * reader.format().frame_bytes(), max_memory);
+  return reader;
+}
+
+}  // namespace pixfuse::jobs
