@@ -43,7 +43,7 @@ Run* bridge_prepare(const char* pipeline, int width, int height, int channels, i
 /// `result` is a packed image, or the doubles of a measurement.
 void bridge_run(const Run* run, const void* frame, const void* other, void* result) {
   const pixfuse::ConstView operand(other, run->graph.input());
-  pixfuse::Job job{
+  pixfuse::CheckedCall job{
       .input = {frame, run->graph.input()}, .threads = run->threads, .operands = {&operand, 1}};
   if (run->graph.stores()) {
     job.output.emplace(result, run->graph.output());

@@ -73,7 +73,7 @@ void time_trials(const std::vector<Trial>& trials) {
     const auto& [format, tuning, pipeline] = trials[i];
     const Graph graph = trials[i].graph();
     const std::int64_t frames = bench::frames_for(format);
-    Job job{workspace.input(format, frames)};
+    CheckedCall job{workspace.input(format, frames)};
     if (graph.value_names().empty()) {
       job.output = workspace.output(graph.output(), frames);
     } else {

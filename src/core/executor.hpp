@@ -11,7 +11,7 @@ namespace pixfuse {
 
 /// One call. The engine has checked it: formats and frame counts match, nothing overlaps, and all
 /// memory is the back end's own kind. Addresses and pitches are multiples of the sample's size.
-struct Job {
+struct CheckedCall {
   ConstView input;
   std::optional<View> output = {};  ///< Present if the graph stores.
   double* values = nullptr;         ///< Null unless measuring; frame by frame.
@@ -29,7 +29,7 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
-  virtual void run(const Job& job) const = 0;
+  virtual void run(const CheckedCall& job) const = 0;
 };
 
 }  // namespace pixfuse

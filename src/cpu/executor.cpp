@@ -44,7 +44,7 @@ class CpuExecutor final : public Executor {
     }
   }
 
-  void run(const Job& job) const override {
+  void run(const CheckedCall& job) const override {
     const Index frames = job.input.frames();
     const Index part = scratch_.bytes_per_frame() > 0 ? std::min(frames_at_once_, frames) : frames;
     std::vector<Place> places(graph_.nodes().size() + 1);
@@ -68,7 +68,7 @@ class CpuExecutor final : public Executor {
   }
 
  private:
-  void place_callers_memory(const Job& job, Index first, std::span<Place> places) const {
+  void place_callers_memory(const CheckedCall& job, Index first, std::span<Place> places) const {
     if (job.output) places.back() = places[graph_.result()] = place_of(*job.output, first);
     for (NodeId id = 0; id < std::ssize(graph_.nodes()); ++id) {
       if (const auto* input = graph_[id].as<Input>()) {

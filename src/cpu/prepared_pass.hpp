@@ -20,7 +20,7 @@ class PreparedPass {
   PreparedPass& operator=(const PreparedPass&) = delete;
   ~PreparedPass();
 
-  /// `threads` is as in `Job`.
+  /// `threads` is as in `CheckedCall`.
   void run(std::span<const Place> places, Index frames, int threads) const;
 
  private:

@@ -17,7 +17,7 @@ device::Buffer rows_at(const void* data, std::int64_t pitch, std::int64_t frame_
 }
 
 device::Buffer locate(const Binding& binding, const Buffer& buffer) {
-  const Job& job = binding.job;
+  const CheckedCall& job = binding.job;
   // A lone frame has no frame pitch, which lets one operand serve a batch.
   const auto of_view = [&](const ConstView& view) {
     return rows_at(view.data(), view.pitch(), view.frames() > 1 ? view.frame_pitch() : 0,

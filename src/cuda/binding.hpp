@@ -15,7 +15,7 @@ inline constexpr std::int64_t kScratchBytes = std::int64_t{256} << 20;
 /// Some frames of a job, from `first_frame` on, and the memory that they have between launches.
 struct Binding {
   const Program& program;
-  const Job& job;
+  const CheckedCall& job;
   std::int64_t first_frame = 0;
   std::byte* scratch = nullptr;
   std::byte* zeroed = nullptr;

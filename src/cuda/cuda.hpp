@@ -36,7 +36,8 @@ std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, Tuning tuning = 
 /// Runs a program on each job, which has one frame. Frames whose programs use the same kernel share
 /// a launch of it, whatever their sizes. All jobs have the same stream, and this waits for the work
 /// that is already on it, to upload the tables.
-void run_together(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu);
+void run_together(std::span<const Program* const> programs, std::span<const CheckedCall> jobs,
+                  Gpu& gpu);
 
 /// Fills in `kernels` and `passes`. The small kernels of summaries do not count.
 Explanation explain(const Graph& graph, const Tuning& tuning = {});

@@ -22,7 +22,7 @@ class CudaExecutor final : public Executor {
     }
   }
 
-  void run(const Job& job) const override {
+  void run(const CheckedCall& job) const override {
     const std::int64_t frames = job.input.frames();
     const std::int64_t per_frame = program_.scratch_bytes + program_.zeroed_bytes;
     const std::int64_t part = std::clamp<std::int64_t>(kScratchBytes / (per_frame + 1), 1,

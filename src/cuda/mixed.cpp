@@ -43,7 +43,7 @@ struct Wave {
 
 class MixedRun {
  public:
-  MixedRun(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu)
+  MixedRun(std::span<const Program* const> programs, std::span<const CheckedCall> jobs, Gpu& gpu)
       : programs_(programs), jobs_(jobs), gpu_(gpu), stream_(jobs[0].stream) {}
 
   void run() && {
@@ -133,7 +133,7 @@ class MixedRun {
   }
 
   std::span<const Program* const> programs_;
-  std::span<const Job> jobs_;
+  std::span<const CheckedCall> jobs_;
   Gpu& gpu_;
   Stream stream_;
   std::vector<Wave> waves_;
@@ -145,7 +145,8 @@ class MixedRun {
 
 }  // namespace
 
-void run_together(std::span<const Program* const> programs, std::span<const Job> jobs, Gpu& gpu) {
+void run_together(std::span<const Program* const> programs, std::span<const CheckedCall> jobs,
+                  Gpu& gpu) {
   while (!jobs.empty()) {
     std::size_t count = 0;
     for (std::int64_t bytes = 0;

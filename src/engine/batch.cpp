@@ -92,7 +92,7 @@ class Pipeline::State::Batch {
     std::int64_t staged_bytes = 0;
     const auto flush = [&] {
       Staging staging(device, options_.threads, options_.stream);
-      std::vector<Job> jobs;
+      std::vector<CheckedCall> jobs;
       jobs.reserve(frames.size());
       for (const Call& frame : frames) jobs.push_back(staging.bring(frame));
       cuda::run_together(programs, jobs, cuda::DriverGpu::get(device.index()));

@@ -30,8 +30,8 @@ bool needs_staging(const Call& call, Device device) {
          std::ranges::any_of(call.operands, is_unsuited);
 }
 
-Job Staging::bring(const Call& call) {
-  Job job{.input = readable(call.input), .threads = threads_, .stream = stream_};
+CheckedCall Staging::bring(const Call& call) {
+  CheckedCall job{.input = readable(call.input), .threads = threads_, .stream = stream_};
   if (call.output) job.output = writable(*call.output);
   if (call.values)
     job.values =

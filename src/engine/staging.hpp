@@ -27,7 +27,7 @@ class Staging {
       : device_(device), threads_(threads), stream_(stream) {}
 
   /// Copies in what needs it. The job lasts as long as both this and the call.
-  Job bring(const Call& call);
+  CheckedCall bring(const Call& call);
   /// Many calls may share an operand, which is then copied once.
   ConstView shared(const ConstView& view);
   /// Once the jobs have been run, starts to copy their results out.

@@ -12,8 +12,8 @@ namespace pixfuse {
 /// The numbers and formats for those of the names that have a variable.
 steps::Bindings bindings_for(const std::vector<std::string>& names, const Variables& variables);
 
-/// In the order of `Job::operands`. Throws for an image that is missing, or has another format than
-/// the graph was lowered for.
+/// In the order of `CheckedCall::operands`. Throws for an image that is missing, or has another
+/// format than the graph was lowered for.
 std::vector<ConstView> operands_for(const Graph& graph, const Variables& variables);
 
 /// Throws if a variable asks for another number than the one that has been fixed.

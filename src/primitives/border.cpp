@@ -6,8 +6,8 @@
 
 namespace pixfuse {
 
-std::optional<std::int64_t> resolve(BorderRule rule, std::int64_t index, std::int64_t size) {
-  if (index >= 0 && index < size) return index;
+std::optional<std::int64_t> resolve_outside(BorderRule rule, std::int64_t index,
+                                            std::int64_t size) {
   switch (rule) {
     case BorderRule::mirror: {
       const std::int64_t period = std::max<std::int64_t>(2 * size - 2, 1);

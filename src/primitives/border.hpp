@@ -27,9 +27,15 @@ struct Border {
   Pixel fill = {};
 };
 
+/// `resolve`, for an index that is outside.
+std::optional<std::int64_t> resolve_outside(BorderRule rule, std::int64_t index, std::int64_t size);
+
 /// The index in `[0, size)` that stands for `index`, however far outside it is. Nothing if it is
 /// outside and the rule is `constant` or `shrink`.
-std::optional<std::int64_t> resolve(BorderRule rule, std::int64_t index, std::int64_t size);
+inline std::optional<std::int64_t> resolve(BorderRule rule, std::int64_t index, std::int64_t size) {
+  if (index >= 0 && index < size) return index;
+  return resolve_outside(rule, index, size);
+}
 
 std::string_view to_string(BorderRule rule);
 

@@ -18,7 +18,7 @@ namespace pixfuse {
 
 /// An image that the caller gives.
 struct Input {
-  int operand = -1;  ///< An index into `Job::operands`, or -1 for the pipeline's input.
+  int operand = -1;  ///< An index into `CheckedCall::operands`, or -1 for the pipeline's input.
 };
 
 using Primitive = std::variant<Input, Mix, Compare, Pick, Formula, Linear, RealLinear, Rank,
@@ -77,7 +77,7 @@ class Graph {
   [[nodiscard]] std::optional<NodeId> measurement() const { return measurement_; }
   /// Empty unless there is a measurement.
   [[nodiscard]] const std::vector<std::string>& value_names() const { return *value_names_; }
-  /// In the order of `Job::operands`.
+  /// In the order of `CheckedCall::operands`.
   [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
 
   /// For the planner, which must leave the outcome as it was.

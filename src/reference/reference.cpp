@@ -62,12 +62,12 @@ class ReferenceExecutor final : public Executor {
     }
   }
 
-  void run(const Job& job) const override {
+  void run(const CheckedCall& job) const override {
     for (Index frame = 0; frame < job.input.frames(); ++frame) run_frame(job, frame);
   }
 
  private:
-  void run_frame(const Job& job, Index frame) const {
+  void run_frame(const CheckedCall& job, Index frame) const {
     std::vector<Result> results(graph_.nodes().size());
     for (NodeId id = 0; id < std::ssize(results); ++id) {
       compute_node(graph_[id], job, frame, results, results[id]);
@@ -81,7 +81,7 @@ class ReferenceExecutor final : public Executor {
     }
   }
 
-  void compute_node(const Node& node, const Job& job, Index frame,
+  void compute_node(const Node& node, const CheckedCall& job, Index frame,
                     const std::vector<Result>& results, Result& result) const {
     const auto input = [&](std::size_t i) -> const Result& { return results[node.inputs[i]]; };
     const std::size_t last = node.inputs.size() - 1;

@@ -59,7 +59,7 @@ std::vector<double> run_placed(const Backend& backend, const Executor& executor,
   const Memory values_there =
       backend.gpu && bytes > 0 ? copy_to(backend.gpu(), values.data(), bytes) : nullptr;
 
-  Job job{.input = source.view(), .threads = backend.threads, .operands = other_views};
+  CheckedCall job{.input = source.view(), .threads = backend.threads, .operands = other_views};
   if (result) job.output = result->view();
   if (bytes > 0)
     job.values = values_there ? reinterpret_cast<double*>(values_there.get()) : values.data();

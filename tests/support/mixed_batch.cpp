@@ -72,7 +72,7 @@ MixedOutcome run_mixed_batch(cuda::Gpu& gpu, const std::string& pipeline, const 
   Random random(frames);
   std::deque<Frame> batch;
   std::vector<const cuda::Program*> programs;
-  std::vector<Job> jobs;
+  std::vector<CheckedCall> jobs;
   for (int i = 0; i < frames; ++i) {
     const int width = draw(random, shortest, longest);
     const Frame& frame = batch.emplace_back(
