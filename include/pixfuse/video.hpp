@@ -112,7 +112,8 @@ class VideoWriter {
   VideoWriter& operator=(VideoWriter&& other) noexcept;
   ~VideoWriter();
 
-  /// Appends each frame of `image`, at the constant rate. It may lie in device memory.
+  /// Appends each frame of `image`, at the constant rate, from the time of the source's first
+  /// frame. It may lie in device memory.
   void write(const ConstView& image);
   /// Appends one frame, with the times that `read` gave. If the source's first frames were left
   /// out, the clip starts at the first one written.

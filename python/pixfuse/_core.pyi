@@ -192,6 +192,8 @@ class VideoWriter:
         format: Format,
         source: VideoReader | None,
         sound: bool,
+        keep_all: bool,
+        strip_gps: bool,
         fps: float,
         threads: int,
         settings: Sequence[tuple[str, str]],

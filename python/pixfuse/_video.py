@@ -125,6 +125,9 @@ class VideoWriter:
         fps: By default that of the source, or else 25.
         source: Where the frames come from. The clip takes its rate, colour tags and sound.
         sound: Whether to copy the source's sound.
+        keep_all: Whether to copy its date, chapters, subtitles and other metadata. They can hold a
+            location.
+        strip_gps: Whether to leave a location out of that.
         settings: `codec`, `pix_fmt`, and the encoder's options by FFmpeg's names, as in `crf=18`.
 
     The other arguments are those of calling a `Pipeline`.
@@ -139,6 +142,8 @@ class VideoWriter:
         fps: float | None = None,
         source: VideoReader | None = None,
         sound: bool = True,
+        keep_all: bool = False,
+        strip_gps: bool = False,
         layout: str | None = None,
         order: str = "rgb",
         alpha: bool | None = None,
@@ -147,7 +152,8 @@ class VideoWriter:
     ) -> None:
         self._path = path
         self._source = source
-        self._options = sound, fps or 0, threads, [(k, str(v)) for k, v in settings.items()]
+        pairs = [(name, str(value)) for name, value in settings.items()]
+        self._options = sound, keep_all, strip_gps, fps or 0, threads, pairs
         self._style = layout, order, alpha
         self._lock = threading.Lock()
         self._writer: _core.VideoWriter | None = None

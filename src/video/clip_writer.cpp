@@ -1,11 +1,12 @@
 #include "video/clip_writer.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
+#include <limits>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
+#include "video/bytes.hpp"
 #include "video/colour.hpp"
 #include "video/rate.hpp"
 #include "video/reader.hpp"
@@ -26,6 +27,18 @@ Format offered_format(const Format& format) {
           format.type,  ChannelOrder::rgb, format.alpha};
 }
 
+std::optional<CleanXmp> clean_xmp(const std::string& packet, bool strip_gps) {
+  const auto has = [&](const char* text) { return packet.find(text) != packet.npos; };
+  const bool has_location = has("GPS") || has("Location") || has("photoshop:City");
+  if (has("Thumbnail") || has("/9j/") || (has_location && strip_gps)) return std::nullopt;
+  return CleanXmp{packet, has_location};
+}
+
+std::unique_ptr<Encoder> encoder_for(const EncodeRequest& request) {
+  return request.extension == "y4m" ? y4m_encoder(request)
+                                    : load_module("video other than Y4M").encoder(request);
+}
+
 }  // namespace
 
 std::string container_of(const std::filesystem::path& path, std::string extension) {
@@ -33,7 +46,7 @@ std::string container_of(const std::filesystem::path& path, std::string extensio
     extension = path.native() == kStandardStream ? "y4m" : path.extension().string();
   }
   if (extension.starts_with('.')) extension.erase(0, 1);
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  extension = lower_case(extension);
   const std::vector<std::string> known = video_extensions();
   if (std::ranges::count(known, extension) == 0) {
     std::string list;
@@ -43,27 +56,17 @@ std::string container_of(const std::filesystem::path& path, std::string extensio
   return extension;
 }
 
-ClipWriter::ClipWriter(const Format& format, const VideoWriteOptions& options, Purpose /*purpose*/,
+ClipWriter::ClipWriter(const Format& format, const VideoWriteOptions& options, Purpose purpose,
                        const std::function<std::FILE*()>& open)
     : threads_(options.threads) {
-  EncodeRequest request{.extension = options.extension,
-                        .image = offered_format(format),
-                        .settings = options.settings,
-                        .threads = threads_};
-  if (options.source != nullptr) follow(*options.source->state_, options, request);
-  if (options.fps != 0) {
-    const Traits paced = at_rate(options.fps);
-    request.traits.rate = paced.rate;
-    request.traits.tick = paced.tick;
-  } else if (options.source == nullptr) {
-    request.traits.tick = {1, 90000};  // the caller's times may be any
-  }
+  EncodeRequest request = request_for(format, options, purpose, notes_);
+  if (request.own_times) progress_ = options.source->state_->progress;
   frame_time_ = 1 / request.traits.rate.value();
 
   request.file = open();
-  std::unique_ptr<Encoder> encoder = request.extension == "y4m"
-                                         ? y4m_encoder(request)
-                                         : load_module("video other than Y4M").encoder(request);
+  std::unique_ptr<Encoder> encoder = encoder_for(request);
+  has_location_ = encoder->has_location();
+  for (const std::string& loss : encoder->losses()) notes_.push_back("not kept: " + loss);
   picture_format_ = encoder->format();
   // Luma and chroma are made straight from gray, and from either depth.
   const bool direct = picture_format_.yuv;
@@ -75,25 +78,63 @@ ClipWriter::ClipWriter(const Format& format, const VideoWriteOptions& options, P
   drain_.emplace(std::move(encoder));
 }
 
+EncodeRequest ClipWriter::request_for(const Format& format, const VideoWriteOptions& options,
+                                      Purpose purpose, std::vector<std::string>& notes) {
+  EncodeRequest request{.purpose = purpose,
+                        .extension = options.extension,
+                        .image = offered_format(format),
+                        .settings = options.settings,
+                        .threads = options.threads};
+  if (options.source != nullptr) follow(*options.source->state_, options, request, notes);
+  if (options.fps != 0) {
+    const Traits paced = at_rate(options.fps);
+    request.traits.rate = paced.rate;
+    request.traits.tick = paced.tick;
+  } else if (options.source == nullptr) {
+    request.traits.tick = {1, 90000};  // the caller's times may be any
+  }
+  return request;
+}
+
 void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOptions& options,
-                        EncodeRequest& request) {
+                        EncodeRequest& request, std::vector<std::string>& notes) {
   request.traits = source.traits;
   request.live = source.live;
   request.cut_start = source.options.first > 0 || source.traits.real_time;
-  source_exhausted_ = source.exhausted;
-  if (source.traits.has_subtitles) notes_.emplace_back("the subtitles are left out");
-  if (!source.traits.has_sound || !options.sound) return;
-  if (options.fps != 0) {
-    notes_.emplace_back("the sound is left out, since the rate was changed");
-  } else if (source.file && source.file->size()) {
-    request.sound = std::make_shared<FileInput>(*source.file);
-  } else {
-    notes_.emplace_back("the sound is left out: it is kept only from a file");
+  const bool keep_all = options.keep_all || request.purpose == Purpose::replacement;
+  const bool sound = source.traits.has_sound && options.sound;
+  if (source.file && source.file->size()) {
+    request.source = [file = source.file] { return std::make_shared<FileInput>(*file); };
+    request.source_hint = std::filesystem::path(source.name).extension();
+    request.own_times = options.fps == 0;
+    constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max();
+    request.whole =
+        request.own_times && source.options.first == 0 &&
+        source.options.end.value_or(kEndless) >= source.traits.frames.value_or(kEndless);
+    request.sound = sound && request.own_times;
+    request.keep_all = keep_all;
+    request.strip_gps = options.strip_gps;
+    request.clean_xmp = [strip_gps = options.strip_gps](const std::string& packet) {
+      return clean_xmp(packet, strip_gps);
+    };
+  } else if (keep_all) {
+    notes.emplace_back("the metadata is left out: it is kept only from a file");
+  }
+  if (source.traits.has_subtitles && !request.keep_all) {
+    notes.emplace_back("the subtitles are left out");
+  }
+  if (sound && !request.sound) {
+    notes.emplace_back(options.fps != 0 ? "the sound is left out, since the rate was changed"
+                                        : "the sound is left out: it is kept only from a file");
   }
 }
 
 void ClipWriter::check_open() const {
   if (finished_) fail(Category::argument, "the clip has been finished");
+}
+
+void ClipWriter::write(const ConstView& frame) {
+  write(frame, empty_ && progress_ ? progress_->first_time.load() : next_time_, 0);
 }
 
 void ClipWriter::write(const ConstView& frame, double time, double duration) {
@@ -116,17 +157,22 @@ void ClipWriter::write(const ConstView& frame, double time, double duration) {
   drain_->put(std::move(picture));
 }
 
-std::vector<std::string> ClipWriter::losses(const Format& /*format*/,
+std::vector<std::string> ClipWriter::losses(const Format& format,
                                             const VideoWriteOptions& options) {
-  if (options.source->state_->traits.has_subtitles) return {"subtitles"};
-  return {};
+  if (std::ranges::count(video_extensions(), options.extension) == 0) return {"its container"};
+  // The writer itself is asked, so that the answer cannot differ from what it does.
+  std::vector<std::string> notes;
+  const EncodeRequest request = request_for(format, options, Purpose::replacement, notes);
+  std::vector<std::string> losses = encoder_for(request)->losses();
+  if (request.traits.has_sound && options.sound && !request.sound) losses.emplace_back("its sound");
+  return losses;
 }
 
 void ClipWriter::finish() {
   check_open();
   if (empty_) fail(Category::file, "there is no frame to write");
   finished_ = true;
-  drain_->finish(source_exhausted_ && *source_exhausted_);
+  drain_->finish(progress_ && progress_->exhausted);
 }
 
 std::vector<std::string> ClipWriter::notes() const {

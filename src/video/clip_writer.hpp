@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdio>
 #include <functional>
 #include <memory>
@@ -15,6 +14,8 @@
 
 namespace pixfuse::video {
 
+struct Progress;
+
 /// The extension that names a clip's container: the one that is given, or else that of the path.
 /// Throws if there is no such container.
 std::string container_of(const std::filesystem::path& path, std::string extension);
@@ -23,11 +24,7 @@ std::string container_of(const std::filesystem::path& path, std::string extensio
 /// name. Errors do not name the file.
 class ClipWriter {
  public:
-  enum class Purpose {
-    new_file,
-    replacement,  ///< It takes its source's place, so it keeps that file's codec and metadata.
-    recording,  ///< It cannot be made again, so what has been written plays even with no `finish`.
-  };
+  using Purpose = video::Purpose;
 
   /// `options.extension` comes from `container_of`. `open` is called once the format has passed.
   ClipWriter(const Format& format, const VideoWriteOptions& options, Purpose purpose,
@@ -36,8 +33,8 @@ class ClipWriter {
   /// What `options.source` holds that its replacement would not, as in "a second video track".
   static std::vector<std::string> losses(const Format& format, const VideoWriteOptions& options);
 
-  /// At the constant rate.
-  void write(const ConstView& frame) { write(frame, next_time_, 0); }
+  /// At the constant rate, from the time of the source's first frame.
+  void write(const ConstView& frame);
   void write(const ConstView& frame, double time, double duration);
   void finish();
 
@@ -46,9 +43,11 @@ class ClipWriter {
   [[nodiscard]] bool has_location() const { return has_location_; }
 
  private:
-  /// Adds what the source hands on.
-  void follow(const VideoReader::State& source, const VideoWriteOptions& options,
-              EncodeRequest& request);
+  /// What the source cannot hand on is added to `notes`.
+  static EncodeRequest request_for(const Format& format, const VideoWriteOptions& options,
+                                   Purpose purpose, std::vector<std::string>& notes);
+  static void follow(const VideoReader::State& source, const VideoWriteOptions& options,
+                     EncodeRequest& request, std::vector<std::string>& notes);
   void check_open() const;
 
   int threads_;
@@ -57,7 +56,7 @@ class ClipWriter {
   double next_time_ = 0;
   bool finished_ = false;
   bool has_location_ = false;
-  std::shared_ptr<const std::atomic<bool>> source_exhausted_;
+  std::shared_ptr<const Progress> progress_;  ///< Of a source whose times are kept.
   std::vector<std::string> notes_;
   std::optional<Adapter> adapter_;
   PictureFormat picture_format_;

@@ -65,6 +65,17 @@ class Input {
   virtual void cancel() = 0;
 };
 
+/// Fills all of `into`, unless the input ends first. Gives the bytes read.
+inline std::int64_t read_fully(Input& input, std::span<std::byte> into) {
+  std::int64_t done = 0;
+  while (done < std::ssize(into)) {
+    const std::int64_t count = input.read(into.subspan(done));
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -88,6 +99,10 @@ class Encoder {
   virtual void finish(bool whole) = 0;
   /// The notes that have arisen since the last call.
   virtual std::vector<std::string> take_notes() = 0;
+
+  /// What the source holds and the result will not, as noun phrases, if its metadata is kept.
+  [[nodiscard]] virtual std::vector<std::string> losses() const = 0;
+  [[nodiscard]] virtual bool has_location() const = 0;
 };
 
 }  // namespace pixfuse::video

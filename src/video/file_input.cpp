@@ -59,14 +59,4 @@ std::int64_t FileInput::read_pipe(std::span<std::byte> into) {
   return 0;
 }
 
-std::int64_t read_fully(Input& input, std::span<std::byte> into) {
-  std::int64_t done = 0;
-  while (done < std::ssize(into)) {
-    const std::int64_t count = input.read(into.subspan(done));
-    if (count == 0) break;
-    done += count;
-  }
-  return done;
-}
-
 }  // namespace pixfuse::video

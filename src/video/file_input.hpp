@@ -39,7 +39,4 @@ class FileInput final : public Input {
   std::atomic<bool> cancelled_ = false;
 };
 
-/// Fills all of `into`, unless the input ends first. Gives the bytes read.
-std::int64_t read_fully(Input& input, std::span<std::byte> into);
-
 }  // namespace pixfuse::video

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,7 +18,7 @@
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 1;
+inline constexpr int kModuleVersion = 2;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };
@@ -36,16 +37,40 @@ struct DecodeRequest {
   std::string encoding = {};  ///< By FFmpeg's name.
 };
 
+enum class Purpose {
+  new_file,
+  replacement,  ///< It takes its source's place, so it keeps that file's codec and metadata.
+  recording,    ///< It cannot be made again, so what has been written plays even with no `finish`.
+};
+
+/// An XMP packet with only what holds for a result.
+struct CleanXmp {
+  std::string packet;
+  bool has_location = false;
+};
+
 struct EncodeRequest {
+  /// With none, the encoder takes no picture, and serves only to tell its `losses`.
   std::FILE* file = nullptr;
+  Purpose purpose = Purpose::new_file;
   std::string extension = {};
   Format image = {};  ///< Gray, RGB or RGBA.
   Traits traits = {};
   std::vector<std::pair<std::string, std::string>> settings = {};
-  int threads = 0;                    ///< 0 leaves it to the codec.
-  std::shared_ptr<Input> sound = {};  ///< The clip to take the sound from, if any.
-  bool live = false;                  ///< Whether frames are lost if the encoder is slow.
-  bool cut_start = false;             ///< Whether the first picture's time becomes 0.
+  int threads = 0;         ///< 0 leaves it to the codec.
+  bool live = false;       ///< Whether frames are lost if the encoder is slow.
+  bool cut_start = false;  ///< Whether the first picture's time becomes 0.
+
+  /// Opens the file that the pictures come from, at its start. The rest applies only if it is set.
+  std::function<std::shared_ptr<Input>()> source = {};
+  std::string source_hint = {};  ///< As `DecodeRequest::name`.
+  bool sound = false;     ///< Whether its sound is copied.
+  bool keep_all = false;  ///< Whether its metadata and its other tracks are.
+  bool strip_gps = false;
+  bool own_times = false;  ///< Whether the pictures keep its pace,
+  bool whole = false;      ///< and also its start and its end.
+  /// Empty for a packet that cannot be parsed. The library has the parser.
+  std::function<std::optional<CleanXmp>(const std::string&)> clean_xmp = {};
 };
 
 class Screen {

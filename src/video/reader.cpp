@@ -99,7 +99,8 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
 std::optional<Feed::Entry> VideoReader::State::take() {
   try {
     std::optional<Feed::Entry> entry = feed->take();
-    if (!entry) *exhausted = !options.end || feed->decoded() < *options.end;
+    if (entry && entry->index == options.first) progress->first_time = entry->picture.time;
+    if (!entry) progress->exhausted = !options.end || feed->decoded() < *options.end;
     return entry;
   } catch (const Error& error) {
     fail(error.category(), name, ": ", error.what(), " (the first ", feed->decoded(),

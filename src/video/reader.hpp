@@ -14,6 +14,16 @@
 
 namespace pixfuse {
 
+namespace video {
+
+/// How far a reader has come. A writer shares it, and may outlive the reader.
+struct Progress {
+  std::atomic<double> first_time = 0;   ///< Of the first frame that was given.
+  std::atomic<bool> exhausted = false;  ///< Whether the source's own last frame has been read.
+};
+
+}  // namespace video
+
 struct VideoReader::State {
   /// `file` is what `decoder` reads, if it reads a file or a pipe.
   State(std::string name, std::unique_ptr<video::Decoder> decoder,
@@ -28,8 +38,7 @@ struct VideoReader::State {
   VideoReadOptions options;
   video::Traits traits;  ///< Of the frames as they are given, so after any turn.
   Format format;
-  /// Whether the source's own last frame has been read. A writer shares it.
-  std::shared_ptr<std::atomic<bool>> exhausted = std::make_shared<std::atomic<bool>>(false);
+  std::shared_ptr<video::Progress> progress = std::make_shared<video::Progress>();
 
   std::optional<Prepared> turn;
   std::optional<Image> stored;   ///< Before the turn.

@@ -5,13 +5,15 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <string>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "io/stream.hpp"
-#include "video/file_input.hpp"
+#include "video/bytes.hpp"
+#include "video/location.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -77,11 +79,20 @@ class Y4mDecoder final : public Decoder {
       for (int p = 0; p < format_.planes(); ++p) bytes += format_.rows(p) * format_.row_bytes(p);
       traits_.frames = (*size - std::ssize(header)) / bytes;
       if (traits_.frames == 0) io::fail_truncated();
+      has_bare_frames_ = (*size - std::ssize(header)) % bytes == 0;
     }
   }
 
   [[nodiscard]] Traits traits() const override { return traits_; }
   void cancel() override { input_->cancel(); }
+
+  /// These give the header's `C` field, its `I` field, and the `X` fields that are not written anew.
+  [[nodiscard]] const std::string& sampling() const { return sampling_; }
+  [[nodiscard]] const std::string& interlacing() const { return interlacing_; }
+  [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
+  [[nodiscard]] const PictureFormat& format() const { return format_; }
+  /// False if its frames have fields of their own, or something follows them.
+  [[nodiscard]] bool has_bare_frames() const { return has_bare_frames_; }
 
   std::optional<Picture> next() override {
     const std::string marker = line();
@@ -122,8 +133,14 @@ class Y4mDecoder final : public Decoder {
       if (key == 'H') format_.height = whole_number(value);
       if (key == 'F' && ratio_in(value).numerator > 0) traits_.rate = ratio_in(value);
       if (key == 'A') traits_.pixel_aspect = ratio_in(value);
-      if (key == 'X' && value.starts_with("COLORRANGE=")) full_range = value.ends_with("=FULL");
+      if (key == 'I') interlacing_ = value;
+      if (key == 'X' && value.starts_with("COLORRANGE=")) {
+        full_range = value.ends_with("=FULL");
+      } else if (key == 'X' && !value.starts_with("YSCSS=")) {
+        comments_.emplace_back(value);
+      }
       if (key == 'C') {
+        sampling_ = value;
         const std::optional<int> site = take_sampling(value, format_);
         if (!site) {
           fail(Category::unsupported, "its Y4M sampling is not 420, 422, 444, 411 or mono, of 8 ",
@@ -140,6 +157,10 @@ class Y4mDecoder final : public Decoder {
   std::shared_ptr<Input> input_;
   PictureFormat format_;
   Traits traits_;
+  std::string sampling_ = "420";
+  std::string interlacing_ = "p";
+  std::vector<std::string> comments_;
+  bool has_bare_frames_ = true;
   PicturePool pool_;
   std::int64_t count_ = 0;
 };
@@ -162,6 +183,7 @@ class Y4mEncoder final : public Encoder {
     const bool deep = request.image.type == Type::u16;
     std::string sampling = deep ? "420p10" : "420";
     if (request.image.channels == 1) sampling = deep ? "mono16" : "mono";
+    if (request.keep_all) follow_source(request, sampling);
     for (const auto& [name, value] : request.settings) {
       if (name != "pix_fmt") fail(Category::argument, "Y4M has no setting but pix_fmt: ", name);
       sampling = sampling_of(value);
@@ -174,11 +196,13 @@ class Y4mEncoder final : public Encoder {
     if (sampling == "420") sampling += kSites[named_site ? colours.chroma_site : kCentred];
     format_.full_range = format_.channels == 1 || colours.full_range;
 
+    if (request.sound && request.purpose == Purpose::replacement) losses_.emplace_back("its sound");
+    if (request.file == nullptr) return;
     sink_.write(
         concat(kY4mSignature, 'W', format_.width, " H", format_.height, " F", traits.rate.numerator,
-               ':', traits.rate.denominator, " Ip A", traits.pixel_aspect.numerator, ':',
+               ':', traits.rate.denominator, interlacing_, " A", traits.pixel_aspect.numerator, ':',
                traits.pixel_aspect.numerator == 0 ? 0 : traits.pixel_aspect.denominator, " C",
-               sampling, " XCOLORRANGE=", format_.full_range ? "FULL\n" : "LIMITED\n"));
+               sampling, comments_, " XCOLORRANGE=", format_.full_range ? "FULL\n" : "LIMITED\n"));
     if (request.sound) notes_.emplace_back("Y4M holds no sound, so that is left out");
     if (traits.orientation != Orientation{}) {
       notes_.emplace_back("Y4M cannot say that its frames are to be turned");
@@ -207,14 +231,47 @@ class Y4mEncoder final : public Encoder {
 
   void finish(bool /*whole*/) override {}
   std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
+  [[nodiscard]] std::vector<std::string> losses() const override { return losses_; }
+  [[nodiscard]] bool has_location() const override { return has_location_; }
 
  private:
+  void follow_source(const EncodeRequest& request, std::string& sampling) {
+    const bool replaces = request.purpose == Purpose::replacement;
+    if (bytes_at(*request.source(), 0, std::ssize(kY4mSignature)) != kY4mSignature) {
+      losses_.emplace_back(replaces ? "its container" : "the tags that .y4m has no place for");
+      return;
+    }
+    const Y4mDecoder source(request.source(), std::numeric_limits<std::int64_t>::max());
+    const PictureFormat& own = source.format();
+    if (replaces && request.image.channels <= own.channels &&
+        (request.image.type == Type::u8 || own.bits > 8)) {
+      sampling = source.sampling();
+    }
+    if (!source.has_bare_frames()) losses_.emplace_back("the data between or after its frames");
+    // Interlacing holds only while the rows are where they were.
+    if (source.interlacing() != "m" && own.height == format_.height) {
+      interlacing_ = " I" + source.interlacing();
+    } else if (!is_among(source.interlacing(), "p,?")) {
+      losses_.emplace_back("its interlacing");
+    }
+    for (const std::string& comment : source.comments()) {
+      const bool is_location = names_a_location(comment) || states_a_location(comment);
+      if (is_location && request.strip_gps) continue;
+      has_location_ |= is_location;
+      comments_ += " X" + comment;
+    }
+  }
+
   io::Sink sink_;
   PictureFormat format_;
   double frame_time_;
   std::optional<double> due_;  ///< The time that the next frame will have.
   bool uneven_ = false;
+  std::string interlacing_ = " Ip";  ///< These two are fields of the header.
+  std::string comments_;
   std::vector<std::string> notes_;
+  std::vector<std::string> losses_;
+  bool has_location_ = false;
 };
 
 }  // namespace

@@ -57,6 +57,30 @@ def frames_of(path: object, pixels: str = "rgb24") -> np.ndarray:
     return np.frombuffer(output, frame)["pixels"]
 
 
+def clapperboard(name: str, options: str) -> str:
+    """Two seconds, with a white frame at 1.2 s, when a tone starts too."""
+    ffmpeg(
+        "-f lavfi -i color=black:s=32x32:r=10:d=2,negate=enable='eq(n,12)' "
+        f"-f lavfi -i aevalsrc='sin(t*6000)*gte(t,1.2)':s=32000:d=2 {options} {name}"
+    )
+    return name
+
+
+def tone_after_flash(path: object) -> float:
+    """In seconds, by the clip's own times."""
+    # AVI's packets have no time of display, and a gap in sound shows only in the frames' times.
+    shown = probe(path, "frame=best_effort_timestamp_time")
+    flash = shown[frames_of(path).mean(axis=(1, 2, 3)).argmax()]["best_effort_timestamp_time"]
+    rate = int(probe(path, select="a")[0]["sample_rate"])
+    samples = np.frombuffer(ffmpeg(f"-i {path} -ac 1 -f f32le -"), np.float32)
+    tone = (np.abs(samples) > 0.3).argmax()
+    for frame in probe(path, "frame=pts_time,nb_samples", "a"):
+        if tone < frame["nb_samples"]:
+            break
+        tone -= frame["nb_samples"]
+    return float(frame["pts_time"]) + tone / rate - float(flash)
+
+
 def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     assert a.shape == b.shape
     return np.abs(a.astype(int) - b)

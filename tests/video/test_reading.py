@@ -164,17 +164,51 @@ def test_odd_names_are_files(name):
     assert len(rows_of(f"to-{name}")) == 2
 
 
-def test_a_local_playlist_opens_no_address():
+PLAYLISTS = {
+    "hls": "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n",
+    "concat": "ffconcat version 1.0\nfile '{}'\n",
+    "dash": (
+        '<?xml version="1.0"?><MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static" '
+        'profiles="urn:mpeg:dash:profile:isoff-on-demand:2011" mediaPresentationDuration="PT1S">'
+        '<Period><AdaptationSet contentType="video" mimeType="video/mp4"><Representation id="0" '
+        'bandwidth="1"><BaseURL>{}</BaseURL></Representation></AdaptationSet></Period></MPD>'
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", PLAYLISTS)
+def test_a_playlist_opens_no_address_and_no_other_file(kind):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
-        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
-        for name in ("list.mp4", "list.m3u8"):
-            Path(name).write_text(playlist)
-            refusal("run", "stats", name, status=1)
-            refusal("live", "stats", name, "--no-window", status=1)
+        for target in (f"http://127.0.0.1:{server.getsockname()[1]}/a.mp4", make("other.mp4")):
+            text = PLAYLISTS[kind].format(target)
+            for name in ("list.mp4", "list.m3u8"):
+                Path(name).write_text(text)
+                refusal("run", "stats", name, status=1)
+                message = refusal("live", "stats", name, "--no-window", status=1)
+            assert f"takes it for {kind}" in message
+            refusal("live", "stats", "-", "--no-window", status=1, stdin=text.encode())
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_the_library_opens_no_manifest():
+    pf = pytest.importorskip("pixfuse")
+    Path("list.mp4").write_text(PLAYLISTS["dash"].format(make("other.mp4").resolve()))
+    for live in (False, True):
+        with pytest.raises(pf.Error, match="takes it for dash"):
+            pf.VideoReader("list.mp4", live=live)
+
+
+@pytest.mark.parametrize(
+    "name",
+    "a.3gp a.apng a.flv a.gif a.h264 a.hevc a.ivf a.m2ts a.m2v a.mjpeg a.mpg a.nut a.ogv a.rm a.wmv".split(),
+)
+def test_other_containers_are_read(name):
+    make(name, "-vf settb=1/25,setpts=N -r 25 -frames 3", size="176x144")
+    pf = pytest.importorskip("pixfuse")
+    with pf.VideoReader(name) as clip:
+        assert len(list(clip)) == 3
 
 
 def test_the_module_is_found_in_a_prefix_and_loaded_only_for_video(monkeypatch):

@@ -6,7 +6,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clips import FAST, distance, ffmpeg, frames_of, make, needs_ffmpeg, probe, times_of
+from clips import (
+    FAST,
+    clapperboard,
+    tone_after_flash,
+    distance,
+    ffmpeg,
+    frames_of,
+    make,
+    needs_ffmpeg,
+    probe,
+    times_of,
+)
 from program import apply, noise, pixfuse, public_files, refusal
 
 pytestmark = needs_ffmpeg
@@ -16,23 +27,6 @@ TAGS = ("color_space", "color_range", "color_primaries", "color_transfer", "samp
 
 def tags_of(path):
     return [probe(path)[0].get(tag) for tag in TAGS]
-
-
-def clapperboard(name, options):
-    """Two seconds, with a white frame at 1.2 s, when a tone starts too."""
-    ffmpeg(
-        "-f lavfi -i color=black:s=32x32:r=10:d=2,negate=enable='eq(n,12)' "
-        f"-f lavfi -i aevalsrc='sin(t*6000)*gte(t,1.2)':s=32000:d=2 {options} {name}"
-    )
-    return name
-
-
-def tone_after_flash(path):
-    """In seconds, by the clip's own times."""
-    flash = times_of(path)[frames_of(path).mean(axis=(1, 2, 3)).argmax()]
-    samples = np.frombuffer(ffmpeg(f"-i {path} -ar 8000 -ac 1 -f f32le -"), np.float32)
-    start = float(probe(path, "frame=pts_time", "a")[0]["pts_time"])
-    return start + (np.abs(samples) > 0.3).argmax() / 8000 - flash
 
 
 @pytest.mark.parametrize("extension", ["mp4", "mkv", "webm"])
@@ -139,6 +133,44 @@ def test_colours_survive_every_container(extension, save):
     np.save("a.npy", np.broadcast_to(colours[:, None, None], (4, 64, 64, 3)))
     assert pixfuse("run", "", "a.npy", "-o", f"out.{extension}", "--save", save).stderr == ""
     assert distance(frames_of(f"out.{extension}"), np.load("a.npy")).max() <= 4
+
+
+def corners(*shape):
+    """Four colours, so that swapped channels and a turned picture both show."""
+    colours = np.array([[[200, 30, 40], [20, 180, 60]], [[30, 40, 220], [128, 128, 128]]], np.uint8)
+    return np.stack([colours.repeat(shape[0] // 2, 0).repeat(shape[1] // 2, 1)] * 2)
+
+
+@pytest.mark.parametrize(
+    ("extension", "save", "tag"),
+    [
+        ("avi", "codec=utvideo", "ULRG"),
+        ("avi", "codec=utvideo,pix_fmt=yuv422p", "ULY2"),
+        ("mkv", "codec=magicyuv", "M8RG"),
+        ("avi", "codec=rawvideo", "[0][0][0][0]"),
+        ("avi", "codec=rawvideo,pix_fmt=yuv420p", "I420"),
+        ("mov", "codec=rawvideo", "raw "),
+        ("mov", "codec=prores_ks,profile=4444", "ap4h"),
+        ("mov", "codec=prores_ks,profile=lt", "apcs"),
+        ("mkv", "codec=prores,pix_fmt=yuv444p10", "ap4h"),
+    ],
+)
+def test_the_encoders_own_tag_is_kept(extension, save, tag):
+    np.save("a.npy", corners(64, 64))
+    pixfuse("run", "", "a.npy", "-o", f"out.{extension}", "--save", save)
+    assert probe(f"out.{extension}")[0]["codec_tag_string"] == tag
+    assert distance(frames_of(f"out.{extension}"), corners(64, 64)).max() <= 4
+
+
+@pytest.mark.parametrize(
+    ("extension", "pixels"), [("avi", "rgb24"), ("avi", "gbrp"), ("mov", "yuv444p")]
+)
+def test_a_layout_that_the_container_cannot_name_is_refused(extension, pixels):
+    np.save("a.npy", corners(64, 64))
+    save = f"codec=rawvideo,pix_fmt={pixels}"
+    message = refusal("run", "", "a.npy", "-o", f"out.{extension}", "--save", save)
+    assert "would not read back rightly" in message
+    assert not Path(f"out.{extension}").exists()
 
 
 @pytest.mark.parametrize("channels", [1, 3])

@@ -20,6 +20,7 @@ using DisplayMatrix = std::array<std::int32_t, 9>;
 thread_local std::string logged_error;
 thread_local const void* watched_speaker = nullptr;
 thread_local std::string* watched_complaint = nullptr;
+thread_local std::function<void(const std::string&)> log_tap;
 
 #if LIBAVCODEC_VERSION_MAJOR < 60
 // With threads, FFmpeg 5 may copy an H.264 frame's flags before it has found the damage. Its log is
@@ -47,9 +48,10 @@ void log(void* speaker, int level, const char* format, va_list arguments) {
 #if LIBAVCODEC_VERSION_MAJOR < 60
   watch_for_damage(speaker, format);
 #endif
-  if (level > AV_LOG_ERROR) return;
+  if (level > AV_LOG_ERROR && !log_tap) return;
   std::array<char, 256> line{};
   std::vsnprintf(line.data(), line.size(), format, arguments);
+  if (log_tap) return log_tap(line.data());
   logged_error = line.data();
   logged_error.erase(logged_error.find_last_not_of(" .!\n") + 1);
   if (watched_complaint != nullptr && speaker == watched_speaker && watched_complaint->empty()) {
@@ -90,6 +92,23 @@ LogWatch::LogWatch(const void* speaker, std::string& complaint) {
 
 LogWatch::~LogWatch() { watched_complaint = nullptr; }
 
+LogTap::LogTap(std::function<void(const std::string&)> take) { log_tap = std::move(take); }
+
+LogTap::~LogTap() { log_tap = nullptr; }
+
+std::optional<std::string> tag_of(const AVDictionary* tags, const char* key) {
+  const AVDictionaryEntry* entry = av_dict_get(tags, key, nullptr, 0);
+  return entry == nullptr ? std::nullopt : std::optional<std::string>(entry->value);
+}
+
+std::vector<std::pair<std::string, std::string>> tags_of(const AVDictionary* tags) {
+  std::vector<std::pair<std::string, std::string>> all;
+  const AVDictionaryEntry* entry = nullptr;
+  while ((entry = av_dict_get(tags, "", entry, AV_DICT_IGNORE_SUFFIX)) != nullptr)
+    all.emplace_back(entry->key, entry->value);
+  return all;
+}
+
 std::string cause_of(int code) {
   if (!logged_error.empty()) return std::exchange(logged_error, {});
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
@@ -104,7 +123,7 @@ int check(int code, std::string_view what, Category category) {
   return code;
 }
 
-Codec open_decoder(const AVStream& stream, int threads, bool low_delay) {
+Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int exported) {
   const AVCodecID id = stream.codecpar->codec_id;
   const AVCodec* kind = avcodec_find_decoder(id);
   if (kind == nullptr) {
@@ -114,6 +133,7 @@ Codec open_decoder(const AVStream& stream, int threads, bool low_delay) {
   check(avcodec_parameters_to_context(codec.get(), stream.codecpar), "it cannot be decoded");
   codec->pkt_timebase = stream.time_base;
   codec->thread_count = threads;
+  codec->export_side_data = exported;
   if (low_delay) codec->thread_type = FF_THREAD_SLICE;
   check(avcodec_open2(codec.get(), kind, nullptr), "it cannot be decoded");
   return codec;
@@ -142,20 +162,85 @@ std::int64_t duration_of(const AVFrame& frame) {
 #endif
 }
 
-Orientation orientation_of(const AVStream& stream) {
-  std::size_t bytes = 0;
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
-  const AVPacketSideData* side =
-      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
-                              AV_PKT_DATA_DISPLAYMATRIX);
-  const std::uint8_t* data = side == nullptr ? nullptr : side->data;
-  if (side != nullptr) bytes = side->size;
+void describe_frame(const AVCodecContext& encoder, AVFrame& frame) {
+  frame.format = encoder.pix_fmt;
+  frame.width = encoder.width;
+  frame.height = encoder.height;
+  frame.color_range = encoder.color_range;
+  frame.colorspace = encoder.colorspace;
+  frame.color_primaries = encoder.color_primaries;
+  frame.color_trc = encoder.color_trc;
+  frame.sample_aspect_ratio = encoder.sample_aspect_ratio;
+  frame.quality = encoder.global_quality;
+  if (encoder.field_order <= AV_FIELD_PROGRESSIVE) return;
+  const bool top_first = encoder.field_order == AV_FIELD_TT || encoder.field_order == AV_FIELD_TB;
+#ifdef AV_FRAME_FLAG_INTERLACED
+  frame.flags |= AV_FRAME_FLAG_INTERLACED | (top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
 #else
-  const std::uint8_t* data = av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &bytes);
+  frame.interlaced_frame = 1;
+  frame.top_field_first = top_first ? 1 : 0;
 #endif
+}
+
+AVFieldOrder field_order_of(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  if ((frame.flags & AV_FRAME_FLAG_INTERLACED) == 0) return AV_FIELD_PROGRESSIVE;
+  return (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0 ? AV_FIELD_TT : AV_FIELD_BB;
+#else
+  if (frame.interlaced_frame == 0) return AV_FIELD_PROGRESSIVE;
+  return frame.top_field_first != 0 ? AV_FIELD_TT : AV_FIELD_BB;
+#endif
+}
+
+std::string codec_tag_of(const AVStream& stream) {
+  std::array<char, AV_FOURCC_MAX_STRING_SIZE> text{};
+  return av_fourcc_make_string(text.data(), stream.codecpar->codec_tag);
+}
+
+bool is_preview(const AVStream& stream) {
+  return (stream.disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS)) != 0 ||
+         tag_of(stream.metadata, "mimetype").value_or("").starts_with("image/");
+}
+
+bool is_timing_track(const AVStream& stream) {
+  const std::string tag = codec_tag_of(stream);
+  return stream.codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+         (tag == "tmcd" || tag == "text" || tag == "tx3g");
+}
+
+std::span<const AVPacketSideData> side_data_of(const AVStream& stream) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+  const AVCodecParameters& codec = *stream.codecpar;
+  return {codec.coded_side_data, static_cast<std::size_t>(codec.nb_coded_side_data)};
+#else
+  return {stream.side_data, static_cast<std::size_t>(stream.nb_side_data)};
+#endif
+}
+
+std::string_view side_data_of(const AVStream& stream, AVPacketSideDataType type) {
+  for (const AVPacketSideData& side : side_data_of(stream)) {
+    if (side.type == type) return text_of(side.data, side.size);
+  }
+  return {};
+}
+
+void set_side_data(AVStream& stream, AVPacketSideDataType type, std::string_view bytes) {
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
+  AVCodecParameters& codec = *stream.codecpar;
+  void* data = allocated(av_packet_side_data_new(&codec.coded_side_data, &codec.nb_coded_side_data,
+                                                 type, bytes.size(), 0))
+                   ->data;
+#else
+  void* data = allocated(av_stream_new_side_data(&stream, type, bytes.size()));
+#endif
+  std::memcpy(data, bytes.data(), bytes.size());
+}
+
+Orientation orientation_of(const AVStream& stream) {
+  const std::string_view bytes = side_data_of(stream, AV_PKT_DATA_DISPLAYMATRIX);
   DisplayMatrix m{};
-  if (data == nullptr || bytes < sizeof m) return {};
-  std::memcpy(m.data(), data, sizeof m);
+  if (bytes.size() < sizeof m) return {};
+  std::memcpy(m.data(), bytes.data(), sizeof m);
   const bool mirrored = 1.0 * m[0] * m[4] < 1.0 * m[1] * m[3];
   const double sign = mirrored ? -1 : 1;
   const double angle = std::atan2(sign * m[1], sign * m[0]);
@@ -168,15 +253,7 @@ void set_orientation(AVStream& stream, Orientation orientation) {
   const int sine = kCosines[(orientation.quarter_turns + 3) % 4];
   const int sign = orientation.mirrored ? -1 : 1;
   const DisplayMatrix m{sign * cosine, sign * sine, 0, -sine, cosine, 0, 0, 0, 1 << 30};
-#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 30, 100)
-  AVCodecParameters& codec = *stream.codecpar;
-  void* data = allocated(av_packet_side_data_new(&codec.coded_side_data, &codec.nb_coded_side_data,
-                                                 AV_PKT_DATA_DISPLAYMATRIX, sizeof m, 0))
-                   ->data;
-#else
-  void* data = allocated(av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof m));
-#endif
-  std::memcpy(data, m.data(), sizeof m);
+  set_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, {reinterpret_cast<const char*>(m.data()), sizeof m});
 }
 
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)

@@ -6,12 +6,16 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include <functional>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "video/codec.hpp"
@@ -59,6 +63,14 @@ Io make_io(void* opaque, int (*read)(void*, std::uint8_t*, int), Write write,
   return Io(allocated(io));
 }
 
+inline std::string_view text_of(const std::uint8_t* bytes, std::size_t count) {
+  return {reinterpret_cast<const char*>(bytes), count};
+}
+
+/// The key's case does not matter.
+std::optional<std::string> tag_of(const AVDictionary* tags, const char* key);
+std::vector<std::pair<std::string, std::string>> tags_of(const AVDictionary* tags);
+
 class Dictionary {
  public:
   Dictionary() = default;
@@ -68,6 +80,11 @@ class Dictionary {
 
   void set(const std::string& name, const std::string& value) {
     if (av_dict_set(&entries_, name.c_str(), value.c_str(), 0) < 0) throw std::bad_alloc();
+  }
+  /// Adds to a list, such as flags. `more` starts with the list's separator.
+  void append(const std::string& name, const std::string& more) {
+    const std::optional<std::string> list = tag_of(entries_, name.c_str());
+    set(name, list ? *list + more : more.substr(1));
   }
   /// For a call that takes out the entries that it knows.
   AVDictionary** entries() { return &entries_; }
@@ -90,14 +107,24 @@ class LogWatch {
   ~LogWatch();
 };
 
+/// While it lives, hands `take` every line that is logged on this thread.
+class LogTap {
+ public:
+  explicit LogTap(std::function<void(const std::string&)> take);
+  LogTap(const LogTap&) = delete;
+  LogTap& operator=(const LogTap&) = delete;
+  ~LogTap();
+};
+
 /// What this thread's last call logged as its error, or else the code's own text.
 std::string cause_of(int code);
 
 /// Throws `what` and the cause, if `code` is an error. A full disk is always a `limit`.
 int check(int code, std::string_view what, Category category = Category::file);
 
-/// With `low_delay`, threads share each frame instead of holding several back.
-Codec open_decoder(const AVStream& stream, int threads, bool low_delay);
+/// With `low_delay`, threads share each frame instead of holding several back. `exported` asks for
+/// side data, by `AV_CODEC_EXPORT_DATA` flags.
+Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int exported = 0);
 
 /// As `avcodec_send_packet`, but so that `is_damaged` can tell.
 int send_packet(AVCodecContext& decoder, const AVPacket* packet);
@@ -116,6 +143,22 @@ inline AVRational rational(Ratio ratio) { return {ratio.numerator, ratio.denomin
 inline Ratio ratio(AVRational value) { return {value.num, value.den}; }
 
 std::int64_t duration_of(const AVFrame& frame);
+/// Gives a frame the size, colour tags and field order of the encoder that it is for.
+void describe_frame(const AVCodecContext& encoder, AVFrame& frame);
+/// `AV_FIELD_TT` or `AV_FIELD_BB` for an interlaced frame.
+AVFieldOrder field_order_of(const AVFrame& frame);
+
+/// Its four characters, as in `hvc1`.
+std::string codec_tag_of(const AVStream& stream);
+/// Whether it is cover art or thumbnails.
+bool is_preview(const AVStream& stream);
+/// Whether it is QuickTime's track for a timecode or for chapters.
+bool is_timing_track(const AVStream& stream);
+
+std::span<const AVPacketSideData> side_data_of(const AVStream& stream);
+/// Empty if it has none of that type.
+std::string_view side_data_of(const AVStream& stream, AVPacketSideDataType type);
+void set_side_data(AVStream& stream, AVPacketSideDataType type, std::string_view bytes);
 Orientation orientation_of(const AVStream& stream);
 void set_orientation(AVStream& stream, Orientation orientation);
 

@@ -13,13 +13,6 @@ namespace {
 
 using Kind = DecodeRequest::Kind;
 
-AVStream& video_stream(const Demuxer& demuxer) {
-  const int index =
-      av_find_best_stream(&demuxer.container(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
-  if (index < 0) fail(Category::unsupported, "it holds no video");
-  return *demuxer.streams()[index];
-}
-
 /// Whether an address names something that comes faster than it plays: a file, or segments.
 bool is_recorded(const AVFormatContext& container) {
   const std::string_view name = container.iformat->name;
@@ -30,7 +23,7 @@ class FfmpegDecoder final : public Decoder {
  public:
   explicit FfmpegDecoder(const DecodeRequest& request)
       : demuxer_(request),
-        stream_(video_stream(demuxer_)),
+        stream_(demuxer_.video()),
         from_file_(request.kind == Kind::file),
         codec_(open_decoder(stream_, request.threads, !from_file_)) {
     AVFormatContext& container = demuxer_.container();
@@ -46,7 +39,7 @@ class FfmpegDecoder final : public Decoder {
       traits_.has_subtitles |= stream->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
     }
     traits_.real_time = from_file_ ? !request.input->size() : !is_recorded(container);
-    if (from_file_ && container.start_time != AV_NOPTS_VALUE) start_ = demuxer_.start(stream_);
+    if (from_file_ && container.start_time != AV_NOPTS_VALUE) start_ = demuxer_.start(stream_.time_base);
   }
 
   [[nodiscard]] Traits traits() const override { return traits_; }

@@ -2,8 +2,11 @@
 
 #include <array>
 #include <cstdio>
+#include <limits>
 #include <thread>
 #include <utility>
+
+#include "video/module/demuxer_list.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -29,19 +32,29 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
     fail(Category::unsupported, "this FFmpeg was built without V4L2; install one that has it");
   }
   Dictionary options;
-  AVFormatContext* context = allocated(avformat_alloc_context());
-  connect(*context, options);
+  Owned<AVFormatContext, avformat_free_context> unopened(allocated(avformat_alloc_context()));
+  connect(*unopened, options);
+  int code = 0;
+  if (io_ && (format = listed_demuxer(*io_, request_.name, code)) == nullptr) fail_with(code, true);
+  AVFormatContext* context = unopened.release();
   const std::string name = (request_.kind == Kind::file ? "clip" : "") + request_.name;
-  int code = avformat_open_input(&context, name.c_str(), format, options.entries());
+  code = avformat_open_input(&context, name.c_str(), format, options.entries());
   if (code < 0) fail_with(code, true);  // it has freed the context
   container_.reset(context);
   check_sizes();
   if (request_.kind == Kind::camera) return;  // its header says all
+  // The demuxer of MOV would skip the packets of a chapter track.
+  for (AVStream* stream : streams()) {
+    if (is_timing_track(*stream)) stream->discard = AVDISCARD_DEFAULT;
+  }
 
   const LogWatch watch(context, complaint_);
   if ((code = avformat_find_stream_info(context, nullptr)) < 0) fail_with(code, true);
   check_sizes();
 }
+
+Demuxer::Demuxer(std::shared_ptr<Input> file, std::string hint)
+    : Demuxer({.name = std::move(hint), .input = std::move(file), .max_pixels = std::numeric_limits<std::int64_t>::max()}) {}
 
 void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   context.interrupt_callback = {
@@ -74,7 +87,10 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   };
   io_ = make_io(this, read, nullptr, request_.input->size() ? +seek : nullptr);
   context.pb = io_.get();
-  // A playlist, under any name, must not make it open an address or another file.
+  // Even a listed demuxer may ask for more, as for the external references of a MOV.
+  context.io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) {
+    return AVERROR(EPERM);
+  };
   options.set("protocol_whitelist", "none");
 }
 
@@ -89,9 +105,22 @@ void Demuxer::check_size(int width, int height) const {
        request_.max_pixels, " pixels; --max-pixels raises it");
 }
 
-std::int64_t Demuxer::start(const AVStream& stream) const {
+AVStream& Demuxer::video() const {
+  const int index = av_find_best_stream(container_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+  if (index < 0) fail(Category::unsupported, "it holds no video");
+  // FFmpeg may prefer a cover to the film.
+  for (AVStream* stream : streams()) {
+    const bool is_film = stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_preview(*stream);
+    if (is_film && is_preview(*streams()[index])) return *stream;
+  }
+  return *streams()[index];
+}
+
+std::int64_t Demuxer::start(AVRational tick) const {
   const std::int64_t start = container_->start_time;
-  return start == AV_NOPTS_VALUE ? 0 : av_rescale_q(start, kMicroseconds, stream.time_base);
+  // Just before 0 lies the delay of a sound encoder, which is not played.
+  const bool is_delay = start < 0 && start > -AV_TIME_BASE / 10;
+  return start == AV_NOPTS_VALUE || is_delay ? 0 : av_rescale_q(start, kMicroseconds, tick);
 }
 
 bool Demuxer::is_broadcast() const { return (container_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
@@ -126,6 +155,14 @@ bool Demuxer::read(AVPacket& packet) {
   }
   if (code >= 0 && is_broadcast()) close_jump(packet);
   return code >= 0;
+}
+
+bool Demuxer::read_intact(AVPacket& packet) {
+  try {
+    return read(packet);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// Where recordings were joined, times jump. One shift for all streams keeps them in step.

@@ -17,13 +17,17 @@ namespace pixfuse::video {
 class Demuxer {
  public:
   explicit Demuxer(DecodeRequest request);
+  /// Of a file that has been opened before, so that its size has passed.
+  Demuxer(std::shared_ptr<Input> file, std::string hint);
 
   [[nodiscard]] AVFormatContext& container() const { return *container_; }
   [[nodiscard]] std::span<AVStream* const> streams() const {
     return {container_->streams, container_->nb_streams};
   }
-  /// When the earliest stream starts, in the ticks of this one.
-  [[nodiscard]] std::int64_t start(const AVStream& stream) const;
+  /// The stream whose frames are read. Throws if there is none.
+  [[nodiscard]] AVStream& video() const;
+  /// When the earliest stream starts, in units of `tick`.
+  [[nodiscard]] std::int64_t start(AVRational tick) const;
   /// Whether it is of a kind that may be cut and joined anywhere, such as MPEG-TS.
   [[nodiscard]] bool is_broadcast() const;
 
@@ -34,6 +38,8 @@ class Demuxer {
   void restart_clock();
   /// False at the end. Throws for damage.
   bool read(AVPacket& packet);
+  /// False at the end, and where damage begins.
+  bool read_intact(AVPacket& packet);
   /// From any thread.
   void cancel();
 

@@ -5,11 +5,13 @@
 #include <optional>
 #include <utility>
 
+#include "video/bytes.hpp"
 #include "video/module/encoder_choice.hpp"
+#include "video/module/metadata.hpp"
 #include "video/module/muxer.hpp"
 #include "video/module/parts.hpp"
 #include "video/module/pixels.hpp"
-#include "video/module/sound.hpp"
+#include "video/module/tracks.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -29,77 +31,93 @@ Frame frame_of(const Picture& picture) {
   return frame;
 }
 
+/// What the library is to give, for swscale to make `stored` of if the two differ.
+Pixels taken_for(const Pixels& stored, Format image) {
+  if (stored.picture_format() && (image.alpha || !stored.has_alpha())) return stored;
+  if (stored.is_yuv() && !stored.has_alpha()) return stored.plain();  // it is only repacked
+  if (!stored.has_alpha()) image.channels = std::min(image.channels, 3);
+  return {pixel_format_of(image), stored.width, stored.height, stored.matrix, true};
+}
+
+/// MP4 and MOV are often named like each other, and so are Matroska and WebM. A replacement is what
+/// its original was.
+EncodeRequest settled(EncodeRequest request, const Original* original) {
+  if (request.purpose != Purpose::replacement || original == nullptr) return request;
+  for (const std::string_view family : {"mp4,m4v,mov", "mkv,webm"}) {
+    if (is_among(request.extension, family) && is_among(original->extension(), family)) {
+      request.extension = original->extension();
+    }
+  }
+  return request;
+}
+
 class FfmpegEncoder final : public Encoder {
  public:
   explicit FfmpegEncoder(const EncodeRequest& request)
-      : muxer_(request.file, request.extension),
-        codec_(open_encoder(request, muxer_, notes_)),
-        stream_(muxer_.add_stream(*codec_)),
-        stored_{codec_->pix_fmt, codec_->width, codec_->height, codec_->colorspace,
-                codec_->color_range == AVCOL_RANGE_JPEG},
-        taken_(stored_),
-        cut_start_(request.cut_start) {
-    if (!stored_.picture_format() || (stored_.has_alpha() && !request.image.alpha)) {
-      Format image = request.image;
-      if (!stored_.has_alpha()) image.channels = std::min(image.channels, 3);
-      taken_.format = pixel_format_of(image);
-      taken_.full_range = true;
-    }
-    stream_.avg_frame_rate = codec_->framerate;
-    stream_.sample_aspect_ratio = codec_->sample_aspect_ratio;
-    if (request.traits.orientation != Orientation{}) {
-      set_orientation(stream_, request.traits.orientation);
-      if (request.extension != "mp4" && request.extension != "m4v" && request.extension != "mov") {
-        notes_.emplace_back("only MP4 and MOV are sure to say that frames are to be turned");
-      }
-    }
-    if (request.sound) sound_.emplace(request.sound, muxer_, notes_);
+      : original_(request.keep_all ? std::make_unique<Original>(request.source, request.source_hint) : nullptr),
+        request_(settled(request, original_.get())),
+        muxer_(request.file, request_.extension),
+        codec_(open_encoder(request_, original_.get(), muxer_, remarks_)),
+        stored_(Pixels::of(*codec_)),
+        taken_(taken_for(stored_, request.image)) {
+    add_streams();
+    if (request.purpose == Purpose::recording) muxer_.record(*stream_);
     muxer_.start();
+    if (request.file == nullptr && tracks_) tracks_->rehearse();
   }
 
   [[nodiscard]] PictureFormat format() const override { return *taken_.picture_format(); }
-  std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
+  std::vector<std::string> take_notes() override { return std::exchange(remarks_.notes, {}); }
+  [[nodiscard]] std::vector<std::string> losses() const override { return remarks_.losses; }
+  [[nodiscard]] bool has_location() const override { return remarks_.has_location; }
 
   void write(const Picture& picture) override {
-    if (!last_stamp_ && cut_start_) {
-      origin_ = picture.time;
-      if (sound_) sound_->cut_start(origin_);
+    if (!last_stamp_) {
+      // The first frame moves onto a tick, which may be as long as a frame, and the sound with it.
+      origin_ = request_.cut_start ? picture.time
+                                   : std::remainder(picture.time, av_q2d(codec_->time_base));
+      if (tracks_) tracks_->start_at(origin_);
     }
     Frame frame = frame_of(picture);
     if (taken_ != stored_) frame = converted(*frame);
-    frame->format = codec_->pix_fmt;
-    frame->width = codec_->width;
-    frame->height = codec_->height;
-    frame->color_range = codec_->color_range;
-    frame->colorspace = codec_->colorspace;
-    frame->color_primaries = codec_->color_primaries;
-    frame->color_trc = codec_->color_trc;
-    frame->sample_aspect_ratio = codec_->sample_aspect_ratio;
-    frame->quality = codec_->global_quality;
+    describe_frame(*codec_, *frame);
     frame->pts = stamp(picture);
+    ++frames_;
     send(frame.get());
   }
 
   void finish(bool whole) override {
     send(nullptr);
-    if (sound_) {
-      sound_->write_until(whole ? std::numeric_limits<double>::infinity() : end_);
-      sound_->finish();
+    if (tracks_) {
+      tracks_->write_until(whole ? std::numeric_limits<double>::infinity() : end_);
+      tracks_->finish();
     }
     muxer_.finish();
   }
 
  private:
+  void add_streams() {
+    if (original_) metadata_.emplace(request_, *original_, muxer_, remarks_);
+    if (original_ || request_.sound) {
+      tracks_.emplace(request_, metadata_ ? &*metadata_ : nullptr, muxer_, remarks_);
+    }
+    // With the metadata, the order of the tracks is kept too.
+    if (original_) tracks_->add_until(original_->video().index);
+    stream_ = &muxer_.add_stream(*codec_);
+    if (metadata_) metadata_->describe_video(*codec_, *stream_);
+    if (tracks_) tracks_->add_until(std::numeric_limits<int>::max());
+
+    if (request_.traits.orientation == Orientation{}) return;
+    set_orientation(*stream_, request_.traits.orientation);
+    if (!muxer_.is_iso()) {
+      remarks_.notes.emplace_back("only MP4 and MOV are sure to say that frames are to be turned");
+    }
+  }
+
   const Frame& spare_frame() {
     const auto idle = [](const Frame& frame) { return av_frame_is_writable(frame.get()) != 0; };
-    if (const auto found = std::ranges::find_if(spares_, idle); found != spares_.end())
-      return *found;
-    const Frame& frame = spares_.emplace_back(allocated(av_frame_alloc()));
-    frame->format = stored_.format;
-    frame->width = stored_.width;
-    frame->height = stored_.height;
-    check(av_frame_get_buffer(frame.get(), 0), "a frame cannot be made", Category::limit);
-    return frame;
+    const auto found = std::ranges::find_if(spares_, idle);
+    return found != spares_.end() ? *found : spares_.emplace_back(blank_frame(stored_));
   }
 
   Frame converted(const AVFrame& frame) {
@@ -115,7 +133,7 @@ class FfmpegEncoder final : public Encoder {
     if (last_stamp_ && stamp <= *last_stamp_) {
       stamp = *last_stamp_ + 1;
       if (!std::exchange(crowded_, true)) {
-        notes_.emplace_back("some frames were too close in time for this format, and come later");
+        remarks_.notes.emplace_back("some frames were too close in time for this format, and come later");
       }
     }
     last_stamp_ = stamp;
@@ -126,17 +144,22 @@ class FfmpegEncoder final : public Encoder {
 
   void send(const AVFrame* frame) {
     encode(codec_.get(), frame, packet_.get(), [&](AVPacket& packet) {
+      // x265 makes up the decoding times of a clip that is shorter than its own delay.
+      if (codec_->codec_id == AV_CODEC_ID_HEVC && frames_ <= 2) packet.dts = packet.pts;
       if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
-      if (sound_) sound_->write_until(static_cast<double>(packet.dts) * av_q2d(codec_->time_base));
-      muxer_.write(packet, codec_->time_base, stream_);
+      if (tracks_) tracks_->write_until(static_cast<double>(packet.dts) * av_q2d(codec_->time_base));
+      muxer_.write(packet, codec_->time_base, *stream_);
     });
   }
 
-  std::vector<std::string> notes_;
+  Remarks remarks_;
+  std::unique_ptr<Original> original_;  ///< Null unless its metadata is kept.
+  EncodeRequest request_;
   Muxer muxer_;
   Codec codec_;
-  AVStream& stream_;
-  std::optional<Sound> sound_;
+  AVStream* stream_ = nullptr;
+  std::optional<Metadata> metadata_;
+  std::optional<Tracks> tracks_;
   Packet packet_{allocated(av_packet_alloc())};
 
   Pixels stored_;  ///< What the encoder takes.
@@ -144,7 +167,7 @@ class FfmpegEncoder final : public Encoder {
   Scaler scaler_;
   std::vector<Frame> spares_;
 
-  bool cut_start_;
+  std::int64_t frames_ = 0;
   bool crowded_ = false;
   double origin_ = 0;  ///< The pictures' time at the output's 0.
   double end_ = 0;     ///< Of the last frame, in the output's time.

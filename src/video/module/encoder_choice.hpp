@@ -1,17 +1,16 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "video/module.hpp"
 #include "video/module/av.hpp"
 #include "video/module/muxer.hpp"
+#include "video/module/original.hpp"
+#include "video/module/remarks.hpp"
 
 namespace pixfuse::video {
 
 /// Chooses the codec, pixel format, colour tags and time base for a request, and opens the encoder.
-/// What had to give way is added to `notes`.
-Codec open_encoder(const EncodeRequest& request, const Muxer& muxer,
-                   std::vector<std::string>& notes);
+/// `original` is null unless its metadata is kept. What had to give way is added to `remarks`.
+Codec open_encoder(const EncodeRequest& request, Original* original, const Muxer& muxer,
+                   Remarks& remarks);
 
 }  // namespace pixfuse::video

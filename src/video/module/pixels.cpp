@@ -51,6 +51,11 @@ Pixels Pixels::of(const AVFrame& frame) {
   return pixels;
 }
 
+Pixels Pixels::of(const AVCodecContext& encoder) {
+  return {encoder.pix_fmt, encoder.width, encoder.height, encoder.colorspace,
+          encoder.color_range == AVCOL_RANGE_JPEG};
+}
+
 bool Pixels::is_yuv() const {
   return describe(format).nb_components >= 3 && (describe(format).flags & AV_PIX_FMT_FLAG_RGB) == 0;
 }
@@ -105,6 +110,15 @@ AVPixelFormat pixel_format_of(const Format& image) {
 
 bool is_jpeg_format(AVPixelFormat format) {
   return std::string_view(describe(format).name).starts_with("yuvj");
+}
+
+Frame blank_frame(const Pixels& pixels) {
+  Frame frame(allocated(av_frame_alloc()));
+  frame->format = pixels.format;
+  frame->width = pixels.width;
+  frame->height = pixels.height;
+  check(av_frame_get_buffer(frame.get(), 0), "a frame cannot be made", Category::limit);
+  return frame;
 }
 
 void lend(const Picture& picture, AVFrame& frame) {

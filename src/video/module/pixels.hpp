@@ -23,6 +23,8 @@ struct Pixels {
   bool full_range = false;
 
   static Pixels of(const AVFrame& frame);
+  /// What an encoder takes.
+  static Pixels of(const AVCodecContext& encoder);
 
   /// Whether it has luma and chroma.
   [[nodiscard]] bool is_yuv() const;
@@ -41,6 +43,8 @@ AVPixelFormat pixel_format_of(const Format& image);
 
 /// Whether the format's very name says that its range is full.
 bool is_jpeg_format(AVPixelFormat format);
+
+Frame blank_frame(const Pixels& pixels);
 
 /// Points `frame` at the picture's planes.
 void lend(const Picture& picture, AVFrame& frame);

@@ -13,19 +13,19 @@ constexpr std::string_view kCannotConvert = "the sound cannot be converted (soun
 
 }  // namespace
 
-SoundConverter::SoundConverter(const AVStream& from, Muxer& muxer)
+SoundConverter::SoundConverter(const AVStream& from, AVCodecID codec, Muxer& muxer)
     : muxer_(muxer), decoder_(open_decoder(from, 1, false)) {
-  open_encoder();
+  open_encoder(codec);
   to_ = &muxer.add_stream(*encoder_);
   samples_.reset(
       allocated(av_audio_fifo_alloc(encoder_->sample_fmt, encoder_->ch_layout.nb_channels, 1)));
 }
 
-void SoundConverter::open_encoder() {
-  const AVCodec* kind = avcodec_find_encoder(muxer_.format().audio_codec);
+void SoundConverter::open_encoder(AVCodecID codec) {
+  const AVCodec* kind = avcodec_find_encoder(codec);
   if (kind == nullptr || sample_formats(*kind).empty()) {
     fail(Category::unsupported, kCannotConvert, ": this FFmpeg has no encoder for ",
-         avcodec_get_name(muxer_.format().audio_codec));
+         avcodec_get_name(codec));
   }
   // Cameras record at odd rates, such as 11024, which no encoder takes.
   const std::span<const int> rates = sample_rates(*kind);

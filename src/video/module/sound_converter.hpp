@@ -12,17 +12,17 @@ extern "C" {
 
 namespace pixfuse::video {
 
-/// Encodes a sound track anew, in the container's usual codec.
+/// Encodes a sound track anew, in a codec that the container holds.
 class SoundConverter {
  public:
-  SoundConverter(const AVStream& from, Muxer& muxer);
+  SoundConverter(const AVStream& from, AVCodecID codec, Muxer& muxer);
 
   [[nodiscard]] AVStream& stream() const { return *to_; }
   /// Null ends the track. Sound before time 0 is cut off, and gaps are filled with silence.
   void write(const AVPacket* packet);
 
  private:
-  void open_encoder();
+  void open_encoder(AVCodecID codec);
   void start_resampler(const AVFrame& like);
   /// Null takes what the resampler still holds.
   void resample(const AVFrame* frame);
