@@ -77,10 +77,10 @@ ConstView Staging::shared(const ConstView& view) {
   const auto place = [](const ConstView& each) {
     return std::tuple(each.data(), each.format(), each.pitch(), each.frames(), each.frame_pitch());
   };
-  for (const auto& [given, staged] : shared_) {
-    if (place(given) == place(view)) return staged;
+  for (auto [each, end] = shared_.equal_range(view.data()); each != end; ++each) {
+    if (const auto& [given, staged] = each->second; place(given) == place(view)) return staged;
   }
-  return shared_.emplace_back(view, readable(view)).second;
+  return shared_.emplace(view.data(), std::pair(view, readable(view)))->second.second;
 }
 
 View Staging::writable(const View& view) {

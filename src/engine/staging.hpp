@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -46,7 +47,8 @@ class Staging {
   Stream stream_;
   std::vector<Memory> scratch_;
   std::list<std::vector<ConstView>> operands_;
-  std::vector<std::pair<ConstView, ConstView>> shared_;  ///< The caller's view, and ours.
+  /// The caller's view and ours, by the caller's address.
+  std::multimap<const void*, std::pair<ConstView, ConstView>> shared_;
   std::vector<Transfer> results_;
   std::optional<Ferry> ferry_;
 };

@@ -200,3 +200,14 @@ def test_work_in_place_and_file_names_are_refused():
         pf.invert(image, out=image)
     with pytest.raises(TypeError, match=r"pixfuse\.read\(\) reads a file"):
         pf.invert("photo.png")
+
+
+def test_out_may_be_thousands_of_views_side_by_side():
+    tiles = noise(16_000, 3, 2, 3)
+    sheet = np.zeros((3, 32_000, 3), np.uint8)
+    views = np.split(sheet, 16_000, axis=1)
+    pf.Pipeline("invert")(list(tiles), out=views)
+    same(sheet, 255 - np.hstack(tiles))
+    views[9_000] = sheet[:, 101:103]
+    with pytest.raises(ValueError, match="overlaps"):
+        pf.Pipeline("invert")(list(tiles), out=views)
