@@ -5,6 +5,9 @@
 Each job runs at a usual size and at ten times that, as a whole command on one thread. Its CPU time
 and peak memory come from GNU time, so other work on the machine matters little. WORD picks jobs by
 name. The exit status is 1 if either grows by more than twice as much as the work.
+
+The jobs named "narrow" run on a frame 1 to 3 pixels wide, and on its transpose. They miss if the
+narrow one takes more than three times as long.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from pathlib import Path
 import numpy as np
 
 GROWTH = 10
+MOST_FOR_NARROW = 3
 # From the factor of its size to the arguments of `pixfuse run`. It makes the files that they name.
 Job = Callable[[int], list[str]]
 
@@ -115,15 +119,41 @@ def jobs() -> Iterator[tuple[str, Job]]:
     yield "files: resuming", resuming
 
 
+def narrow_jobs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
+    """A name, a pipeline, and the shape of a narrow frame of 12 million samples."""
+    for pipeline in (
+        "invert",
+        "gaussian 2",
+        "median 3",
+        "sauvola 15",
+        "flip vertical",
+        "resize long=256",
+        "rotate 1",
+        "stats",
+        "focus",
+    ):
+        for width, channels in ((1, 1), (2, 1), (3, 4)):
+            shape = 12_000_000 // (width * channels), width, channels
+            yield f"narrow: {pipeline}, {width}x{channels}", pipeline, shape
+
+
 def cost(program: Path, arguments: list[str]) -> tuple[float, float]:
     """CPU seconds, and the peak in MB."""
     command = ["time", "-f", "%M", "-o", "peak", str(program), "run", *arguments]
-    child = subprocess.Popen([*command, "--device", "cpu", "--threads", "1", "--quiet"])
+    child = subprocess.Popen(
+        [*command, "--device", "cpu", "--threads", "1", "--quiet"], stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"this failed: {arguments}")
     Path("out.npy").unlink(missing_ok=True)
     return usage.ru_utime + usage.ru_stime, int(Path("peak").read_text()) / 1000
+
+
+def least_time(program: Path, pipeline: str, *shape: int) -> float:
+    output = [] if pipeline in ("stats", "focus") else ["-o", "out.npy"]
+    arguments = [pipeline, picture(f"{shape}.npy", *shape), *output]
+    return min(cost(program, arguments)[0] for _ in range(3))
 
 
 def main() -> int:
@@ -143,6 +173,15 @@ def main() -> int:
             in_step &= holds
             row = f"{name:28} {time:6.3f} s, then x{later_time / time:4.1f}"
             row += f" {memory:6.1f} MB, then x{later_memory / memory:4.1f}"
+            print(row if holds else f"{row} MISSED", flush=True)
+        for name, pipeline, (height, width, channels) in narrow_jobs():
+            if asked.word not in name:
+                continue
+            wide = least_time(asked.program, pipeline, width, height, channels)
+            narrow = least_time(asked.program, pipeline, height, width, channels)
+            holds = narrow <= MOST_FOR_NARROW * wide
+            in_step &= holds
+            row = f"{name:28} {wide:6.3f} s, then x{narrow / wide:4.1f}"
             print(row if holds else f"{row} MISSED", flush=True)
     return 0 if in_step else 1
 

@@ -42,6 +42,7 @@ struct Options {
   std::function<void(std::string_view)> on_note = {};
   /// The most bytes of host memory that a call may need besides its input and output: for weights,
   /// tables, row buffers and images stored between passes. It is checked before they are made.
+  /// A call uses fewer threads before it is refused.
   std::int64_t max_memory = kUnlimitedMemory;
 };
 

@@ -36,7 +36,9 @@ struct Explanation {
   Format output;    ///< Of the image that is stored or measured.
   int kernels = 0;  ///< Passes over the image per call.
   std::vector<Pass> passes;
-  /// On the CPU, the memory that holds one frame's images between passes. Otherwise 0.
+  /// On the CPU, the most memory that a call on one frame takes besides its input and output:
+  /// weights, tables, images between passes, and the row buffers of all the threads that
+  /// `Options::threads` and `max_memory` allow. Otherwise 0.
   std::int64_t scratch_bytes = 0;
 };
 

@@ -1,6 +1,7 @@
 // How much memory a run may use.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -20,6 +21,11 @@ std::optional<std::int64_t> control_group_limit(const std::string& membership,
 
 /// As in `34.9 MiB`.
 std::string bytes_text(std::int64_t bytes);
+
+/// For sizes that were added up as doubles, lest they overflow.
+inline std::int64_t saturated_bytes(double bytes) {
+  return static_cast<std::int64_t>(std::min(bytes, 0x1p62));
+}
 
 /// Throws an error of category `limit`, which names the flag, if `bytes` is above `max_memory`.
 void check_max_memory(std::int64_t bytes, std::int64_t max_memory);

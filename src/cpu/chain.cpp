@@ -16,13 +16,13 @@ class Builder {
       : pass_(pass), graph_(pass.graph()), kernels_(kernels), tables_(tables) {}
 
   [[nodiscard]] Operation operation(NodeId id) const {
-    return {graph_, id, kernels_, tables_.at(id)};
+    return {graph_, id, kernels_, tables_.at(id), pass_.orientation()};
   }
 
   /// Called once for each taker of the node.
   StagePtr rows_of(NodeId id) {
     const Format& format = graph_[id].format;
-    if (pass_.group().reads_node(id)) return read_stage(id, format, kernels_);
+    if (pass_.group().reads_node(id)) return read_stage(id, format, pass_.orientation(), kernels_);
     if (pass_.takers(id) == 1) return stage_for(id);
     std::vector<StagePtr>& branches = branches_[id];
     if (branches.empty())
@@ -86,8 +86,8 @@ Chain::Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables) {
   const Graph& graph = pass.graph();
   Builder builder(pass, kernels, tables);
   if (const auto id = pass.group().stores) {
-    sinks_.push_back(
-        store_sink(builder.rows_of(*id), place_to_store(graph, *id), graph[*id].format, kernels));
+    sinks_.push_back(store_sink(builder.rows_of(*id), place_to_store(graph, *id), graph[*id].format,
+                                pass.orientation(), kernels));
   }
   if (const auto id = pass.group().reduces) {
     sinks_.push_back(

@@ -161,7 +161,9 @@ std::int64_t working_bytes_per_column(const Pass& pass) {
   for (const auto& [id, demand] : pass.demands()) {
     const Node& node = pass.graph()[id];
     if (pass.group().reads_node(id)) {
-      bytes += demand.width * node.format.pixel_bytes();
+      // Each row of a sideways pass comes back to the same lines of memory.
+      const double rows = pass.orientation() == Orientation::sideways ? demand.height : 1;
+      bytes += rows * demand.width * node.format.pixel_bytes();
     } else {
       const Format& input = pass.graph()[node.inputs.front()].format;
       bytes += demand.width * input.channels * cost_of(node, input).working_bytes;

@@ -8,20 +8,11 @@
 #include "core/memory.hpp"
 #include "cpu/cost.hpp"
 #include "cpu/cpu.hpp"
+#include "cpu/memory_use.hpp"
 #include "cpu/prepared_pass.hpp"
-#include "cpu/scratch.hpp"
-#include "plan/structure.hpp"
 
 namespace pixfuse::cpu {
 namespace {
-
-bool is_pass(const plan::Group& group) { return group.stores || group.reduces; }
-
-std::vector<plan::Group> groups_of(const Graph& graph) {
-  return plan::partition(graph, [&](const plan::Group& group) {
-    return is_pass(group) && Pass(graph, group).is_worth_fusing();
-  });
-}
 
 /// From frame `first` on. Passes write only to the output.
 Place place_of(const ConstView& view, Index first) {
@@ -32,36 +23,36 @@ Place place_of(const ConstView& view, Index first) {
 
 class CpuExecutor final : public Executor {
  public:
-  CpuExecutor(const Graph& graph, const Tuning& tuning)
-      : graph_(plan::simplify(graph)),
-        groups_(groups_of(graph_)),
-        scratch_(graph_, groups_),
-        frames_at_once_(
-            std::max<Index>(tuning.between_passes_bytes / (scratch_.bytes_per_frame() + 1), 1)) {
-    for (const plan::Group& group : groups_) {
-      passes_.push_back(is_pass(group) ? std::make_unique<PreparedPass>(Pass(graph_, group), tuning)
-                                       : nullptr);
+  CpuExecutor(const Graph& graph, const Tuning& tuning) : plan_(graph), memory_use_(plan_, tuning) {
+    for (const plan::Group& group : plan_.groups()) {
+      const std::optional<Pass> pass = plan_.pass_for(group);
+      passes_.push_back(
+          pass ? std::make_unique<PreparedPass>(*pass, tuning, memory_use_.keeps_chains())
+               : nullptr);
     }
   }
 
   void run(const CheckedCall& job) const override {
+    const Scratch& scratch = plan_.scratch();
+    const std::vector<plan::Group>& groups = plan_.groups();
     const Index frames = job.input.frames();
-    const Index part = scratch_.bytes_per_frame() > 0 ? std::min(frames_at_once_, frames) : frames;
+    const Index part =
+        scratch.bytes_per_frame() > 0 ? std::min(memory_use_.frames_at_once(), frames) : frames;
     std::vector<Place> places(graph_.nodes().size() + 1);
     Memory memory;
-    if (scratch_.bytes_per_frame() > 0) memory = allocate_host(part * scratch_.bytes_per_frame());
-    scratch_.place(bytes_at(memory.get()), part, places);
+    if (scratch.bytes_per_frame() > 0) memory = allocate_host(part * scratch.bytes_per_frame());
+    scratch.place(bytes_at(memory.get()), part, places);
 
     for (Index first = 0; first < frames; first += part) {
       const Index count = std::min(part, frames - first);
       place_callers_memory(job, first, places);
-      for (std::size_t i = 0; i < groups_.size(); ++i) {
-        if (const auto id = groups_[i].reduces)
+      for (std::size_t i = 0; i < groups.size(); ++i) {
+        if (const auto id = groups[i].reduces)
           std::memset(places[*id].data, 0, count * places[*id].frame_pitch);
         if (passes_[i]) {
-          passes_[i]->run(places, count, job.threads);
+          passes_[i]->run(places, count, memory_use_.threads(job.threads));
         } else {
-          summarise_frames(groups_[i].nodes.back(), places, count);
+          summarise_frames(groups[i].nodes.back(), places, count);
         }
       }
     }
@@ -92,10 +83,9 @@ class CpuExecutor final : public Executor {
     }
   }
 
-  Graph graph_;
-  std::vector<plan::Group> groups_;
-  Scratch scratch_;
-  Index frames_at_once_;
+  Plan plan_;
+  const Graph& graph_ = plan_.graph();
+  MemoryUse memory_use_;
   std::vector<std::unique_ptr<PreparedPass>> passes_;  ///< For each group; null for a summary.
 };
 
@@ -105,34 +95,42 @@ std::unique_ptr<Executor> prepare(const Graph& graph, const Tuning& tuning) {
   return std::make_unique<CpuExecutor>(graph, tuning);
 }
 
-std::unique_ptr<Executor> prepare(const Graph& graph) { return prepare(graph, {}); }
+std::unique_ptr<Executor> prepare(const Graph& graph, std::int64_t max_memory) {
+  return prepare(graph, Tuning{.max_memory = max_memory});
+}
 
-Explanation explain(const Graph& graph) {
-  const Tuning tuning;
-  const Graph simple = plan::simplify(graph);
+std::int64_t memory_needed(const Graph& graph, std::int64_t frames, const Options& options) {
+  return MemoryUse(Plan(graph), {.max_memory = options.max_memory}).bytes(frames, options.threads);
+}
+
+Explanation explain(const Graph& graph, const Options& options) {
+  const Tuning tuning{.max_memory = options.max_memory};
+  const Plan plan(graph);
   Explanation explanation;
-  const std::vector<plan::Group> groups = groups_of(simple);
-  explanation.scratch_bytes = Scratch(simple, groups).bytes_per_frame();
-  for (const plan::Group& group : groups) {
-    if (!is_pass(group)) {
+  explanation.scratch_bytes = MemoryUse(plan, tuning).bytes(1, options.threads);
+  for (const plan::Group& group : plan.groups()) {
+    const std::optional<Pass> pass = plan.pass_for(group);
+    if (!pass) {
       explanation.passes.back().operations.push_back(
-          describe(simple[group.nodes.back()].primitive));
+          describe(plan.graph()[group.nodes.back()].primitive));
       continue;
     }
-    const Index width = Strips(Pass(simple, group), tuning).columns().back().size();
-    explanation.passes.push_back({concat("row by row, in strips up to ", width, " wide, with ",
-                                         tuning.kernels->instruction_set),
-                                  plan::describe(simple, group)});
+    const bool sideways = pass->orientation() == Orientation::sideways;
+    const Index side = Strips(*pass, tuning).columns().back().size();
+    explanation.passes.push_back(
+        {concat(sideways ? "column by column" : "row by row", ", in strips up to ", side,
+                sideways ? " high" : " wide", ", with ", tuning.kernels->instruction_set),
+         plan::describe(plan.graph(), group)});
   }
   explanation.kernels = static_cast<int>(explanation.passes.size());
   return explanation;
 }
 
 double estimate_seconds(const Graph& graph) {
-  const Graph simple = plan::simplify(graph);
+  const Plan plan(graph);
   double seconds = 0;
-  for (const plan::Group& group : groups_of(simple)) {
-    if (is_pass(group)) seconds += estimate_seconds(Pass(simple, group));
+  for (const plan::Group& group : plan.groups()) {
+    if (const std::optional<Pass> pass = plan.pass_for(group)) seconds += estimate_seconds(*pass);
   }
   return seconds;
 }

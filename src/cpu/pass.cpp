@@ -71,7 +71,8 @@ bool wraps(const Node& node) {
   return border && border->rule == BorderRule::wrap;
 }
 
-Pass::Pass(const Graph& graph, plan::Group group) : graph_(graph), group_(std::move(group)) {
+Pass::Pass(const Graph& graph, plan::Group group, Orientation orientation)
+    : graph_(graph), group_(std::move(group)), orientation_(orientation) {
   for (const auto end : {group_.stores, group_.reduces}) {
     if (end)
       demands_[*end] = {static_cast<double>(format().width), static_cast<double>(format().height)};
@@ -142,10 +143,10 @@ bool Pass::is_worth_fusing() const {
   });
 }
 
-bool Pass::has_only_points() const {
+bool Pass::runs_as_one_row() const {
   return std::ranges::all_of(group_.nodes,
                              [&](NodeId id) { return is_point(graph_[id].primitive); }) &&
-         !format().planar;
+         !format().planar && format().width * format().height <= kMaxSide;
 }
 
 }  // namespace pixfuse::cpu

@@ -19,11 +19,13 @@ struct Demand {
 
 class Pass {
  public:
-  /// The graph must outlive the pass. The group must store or reduce.
-  Pass(const Graph& graph, plan::Group group);
+  /// The graph must outlive the pass. The group must store or reduce. A sideways pass takes
+  /// the transposed graph.
+  Pass(const Graph& graph, plan::Group group, Orientation orientation = Orientation::upright);
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const plan::Group& group() const { return group_; }
+  [[nodiscard]] Orientation orientation() const { return orientation_; }
   /// The image that is stored or measured, and so cut into strips.
   [[nodiscard]] const Format& format() const {
     return graph_[group_.reduces.value_or(group_.stores.value_or(0))].format;
@@ -46,14 +48,16 @@ class Pass {
   /// spend on computing the same pixels.
   [[nodiscard]] bool is_worth_fusing() const;
 
-  /// Whether all it does is store points of interleaved images.
-  [[nodiscard]] bool has_only_points() const;
+  /// Whether a packed frame can go through it as one long row: all it does is store points of
+  /// interleaved images.
+  [[nodiscard]] bool runs_as_one_row() const;
 
  private:
   [[nodiscard]] bool can_follow_inputs(NodeId id) const;
 
   const Graph& graph_;
   plan::Group group_;
+  Orientation orientation_;
   std::map<NodeId, Demand> demands_;
 };
 

@@ -5,13 +5,12 @@
 
 namespace pixfuse::cpu {
 
-PreparedPass::PreparedPass(Pass pass, const Tuning& tuning)
+PreparedPass::PreparedPass(Pass pass, const Tuning& tuning, bool keeps_chains)
     : pass_(std::move(pass)),
       tuning_(tuning),
       strips_(pass_, tuning),
-      idle_chains_(pool().threads()) {
-  const Index pixels = pass_.format().width * pass_.format().height;
-  if (pass_.has_only_points() && pixels <= kMaxSide) one_row_.emplace(pass_, tuning, pixels, 1);
+      idle_chains_(keeps_chains ? tuning.thread_pool().threads() : 0) {
+  if (pass_.runs_as_one_row()) one_row_ = Strips::as_one_row(pass_, tuning);
   for (const NodeId id : pass_.group().nodes) tables_[id];
   return_chain(borrow_chain());
 }
@@ -22,14 +21,15 @@ PreparedPass::~PreparedPass() {
 
 void PreparedPass::run(std::span<const Place> places, Index frames, int threads) const {
   const Strips& strips = strips_for(places);
-  threads = strips.useful_threads(frames, pool().threads(threads));
+  ThreadPool& pool = tuning_.thread_pool();
+  threads = strips.useful_threads(frames, pool.threads(threads));
   const Index columns = std::ssize(strips.columns());
   const Index bands = strips.bands(frames, threads);
   const Index count = frames * bands * columns;
 
   // A thread keeps one chain for all its strips, so that the buffers stay in its own cache.
   std::atomic<Index> next = 0;
-  pool().run(std::min<Index>(threads, count), threads, [&](Index /*seat*/) {
+  pool.run(std::min<Index>(threads, count), threads, [&](Index /*seat*/) {
     if (next >= count) return;
     std::unique_ptr<Chain> chain = borrow_chain();
     for (Index strip = next++; strip < count; strip = next++) {
@@ -52,10 +52,6 @@ const Strips& PreparedPass::strips_for(std::span<const Place> places) const {
       is_packed(stored, place_to_store(graph, stored)) &&
       std::ranges::all_of(pass_.group().reads, [&](NodeId id) { return is_packed(id, id); });
   return all_packed ? *one_row_ : strips_;
-}
-
-ThreadPool& PreparedPass::pool() const {
-  return tuning_.pool != nullptr ? *tuning_.pool : ThreadPool::shared();
 }
 
 std::unique_ptr<Chain> PreparedPass::borrow_chain() const {

@@ -15,7 +15,8 @@ namespace pixfuse::cpu {
 /// A pass with its strips and tables. Many threads may run it at once.
 class PreparedPass {
  public:
-  PreparedPass(Pass pass, const Tuning& tuning);
+  /// Unless it `keeps_chains`, it holds buffers only while it runs.
+  PreparedPass(Pass pass, const Tuning& tuning, bool keeps_chains);
   PreparedPass(const PreparedPass&) = delete;
   PreparedPass& operator=(const PreparedPass&) = delete;
   ~PreparedPass();
@@ -24,7 +25,6 @@ class PreparedPass {
   void run(std::span<const Place> places, Index frames, int threads) const;
 
  private:
-  [[nodiscard]] ThreadPool& pool() const;
   [[nodiscard]] const Strips& strips_for(std::span<const Place> places) const;
   [[nodiscard]] std::unique_ptr<Chain> borrow_chain() const;
   void return_chain(std::unique_ptr<Chain> chain) const;

@@ -29,6 +29,9 @@ inline Span hull(Span a, Span b) {
   return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
 }
 
+/// Whether a pass works on its images as they lie, or on their transposes. See sideways.hpp.
+enum class Orientation { upright, sideways };
+
 struct Region {
   Span columns;
   Span rows;

@@ -10,6 +10,8 @@ namespace {
 
 /// Neighbouring strips both compute their halo, so a strip should be this many times as wide.
 constexpr Index kSidePerHalo = 8;
+/// Longer rows are no faster, and the tables of some stages grow with them.
+constexpr Index kLongEnoughRow = 1 << 15;
 /// With several tasks each, threads that start late or run slowly do not hold up the rest.
 constexpr Index kTasksPerThread = 4;
 /// The share of a task by which the last thread is expected to finish after the others.
@@ -33,14 +35,18 @@ Strips::Strips(const Pass& pass, const Tuning& tuning, Index width, Index height
     : height_(height),
       halo_rows_(halo_of(pass).rows),
       tasks_per_frame_(estimate_seconds(pass) / tuning.least_task_seconds) {
-  const Index cached = tuning.cache_bytes / working_bytes_per_column(pass);
+  Index cached = tuning.cache_bytes / working_bytes_per_column(pass);
+  if (!pass.runs_as_one_row()) cached = std::min(cached, kLongEnoughRow);
   columns_ =
       cut_columns(width, std::max({cached, kSidePerHalo * halo_of(pass).columns, kLeastRun}));
 }
 
+Index Strips::widest() const { return std::ranges::max(columns_, {}, &Span::size).size(); }
+
 int Strips::useful_threads(Index frames, int available) const {
-  return static_cast<int>(
-      std::clamp<double>(tasks_per_frame_ * static_cast<double>(frames), 1, available));
+  const double tasks =
+      std::min(tasks_per_frame_, static_cast<double>(height_ * std::ssize(columns_)));
+  return static_cast<int>(std::clamp<double>(tasks * static_cast<double>(frames), 1, available));
 }
 
 /// Threads take their tasks in rounds, and a round with few tasks lasts as long as a full one.

@@ -13,11 +13,15 @@ class Strips {
  public:
   Strips(const Pass& pass, const Tuning& tuning)
       : Strips(pass, tuning, pass.format().width, pass.format().height) {}
-  /// With the pixels taken as a frame of another shape.
-  Strips(const Pass& pass, const Tuning& tuning, Index width, Index height);
+  /// With all the pixels of a frame taken as one row.
+  static Strips as_one_row(const Pass& pass, const Tuning& tuning) {
+    return {pass, tuning, pass.format().width * pass.format().height, 1};
+  }
 
   /// From left to right. They depend on the pass alone, so tables can be made for them in advance.
   [[nodiscard]] const std::vector<Span>& columns() const { return columns_; }
+  /// No strip has more columns.
+  [[nodiscard]] Index widest() const;
 
   /// How many threads the work of so many frames can keep busy, up to `available`.
   [[nodiscard]] int useful_threads(std::int64_t frames, int available) const;
@@ -29,6 +33,8 @@ class Strips {
   }
 
  private:
+  Strips(const Pass& pass, const Tuning& tuning, Index width, Index height);
+
   std::vector<Span> columns_;
   std::int64_t height_;
   std::int64_t halo_rows_;

@@ -7,6 +7,7 @@
 #include "core/executor.hpp"
 #include "core/thread_pool.hpp"
 #include "cpu/kernels/kernels.hpp"
+#include "pixfuse/memory.hpp"
 #include "primitives/graph.hpp"
 
 namespace pixfuse::cpu {
@@ -20,6 +21,12 @@ struct Tuning {
   double least_task_seconds = 25e-6;
   /// A batch goes through a plan of several passes in parts, with images of this size in between.
   std::int64_t between_passes_bytes = 16 << 20;
+  /// As `Options::max_memory`.
+  std::int64_t max_memory = kUnlimitedMemory;
+
+  [[nodiscard]] ThreadPool& thread_pool() const {
+    return pool != nullptr ? *pool : ThreadPool::shared();
+  }
 };
 
 std::unique_ptr<Executor> prepare(const Graph& graph, const Tuning& tuning);

@@ -1,9 +1,14 @@
 // Batches whose inputs have different formats.
 #include <algorithm>
+#include <map>
+#include <tuple>
 
+#include "core/memory_limit.hpp"
+#include "core/numbers.hpp"
 #include "core/out_of_memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
+#include "engine/memory_needed.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/staging.hpp"
 #include "engine/view_checks.hpp"
@@ -24,6 +29,11 @@ std::int64_t frames_worth(std::span<const ConstView> views, const Format& format
   return bytes / format.frame_bytes();
 }
 
+auto key_of(const Format& format) {
+  const auto& [width, height, channels, type, order, alpha, planar] = format;
+  return std::tuple(width, height, channels, type, order, alpha, planar);
+}
+
 }  // namespace
 
 /// Every input is lowered and checked before any of them runs.
@@ -42,6 +52,7 @@ class Pipeline::State::Batch {
     if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
     may_leave_gpu_ = options_.device == Device();
     options_.device = device_for(graph(0), frames_worth(inputs, graph(0).input()), options_);
+    if (options_.max_memory != kUnlimitedMemory) set_memory_aside();
   }
 
   [[nodiscard]] Device memory() const { return inputs_.front().device(); }
@@ -78,6 +89,17 @@ class Pipeline::State::Batch {
   }
 
  private:
+  /// All graphs are held throughout, and on a GPU all plans too. The runs get what is left.
+  void set_memory_aside() {
+    // In coarse steps, since the limit is part of the key under which a plan is kept.
+    set_aside(round_down(graph_bytes_, options_.max_memory / 64 + 1), options_);
+    std::int64_t plans = 0;
+    for (const auto& [format, graph] : by_format_) {
+      const std::int64_t bytes = memory_needed(*graph, options_.device, 1, options_);
+      if (is_gpu(options_.device)) check_max_memory(plans += bytes, options_.max_memory);
+    }
+  }
+
   void run_on_host(const std::vector<Call>& calls, const Options& options) const {
     for (const Call& call : calls)
       state_.dispatch_for(call.input, options, false)->runner().run_checked(call, options.stream);
@@ -86,7 +108,7 @@ class Pipeline::State::Batch {
   /// All frames share their launches, but for those that must be staged, which go in parts.
   void run_on_gpu(const std::vector<Call>& calls) const {
     const Device device = options_.device;
-    std::vector<std::shared_ptr<const cuda::Program>> plans;
+    std::map<const Graph*, std::shared_ptr<const cuda::Program>> plans;
     std::vector<const cuda::Program*> programs;
     std::vector<Call> frames;
     std::int64_t staged_bytes = 0;
@@ -103,10 +125,15 @@ class Pipeline::State::Batch {
     };
     for (std::size_t i = 0; i < calls.size(); ++i) {
       const GraphKey key = state_.key_for(graph(i).input(), options_, false);
-      plans.push_back(state_.programs.get(key, [&] { return cuda::plan(graph(i)); }));
+      auto& plan = plans[&graph(i)];
+      if (!plan) {
+        plan = state_.programs.get(key, memory_for_kept_plans(options_.max_memory), [&] {
+          return std::pair(cuda::plan(graph(i)), memory_needed(graph(i), device, 1, options_));
+        });
+      }
       for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {
         if (staged_bytes >= kStagingBytes) flush();
-        programs.push_back(plans.back().get());
+        programs.push_back(plan.get());
         frames.push_back(calls[i].part(frame, 1));
         if (needs_staging(calls[i], device)) staged_bytes += calls[i].bytes_per_frame();
       }
@@ -114,10 +141,18 @@ class Pipeline::State::Batch {
     flush();
   }
 
-  [[nodiscard]] std::shared_ptr<const Graph> lowered(const Format& format) const {
+  [[nodiscard]] std::shared_ptr<const Graph> lowered(const Format& format) {
     if (!graphs_.empty() && graphs_.back()->input() == format) return graphs_.back();
+    std::shared_ptr<const Graph>& graph = by_format_[key_of(format)];
+    if (graph) return graph;
     try {
-      return std::make_shared<const Graph>(state_.lower(format, options_, false));
+      graph = std::make_shared<const Graph>(state_.lower(format, options_, false));
+      // Histograms share their names.
+      const bool has_own_names =
+          graphs_.empty() || &graph->value_names() != &graphs_[0]->value_names();
+      graph_bytes_ += graph->node_bytes() + (has_own_names ? graph->name_bytes() : 0);
+      check_max_memory(graph_bytes_, options_.max_memory);
+      return graph;
     } catch (const Error& error) {
       fail(error.category(), "input ", graphs_.size(), ": ", error.what());
     }
@@ -127,6 +162,8 @@ class Pipeline::State::Batch {
   std::span<const ConstView> inputs_;
   Options options_;
   bool may_leave_gpu_ = false;
+  std::map<decltype(key_of({})), std::shared_ptr<const Graph>> by_format_;
+  std::int64_t graph_bytes_ = 0;
   std::vector<std::shared_ptr<const Graph>> graphs_;
 };
 

@@ -32,9 +32,10 @@ void run_timed(const Runner& runner, const Call& call, const Options& options,
 
 Dispatch::Dispatch(Graph graph, std::int64_t frames, const Options& options, Forgone& by_pipeline)
     : first_(std::move(graph), options.device == Device() ? Device::cpu() : options.device,
-             checked_threads(options.threads), frames),
+             checked_threads(options.threads), frames, options.max_memory),
       frames_(frames),
       threads_(options.threads),
+      max_memory_(options.max_memory),
       may_use_gpu_(options.device == Device()),
       by_pipeline_(by_pipeline) {
   if (!may_use_gpu_) return;
@@ -67,7 +68,7 @@ const Runner* Dispatch::worthwhile_gpu() {
   if (!lock || gpu_is_ready_) return nullptr;
   try {
     if (const Device fastest = fastest_device(); is_gpu(fastest))
-      gpu_.emplace(first_.graph(), fastest, threads_, frames_);
+      gpu_.emplace(first_.graph(), fastest, threads_, frames_, max_memory_);
   } catch (const Error& error) {
     if (error.category() == Category::internal) throw;
   }

@@ -37,6 +37,7 @@ class Dispatch {
   Runner first_;
   std::int64_t frames_;
   int threads_;
+  std::int64_t max_memory_;
   std::atomic<bool> may_use_gpu_;
   std::atomic<double> cpu_seconds_ = 0;
   std::atomic<double> gpu_seconds_ = 0;

@@ -143,7 +143,7 @@ std::int64_t margin(const Graph& graph, Side side) {
 Halo halo(const Pipeline& pipeline, const Format& whole, const Options& options) {
   const steps::Chain chain = steps::parse(pipeline.text());
   const steps::Bindings bindings = bindings_for(pipeline.variable_names(), options.variables);
-  const Graph graph = chain.bound(bindings).lower(whole, kAnySize);
+  const Graph graph = chain.bound(bindings).lower(whole, kAnySize, options.max_memory);
   // A second size finds the steps that happen to do nothing at this one, such as a crop to it.
   for (const int grown : {0, 1}) check_chunkable(chain, whole, bindings, grown);
   return {margin(graph, Side::left), margin(graph, Side::top), margin(graph, Side::right),

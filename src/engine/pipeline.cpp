@@ -8,6 +8,7 @@
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
 #include "engine/device_choice.hpp"
+#include "engine/memory_needed.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/prepared.hpp"
 #include "engine/transform.hpp"
@@ -78,9 +79,9 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
   return within_memory([&] {
     Graph graph = state_->lower(input, options, options.store_measured);
     const Device device = device_for(graph, 1, options);
-    return Prepared(std::make_shared<const Prepared::State>(
-        Prepared::State{Runner(std::move(graph), device, options.threads, kManyFrames),
-                        bindings_for(state_->variable_names, options.variables)}));
+    return Prepared(std::make_shared<const Prepared::State>(Prepared::State{
+        Runner(std::move(graph), device, options.threads, kManyFrames, options.max_memory),
+        bindings_for(state_->variable_names, options.variables)}));
   });
 }
 
@@ -116,9 +117,10 @@ Explanation Pipeline::explain(const Format& input, const Options& options) const
   return within_memory([&] {
     const Graph graph = state_->lower(input, options, options.store_measured);
     const Device device = device_for(graph, 1, options);
+    if (device != Device::cpu()) memory_needed(graph, device, 1, options);
     Explanation explanation = is_gpu(device)                  ? cuda::explain(graph)
                               : device == Device::reference() ? reference::explain(graph)
-                                                              : cpu::explain(graph);
+                                                              : cpu::explain(graph, options);
     explanation.device = device;
     explanation.output = graph.output();
     return explanation;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/memory_needed.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -12,14 +13,14 @@ Pipeline::State::State(steps::Chain steps) : chain(std::move(steps)) {
 
 Pipeline::State::GraphKey Pipeline::State::key_for(const Format& input, const Options& options,
                                                    bool store_measured) const {
-  return {input, options.max_pixels, bindings_for(variable_names, options.variables),
-          store_measured};
+  return {input, options.max_pixels, options.max_memory,
+          bindings_for(variable_names, options.variables), store_measured};
 }
 
 Graph Pipeline::State::lower(const Format& input, const Options& options,
                              bool store_measured) const {
-  Graph graph =
-      chain.bound(bindings_for(variable_names, options.variables)).lower(input, options.max_pixels);
+  Graph graph = chain.bound(bindings_for(variable_names, options.variables))
+                    .lower(input, options.max_pixels, options.max_memory);
   if (store_measured) graph.store_measured();
   return graph;
 }
@@ -32,11 +33,19 @@ std::shared_ptr<Dispatch> Pipeline::State::dispatch_for(const ConstView& input,
   check_device(input, named);
   const std::int64_t frames =
       named == Device() ? input.frames() : (input.frames() < kManyFrames ? 1 : kManyFrames);
-  return dispatches.get(
-      {key_for(input.format(), options, store_measured), named, options.threads, frames}, [&] {
-        return std::make_shared<Dispatch>(lower(input.format(), options, store_measured), frames,
-                                          Options{named, options.threads}, forgone);
-      });
+  const DispatchKey key{key_for(input.format(), options, store_measured), named, options.threads,
+                        frames};
+  return dispatches.get(key, memory_for_kept_plans(options.max_memory), [&] {
+    Graph graph = lower(input.format(), options, store_measured);
+    std::int64_t bytes = 0;
+    if (options.max_memory != kUnlimitedMemory) {
+      bytes = memory_needed(graph, named == Device() ? Device::cpu() : named, frames, options);
+      dispatches.shrink_to(std::max<std::int64_t>(options.max_memory - bytes, 0));
+    }
+    const Options fixed{
+        .device = named, .threads = options.threads, .max_memory = options.max_memory};
+    return std::pair(std::make_shared<Dispatch>(std::move(graph), frames, fixed, forgone), bytes);
+  });
 }
 
 }  // namespace pixfuse

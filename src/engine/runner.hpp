@@ -14,7 +14,7 @@ inline constexpr std::int64_t kManyFrames = 32;
 class Runner {
  public:
   /// `device` is not automatic. Calls are expected to have about so many `frames`.
-  Runner(Graph graph, Device device, int threads, std::int64_t frames);
+  Runner(Graph graph, Device device, int threads, std::int64_t frames, std::int64_t max_memory);
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Device device() const { return device_; }
@@ -28,6 +28,7 @@ class Runner {
   Graph graph_;
   Device device_;
   int threads_;
+  std::int64_t max_memory_;
   std::unique_ptr<Executor> executor_;
 };
 

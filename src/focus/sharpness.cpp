@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "engine/memory_needed.hpp"
 #include "pixfuse/focus.hpp"
 
 namespace pixfuse {
@@ -47,7 +48,7 @@ void drop_dull(std::vector<Cell>& cells) {
 
 }  // namespace
 
-Sharpness sharpness(const ConstView& photo, const Options& options) {
+Sharpness sharpness(const ConstView& photo, const Options& given) {
   if (photo.frames() != 1) {
     fail(Category::argument, "sharpness is of one photo, not of ", photo.frames(),
          " frames; take them one at a time");
@@ -55,11 +56,11 @@ Sharpness sharpness(const ConstView& photo, const Options& options) {
   const Format& format = photo.format();
   const std::int64_t longest = std::max(format.width, format.height);
   const std::int64_t side = std::min(kCommonSide, kMostEnlargement * longest);
-  const Image common = Pipeline()
-                           .gray()
-                           .convert(Type::f32)
-                           .resize({{"long", static_cast<double>(side)}, {"filter", "lanczos"}})
-                           .run(photo, options);
+  const Pipeline to_common = Pipeline().gray().convert(Type::f32).resize(
+      {{"long", static_cast<double>(side)}, {"filter", "lanczos"}});
+  Options options = given;
+  set_aside(to_common.output_format(format, options).frame_bytes(), options);
+  const Image common = to_common.run(photo, options);
 
   const auto cells_along = [&](std::int64_t length) {
     return std::clamp<std::int64_t>((kCellsAlong * length + longest / 2) / longest, 1, length);

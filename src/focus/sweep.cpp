@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "engine/memory_needed.hpp"
+#include "engine/view_checks.hpp"
 #include "focus/light.hpp"
 #include "pixfuse/focus.hpp"
 
@@ -75,9 +78,13 @@ struct FocusSweep::State {
   [[nodiscard]] bool has_grid() const { return options.columns * options.rows > 1; }
 
   /// A view into the frame itself, or else into `storage`.
-  ConstView scored_part(const ConstView& frame, std::optional<Image>& storage) const {
-    if (frame.format().planar || options.pre != Pipeline())
-      storage = options.pre.run(frame, options.run);
+  /// `run` loses the memory that this takes.
+  ConstView scored_part(const ConstView& frame, std::optional<Image>& storage, Options& run) const {
+    if (frame.format().planar || options.pre != Pipeline()) {
+      if (!is_gpu(frame.device()))
+        set_aside(options.pre.output_format(frame.format(), run).frame_bytes(), run);
+      storage = options.pre.run(frame, run);
+    }
     const ConstView all = storage ? std::as_const(*storage).view() : frame;
     if (!options.region) return all;
     const Region box = clipped(moved(clipped(*options.region, frame.format()),
@@ -88,13 +95,17 @@ struct FocusSweep::State {
 
   void add(const ConstView& frame) {
     std::optional<Image> storage;
-    const ConstView part = scored_part(frame, storage);
+    Options run = options.run;
+    // The next power of two is room for the vector to grow, and seldom changes the plans' key.
+    const std::size_t kept = cell_scores.size() + options.columns * options.rows;
+    if (has_grid())
+      set_aside(static_cast<std::int64_t>(2 * std::bit_ceil(kept) * sizeof(double)), run);
+    const ConstView part = scored_part(frame, storage, run);
     // Nothing is kept until every measurement has succeeded.
-    const double score = whole.measure(part, options.run).values.front();
+    const double score = whole.measure(part, run).values.front();
     std::vector<double> cells;
-    if (has_grid()) cells = grid.measure(part, options.run).values;
-    if (options.measure == kAutomatic)
-      levels.push_back(level.measure(part, options.run).at("mean[0]"));
+    if (has_grid()) cells = grid.measure(part, run).values;
+    if (options.measure == kAutomatic) levels.push_back(level.measure(part, run).at("mean[0]"));
     scores.push_back(score);
     cell_scores.insert(cell_scores.end(), cells.begin(), cells.end());
   }
@@ -152,7 +163,9 @@ std::vector<FocusResult> FocusSweep::cells() const {
 
 Image FocusSweep::scored_part(const ConstView& frame) const {
   std::optional<Image> storage;
-  return Pipeline().run(state_->scored_part(frame, storage), state_->options.run);
+  Options run = state_->options.run;
+  const ConstView part = state_->scored_part(frame, storage, run);
+  return Pipeline().run(part, run);
 }
 
 FocusResult best_focus(const ConstView& stack, const FocusOptions& options) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/memory_limit.hpp"
 #include "core/overloaded.hpp"
 
 namespace pixfuse {
@@ -30,9 +31,21 @@ Format implied_format(const Primitive& primitive, Format format) {
   return format;
 }
 
+std::size_t weight_bytes(const Primitive& primitive) {
+  if (const auto* real = std::get_if<RealLinear>(&primitive))
+    return (real->row.capacity() + real->column.capacity()) * sizeof(float);
+  const auto* linear = std::get_if<Linear>(&primitive);
+  if (linear == nullptr) return 0;
+  const auto taps = Overloaded{
+      [](const Dense& dense) { return dense.taps.capacity(); },
+      [](const Separable& both) { return both.row.capacity() + both.column.capacity(); }};
+  return std::visit(taps, linear->weights) * sizeof(Taps::value_type);
+}
+
 }  // namespace
 
-Graph::Graph(const Format& input) : nodes_{{Input{}, {}, input}} {}
+Graph::Graph(const Format& input, std::int64_t max_memory)
+    : max_memory_(max_memory), nodes_{{Input{}, {}, input}} {}
 
 NodeId Graph::add(Primitive primitive, std::vector<NodeId> inputs, std::optional<Format> format) {
   const Node& first = nodes_[inputs.front()];
@@ -40,6 +53,8 @@ NodeId Graph::add(Primitive primitive, std::vector<NodeId> inputs, std::optional
     *summary = fitted(*summary, std::get<Reduce>(first.primitive), first.format);
   }
   const Format result = format ? *format : implied_format(primitive, first.format);
+  node_bytes_ += static_cast<std::int64_t>(2 * sizeof(Node) + weight_bytes(primitive));
+  check_size();
   nodes_.push_back({std::move(primitive), std::move(inputs), result});
   return static_cast<NodeId>(nodes_.size()) - 1;
 }
@@ -54,6 +69,25 @@ NodeId Graph::add_operand(const std::string& name, const Format& format) {
   operand_names_.push_back(name);
   nodes_.push_back({Input{index}, {}, format});
   return static_cast<NodeId>(nodes_.size()) - 1;
+}
+
+void Graph::count_names(std::int64_t count) {
+  constexpr std::int64_t kBytesPerName = 80;  // a string, its text and its value
+  name_bytes_ = count * kBytesPerName;
+  check_size();
+}
+
+std::int64_t Graph::memory_bytes() const {
+  // The nodes are held as lowered, as planned, and once more while a device is chosen. The names
+  // are copied into the result.
+  return 3 * node_bytes_ + 2 * name_bytes_;
+}
+
+void Graph::check_size() const {
+  if (memory_bytes() <= max_memory_) return;
+  fail(Category::limit,
+       "the pipeline's weights and names alone need more memory than the limit of ",
+       bytes_text(max_memory_), "; --max-memory (max_memory) raises that");
 }
 
 void Graph::measure(NodeId summary, std::vector<std::string> names) {

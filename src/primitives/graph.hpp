@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pixfuse/format.hpp"
+#include "pixfuse/memory.hpp"
 #include "primitives/point.hpp"
 #include "primitives/reduce.hpp"
 #include "primitives/remap.hpp"
@@ -48,7 +49,8 @@ struct Node {
 /// and only `Replane` takes them.
 class Graph {
  public:
-  explicit Graph(const Format& input);
+  /// Adding to it throws once `memory_bytes` would pass `max_memory`.
+  explicit Graph(const Format& input, std::int64_t max_memory = kUnlimitedMemory);
 
   /// Without a format, the result has the one that its primitive and first input imply.
   NodeId add(Primitive primitive, std::vector<NodeId> inputs, std::optional<Format> format = {});
@@ -62,6 +64,8 @@ class Graph {
     result_ = add(std::move(primitive), {result_}, format);
   }
 
+  /// Counts the names of so many values, before they are made.
+  void count_names(std::int64_t count);
   /// Makes a summary's values the outcome, under these names. The result is then not stored...
   void measure(NodeId summary, ValueNames names);
   void measure(NodeId summary, std::vector<std::string> names);
@@ -80,11 +84,22 @@ class Graph {
   /// In the order of `CheckedCall::operands`.
   [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
 
+  /// What the nodes take, with their weights.
+  [[nodiscard]] std::int64_t node_bytes() const { return node_bytes_; }
+  [[nodiscard]] std::int64_t name_bytes() const { return name_bytes_; }
+  /// What a call takes for the graph, with the copies that planning and measuring make.
+  [[nodiscard]] std::int64_t memory_bytes() const;
+
   /// For the planner, which must leave the outcome as it was.
   void rewrite(NodeId id, Primitive primitive) { nodes_[id].primitive = std::move(primitive); }
   void rewrite(NodeId id, Node node) { nodes_[id] = std::move(node); }
 
  private:
+  void check_size() const;
+
+  std::int64_t max_memory_;
+  std::int64_t node_bytes_ = 0;
+  std::int64_t name_bytes_ = 0;
   std::vector<Node> nodes_;
   NodeId result_ = 0;
   bool stores_ = true;

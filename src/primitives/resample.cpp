@@ -38,6 +38,7 @@ Heights covered_areas(const AxisFilter& filter, std::int64_t index) {
   const std::int64_t begin = index * filter.source;
   const std::int64_t end = begin + filter.source;
   Heights heights{begin / filter.size, {}};
+  heights.values.reserve(most_taps(filter));
   for (std::int64_t j = heights.first; j < ceil_div(end, filter.size); ++j) {
     heights.values.push_back(static_cast<double>(std::min(end, (j + 1) * filter.size) -
                                                  std::max(begin, j * filter.size)));
@@ -54,7 +55,8 @@ Heights filter_heights(const AxisFilter& filter, std::int64_t index) {
     return std::clamp<std::int64_t>(static_cast<std::int64_t>(position), 0, filter.source);
   };
   Heights heights{bound(-1), {}};
-  for (std::int64_t j = heights.first; j < bound(1); ++j) {
+  heights.values.reserve(most_taps(filter));
+  for (std::int64_t j = heights.first, end = bound(1); j < end; ++j) {
     const double distance = static_cast<double>(j) - centre + 0.5;
     heights.values.push_back(height_at(filter.shape, distance * (1 / width)));
   }
@@ -65,6 +67,7 @@ Heights filter_heights(const AxisFilter& filter, std::int64_t index) {
 std::vector<std::int32_t> carry_errors(const std::vector<double>& heights, double total,
                                        double one) {
   std::vector<std::int32_t> weights;
+  weights.reserve(heights.size());
   double so_far = 0;
   std::int64_t given = 0;
   for (const double height : heights) {
@@ -84,6 +87,7 @@ std::vector<std::int32_t> quantise(const std::vector<double>& heights, Type type
 
   constexpr int kOne = 1 << scalar::kWeightBits<scalar::u8>;
   std::vector<std::int32_t> weights;
+  weights.reserve(heights.size());
   std::int64_t excess = -kOne;
   for (const double height : heights) {
     excess += weights.emplace_back(static_cast<std::int32_t>(std::lround(height / total * kOne)));
@@ -101,6 +105,27 @@ Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type) {
   const auto begin = std::find_if(weights.begin(), weights.end(), counts);
   const auto end = std::find_if(weights.rbegin(), weights.rend(), counts).base();
   return {heights.first + (begin - weights.begin()), {begin, end}};
+}
+
+std::int64_t most_taps(const AxisFilter& filter) {
+  const bool by_area = filter.shape == Shape::area;
+  const std::int64_t widths = by_area ? 1 : 2 * support(filter.shape);
+  const bool widens = (by_area || filter.antialias) && filter.source > filter.size;
+  const std::int64_t span = widens ? ceil_div(widths * filter.source, filter.size) : widths;
+  return std::min(span + 1, filter.source);
+}
+
+std::int64_t table_bytes(const Resample& resample) {
+  constexpr std::int64_t kBytesPerResult = 24;       // where its weights are, and its samples
+  constexpr std::int64_t kBytesPerTapInMaking = 16;  // a height, and two tries at its weight
+  std::int64_t bytes = 0;
+  for (const AxisFilter& axis : {resample.x, resample.y}) {
+    if (axis.size == axis.source) continue;
+    const std::int64_t taps = most_taps(axis);
+    bytes += axis.size * (kBytesPerResult + taps * std::int64_t{sizeof(std::int32_t)}) +
+             taps * kBytesPerTapInMaking;
+  }
+  return bytes;
 }
 
 }  // namespace pixfuse

@@ -29,6 +29,9 @@ struct Footprint {
 
 Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type);
 
+/// No footprint has more weights.
+std::int64_t most_taps(const AxisFilter& filter);
+
 /// Along the rows, then down the columns. Each pass ends in `scalar::resampled`, or for the colours
 /// of an image with alpha in `scalar::weighted_colour`. An axis that keeps its size is skipped.
 struct Resample {
@@ -36,6 +39,9 @@ struct Resample {
   AxisFilter y;
   bool weigh_alpha = false;
 };
+
+/// The most bytes that a table of all its footprints takes while it is made.
+std::int64_t table_bytes(const Resample& resample);
 
 /// Each of the four taps outside the image takes the border's value. The samples are floats, or
 /// `colour * alpha` in single precision, and the result goes through `scalar::to_sample`.

@@ -52,13 +52,13 @@ Chain Chain::bound(const Bindings& bindings) const {
   return chain;
 }
 
-Graph Chain::lower(const Format& input, std::int64_t max_pixels) const {
+Graph Chain::lower(const Format& input, std::int64_t max_pixels, std::int64_t max_memory) const {
   check_format(input, max_pixels);
   if (is_only_stored(input.type)) {
     fail(Category::unsupported, to_string(input.type),
          " is only an output type; convert the image to f32 first");
   }
-  Graph graph(input);
+  Graph graph(input, max_memory);
   if (input.planar) graph.append(Replane{});
   bound({}).append_to(graph);
   for (const Node& node : graph.nodes()) {

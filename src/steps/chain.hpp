@@ -33,7 +33,8 @@ class Chain {
   [[nodiscard]] Chain bound(const Bindings& bindings) const;
 
   /// Refuses an input that cannot be processed, and any frame on the way that is over a limit.
-  [[nodiscard]] Graph lower(const Format& input, std::int64_t max_pixels = kDefaultMaxPixels) const;
+  [[nodiscard]] Graph lower(const Format& input, std::int64_t max_pixels = kDefaultMaxPixels,
+                            std::int64_t max_memory = kUnlimitedMemory) const;
   /// Applies the steps to the graph's image so far. They must have been bound.
   void append_to(Graph& graph) const;
 

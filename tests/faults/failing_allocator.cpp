@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <malloc.h>
 
 #include <atomic>
 #include <cerrno>
@@ -14,6 +15,8 @@ std::atomic<bool> armed = false;
 std::atomic<bool> lasting = false;
 std::atomic<std::int64_t> until_failure = 0;
 std::atomic<std::int64_t> live = 0;
+std::atomic<std::int64_t> live_bytes = 0;
+std::atomic<std::int64_t> peak_bytes = 0;
 
 /// libtiff crashes or leaks by itself if one of its small tables cannot grow.
 bool is_spared(std::size_t size, void* caller) {
@@ -30,7 +33,17 @@ bool fails(std::size_t size = 0, void* caller = nullptr) {
   return true;
 }
 
+std::int64_t size_of(void* block) { return static_cast<std::int64_t>(malloc_usable_size(block)); }
+
+void add_bytes(std::int64_t bytes) {
+  const std::int64_t now = live_bytes += bytes;
+  for (std::int64_t peak = peak_bytes;
+       peak < now && !peak_bytes.compare_exchange_weak(peak, now);) {
+  }
+}
+
 void* counted(void* block) {
+  add_bytes(size_of(block));
   if (block != nullptr) ++live;
   return block;
 }
@@ -59,7 +72,10 @@ void* realloc(void* block, std::size_t size) noexcept {
   if (size != 0 && fails(size, __builtin_return_address(0))) return nullptr;
   if (block == nullptr) return counted(__libc_malloc(size));
   if (size == 0) --live;
-  return __libc_realloc(block, size);
+  const std::int64_t before = size_of(block);
+  void* moved = __libc_realloc(block, size);
+  if (moved != nullptr || size == 0) add_bytes(size_of(moved) - before);
+  return moved;
 }
 
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
@@ -77,6 +93,7 @@ int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexce
 
 void free(void* block) noexcept {
   if (block != nullptr) --live;
+  add_bytes(-size_of(block));
   __libc_free(block);
 }
 }
@@ -95,5 +112,9 @@ FailingAllocator::~FailingAllocator() { armed = false; }
 bool FailingAllocator::has_struck() { return until_failure < 0; }
 
 std::int64_t FailingAllocator::live_blocks() { return live; }
+
+PeakMemory::PeakMemory() : before_(live_bytes) { peak_bytes = before_; }
+
+std::int64_t PeakMemory::bytes() const { return peak_bytes - before_; }
 
 }  // namespace pixfuse::test

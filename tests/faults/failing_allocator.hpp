@@ -22,4 +22,14 @@ class FailingAllocator {
   static std::int64_t live_blocks();
 };
 
+/// The most bytes that were allocated at once since it was made, beyond those that were then.
+class PeakMemory {
+ public:
+  PeakMemory();
+  [[nodiscard]] std::int64_t bytes() const;
+
+ private:
+  std::int64_t before_;
+};
+
 }  // namespace pixfuse::test

@@ -95,6 +95,8 @@ struct Corners {
 template <class T>
 struct WarpKernels {
   void (*locate)(const scalar::Projection& projection, int x, int y, WarpRun& run);
+  /// The same for a run that goes down from that pixel.
+  void (*locate_down)(const scalar::Projection& projection, int x, int y, WarpRun& run);
   void (*find_offsets)(int pitch, int pixel_bytes, WarpRun& run);
   void (*interpolate)(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
                       T* out);

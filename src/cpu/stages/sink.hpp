@@ -24,7 +24,8 @@ class Sink {
 using SinkPtr = std::unique_ptr<Sink>;
 
 /// `place` is an index into `Frame::places`.
-SinkPtr store_sink(StagePtr input, NodeId place, const Format& format, const Kernels& kernels);
+SinkPtr store_sink(StagePtr input, NodeId place, const Format& format, Orientation orientation,
+                   const Kernels& kernels);
 
 /// Adds to the totals in the node's place.
 SinkPtr reduce_sink(StagePtr input, const Operation& operation);

@@ -49,6 +49,9 @@ class Stage {
   /// long as it can be needed. `out` must lie in a `Buffer` if the region is narrower than
   /// `kLeastRun`.
   virtual const Byte* produce(Index y, Byte* out) = 0;
+
+  /// After `start`: whether `produce` needs no `out`, since every row is in memory already.
+  [[nodiscard]] virtual bool gives_rows_in_place() const { return false; }
 };
 
 using StagePtr = std::unique_ptr<Stage>;
@@ -59,6 +62,9 @@ struct Operation {
   NodeId id;
   const Kernels& kernels;
   std::any& shared;
+  Orientation orientation;
+
+  [[nodiscard]] bool is_sideways() const { return orientation == Orientation::sideways; }
 
   template <class Kind>
   [[nodiscard]] const Kind& as() const {
@@ -78,7 +84,8 @@ struct Operation {
 };
 
 /// Gives a node that lies in memory, interleaved even if it is stored as planes.
-StagePtr read_stage(NodeId node, const Format& format, const Kernels& kernels);
+StagePtr read_stage(NodeId node, const Format& format, Orientation orientation,
+                    const Kernels& kernels);
 
 // These make the stages that carry out an operation on the result of `input`.
 StagePtr mix_stage(StagePtr input, const Operation& operation);

@@ -40,6 +40,7 @@ std::vector<std::string> score_names(const Step& step) {
   if (!step.has("grid")) return {"score"};
   const auto& grid = step.get<Size>("grid");
   std::vector<std::string> names;
+  names.reserve(grid.width * grid.height);
   for (int row = 0; row < grid.height; ++row) {
     for (int column = 0; column < grid.width; ++column)
       names.push_back(concat("score[", row, "][", column, ']'));
@@ -82,6 +83,7 @@ void lower_focus(const Step& step, Graph& graph) {
   } else {
     inputs = {totals(measure.term, gray)};
   }
+  graph.count_names(grid.width * grid.height);
   graph.measure(graph.add(Summary{measure.kind, step.get<double>("dark")}, inputs),
                 score_names(step));
   graph.set_result(measured);

@@ -17,6 +17,7 @@ ValueNames bin_names(int channels, Type type) {
   const std::lock_guard lock(mutex);
   if (ValueNames names = known[{channels, type}].lock()) return names;
   auto names = std::make_shared<std::vector<std::string>>();
+  names->reserve(channels * (white(type) + 1));
   for (int c = 0; c < channels; ++c) {
     for (int level = 0; level <= white(type); ++level)
       names->push_back(concat("histogram[", c, "][", level, ']'));
@@ -30,6 +31,7 @@ void lower_histogram(const Step& /*step*/, Graph& graph) {
   graph.set_result(add_colours(graph, measured));
   const NodeId counts = add_histogram(graph);
   const Format format = graph[counts].format;
+  graph.count_names(format.channels * (white(format.type) + 1));
   graph.measure(graph.add(Summary{Summary::Kind::totals}, {counts}),
                 bin_names(format.channels, format.type));
   graph.set_result(measured);

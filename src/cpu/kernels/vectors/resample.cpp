@@ -284,15 +284,19 @@ void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Inde
 
 /// `scalar::Projection::locate`. Unless `kMayBeFar`, the map is affine and no position needs
 /// clamping.
-template <bool kMayBeFar>
+template <bool kMayBeFar, bool kDown>
 HWY_INLINE void locate_each(const scalar::Projection map, int x, int y, WarpRun& run) {
   const hn::Rebind<int, Tag<f64>> ints;
   const hn::Rebind<f32, Tag<f64>> floats;
   static constexpr std::array<f64, 8> kSteps{0, 1, 2, 3, 4, 5, 6, 7};
   const auto far = splat(scalar::Projection::kFar);
-  auto columns = hn::Add(load<f64>(kSteps.data()), splat<f64>(x));
+  auto places = hn::Add(load<f64>(kSteps.data()), splat<f64>(kDown ? y : x));
   const auto line = [&](int i) PIXFUSE_INLINE_LAMBDA {
-    return hn::Add(hn::Mul(splat(map.matrix[i]), columns),
+    if (kDown) {
+      return hn::Add(splat(map.matrix[i] * x),
+                     hn::Add(hn::Mul(splat(map.matrix[i + 1]), places), splat(map.matrix[i + 2])));
+    }
+    return hn::Add(hn::Mul(splat(map.matrix[i]), places),
                    splat(map.matrix[i + 1] * y + map.matrix[i + 2]));
   };
   const auto split = [&](Vector<f64> near, int* index, f32* fraction) PIXFUSE_INLINE_LAMBDA {
@@ -312,24 +316,26 @@ HWY_INLINE void locate_each(const scalar::Projection map, int x, int y, WarpRun&
     }
     split(across, &run.column[i], &run.across[i]);
     split(down, &run.row[i], &run.down[i]);
-    columns = hn::Add(columns, splat<f64>(kLanes<f64>));
+    places = hn::Add(places, splat<f64>(kLanes<f64>));
   }
 }
 
+template <bool kDown>
 void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
   const int last = run.count - 1;
   const auto is_near = [&](int line, int i) PIXFUSE_INLINE_LAMBDA {
-    return std::abs(projection.line(line, x + i, y)) < scalar::Projection::kFar;
+    return std::abs(projection.line(line, kDown ? x : x + i, kDown ? y + i : y)) <
+           scalar::Projection::kFar;
   };
   // Rounding keeps the order of an affine map's positions, so its ends bound the run.
   if (!projection.perspective && is_near(0, 0) && is_near(0, last) && is_near(1, 0) &&
       is_near(1, last)) {
-    locate_each<false>(projection, x, y, run);
+    locate_each<false, kDown>(projection, x, y, run);
     run.least = {std::min(run.column[0], run.column[last]), std::min(run.row[0], run.row[last])};
     run.greatest = {std::max(run.column[0], run.column[last]), std::max(run.row[0], run.row[last])};
     return;
   }
-  locate_each<true>(projection, x, y, run);
+  locate_each<true, kDown>(projection, x, y, run);
   for (const int axis : {0, 1}) {
     const int* indices = axis == 0 ? run.column.data() : run.row.data();
     auto least = splat(indices[0]);
@@ -356,7 +362,8 @@ void find_offsets(int pitch, int pixel_bytes, WarpRun& run) {
 
 template <class T>
 void add_resampling(Kernels& all) {
-  all.get<WarpKernels<T>>().locate = locate;
+  all.get<WarpKernels<T>>().locate = locate<false>;
+  all.get<WarpKernels<T>>().locate_down = locate<true>;
   all.get<WarpKernels<T>>().find_offsets = find_offsets;
   auto& kernels = all.get<ResampleKernels<T>>();
   kernels.bundle = bundle<T>;

@@ -117,6 +117,11 @@ void ColumnMap::find_repeats() {
   }
 }
 
+Index ColumnMap::bytes() const {
+  return static_cast<Index>(2 * sizeof(ColumnMap) + shuffles_.capacity() * sizeof(Shuffle) +
+                            copies_.capacity() * sizeof(Copy) + fills_.capacity() * sizeof(Span));
+}
+
 void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead) const {
   const std::span shuffles(shuffles_);
   if (repeats_.times > 0) {

@@ -13,6 +13,11 @@ namespace pixfuse::cpu {
 /// else, whatever the ratio, direction or pixel size, is a byte shuffle of one block into another.
 class ColumnMap {
  public:
+  /// While it is made: for each pixel a copy and a shuffle, in vectors that are growing.
+  static constexpr Index kMostBytesPerPixel = 120;
+  /// How much a stage keeps of the maps of its other strips.
+  static constexpr Index kMostKeptBytes = 4 << 20;
+
   ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
 
   /// The input's columns that the part needs; at least one.
@@ -21,6 +26,8 @@ class ColumnMap {
   [[nodiscard]] bool is_copy() const { return is_copy_; }
   /// Pixels, counted from the first of the part, that take the fill.
   [[nodiscard]] const std::vector<Span>& fills() const { return fills_; }
+
+  [[nodiscard]] Index bytes() const;
 
   /// `row` holds the columns of `source()`. Sets all but the pixels of `fills()`.
   void gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead = kLookAhead) const;

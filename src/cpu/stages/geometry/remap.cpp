@@ -22,16 +22,17 @@ class RemapStage final : public Stage {
                       remap.border.rule == BorderRule::replicate) {}
 
   void start(const Frame& frame, const Region& region) override {
-    columns_ =
-        &maps_.try_emplace(region.columns, remap_.x, remap_.border.rule, format_, region.columns)
-             .first->second;
+    const auto& [first_column, map] = map_for(region.columns);
+    columns_ = &map;
+    const Index shift = (region.columns.begin - first_column) * remap_.x.step;
+    const Span columns{map.source().begin + shift, map.source().end + shift};
     pixels_ = region.columns.size();
     Span rows;
     for (Index y = region.rows.begin; y < region.rows.end; ++y) {
       if (const auto source = source_row(y)) rows = hull(rows, {*source, *source + 1});
     }
-    input_->start(frame, {columns_->source(), rows.size() > 0 ? rows : Span{0, 1}});
-    row_.reserve(columns_->source().size() * format_.pixel_bytes());
+    input_->start(frame, {columns, rows.size() > 0 ? rows : Span{0, 1}});
+    row_.reserve(columns.size() * format_.pixel_bytes());
     latest_.reset();
   }
 
@@ -50,6 +51,28 @@ class RemapStage final : public Stage {
   }
 
  private:
+  struct KeptMap {
+    Index first_column;  ///< Of the strip that it was made for.
+    ColumnMap map;
+  };
+
+  /// With a whole step, strips of one width that meet no border can share a map.
+  const KeptMap& map_for(Span columns) {
+    const Span inside{0, format_.width};
+    const bool is_shared = remap_.x.divisor == 1 &&
+                           inside.contains(remap_.x.source(columns.begin)) &&
+                           inside.contains(remap_.x.source(columns.end - 1));
+    const Span key = is_shared ? Span{columns.size(), 0} : columns;  // no strip runs backward
+    if (const auto known = maps_.find(key); known != maps_.end()) return known->second;
+    if (map_bytes_ > ColumnMap::kMostKeptBytes) {
+      maps_.clear();
+      map_bytes_ = 0;
+    }
+    KeptMap made{columns.begin, {remap_.x, remap_.border.rule, format_, columns}};
+    map_bytes_ += made.map.bytes();
+    return maps_.emplace(key, std::move(made)).first->second;
+  }
+
   [[nodiscard]] std::optional<Index> source_row(Index y) const {
     return resolve(remap_.border.rule, remap_.y.source(y), format_.height);
   }
@@ -64,7 +87,8 @@ class RemapStage final : public Stage {
   Format format_;
   const Kernels& kernels_;
   bool repeats_rows_;
-  std::map<Span, ColumnMap> maps_;  ///< One for each column of strips met so far.
+  std::map<Span, KeptMap> maps_;  ///< For the columns of strips met lately.
+  Index map_bytes_ = 0;
   const ColumnMap* columns_ = nullptr;
   Index pixels_ = 0;
   Buffer<Byte> row_;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/fail.hpp"
 #include "cpu/stages/rows/ring.hpp"
 #include "cpu/stages/stage.hpp"
 #include "primitives/types.hpp"
@@ -14,25 +15,37 @@
 namespace pixfuse::cpu {
 namespace {
 
-/// The footprints of all the results along one axis.
+Span covered(const Blend& blend) { return {blend.first, blend.first + std::ssize(blend.weights)}; }
+
+/// The footprints of all the results along one axis. An axis that keeps its size has none.
 class AxisBlends {
  public:
+  AxisBlends() = default;
   AxisBlends(const AxisFilter& filter, Type type) {
-    std::vector<std::pair<Index, std::size_t>> footprints;
+    if (filter.size == filter.source) return;
+    weights_.reserve(filter.size * most_taps(filter));
+    blends_.reserve(filter.size);
     for (Index i = 0; i < filter.size; ++i) {
       const Footprint each = footprint(filter, i, type);
-      footprints.emplace_back(each.first, each.weights.size());
-      weights_.insert(weights_.end(), each.weights.begin(), each.weights.end());
+      expect(std::ssize(each.weights) <= most_taps(filter), "weights that need not move");
+      const auto first = weights_.insert(weights_.end(), each.weights.begin(), each.weights.end());
+      blends_.push_back({each.first, {first, weights_.end()}});
     }
-    const std::int32_t* next = weights_.data();
-    for (const auto& [first, taps] : footprints)
-      blends_.push_back({first, {std::exchange(next, next + taps), taps}});
   }
   AxisBlends(const AxisBlends&) = delete;
   AxisBlends& operator=(const AxisBlends&) = delete;
 
   [[nodiscard]] std::span<const Blend> of(Span results) const {
     return std::span(blends_).subspan(results.begin, results.size());
+  }
+  [[nodiscard]] bool keeps_size() const { return blends_.empty(); }
+
+  /// Footprints do not quite move in order, since zero weights are trimmed from their ends.
+  [[nodiscard]] Span source_of(Span results) const {
+    if (keeps_size()) return results;
+    Span all;
+    for (const Blend& blend : of(results)) all = hull(all, covered(blend));
+    return all;
   }
 
  private:
@@ -45,63 +58,57 @@ struct Blends {
 
   AxisBlends x;
   AxisBlends y;
+  AxisBlends none;
 };
-
-Span covered(const Blend& blend) { return {blend.first, blend.first + std::ssize(blend.weights)}; }
-
-/// Footprints do not quite move in order, since zero weights are trimmed from their ends.
-Span covered(std::span<const Blend> blends) {
-  Span all;
-  for (const Blend& blend : blends) all = hull(all, covered(blend));
-  return all;
-}
 
 template <class T>
 class ResampleStage final : public Stage {
  public:
-  ResampleStage(StagePtr input, const Operation& operation)
+  ResampleStage(StagePtr input, const AxisBlends& x, const AxisBlends& y,
+                const Operation& operation)
       : input_(std::move(input)),
         kernels_(operation.kernels.get<ResampleKernels<T>>()),
-        resample_(operation.as<Resample>()),
+        weigh_alpha_(operation.as<Resample>().weigh_alpha),
         channels_(operation.input().channels),
-        blends_(*operation.tables(
-            [&] { return std::make_shared<const Blends>(resample_, operation.input().type); })) {}
+        x_(x),
+        y_(y) {}
 
   void start(const Frame& frame, const Region& region) override {
     columns_ = region.columns;
-    source_ = {covered(blends_.x.of(region.columns)), covered(blends_.y.of(region.rows))};
+    source_ = {x_.source_of(region.columns), y_.source_of(region.rows)};
     input_->start(frame, source_);
 
-    needed_.assign(source_.rows.size(), false);
-    Index depth = 0;
+    const Index source_rows = source_.rows.size();
+    needed_.assign(source_rows, y_.keeps_size());
+    Index depth = 1;
     Index end = 0;
-    for (const Blend& blend : blends_.y.of(region.rows)) {
+    for (const Blend& blend : y_.of(y_.keeps_size() ? Span{} : region.rows)) {
       std::fill_n(needed_.begin() + (blend.first - source_.rows.begin), blend.weights.size(), true);
       end = std::max(end, covered(blend).end);
       depth = std::max(depth, end - blend.first);
     }
-    rows_.resize(source_.rows.size());
+    rows_.resize(source_rows);
     next_ = 0;
-    ring_.reserve(depth + kBundle, samples());
-    if (resample_.x.size == resample_.x.source) return;
-    input_rows_.reserve(kBundle, source_.columns.size() * channels_);
+    ring_.reserve(std::min(depth + kBundle, source_rows), samples());
+    if (x_.keeps_size()) return;
+    input_rows_.reserve(std::min<Index>(kBundle, source_rows), source_.columns.size() * channels_);
     halves_ = can_halve();
     cut_pieces();
     result_bundle_.reserve(kBundle * samples());
   }
 
   const Byte* produce(Index y, Byte* out) override {
-    const Blend& blend = blends_.y.of({y, y + 1}).front();
-    const Index first = blend.first - source_.rows.begin;
-    while (next_ < first + std::ssize(blend.weights)) {
-      resample_.x.size == resample_.x.source || halves_ ? take_row() : take_bundle();
+    const Span rows = y_.source_of({y, y + 1});
+    const Index first = rows.begin - source_.rows.begin;
+    while (next_ < first + rows.size()) {
+      x_.keeps_size() || halves_ ? take_row() : take_bundle();
     }
-    if (resample_.y.size == resample_.y.source) {
+    if (y_.keeps_size()) {
       std::memcpy(out, rows_[first], samples() * sizeof(T));
     } else {
-      kernels_.down[resample_.weigh_alpha]({&rows_[first], blend.weights.size()},
-                                           blend.weights.data(), channels_, row_of<T>(out),
-                                           columns_.size());
+      const Blend& blend = y_.of({y, y + 1}).front();
+      kernels_.down[weigh_alpha_]({&rows_[first], blend.weights.size()}, blend.weights.data(),
+                                  channels_, row_of<T>(out), columns_.size());
     }
     return out;
   }
@@ -122,8 +129,8 @@ class ResampleStage final : public Stage {
 
   [[nodiscard]] bool can_halve() const {
     Index next = source_.columns.begin;
-    return !resample_.weigh_alpha && kernels_.halve[channels_] != nullptr &&
-           std::ranges::all_of(blends_.x.of(columns_), [&](const Blend& blend) {
+    return !weigh_alpha_ && kernels_.halve[channels_] != nullptr &&
+           std::ranges::all_of(x_.of(columns_), [&](const Blend& blend) {
              return blend.first == std::exchange(next, next + 2) &&
                     is_mean_of_two<T>(blend.weights);
            });
@@ -138,7 +145,7 @@ class ResampleStage final : public Stage {
     const Span all = source_.columns;
     pieces_.clear();
     for (Index x = columns_.begin; x < columns_.end; ++x) {
-      const Span footprint = covered(blends_.x.of({x, x + 1}));
+      const Span footprint = x_.source_of({x, x + 1});
       if (pieces_.empty() ||
           pieces_.back().source.size() >= std::max(usual, kLeastFootprints * footprint.size())) {
         // No shorter than a kernel needs.
@@ -174,8 +181,8 @@ class ResampleStage final : public Stage {
       std::array<const T*, kBundle> parts{};
       std::ranges::transform(from, parts.begin(), [&](const T* row) { return row + skipped; });
       kernels_.bundle(parts.data(), input_bundle_.data(), source.size() * channels_);
-      kernels_.along[resample_.weigh_alpha](
-          blends_.x.of(results), input_bundle_.data(), source.begin, channels_,
+      kernels_.along[weigh_alpha_](
+          x_.of(results), input_bundle_.data(), source.begin, channels_,
           result_bundle_.data() + (results.begin - columns_.begin) * channels_ * kBundle);
     }
     kernels_.unbundle(result_bundle_.data(), to.data(), samples());
@@ -183,9 +190,10 @@ class ResampleStage final : public Stage {
 
   StagePtr input_;
   ResampleKernels<T> kernels_;
-  Resample resample_;
+  bool weigh_alpha_;
   int channels_;
-  const Blends& blends_;
+  const AxisBlends& x_;
+  const AxisBlends& y_;
   Span columns_;
   Region source_;
   bool halves_ = false;
@@ -203,9 +211,21 @@ class ResampleStage final : public Stage {
 }  // namespace
 
 StagePtr resample_stage(StagePtr input, const Operation& operation) {
-  return with_sample(operation.input().type, [&]<class T>(T) -> StagePtr {
-    return std::make_unique<ResampleStage<T>>(std::move(input), operation);
-  });
+  const auto& resample = operation.as<Resample>();
+  const Type type = operation.input().type;
+  const Blends& blends =
+      *operation.tables([&] { return std::make_shared<const Blends>(resample, type); });
+  const auto stage = [&](StagePtr rows, const AxisBlends& x, const AxisBlends& y) {
+    return with_sample(type, [&]<class T>(T) -> StagePtr {
+      return std::make_unique<ResampleStage<T>>(std::move(rows), x, y, operation);
+    });
+  };
+  // Samples are rounded between the axes, so the upright rows must come first. But to stretch a
+  // lone integer is only to repeat it, which can as well come last.
+  const bool only_repeats = resample.y.source == 1 && type != Type::f32 && !resample.weigh_alpha;
+  if (!operation.is_sideways() || blends.x.keeps_size() || blends.y.keeps_size() || only_repeats)
+    return stage(std::move(input), blends.x, blends.y);
+  return stage(stage(std::move(input), blends.none, blends.y), blends.x, blends.none);
 }
 
 }  // namespace pixfuse::cpu

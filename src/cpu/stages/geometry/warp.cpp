@@ -21,8 +21,9 @@ class WarpStage final : public Stage {
       : kernels_(operation.kernels.get<WarpKernels<T>>()),
         warp_(operation.as<Warp>()),
         node_(operation.input_id(0)),
-        width_(operation.input().width),
-        height_(operation.input().height) {
+        sideways_(operation.is_sideways()),
+        width_(sideways_ ? operation.input().height : operation.input().width),
+        height_(sideways_ ? operation.input().width : operation.input().height) {
     for (int c = 0; c < kChannels; ++c) fill_[c] = static_cast<T>(warp_.border.fill[c]);
   }
 
@@ -37,14 +38,18 @@ class WarpStage final : public Stage {
     const Index out_pitch = address - std::exchange(latest_out_, address);
     for (Index x = columns_.begin; x < columns_.end; x += WarpRun::kMost) {
       run_.count = static_cast<int>(std::min<Index>(WarpRun::kMost, columns_.end - x));
-      kernels_.locate(warp_.projection, static_cast<int>(x), static_cast<int>(y), run_);
+      if (sideways_) {
+        kernels_.locate_down(warp_.projection, static_cast<int>(y), static_cast<int>(x), run_);
+      } else {
+        kernels_.locate(warp_.projection, static_cast<int>(x), static_cast<int>(y), run_);
+      }
       Byte* part = out + (x - columns_.begin) * kPixel;
       for (Index i = 0; i < run_.count * kPixel; i += kCacheLine) fetch(part, out_pitch + i);
       if (is_all_fill()) {
         paint(warp_.border.fill, kChannels, kNumber<T>, part, run_.count);
         continue;
       }
-      const Index ahead = distance_ahead(static_cast<int>(x), static_cast<int>(y));
+      const Index ahead = sideways_ ? 0 : distance_ahead(static_cast<int>(x), static_cast<int>(y));
       if (warp_.projection.nearest) {
         gather_nearest(ahead, part);
       } else {
@@ -160,6 +165,7 @@ class WarpStage final : public Stage {
   WarpKernels<T> kernels_;
   Warp warp_;
   NodeId node_;
+  bool sideways_;  ///< Only the result is: the source is read as it lies.
   Index width_;
   Index height_;
   std::array<T, kChannels> fill_{};
@@ -178,7 +184,8 @@ StagePtr stage_for(const Operation& operation) {
 }  // namespace
 
 StagePtr warp_stage(const Operation& operation) {
-  if (only_turns(operation.as<Warp>(), operation.input())) return turn_stage(operation);
+  if (!operation.is_sideways() && only_turns(operation.as<Warp>(), operation.input()))
+    return turn_stage(operation);
   return with_sample(operation.input().type, [&]<class T>(T) {
     constexpr std::array kMakers{stage_for<T, 1>, stage_for<T, 2>, stage_for<T, 3>,
                                  stage_for<T, 4>};

@@ -174,7 +174,16 @@ StagePtr scale_to_bytes_stage(StagePtr& input, const Operation& operation) {
                    });
 }
 
-/// For integer images whose type and channels all agree.
+/// Whether the result and the images that it is made from agree in their integer type and channels.
+bool has_alike_integers(const Graph& graph, const Node& node) {
+  return node.format.type != Type::f32 && std::ranges::all_of(node.inputs, [&](NodeId id) {
+           const Format& input = graph[id].format;
+           return !graph[id].is_image() ||
+                  (input.type == node.format.type && input.channels == node.format.channels);
+         });
+}
+
+/// For such images.
 template <class T>
 StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operation) {
   const Format& format = operation.input();
@@ -224,16 +233,16 @@ Formula try_without_division(const Operation& operation) {
 
 StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation) {
   const Format& format = operation.input();
-  const auto is_alike = [&](const Format& other) {
-    return other.type == format.type && other.channels == format.channels;
-  };
-  if (format.type != Type::f32 && is_alike(operation.output()) &&
-      (!second || is_alike(operation.input(1)))) {
+  if (has_alike_integers(operation.graph, operation.graph[operation.id])) {
     const auto make = format.type == Type::u8 ? alike_stage<u8> : alike_stage<u16>;
     if (StagePtr stage = make(input, second, operation)) return stage;
   }
   return format.channels == operation.output().channels ? scale_to_bytes_stage(input, operation)
                                                         : nullptr;
+}
+
+bool has_integer_shortcut(const Graph& graph, const Node& node) {
+  return has_alike_integers(graph, node) && whole_rule(*node.as<Formula>(), node.format);
 }
 
 const Formula& without_division(const Operation& operation) {

@@ -15,6 +15,8 @@ class Buffer {
   T* reserve(Index count) {
     constexpr Index kSlackBytes = kLeastRun * kMaxChannels * sizeof(f64);
     if (count > capacity_) {
+      memory_.reset();  // first, so that the two are never held together
+      capacity_ = 0;
       memory_ = allocate_host(count * Index{sizeof(T)} + kSlackBytes);
       capacity_ = count;
     }

@@ -19,7 +19,7 @@ class InputRow {
   void start(const Frame& frame, const Region& region) {
     if (!input_) return;
     input_->start(frame, region);
-    row_.reserve(region.columns.size() * pixel_bytes_);
+    if (!input_->gives_rows_in_place()) row_.reserve(region.columns.size() * pixel_bytes_);
   }
 
   /// Good until the next.

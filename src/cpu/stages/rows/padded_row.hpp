@@ -43,6 +43,7 @@ class PaddedRow {
     }
     if (covered_ >= 2 * channels_) std::fill_n(row + covered_ - channels_, channels_, T{});
     moves_.clear();
+    moves_.reserve((axis_.side() - 1) * Index{channels_});
     for (const Span border : {Span{covered.begin, needed.begin}, Span{needed.end, covered.end}}) {
       for (Index x = border.begin; x < border.end; ++x) {
         const auto source = axis_.find(x, needed);

@@ -21,7 +21,9 @@ Cells::Cells(const Operation& operation)
     : reduce_(operation.as<Reduce>()),
       format_(operation.input()),
       node_(operation.id),
-      per_cell_(totals_per_cell(reduce_, format_)) {}
+      per_cell_(totals_per_cell(reduce_, format_)),
+      cell_step_(per_cell_ * (operation.is_sideways() ? reduce_.rows : 1)),
+      row_step_(per_cell_ * (operation.is_sideways() ? 1 : reduce_.columns)) {}
 
 void Cells::start(const Frame& frame, const Region& region) {
   frame_ = row_of<scalar::Total>(frame.place(node_).data);
@@ -32,7 +34,7 @@ void Cells::start(const Frame& frame, const Region& region) {
 
 void Cells::move_to(Index y) {
   const Index row = scalar::cell_of(y, reduce_.rows, format_.height);
-  scalar::Total* first = frame_ + (row * reduce_.columns + cells_.begin) * per_cell_;
+  scalar::Total* first = frame_ + row * row_step_ + cells_.begin * cell_step_;
   if (first == owed_to_ && std::ssize(own_) == cells_.size() * per_cell_) return;
   hand_in();
   own_.resize(cells_.size() * per_cell_);
@@ -42,10 +44,15 @@ void Cells::move_to(Index y) {
 void Cells::hand_in() {
   scalar::Total* shared = std::exchange(owed_to_, nullptr);
   if (shared == nullptr) return;
+  for (Index cell = 0; cell < std::ssize(own_) / per_cell_; ++cell)
+    hand_in(&own_[cell * per_cell_], shared + cell * cell_step_);
+}
+
+void Cells::hand_in(scalar::Total* cell, scalar::Total* shared) const {
   const bool are_doubles =
       format_.type == Type::f32 && reduce_.term != Term::nonzero && reduce_.term != Term::exact_sum;
-  for (std::size_t i = 0; i < own_.size(); ++i) {
-    const scalar::Total own = std::exchange(own_[i], {});
+  for (Index i = 0; i < per_cell_; ++i) {
+    const scalar::Total own = std::exchange(cell[i], {});
     if (own.low == 0 && own.high == 0) continue;
     if (reduce_.term == Term::moments && i % scalar::kMomentCount >= 2) {
       change(shared[i].low, [&](u64 key) { return std::max(key, own.low); });

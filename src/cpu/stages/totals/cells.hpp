@@ -33,6 +33,7 @@ class Cells {
 
  private:
   void move_to(Index y);
+  void hand_in(scalar::Total* cell, scalar::Total* shared) const;
   [[nodiscard]] Index left_edge(Index cell) const {
     return scalar::cell_start(cell, reduce_.columns, format_.width);
   }
@@ -41,6 +42,9 @@ class Cells {
   Format format_;
   NodeId node_;
   Index per_cell_;
+  // Among the frame's totals, which are those of the upright grid.
+  Index cell_step_;
+  Index row_step_;
   scalar::Total* frame_ = nullptr;
   Region region_;
   Span cells_;

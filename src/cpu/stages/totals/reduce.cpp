@@ -119,13 +119,36 @@ class PairSink final : public CellSink<WindowRows<T>> {
   decltype(TotalKernels<T>::distance) distance_;
 };
 
+template <Term kTerm>
+void add_transposed(Term /*term*/, const Neighbours<f32>& first, f64* sums, Index count) {
+  std::array<f64, 3> own{};
+  for (Index i = 0; i < count; ++i)
+    scalar::add_terms<kTerm>(
+        [&](int dx, int dy) { return f64{first.rows[1 + dx][first.x + i + dy]}; }, own.data());
+  std::ranges::copy(own, sums);
+}
+
+/// Every term is the same on the transpose, but for the rounding of these three on floats. So a
+/// sideways pass works them out upright.
+template <class T>
+decltype(TotalKernels<T>::add_terms) term_kernel(const Operation& operation) {
+  if constexpr (scalar::kIsReal<T>) {
+    const Term term = operation.as<Reduce>().term;
+    if (operation.is_sideways() && term == Term::sobel_energy)
+      return add_transposed<Term::sobel_energy>;
+    if (operation.is_sideways() && term == Term::laplacian) return add_transposed<Term::laplacian>;
+    if (operation.is_sideways() && term == Term::vollath) return add_transposed<Term::vollath>;
+  }
+  return operation.kernels.get<TotalKernels<T>>().add_terms;
+}
+
 /// Terms of a pixel and those around it.
 template <class T>
 class WindowSink final : public CellSink<PaddedRows<T>> {
  public:
   WindowSink(StagePtr input, const Operation& operation)
       : CellSink<PaddedRows<T>>({std::move(input), operation.window()}, operation),
-        add_terms_(operation.kernels.get<TotalKernels<T>>().add_terms),
+        add_terms_(term_kernel<T>(operation)),
         term_(operation.as<Reduce>().term) {}
 
   void take(Index y) override {

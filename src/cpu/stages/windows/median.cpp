@@ -23,7 +23,9 @@ class ColumnHistogramStage final : public Stage {
     columns_ = covered_columns(window.x, region.columns);
     for (Index& column : columns_) column *= window.channels;
 
-    counts_.assign(input_.samples() + window.channels, {});
+    const std::size_t histograms = input_.samples() + window.channels;
+    if (counts_.capacity() < histograms) counts_ = std::vector<ByteCounts>();  // never hold both
+    counts_.assign(histograms, {});
     std::array<u8, kMaxChannels> fill{};
     paint(window.fill, window.channels, Number::u8, fill.data(), 1);
     for (int i = 0; i < window.y.side(); ++i)

@@ -11,7 +11,7 @@
 namespace pixfuse::cpu {
 namespace {
 
-/// A weight for every position, row by row.
+/// A weight for every position, row by row of the upright window.
 template <class Real>
 class WeighStage final : public Stage {
  public:
@@ -19,16 +19,20 @@ class WeighStage final : public Stage {
       : input_(std::move(input.stage), input.window),
         weigh_(kernels.get<SumKernels<Real, Real>>().weigh),
         weights_(weights.begin(), weights.end()),
-        terms_(weights.size()) {}
+        terms_(weights.size()),
+        sideways_(input.sideways) {}
 
   void start(const Frame& frame, const Region& region) override { input_.start(frame, region); }
 
   const Byte* produce(Index y, Byte* out) override {
     const Index channels = input_.window().channels;
     input_.for_each_stretch(y, [&](Terms<Real> rows, Span pixels) {
-      const Real** term = terms_.data();
-      for (const Real* row : rows) {
-        for (int x = 0; x < input_.window().x.side(); ++x) *term++ = row + x * channels;
+      const Index width = input_.window().x.side();
+      const Index across = sideways_ ? std::ssize(rows) : 1;
+      const Index down = sideways_ ? 1 : width;
+      for (Index row = 0; row < std::ssize(rows); ++row) {
+        for (Index x = 0; x < width; ++x)
+          terms_[row * down + x * across] = rows[row] + x * channels;
       }
       weigh_(terms_, weights_.data(), row_of<Real>(out) + pixels.begin * channels,
              pixels.size() * channels);
@@ -41,6 +45,7 @@ class WeighStage final : public Stage {
   WeighKernel<Real, Real> weigh_;
   std::vector<Real> weights_;
   std::vector<const Real*> terms_;
+  bool sideways_;
 };
 
 template <class Real>
@@ -77,19 +82,23 @@ StagePtr real_separable_sums(Summands input, std::span<const Real> row,
   Window down = input.window;
   down.x.before = down.x.after = 0;
   input.window.y.before = input.window.y.after = 0;
-  for (double& fill : down.fill) {
+  // The second stage pads with what the first would make of the fill.
+  for (double& fill : (input.sideways ? input.window : down).fill) {
     auto sum = static_cast<Real>(-0.0);
-    for (const Real weight : row) sum += weight * static_cast<Real>(fill);
+    for (const Real weight : input.sideways ? column : row) sum += weight * static_cast<Real>(fill);
     fill = sum;
+  }
+  if (input.sideways) {
+    input.stage = std::make_unique<DownStage<Real>>(std::move(input.stage), down, column, kernels);
+    return std::make_unique<WeighStage<Real>>(std::move(input), row, kernels);
   }
   return std::make_unique<DownStage<Real>>(
       std::make_unique<WeighStage<Real>>(std::move(input), row, kernels), down, column, kernels);
 }
 
 StagePtr real_dense_sums(Summands input, std::span<const f32> taps, const Kernels& kernels) {
-  // Twins share their loads, but first copy every row, which a small window does not repay.
-  constexpr std::size_t kMostInPlace = 25;
-  if (taps.size() > kMostInPlace) return real_twin_sums(std::move(input), taps, kernels);
+  if (taps.size() > kMostTapsInPlace && !input.sideways)
+    return real_twin_sums(std::move(input), taps, kernels);
   return std::make_unique<WeighStage<f32>>(std::move(input), taps, kernels);
 }
 

@@ -7,7 +7,8 @@
 namespace pixfuse::cpu {
 
 Summands samples_of(StagePtr input, const Operation& operation) {
-  return {std::move(input), operation.window(), white(operation.input().type)};
+  return {std::move(input), operation.window(), white(operation.input().type),
+          operation.is_sideways()};
 }
 
 Summands squared(Summands samples, const Kernels& kernels) {

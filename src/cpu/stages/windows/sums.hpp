@@ -17,6 +17,7 @@ struct Summands {
   StagePtr stage;
   Window window;
   std::int64_t greatest;  ///< Of integers.
+  bool sideways;
 };
 
 // Exact sums of integers, in a kind of number that must hold them.
@@ -27,6 +28,8 @@ Sums dense_sums(Summands input, const Dense& taps, Number sum, const Kernels& ke
 template <class Real>
 StagePtr real_separable_sums(Summands input, std::span<const Real> row,
                              std::span<const Real> column, const Kernels& kernels);
+/// Twins share their loads, but first copy every row, which so few taps do not repay.
+inline constexpr std::size_t kMostTapsInPlace = 25;
 StagePtr real_dense_sums(Summands input, std::span<const f32> taps, const Kernels& kernels);
 /// The same, two rows of results at a time.
 StagePtr real_twin_sums(Summands input, std::span<const f32> taps, const Kernels& kernels);
