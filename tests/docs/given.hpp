@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdio>
 #include <pixfuse/pixfuse.hpp>
 #include <span>
 #include <vector>
