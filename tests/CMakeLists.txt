@@ -70,6 +70,10 @@ set(stand_in_environment
 add_test(NAME stand_in COMMAND unit_tests ${stand_in_arguments})
 set_tests_properties(stand_in PROPERTIES ENVIRONMENT "${stand_in_environment}")
 
+# The long ones start first, so that no core is idle at the end.
+set_tests_properties(conformance PROPERTIES COST 4)
+set_tests_properties(unit emulator PROPERTIES COST 2)
+
 if(PIXFUSE_SANITIZERS)
   include(sanitizers.cmake)
 endif()

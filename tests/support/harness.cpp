@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <fstream>
+#include <mutex>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -28,14 +31,50 @@ std::vector<Canvas> operands_for(const Case& test, const Graph& graph) {
   return operands;
 }
 
+/// Hashes of cases, each with that of the reference's outcome. A run can save them for another, of
+/// the same tests, as tests/sanitizers.cmake arranges.
+class KnownOutcomes {
+ public:
+  KnownOutcomes() {
+    if (const char* path = std::getenv("PIXFUSE_TEST_SAVE_OUTCOMES")) saved_.open(path);
+    const char* path = std::getenv("PIXFUSE_TEST_LOAD_OUTCOMES");
+    std::ifstream loaded(path == nullptr ? "" : path);
+    for (Key key; loaded >> key.first >> key.second;) known_.insert(key);
+  }
+
+  bool contains(const Case& test, const Outcome& outcome) {
+    const Key key = key_of(test, outcome);
+    const std::scoped_lock lock(mutex_);
+    return known_.contains(key);
+  }
+
+  void add(const Case& test, const Outcome& outcome) {
+    const Key key = key_of(test, outcome);
+    const std::scoped_lock lock(mutex_);
+    known_.insert(key);
+    saved_ << key.first << ' ' << key.second << std::endl;
+  }
+
+ private:
+  using Key = std::pair<std::size_t, std::size_t>;
+
+  static Key key_of(const Case& test, const Outcome& outcome) {
+    return {std::hash<std::string>()(to_string(test)), outcome.hash()};
+  }
+
+  std::mutex mutex_;
+  std::set<Key> known_;
+  std::ofstream saved_;
+};
+
 /// The reference takes far longer than any back end, and they all meet the same cases. So a hash
 /// of each of its outcomes is kept, and it runs again only to judge a difference.
 std::string first_difference(const Backend& backend, const Case& test) {
-  static thread_local std::set<std::pair<std::string, std::size_t>> right;
+  static KnownOutcomes right;
   Graph graph = lowered(test.pipeline, test.format);
   if (test.stores_measured) graph.store_measured();
   const Outcome actual = outcome_of(backend, test, graph);
-  if (right.contains({to_string(test), actual.hash()})) return "";
+  if (right.contains(test, actual)) return "";
 
   graph.store_measured();  // the tolerance depends on that image
   Outcome expected = outcome_of(reference_backend(), test, graph);
@@ -43,7 +82,7 @@ std::string first_difference(const Backend& backend, const Case& test) {
   if (difference.empty())
     difference = value_difference(graph, expected.image->view(), actual.values, expected.values);
   if (!actual.image) expected.image.reset();
-  right.insert({to_string(test), expected.hash()});
+  right.add(test, expected);
   return difference;
 }
 
