@@ -51,4 +51,8 @@ struct DeviceInfo {
 /// The CPU, then each GPU, or else one unusable entry that says why there is none. Starts CUDA.
 std::vector<DeviceInfo> devices();
 
+/// Has `auto` try this GPU first, in the whole process. So several processes can each have their
+/// own.
+void prefer_gpu(int index) noexcept;
+
 }  // namespace pixfuse

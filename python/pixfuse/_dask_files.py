@@ -125,8 +125,8 @@ def map_files(
         paths: They must mean the same files on every worker.
         outputs: A path for each input. Each gets what `pixfuse run` would write there, with its
             pages, axes and profile. Missing folders are made.
-        device: By default each worker takes a GPU of its own where its machine has some, and else
-            runs on the CPU. `cuda` never falls back to the CPU.
+        device: `cuda` is a GPU of each worker's own, and never falls back to the CPU. By default
+            a worker takes that GPU only when it pays, as any call does.
         decode: `exact`, or `gpu` for nvJPEG.
         save: Options of `write`, such as `{"quality": 85}`.
         threads: For each task. Dask already runs a task on every core.

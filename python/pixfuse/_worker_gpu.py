@@ -8,17 +8,21 @@ import tempfile
 import threading
 from typing import Any
 
+from . import _core
 from ._devices import devices
 
 _claiming = threading.Lock()
 
 
 def worker_device(device: Any) -> Any:
-    """`cuda` stands for this process's GPU, and None for that or else the CPU."""
+    """`cuda` stands for this process's GPU. None is `auto`, which takes that one when it pays."""
     if device is not None and str(device) != "cuda":
         return device
     with _claiming:
-        return _claimed_gpu() or device or "cpu"
+        gpu = _claimed_gpu()
+    if gpu is not None:
+        _core.prefer_gpu(int(gpu.removeprefix("cuda:")))
+    return "auto" if device is None else gpu or device
 
 
 @functools.cache

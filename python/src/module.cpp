@@ -63,6 +63,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   module.def("parse_bytes", pixfuse::parse_bytes);
   module.def("steps", step_table);
   module.def("devices", device_table);
+  module.def("prefer_gpu", pixfuse::prefer_gpu);
   bind_images(module);
   bind_dlpack(module);
   bind_pipelines(module);

@@ -1,6 +1,7 @@
 #include "engine/device_choice.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/fail.hpp"
 #include "cpu/cpu.hpp"
@@ -15,6 +16,8 @@ namespace {
 constexpr double kCallSeconds = 60e-6;
 constexpr double kBytesPerThreadSecond = 6e9;
 constexpr double kMostBytesPerSecond = 25e9;
+
+std::atomic<int> preferred_gpu = 0;
 
 DeviceInfo describe_gpu(int index) {
   const cuda::GpuProperties gpu = cuda::gpu_properties(index);
@@ -46,11 +49,15 @@ std::vector<DeviceInfo> devices() {
   return found;
 }
 
+void prefer_gpu(int index) noexcept { preferred_gpu = index; }
+
 Device fastest_device() {
+  Device chosen = Device::cpu();
   for (const DeviceInfo& info : devices()) {
-    if (info.usable && info.device != Device::cpu()) return info.device;
+    if (info.usable && (chosen == Device::cpu() || info.device == Device::cuda(preferred_gpu)))
+      chosen = info.device;
   }
-  return Device::cpu();
+  return chosen;
 }
 
 int checked_threads(int threads) {

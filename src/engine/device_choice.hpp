@@ -25,7 +25,7 @@ int checked_threads(int threads);
 /// only if a GPU would be chosen.
 Device device_for(const Graph& graph, std::int64_t frames, const Options& options);
 
-/// The first usable GPU, or else the CPU.
+/// The preferred GPU, or else the first that is usable, or else the CPU.
 Device fastest_device();
 
 }  // namespace pixfuse

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "io/stream.hpp"
+#include "io/pending_file.hpp"
 #include "jobs/errors.hpp"
-#include "jobs/provenance.hpp"
+#include "jobs/fingerprint.hpp"
 #include "pixfuse/internal/inputs.hpp"
 
 namespace pixfuse::jobs {
@@ -21,7 +21,7 @@ constexpr const char* kAccessList = "system.posix_acl_access";
 [[noreturn]] void fail_keeping(std::string_view what) {
   if (errno == ENOSPC || errno == EDQUOT) io::fail_with_errno();
   fail(Category::file, "its ", what, " cannot be kept (", std::generic_category().message(errno),
-       "), so it is left as it is");
+       "), so it is left as it is; write the result elsewhere with -o");
 }
 
 /// An attribute, or the list of their names, from a call that takes a buffer and its size.
@@ -66,22 +66,14 @@ void check_replaceable(const std::string& path) {
   const FileState file(path);
   if (!file.is_file()) return;  // reading it says what is wrong
   const struct stat& status = file.status();
-  const bool is_root = geteuid() == 0;
-  if (!is_root && status.st_uid != geteuid()) {
-    fail(Category::file, "it belongs to another user, and a file in its place could not; ",
-         "write the result elsewhere with -o");
-  }
   // Its mode says what its owner wants, even where the system would let root write.
   if ((status.st_mode & S_IWUSR) == 0) {
     fail(Category::file, "it is read-only, so it is left as it is; 'chmod u+w' allows --in-place");
   }
-  if (is_root || status.st_gid == getegid() || group_member(status.st_gid) != 0) return;
-  // A new file has its folder's group, if the folder is set-group-ID.
-  const struct stat folder = FileState(real_path(path).parent_path()).status();
-  if ((folder.st_mode & S_ISGID) == 0 || folder.st_gid != status.st_gid) {
-    fail(Category::file, "it belongs to a group that you are not in, and a file in its place ",
-         "could not; write the result elsewhere with -o");
-  }
+  if (status.st_uid == geteuid() && status.st_gid == getegid()) return;
+  // Only a trial tells, since some file systems give every file one owner, and some squash root.
+  const io::PendingFile trial(path);
+  copy_attributes(path, fileno(trial.file()));
 }
 
 void copy_attributes(const std::string& from, int to) {
@@ -91,7 +83,7 @@ void copy_attributes(const std::string& from, int to) {
   // In this order: a change of owner clears some bits and attributes, and a list changes the mode.
   if ((old.st_uid != fresh.st_uid || old.st_gid != fresh.st_gid) &&
       fchown(to, old.st_uid, old.st_gid) != 0) {
-    fail_keeping("owner");
+    fail_keeping(old.st_uid != fresh.st_uid ? "owner" : "group");
   }
   copy_extended_attributes(from.c_str(), to);
   if (fchmod(to, old.st_mode & ALLPERMS) != 0 && old.st_mode != fresh.st_mode) fail_keeping("mode");

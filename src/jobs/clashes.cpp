@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jobs/errors.hpp"
+#include "pixfuse/internal/outputs.hpp"
 
 namespace pixfuse::jobs {
 namespace {
@@ -43,8 +44,8 @@ std::vector<std::string> targets_of(const Task& task, const NumberedFrames& fram
 }
 
 /// The first frame whose name is a stranger's, and that the clip is known to reach.
-std::optional<std::string> stranger_among_frames(const Task& task, const Output& output,
-                                                 const JobContext& context) {
+std::optional<std::string> stranger_among_frames(const Input& input, const Task& task,
+                                                 const Output& output, const JobContext& context) {
   const FrameRange range = context.job.frames.value_or(FrameRange());
   for (const std::int64_t frame : context.frames.existing(task.output)) {
     if (frame < range.first || frame >= range.end) continue;
@@ -54,9 +55,9 @@ std::optional<std::string> stranger_among_frames(const Task& task, const Output&
     if (task.input == kStandardStream || !FileState(task.input).is_file()) break;
     try {
       // Only decoding counts frames exactly.
-      VideoReader clip(task.input, {.first = frame, .max_pixels = context.job.options.max_pixels});
-      if (clip.read()) return numbered.path;
-    } catch (const Error&) {  // its task will fail before that frame, and say why
+      read_frame(InputFile(input, context.memory.limit()), frame, context.source_options(task));
+      return numbered.path;
+    } catch (const Error&) {  // it ends before that frame, or its task will fail there
     }
     break;
   }
@@ -151,7 +152,7 @@ void check_no_strangers(Tasks& tasks, const JobContext& context) {
     const Output output = context.output_of(index, task);
     std::optional<std::string> stranger;
     if (task.numbered) {
-      stranger = stranger_among_frames(task, output, context);
+      stranger = stranger_among_frames(tasks.input(index), task, output, context);
     } else if (const FileState older(task.output); may_replace(output, older)) {
       tasks.set_checked(index, older.version());
     } else {

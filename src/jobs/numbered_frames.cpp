@@ -33,7 +33,7 @@ void NumberedFrames::match(const std::string& path, Take take) const {
 NumberedFrames::NumberedFrames(const Tasks& tasks) {
   std::set<fs::path> folders;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task task = tasks.input(index).is_clip ? tasks[index] : Task{};
+    const Task task = tasks.input(index).is_clip || tasks.size() == 1 ? tasks[index] : Task{};
     if (!task.numbered) continue;
     const fs::path real = in_real_folder(task.output);
     Pattern& pattern =

@@ -92,8 +92,12 @@ std::vector<std::string> Outputs::write_frame(const std::string& path, const Inp
     InputFile held = file;
     if (Reader reader = held.open(options.read);
         reader.format_name() == "JPEG" && reader.pages() == 1) {
-      write_bytes(path, io::copy_jpeg(held.hold(), options.read));
-      return {};
+      const std::vector<std::byte> copy = io::copy_jpeg(held.hold(), options.read);
+      write_bytes(path, copy);
+      ReadOptions stripping = options.read;
+      stripping.strip_gps = true;
+      if (copy == io::copy_jpeg(held.hold(), stripping)) return {};
+      return {std::string(kLocationNote)};
     }
   }
   const Page page = read_frame(file, frame, options);

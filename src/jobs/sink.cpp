@@ -173,7 +173,7 @@ class NumberedSink final : public Sink {
   void add(const ConstView& result, const Frame& frame, const Metadata& metadata) override {
     Slot& slot = slots_[added_++ % slots_.size()];
     if (slot.written.valid()) slot.written.get();
-    if (!slot.image) slot.image.emplace(result.format());
+    if (!slot.image || slot.image->format() != result.format()) slot.image.emplace(result.format());
     copy(result, *slot.image);
     slot.written = std::async(std::launch::async, [this, &slot, frame, metadata] {
       PageSink file(context_, index_, output_of_frame(pattern_, frame.index), extension_);

@@ -83,6 +83,19 @@ bool names_a_folder(const std::string& output, bool is_collection) {
   return true;
 }
 
+/// For one picture, a `%d` in the output's name is just text.
+bool may_have_frames(const Input& input, const Job& job) {
+  std::error_code ignored;
+  if (input.is_clip || input.path == kStandardStream || fs::is_fifo(input.path, ignored))
+    return true;
+  try {
+    return Reader(input.path, {.max_pixels = job.options.max_pixels, .layout = job.layout})
+               .pages() > 1;
+  } catch (const Error&) {
+    return false;  // its task says what is wrong
+  }
+}
+
 /// The output has a name of its own, which decides its format.
 Task to_file(const std::string& input, const std::string& output, const std::string& format) {
   const std::string extension = extension_of(output);
@@ -134,6 +147,8 @@ Tasks::Tasks(const Job& job, InputList& list)
   // An output that is named for one input is that input's concern alone.
   if (!stores_ || !outputs_.empty()) return;
   check_output_options();
+  numbers_frames_ = size() == 1 && folder_.empty() && !writes_clips_ &&
+                    NumberedName::parse(job.output) && may_have_frames(input(0), job);
   std::set<std::string> extensions;
   for (const Entry& entry : entries_) extensions.insert(with_output(entry.input).extension);
   extensions.erase("");
@@ -210,7 +225,7 @@ Task Tasks::with_output(const Input& input) const {
   const bool to_stream = output == kStandardStream;
   if (!output.empty() && !to_stream && folder_.empty()) {
     Task task = to_file(input.path, output, format_);
-    task.numbered = input.is_clip && !writes_clips_ && NumberedName::parse(output);
+    task.numbered = numbers_frames_;
     return task;
   }
   if (input.path == kStandardStream && !to_stream) {

@@ -84,7 +84,8 @@ class Tasks {
   bool stores_;
   std::string format_;
   std::string folder_;
-  bool writes_clips_;  ///< Whether the job names a video format.
+  bool writes_clips_;            ///< Whether the job names a video format.
+  bool numbers_frames_ = false;  ///< Whether the one output is a `NumberedName`.
   std::vector<Input> joined_;
 };
 

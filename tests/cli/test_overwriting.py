@@ -162,6 +162,20 @@ def test_a_shorter_clip_leaves_no_stale_frames(output, frame):
     assert tree("f") == [*names[:8], frame.format(12)]
 
 
+def test_pages_are_numbered_as_frames_are():
+    stack = noise(5, 6, 7, 3)
+    for pages in (5, 2):
+        put("stack.npy", stack[:pages])
+        pixfuse("run", "", "stack.npy", "-o", "f/%d.png")
+        assert np.array_equal([Image.open(f"f/{name}") for name in tree("f")], stack[:pages])
+    picture("f/2.png")
+    pixfuse("run", "", "stack.npy", "-o", "f/%d.png")
+    put("stack.npy", stack)
+    assert "f/2.png is in the way" in refusal("run", "", "stack.npy", "-o", "f/%d.png")
+    pixfuse("run", "", "f/2.png", "-o", "100%d.png")
+    assert os.path.exists("100%d.png")
+
+
 def test_the_result_of_a_still_is_never_taken_for_a_frame():
     clip("c.y4m", 3)
     for name in ("c-000001.png", "c-000005.bmp", "c-1.png"):

@@ -104,8 +104,10 @@ def test_an_owner_is_kept_or_the_file_is_refused(as_user):
     os.chmod("t", 0o777)
     command = ("run", "add 1", "t/a.npy", "--in-place")
     for more in ([], ["--dry-run"]):
-        assert "another user" in refusal(*command, *more, status=1, **as_user(BOB, TEAM))
-        assert "a group that you are not in" in refusal(*command, *more, status=1, **as_user(ANN))
+        assert "its owner cannot be kept" in refusal(
+            *command, *more, status=1, **as_user(BOB, TEAM)
+        )
+        assert "its group cannot be kept" in refusal(*command, *more, status=1, **as_user(ANN))
     pixfuse(*command)
     pixfuse(*command, **as_user(ANN, TEAM))
     assert (levels("t"), owner("t/a.npy"), mode("t/a.npy")) == ({"a.npy": 12}, (ANN, TEAM), 0o666)

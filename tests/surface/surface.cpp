@@ -304,6 +304,7 @@ void use_video() {
 }
 
 void use_jobs() {
+  prefer_gpu(0);
   Image image({.width = 2, .height = 1});
   std::fill_n(image.view().data(), 2, std::byte{10});
   write("job.pgm", image);

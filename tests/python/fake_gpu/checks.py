@@ -324,7 +324,14 @@ def test_a_forked_child_is_told_to_spawn():
 
 
 def test_workers_take_a_gpu_each_and_the_seat_of_a_dead_one(tmp_path):
-    program = "from pixfuse._worker_gpu import *; print(worker_device(None), flush=True); input()"
+    program = """
+import pixfuse as pf
+from pixfuse._worker_gpu import worker_device
+heavy = pf.Pipeline("median 51").explain((30000, 30000), device=worker_device(None))
+assert heavy.device == worker_device("cuda")
+print(heavy.device, flush=True)
+input()
+"""
     with contextlib.ExitStack() as workers:
 
         def start(visible):
