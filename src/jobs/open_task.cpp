@@ -24,9 +24,10 @@ std::unique_ptr<Source> OpenTask::open_source() {
   return source;
 }
 
-std::shared_ptr<const FrameWork> OpenTask::work_for(const Pipeline& pipeline,
-                                                    const Format& input) const {
+std::shared_ptr<const FrameWork> OpenTask::work_for(const Pipeline& pipeline, const Format& input,
+                                                    std::int64_t max_memory) const {
   Options options = context_.job.options;
+  options.max_memory = max_memory;
   options.on_note = [&reporter = context_.reporter, index = index_](std::string_view note) {
     reporter.note(index, std::string(note));
   };
@@ -52,9 +53,10 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
   }
   const PageInfo& info = drafted ? *drafted : *whole;
 
+  const std::int64_t limit = context_.memory.limit();
   return about(label, [&] {
     if (!work_ || whole->format != whole_ || info.format != work_->input_format()) {
-      const auto work = work_for(pipeline, info.format);
+      const auto work = work_for(pipeline, info.format, limit);
       if (pages != nullptr) work->check_operands(pages->pages());
       // The images of a film may differ, as long as the pipeline makes them alike.
       if (pages == nullptr && work_ && work->output_format() != work_->output_format()) {
@@ -65,12 +67,18 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
       work_ = work;
       whole_ = whole->format;
     }
-    FramePlan plan{work_, {}, info.memory + work_->scratch_bytes()};
-    if (sink_) {
-      plan.writing_bytes = sink_->check(work_->output_format());
-      plan.metadata = metadata_after(job.pipeline, whole->format, whole->metadata, job.options);
+    const std::int64_t writing = sink_ ? sink_->check(work_->output_format()) : 0;
+    if (const std::int64_t room = limit - info.memory - writing;
+        room > 0 && room < work_->scratch_bytes()) {
+      try {
+        work_ = work_for(pipeline, info.format, room);  // with fewer threads
+      } catch (const Error&) {                          // the check below names the real limit
+      }
     }
+    FramePlan plan{work_, {}, info.memory + work_->scratch_bytes(), writing};
     context_.memory.check(plan.bytes());
+    if (sink_)
+      plan.metadata = metadata_after(job.pipeline, whole->format, whole->metadata, job.options);
     return plan;
   });
 }

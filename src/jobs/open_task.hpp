@@ -50,7 +50,8 @@ class OpenTask {
 
  private:
   [[nodiscard]] std::shared_ptr<const FrameWork> work_for(const Pipeline& pipeline,
-                                                          const Format& input) const;
+                                                          const Format& input,
+                                                          std::int64_t max_memory) const;
 
   const JobContext& context_;
   std::size_t index_;

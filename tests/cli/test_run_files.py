@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -305,7 +306,8 @@ def test_ulimit_is_counted(limit):
     refused = refusal(
         "run", "resize scale=200", "in/0.npy", "-o", "o.npy", status=1, preexec_fn=limited
     )
-    assert "it needs 381.5 MiB" in refused
+    # The result alone has 381.5 MiB. Tables and each thread's rows come on top.
+    assert 381.5 <= float(re.search(r"it needs ([\d.]+) MiB", refused)[1]) < 500
     # Each takes 100 MB, so they cannot all run at once.
     pipeline = "resize scale=100 filter=floor | translate 0.5,0 border=wrap | crop 9 | count"
     assert len(rows(pipeline, "in", "--threads", 8, preexec_fn=limited)) == 8
