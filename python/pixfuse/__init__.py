@@ -15,7 +15,6 @@ from ._devices import DeviceInfo as DeviceInfo
 from ._devices import cameras as cameras
 from ._devices import devices as devices
 from ._errors import Error as Error
-from ._files import Metadata as Metadata
 from ._files import encode as encode
 from ._files import pages as pages
 from ._files import read as read
@@ -29,6 +28,7 @@ from ._focus import best_focus as best_focus
 from ._focus import judge_focus as judge_focus
 from ._focus import sharpness as sharpness
 from ._functions import *  # noqa: F403
+from ._metadata import Metadata as Metadata
 from ._pinning import pinned as pinned
 from ._pipeline import Explanation as Explanation
 from ._pipeline import Pipeline as Pipeline

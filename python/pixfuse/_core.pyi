@@ -117,7 +117,9 @@ class Prepared:
     ) -> None: ...
 
 _Path = str | PathLike[str]
-_Metadata = tuple[bytes, tuple[float, float] | None, bytes, float]
+_Metadata = tuple[
+    bytes, tuple[float, float] | None, bytes, float, bytes, bytes, tuple[bytes, ...], bytes
+]
 
 class ReadOptions:
     def __init__(
@@ -127,6 +129,8 @@ class ReadOptions:
         draft_size: tuple[int, int],
         orient: bool,
         keep_exif: bool,
+        keep_all: bool,
+        strip_gps: bool,
         layout: str,
         max_pixels: int,
         max_memory: int,

@@ -5,18 +5,18 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
-from . import _core, _plans
+from . import _core
 from ._arrays import HOST, AlphaArray, DeviceArray, numpy_dtype
-from ._call import Call, Variables
+from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, LimitError, UnsupportedError
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._memory import MaxMemory, memory_limit
-from ._pipeline import Pipeline, as_pipeline, describe
+from ._metadata import Metadata, from_core, to_core
 
 Path = str | os.PathLike[str]
 Source = Path | bytes | bytearray | memoryview | IO[bytes]
@@ -24,31 +24,6 @@ Source = Path | bytes | bytearray | memoryview | IO[bytes]
 _FILES_PER_BATCH = 256
 """Enough to fill a GPU's decoders."""
 _BLOCK_BYTES = 1 << 20
-
-
-class Metadata(NamedTuple):
-    """What a file says about a page, besides its pixels."""
-
-    profile: bytes = b""
-    """ICC. It is carried along, and never applied."""
-    resolution: tuple[float, float] | None = None
-    """Pixels per inch, along x and y."""
-    exif: bytes = b""
-    """Only with `keep_exif=True`, since it can hold a location."""
-    duration: float = 0
-    """Of an animation's frame, in seconds."""
-
-    def after(
-        self, pipeline: Pipeline | str, image: Any, *, variables: Variables | None = None
-    ) -> "Metadata":
-        """What still holds for the pipeline's result on `image`.
-
-        `gray` drops an RGB profile, and `resize` rescales the resolution.
-        """
-        frames, _, bindings = describe(image, 3, "uint8", variables, None, "rgb", None)
-        options = _plans.planning_options(bindings, MAX_PIXELS)
-        core = as_pipeline(pipeline)._core
-        return Metadata(*_core.metadata_after(core, frames.format, self, options))
 
 
 def array_of(image: _core.Image, layout: str | None = None) -> Any:
@@ -76,7 +51,7 @@ def _read_options(
     decode: str,
     draft_size: tuple[int, int] | None,
     orient: bool,
-    keep_exif: bool,
+    kept: tuple[bool, bool, bool],
     layout: str | None,
     max_pixels: int,
     max_memory: int,
@@ -95,7 +70,7 @@ def _read_options(
     if formats is not None and not accepted:
         raise ArgumentError("formats= is empty, so no file would be accepted; None accepts all")
     limits = max_pixels, max_memory, accepted
-    return _core.ReadOptions(name, decode, size, orient, keep_exif, layout or "", *limits)
+    return _core.ReadOptions(name, decode, size, orient, *kept, layout or "", *limits)
 
 
 def _origin(source: Any, room: int) -> Path | bytes:
@@ -134,7 +109,7 @@ def _read_list(
 
 def _given(page: tuple[_core.Image, Any], layout: str | None, meta: bool) -> Any:
     array = array_of(page[0], layout)
-    return (array, Metadata(*page[1])) if meta else array
+    return (array, from_core(page[1])) if meta else array
 
 
 def read(
@@ -146,6 +121,8 @@ def read(
     draft_size: tuple[int, int] | None = None,
     orient: bool = True,
     keep_exif: bool = False,
+    keep_all: bool = False,
+    strip_gps: bool = False,
     layout: str | None = None,
     threads: int = 0,
     max_pixels: int = MAX_PIXELS,
@@ -163,6 +140,8 @@ def read(
             the host; or `draft`, which shrinks by 2, 4 or 8 but keeps at least `draft_size`.
         orient: Whether to turn the image upright, as its EXIF or TIFF tag says.
         keep_exif: Whether the metadata holds EXIF.
+        keep_all: Whether it holds all that can be written again: EXIF, XMP, IPTC and more.
+        strip_gps: Whether a location is left out of it.
         layout: `nhw`, `chw` or `nchw`: the axes to give, which are also those of an NPY file.
         threads: The most CPU threads for a list; 0 means all.
         max_pixels: The most pixels in a page. A larger one is refused before it is decoded.
@@ -171,8 +150,9 @@ def read(
         formats: The only ones to accept, such as `["jpeg", "png"]`. A file's content decides.
     """
     room = memory_limit(max_memory)
+    kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
-    options = _read_options(device, decode, draft_size, orient, keep_exif, layout, *limits)
+    options = _read_options(device, decode, draft_size, orient, kept, layout, *limits)
     many = isinstance(source, list | tuple)
     if not many and not meta and isinstance(source, str | os.PathLike | bytes):
         return array_of(_core.read(source, options), layout)
@@ -189,6 +169,8 @@ def pages(
     device: Any = None,
     orient: bool = True,
     keep_exif: bool = False,
+    keep_all: bool = False,
+    strip_gps: bool = False,
     layout: str | None = None,
     max_pixels: int = MAX_PIXELS,
     max_memory: MaxMemory = None,
@@ -199,8 +181,9 @@ def pages(
     It holds one page at a time, so `max_memory` bounds the reading of each.
     """
     room = memory_limit(max_memory)
+    kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
-    options = _read_options(device, "exact", None, orient, keep_exif, layout, *limits)
+    options = _read_options(device, "exact", None, orient, kept, layout, *limits)
     reader = _core.Reader(_origin(source, room), options)
     page_layout = layout and layout.removeprefix("n")
     return (_given(reader.read(), page_layout, meta) for _ in range(reader.pages()))
@@ -226,7 +209,7 @@ def _save(
             call = Call(*style)
             _, view = call.read(each, planar=layout in CHANNELS_FIRST)
             call.settle()
-            writer.add(view, meta or Metadata())
+            writer.add(view, to_core(meta or Metadata()))
         content, notes = writer.finish()
     except UnsupportedError as error:
         if "without alpha" not in str(error):
@@ -255,7 +238,7 @@ def write(
 
     Args:
         image: Any image that a pipeline takes. A batch, a list or an iterator gives pages.
-        meta: The profile, resolution and EXIF to store.
+        meta: The metadata to store. Any preview in it is left out.
         options: `quality`, `subsampling`, `lossless`, `compression`, `effort` and `bits`.
 
     The other arguments are those of calling a `Pipeline`.

@@ -9,8 +9,17 @@ std::span<const std::byte> span_of(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }
 
-nb::bytes bytes_of(const std::vector<std::byte>& bytes) {
+/// From a string or a vector of bytes.
+template <class Bytes>
+nb::bytes bytes_of(const Bytes& bytes) {
   return nb::bytes(bytes.data(), bytes.size());
+}
+
+template <class Bytes>
+Bytes copy_of(nb::handle object) {
+  const auto bytes = nb::cast<nb::bytes>(object);
+  const auto* first = static_cast<const typename Bytes::value_type*>(bytes.data());
+  return Bytes(first, first + bytes.size());
 }
 
 ArrayLayout layout_of(std::string_view name) {
@@ -19,20 +28,27 @@ ArrayLayout layout_of(std::string_view name) {
   return name == "nchw" ? ArrayLayout::nchw : ArrayLayout::automatic;
 }
 
-/// Metadata crosses as (profile, resolution or None, exif, duration).
+/// Metadata crosses as a tuple of its fields, in their order.
 nb::tuple fields_of(const Metadata& metadata) {
   const auto& dots = metadata.resolution;
+  nb::list comments;
+  for (const std::string& comment : metadata.comments) comments.append(bytes_of(comment));
   return nb::make_tuple(bytes_of(metadata.profile),
                         dots ? nb::object(nb::make_tuple(dots->x, dots->y)) : nb::none(),
-                        bytes_of(metadata.exif), metadata.duration);
+                        bytes_of(metadata.exif), metadata.duration, bytes_of(metadata.xmp),
+                        bytes_of(metadata.iptc), nb::tuple(comments), bytes_of(metadata.native));
 }
 
 Metadata metadata_of(const nb::tuple& fields) {
-  const auto vector_at = [&](int index) {
-    const auto bytes = nb::cast<nb::bytes>(fields[index]);
-    return std::vector(span_of(bytes).begin(), span_of(bytes).end());
-  };
-  Metadata metadata{vector_at(0), {}, vector_at(2), nb::cast<double>(fields[3])};
+  using Bytes = std::vector<std::byte>;
+  Metadata metadata{.profile = copy_of<Bytes>(fields[0]),
+                    .exif = copy_of<Bytes>(fields[2]),
+                    .duration = nb::cast<double>(fields[3]),
+                    .xmp = copy_of<std::string>(fields[4]),
+                    .iptc = copy_of<Bytes>(fields[5]),
+                    .native = copy_of<Bytes>(fields[7])};
+  for (const nb::handle comment : nb::cast<nb::tuple>(fields[6]))
+    metadata.comments.push_back(copy_of<std::string>(comment));
   if (!fields[1].is_none()) {
     const auto [x, y] = nb::cast<std::pair<double, double>>(fields[1]);
     metadata.resolution = Resolution{x, y};
@@ -42,8 +58,9 @@ Metadata metadata_of(const nb::tuple& fields) {
 
 void make_read_options(ReadOptions* self, std::string_view device, std::string_view decoding,
                        std::pair<std::int64_t, std::int64_t> draft_size, bool orient,
-                       bool keep_exif, std::string_view layout, std::int64_t max_pixels,
-                       std::int64_t max_memory, std::vector<std::string> formats) {
+                       bool keep_exif, bool keep_all, bool strip_gps, std::string_view layout,
+                       std::int64_t max_pixels, std::int64_t max_memory,
+                       std::vector<std::string> formats) {
   ReadOptions options;
   options.device = Device::parse(device);
   if (decoding == "draft") options.decoding = Decoding::draft;
@@ -51,6 +68,8 @@ void make_read_options(ReadOptions* self, std::string_view device, std::string_v
   options.draft_size = {draft_size.first, draft_size.second};
   options.orient = orient;
   options.keep_exif = keep_exif;
+  options.keep_all = keep_all;
+  options.strip_gps = strip_gps;
   options.layout = layout_of(layout);
   options.max_pixels = max_pixels;
   options.max_memory = max_memory;

@@ -14,6 +14,12 @@ void check_header(const Format& format, const ReadOptions& options) {
   check_format(format, options.max_pixels);
 }
 
+void check_held_whole(std::string_view what, std::int64_t bytes, std::int64_t max_memory) {
+  if (bytes <= max_memory) return;
+  fail(Category::limit, what, " is held in memory whole, and this one is over the limit of ",
+       max_memory, " bytes; --max-memory (max_memory) raises it");
+}
+
 void swap_bytes(std::span<std::byte> bytes, int sample_size) {
   if (sample_size == 1) return;
   for (auto sample = bytes.begin(); sample != bytes.end(); sample += sample_size)

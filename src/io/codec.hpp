@@ -2,6 +2,7 @@
 // list them in probe.cpp and containers.cpp.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <string_view>
 
 #include "core/fail.hpp"
+#include "io/metadata/native.hpp"
 #include "io/stream.hpp"
 #include "pixfuse/io.hpp"
 
@@ -40,6 +42,13 @@ class Decoder {
   /// Makes that page the one that the calls below are about.
   virtual Header select(std::int64_t page) = 0;
 
+  /// Adds all else that the file says about the page, and how that is stored. Whatever it can
+  /// neither give nor do without is named as a loss.
+  virtual void read_extras(Metadata& metadata, Native& native) = 0;
+
+  /// Where the file of this format that starts there ends, if another one can follow it.
+  virtual std::optional<std::int64_t> end_of_file(std::int64_t /*start*/) { return std::nullopt; }
+
   /// Throws if the file is too short for the page. It is called once the page is within the limits.
   virtual void check_length() {}
 
@@ -65,9 +74,34 @@ class Encoder {
   Encoder& operator=(const Encoder&) = delete;
   virtual ~Encoder() = default;
 
-  virtual void add(const ConstView& page, const Metadata& metadata) = 0;
+  /// `native` is empty, or of this format.
+  virtual void add(const ConstView& page, const Metadata& metadata, const Native& native) = 0;
   /// `stack` agrees with the number of pages that were added.
   virtual void finish(const Stack& /*stack*/) {}
+};
+
+inline void add_once(std::vector<std::string>& texts, std::string text) {
+  if (std::ranges::find(texts, text) == texts.end()) texts.push_back(std::move(text));
+}
+
+/// What writing has to tell the user. Each text comes once.
+struct Remarks {
+  template <class... Parts>
+  void note(const Parts&... parts) {
+    add_once(notes, concat(parts...));
+  }
+  void note_wider(int bits_before, int bits) {
+    note("the result no longer fits ", bits_before, bits_before == 1 ? " bit" : " bits",
+         " a sample, so it was stored with ", bits);
+  }
+  /// Names content that the file does not hold, though its source did.
+  template <class... Parts>
+  void lose(const Parts&... parts) {
+    add_once(losses, concat(parts...));
+  }
+
+  std::vector<std::string> notes;
+  std::vector<std::string> losses;
 };
 
 /// What an encoder works with. All of it outlives the encoder.
@@ -76,6 +110,7 @@ struct Output {
   const WriteOptions& options;
   const Stack& stack;  ///< As the caller announced it.
   std::string_view extension;
+  Remarks& remarks;
 };
 
 using OpenDecoder = std::unique_ptr<Decoder>(Source& source, const ReadOptions& options);
@@ -88,6 +123,9 @@ OpenEncoder jpeg_encoder, png_encoder, tiff_encoder, webp_encoder, bmp_encoder, 
 
 /// Throws unless the frames that a header claims are possible, and within the limits.
 void check_header(const Format& format, const ReadOptions& options);
+
+/// Throws unless `what`, which is read into memory in one piece, is within the limit.
+void check_held_whole(std::string_view what, std::int64_t bytes, std::int64_t max_memory);
 
 /// Throws unless the order and the lengths of the axes are possible.
 void check_stack(const Stack& stack);
@@ -128,6 +166,10 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 inline std::vector<std::byte> copy_bytes(const void* data, std::size_t size) {
   const auto* first = static_cast<const std::byte*>(data);
   return {first, first + size};
+}
+
+inline std::vector<std::byte> copy_bytes(std::string_view text) {
+  return copy_bytes(text.data(), text.size());
 }
 
 }  // namespace pixfuse::io

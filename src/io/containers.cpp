@@ -11,23 +11,25 @@ namespace {
 
 using namespace trait;
 
-constexpr unsigned kJpeg = kColour | kProfile | kExif | kQuality | kSubsampling;
+constexpr unsigned kAllMetadata = kExif | kXmp | kIptc | kComments;
+constexpr unsigned kNetpbm = kComments | kLossless;
+constexpr unsigned kJpeg = kColour | kProfile | kAllMetadata | kQuality | kSubsampling;
 constexpr unsigned kPicture = kColour | kAlpha | kProfile | kLossless;
 constexpr unsigned kTiff =
-    kPicture | kAnyChannels | kBilevel | kDeep | kFloat | kPages | kMixedPages | kEffort;
+    kPicture | kAnyChannels | kBilevel | kDeep | kFloat | kPages | kMixedPages | kAllMetadata | kEffort;
 
 constexpr auto kContainers = std::to_array<Container>({
     {"jpg", "JPEG", jpeg_encoder, kJpeg, 65'500},
     {"jpeg", "JPEG", jpeg_encoder, kJpeg, 65'500},
-    {"png", "PNG", png_encoder, kPicture | kBilevel | kDeep | kAnimation | kExif | kEffort},
+    {"png", "PNG", png_encoder, kPicture | kBilevel | kDeep | kAnimation | kAllMetadata | kEffort},
     {"tif", "TIFF", tiff_encoder, kTiff},
     {"tiff", "TIFF", tiff_encoder, kTiff},
-    {"webp", "WebP", webp_encoder, kPicture | kAnimation | kExif | kQuality | kEffort, 16'383},
+    {"webp", "WebP", webp_encoder, kPicture | kAnimation | kExif | kXmp | kQuality | kEffort, 16'383},
     {"bmp", "BMP", bmp_encoder, kPicture | kBilevel},
-    {"pnm", "PNM", pnm_encoder, kColour | kBilevel | kDeep | kLossless},
-    {"pbm", "PBM", pnm_encoder, kBilevel | kLossless},
-    {"pgm", "PGM", pnm_encoder, kDeep | kLossless},
-    {"ppm", "PPM", pnm_encoder, kColour | kDeep | kLossless},
+    {"pnm", "PNM", pnm_encoder, kColour | kBilevel | kDeep | kNetpbm},
+    {"pbm", "PBM", pnm_encoder, kBilevel | kNetpbm},
+    {"pgm", "PGM", pnm_encoder, kDeep | kNetpbm},
+    {"ppm", "PPM", pnm_encoder, kColour | kDeep | kNetpbm},
     {"npy", "NPY", npy_encoder,
      kColour | kAlpha | kAnyChannels | kDeep | kFloat | kArray | kPages | kLossless},
 });

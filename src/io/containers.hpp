@@ -28,11 +28,14 @@ inline constexpr Trait kMixedPages = 1U << 8;
 inline constexpr Trait kAnimation = 1U << 9;
 inline constexpr Trait kProfile = 1U << 10;
 inline constexpr Trait kExif = 1U << 11;
+inline constexpr Trait kXmp = 1U << 12;
+inline constexpr Trait kIptc = 1U << 13;
+inline constexpr Trait kComments = 1U << 14;
 // The options that it has a use for.
-inline constexpr Trait kQuality = 1U << 12;
-inline constexpr Trait kSubsampling = 1U << 13;
-inline constexpr Trait kEffort = 1U << 14;
-inline constexpr Trait kLossless = 1U << 15;
+inline constexpr Trait kQuality = 1U << 15;
+inline constexpr Trait kSubsampling = 1U << 16;
+inline constexpr Trait kEffort = 1U << 17;
+inline constexpr Trait kLossless = 1U << 18;
 
 }  // namespace trait
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/exif.hpp"
+#include "io/metadata/edits.hpp"
+#include "io/metadata/exif.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse::io {
@@ -37,23 +38,42 @@ void check_bilevel(const ConstView& page, const Container& container) {
   }
 }
 
+/// A PBM or PGM that is replaced takes whichever of Netpbm's kinds holds the result.
+const Container& container_of(std::string_view extension, bool replaces) {
+  return container_for(replaces && format_named(extension) == "PNM" ? "pnm" : extension);
+}
+
 }  // namespace
 
 FileWriter::FileWriter(std::string_view extension, const WriteOptions& options, Stack stack,
-                       Purpose /*purpose*/, const std::function<std::FILE*()>& open)
-    : container_(container_for(extension)), options_(options), stack_(std::move(stack)) {
+                       Purpose purpose, const std::function<std::FILE*()>& open)
+    : replaces_(purpose == Purpose::replacement),
+      extension_(container_for(extension).extension),
+      container_(container_of(extension, replaces_)),
+      options_(options),
+      stack_(std::move(stack)) {
   for (const std::string_view name : settle_options(container_, options_))
-    note("the option ", name, " was passed over: it does not apply to ", container_.name);
+    remarks_.note("the option ", name, " was passed over: it does not apply to ", container_.name);
   check_stack(stack_);
-  check_pages(container_, stack_.kind, stack_.pages());
+  check_room(stack_.pages());
   sink_.emplace(open());
-  encoder_ = container_.open({*sink_, options_, stack_, container_.extension});
+  open_encoder();
 }
 
-template <class... Parts>
-void FileWriter::note(const Parts&... parts) {
-  std::string text = concat(parts...);
-  if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
+void FileWriter::check(std::string_view extension, const WriteOptions& options,
+                       const Format& format, const Stack& stack, Purpose purpose) {
+  const bool replaces = purpose == Purpose::replacement;
+  check_writable(container_of(extension, replaces).extension, options, format,
+                 replaces ? Stack() : stack);
+}
+
+void FileWriter::open_encoder() {
+  encoder_ = container_.open({*sink_, options_, stack_, extension_, remarks_});
+}
+
+/// Where the source was a sequence of files, as Motion JPEG is, so is its replacement.
+void FileWriter::check_room(std::int64_t pages) const {
+  if (!replaces_) check_pages(container_, stack_.kind, pages);
 }
 
 /// The page in the format `stored`, unless it is in that already.
@@ -63,49 +83,89 @@ std::optional<Image> FileWriter::fitted(const ConstView& page, const Format& sto
   Pipeline steps;
   if (page.format().alpha && !stored.alpha) {
     steps = steps.flatten();
-    note("alpha was flattened onto white, since ", container_.name, " holds none");
+    remarks_.note("alpha was flattened onto white, since ", container_.name, " holds none");
   }
   if (page.format().type != stored.type) {
     steps = steps.convert(stored.type);
-    if (!options_.bits) note("u16 was scaled to u8, since ", container_.name, " holds 8 bits");
+    if (!options_.bits)
+      remarks_.note("u16 was scaled to u8, since ", container_.name, " holds 8 bits");
   }
   if (steps == Pipeline()) return image;
   return steps.run(image ? image->view() : page,
                    {.device = Device::cpu(), .max_pixels = stored.width * stored.height});
 }
 
-Metadata FileWriter::fitted(Metadata metadata, const Format& stored) {
-  if (!profile_suits(metadata.profile, stored)) metadata.profile.clear();
-  if (!metadata.profile.empty() && !container_.has(trait::kProfile) &&
-      !container_.has(trait::kArray)) {
-    note("the colour profile was left out, since ", container_.name, " holds none");
+Native FileWriter::native_of(const Metadata& metadata) {
+  Native native = Native::unpack(metadata.native);
+  if (!replaces_) {
+    native.storage.clear();
+    native.drop(about::kStorage);
   }
-  if (!metadata.exif.empty() && !container_.has(trait::kExif)) {
-    note("EXIF was left out, since it is not written to ", container_.name);
-  }
+  if (native.format == format_named(extension_)) return native;
+  native.drop(about::kResolution);
+  if (!native.blocks.empty())
+    remarks_.note("metadata that only ", native.format, " holds was left out");
+  native.blocks.clear();
+  native.storage.clear();
+  return native;
+}
+
+void FileWriter::fit(Metadata& metadata, Native& native, const Format& stored) {
+  if (!profile_suits(metadata.profile, stored) || container_.has(trait::kArray))
+    metadata.profile.clear();
+  const auto leave_out = [&](auto& part, trait::Trait trait, std::string_view name) {
+    if (part.empty() || container_.has(trait)) return;
+    remarks_.note(name, " was left out, since ", container_.name, " holds none");
+    part.clear();
+  };
+  leave_out(metadata.profile, trait::kProfile, "the colour profile");
+  leave_out(metadata.exif, trait::kExif, "EXIF");
+  leave_out(metadata.xmp, trait::kXmp, "XMP");
+  leave_out(metadata.iptc, trait::kIptc, "IPTC");
+  leave_out(metadata.comments, trait::kComments, "a comment");
   if (const auto given = metadata.resolution)
     metadata.resolution = resolution_of(given->x, given->y);
   metadata.duration = metadata.duration > 0 ? metadata.duration : 0;
-  metadata.exif = bare_exif(metadata.exif);
-  refresh_exif(metadata.exif, {stored.width, stored.height}, metadata.resolution);
-  return metadata;
+  metadata.exif = copy_bytes(bare_exif(as_text(metadata.exif)));
+  drop_pictures(metadata, native);  // the metadata need not come from a reader
+  refresh(metadata, native, {stored.width, stored.height});
+  // For a replacement, these were named before any work.
+  for (const std::string& loss : native.losses) {
+    if (!replaces_) remarks_.note("the output does not keep ", loss);
+  }
+  has_location_ = has_location_ || states_location(metadata, native);
+}
+
+/// A new file destroys nothing, so what it does not hold is only worth a note.
+void FileWriter::note_losses() {
+  if (replaces_) return;
+  for (const std::string& loss : std::exchange(remarks_.losses, {}))
+    remarks_.note("the output does not keep ", loss);
 }
 
 void FileWriter::add(const ConstView& image, const Metadata& metadata) {
-  check_pages(container_, stack_.kind, pages_ + image.frames());
+  check_room(pages_ + image.frames());
   const Format stored = stored_format(container_, options_, image.format());
+  const bool is_sequence = !container_.holds_pages(stack_.kind);
   if (pages_ == 0) first_ = stored;
-  if (stored != first_ && !container_.has(trait::kMixedPages)) {
+  if (stored != first_ && !container_.has(trait::kMixedPages) && !is_sequence) {
     fail(Category::unsupported, container_.name, " holds pages of one format, but page ", pages_,
          " is ", to_string(stored), " and page 0 is ", to_string(first_), "; use .tif");
   }
-  const Metadata kept = fitted(metadata, stored);
+  Metadata kept = metadata;
+  Native native = native_of(metadata);
+  fit(kept, native, stored);
   for (std::int64_t frame = 0; frame < image.frames(); ++frame, ++pages_) {
     const std::optional<Image> changed = fitted(image.frame(frame), stored);
     const ConstView page = changed ? changed->view() : image.frame(frame);
     if (options_.bits == 1) check_bilevel(page, container_);
-    encoder_->add(page, kept);
+    if (is_sequence && pages_ > 0) {
+      encoder_->finish({});
+      open_encoder();
+    }
+    encoder_->add(page, kept, native);
   }
+  note_losses();
 }
 
 void FileWriter::finish() {
@@ -118,6 +178,7 @@ void FileWriter::finish() {
   }
   encoder_->finish(written);
   encoder_.reset();
+  note_losses();
 }
 
 }  // namespace pixfuse::io

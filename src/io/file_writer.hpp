@@ -26,28 +26,35 @@ class FileWriter {
   FileWriter(const FileWriter&) = delete;
   FileWriter& operator=(const FileWriter&) = delete;
 
+  /// Throws what a writer would for such pages, as `check_writable` does for a new file.
+  static void check(std::string_view extension, const WriteOptions& options, const Format& format,
+                    const Stack& stack, Purpose purpose);
+
   void add(const ConstView& image, const Metadata& metadata);
   void finish();
 
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return remarks_.notes; }
   /// What a replacement turned out not to hold, which only its pixels could show.
-  [[nodiscard]] const std::vector<std::string>& losses() const { return losses_; }
+  [[nodiscard]] const std::vector<std::string>& losses() const { return remarks_.losses; }
   /// Whether the metadata that was written says where the picture was taken.
   [[nodiscard]] bool has_location() const { return has_location_; }
 
  private:
-  template <class... Parts>
-  void note(const Parts&... parts);
+  void open_encoder();
+  void check_room(std::int64_t pages) const;
   std::optional<Image> fitted(const ConstView& page, const Format& stored);
-  Metadata fitted(Metadata metadata, const Format& stored);
+  Native native_of(const Metadata& metadata);
+  void fit(Metadata& metadata, Native& native, const Format& stored);
+  void note_losses();
 
+  bool replaces_;
+  std::string_view extension_;
   const Container& container_;
   WriteOptions options_;
   Stack stack_;
   std::optional<Sink> sink_;
   std::unique_ptr<Encoder> encoder_;
-  std::vector<std::string> notes_;
-  std::vector<std::string> losses_;
+  Remarks remarks_;
   bool has_location_ = false;
   std::int64_t pages_ = 0;
   Format first_;

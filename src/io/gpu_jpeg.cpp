@@ -4,14 +4,15 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "cuda/driver/driver_gpu.hpp"
 #include "cuda/library_folders.hpp"
 #include "cuda/shared_library.hpp"
 #include "io/codec.hpp"
+#include "io/jpeg/segments.hpp"
 #include "io/nvjpeg_api.hpp"
-#include "io/png/chunks.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -131,35 +132,23 @@ class GpuDecoder {
   std::pair<int, int> begun_;  ///< The number of images and the output that `state_` is ready for.
 };
 
-/// In a scan, FF stands before 00, a restart marker or another FF. Anything else ends it.
-bool scan_ends_the_image(std::string_view scan) {
-  for (std::size_t at = scan.find('\xFF'); at != scan.npos && at + 1 < scan.size();
-       at = scan.find('\xFF', at + 1)) {
-    const auto next = static_cast<std::uint8_t>(scan[at + 1]);
-    if (next != 0 && next != 0xFF && (next < 0xD0 || next > 0xD7)) return next == 0xD9;
-  }
-  return false;
-}
-
 }  // namespace
 
 bool suits_gpu(std::span<const std::byte> file) {
-  const std::string_view bytes = as_text(file);
+  constexpr int kBaseline = 0xC0;
+  Window window(as_text(file));
+  SegmentWalker walker(window, 2);
   char components = 0;
-  // A segment is FF, its kind, its length (2 bytes, which count themselves), and its data.
-  for (std::size_t at = 2; at + 4 <= bytes.size() && bytes[at] == '\xFF';) {
-    const char kind = bytes[at + 1];
-    const std::size_t length = big_endian_at(bytes, at + 2, 2);
-    if (length < 2 || at + 2 + length > bytes.size()) return false;
-    const std::string_view data = bytes.substr(at + 4, length - 2);
-    at += 2 + length;
-    if (kind == '\xC0' && data.size() > 6 && data[6] != 'R') components = data[5];
-    const bool says_rgb =
-        kind == '\xEE' && data.size() > 11 && data.starts_with("Adobe") && data[11] == 0;
-    if (says_rgb) return false;
-    if (kind == '\xDA') {
+  std::int64_t end = 2;
+  while (const std::optional<Segment> segment = walker.next()) {
+    const std::string_view data = segment->data(window);
+    if (segment->marker == kBaseline && data.size() > 6 && data[6] != 'R') components = data[5];
+    const bool says_rgb = segment->marker == marker::kAdobe && data.size() > 11 &&
+                          data.starts_with("Adobe") && data[11] == 0;
+    if (says_rgb || segment->start != std::exchange(end, segment->end)) return false;
+    if (segment->marker == marker::kScan) {
       return (components == 1 || components == 3) && data.starts_with(components) &&
-             scan_ends_the_image(bytes.substr(at));
+             !walker.next() && window.at(walker.position() - 2, 2) == "\xFF\xD9";
     }
   }
   return false;

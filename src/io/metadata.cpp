@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "io/codec.hpp"
+#include "io/metadata/edits.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse {
@@ -22,6 +23,36 @@ std::optional<Resolution> resolution_after(const std::array<double, 9>& m, Resol
   const double area = std::abs((m[0] * m[4] - m[1] * m[3]) / m[8]);
   return io::resolution_of(area / std::hypot(m[4] / before.x, m[3] / before.y),
                            area / std::hypot(m[1] / before.x, m[0] / before.y));
+}
+
+/// Nothing if it is unknown: a warp may have no inverse, and still run.
+std::optional<std::array<double, 9>> transform_of(const Pipeline& pipeline, const Format& input,
+                                                  const Options& options) {
+  try {
+    return pipeline.transform(input, options);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+io::about::Subjects changes_between(const Format& before, const Format& after,
+                                    const std::optional<std::array<double, 9>>& transform) {
+  // What `resize` does: it puts the edges of the input on those of the result.
+  const double x = static_cast<double>(after.width) / static_cast<double>(before.width);
+  const double y = static_cast<double>(after.height) / static_cast<double>(before.height);
+  const std::array<double, 9> scaling{x, 0, (x - 1) / 2, 0, y, (y - 1) / 2, 0, 0, 1};
+  const auto is_close = [](double a, double b) { return std::abs(a - b) < 1e-6; };
+  io::about::Subjects changed = 0;
+  if (!transform || !std::ranges::equal(*transform, scaling, is_close))
+    changed |= io::about::kPositions | io::about::kFraming;
+  const std::array<double, 9> m = transform.value_or(std::array<double, 9>{});
+  if (!is_close(std::abs(m[0]), 1) || !is_close(std::abs(m[4]), 1)) changed |= io::about::kPixelSize;
+  // Sides are rounded to whole pixels, so a ratio that is kept is not kept exactly.
+  if (m[0] == 0 || !is_close(m[1], 0) || std::abs(std::abs(m[4] / m[0]) - 1) > 0.05) changed |= io::about::kPixelShape;
+  if (x != 1 || y != 1) changed |= io::about::kPositions;
+  if (io::colours_of(before) != io::colours_of(after)) changed |= io::about::kColours;
+  if (before.channels != after.channels || before.type != after.type) changed |= io::about::kSamples;
+  return changed;
 }
 
 }  // namespace
@@ -68,18 +99,19 @@ void io::check_stack(const Stack& stack) {
 
 Metadata metadata_after(const Pipeline& pipeline, const Format& input, Metadata metadata,
                         const Options& options) {
+  const bool has_blocks = !metadata.exif.empty() || !metadata.xmp.empty() || !metadata.native.empty();
   if (!metadata.profile.empty() &&
       !io::profile_suits(metadata.profile, pipeline.output_format(input, options))) {
     metadata.profile.clear();
   }
-  if (metadata.resolution) {
-    try {
-      metadata.resolution =
-          resolution_after(pipeline.transform(input, options), *metadata.resolution);
-    } catch (const Error&) {  // a warp may have no inverse, and still run
-      metadata.resolution.reset();
-    }
-  }
+  if (!metadata.resolution && !has_blocks) return metadata;
+  const auto transform = transform_of(pipeline, input, options);
+  if (metadata.resolution)
+    metadata.resolution = transform ? resolution_after(*transform, *metadata.resolution) : std::nullopt;
+  if (!has_blocks) return metadata;
+  io::Native native = io::Native::unpack(metadata.native);
+  io::drop_outdated(metadata, native, changes_between(input, pipeline.output_format(input, options), transform));
+  metadata.native = native.pack();
   return metadata;
 }
 

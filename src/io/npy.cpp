@@ -103,6 +103,13 @@ class NpyDecoder final : public Decoder {
     return {.format = format_, .scratch_bytes = whole_file + (is_direct() ? 0 : 2 * frame_bytes())};
   }
 
+  void read_extras(Metadata& /*metadata*/, Native& native) override {
+    native.storage = {{"type", header_.type}, {"axes", std::string(letters_)}};
+    if (const std::string loss = loss_in_reading(code_); !loss.empty()) native.lose(loss);
+    Window file(source_);
+    if (page_ == 0) native.lose_trailer(file, start_ + axes_.frames.length * frame_bytes());
+  }
+
   void decode(const View& stored) override {
     const Memory scratch = is_direct() ? Memory() : allocate_host(frame_bytes());
     std::byte* samples = is_direct() ? stored.data() : scratch.get();
@@ -165,31 +172,18 @@ std::string_view letters_for(const Format& format, std::int64_t frames, ArrayLay
   return letters_of(layout);
 }
 
-void write_planes(const ConstView& interleaved, Sink& sink) {
-  const Format& format = interleaved.format();
-  const int size = sample_bytes(format.type);
-  std::vector<std::byte> row(format.width * size);
-  for (std::int64_t c = 0; c < format.channels; ++c) {
-    for (std::int64_t y = 0; y < format.height; ++y) {
-      for (std::int64_t x = 0; x < format.width; ++x) {
-        std::memcpy(&row[x * size], interleaved.row(y) + (x * format.channels + c) * size, size);
-      }
-      sink.write(row.data(), std::ssize(row));
-    }
-  }
-}
-
 class NpyEncoder final : public Encoder {
  public:
-  explicit NpyEncoder(const Output& output) : sink_(output.sink), layout_(output.options.layout) {}
+  explicit NpyEncoder(const Output& output) : output_(output), sink_(output.sink) {}
 
-  void add(const ConstView& page, const Metadata& /*metadata*/) override {
+  void add(const ConstView& page, const Metadata& /*metadata*/, const Native& native) override {
     format_ = page.format();
-    const std::string_view letters = letters_for(format_, ++frames_, layout_);
+    if (++frames_ == 1) follow_source(page, native);
+    const std::string_view letters = axes();
     if (frames_ == 1) sink_.write(header());
-    if (letters.ends_with("CHW") && !format_.planar) return write_planes(page, sink_);
-    if (page.pitch() == format_.row_bytes()) return sink_.write(page.data(), format_.frame_bytes());
-    for (std::int64_t y = 0; y < format_.rows(); ++y) sink_.write(page.row(y), format_.row_bytes());
+    if (letters.ends_with("CHW") && !format_.planar) return write_planes(page);
+    if (page.pitch() == format_.row_bytes() && !code_) return sink_.write(page.data(), format_.frame_bytes());
+    for (std::int64_t y = 0; y < format_.rows(); ++y) write_row(std::span(page.row(y), format_.row_bytes()));
   }
 
   void finish(const Stack& /*stack*/) override {
@@ -197,18 +191,68 @@ class NpyEncoder final : public Encoder {
   }
 
  private:
+  /// The first frame settles the type of all.
+  void follow_source(const ConstView& page, const Native& native) {
+    type_ = type_code(format_.type);
+    source_axes_ = native.text("axes");
+    const std::string_view type = native.text("type");
+    if (type.empty() || type == type_ || output_.options.bits) return;
+    const SampleCode code = sample_code_of(type);
+    if (code.type() != format_.type) return;  // the pipeline has converted it
+    if (holds_samples(code, page)) {
+      code_ = code;
+      type_ = type;
+    } else if (code.kind == SampleCode::Kind::truth) {
+      output_.remarks.note_wider(1, 8);
+    } else {
+      output_.remarks.lose(name_of(code), ", which cannot hold the result");
+    }
+  }
+
+  /// An axis of length 1 that the source has stays.
+  [[nodiscard]] std::string_view axes() const {
+    const bool follows = output_.options.layout == ArrayLayout::automatic && !format_.planar &&
+                         (source_axes_ == "NHWC" || (source_axes_ == "HWC" && frames_ == 1));
+    return follows ? std::string_view(source_axes_) : letters_for(format_, frames_, output_.options.layout);
+  }
+
   [[nodiscard]] std::string header() const {
-    Axes axes{{frames_}, {format_.height}, {format_.width}, {format_.channels}};
-    NpyHeader header{.type = type_code(format_.type), .shape = {}};
-    for (const char letter : letters_for(format_, frames_, layout_))
-      header.shape.push_back(axes.named(letter).length);
+    Axes lengths{{frames_}, {format_.height}, {format_.width}, {format_.channels}};
+    NpyHeader header{.type = type_, .shape = {}};
+    for (const char letter : axes()) header.shape.push_back(lengths.named(letter).length);
     return npy_header_bytes(header);
   }
 
+  void write_row(std::span<const std::byte> row) {
+    if (!code_) return sink_.write(as_text(row));
+    const std::int64_t count = std::ssize(row) / sample_bytes(format_.type);
+    packed_.resize(count * code_->bits / 8);
+    if (!pack_samples(row.data(), *code_, count, packed_.data()))
+      output_.remarks.lose("values of the result that do not fit ", name_of(*code_));
+    if (type_.starts_with('>')) swap_bytes(packed_, code_->bits / 8);
+    sink_.write(as_text(packed_));
+  }
+
+  void write_planes(const ConstView& interleaved) {
+    const int size = sample_bytes(format_.type);
+    std::vector<std::byte> row(format_.width * size);
+    for (std::int64_t c = 0; c < format_.channels; ++c) {
+      for (std::int64_t y = 0; y < format_.height; ++y) {
+        for (std::int64_t x = 0; x < format_.width; ++x)
+          std::memcpy(&row[x * size], interleaved.row(y) + (x * format_.channels + c) * size, size);
+        write_row(row);
+      }
+    }
+  }
+
+  Output output_;
   Sink& sink_;
-  ArrayLayout layout_;
   Format format_;
   std::int64_t frames_ = 0;
+  std::string type_;
+  std::string source_axes_;
+  std::optional<SampleCode> code_;  ///< If the samples are not written as they are.
+  std::vector<std::byte> packed_;
 };
 
 }  // namespace

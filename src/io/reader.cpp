@@ -4,10 +4,11 @@
 
 #include "core/limits.hpp"
 #include "io/containers.hpp"
-#include "io/exif.hpp"
+#include "io/metadata/edits.hpp"
 #include "io/orientation.hpp"
 #include "io/probe.hpp"
 #include "io/reader_state.hpp"
+#include "io/sequence.hpp"
 
 namespace pixfuse {
 namespace {
@@ -25,10 +26,19 @@ bool is_plain(const View& view) {
          address % sample_bytes(view.format().type) == 0;
 }
 
-void make_upright(Metadata& metadata, int orientation) {
-  io::mark_upright(metadata.exif);
+/// Leaves in `metadata` what the options ask for, as it holds once the page has been read.
+void settle_metadata(Metadata& metadata, io::Native& native, const ReadOptions& options,
+                     int orientation) {
   if (metadata.resolution && io::swaps_axes(orientation))
     std::swap(metadata.resolution->x, metadata.resolution->y);
+  if (!options.keep_exif && !options.keep_all) {
+    metadata.exif = {};
+    return;
+  }
+  io::drop_pictures(metadata, native);
+  if (options.strip_gps) io::drop_location(metadata, native);
+  if (orientation != io::kUpright) io::mark_upright(metadata, native, orientation);
+  metadata.native = native.pack();
 }
 
 /// Lets the decoder shrink the page, if it can.
@@ -92,7 +102,7 @@ Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions
            " file, which is not among the accepted formats");
     }
     format_name = format.name;
-    decoder = format.open(*source, this->options);
+    decoder = io::open_decoder(*source, format, this->options);
     stack = decoder->stack();
   });
 }
@@ -103,6 +113,13 @@ const Reader::State::Selected& Reader::State::select() {
   io::Header header = decoder->select(position);
   io::check_header(header.format, options);
   decoder->check_length();
+
+  io::Native native;
+  if (options.keep_all) {
+    native.format = format_name;
+    native.resolution = header.metadata.resolution;
+    decoder->read_extras(header.metadata, native);
+  }
 
   const int orientation = options.orient ? header.orientation : io::kUpright;
   const Format full = io::turned(header.format, orientation);
@@ -116,14 +133,14 @@ const Reader::State::Selected& Reader::State::select() {
 
   Metadata& metadata = header.metadata;
   if (!io::profile_suits(metadata.profile, format)) metadata.profile.clear();
-  if (options.orient) make_upright(metadata, orientation);
-  if (!options.keep_exif) metadata.exif = {};
+  if (options.keep_all && format != full) io::drop_outdated(metadata, native, io::about::kPositions | io::about::kPixelSize);
+  settle_metadata(metadata, native, options, orientation);
   selected = {{format, {full.width, full.height}, memory, std::move(metadata)}, orientation};
   return *selected;
 }
 
 bool Reader::State::wants_gpu() const {
-  return options.decoding == Decoding::gpu && format_name == "JPEG";
+  return options.decoding == Decoding::gpu && format_name == "JPEG" && stack.pages() == 1;
 }
 
 Metadata Reader::State::decode(const View& into) {

@@ -1,8 +1,13 @@
 #include "io/samples.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "primitives/scalar/samples.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -50,6 +55,46 @@ void unpack_bits(const std::byte* from, int bits, bool stretches, std::int64_t c
   }
 }
 
+template <class Stored>
+bool from_floats(const std::byte* from, std::int64_t count, std::byte* to) {
+  using Limits = std::numeric_limits<Stored>;
+  bool is_exact = true;
+  convert_each<float>(from, count, to, [&](double value) {
+    const double whole = std::isnan(value) ? 0 : std::clamp<double>(std::round(value), Limits::min(), Limits::max());
+    is_exact = is_exact && whole == value;
+    return static_cast<Stored>(whole);
+  });
+  return is_exact;
+}
+
+bool to_halves(const std::byte* from, std::int64_t count, std::byte* to) {
+  bool is_in_range = true;
+  convert_each<float>(from, count, to, [&](float value) {
+    const std::uint16_t bits = scalar::f16_bits(value);
+    is_in_range = is_in_range && std::isfinite(from_half(bits)) == std::isfinite(value);
+    return bits;
+  });
+  return is_in_range;
+}
+
+template <class Sample>
+bool pack_into_bits(const std::byte* from, int bits, bool stretches, std::int64_t count, std::byte* to) {
+  const std::uint32_t most = (1U << bits) - 1;
+  bool is_exact = true;
+  std::uint32_t held = 0;
+  int spare = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    Sample sample;
+    std::memcpy(&sample, from + i * sizeof sample, sizeof sample);
+    const std::uint32_t value = stretches ? (sample * most + 127) / 255 : std::min<std::uint32_t>(sample, most);
+    is_exact = is_exact && (stretches ? (value * 255 + most / 2) / most : value) == sample;
+    held = held << bits | value;
+    for (spare += bits; spare >= 8; spare -= 8) *to++ = static_cast<std::byte>(held >> (spare - 8));
+  }
+  if (spare > 0) *to = static_cast<std::byte>(held << (8 - spare));
+  return is_exact;
+}
+
 }  // namespace
 
 bool SampleCode::is_supported() const {
@@ -78,6 +123,50 @@ void unpack_samples(const std::byte* from, SampleCode code, std::int64_t count, 
       if (bits > 8) return unpack_bits<std::uint16_t>(from, bits, false, count, to);
       return unpack_bits<std::uint8_t>(from, bits, code.stretches, count, to);
   }
+}
+
+bool pack_samples(const std::byte* from, SampleCode code, std::int64_t count, std::byte* to) {
+  const int bits = code.bits;
+  if (code.is_native()) {
+    std::memcpy(to, from, count * bits / 8);
+    return true;
+  }
+  switch (code.kind) {
+    case SampleCode::Kind::truth:
+      convert_each<std::uint8_t>(from, count, to, [](std::uint8_t value) -> std::uint8_t { return value >> 7; });
+      return std::all_of(from, from + count, [](std::byte value) { return value == std::byte{0} || value == std::byte{255}; });
+    case SampleCode::Kind::real:
+      if (bits == 16) return to_halves(from, count, to);
+      convert_each<float>(from, count, to, [](double value) { return value; });
+      return true;
+    case SampleCode::Kind::integer:
+      if (bits == 8) return from_floats<std::int8_t>(from, count, to);
+      return (bits == 16 ? from_floats<std::int16_t> : from_floats<std::int32_t>)(from, count, to);
+    case SampleCode::Kind::natural: break;
+  }
+  if (bits == 32) return from_floats<std::uint32_t>(from, count, to);
+  if (bits > 8) return pack_into_bits<std::uint16_t>(from, bits, false, count, to);
+  return pack_into_bits<std::uint8_t>(from, bits, code.stretches, count, to);
+}
+
+bool holds_samples(SampleCode code, const ConstView& page) {
+  if (code.is_native()) return true;
+  const std::int64_t count = page.format().row_bytes() / sample_bytes(page.format().type);
+  std::vector<std::byte> row((count * code.bits + 7) / 8);
+  for (std::int64_t y = 0; y < page.format().rows(); ++y) {
+    if (!pack_samples(page.row(y), code, count, row.data())) return false;
+  }
+  return true;
+}
+
+std::string name_of(SampleCode code) {
+  if (code.kind == SampleCode::Kind::truth) return "the type bool";
+  if (code.kind == SampleCode::Kind::real) return concat(code.bits, "-bit floats");
+  return concat(code.bits, code.kind == SampleCode::Kind::integer ? "-bit signed integers" : "-bit integers");
+}
+
+std::string loss_in_reading(SampleCode code) {
+  return code.bits >= 32 && !code.is_native() ? name_of(code) : "";
 }
 
 }  // namespace pixfuse::io

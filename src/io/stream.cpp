@@ -11,6 +11,7 @@
 
 #include "core/fail.hpp"
 #include "core/out_of_memory.hpp"
+#include "io/codec.hpp"
 
 namespace pixfuse::io {
 
@@ -37,10 +38,7 @@ Source::Source(const std::filesystem::path& path, std::int64_t max_memory)
   std::array<char, 1 << 16> block{};
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), file())) {
     piped_.append(block.data(), count);
-    if (std::ssize(piped_) > max_memory) {
-      fail(Category::limit, "a pipe is held in memory whole, and this one is over the limit of ",
-           max_memory, " bytes; --max-memory (max_memory) raises it");
-    }
+    check_held_whole("a pipe", std::ssize(piped_), max_memory);
   }
   if (std::ferror(file()) != 0) fail_with_errno();
   open_memory(std::as_bytes(std::span(piped_)));

@@ -6,9 +6,8 @@
 #include "fuzz/targets.hpp"
 #include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
-#include "io/exif.hpp"
 #include "io/tiff/description.hpp"
-#include "io/tiff/directory.hpp"
+#include "io/tiff/description_update.hpp"
 #include "video/y4m.hpp"
 
 namespace pixfuse::fuzz {
@@ -138,42 +137,14 @@ void parse_y4m(std::string_view input) {
   require(is_pipe || frames <= decoder->traits().frames, "no more frames come than were announced");
 }
 
-std::vector<std::string> exif_seeds() {
-  constexpr std::int64_t kFirst = io::TiffDirectory::kHeaderBytes;
-  io::TiffDirectory tags(false);
-  tags.set_long(0x0100, 640);
-  tags.set_shorts(0x0112, {6});
-  tags.set_fraction(0x011A, 72);
-  tags.set_fraction(0x011B, 96.5);
-  tags.set_shorts(0x0128, {3});
-  tags.set_long(0x8769, kFirst);
-  tags.set_shorts(0xA003, {480});
-  io::TiffDirectory thumbnail(false);
-  thumbnail.set_long(0x0201, 8);
-  thumbnail.set_long(0x0202, 8);
-  const std::string main =
-      io::TiffDirectory::file_header(false, kFirst) + tags.bytes(kFirst, false);
-  return {main + thumbnail.bytes(std::ssize(main), true),
-          "Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\3\0\0\0\0\0\0"s};
-}
-
-void parse_exif(std::string_view input) {
-  std::vector<std::byte> exif = io::bare_exif(bytes_of(input));
-  const int orientation = io::exif_orientation(exif);
-  require(orientation >= 1 && orientation <= 8, "an orientation is one of the eight");
-  const std::optional<Resolution> resolution = io::exif_resolution(exif);
-  require(!resolution || (resolution->x > 0 && resolution->y > 0), "a resolution is positive");
-  io::mark_upright(exif);
-  io::refresh_exif(exif, {70'000, 3}, resolution.value_or(Resolution{300, 1e-8}));
-}
-
 /// The first byte of an input is the file's number of directories, less one.
 std::vector<std::string> description_seeds() {
   Stack stack{Stack::Kind::imagej, 3, 2, 2, "czt", 0.5, 2};
   const std::string imagej = io::imagej_description(stack, true);
   stack.order = "zct";
-  const std::string ome = io::ome_description(stack, {4, 4, 1}, false, Resolution{9000, 9000});
-  std::string listed = io::ome_description({.planes = 2}, {4, 4, 1}, false, {});
+  const std::string ome =
+      io::ome_description(stack, {4, 4, 1}, false, false, Resolution{9000, 9000});
+  std::string listed = io::ome_description({.planes = 2}, {4, 4, 1}, false, false, {});
   listed.insert(listed.find("<TiffData"),
                 R"(<TiffData IFD="1" FirstZ="1" FirstC='0' FirstT="0"/>)");
   return {'\13' + imagej, '\0' + imagej + "zunit=nm\ntunit=min\n",
@@ -196,6 +167,8 @@ void parse_description(std::string_view input) {
           "every page has a directory");
   for (const std::int64_t directory : found.directories)
     require(directory >= 0 && directory < directories, "a page's directory is in the file");
+  const io::PageChange change{{{4, 4}, 1, {}}, {{3, 2}, 3, {.bits = 16}}, 2, 2};
+  io::updated_description(input.substr(1), {&change, 1});
 }
 
 }  // namespace
@@ -208,7 +181,6 @@ Target bmp() {
   return {"bmp", bmp_seeds, [](std::string_view input) { read_pages("BMP", input); }};
 }
 Target y4m() { return {"y4m", y4m_seeds, parse_y4m}; }
-Target exif() { return {"exif", exif_seeds, parse_exif}; }
 Target stack_description() { return {"stack", description_seeds, parse_description}; }
 
 }  // namespace pixfuse::fuzz

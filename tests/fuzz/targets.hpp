@@ -19,9 +19,10 @@ struct Target {
   void (*parse)(std::string_view input);
 };
 
-Target pipeline_text(), kernel_file();                           // text.cpp
-Target npy(), pnm(), bmp(), y4m(), exif(), stack_description();  // pictures.cpp
-Target journal(), kernel_cache();                                // stores.cpp
+Target pipeline_text(), kernel_file();                       // text.cpp
+Target npy(), pnm(), bmp(), y4m(), stack_description();      // pictures.cpp
+Target exif(), xmp(), photoshop(), native(), replacement();  // metadata.cpp
+Target journal(), kernel_cache();                            // stores.cpp
 
 std::vector<Target> targets();
 

@@ -104,6 +104,10 @@ with contextlib.suppress(() if gpu.usable else RuntimeError), pf.pinned(array=bo
 
 # Files.
 meta = pf.Metadata(profile=b"", resolution=(300, 300), exif=b"", duration=0)
+blank = pf.Metadata(xmp=b"", iptc=b"", comments=(), native=b"")
+assert not any((blank.xmp, blank.iptc, blank.comments, blank.native))
+pf.read(pf.encode(np.zeros((2, 2), np.uint8), "png"), keep_all=True, strip_gps=True)
+next(pf.pages(pf.encode(np.zeros((2, 2), np.uint8), "png"), keep_all=True, strip_gps=True))
 assert meta.after(pipeline="resize scale=0.5", image=board, variables={}).resolution == (150, 150)
 pf.write(path="stack.tif", image=[board] * 2, meta=meta, **style, compression="lzw", bits=8)
 reading = {"device": "cpu", "orient": True, "keep_exif": False, "layout": None, "max_pixels": 1000}

@@ -56,6 +56,39 @@ class BmpDecoder final : public Decoder {
     return header;
   }
 
+  void read_extras(Metadata& /*metadata*/, Native& native) override {
+    const auto record = [&](std::string key, std::int64_t value) { native.storage[std::move(key)] = concat(value); };
+    // Between the headers and the pixels lie the masks or the palette, and perhaps a profile.
+    const std::int64_t first = kFileHeaderBytes + header_bytes_;
+    const std::int64_t masks = has_masks() && header_bytes_ == kInfoHeader ? (method_ == kMasked ? 12 : 16) : 0;
+    const std::int64_t colours = std::max<std::int64_t>(colours_, std::min(field(kColoursUsed), 256U));
+    const std::int64_t headers_end = first + masks + colours * (header_bytes_ == kCoreHeader ? 3 : 4);
+    Window file(source_);
+    if (headers_end <= field(kPixelsAt)) native.storage.emplace("headers", file.at(0, headers_end));
+    record("depth", depth_);
+    record("colours", colours_);
+    record("top down", top_down_);
+    record("runs", has_runs());
+    for (int c = 0; c < 4; ++c) {
+      record(concat("mask ", c), masks_[c]);
+      if (std::popcount(masks_[c]) > 8) native.lose("samples of over 8 bits");
+    }
+    if (const std::optional<std::uint32_t> spare = spare_bits(file)) {
+      record("spare", *spare);
+    } else {
+      native.lose("a fourth channel that is not marked as alpha");
+    }
+    if (header_bytes_ >= kColourHeader && field(kColourSpace) == 0)
+      native.add({"calibration", start_.substr(kColourSpace, kIntent - kColourSpace), about::kColours});
+    if (field(kColourSpace) == kLinkedProfile) native.lose("the name of a colour profile");
+    native.lose_trailer(file, end_of_content());
+  }
+
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    const std::int64_t stated = little_endian_at(Window(source_).at(start, kPixelsAt), kFileSize, 4);
+    return start + std::max(stated, start == 0 ? end_of_content() : 0);
+  }
+
   void check_length() override {
     source_.seek(field(kPixelsAt));
     // Not even jumps, of 4 bytes and up to 255 rows, make a real file denser than this.
@@ -96,6 +129,29 @@ class BmpDecoder final : public Decoder {
     return (method_ == kMasked || method_ == kMaskedWithAlpha) && header_bytes_ != kOs2Header;
   }
 
+  [[nodiscard]] std::int64_t end_of_content() const {
+    const std::int64_t runs = field(kPixelBytes) != 0 ? field(kPixelBytes) : source_.size();
+    const double plain = static_cast<double>(format_.height) * static_cast<double>(row_bytes(format_.width, depth_));
+    const auto pixels = has_runs() ? runs : static_cast<std::int64_t>(std::clamp<double>(plain, 0, UINT32_MAX));
+    const bool has_profile = field(kColourSpace) == kEmbeddedProfile || field(kColourSpace) == kLinkedProfile;
+    const std::int64_t profile_end = has_profile ? kFileHeaderBytes + field(kProfileAt) + field(kProfileBytes) : 0;
+    return std::min(std::max(field(kPixelsAt) + pixels, profile_end), source_.size());
+  }
+
+  /// The bits of a 32-bit pixel that no mask covers, if all pixels have the same.
+  [[nodiscard]] std::optional<std::uint32_t> spare_bits(Window& file) const {
+    const std::uint32_t spare = ~(masks_[0] | masks_[1] | masks_[2] | masks_[3]);
+    if (depth_ != 32 || spare == 0) return 0;
+    const std::uint32_t first = little_endian_at(file.at(field(kPixelsAt), 4), 0, 4) & spare;
+    for (std::int64_t y = 0; y < format_.height; ++y) {
+      const std::string_view row = file.at(field(kPixelsAt) + 4 * y * format_.width, 4 * format_.width);
+      for (std::size_t at = 0; at < row.size(); at += 4) {
+        if ((little_endian_at(row, at, 4) & spare) != first) return std::nullopt;
+      }
+    }
+    return first;
+  }
+
   void check_method() const {
     if (method_ != kPlain && !has_runs() && !has_masks()) {
       fail(Category::unsupported, "BMP's compression ", method_,
@@ -114,6 +170,7 @@ class BmpDecoder final : public Decoder {
     const std::int64_t count =
         std::min({used, std::int64_t{1} << depth_, (field(kPixelsAt) - first) / entry_bytes});
     if (count < 1) fail_damaged("it has no palette");
+    colours_ = count;
     for (std::int64_t i = 0; i < count; ++i) {
       const std::uint32_t bgr = little_endian_at(start_, first + i * entry_bytes, 3);
       for (int c = 0; c < 3; ++c) palette_[i][c] = static_cast<std::byte>(bgr >> (16 - 8 * c));
@@ -203,6 +260,7 @@ class BmpDecoder final : public Decoder {
   Format format_;  ///< Gray if the palette is.
   bool top_down_ = false;
   int depth_ = 0;
+  std::int64_t colours_ = 0;  ///< In the palette.
   std::uint32_t method_ = kPlain;
   std::array<std::array<std::byte, 3>, 256> palette_{};
   std::array<std::uint32_t, 4> masks_{};

@@ -1,5 +1,6 @@
 // Writing BMP: gray through a palette, colour at 24 bits, and alpha at 32.
 #include "io/bmp/headers.hpp"
+#include "io/bmp/source_form.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
 
@@ -9,9 +10,10 @@ namespace {
 using namespace bmp;
 
 /// All that comes before the pixels. The oldest header that will do is the most widely read.
-std::string headers(const Format& format, int depth, const Metadata& metadata) {
+std::string headers(const Format& format, int depth, const Metadata& metadata, const Native& native) {
   const bool has_profile = !metadata.profile.empty();
-  const std::int64_t version = format.alpha || has_profile ? kProfileHeader : kInfoHeader;
+  const Block* calibration = has_profile ? nullptr : native.find("calibration");
+  const std::int64_t version = format.alpha || has_profile || calibration ? kProfileHeader : kInfoHeader;
   std::string bytes = "BM" + std::string(kFileHeaderBytes + version - 2, '\0');
   const std::int64_t colours = depth <= 8 ? 1 << depth : 0;
   for (std::int64_t i = 0; i < colours; ++i)
@@ -19,9 +21,7 @@ std::string headers(const Format& format, int depth, const Metadata& metadata) {
 
   const std::int64_t pixel_bytes = format.height * row_bytes(format.width, depth);
   const std::int64_t end = std::ssize(bytes) + pixel_bytes;
-  if (end + std::ssize(metadata.profile) > UINT32_MAX) {
-    fail(Category::unsupported, "BMP holds at most 4 GiB; use .tif or .png");
-  }
+  check_bmp_size(end + std::ssize(metadata.profile));
   const auto set = [&](unsigned at, std::uint64_t value, int size = 4) {
     bytes.replace(at, size, little_endian(value, size));
   };
@@ -43,6 +43,7 @@ std::string headers(const Format& format, int depth, const Metadata& metadata) {
   constexpr std::array kBgraMasks{0xFF0000U, 0xFF00U, 0xFFU, 0xFF000000U};
   for (unsigned c = 0; format.alpha && c < 4; ++c) set(kMasks + 4 * c, kBgraMasks[c]);
   set(kColourSpace, has_profile ? kEmbeddedProfile : kSrgb);
+  if (calibration && calibration->data.size() == kIntent - kColourSpace) bytes.replace(kColourSpace, calibration->data.size(), calibration->data);
   set(kIntent, kPerceptual);
   set(kProfileAt, has_profile ? end - kFileHeaderBytes : 0);
   set(kProfileBytes, metadata.profile.size());
@@ -61,10 +62,11 @@ class BmpEncoder final : public Encoder {
  public:
   explicit BmpEncoder(const Output& output) : output_(output) {}
 
-  void add(const ConstView& page, const Metadata& metadata) override {
+  void add(const ConstView& page, const Metadata& metadata, const Native& native) override {
+    if (write_bmp_as_source(page, metadata, native, output_)) return;
     const Format& format = page.format();
     const int depth = output_.options.bits == 1 ? 1 : (format.alpha ? 32 : 8 * format.channels);
-    output_.sink.write(headers(format, depth, metadata));
+    output_.sink.write(headers(format, depth, metadata, native));
     std::vector<std::byte> row(row_bytes(format.width, depth));
     for (std::int64_t y = format.height - 1; y >= 0; --y) {
       if (depth == 1) pack_bits(std::span(page.row(y), format.width), std::byte{255}, row.data());

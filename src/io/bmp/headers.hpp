@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "core/fail.hpp"
+
 namespace pixfuse::io::bmp {
 
 inline constexpr std::int64_t kFileHeaderBytes = 14;
@@ -12,6 +14,7 @@ inline constexpr std::int64_t kCoreHeader = 12;
 inline constexpr std::int64_t kInfoHeader = 40;
 inline constexpr std::int64_t kAlphaHeader = 56;
 inline constexpr std::int64_t kOs2Header = 64;
+inline constexpr std::int64_t kColourHeader = 108;
 inline constexpr std::int64_t kProfileHeader = 124;
 
 /// Where fields lie in the file. Each has 4 bytes, apart from the planes and the depth.
@@ -41,10 +44,15 @@ inline constexpr Method kMasked = 3;
 inline constexpr Method kMaskedWithAlpha = 6;
 
 inline constexpr std::uint32_t kEmbeddedProfile = 0x4D424544;  // "MBED"
+inline constexpr std::uint32_t kLinkedProfile = 0x4C494E4B;  // "LINK"
 inline constexpr std::uint32_t kSrgb = 0x73524742;             // "sRGB"
 
 constexpr std::int64_t row_bytes(std::int64_t width, int depth) {
   return (width * depth + 31) / 32 * 4;
+}
+
+inline void check_bmp_size(std::int64_t file_bytes) {
+  if (file_bytes > UINT32_MAX) fail(Category::unsupported, "BMP holds at most 4 GiB; use .tif or .png");
 }
 
 }  // namespace pixfuse::io::bmp

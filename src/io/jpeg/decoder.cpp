@@ -4,10 +4,13 @@
 
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
-#include "io/exif.hpp"
 #include "io/ink.hpp"
+#include "io/jpeg/attachments.hpp"
+#include "io/jpeg/extras.hpp"
 #include "io/jpeg/markers.hpp"
+#include "io/jpeg/segments.hpp"
 #include "io/jpeg/session.hpp"
+#include "io/metadata/exif.hpp"
 #include "io/orientation.hpp"
 
 namespace pixfuse::io {
@@ -102,11 +105,25 @@ class JpegDecoder final : public Decoder {
     }
     Header header{{jpeg.image_width, jpeg.image_height, std::min(jpeg.num_components, 3)},
                   metadata()};
-    header.orientation = exif_orientation(header.metadata.exif);
+    header.orientation = exif_orientation(as_text(header.metadata.exif));
     header.scratch_bytes = BlockSource::kBlockBytes + 2 * kBandRows * 4 * header.format.width;
     if (keeps_coefficients)
       header.scratch_bytes += blocks(jpeg.num_components) * std::int64_t{sizeof(JBLOCK)};
     return header;
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    Window file(source_);
+    read_jpeg_extras(file, metadata, native);
+    if (session_->state.jpeg_color_space == JCS_RGB) native.storage.emplace("RGB", "1");
+    if (session_->state.num_components != 4) return;
+    native.lose("CMYK inks");
+    native.drop(about::kStorage);
+  }
+
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    Window file(source_);
+    return find_attachments(file, start).end;
   }
 
   /// With Huffman codes, each block costs at least a bit.
@@ -169,7 +186,7 @@ class JpegDecoder final : public Decoder {
     for (const auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
       const auto data = std::as_bytes(std::span(marker->data, marker->data_length));
       if (found.exif.empty() && as_text(data).starts_with(kExifPrefix))
-        found.exif = bare_exif(data);
+        found.exif = copy_bytes(bare_exif(as_text(data)));
     }
     JOCTET* profile = nullptr;
     unsigned size = 0;
@@ -181,7 +198,7 @@ class JpegDecoder final : public Decoder {
     found.resolution =
         per_inch || jpeg.density_unit == 2
             ? resolution_of(jpeg.X_density, jpeg.Y_density, per_inch ? 1 : kInchesPerMetre / 100)
-            : exif_resolution(found.exif);
+            : exif_resolution(as_text(found.exif));
     return found;
   }
 

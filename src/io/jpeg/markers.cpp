@@ -4,10 +4,11 @@
 #include <cstring>
 #include <new>
 
+#include "io/jpeg/segments.hpp"
+
 namespace pixfuse::io {
 namespace {
 
-constexpr int kProfileMarker = JPEG_APP0 + 2;
 /// A profile has at most 255 parts, and only the first EXIF counts.
 constexpr int kMostKept = 256;
 
@@ -27,7 +28,7 @@ void read_bytes(j_decompress_ptr jpeg, JOCTET* into, std::size_t count) {
 jpeg_saved_marker_ptr* place_for(j_decompress_ptr jpeg, int code) {
   jpeg_saved_marker_ptr* place = &jpeg->marker_list;
   for (int kept = 1; *place != nullptr; place = &(*place)->next, ++kept) {
-    if (kept == kMostKept || (code == kExifMarker && (*place)->marker == code)) return nullptr;
+    if (kept == kMostKept || (code == marker::kExif && (*place)->marker == code)) return nullptr;
   }
   return place;
 }
@@ -41,7 +42,7 @@ boolean on_marker(j_decompress_ptr jpeg) {
   std::array<JOCTET, kExifPrefix.size()> start{};
   const unsigned seen = std::min<unsigned>(size, start.size());
   read_bytes(jpeg, start.data(), seen);
-  const char* prefix = code == kExifMarker ? kExifPrefix.data() : "ICC_PR";
+  const char* prefix = code == marker::kExif ? kExifPrefix.data() : "ICC_PR";
   const bool is_known = seen == start.size() && std::memcmp(start.data(), prefix, seen) == 0;
   jpeg_saved_marker_ptr* place = is_known ? place_for(jpeg, code) : nullptr;
   if (place == nullptr) {
@@ -60,7 +61,7 @@ boolean on_marker(j_decompress_ptr jpeg) {
 }  // namespace
 
 void keep_metadata_markers(jpeg_decompress_struct& jpeg) {
-  for (const int code : {kExifMarker, kProfileMarker})
+  for (const int code : {marker::kExif, marker::kProfile})
     jpeg_set_marker_processor(&jpeg, code, on_marker);
 }
 

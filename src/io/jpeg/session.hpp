@@ -12,9 +12,6 @@
 
 namespace pixfuse::io {
 
-inline constexpr int kExifMarker = JPEG_APP0 + 1;
-inline constexpr std::string_view kExifPrefix{"Exif\0\0", 6};
-
 template <class State>
 struct JpegSession {
   JpegSession(std::string_view context, std::FILE* file) : trap(context, file) {

@@ -8,6 +8,9 @@ namespace {
 
 using Frame = Animation::Frame;
 
+/// In a chunk fcTL, the delay is followed by two bytes and the checksum.
+constexpr std::int64_t kDelayBeforeEnd = 10;
+
 std::string intact_data(Source& source, const Chunk& chunk, std::int64_t least) {
   std::optional<std::string> data = chunk_data(source, chunk);
   if (!data || chunk.length < least) fail_png("its chunk ", chunk.name, " is damaged");
@@ -63,6 +66,12 @@ class AnimatedPngDecoder final : public Decoder {
     Header header = header_;
     header.metadata.duration = animation_.frames[page].duration;
     return header;
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    if (page_ == 0) still_->read_extras(metadata, native);
+    const std::int64_t control_end = animation_.frames[page_].data_start;
+    native.storage.emplace("delay", Window(source_).at(control_end - kDelayBeforeEnd, 4));
   }
 
   [[nodiscard]] int scratch_images() const override { return 4; }

@@ -38,17 +38,4 @@ std::string chunk_bytes(std::string_view name, std::string_view data) {
   return concat(big_endian(data.size()), name, data, checksum(name, data));
 }
 
-std::string big_endian(std::uint32_t value, int bytes) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(value >> 8 * bytes);
-  return text;
-}
-
-std::uint32_t big_endian_at(std::string_view data, std::size_t at, std::size_t bytes) {
-  std::uint32_t value = 0;
-  for (const char byte : data.substr(at, bytes))
-    value = value << 8 | static_cast<std::uint8_t>(byte);
-  return value;
-}
-
 }  // namespace pixfuse::io

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/big_endian.hpp"
 #include "io/stream.hpp"
 
 namespace pixfuse::io {
@@ -28,9 +29,5 @@ Chunk chunk_at(Source& source, std::int64_t start);
 std::optional<std::string> chunk_data(Source& source, const Chunk& chunk);
 
 std::string chunk_bytes(std::string_view name, std::string_view data);
-
-std::string big_endian(std::uint32_t value, int bytes = 4);
-/// The bytes must be there.
-std::uint32_t big_endian_at(std::string_view data, std::size_t at, std::size_t bytes = 4);
 
 }  // namespace pixfuse::io

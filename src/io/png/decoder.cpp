@@ -1,9 +1,10 @@
 // Reading PNG, through libpng. Samples are taken as they are stored: gamma is not applied.
 #include "io/png/decoder.hpp"
 
-#include "io/exif.hpp"
+#include "io/metadata/exif.hpp"
 #include "io/png/chunks.hpp"
-#include "io/png/profile.hpp"
+#include "io/png/compressed.hpp"
+#include "io/png/extras.hpp"
 #include "io/png/session.hpp"
 
 namespace pixfuse::io {
@@ -31,8 +32,8 @@ class StillPngDecoder final : public Decoder {
   /// Looks through the chunks first, since some writers put the orientation after the pixels.
   explicit StillPngDecoder(Source& source) : source_(source) {
     if (source.peek(kPngSignature.size()) != kPngSignature) return;  // libpng says what is wrong
-    for (Chunk chunk = chunk_at(source, kPngSignature.size()); chunk.name != "IEND";
-         chunk = chunk_at(source, chunk.end())) {
+    Chunk chunk = chunk_at(source, kPngSignature.size());
+    for (; chunk.name != "IEND"; chunk = chunk_at(source, chunk.end())) {
       if (chunk.name == "IDAT") data_bytes_ += chunk.length;
       if (chunk.name == "acTL" && data_bytes_ == 0) animated_ = true;
       if (chunk.name == "eXIf") exif_ = chunk_data(source, chunk).value_or("");
@@ -41,6 +42,7 @@ class StillPngDecoder final : public Decoder {
       // libpng would drop it, and so turn what is transparent opaque.
       if (chunk.name == "tRNS" && !chunk_data(source, chunk)) fail_png("tRNS: CRC error");
     }
+    end_ = chunk.end();
     if (data_bytes_ == 0) fail_png("it has no image data (IDAT)");
   }
 
@@ -60,10 +62,21 @@ class StillPngDecoder final : public Decoder {
     Header header{expanded_format(png, info), {.profile = unpack_png_profile(profile_)}};
     header.metadata.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
                                                       png_get_y_pixels_per_meter(png, info));
-    header.metadata.exif = bare_exif(std::as_bytes(std::span(exif_)));
-    header.orientation = exif_orientation(header.metadata.exif);
+    header.metadata.exif = copy_bytes(bare_exif(exif_));
+    header.orientation = exif_orientation(bare_exif(exif_));
     header.scratch_bytes = 2 * header.format.row_bytes();
     return header;
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    read_png_extras(source_, metadata, native);
+  }
+
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    if (start == 0) return end_;
+    Chunk chunk = chunk_at(source_, start + std::ssize(kPngSignature));
+    while (chunk.name != "IEND") chunk = chunk_at(source_, chunk.end());
+    return chunk.end();
   }
 
   void check_length() override {
@@ -94,6 +107,7 @@ class StillPngDecoder final : public Decoder {
  private:
   Source& source_;
   std::int64_t data_bytes_ = 0;
+  std::optional<std::int64_t> end_;
   bool animated_ = false;
   std::string exif_;
   std::string profile_;  ///< Still packed.

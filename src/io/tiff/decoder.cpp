@@ -2,7 +2,10 @@
 #include "io/codec.hpp"
 #include "io/probe.hpp"
 #include "io/tiff/description.hpp"
+#include "io/tiff/extras.hpp"
+#include "io/tiff/form.hpp"
 #include "io/tiff/page.hpp"
+#include "io/tiff/survey.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -21,22 +24,33 @@ bool is_camera_raw(const TiffFile& file) {
          (is_auxiliary(file) && TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &offsets) != 0);
 }
 
+/// MetaMorph's STK has one directory for all planes, and a tag with an entry for each. Else 0.
+std::int64_t metamorph_planes(const TiffFile& file, Source& source) {
+  constexpr int kPlanesTag = 33'629;
+  if (TIFFFindField(file.get(), kPlanesTag, TIFF_ANY) == nullptr) return 0;
+  Window window(source);
+  const TagReader reader(window);
+  return find_field(reader.fields(reader.first_directory()), kPlanesTag).value_or(TagField()).count;
+}
+
 class TiffDecoder final : public Decoder {
  public:
-  explicit TiffDecoder(Source& source) : source_(source), file_(source) {
+  TiffDecoder(Source& source, const ReadOptions& options)
+      : source_(source), file_(source), wants_only_exif_(options.keep_exif && !options.keep_all) {
     if (is_camera_raw(file_)) fail_foreign("camera raw");
     const std::string text = file_.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
     TiffContents contents{.samples_in_pixel = file_.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)};
     contents.samples_in_page = static_cast<double>(contents.samples_in_pixel) *
                                file_.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH) *
                                file_.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH);
-    std::vector<std::uint64_t> auxiliary;
+    const std::int64_t planes = metamorph_planes(file_, source);
     do {
-      (is_auxiliary(file_) ? auxiliary : directories_).push_back(TIFFCurrentDirOffset(file_.get()));
+      (is_auxiliary(file_) ? auxiliary_ : directories_).push_back(TIFFCurrentDirOffset(file_.get()));
     } while (file_.next_directory());
-    if (directories_.empty()) directories_ = auxiliary;
+    if (directories_.empty()) directories_.swap(auxiliary_);
     contents.directories = std::ssize(directories_);
     description_ = parse_description(text, contents);
+    if (planes > 1 && stack().pages() == 1) description_.stack.planes = planes;
     if (is_one_run()) check_run();
   }
 
@@ -44,8 +58,7 @@ class TiffDecoder final : public Decoder {
 
   Header select(std::int64_t page) override {
     page_ = page;
-    const auto& order = description_.directories;
-    file_.go_to_directory(directories_[is_one_run() ? 0 : (order.empty() ? page : order[page])]);
+    file_.go_to_directory(directories_[is_one_run() ? 0 : place()]);
     layout_.emplace(file_);
     Header header{layout_->format, {.resolution = resolution()}};
     std::uint32_t size = 0;
@@ -54,7 +67,29 @@ class TiffDecoder final : public Decoder {
       header.metadata.profile = copy_bytes(profile, size);
     header.orientation = file_.tag<std::uint16_t>(TIFFTAG_ORIENTATION, kUpright);
     header.scratch_bytes = 2 * layout_->block_height * layout_->block_row_bytes();
+    if (wants_only_exif_) {
+      Window window(source_);
+      Native unwanted;
+      header.metadata.exif = read_tiff_exif(window, directory(), unwanted);
+    }
     return header;
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    Window window(source_);
+    if (!losses_) {
+      Native whole;
+      const std::int64_t run_end = is_one_run() ? run_start() + stack().pages() * run_page_bytes() : 0;
+      survey_tiff(window, directories_, auxiliary_, run_end, whole);
+      losses_ = std::move(whole.losses);
+    }
+    if (page_ == 0 || !is_one_run()) {
+      metadata.exif = read_tiff_exif(window, directory(), native);
+      read_tiff_tags(window, directory(), metadata, native);
+    }
+    record_tiff_form(file_, *layout_, window, native);
+    native.storage["directory"] = concat(place());
+    for (const std::string& loss : *losses_) native.lose(loss);
   }
 
   [[nodiscard]] int scratch_images() const override { return keeps_samples() ? 0 : 2; }
@@ -76,6 +111,12 @@ class TiffDecoder final : public Decoder {
   }
 
  private:
+  /// Of the page, among the file's directories.
+  [[nodiscard]] std::int64_t place() const {
+    return description_.directories.empty() ? page_ : description_.directories[page_];
+  }
+  [[nodiscard]] std::int64_t directory() const { return static_cast<std::int64_t>(TIFFCurrentDirOffset(file_.get())); }
+
   [[nodiscard]] bool keeps_samples() const {
     return layout_->colours == TiffLayout::Colours::as_stored ||
            layout_->colours == TiffLayout::Colours::inverted;
@@ -131,6 +172,9 @@ class TiffDecoder final : public Decoder {
   Source& source_;
   TiffFile file_;
   std::vector<std::uint64_t> directories_;  ///< Where each lies in the file.
+  std::vector<std::uint64_t> auxiliary_;
+  bool wants_only_exif_;
+  std::optional<std::vector<std::string>> losses_;  ///< Of the file as a whole, once they are known.
   Description description_;
   std::int64_t page_ = 0;
   std::optional<TiffLayout> layout_;
@@ -138,8 +182,8 @@ class TiffDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> tiff_decoder(Source& source, const ReadOptions& /*options*/) {
-  return std::make_unique<TiffDecoder>(source);
+std::unique_ptr<Decoder> tiff_decoder(Source& source, const ReadOptions& options) {
+  return std::make_unique<TiffDecoder>(source, options);
 }
 
 }  // namespace pixfuse::io

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/codec.hpp"
+#include "io/text.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -196,6 +197,10 @@ std::string xml_attribute(std::string_view name, const auto& value) {
 
 }  // namespace
 
+bool is_stack_description(std::string_view text) {
+  return starts_with_any(text, {"ImageJ=", "{\"shape\""}) || contains_any(text, {"<OME", ":OME "});
+}
+
 Description parse_description(std::string_view text, const TiffContents& contents) {
   if (text.starts_with("ImageJ=")) return parse_imagej(text, contents);
   if (text.find("OME") != text.npos) return parse_ome(text, contents);
@@ -219,7 +224,7 @@ std::string imagej_description(const Stack& stack, bool has_resolution) {
 }
 
 std::string ome_description(const Stack& stack, const Format& format, bool bilevel,
-                            std::optional<Resolution> resolution) {
+                            bool big_endian,                            std::optional<Resolution> resolution) {
   std::string order = "XY";
   for (const char letter : stack.order) order += static_cast<char>(letter - 'a' + 'A');
   const char* type =
@@ -227,7 +232,7 @@ std::string ome_description(const Stack& stack, const Format& format, bool bilev
   std::string xml =
       concat(R"(<?xml version="1.0" encoding="UTF-8"?>)",
              R"(<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" Creator="pixfuse">)",
-             R"(<Image ID="Image:0"><Pixels ID="Pixels:0" BigEndian="false")",
+             R"(<Image ID="Image:0"><Pixels ID="Pixels:0")", xml_attribute("BigEndian", big_endian ? "true" : "false"),
              xml_attribute("DimensionOrder", order), xml_attribute("Type", bilevel ? "bit" : type),
              xml_attribute("SizeX", format.width), xml_attribute("SizeY", format.height),
              xml_attribute("SizeZ", stack.planes),

@@ -27,6 +27,9 @@ struct TiffContents {
   double samples_in_page = 1;
 };
 
+/// Whether the text is ImageJ's, OME's or tifffile's, rather than a person's.
+bool is_stack_description(std::string_view text);
+
 /// Pages that it does not account for are plain ones.
 Description parse_description(std::string_view text, const TiffContents& contents);
 
@@ -35,6 +38,6 @@ inline constexpr double kMicrometresPerInch = 25'400;
 /// Its unit of length is the micrometre, which the resolution tags must then use.
 std::string imagej_description(const Stack& stack, bool has_resolution);
 std::string ome_description(const Stack& stack, const Format& format, bool bilevel,
-                            std::optional<Resolution> resolution);
+                            bool big_endian,                            std::optional<Resolution> resolution);
 
 }  // namespace pixfuse::io

@@ -4,134 +4,189 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "io/little_endian.hpp"
+#include "io/tiff/block_writer.hpp"
 #include "io/tiff/description.hpp"
-#include "io/tiff/directory.hpp"
-#include "io/tiff/file.hpp"
+#include "io/tiff/description_update.hpp"
+#include "io/tiff/extras.hpp"
 
 namespace pixfuse::io {
 namespace {
 
-constexpr std::int64_t kStripBytes = 256 << 10;
 constexpr int kDefaultEffort = 3;
 
-int compression_code(const WriteOptions& options) {
-  switch (options.compression) {
-    case Compression::automatic:
-      return options.bits == 1 ? COMPRESSION_CCITTFAX4 : COMPRESSION_ADOBE_DEFLATE;
-    case Compression::none: break;
-    case Compression::deflate: return COMPRESSION_ADOBE_DEFLATE;
-    case Compression::lzw: return COMPRESSION_LZW;
-    case Compression::packbits: return COMPRESSION_PACKBITS;
-    case Compression::zstd: return COMPRESSION_ZSTD;
-    case Compression::g3: return COMPRESSION_CCITTFAX3;
-    case Compression::g4: return COMPRESSION_CCITTFAX4;
-  }
-  return COMPRESSION_NONE;
-}
-
-/// Pages in a row that differ only in their pixels, which is all that is kept of them.
-struct Run {
+/// All that is kept of a page, once its pixels are written.
+struct PageTags {
   Format format;
-  Metadata metadata;
+  TiffDirectory tags;
+  std::vector<std::byte> profile;
+  std::int64_t profile_origin = 0;  ///< Pages share a profile only if they did so in the source.
+  std::optional<Resolution> resolution;  ///< Unless the tags have it already.
+  std::string description;               ///< The source's, of the stack.
+  PageChange change;
+  bool tiled = false;
+  std::size_t blocks = 0;
+
+  bool operator==(const PageTags&) const = default;
+};
+
+/// Pages in a row that differ only in their pixels.
+struct Run : PageTags {
+  std::size_t first_block = 0;
+  std::int64_t place = 0;  ///< Of its first directory. OME's pages need not be in their order.
   std::int64_t pages = 0;
   std::int64_t profile_at = 0;
 };
 
+PageChange change_of(const TiffForm& form, const Metadata& metadata, const Native& native) {
+  const Format& format = form.format;
+  PageChange change{
+      {{native.number("width"), native.number("height")},
+       static_cast<int>(native.number("channels")),
+       {static_cast<SampleCode::Kind>(native.number("kind")),
+        static_cast<int>(native.number("bits"))}},
+      {{format.width, format.height}, format.channels, {form.code.kind, form.code.bits}}};
+  if (native.resolution && metadata.resolution && !native.states(metadata.resolution)) {
+    change.pixel_width = native.resolution->x / metadata.resolution->x;
+    change.pixel_height = native.resolution->y / metadata.resolution->y;
+  }
+  return change;
+}
+
+/// Keeps the source's unit, which ImageJ's description relies on. Returns false if there is none.
+bool rescale_resolution(TiffDirectory& tags, const Native& native, const PageChange& change) {
+  for (const auto& [tag, size] : {std::pair(TIFFTAG_XRESOLUTION, change.pixel_width),
+                                  {TIFFTAG_YRESOLUTION, change.pixel_height}}) {
+    const Block* block = native.find(concat(tag));
+    if (block == nullptr || block->data.size() != 10 || little_endian_at(block->data, 6, 4) == 0)
+      return false;
+    if (size != 1)
+      tags.set_fraction(
+          tag, little_endian_at(block->data, 2, 4) / size / little_endian_at(block->data, 6, 4));
+  }
+  return true;
+}
+
 class TiffEncoder final : public Encoder {
  public:
-  explicit TiffEncoder(const Output& output)
-      : sink_(output.sink),
-        bilevel_(output.options.bits == 1),
-        compression_(compression_code(output.options)),
-        effort_(output.options.effort.value_or(kDefaultEffort)) {
-    if (TIFFIsCODECConfigured(compression_) == 0) {
+  explicit TiffEncoder(const Output& output) : output_(output), sink_(output.sink) {
+    if (output.options.compression == Compression::zstd &&
+        TIFFIsCODECConfigured(COMPRESSION_ZSTD) == 0) {
       fail(Category::unsupported, "this machine's libtiff lacks that compression; use another");
     }
-    sink_.write(TiffDirectory::file_header(false, 0));
+    sink_.write(TiffDirectory::file_header({}, 0));
   }
 
-  void add(const ConstView& page, const Metadata& metadata) override {
-    const Format& format = page.format();
-    Metadata kept{metadata.profile, metadata.resolution};
-    if (runs_.empty() || runs_.back().format != format || runs_.back().metadata != kept)
-      runs_.push_back({format, std::move(kept)});
-    ++runs_.back().pages;
+  void add(const ConstView& page, const Metadata& metadata, const Native& native) override {
+    // A maker note, and some tags, are in the byte order of the file that they come from.
+    if (runs_.empty())
+      style_ = {native.number("big") != 0,
+                native.number("big-endian") != 0 || as_text(metadata.exif).starts_with('M')};
+    const TiffForm form(page, output_.options, native, output_.remarks);
+    const std::size_t first_block = edges_.size() - 1;
+    write_tiff_blocks(page, form, style_.big_endian,
+                      output_.options.effort.value_or(kDefaultEffort), sink_, edges_);
 
-    std::optional<TiffFile> compressor;
-    if (compression_ != COMPRESSION_NONE) configure(compressor.emplace(sink_), format);
-    const std::int64_t pitch = bilevel_ ? ceil_div(format.width, 8) : format.row_bytes();
-    const std::int64_t rows = strip_rows(format);
-    std::vector<std::byte> strip;
-    for (std::int64_t top = 0; top < format.height; top += rows) {
-      strip.resize(std::min(rows, format.height - top) * pitch);
-      for (std::int64_t y = 0; y * pitch < std::ssize(strip); ++y) {
-        const std::span row(page.row(top + y), format.row_bytes());
-        if (bilevel_) pack_bits(row, std::byte{0}, &strip[y * pitch]);
-        if (!bilevel_) std::ranges::copy(row, &strip[y * pitch]);
-      }
-      if (compressor) compressor->write_strip(top / rows, strip);
-      if (!compressor) sink_.write(as_text(strip));
-      strip_edges_.push_back(sink_.size());
-    }
+    PageTags tags = tags_for(form, metadata, native);
+    tags.blocks = edges_.size() - 1 - first_block;
+    const std::int64_t place =
+        native.storage.contains("directory") ? native.number("directory") : pages_;
+    if (runs_.empty() || static_cast<const PageTags&>(runs_.back()) != tags ||
+        runs_.back().place + runs_.back().pages != place)
+      runs_.push_back({std::move(tags), first_block, place});
+    ++runs_.back().pages;
+    ++pages_;
   }
 
   void finish(const Stack& stack) override {
-    describe(stack);
+    std::ranges::stable_sort(runs_, {}, &Run::place);
+    const bool for_imagej = !keep_descriptions() && describe(stack);
+    const Run* before = nullptr;
     for (Run& run : runs_) {
-      run.profile_at = align();
-      sink_.write(as_text(run.metadata.profile));
+      add_resolution(run, for_imagej);
+      if (run.profile.empty()) continue;
+      const bool is_shared = before != nullptr && before->profile == run.profile &&
+                             before->profile_origin == run.profile_origin;
+      run.profile_at = is_shared ? before->profile_at : align();
+      if (!is_shared) sink_.write(as_text(run.profile));
+      run.tags.refer(TIFFTAG_ICCPROFILE, run.profile_at, std::ssize(run.profile));
+      before = &run;
     }
     const std::int64_t first = align();
-    const bool big = lay_out(false, first, [](std::string_view) {}) > UINT32_MAX;
-    lay_out(big, first, [&](std::string_view bytes) { sink_.write(bytes); });
-    sink_.overwrite(0, TiffDirectory::file_header(big, first));
+    style_.big = style_.big || lay_out(first, [](std::string_view) {}) > UINT32_MAX;
+    lay_out(first, [&](std::string_view bytes) { sink_.write(bytes); });
+    sink_.overwrite(0, TiffDirectory::file_header(style_, first));
   }
 
  private:
-  /// Programs that put scans into PDF files want a page of fax data in one piece.
-  [[nodiscard]] std::int64_t strip_rows(const Format& format) const {
-    if (bilevel_) return format.height;
-    return std::clamp<std::int64_t>(kStripBytes / format.row_bytes(), 1, format.height);
+  [[nodiscard]] PageTags tags_for(const TiffForm& form, const Metadata& metadata,
+                                  Native native) const {
+    if (!form.is_as_before) native.drop(about::kSamples);
+    PageTags page{form.format,
+                  tags_of(metadata, native, output_.remarks),
+                  metadata.profile,
+                  native.number("profile at"),
+                  metadata.resolution,
+                  std::string(stack_description_in(native)),
+                  change_of(form, metadata, native),
+                  form.tiled};
+    form.add_tags(page.tags);
+    const bool is_as_stated = native.resolution.has_value() == metadata.resolution.has_value();
+    if (!native.storage.empty() && is_as_stated &&
+        (rescale_resolution(page.tags, native, page.change) ||
+         native.states(metadata.resolution))) {
+      page.resolution.reset();
+    } else {
+      for (const int tag : {TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION, TIFFTAG_RESOLUTIONUNIT})
+        page.tags.erase(tag);
+    }
+    return page;
   }
 
-  [[nodiscard]] int bits(const Format& format) const {
-    return bilevel_ ? 1 : 8 * sample_bytes(format.type);
+  /// Brings the source's own descriptions up to date. Returns whether the first page has one.
+  bool keep_descriptions() {
+    std::vector<PageChange> changes;
+    for (const Run& run : runs_) changes.push_back(run.change);
+    bool has_first = false;
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      if (runs_[i].description.empty()) continue;
+      const std::string text = updated_description(
+          runs_[i].description, std::span(changes).subspan(i, i == 0 ? changes.size() : 1));
+      if (text.empty()) output_.remarks.lose("the description of the stack");
+      if (!text.empty()) runs_[i].tags.set_text(TIFFTAG_IMAGEDESCRIPTION, text);
+      has_first |= i == 0 && !text.empty();
+    }
+    return has_first;
   }
 
-  /// The predictor for floats is left out, since ImageJ and plain tifffile lack it.
-  [[nodiscard]] bool predicts(const Format& format) const {
-    return !bilevel_ && format.type != Type::f32 && compression_ != COMPRESSION_NONE &&
-           compression_ != COMPRESSION_PACKBITS;
-  }
-
-  void configure(TiffFile& file, const Format& format) const {
-    file.set_tag(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(format.width));
-    file.set_tag(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(format.height));
-    file.set_tag(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(strip_rows(format)));
-    file.set_tag(TIFFTAG_SAMPLESPERPIXEL, format.channels);
-    file.set_tag(TIFFTAG_BITSPERSAMPLE, bits(format));
-    file.set_tag(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-    file.set_tag(TIFFTAG_COMPRESSION, compression_);
-    if (predicts(format)) file.set_tag(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
-    if (compression_ == COMPRESSION_ADOBE_DEFLATE) file.set_tag(TIFFTAG_ZIPQUALITY, effort_);
-    if (compression_ == COMPRESSION_ZSTD) file.set_tag(TIFFTAG_ZSTD_LEVEL, 2 * effort_ - 1);
-  }
-
-  /// Says what the pages are, unless they are plain ones. ImageJ knows only one order of axes.
-  void describe(const Stack& stack) {
+  /// Says what the pages are, unless they are plain ones. Returns whether it does so as ImageJ,
+  /// which knows only one order of axes.
+  bool describe(const Stack& stack) {
     const Run& first = runs_.front();
     const auto is_alike = [&](const Run& run) { return run.format == first.format; };
     const bool has_axes = stack.channels > 1 || stack.times > 1 || stack.spacing > 0;
     if (stack.kind == Stack::Kind::animation || (stack.kind == Stack::Kind::pages && !has_axes) ||
         !std::ranges::all_of(runs_, is_alike)) {
-      return;
+      return false;
     }
-    for_imagej_ = stack.kind != Stack::Kind::ome && stack.order == "czt";
-    description_ = for_imagej_
-                       ? imagej_description(stack, first.metadata.resolution.has_value())
-                       : ome_description(stack, first.format, bilevel_, first.metadata.resolution);
+    std::ranges::sort(runs_, {}, &Run::first_block);  // the new description knows no other order
+    if (first.tags.has(TIFFTAG_IMAGEDESCRIPTION))
+      output_.remarks.lose("the first page's description");
+    const bool for_imagej = stack.kind != Stack::Kind::ome && stack.order == "czt";
+    description_ = for_imagej
+                       ? imagej_description(stack, first.resolution.has_value())
+                       : ome_description(stack, first.format, first.change.after.code.bits == 1,
+                                         style_.big_endian, first.resolution);
+    return for_imagej;
+  }
+
+  static void add_resolution(Run& run, bool for_imagej) {
+    if (!run.resolution) return;
+    const double units_per_inch = for_imagej ? kMicrometresPerInch : 1;
+    run.tags.set_fraction(TIFFTAG_XRESOLUTION, run.resolution->x / units_per_inch);
+    run.tags.set_fraction(TIFFTAG_YRESOLUTION, run.resolution->y / units_per_inch);
+    run.tags.set_shorts(TIFFTAG_RESOLUTIONUNIT, {for_imagej ? RESUNIT_NONE : RESUNIT_INCH});
   }
 
   /// Pads the file to an even size, and returns that.
@@ -140,53 +195,24 @@ class TiffEncoder final : public Encoder {
     return sink_.size();
   }
 
-  [[nodiscard]] TiffDirectory shared_tags(const Run& run, bool big) const {
-    const Format& format = run.format;
-    const bool is_rgb = colours_of(format) == 3;
-    TiffDirectory tags(big);
-    tags.set_long(TIFFTAG_IMAGEWIDTH, format.width);
-    tags.set_long(TIFFTAG_IMAGELENGTH, format.height);
-    tags.set_long(TIFFTAG_ROWSPERSTRIP, strip_rows(format));
-    tags.set_shorts(TIFFTAG_SAMPLESPERPIXEL, {format.channels});
-    tags.set_shorts(TIFFTAG_BITSPERSAMPLE, std::vector(format.channels, bits(format)));
-    tags.set_shorts(TIFFTAG_PLANARCONFIG, {PLANARCONFIG_CONTIG});
-    tags.set_shorts(TIFFTAG_COMPRESSION, {compression_});
-    tags.set_shorts(
-        TIFFTAG_PHOTOMETRIC,
-        {is_rgb ? PHOTOMETRIC_RGB : (bilevel_ ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK)});
-    if (predicts(format)) tags.set_shorts(TIFFTAG_PREDICTOR, {PREDICTOR_HORIZONTAL});
-    if (format.type == Type::f32)
-      tags.set_shorts(TIFFTAG_SAMPLEFORMAT, std::vector(format.channels, SAMPLEFORMAT_IEEEFP));
-    std::vector extras(format.channels - (is_rgb ? 3 : 1), EXTRASAMPLE_UNSPECIFIED);
-    if (format.alpha) extras.back() = EXTRASAMPLE_UNASSALPHA;
-    if (!extras.empty()) tags.set_shorts(TIFFTAG_EXTRASAMPLES, extras);
-    if (const auto resolution = run.metadata.resolution) {
-      const double units_per_inch = for_imagej_ ? kMicrometresPerInch : 1;
-      tags.set_fraction(TIFFTAG_XRESOLUTION, resolution->x / units_per_inch);
-      tags.set_fraction(TIFFTAG_YRESOLUTION, resolution->y / units_per_inch);
-      tags.set_shorts(TIFFTAG_RESOLUTIONUNIT, {for_imagej_ ? RESUNIT_NONE : RESUNIT_INCH});
-    }
-    if (!run.metadata.profile.empty())
-      tags.refer(TIFFTAG_ICCPROFILE, run.profile_at, std::ssize(run.metadata.profile));
-    return tags;
-  }
-
   /// Gives `emit` every directory, the first for the place `position`. Returns where they end.
-  std::int64_t lay_out(bool big, std::int64_t position,
+  std::int64_t lay_out(std::int64_t position,
                        const std::function<void(std::string_view)>& emit) const {
-    std::size_t strip = 0;
+    std::int64_t left = pages_;
     for (const Run& run : runs_) {
-      std::vector<std::int64_t> sizes(ceil_div(run.format.height, strip_rows(run.format)));
+      std::vector<std::int64_t> sizes(run.blocks);
       for (std::int64_t page = 0; page < run.pages; ++page) {
-        TiffDirectory tags = shared_tags(run, big);
-        if (strip == 0 && !description_.empty())
+        TiffDirectory tags = run.tags;
+        if (left == pages_ && !description_.empty())
           tags.set_text(TIFFTAG_IMAGEDESCRIPTION, description_);
-        tags.set_offsets(TIFFTAG_STRIPOFFSETS,
-                         std::span(strip_edges_).subspan(strip, sizes.size()));
-        for (std::size_t i = 0; i < sizes.size(); ++i, ++strip)
-          sizes[i] = strip_edges_[strip + 1] - strip_edges_[strip];
-        tags.set_offsets(TIFFTAG_STRIPBYTECOUNTS, sizes);
-        const std::string bytes = tags.bytes(position, strip + 1 == strip_edges_.size());
+        const auto edges =
+            std::span(edges_).subspan(run.first_block + page * run.blocks, run.blocks + 1);
+        for (std::size_t i = 0; i < run.blocks; ++i) sizes[i] = edges[i + 1] - edges[i];
+        tags.set_offsets(run.tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS,
+                         edges.first(run.blocks), style_);
+        tags.set_offsets(run.tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS, sizes,
+                         style_);
+        const std::string bytes = tags.bytes(style_, position, --left == 0);
         emit(bytes);
         position += std::ssize(bytes);
       }
@@ -194,15 +220,13 @@ class TiffEncoder final : public Encoder {
     return position;
   }
 
+  Output output_;
   Sink& sink_;
-  bool bilevel_;
-  int compression_;
-  int effort_;
+  TiffStyle style_;
   std::vector<Run> runs_;
-  std::vector<std::int64_t> strip_edges_{
-      TiffDirectory::kHeaderBytes};  ///< Where strips start and end.
-  std::string description_;
-  bool for_imagej_ = false;
+  std::int64_t pages_ = 0;
+  std::string description_;  ///< A new one, for the first page.
+  std::vector<std::int64_t> edges_{TiffDirectory::kHeaderBytes};  ///< Where blocks start and end.
 };
 
 }  // namespace

@@ -34,7 +34,9 @@ TiffFile::TiffFile(Source& source) : file_(source.file()), reads_(true), size_(s
   big_endian_ = TIFFIsBigEndian(tiff_) != 0;
 }
 
-TiffFile::TiffFile(Sink& sink) : file_(sink.file()), reads_(false) { open("w8m"); }
+TiffFile::TiffFile(Sink& sink, bool big_endian) : file_(sink.file()), reads_(false) {
+  open(big_endian ? "wb8m" : "wl8m");
+}
 
 TiffFile::~TiffFile() {
   if (tiff_ == nullptr) return;

@@ -19,7 +19,7 @@ class TiffFile {
   explicit TiffFile(Source& source);
   /// A handle that only serves to compress strips: `write_strip` appends one to `sink`, and all
   /// else that libtiff writes is dropped.
-  explicit TiffFile(Sink& sink);
+  TiffFile(Sink& sink, bool big_endian);
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
   ~TiffFile();

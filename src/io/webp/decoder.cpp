@@ -10,15 +10,12 @@
 #include "core/out_of_memory.hpp"
 #include "io/animation.hpp"
 #include "io/codec.hpp"
-#include "io/exif.hpp"
-#include "io/little_endian.hpp"
+#include "io/metadata/exif.hpp"
+#include "io/webp/chunks.hpp"
+#include "io/webp/extras.hpp"
 
 namespace pixfuse::io {
 namespace {
-
-constexpr std::size_t kChunkHeadBytes = 8;
-/// The place, size, duration and flags of an animation's frame.
-constexpr std::size_t kFrameHeadBytes = 16;
 
 /// Few of libwebp's calls say why they failed, but `malloc` does. Clear `errno` before them.
 [[noreturn]] void fail_decoding() {
@@ -73,12 +70,20 @@ class WebpDecoder final : public Decoder {
 
   Header select(std::int64_t page) override {
     page_ = page;
-    Header header{format_, {.profile = chunk("ICCP"), .exif = bare_exif(chunk("EXIF"))}};
-    header.metadata.resolution = exif_resolution(header.metadata.exif);
-    header.orientation = exif_orientation(header.metadata.exif);
+    Header header{format_, {.profile = chunk("ICCP"), .exif = copy_bytes(bare_exif(as_text(chunk("EXIF"))))}};
+    header.metadata.resolution = exif_resolution(as_text(header.metadata.exif));
+    header.orientation = exif_orientation(as_text(header.metadata.exif));
     header.scratch_bytes = static_cast<std::int64_t>(data_.size);
     if (animated_) header.metadata.duration = animation_.frames[page].duration;
     return header;
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    if (page_ == 0) read_webp_extras(as_text(bytes()), metadata, native);
+  }
+
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    return start + static_cast<std::int64_t>(riff_end(as_text(bytes()).substr(start)));
   }
 
   /// A lossless image is unpacked at 4 bytes a pixel, and an animation has a canvas and a frame
@@ -132,12 +137,9 @@ class WebpDecoder final : public Decoder {
 
   void find_frames() {
     const std::string_view all = as_text(bytes());
-    const std::size_t end = kChunkHeadBytes + little_endian_at(all, 4, 4);
-    for (std::size_t at = 12; at + kChunkHeadBytes <= end;) {
-      const std::string_view data = data_at(at);
-      if (all.substr(at).starts_with("ANMF")) add_frame(data, static_cast<std::int64_t>(at));
-      at += kChunkHeadBytes + data.size() + data.size() % 2;
-    }
+    for_chunks(riff_chunks(all), [&](std::string_view name, std::string_view data) {
+      if (name == "ANMF") add_frame(data, name.data() - all.data());
+    });
     if (animation_.frames.empty()) fail_decoding();
   }
 
@@ -170,10 +172,7 @@ class WebpDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> webp_decoder(Source& source, const ReadOptions& options) {
-  if (!source.in_memory() && source.size() > options.max_memory) {
-    fail(Category::limit, "a WebP is held in memory whole, and this one is over the limit of ",
-         options.max_memory, " bytes; --max-memory (max_memory) raises it");
-  }
+  if (!source.in_memory()) check_held_whole("a WebP", source.size(), options.max_memory);
   return std::make_unique<WebpDecoder>(source);
 }
 

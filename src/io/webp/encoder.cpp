@@ -8,7 +8,7 @@
 
 #include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
-#include "io/little_endian.hpp"
+#include "io/webp/chunks.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -20,16 +20,23 @@ constexpr double kMaxMilliseconds = (1 << 24) - 1;
 /// The flags of the chunk VP8X.
 using Feature = unsigned;
 constexpr Feature kAnimation = 2;
+constexpr Feature kXmp = 4;
 constexpr Feature kExif = 8;
 constexpr Feature kAlpha = 16;
 constexpr Feature kProfile = 32;
 
-WebPConfig config_of(const WriteOptions& options) {
+WebPConfig config_of(WriteOptions options, const Native& native) {
+  if (!options.quality && !options.lossless) {
+    options.lossless = native.number("lossless") != 0;
+    if (native.number("quality") > 0) options.quality = static_cast<int>(native.number("quality"));
+  }
   WebPConfig config;
   expect(WebPConfigInit(&config) != 0, "the libwebp that pixfuse was built for");
   const int effort = options.effort.value_or(kDefaultEffort);
   config.quality = static_cast<float>(options.quality.value_or(kDefaultQuality));
   config.method = 2 * effort / 3;
+  // Or saturated colours would bleed further with each replacement.
+  config.use_sharp_yuv = native.storage.empty() ? 0 : 1;
   if (options.lossless) {
     WebPConfigLosslessPreset(&config, effort);
     config.exact = 1;  // or the colours under transparent pixels are lost
@@ -73,10 +80,9 @@ class EncodedFrame {
   ~EncodedFrame() { WebPMemoryWriterClear(&file_); }
 
   [[nodiscard]] std::string_view chunks() const {
-    constexpr std::size_t kRiffBytes = 12;
     constexpr std::size_t kFeatureChunkBytes = 18;
     const std::string_view all =
-        as_text(std::as_bytes(std::span(file_.mem, file_.size))).substr(kRiffBytes);
+        as_text(std::as_bytes(std::span(file_.mem, file_.size))).substr(kRiffHeadBytes);
     return all.substr(all.starts_with("VP8X") ? kFeatureChunkBytes : 0);
   }
 
@@ -102,11 +108,11 @@ std::string size_bytes(const Format& format) {
 class WebpEncoder final : public Encoder {
  public:
   explicit WebpEncoder(const Output& output)
-      : sink_(output.sink), stack_(output.stack), config_(config_of(output.options)) {}
+      : sink_(output.sink), stack_(output.stack), options_(output.options), start_(sink_.size()) {}
 
-  void add(const ConstView& page, const Metadata& metadata) override {
+  void add(const ConstView& page, const Metadata& metadata, const Native& native) override {
+    if (sink_.size() == start_) begin(page.format(), metadata, native);
     const EncodedFrame frame(page, config_);
-    if (sink_.size() == 0) begin(page.format(), metadata);
     if (!animated()) return sink_.write(frame.chunks());
     constexpr char kReplacesTheCanvas = 2;
     const auto time = std::llround(std::min(1000 * metadata.duration, kMaxMilliseconds));
@@ -115,26 +121,40 @@ class WebpEncoder final : public Encoder {
   }
 
   void finish(const Stack& /*stack*/) override {
-    if (!exif_.empty()) write_chunk("EXIF", as_text(exif_));
-    if (sink_.size() > UINT32_MAX)
+    for (const Block& chunk : last_chunks_) write_chunk(chunk.name, chunk.data);
+    if (sink_.size() - start_ > UINT32_MAX)
       fail(Category::unsupported, "WebP holds at most 4 GiB; use .tif");
-    sink_.overwrite(4, little_endian(sink_.size() - 8, 4));
+    sink_.overwrite(start_ + 4, little_endian(sink_.size() - start_ - 8, 4));
   }
 
  private:
   [[nodiscard]] bool animated() const { return stack_.kind == Stack::Kind::animation; }
 
-  void begin(const Format& format, const Metadata& metadata) {
-    exif_ = metadata.exif;
+  void begin(const Format& format, const Metadata& metadata, const Native& native) {
+    config_ = config_of(options_, native);
+    if (!metadata.exif.empty())
+      last_chunks_.push_back({"EXIF", std::string(as_text(metadata.exif))});
+    if (!metadata.xmp.empty()) last_chunks_.push_back({"XMP ", metadata.xmp});
+    for (const Block& block : native.blocks) {
+      if (block.name.size() == 4) last_chunks_.push_back(block);
+    }
     sink_.write("RIFFsizeWEBP");
-    const unsigned features = (animated() ? kAnimation : 0U) | (exif_.empty() ? 0U : kExif) |
-                              (format.alpha ? kAlpha : 0U) |
+    const unsigned features = (animated() ? kAnimation : 0U) |
+                              (metadata.exif.empty() ? 0U : kExif) |
+                              (metadata.xmp.empty() ? 0U : kXmp) | (format.alpha ? kAlpha : 0U) |
                               (metadata.profile.empty() ? 0U : kProfile);
-    if (features != 0) write_chunk("VP8X", little_endian(features, 4) + size_bytes(format));
+    // Lossless pixels say for themselves that they have alpha.
+    const bool was_simple = !native.storage.empty() && native.number("extended") == 0;
+    const bool is_simple = features == 0
+                               ? native.number("extended") == 0
+                               : features == kAlpha && config_.lossless != 0 && was_simple;
+    if (!is_simple || !last_chunks_.empty())
+      write_chunk("VP8X", little_endian(features, 4) + size_bytes(format));
     if (!metadata.profile.empty()) write_chunk("ICCP", as_text(metadata.profile));
+    std::string background(native.text("background"));
+    background.resize(4);
     if (animated())
-      write_chunk("ANIM",
-                  little_endian(0, 4) + little_endian(std::clamp(stack_.loops, 0, 65'535), 2));
+      write_chunk("ANIM", background + little_endian(std::clamp(stack_.loops, 0, 65'535), 2));
   }
 
   void write_chunk(std::string_view name, std::string_view data) {
@@ -145,8 +165,10 @@ class WebpEncoder final : public Encoder {
 
   Sink& sink_;
   const Stack& stack_;
-  WebPConfig config_;
-  std::vector<std::byte> exif_;
+  const WriteOptions& options_;
+  std::int64_t start_;  ///< Other files may come before it.
+  WebPConfig config_{};
+  std::vector<Block> last_chunks_;
 };
 
 }  // namespace

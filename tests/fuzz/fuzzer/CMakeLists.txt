@@ -7,16 +7,13 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../../..)
 file(GLOB_RECURSE steps CONFIGURE_DEPENDS ${root}/src/steps/*.cpp ${root}/src/primitives/*.cpp)
 file(GLOB parsers CONFIGURE_DEPENDS
   ${root}/src/core/fail.cpp ${root}/src/core/limits.cpp ${root}/src/core/matrix.cpp
-  ${root}/src/io/npy*.cpp ${root}/src/io/pnm.cpp ${root}/src/io/bmp/decoder.cpp
-  ${root}/src/io/exif.cpp ${root}/src/io/tiff/description.cpp ${root}/src/io/metadata.cpp
-  ${root}/src/io/codec.cpp ${root}/src/io/probe.cpp ${root}/src/io/reader.cpp
-  ${root}/src/io/samples.cpp ${root}/src/io/stream.cpp
   ${root}/src/video/y4m.cpp ${root}/src/cuda/jit/disk_cache.cpp
   ${root}/cli/kernel_table.cpp ${root}/cli/text_file.cpp ${root}/src/jobs/journal*.cpp)
+file(GLOB_RECURSE formats CONFIGURE_DEPENDS ${root}/src/io/*.cpp)
 file(GLOB targets CONFIGURE_DEPENDS ../*.cpp)
 list(FILTER targets EXCLUDE REGEX _test\\.cpp$)
 
-add_executable(fuzzer main.cpp ${targets} ${steps} ${parsers})
+add_executable(fuzzer main.cpp ${targets} ${steps} ${parsers} ${formats})
 target_compile_features(fuzzer PRIVATE cxx_std_20)
 target_include_directories(fuzzer PRIVATE ${root}/include ${root}/src ${root}/cli ${root}/tests)
 target_precompile_headers(fuzzer PRIVATE <algorithm> <cmath> <filesystem> <fstream> <functional>
@@ -27,4 +24,4 @@ target_compile_options(fuzzer PRIVATE
 target_link_options(fuzzer PRIVATE ${sanitize})
 target_link_libraries(fuzzer PRIVATE
   ${PIXFUSE_BUILD}/cli/libpixfuse_commands.a ${PIXFUSE_BUILD}/src/libpixfuse.a
-  hwy jpeg png z tiff webpdemux webp)
+  hwy jpeg png z tiff pugixml webpdemux webp)

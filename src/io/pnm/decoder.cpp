@@ -1,4 +1,4 @@
-// Netpbm's PBM, PGM and PPM, plain (P1 to P3) and binary (P4 to P6).
+// Reading Netpbm's PBM, PGM and PPM, plain (P1 to P3) and binary (P4 to P6).
 #include <algorithm>
 #include <cstdint>
 #include <span>
@@ -11,8 +11,6 @@
 
 namespace pixfuse::io {
 namespace {
-
-constexpr std::byte kBlack{0};
 
 struct PnmHeader {
   bool plain = false;
@@ -135,6 +133,19 @@ void read_samples(Source& source, const PnmHeader& header, const View& image) {
   if (header.white != white(header.format.type)) stretch_to_full_range(header, samples);
 }
 
+void read_comments(Window& file, std::int64_t at, std::int64_t end, std::vector<std::string>& comments) {
+  for (bool is_comment = false; at < end;) {
+    const std::string_view part = file.from(at).substr(0, end - at);
+    at += std::ssize(part);
+    for (const char c : part) {
+      if (is_comment && c != '\n' && c != '\r') comments.back() += c;
+      if (!is_comment && c == '#') comments.emplace_back();
+      is_comment = is_comment ? c != '\n' && c != '\r' : c == '#';
+    }
+  }
+  for (std::string& comment : comments) comment.erase(0, comment.starts_with(' ') ? 1 : 0);
+}
+
 /// Binary images may follow one another, as FFmpeg and Ghostscript write them.
 class PnmDecoder final : public Decoder {
  public:
@@ -152,9 +163,20 @@ class PnmDecoder final : public Decoder {
   [[nodiscard]] Stack stack() const override { return {.planes = std::ssize(starts_)}; }
 
   Header select(std::int64_t page) override {
+    page_ = page;
     source_.seek(starts_[page]);
     header_ = read_header(source_);
     return {header_.format};
+  }
+
+  void read_extras(Metadata& metadata, Native& native) override {
+    native.storage = {{"plain", concat(header_.plain)}, {"bitmap", concat(header_.bitmap)},
+                      {"white", concat(header_.white)}, {"channels", concat(header_.format.channels)}};
+    Window file(source_);
+    const std::int64_t samples_at = source_.position();
+    // Only plain samples can have comments among them.
+    read_comments(file, starts_[page_], header_.plain ? file.size() : samples_at, metadata.comments);
+    if (!header_.plain && page_ + 1 == std::ssize(starts_)) native.lose_trailer(file, samples_at + header_.least_bytes());
   }
 
   void check_length() override {
@@ -181,63 +203,14 @@ class PnmDecoder final : public Decoder {
 
   Source& source_;
   std::vector<std::int64_t> starts_;
+  std::int64_t page_ = 0;
   PnmHeader header_;
-};
-
-void write_header(std::string_view signature, const Format& format, Sink& sink) {
-  sink.write(concat(signature, '\n', format.width, ' ', format.height, '\n'));
-  if (signature != "P4") sink.write(concat(white(format.type), '\n'));
-}
-
-/// With three channels, each gray sample is repeated.
-void write_samples(const ConstView& image, int channels, Sink& sink) {
-  const Format& format = image.format();
-  write_header(channels == 1 ? "P5" : "P6", format, sink);
-  const int size = sample_bytes(format.type);
-  std::vector<std::byte> row(format.width * channels * size);
-  for (std::int64_t y = 0; y < format.height; ++y) {
-    if (channels == format.channels) {
-      std::copy_n(image.row(y), row.size(), row.begin());
-    } else {
-      for (std::int64_t i = 0; i < format.width * channels; ++i)
-        std::copy_n(image.row(y) + i / channels * size, size, &row[i * size]);
-    }
-    swap_bytes(row, size);
-    sink.write(row.data(), std::ssize(row));
-  }
-}
-
-void write_bits(const ConstView& image, Sink& sink) {
-  const Format& format = image.format();
-  write_header("P4", format, sink);
-  std::vector<std::byte> bits(ceil_div(format.width, 8));
-  for (std::int64_t y = 0; y < format.height; ++y) {
-    pack_bits(std::span(image.row(y), format.width), kBlack, bits.data());
-    sink.write(bits.data(), std::ssize(bits));
-  }
-}
-
-class PnmEncoder final : public Encoder {
- public:
-  explicit PnmEncoder(const Output& output) : output_(output) {}
-
-  void add(const ConstView& page, const Metadata& /*metadata*/) override {
-    if (output_.options.bits == 1) return write_bits(page, output_.sink);
-    write_samples(page, output_.extension == "ppm" ? 3 : page.format().channels, output_.sink);
-  }
-
- private:
-  Output output_;
 };
 
 }  // namespace
 
 std::unique_ptr<Decoder> pnm_decoder(Source& source, const ReadOptions& options) {
   return std::make_unique<PnmDecoder>(source, options);
-}
-
-std::unique_ptr<Encoder> pnm_encoder(const Output& output) {
-  return std::make_unique<PnmEncoder>(output);
 }
 
 }  // namespace pixfuse::io

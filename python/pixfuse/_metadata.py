@@ -1,0 +1,97 @@
+"""What a file says about a page, besides its pixels."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from . import _core, _plans
+from ._call import Variables
+from ._core import default_max_pixels as MAX_PIXELS
+from ._pipeline import Pipeline, as_pipeline, describe
+
+_ATTRIBUTES = ("xmp", "iptc", "comments", "native")
+
+
+class _Fields(NamedTuple):
+    profile: bytes = b""
+    resolution: tuple[float, float] | None = None
+    exif: bytes = b""
+    duration: float = 0
+
+
+class Metadata(_Fields):
+    """What a file says about a page, besides its pixels.
+
+    It unpacks as its first four attributes. The others are filled only with `keep_all=True`.
+
+    Attributes:
+        profile: ICC. It is carried along, and never applied.
+        resolution: Pixels per inch, along x and y.
+        exif: Only with `keep_exif=True` or `keep_all=True`, since it can hold a location.
+        duration: Of an animation's frame, in seconds.
+        xmp: The packet, in UTF-8.
+        iptc: The datasets of IPTC's IIM.
+        comments: As the file has them; few formats say in which encoding.
+        native: What only the file's own format can hold. Pass it on unchanged.
+    """
+
+    xmp: bytes = b""
+    iptc: bytes = b""
+    comments: tuple[bytes, ...] = ()
+    native: bytes = b""
+
+    def __new__(
+        cls,
+        profile: bytes = b"",
+        resolution: tuple[float, float] | None = None,
+        exif: bytes = b"",
+        duration: float = 0,
+        *,
+        xmp: bytes = b"",
+        iptc: bytes = b"",
+        comments: Iterable[bytes] = (),
+        native: bytes = b"",
+    ) -> "Metadata":
+        self = super().__new__(cls, profile, resolution, exif, duration)
+        vars(self).update(xmp=xmp, iptc=iptc, comments=tuple(comments), native=native)
+        return self
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Metadata cannot be changed; use _replace({name}=...)")
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Metadata):
+            return to_core(self) == to_core(other)
+        return tuple(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __replace__(self, **changes: Any) -> "Metadata":
+        return Metadata(**self._asdict() | vars(self) | changes)
+
+    _replace = __replace__
+
+    def after(
+        self, pipeline: Pipeline | str, image: Any, *, variables: Variables | None = None
+    ) -> "Metadata":
+        """What still holds for the pipeline's result on `image`.
+
+        `gray` drops an RGB profile, `resize` rescales the resolution, and `crop` drops the regions
+        of faces.
+        """
+        frames, _, bindings = describe(image, 3, "uint8", variables, None, "rgb", None)
+        options = _plans.planning_options(bindings, MAX_PIXELS)
+        core = as_pipeline(pipeline)._core
+        return from_core(_core.metadata_after(core, frames.format, to_core(self), options))
+
+
+def to_core(metadata: Metadata) -> Any:
+    """All attributes as one tuple. A plain tuple of the first four will do as `metadata`."""
+    return (*metadata, *(getattr(metadata, name, getattr(Metadata, name)) for name in _ATTRIBUTES))
+
+
+def from_core(fields: Any) -> Metadata:
+    return Metadata(*fields[:4], **dict(zip(_ATTRIBUTES, fields[4:], strict=True)))

@@ -1,0 +1,130 @@
+// Writing Netpbm's PBM, PGM and PPM. They are binary, unless they replace a plain file.
+#include <cstring>
+
+#include "core/numbers.hpp"
+#include "io/codec.hpp"
+#include "io/samples.hpp"
+#include "io/text.hpp"
+#include "primitives/types.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+constexpr std::byte kBlack{0};
+
+/// How a page is stored.
+struct PnmForm {
+  bool plain = false;
+  bool bitmap = false;
+  int channels = 1;  ///< With three for a gray page, each sample is repeated.
+  std::uint32_t white = 255;
+};
+
+/// Whether the levels up to `most` hold the page, as nearly as reading's rounding allows.
+bool holds_levels(const ConstView& page, int most) {
+  const auto fits = [&](std::byte sample) {
+    const int level = std::to_integer<int>(sample);
+    return std::abs(((level * most + 127) / 255 * 255 + most / 2) / most - level) <= 1;
+  };
+  for (std::int64_t y = 0; y < page.format().height; ++y) {
+    if (!std::all_of(page.row(y), page.row(y) + page.format().row_bytes(), fits)) return false;
+  }
+  return true;
+}
+
+PnmForm form_for(const ConstView& page, const Native& native, const Output& output) {
+  const Format& format = page.format();
+  const bool stays_colour = output.extension == "ppm" && native.number("channels") != 1;
+  PnmForm form{native.number("plain") != 0, output.options.bits == 1, stays_colour ? 3 : format.channels,
+               static_cast<std::uint32_t>(white(format.type))};
+  const auto source_white = static_cast<int>(native.number("white"));
+  if (source_white == 0 || output.options.bits) return form;
+  if (native.number("bitmap") != 0) {
+    form.bitmap = format.channels == 1 && format.type == Type::u8 && holds_samples({.bits = 1}, page);
+    if (!form.bitmap) output.remarks.note_wider(1, 8 * sample_bytes(format.type));
+  } else if ((source_white > 255) == (format.type == Type::u16)) {
+    // From 255 levels on, rounding to them costs no more than any 8-bit file does.
+    if (source_white >= 255 || holds_levels(page, source_white)) {
+      form.white = source_white;
+    } else {
+      output.remarks.note("the result no longer fits a maximum value of ", source_white, ", so that is now 255");
+    }
+  }
+  return form;
+}
+
+std::string header_of(const PnmForm& form, const Format& format, const std::vector<std::string>& comments) {
+  const int kind = (form.plain ? 1 : 4) + (form.bitmap ? 0 : (form.channels == 1 ? 1 : 2));
+  std::string header = concat('P', kind, '\n');
+  for (std::string_view rest : comments) {
+    for (std::string_view line; !rest.empty(); rest = skip(rest, line.size() + 1)) {
+      line = rest.substr(0, rest.find_first_of({"\r\n\0", 3}));
+      header += concat("# ", line, '\n');
+    }
+  }
+  return concat(header, format.width, ' ', format.height, '\n', form.bitmap ? "" : concat(form.white, '\n'));
+}
+
+/// Netpbm asks for lines of at most 70 characters.
+template <class Sample>
+void write_as_text(std::span<const Sample> samples, Sink& sink) {
+  constexpr std::size_t kInLine = 11;
+  std::string text;
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    text += concat(samples[i], (i + 1) % kInLine == 0 || i + 1 == samples.size() ? '\n' : ' ');
+  sink.write(text);
+}
+
+template <class Sample>
+void write_samples(const ConstView& page, const PnmForm& form, Sink& sink) {
+  const Format& format = page.format();
+  const auto full = static_cast<std::uint32_t>(white(format.type));
+  std::vector<Sample> row(format.width * form.channels);
+  for (std::int64_t y = 0; y < format.height; ++y) {
+    std::memcpy(row.data(), page.row(y), format.row_bytes());
+    for (std::size_t i = row.size(); form.channels != format.channels && i-- > 0;) row[i] = row[i / form.channels];
+    if (form.bitmap) {
+      for (Sample& sample : row) sample = sample == 0 ? 1 : 0;
+    } else if (form.white != full) {
+      for (Sample& sample : row) sample = static_cast<Sample>((sample * form.white + full / 2) / full);
+    }
+    if (form.plain) {
+      write_as_text<Sample>(row, sink);
+    } else {
+      swap_bytes(std::as_writable_bytes(std::span(row)), sizeof(Sample));
+      sink.write(as_text(std::as_bytes(std::span(row))));
+    }
+  }
+}
+
+void write_bits(const ConstView& page, Sink& sink) {
+  std::vector<std::byte> bits(ceil_div(page.format().width, 8));
+  for (std::int64_t y = 0; y < page.format().height; ++y) {
+    pack_bits(std::span(page.row(y), page.format().width), kBlack, bits.data());
+    sink.write(as_text(bits));
+  }
+}
+
+class PnmEncoder final : public Encoder {
+ public:
+  explicit PnmEncoder(const Output& output) : output_(output) {}
+
+  void add(const ConstView& page, const Metadata& metadata, const Native& native) override {
+    PnmForm form = form_for(page, native, output_);
+    if (form.bitmap) form.channels = 1;
+    output_.sink.write(header_of(form, page.format(), metadata.comments));
+    if (form.bitmap && !form.plain) return write_bits(page, output_.sink);
+    (page.format().type == Type::u8 ? write_samples<std::uint8_t> : write_samples<std::uint16_t>)(page, form, output_.sink);
+  }
+
+ private:
+  Output output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> pnm_encoder(const Output& output) {
+  return std::make_unique<PnmEncoder>(output);
+}
+
+}  // namespace pixfuse::io

@@ -1,0 +1,117 @@
+#include "io/tiff/survey.hpp"
+
+#include <tiff.h>
+
+#include "core/fail.hpp"
+#include "io/text.hpp"
+#include "io/tiff/tag_reader.hpp"
+
+namespace pixfuse::io {
+namespace {
+
+class TiffSurvey {
+ public:
+  TiffSurvey(Window& file, Native& native)
+      : reader_(file), native_(native), budget_(16 * file.size() + (std::int64_t{64} << 20)) {}
+
+  void add_page(std::int64_t directory) {
+    ++pages_;
+    const std::vector<TagField> fields = measure(directory, 0);
+    page_width_ = number(fields, TIFFTAG_IMAGEWIDTH);
+    const std::optional<TagField> below = find_field(fields, TIFFTAG_SUBIFD);
+    for (std::int64_t i = 0; below && reader_.holds(*below) && i < below->count; ++i)
+      add_auxiliary(reader_.number(*below, i));
+  }
+
+  /// A thumbnail is small, is the only one of its page, and is neither tiled nor half of the page.
+  void add_auxiliary(std::int64_t directory) {
+    constexpr std::int64_t kLargestThumbnail = 512;
+    const std::vector<TagField> fields = measure(directory, 0);
+    const std::int64_t kind = number(fields, TIFFTAG_SUBFILETYPE);
+    const std::int64_t width = number(fields, TIFFTAG_IMAGEWIDTH);
+    if ((kind & FILETYPE_MASK) != 0) return native_.lose("a mask");
+    if ((kind & FILETYPE_REDUCEDIMAGE) == 0) return native_.lose("pictures below a page (SubIFDs)");
+    const bool is_level =
+        find_field(fields, TIFFTAG_TILEWIDTH) || std::abs(2 * width - page_width_) <= 1;
+    const bool has_next = reader_.number_at(reader_.link_at(directory, fields.size()),
+                                            reader_.style().offset_bytes()) != 0;
+    if (is_level || ++thumbnails_ > pages_ || (has_next && !in_chain) ||
+        std::max(width, number(fields, TIFFTAG_IMAGELENGTH)) > kLargestThumbnail) {
+      native_.lose("the smaller levels of a pyramid");
+    }
+  }
+
+  std::int64_t end = 0;   ///< Of all that the directories refer to.
+  bool in_chain = false;  ///< Whether the auxiliary directories that come next are the file's own.
+
+ private:
+  [[nodiscard]] std::int64_t number(std::span<const TagField> fields, int tag) const {
+    const std::optional<TagField> field = find_field(fields, tag);
+    return field ? reader_.number(*field) : 0;
+  }
+
+  void spend(std::int64_t bytes) {
+    budget_ -= bytes;
+    if (budget_ < 0)
+      fail(Category::limit, "the TIFF's tags overlap, and are far larger than the file");
+  }
+
+  std::vector<TagField> measure(std::int64_t directory, int depth) {
+    constexpr int kMostDepth = 3;
+    std::vector<TagField> fields = reader_.fields(directory);
+    const std::int64_t table_end =
+        reader_.link_at(directory, fields.size()) + reader_.style().offset_bytes();
+    end = std::max(end, table_end);
+    spend(table_end - directory);
+    for (const TagField& field : fields) {
+      if (!reader_.holds(field)) continue;
+      end = std::max(end, field.end());
+      if (field.tag != TIFFTAG_ICCPROFILE) spend(field.bytes());  // pages often share a profile
+      if (field.is_directory() && depth < kMostDepth && reader_.number(field) != 0)
+        measure(reader_.number(field), depth + 1);
+    }
+    measure_blocks(fields, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
+    measure_blocks(fields, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
+    measure_blocks(fields, TIFFTAG_JPEGIFOFFSET, TIFFTAG_JPEGIFBYTECOUNT);
+    return fields;
+  }
+
+  void measure_blocks(std::span<const TagField> fields, int offsets_tag, int sizes_tag) {
+    const std::optional<TagField> offsets = find_field(fields, offsets_tag);
+    const std::optional<TagField> sizes = find_field(fields, sizes_tag);
+    if (!offsets || !reader_.holds(*offsets) || offsets->bytes() == 0) return;
+    std::pair<std::int64_t, std::int64_t> last{0, 0};  // its offset and its index
+    for (std::int64_t i = 0; i < offsets->count; ++i)
+      last = std::max(last, {reader_.number(*offsets, i), i});
+    const std::int64_t size = sizes ? reader_.number(*sizes, last.second) : 0;
+    end = std::max(end, size == 0 ? reader_.file().size() : last.first + size);
+  }
+
+  TagReader reader_;
+  Native& native_;
+  std::int64_t budget_;
+  std::int64_t pages_ = 0;
+  std::int64_t page_width_ = 0;
+  std::int64_t thumbnails_ = 0;
+};
+
+}  // namespace
+
+void survey_tiff(Window& file, std::span<const std::uint64_t> pages,
+                 std::span<const std::uint64_t> auxiliary, std::int64_t pixels_end,
+                 Native& native) {
+  TiffSurvey survey(file, native);
+  for (const std::uint64_t directory : pages) survey.add_page(static_cast<std::int64_t>(directory));
+  survey.in_chain = true;
+  for (const std::uint64_t directory : auxiliary)
+    survey.add_auxiliary(static_cast<std::int64_t>(directory));
+  const std::int64_t end = std::min(std::max(survey.end, pixels_end), file.size());
+  // tifffile follows each directory with a few numbers, though it refers to the first one's.
+  constexpr std::int64_t kLongestLeftover = 64;
+  const bool is_leftover =
+      pages.size() > 1 && file.size() - end <= kLongestLeftover &&
+      std::ranges::any_of(file.at(end, kLongestLeftover), [](unsigned char c) { return c < '\t'; });
+  if (!is_leftover) native.lose_trailer(file, end);
+}
+
+}  // namespace pixfuse::io
