@@ -10,7 +10,7 @@
 
 #include "io/pending_file.hpp"
 #include "jobs/errors.hpp"
-#include "jobs/fingerprint.hpp"
+#include "jobs/provenance.hpp"
 #include "pixfuse/internal/inputs.hpp"
 
 namespace pixfuse::jobs {
@@ -69,6 +69,11 @@ void check_replaceable(const std::string& path) {
   // Its mode says what its owner wants, even where the system would let root write.
   if ((status.st_mode & S_IWUSR) == 0) {
     fail(Category::file, "it is read-only, so it is left as it is; 'chmod u+w' allows --in-place");
+  }
+  const std::filesystem::path folder = real_path(path).parent_path();
+  if (faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0) {
+    fail(Category::file, "its folder cannot be written to (",
+         std::generic_category().message(errno), ")");
   }
   if (status.st_uid == geteuid() && status.st_gid == getegid()) return;
   // Only a trial tells, since some file systems give every file one owner, and some squash root.

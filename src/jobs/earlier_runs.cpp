@@ -48,40 +48,43 @@ std::size_t pass_over_rewritten(Tasks& tasks, Provenance& provenance) {
   });
 }
 
-/// Finds the record of a file that a run in place has made, under whatever name.
-class InPlaceResults {
- public:
-  InPlaceResults(const InputList& list, Provenance& provenance)
-      : list_(list), provenance_(provenance) {}
-
-  /// Says too whether the record is under the file's own name.
-  std::pair<std::optional<Record>, bool> find(const FileState& file, const JournalKey& key) {
-    const std::optional<Record> own = provenance_.find(file, key, Proof::stamp);
-    if (own && own->kind == Record::Kind::in_place) return {own, true};
-    if (own) return {};
-    // It may have come from any folder of the inputs, or from one above.
-    if (folders_.empty()) {
-      for (const std::string& folder : list_.journal_folders) add(folder);
-    }
-    for (fs::path folder = key.folder; add(folder);) folder = folder.parent_path();
-    return {moved_.find(file), false};
+/// Those of the folders that the tasks in place lie in, or were listed from, and of all above them.
+MovedResults results_around(const Tasks& tasks, const InputList& list, Fingerprint recipe,
+                            Provenance& provenance) {
+  std::set<std::string> folders;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const Task task = tasks[index];
+    if (!task.replaces_input) continue;
+    for (fs::path folder = tasks.key_of(task).folder; folders.insert(folder).second;)
+      folder = folder.parent_path();
   }
-
- private:
-  bool add(const std::string& folder) {
-    if (!folders_.insert(folder).second) return false;
+  folders.insert(list.journal_folders.begin(), list.journal_folders.end());
+  MovedResults results(recipe);
+  for (const std::string& folder : folders) {
     try {
-      moved_.add(provenance_.journal(folder));
+      results.add(provenance.journal(folder));
     } catch (const Error&) {  // someone else's, which vouches for nothing
     }
-    return true;
   }
+  return results;
+}
 
-  const InputList& list_;
-  Provenance& provenance_;
-  std::set<std::string> folders_;
-  MovedResults moved_;
+/// A file that a run in place has made.
+struct Replaced {
+  Record record;
+  bool is_moved = false;  ///< Whether the record is under another name.
 };
+
+std::optional<Replaced> find_replaced(const FileState& file, const JournalKey& key,
+                                      Fingerprint recipe, Provenance& provenance,
+                                      MovedResults& moved) {
+  provenance.journal(key.folder).check_is_shared();
+  if (const auto own = provenance.find(file, key, Proof::stamp)) {
+    return own->is_replaced_for(recipe) ? std::optional(Replaced{*own}) : std::nullopt;
+  }
+  const auto other = moved.find(file);
+  return other ? std::optional(Replaced{*other, true}) : std::nullopt;
+}
 
 }  // namespace
 
@@ -99,8 +102,8 @@ void refuse_other_recipe(const std::string& path) {
 }
 
 std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, const InputList& list,
-                          Provenance& provenance, DueRecords& due) {
-  InPlaceResults results(list, provenance);
+                          Provenance& provenance, DueRecords& due, const JobEvents& events) {
+  MovedResults moved = results_around(tasks, list, recipe, provenance);
   std::size_t repeats = 0;    // files that this very command has made
   std::size_t originals = 0;  // the others
   const std::size_t skipped = tasks.remove_if([&](std::size_t index) {
@@ -111,16 +114,25 @@ std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, cons
     const FileState file(task.input);
     tasks.set_checked(index, file.version());
     const JournalKey key = tasks.key_of(task);
-    auto [record, is_own] = results.find(file, key);
-    ++(record && record->recipe == recipe ? repeats : originals);
-    if (!record) return false;
-    if (job.resume && record->recipe != recipe) refuse_other_recipe(task.input);
-    if (!job.resume) record->kind = Record::Kind::taken;
-    if (!job.resume || !is_own) {
-      record->stamp = file.stamp();
-      record->size = file.status().st_size;
-      due[&provenance.journal(key.folder)].push_back({key.name, *record});
+    const auto found = find_replaced(file, key, recipe, provenance, moved);
+    ++(found && found->record.recipe == recipe ? repeats : originals);
+    if (!found) return false;
+
+    Record record = found->record;
+    record.stamp = file.stamp();
+    record.size = file.status().st_size;
+    if (!job.resume) {
+      record.kind = Record::Kind::taken;
+      record.source = recipe;
+    } else if (record.recipe != recipe) {
+      refuse_other_recipe(task.input);
+    } else if (found->is_moved) {
+      events.on_note({task.input, ""},
+                     "it has the bytes of a result under another name, so it counts as done");
+    } else {
+      return true;  // its record stands
     }
+    due[&provenance.journal(key.folder)].push_back({key.name, record});
     return job.resume;
   });
   if (!job.resume && repeats > 0 && originals > 0) {

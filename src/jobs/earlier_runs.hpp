@@ -19,7 +19,7 @@ using DueRecords = std::map<Journal*, std::vector<JournalEntry>>;
 /// For the tasks in place. With `resume`, removes and counts those whose files are results already.
 /// Refuses to work on the results of a run that was different, or is unfinished.
 std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, const InputList& list,
-                          Provenance& provenance, DueRecords& due);
+                          Provenance& provenance, DueRecords& due, const JobEvents& events);
 
 /// For `resume` and the other tasks: removes and counts those whose outputs are up to date.
 std::size_t skip_up_to_date(Tasks& tasks, const Job& job, Fingerprint recipe,

@@ -36,14 +36,6 @@ Fingerprint of_content(int descriptor) {
   }
 }
 
-Fingerprint of_content(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) return kNoFile;
-  const Fingerprint content = of_content(descriptor);
-  close(descriptor);
-  return content;
-}
-
 std::string size_and_time(const struct stat& status) {
   return concat(status.st_size, time_text(status.st_mtim));
 }
@@ -62,6 +54,13 @@ Fingerprint of_source(const std::string& path) {
 
 FileState::FileState(std::string path) : path_(std::move(path)) {
   if (stat(path_.c_str(), &status_) != 0) status_ = {};
+  if (!is_file()) return;  // opening a pipe or a device has effects
+  descriptor_ = open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor_ >= 0) fstat(descriptor_, &status_);
+}
+
+FileState::~FileState() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 Fingerprint FileState::version() const {
@@ -69,7 +68,7 @@ Fingerprint FileState::version() const {
 }
 
 Fingerprint FileState::content() const {
-  if (!content_) content_ = is_file() ? of_content(path_) : kNoFile;
+  if (!content_) content_ = is_file() && descriptor_ >= 0 ? of_content(descriptor_) : kNoFile;
   return *content_;
 }
 

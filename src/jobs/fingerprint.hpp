@@ -18,9 +18,8 @@ inline constexpr Fingerprint kNoFile = 0;
 
 Fingerprint of_text(std::string_view text);
 
-/// These read the whole file.
+/// Reads the whole file.
 Fingerprint of_content(int descriptor);
-Fingerprint of_content(const std::string& path);
 
 /// A file's size and time of modification, as text.
 std::string size_and_time(const struct stat& status);
@@ -32,10 +31,14 @@ Fingerprint of_stamp(const struct stat& status);
 /// no program can set back.
 Fingerprint of_source(const std::string& path);
 
-/// What a path led to at one moment. Its content is read only if it is asked for.
+/// The file that a path led to at one moment. It is held open, so that its content, which is read
+/// only if it is asked for, is that file's even if another has taken the name since.
 class FileState {
  public:
   explicit FileState(std::string path);
+  FileState(const FileState&) = delete;
+  FileState& operator=(const FileState&) = delete;
+  ~FileState();
 
   [[nodiscard]] const std::string& path() const { return path_; }
   /// False for a folder or a device too.
@@ -52,6 +55,7 @@ class FileState {
  private:
   std::string path_;
   struct stat status_ {};
+  int descriptor_ = -1;
   mutable std::optional<Fingerprint> content_;
 };
 

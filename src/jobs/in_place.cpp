@@ -36,7 +36,7 @@ void take_original(Output& output, const Job& job) {
   const FileState file(output.path);
   if (file.version() != output.checked) {
     const auto record = output.provenance->find(file, output.key, Provenance::Proof::stamp);
-    if (record && record->kind == Record::Kind::in_place) {
+    if (record && record->is_replaced_for(output.recipe)) {
       if (record->recipe == output.recipe) throw DoneElsewhere();
       if (job.resume) refuse_other_recipe(output.path);
     }

@@ -4,8 +4,8 @@
 #include <cctype>
 
 #include "jobs/errors.hpp"
-#include "jobs/journal_format.hpp"
 #include "jobs/natural_order.hpp"
+#include "jobs/provenance.hpp"
 #include "pixfuse/video.hpp"
 
 namespace pixfuse::jobs {
@@ -39,6 +39,13 @@ std::string kind_of(const fs::path& path) {
       !extension.empty() && extension.size() <= 5 &&
       std::ranges::all_of(extension, [](unsigned char c) { return std::isalnum(c); });
   return plain ? '.' + extension : "other";
+}
+
+/// Whether it is a link to a folder that holds the other one.
+bool leads_above(const fs::path& path, const fs::path& folder) {
+  std::error_code ignored;
+  return fs::is_symlink(path, ignored) &&
+         (real_path(folder) / "").native().starts_with((real_path(path) / "").native());
 }
 
 class Lister {
@@ -91,7 +98,8 @@ class Lister {
       const auto is_this = [&](const fs::path& other) {
         return fs::equivalent(path, other, ignored);
       };
-      if (!is_this(rules_.excluded) && std::ranges::none_of(open_folders_, is_this)) {
+      if (!is_this(rules_.excluded) && std::ranges::none_of(open_folders_, is_this) &&
+          !leads_above(path, open_folders_.front())) {
         enter(path + '/');
       }
     } else if (!fs::is_other(status) && rules_.wanted(path)) {  // opening a pipe would hang

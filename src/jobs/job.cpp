@@ -173,7 +173,8 @@ void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, J
 
   const Fingerprint recipe = tasks.stores() ? recipe_of(job) : 0;
   DueRecords due;
-  if (job.in_place) status.done_before += skip_replaced(tasks, job, recipe, list, provenance, due);
+  if (job.in_place)
+    status.done_before += skip_replaced(tasks, job, recipe, list, provenance, due, events);
   if (job.resume) status.done_before += skip_up_to_date(tasks, job, recipe, provenance);
   status.total = tasks.size();
 

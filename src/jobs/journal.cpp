@@ -1,5 +1,8 @@
 #include "jobs/journal.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <fstream>
 #include <ranges>
@@ -19,7 +22,27 @@ void check_version(const std::filesystem::path& journal, std::string_view line) 
        " is from a later version of pixfuse; use that, or delete it");
 }
 
+std::filesystem::path journal_in(const std::filesystem::path& folder) {
+  const std::filesystem::path shared = folder / kJournalName;
+  const auto may = [](const std::filesystem::path& path, int what) {
+    return faccessat(AT_FDCWD, path.c_str(), what, AT_EACCESS) == 0;
+  };
+  if (may(shared, R_OK | W_OK) || errno != EACCES || !may(folder, W_OK)) return shared;
+  // In a folder such as /tmp, only a file's owner may replace it.
+  const bool may_replace = (FileState(folder).status().st_mode & S_ISVTX) == 0 ||
+                           FileState(shared).status().st_uid == geteuid();
+  return may(shared, R_OK) && may_replace ? shared : folder / concat(kJournalName, '-', geteuid());
+}
+
 }  // namespace
+
+Journal::Journal(const std::filesystem::path& folder) : path_(journal_in(folder)) {}
+
+void Journal::check_is_shared() const {
+  if (path_.filename() == kJournalName) return;
+  fail(Category::file, "cannot write ", (folder() / kJournalName).native(),
+       ", which tells results from originals; its owner can allow that with 'chmod go+rw'");
+}
 
 void Journal::refresh() {
   const Fingerprint version = FileState(path_).version();

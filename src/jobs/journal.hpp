@@ -19,7 +19,12 @@ class Journal {
  public:
   enum class Sync { later, now };
 
-  explicit Journal(const std::filesystem::path& folder) : path_(folder / kJournalName) {}
+  /// If the folder's journal is another user's, and can be neither written nor replaced, this user
+  /// keeps one of their own beside it.
+  explicit Journal(const std::filesystem::path& folder);
+
+  /// Throws if it is such a one. Runs in place must all see each other's records.
+  void check_is_shared() const;
 
   [[nodiscard]] std::filesystem::path folder() const { return path_.parent_path(); }
 

@@ -38,13 +38,20 @@ struct Record {
 
   Kind kind = Kind::output;
   Fingerprint recipe = 0;  ///< Of the pipeline and the options.
-  Fingerprint source = 0;  ///< `of_source` of the input, or in place its content.
-  Fingerprint stamp = 0;   ///< While the file has it, it need not be read to be known.
+  /// `of_source` of the input. In place, the original's content; once taken, the taker's recipe.
+  Fingerprint source = 0;
+  Fingerprint stamp = 0;  ///< While the file has it, it need not be read to be known.
   std::int64_t size = kUnknownSize;
   Fingerprint content = 0;  ///< 0 where version 1 did not record it. Only the stamp counts then.
 
   /// Whether the file was made from another, and so could be made again.
   [[nodiscard]] bool is_reproducible() const { return kind == Kind::output || kind == Kind::frame; }
+
+  /// Whether the file counts as a result in place, for a run of this recipe. One that was taken
+  /// still does for all but its taker, who may never get to it.
+  [[nodiscard]] bool is_replaced_for(Fingerprint run) const {
+    return kind == Kind::in_place || (kind == Kind::taken && source != run);
+  }
 
   bool operator==(const Record&) const = default;
 };

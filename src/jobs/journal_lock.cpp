@@ -51,7 +51,7 @@ void JournalLock::share_as_the_folder(int descriptor) const {
   const struct stat folder = FileState(path_.parent_path()).status();
   struct stat file {};
   if (fstat(descriptor, &file) != 0) return;
-  mode_t mode = (file.st_mode & 0666) | ((folder.st_mode & S_IWOTH) != 0 ? 0066 : 0);
+  mode_t mode = (file.st_mode & 0666) | 0600 | ((folder.st_mode & S_IWOTH) != 0 ? 0066 : 0);
   const uid_t owner = geteuid() == 0 ? folder.st_uid : file.st_uid;
   if (fchown(descriptor, owner, folder.st_gid) == 0 && (folder.st_mode & S_IWGRP) != 0)
     mode |= 0060;

@@ -14,7 +14,7 @@ bool is_before(const timespec& a, const timespec& b) {
 void MovedResults::add(Journal& journal) {
   if (!journals_.insert(&journal).second) return;
   journal.for_each([&](const std::string& name, const Record& record) {
-    if (record.kind != Record::Kind::in_place) return;
+    if (!record.is_replaced_for(recipe_)) return;
     sizes_.insert(record.size);
     by_stamp_[record.stamp] = record;
     by_content_[record.content].results.push_back({journal.folder() / name, record});
@@ -24,12 +24,11 @@ void MovedResults::add(Journal& journal) {
 void MovedResults::survey(Equals& equals) {
   for (const auto& [path, record] : equals.results) {
     const FileState named(path);
-    if (named.is_file() && named.stamp() == record.stamp) {
+    if (named.is_file() && (named.stamp() == record.stamp || named.content() == record.content)) {
       if (equals.oldest && !is_before(named.status().st_mtim, equals.oldest_time)) continue;
       equals.oldest = record;
       equals.oldest_time = named.status().st_mtim;
-    } else if (named.content() != record.content && named.content() != record.source) {
-      // Neither a copy of the whole folder, nor a result that never took its name.
+    } else if (named.content() != record.source) {  // or it never took its name
       equals.moved = record;
     }
   }

@@ -17,6 +17,9 @@ namespace pixfuse::jobs {
 /// young enough to be a copy of one that has not.
 class MovedResults {
  public:
+  /// For a run of this recipe.
+  explicit MovedResults(Fingerprint recipe) : recipe_(recipe) {}
+
   /// Adds its results, unless they are there already.
   void add(Journal& journal);
 
@@ -34,12 +37,13 @@ class MovedResults {
     std::vector<Result> results;
     bool is_surveyed = false;
     std::optional<Record> moved;   ///< One that is no longer under its name.
-    std::optional<Record> oldest;  ///< Of those that are, as they were written.
+    std::optional<Record> oldest;  ///< Of those that are.
     timespec oldest_time{};
   };
 
   static void survey(Equals& equals);
 
+  Fingerprint recipe_;
   std::set<const Journal*> journals_;
   std::set<std::int64_t> sizes_;  ///< A file of another size need not be read.
   std::map<Fingerprint, Record> by_stamp_;

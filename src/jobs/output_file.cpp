@@ -89,7 +89,7 @@ void OutputFile::check_original() {
     return;
   }
   const auto record = output_.provenance->find(now, output_.key, Provenance::Proof::stamp);
-  if (record && record->kind == Record::Kind::in_place && record->recipe == output_.recipe) {
+  if (record && record->is_replaced_for(output_.recipe) && record->recipe == output_.recipe) {
     throw DoneElsewhere();
   }
   fail(Category::file, "it was ", now.is_file() ? "changed" : "moved or deleted",

@@ -108,6 +108,8 @@ Scheduler::Work Scheduler::start_task() {
   if (index == tasks.size() || !context_.reporter.has_room_for(index)) return nullptr;
   const bool is_video = tasks.involves_video(index);
   if (is_video && clips_ > context_.cores / kCoresPerClip) return nullptr;
+  // A clip keeps its worker, and may wait for earlier files, so those must have another.
+  if (is_video && !open_files_.empty() && clips_ + 1 >= workers_) return nullptr;
   if (batches_ && !was_declined && !is_video) {
     next_task_ = std::min(index + batches_->batch_size(), tasks.size());
     return [this, index, end = next_task_] { run_batch(index, end); };

@@ -111,7 +111,8 @@ Task to_file(const std::string& input, const std::string& output, const std::str
 /// content is not known yet, and there is none for a file that cannot be read.
 std::optional<std::string> own_extension(const Input& source) {
   const std::string& input = source.path;
-  if (is_writable(extension_of(input))) return extension_of(input);
+  const std::string named = extension_of(input);
+  if (is_writable(named) && (source.is_clip || !is_video_extension(named))) return named;
   if (source.is_clip) return input == kStandardStream ? "y4m" : "mp4";
   std::error_code ignored;
   if (input == kStandardStream || fs::is_other(input, ignored)) return "";

@@ -3,7 +3,7 @@
 //   FAULT_LOG=FILE   appends each such call to FILE, with the file that it is about
 //   FAULT_KILL=N     kill -9 at moment N, counted from 1; there is one before and one after each
 //   FAULT_FULL=NAME  renaming a file to NAME finds the disk full
-//   FAULT_STOP=NAME  SIGSTOP once the file NAME is synced
+//   FAULT_STOP=NAME  SIGSTOP once the file NAME is synced, or for `fchown` at the first such call
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -51,6 +51,14 @@ int fsync(int descriptor) {
   const int result = real(descriptor);
   if (stops) raise(SIGSTOP);
   return moment(result);
+}
+
+int fchown(int descriptor, uid_t user, gid_t group) {
+  int (*real)(int, uid_t, gid_t) = dlsym(RTLD_NEXT, "fchown");
+  static atomic_int calls;
+  const char* stop = getenv("FAULT_STOP");
+  if (stop != NULL && strcmp(stop, "fchown") == 0 && calls++ == 0) raise(SIGSTOP);
+  return real(descriptor, user, group);
 }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {

@@ -219,7 +219,13 @@ def test_a_film_takes_no_results_of_a_subfolder():
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("a.jfif", "JPEG"), ("scan", "PNG"), ("scan.001", "TIFF"), ("misnamed.bmp", "PNG")],
+    [
+        ("a.jfif", "JPEG"),
+        ("scan", "PNG"),
+        ("scan.001", "TIFF"),
+        ("misnamed.bmp", "PNG"),
+        ("a.ts", "PNG"),
+    ],
 )
 def test_each_file_keeps_its_format_in_place(name, kind):
     picture(f"t/{name}", format=kind)

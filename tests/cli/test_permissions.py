@@ -136,6 +136,33 @@ def test_a_journal_that_is_another_users_alone_is_taken_over(as_user):
     assert "2 done before" in pixfuse("run", "", "a.npy", "b.npy", "-o", "out", "--resume").stderr
 
 
+@pytest.mark.parametrize(("umask", "bits"), [(0o022, 0o1777), (0o077, 0o777)])
+def test_a_folder_may_be_shared_after_its_first_run(as_user, umask, bits):
+    put("a.npy", 1)
+    put("b.npy", 2)
+    pixfuse("run", "", "a.npy", "-o", "out/", umask=umask)
+    os.chmod("out", bits)
+    for level in (3, 4):
+        pixfuse("run", f"add {level}", "b.npy", "-o", "out/", **as_user(BOB))
+    assert levels("out") == {"a.npy": 1, "b.npy": 6}
+    assert "chmod go+rw" in refusal("run", "", "out/b.npy", "--in-place", status=1, **as_user(BOB))
+
+
+def test_a_dry_run_sees_a_folder_that_cannot_be_written(as_user):
+    put("t/a.npy", 1)
+    os.chown("t/a.npy", ANN, ANN)
+    command = ("run", "", "t", "--in-place", "--dry-run")
+    assert "its folder cannot be written" in refusal(*command, status=1, **as_user(ANN))
+
+
+def test_a_link_up_the_tree_gives_no_inputs():
+    put("p/share/a.npy", 1)
+    put("p/private/b.npy", 2)
+    os.symlink("..", "p/share/up")
+    pixfuse("run", "", "p/share", "-o", "out/")
+    assert tree("out") == ["a.npy"]
+
+
 def test_a_link_in_the_journals_place_is_not_written_through():
     put("a.npy", 1)
     put("precious.txt", b"words")

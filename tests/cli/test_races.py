@@ -114,10 +114,10 @@ def swap(a, b):
     os.rename("t/x", b)
 
 
-def in_a_copy(change):
+def in_a_copy(change, copy=shutil.copy):
     def copied():
         os.rename("t", "old")
-        shutil.copytree("old", "t", copy_function=shutil.copy)
+        shutil.copytree("old", "t", copy_function=copy)
         change()
 
     return copied
@@ -137,8 +137,19 @@ def in_a_copy(change):
             in_a_copy(lambda: os.rename("t/a.npy", "t/z.npy")),
             {"z.npy": 11, "b.npy": 21, "s/c.npy": 31},
         ),
+        (
+            in_a_copy(lambda: shutil.copy("t/a.npy", "t/z.npy")),
+            {"a.npy": 11, "z.npy": 11, "b.npy": 21, "s/c.npy": 31},
+        ),
     ],
-    ids=["renamed", "moved up", "swapped with an original", "copied", "renamed in a copy"],
+    ids=[
+        "renamed",
+        "moved up",
+        "swapped with an original",
+        "copied",
+        "renamed in a copy",
+        "copied in a copy",
+    ],
 )
 def test_a_result_is_known_by_its_content(change, expected):
     for name, level in {"a": 10, "b": 20, "s/c": 30}.items():
@@ -151,6 +162,39 @@ def test_a_result_is_known_by_its_content(change, expected):
         assert levels("t") == expected
 
 
+def test_a_result_is_known_in_any_folder_of_the_inputs():
+    for name, level in {"a/0": 10, "b/0": 20, "b/1": 30}.items():
+        put(f"t/{name}.npy", level)
+    pixfuse("run", "add 1", "t", "--in-place")
+    os.rename("t/b/1.npy", "t/a/1.npy")
+    said = pixfuse(
+        "run", "add 1", *sorted(Path("t").glob("*/*.npy")), "--in-place", "--resume"
+    ).stderr
+    assert levels("t") == {"a/0.npy": 11, "a/1.npy": 31, "b/0.npy": 21}
+    assert "t/a/1.npy: it has the bytes of a result under another name" in said
+
+
+def test_a_command_that_does_nothing_leaves_results_what_they_are():
+    put("t/a.npy", 10)
+    pixfuse("run", "add 1", "t", "--in-place")
+    refusal("run", "channels 2", "t", "--in-place")
+    pixfuse("run", "add 1", "t", "--in-place", "--resume")
+    assert levels("t") == {"a.npy": 11}
+
+
+def test_a_file_that_is_replaced_before_it_is_read_is_not_done_twice(with_fault):
+    """The trial of its group holds the run up between its look at the file and its hash of it."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can give a file to any group")
+    put("t/a.npy", 10)
+    os.chown("t/a.npy", -1, 61100)
+    program = start("add 1", "t", "--in-place", env=with_fault(FAULT_STOP="fchown"))
+    assert os.WIFSTOPPED(os.waitpid(program.pid, os.WUNTRACED)[1])
+    pixfuse("run", "add 1", "t", "--in-place")
+    program.send_signal(signal.SIGCONT)
+    assert (finish(program)[0][1], levels("t")) == (0, {"a.npy": 11})
+
+
 def test_a_renamed_result_stays_known_when_its_old_name_is_used_again():
     put("t/a.npy", 10)
     pixfuse("run", "add 1", "t", "--in-place")
@@ -161,7 +205,9 @@ def test_a_renamed_result_stays_known_when_its_old_name_is_used_again():
         assert levels("t") == {"a.npy": level + 1, "z.npy": 11}
 
 
-@pytest.mark.parametrize("change", [lambda: None, in_a_copy(lambda: None)], ids=["", "in a copy"])
+@pytest.mark.parametrize(
+    "change", [lambda: None, in_a_copy(lambda: None, shutil.copy2)], ids=["", "in a copy"]
+)
 def test_an_original_that_equals_a_result_is_still_done(change):
     put_as_pixfuse("t", [1, 2])
     pixfuse("run", "add 1", "t/1.npy", "--in-place")

@@ -63,7 +63,7 @@ class Batches : public ::testing::TestWithParam<const char*> {
     fs::remove(out / ".pixfuse-journal");
     std::error_code none;
     for (const auto& file : fs::directory_iterator(out, none)) {
-      outcome.files[file.path()] = of_content(file.path());
+      outcome.files[file.path()] = FileState(file.path()).content();
     }
     return outcome;
   }

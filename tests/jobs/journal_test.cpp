@@ -89,7 +89,7 @@ TEST_F(FirstJournal, DoesNotVouchForAnOutputThatWasChanged) {
 
 TEST_F(FirstJournal, KnowsARenamedResult) {
   put("in/a.pgm", 245);
-  record("in", "a.pgm", 1, true, of_content(path("in/a.pgm")));
+  record("in", "a.pgm", 1, true, FileState(path("in/a.pgm")).content());
   std::filesystem::rename(path("in/a.pgm"), path("in/b.pgm"));
   put("in/c.pgm", 20);
   job_.in_place = true;
