@@ -60,7 +60,7 @@ class Metadata(_Fields):
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Metadata):
-            return to_core(self) == to_core(other)
+            return bool(to_core(self) == to_core(other))
         return tuple(self) == other
 
     def __ne__(self, other: object) -> bool:

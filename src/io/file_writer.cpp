@@ -113,6 +113,8 @@ Native FileWriter::native_of(const Metadata& metadata) {
 void FileWriter::fit(Metadata& metadata, Native& native, const Format& stored) {
   if (!profile_suits(metadata.profile, stored) || container_.has(trait::kArray))
     metadata.profile.clear();
+  if (const Block* profile = native.find(kUnsuitedProfile))
+    metadata.profile = copy_bytes(profile->data);
   const auto leave_out = [&](auto& part, trait::Trait trait, std::string_view name) {
     if (part.empty() || container_.has(trait)) return;
     remarks_.note(name, " was left out, since ", container_.name, " holds none");

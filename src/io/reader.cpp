@@ -132,8 +132,15 @@ const Reader::State::Selected& Reader::State::select() {
   check_memory(memory, format, options);
 
   Metadata& metadata = header.metadata;
-  if (!io::profile_suits(metadata.profile, format)) metadata.profile.clear();
-  if (options.keep_all && format != full) io::drop_outdated(metadata, native, io::about::kPositions | io::about::kPixelSize);
+  if (!io::profile_suits(metadata.profile, format)) {
+    // That of inks or Lab goes with those samples, which are a loss already.
+    if (options.keep_all && !metadata.profile.empty() && native.losses.empty())
+      native.add({std::string(io::kUnsuitedProfile), std::string(io::as_text(metadata.profile)),
+                  io::about::kStorage | io::about::kColours});
+    metadata.profile.clear();
+  }
+  if (options.keep_all && format != full)
+    io::drop_outdated(metadata, native, io::about::kPositions | io::about::kPixelSize);
   settle_metadata(metadata, native, options, orientation);
   selected = {{format, {full.width, full.height}, memory, std::move(metadata)}, orientation};
   return *selected;

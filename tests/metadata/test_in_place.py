@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, ImageSequence, JpegImagePlugin
+from PIL import Image, ImageCms, ImageSequence, JpegImagePlugin
 
 import pixfuse as pf
 from exiftool import set_tags, tags_of, tags_of_each
@@ -314,21 +314,23 @@ def test_ome_planes_stay_in_the_directories_that_the_description_names():
     assert np.array_equal(tifffile.imread("a.tif", key=range(3), is_ome=False), 255 - stack)
 
 
-def test_a_maker_note_that_moves_keeps_its_values():
-    source = public_files("jpeg/camera/casio*")[0]
+@pytest.mark.parametrize(
+    ("pattern", "maker"),
+    [
+        ("jpeg/camera/casio*", "Casio"),
+        ("jpeg/camera/olympus*", "Olympus"),
+        ("jpeg/camera/samsung*", "Samsung"),
+        ("webp/*exif*", "Nikon"),
+    ],
+)
+def test_a_maker_note_that_moves_keeps_its_values(pattern, maker):
+    source = put("source", public_files(pattern)[0].read_bytes())
     pixfuse("run", "", source, "-o", "a.tif", "--keep", "all")
-    Path("a.tif").chmod(0o644)
     in_place("a.tif", "crop 16")
-    before, after = (
-        {
-            name: value
-            for name, value in tags.items()
-            if name.startswith("Casio:") and "Preview" not in name
-        }
-        for tags in tags_of_each(source, "a.tif")
-    )
-    assert len(before) > 20
-    assert before.items() <= after.items()
+    before, after = tags_of_each(source, "a.tif")
+    notes = [name for name in before if name.startswith(maker + ":") and "Preview" not in name]
+    assert len(notes) > 5
+    assert [after.get(name) for name in notes] == [before[name] for name in notes]
 
 
 def test_webp_stays_lossless_or_keeps_its_quality():
@@ -415,3 +417,12 @@ def test_samsungs_notes_after_the_picture_are_kept():
     before = tags_of(path)["Samsung:TimeStamp"]
     in_place(path)
     assert tags_of(path)["Samsung:TimeStamp"] == before
+
+
+def test_a_profile_for_other_colours_is_kept_until_they_change():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    path = put("a.jpg", encoded(photo()[..., 0], "JPEG", icc_profile=profile))
+    in_place(path)
+    assert Image.open(path).info["icc_profile"] == profile
+    in_place(path, "rgb")
+    assert "icc_profile" not in Image.open(path).info

@@ -246,3 +246,14 @@ def test_the_best_frame_is_copied_without_what_run_would_drop():
         assert (tags["IFD0:Orientation"], tags["JFIF:XResolution"]) == (6, 300)
         assert {"IFD0:Artist", "XMP-xmp:Rating", "GPS:GPSLatitude"} & set(tags) == kept
         assert not any(secret in content for secret in (*SECRETS, b"Hidden Town", b"a trailer"))
+
+
+def test_the_best_frame_keeps_its_colours_if_they_are_stored_as_rgb():
+    Path("sweep").mkdir()
+    exif = Image.Exif()
+    exif.update({0x011A: 300.0, 0x011B: 300.0, 0x013B: "Ann"})
+    for index, image in enumerate([photo(), noise(48, 64, 3), photo()]):
+        put(f"sweep/{index}.jpg", encoded(image, "JPEG", keep_rgb=True, exif=exif))
+    pixfuse("focus", "sweep", "--best", "best.jpg", status=None)
+    assert np.array_equal(Image.open("best.jpg"), Image.open("sweep/1.jpg"))
+    assert dict(Image.open("best.jpg").getexif()) == {0x011A: 300, 0x011B: 300}

@@ -30,7 +30,8 @@ constexpr std::string_view kTrailer = "trailer";
 std::string block_name(int code) { return {static_cast<char>(code)}; }
 
 std::string label_of(int code) {
-  return code < marker::kApp0 + 16 ? concat("the marker APP", code - marker::kApp0) : concat("marker ", code);
+  return code < marker::kApp0 + 16 ? concat("the marker APP", code - marker::kApp0)
+                                   : concat("marker ", code);
 }
 
 /// Content that shows the original, or that would contradict the result.
@@ -56,29 +57,35 @@ class SegmentCollector {
       metadata_.comments.emplace_back(data);
     } else if (code == marker::kExif && data.starts_with(kExifPrefix)) {
       // Without a header of its own, it carries on the one before.
-      if (exif_.empty() || starts_with_any(bare_exif(data), {"II*\0"sv, "MM\0*"sv})) exif_.emplace_back();
+      if (exif_.empty() || starts_with_any(bare_exif(data), {"II*\0"sv, "MM\0*"sv}))
+        exif_.emplace_back();
       exif_.back() += bare_exif(data);
     } else if (code == marker::kExif && data.starts_with(kXmpPrefix)) {
-      add_block(metadata_, native_, Block::Kind::xmp, "", std::string(skip(data, kXmpPrefix.size())));
+      add_block(metadata_, native_, Block::Kind::xmp, "",
+                std::string(skip(data, kXmpPrefix.size())));
     } else if (code == marker::kExif && data.starts_with(kExtensionPrefix)) {
       const std::string_view part = skip(data, kExtensionPrefix.size());
       if (part.size() >= kDigestBytes + 8)
-        extensions_[std::string(part.substr(0, kDigestBytes))][big_endian_at(part, kDigestBytes + 4)] = part.substr(kDigestBytes + 8);
+        extensions_[std::string(part.substr(0, kDigestBytes))]
+                   [big_endian_at(part, kDigestBytes + 4)] = part.substr(kDigestBytes + 8);
     } else if (code == marker::kPhotoshop && data.starts_with(kPhotoshopPrefix)) {
       resources_ += skip(data, kPhotoshopPrefix.size());
     } else if (const std::string jfif = bare_jfif(data); code == marker::kJfif && !jfif.empty()) {
       add_jfif(jfif);
     } else if (code == marker::kAdobe && data.starts_with("Adobe")) {
       // It says whether the colours are stored as RGB, YCbCr or inks.
-      native_.add({block_name(code), std::string(data.substr(0, 12)), about::kStorage | about::kSamples});
-    } else if (!starts_with_any(data, {kProfilePrefix, "JFXX\0"sv, "FPXR\0"sv, "MPF\0"sv, "urn:iso:std:iso:ts:21496"})) {
+      native_.add(
+          {block_name(code), std::string(data.substr(0, 12)), about::kStorage | about::kColours});
+    } else if (!starts_with_any(data, {kProfilePrefix, "JFXX\0"sv, "FPXR\0"sv, "MPF\0"sv,
+                                       "urn:iso:std:iso:ts:21496"})) {
       add_other(code, data);
     }
   }
 
   void finish() {
     metadata_.exif.clear();
-    for (std::string& exif : exif_) add_block(metadata_, native_, Block::Kind::exif, "", std::move(exif));
+    for (std::string& exif : exif_)
+      add_block(metadata_, native_, Block::Kind::exif, "", std::move(exif));
     add_block(metadata_, native_, Block::Kind::photoshop, "", std::move(resources_));
     join_extension();
     // Data can run on through the segments of one marker, so they are judged together.
@@ -90,7 +97,8 @@ class SegmentCollector {
       lost_.insert(code);
     }
     for (const auto& [code, data] : others_) {
-      if (!lost_.contains(code)) native_.add_unknown({block_name(code), data}, data, label_of(code));
+      if (!lost_.contains(code))
+        native_.add_unknown({block_name(code), data}, data, label_of(code));
     }
   }
 
@@ -98,13 +106,15 @@ class SegmentCollector {
   void add_jfif(const std::string& jfif) {
     if (!native_.storage.emplace("JFIF", "1").second) return;
     const bool is_square = jfif.substr(8, 2) == jfif.substr(10, 2);
-    native_.add({block_name(marker::kJfif), jfif, about::kResolution | (is_square ? 0 : about::kPixelShape)});
+    native_.add({block_name(marker::kJfif), jfif,
+                 about::kResolution | (is_square ? 0 : about::kPixelShape)});
   }
 
   /// Some cameras spread a preview over segments, even of several markers.
   void add_other(int code, std::string_view data) {
-    const bool starts_preview = data.starts_with("\xFF\xD8\xFF") ||
-                                (starts_with_any(data, {"QVGA", "BGTH"}) && contains(data.substr(0, 32), "\xFF\xD8\xFF"));
+    const bool starts_preview =
+        data.starts_with("\xFF\xD8\xFF") ||
+        (starts_with_any(data, {"QVGA", "BGTH"}) && contains(data.substr(0, 32), "\xFF\xD8\xFF"));
     if (!starts_preview && !is_in_preview_) {
       others_.emplace_back(code, data);
       if (!contains(data, "\xFF\xD8\xFF\xDB") && !contains(data, "\xFF\xD8\xFF\xE0")) return;
@@ -130,7 +140,8 @@ class SegmentCollector {
   Native& native_;
   std::vector<std::string> exif_;
   std::string resources_;
-  std::map<std::string, std::map<std::uint32_t, std::string>> extensions_;  ///< By digest and offset.
+  std::map<std::string, std::map<std::uint32_t, std::string>>
+      extensions_;  ///< By digest and offset.
   std::vector<std::pair<int, std::string>> others_;
   std::set<int> lost_;
   bool is_in_preview_ = false;
@@ -141,7 +152,8 @@ class SegmentCollector {
 void read_trailer(Window& file, std::int64_t start, Native& native) {
   constexpr std::int64_t kLongestNotes = 4096;
   const std::string notes(file.at(start, kLongestNotes + 1));
-  if (std::ssize(notes) > kLongestNotes || !notes.ends_with("SEFT") || contains_any(notes, {"ftyp", "MotionPhoto"}))
+  if (std::ssize(notes) > kLongestNotes || !notes.ends_with("SEFT") ||
+      contains_any(notes, {"ftyp", "MotionPhoto"}))
     return native.lose_trailer(file, start);
   // One of them can be the code of the mobile network's country.
   const about::Subjects subjects = contains(notes, "MCC_Data") ? about::kLocation : 0;
@@ -185,7 +197,8 @@ std::string xmp_segments(const std::string& xmp, Remarks& remarks) {
   }
   return in_segments(marker::kExif, parts->standard, kXmpPrefix) +
          in_segments(marker::kExif, parts->extension, [&](std::size_t offset) {
-           return concat(kExtensionPrefix, parts->digest, big_endian(parts->extension.size()), big_endian(offset));
+           return concat(kExtensionPrefix, parts->digest, big_endian(parts->extension.size()),
+                         big_endian(offset));
          });
 }
 
@@ -240,14 +253,17 @@ std::string metadata_segments(const Metadata& metadata, const Native& native, Re
   bytes += xmp_segments(metadata.xmp, remarks);
   std::string resources;
   for (const Block& block : native.blocks) {
-    if (block.kind == Block::Kind::exif) bytes += in_segments(marker::kExif, block.data, kExifPrefix);
+    if (block.kind == Block::Kind::exif)
+      bytes += in_segments(marker::kExif, block.data, kExifPrefix);
     if (block.kind == Block::Kind::xmp) bytes += xmp_segments(block.data, remarks);
     if (block.kind == Block::Kind::photoshop) resources += block.data;
   }
   bytes += profile_segments(as_text(metadata.profile));
-  bytes += in_segments(marker::kPhotoshop, iptc_resource(as_text(metadata.iptc)) + resources, kPhotoshopPrefix);
+  bytes += in_segments(marker::kPhotoshop, iptc_resource(as_text(metadata.iptc)) + resources,
+                       kPhotoshopPrefix);
   put_plain([](int code) { return code != marker::kJfif; });
-  for (const std::string& comment : metadata.comments) bytes += in_segments(marker::kComment, comment, ""sv);
+  for (const std::string& comment : metadata.comments)
+    bytes += in_segments(marker::kComment, comment, ""sv);
   return bytes;
 }
 

@@ -113,8 +113,21 @@ bool MakerNote::is_directory_at(std::int64_t at) const {
   return is_sound(fields.front()) && 4 * std::ranges::count_if(fields, is_sound) >= 3 * count;
 }
 
-/// The base that puts most values inside the note, and the first of them nearest to the directory.
+/// Unless the note's start tells, it is the base that puts most values inside the note, and the
+/// first of them nearest to the directory.
 void MakerNote::find_base(std::int64_t directory) {
+  using namespace std::string_view_literals;
+  if (directory - 8 >= start_ &&
+      starts_with_any(window_.at(directory - 8, 4), {"II*\0"sv, "MM\0*"sv})) {
+    base_ = directory - 8;
+    return;
+  }
+  if (starts_with_any(window_.at(start_, 16),
+                      {"OLYMPUS\0"sv, "OM SYSTEM", "PENTAX \0"sv, "Apple iOS", "FUJIFILM",
+                       "RICOH\0II"sv, "RICOH\0MM"sv})) {
+    base_ = start_;
+    return;
+  }
   std::vector<TagField> fields = TagReader(window_, 0, style_).fields(directory);
   const std::int64_t table_end = reader().link_at(directory, fields.size());
   std::erase_if(fields, [](const TagField& field) { return field.is_inline; });
@@ -124,14 +137,13 @@ void MakerNote::find_base(std::int64_t directory) {
     for (const TagField& field : fields) {
       if (base + field.value_at < table_end || base + field.end() > end_) continue;
       // A link of 4 bytes usually follows the table.
-      score = {score.first + 1, std::max(score.second, -std::abs(base + field.value_at - table_end - 4))};
+      score = {score.first + 1,
+               std::max(score.second, -std::abs(base + field.value_at - table_end - 4))};
     }
     if (score <= best) continue;
     best = score;
     base_ = base;
   }
-  const bool has_own_header = starts_with_any(window_.at(directory - 8, 4), {{"II*\0", 4}, {"MM\0*", 4}});
-  if (has_own_header && directory - 8 >= start_) base_ = directory - 8;
 }
 
 void MakerNote::read_directory(std::int64_t at, int parent) {
@@ -143,9 +155,10 @@ void MakerNote::read_directory(std::int64_t at, int parent) {
     if (budget_ < 0) return;
     if (tags.holds(field)) budget_ -= field.bytes();
     const std::int64_t inner = field.is_inline ? base_ + tags.number(field) : field.value_at;
-    const bool is_table = parent == 0 && field.tag != 0 &&
-                          (field.type == TIFF_IFD || known_tag(maker_, Role::directory, 0, field.tag)) &&
-                          is_directory_at(inner);
+    const bool is_table =
+        parent == 0 && field.tag != 0 &&
+        (field.type == TIFF_IFD || known_tag(maker_, Role::directory, 0, field.tag)) &&
+        is_directory_at(inner);
     entries_.push_back({field, parent, is_table});
     if (is_table) read_directory(inner, field.tag);
   }
@@ -185,10 +198,11 @@ void MakerNote::blank_referenced_previews(const std::vector<bool>& used) {
     const KnownTag* known = known_tag(maker_, Role::preview_offset, offset.parent, offset.tag);
     const std::int64_t start = base_ + reader().number(offset);
     const std::int64_t end = start + reader().number(length);
-    const bool is_spare = end - start >= kSmallestPreview && start >= start_ && end <= end_ &&
-                          (budget -= end - start) >= 0 &&
-                          std::find(used.begin() + start, used.begin() + end, true) == used.begin() + end &&
-                          !is_directory_at(start);
+    const bool is_spare =
+        end - start >= kSmallestPreview && start >= start_ && end <= end_ &&
+        (budget -= end - start) >= 0 &&
+        std::find(used.begin() + start, used.begin() + end, true) == used.begin() + end &&
+        !is_directory_at(start);
     if (is_spare) blank(start, end);
     if (!is_spare && (known == nullptr || known->length_tag != length.tag)) return;
     blank(offset.value_at, offset.end());
@@ -214,7 +228,8 @@ bool MakerNote::blank_previews() {
   blank_pictures(bytes_.subspan(start_, end_ - start_));
   bool keeps_note = true;
   for (std::int64_t gap = start_; gap < end_; ++gap) {
-    const std::int64_t gap_end = std::find(used.begin() + gap, used.begin() + end_, true) - used.begin();
+    const std::int64_t gap_end =
+        std::find(used.begin() + gap, used.begin() + end_, true) - used.begin();
     if (looks_like_pixels(window_.at(gap, gap_end - gap))) {
       blank(gap, gap_end);
       keeps_note = !entries_.empty();
@@ -228,11 +243,12 @@ bool MakerNote::blank_location() {
   bool found = false;
   for (const Entry& entry : entries_) {
     const std::string_view value = reader().raw(entry);
-    if (entry.is_table ||
-        !(known_tag(maker_, Role::location, entry.parent, entry.tag) || mentions_coordinates(value)))
+    if (entry.is_table || !(known_tag(maker_, Role::location, entry.parent, entry.tag) ||
+                            mentions_coordinates(value)))
       continue;
     // Without a place, there is at most a version number or some dashes.
-    const bool names_place = std::ranges::any_of(value, [](unsigned char c) { return c >= 'A' && c != 0xFF; });
+    const bool names_place =
+        std::ranges::any_of(value, [](unsigned char c) { return c >= 'A' && c != 0xFF; });
     if (names_place) blank(entry.value_at, entry.end());
     found |= names_place;
   }

@@ -44,6 +44,9 @@ struct Block {
   bool follows_pixels = false;
 };
 
+/// The block of a profile that does not suit its page, such as an RGB one in a gray JPEG.
+inline constexpr std::string_view kUnsuitedProfile = "unsuited profile";
+
 struct Native {
   /// Throws an `argument` error unless the bytes are empty, or came from `pack`.
   static Native unpack(std::span<const std::byte> bytes);

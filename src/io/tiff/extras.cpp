@@ -19,16 +19,18 @@ constexpr std::string_view kStackDescription = "stack description";
 
 /// Tags that say how the pixels are stored, which the encoder writes anew.
 bool is_structural(int tag) {
-  return is_among(tag, {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_BITSPERSAMPLE,
-                        TIFFTAG_COMPRESSION, TIFFTAG_PHOTOMETRIC, TIFFTAG_FILLORDER,
-                        TIFFTAG_STRIPOFFSETS, TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_ROWSPERSTRIP,
-                        TIFFTAG_STRIPBYTECOUNTS, TIFFTAG_PLANARCONFIG, TIFFTAG_FREEOFFSETS,
-                        TIFFTAG_FREEBYTECOUNTS, TIFFTAG_GROUP3OPTIONS, TIFFTAG_GROUP4OPTIONS,
-                        TIFFTAG_PREDICTOR, TIFFTAG_COLORMAP, TIFFTAG_EXTRASAMPLES,
-                        TIFFTAG_SAMPLEFORMAT, TIFFTAG_JPEGTABLES, TIFFTAG_ICCPROFILE,
-                        TIFFTAG_LERC_PARAMETERS, TIFFTAG_MATTEING, TIFFTAG_DATATYPE,
-                        TIFFTAG_INKSET, TIFFTAG_INKNAMES, TIFFTAG_NUMBEROFINKS, TIFFTAG_DOTRANGE,
-                        TIFFTAG_YCBCRCOEFFICIENTS, TIFFTAG_YCBCRSUBSAMPLING, TIFFTAG_SUBIFD}) ||
+  return is_among(tag,
+                  {TIFFTAG_IMAGEWIDTH,      TIFFTAG_IMAGELENGTH,       TIFFTAG_BITSPERSAMPLE,
+                   TIFFTAG_COMPRESSION,     TIFFTAG_PHOTOMETRIC,       TIFFTAG_FILLORDER,
+                   TIFFTAG_STRIPOFFSETS,    TIFFTAG_SAMPLESPERPIXEL,   TIFFTAG_ROWSPERSTRIP,
+                   TIFFTAG_STRIPBYTECOUNTS, TIFFTAG_PLANARCONFIG,      TIFFTAG_FREEOFFSETS,
+                   TIFFTAG_FREEBYTECOUNTS,  TIFFTAG_GROUP3OPTIONS,     TIFFTAG_GROUP4OPTIONS,
+                   TIFFTAG_PREDICTOR,       TIFFTAG_COLORMAP,          TIFFTAG_EXTRASAMPLES,
+                   TIFFTAG_SAMPLEFORMAT,    TIFFTAG_JPEGTABLES,        TIFFTAG_ICCPROFILE,
+                   TIFFTAG_LERC_PARAMETERS, TIFFTAG_MATTEING,          TIFFTAG_DATATYPE,
+                   TIFFTAG_INKSET,          TIFFTAG_INKNAMES,          TIFFTAG_NUMBEROFINKS,
+                   TIFFTAG_DOTRANGE,        TIFFTAG_YCBCRCOEFFICIENTS, TIFFTAG_YCBCRSUBSAMPLING,
+                   TIFFTAG_SUBIFD}) ||
          (tag >= TIFFTAG_TILEWIDTH && tag <= TIFFTAG_TILEBYTECOUNTS) ||
          (tag >= TIFFTAG_JPEGPROC && tag <= TIFFTAG_JPEGACTABLES);
 }
@@ -39,11 +41,13 @@ bool is_resolution(int tag) {
 
 bool is_in_exif(const TagField& field) {
   // Those of Windows: its ratings, and its title, comment, author, keywords and subject.
-  const bool is_of_windows = is_among(field.tag, {0x4746, 0x4749}) || (field.tag >= 0x9C9B && field.tag <= 0x9C9F);
+  const bool is_of_windows =
+      is_among(field.tag, {0x4746, 0x4749}) || (field.tag >= 0x9C9B && field.tag <= 0x9C9F);
   return is_of_windows || (field.is_directory() && field.tag != TIFFTAG_SUBIFD) ||
-         is_among(field.tag, {TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE, TIFFTAG_MODEL,
-                              TIFFTAG_ORIENTATION, TIFFTAG_SOFTWARE, TIFFTAG_DATETIME, TIFFTAG_ARTIST,
-                              TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT});
+         is_among(field.tag,
+                  {TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE, TIFFTAG_MODEL,
+                   TIFFTAG_ORIENTATION, TIFFTAG_SOFTWARE, TIFFTAG_DATETIME, TIFFTAG_ARTIST,
+                   TIFFTAG_HOSTCOMPUTER, TIFFTAG_COPYRIGHT});
 }
 
 bool describes_stack(const TagReader& reader, const TagField& field) {
@@ -90,7 +94,9 @@ void describe_block(int tag, std::string_view value, Block& block) {
 }
 
 void add_stack_description(std::string_view text, Native& native) {
-  Block block{std::string(kStackDescription), std::string(text.substr(0, text.find('\0'))), about::kStorage};
+  Block block{std::string(kStackDescription), std::string(text.substr(0, text.find('\0'))),
+              about::kStorage};
+  if (!text.starts_with('{')) block.content = "all of the stack's description";
   if (contains_any(text, {"<ROI ", ":ROI "})) {
     block.subjects |= about::kPositions;
     block.content = "OME's regions";
@@ -101,7 +107,8 @@ void add_stack_description(std::string_view text, Native& native) {
 /// A comment can only be the description, if there is no other.
 void add_comments(const std::vector<std::string>& comments, TiffDirectory& tags, Remarks& remarks) {
   std::string text;
-  for (const std::string& comment : comments) text += concat(text.empty() ? "" : "\n", comment.c_str());
+  for (const std::string& comment : comments)
+    text += concat(text.empty() ? "" : "\n", comment.c_str());
   if (text.empty()) return;
   if (tags.has(TIFFTAG_IMAGEDESCRIPTION) || is_stack_description(text)) {
     remarks.note("a comment was left out, since TIFF holds only one description");
@@ -122,7 +129,9 @@ void set_block(TiffDirectory& tags, Block::Kind kind, std::string_view data) {
 std::vector<std::byte> read_tiff_exif(Window& file, std::int64_t directory, Native& native) {
   const TagReader reader(file);
   std::vector<TagField> fields = reader.fields(directory);
-  std::erase_if(fields, [&](const TagField& field) { return !is_in_exif(field) || describes_stack(reader, field); });
+  std::erase_if(fields, [&](const TagField& field) {
+    return !is_in_exif(field) || describes_stack(reader, field);
+  });
   TiffDirectory tags;
   if (!tags.copy(reader, fields)) native.lose("damaged tags");
   return copy_bytes(tags.empty() ? "" : tags.as_exif(reader.style().big_endian));
@@ -166,8 +175,8 @@ TiffDirectory tags_of(const Metadata& metadata, const Native& native, Remarks& r
     return is_structural(field.tag) || is_resolution(field.tag) || describes_stack(reader, field) ||
            !content_lost_with(field.tag).empty() ||
            is_among(field.tag, {TIFFTAG_SUBFILETYPE, TIFFTAG_OSUBFILETYPE, TIFFTAG_DNGVERSION,
-                                TIFFTAG_IMAGEDEPTH, TIFFTAG_YCBCRPOSITIONING, TIFFTAG_REFERENCEBLACKWHITE,
-                                TIFFTAG_TRANSFERFUNCTION}) ||
+                                TIFFTAG_IMAGEDEPTH, TIFFTAG_YCBCRPOSITIONING,
+                                TIFFTAG_REFERENCEBLACKWHITE, TIFFTAG_TRANSFERFUNCTION}) ||
            (field.tag == TIFFTAG_IMAGEDESCRIPTION && !metadata.comments.empty() &&
             reader.raw(field).find_first_not_of(" \0"sv) == std::string_view::npos);
   });
