@@ -15,8 +15,8 @@ constexpr unsigned kAllMetadata = kExif | kXmp | kIptc | kComments;
 constexpr unsigned kNetpbm = kComments | kLossless;
 constexpr unsigned kJpeg = kColour | kProfile | kAllMetadata | kQuality | kSubsampling;
 constexpr unsigned kPicture = kColour | kAlpha | kProfile | kLossless;
-constexpr unsigned kTiff =
-    kPicture | kAnyChannels | kBilevel | kDeep | kFloat | kPages | kMixedPages | kAllMetadata | kEffort;
+constexpr unsigned kTiff = kPicture | kAnyChannels | kBilevel | kDeep | kFloat | kPages |
+                           kMixedPages | kAllMetadata | kEffort;
 
 constexpr auto kContainers = std::to_array<Container>({
     {"jpg", "JPEG", jpeg_encoder, kJpeg, 65'500},
@@ -24,7 +24,8 @@ constexpr auto kContainers = std::to_array<Container>({
     {"png", "PNG", png_encoder, kPicture | kBilevel | kDeep | kAnimation | kAllMetadata | kEffort},
     {"tif", "TIFF", tiff_encoder, kTiff},
     {"tiff", "TIFF", tiff_encoder, kTiff},
-    {"webp", "WebP", webp_encoder, kPicture | kAnimation | kExif | kXmp | kQuality | kEffort, 16'383},
+    {"webp", "WebP", webp_encoder, kPicture | kAnimation | kExif | kXmp | kQuality | kEffort,
+     16'383},
     {"bmp", "BMP", bmp_encoder, kPicture | kBilevel},
     {"pnm", "PNM", pnm_encoder, kColour | kBilevel | kDeep | kNetpbm},
     {"pbm", "PBM", pnm_encoder, kBilevel | kNetpbm},

@@ -46,12 +46,15 @@ io::about::Subjects changes_between(const Format& before, const Format& after,
   if (!transform || !std::ranges::equal(*transform, scaling, is_close))
     changed |= io::about::kPositions | io::about::kFraming;
   const std::array<double, 9> m = transform.value_or(std::array<double, 9>{});
-  if (!is_close(std::abs(m[0]), 1) || !is_close(std::abs(m[4]), 1)) changed |= io::about::kPixelSize;
+  if (!is_close(std::abs(m[0]), 1) || !is_close(std::abs(m[4]), 1))
+    changed |= io::about::kPixelSize;
   // Sides are rounded to whole pixels, so a ratio that is kept is not kept exactly.
-  if (m[0] == 0 || !is_close(m[1], 0) || std::abs(std::abs(m[4] / m[0]) - 1) > 0.05) changed |= io::about::kPixelShape;
+  if (m[0] == 0 || !is_close(m[1], 0) || std::abs(std::abs(m[4] / m[0]) - 1) > 0.05)
+    changed |= io::about::kPixelShape;
   if (x != 1 || y != 1) changed |= io::about::kPositions;
   if (io::colours_of(before) != io::colours_of(after)) changed |= io::about::kColours;
-  if (before.channels != after.channels || before.type != after.type) changed |= io::about::kSamples;
+  if (before.channels != after.channels || before.type != after.type)
+    changed |= io::about::kSamples;
   return changed;
 }
 
@@ -99,7 +102,8 @@ void io::check_stack(const Stack& stack) {
 
 Metadata metadata_after(const Pipeline& pipeline, const Format& input, Metadata metadata,
                         const Options& options) {
-  const bool has_blocks = !metadata.exif.empty() || !metadata.xmp.empty() || !metadata.native.empty();
+  const bool has_blocks =
+      !metadata.exif.empty() || !metadata.xmp.empty() || !metadata.native.empty();
   if (!metadata.profile.empty() &&
       !io::profile_suits(metadata.profile, pipeline.output_format(input, options))) {
     metadata.profile.clear();
@@ -107,10 +111,12 @@ Metadata metadata_after(const Pipeline& pipeline, const Format& input, Metadata 
   if (!metadata.resolution && !has_blocks) return metadata;
   const auto transform = transform_of(pipeline, input, options);
   if (metadata.resolution)
-    metadata.resolution = transform ? resolution_after(*transform, *metadata.resolution) : std::nullopt;
+    metadata.resolution =
+        transform ? resolution_after(*transform, *metadata.resolution) : std::nullopt;
   if (!has_blocks) return metadata;
   io::Native native = io::Native::unpack(metadata.native);
-  io::drop_outdated(metadata, native, changes_between(input, pipeline.output_format(input, options), transform));
+  io::drop_outdated(metadata, native,
+                    changes_between(input, pipeline.output_format(input, options), transform));
   metadata.native = native.pack();
   return metadata;
 }

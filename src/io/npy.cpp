@@ -182,8 +182,10 @@ class NpyEncoder final : public Encoder {
     const std::string_view letters = axes();
     if (frames_ == 1) sink_.write(header());
     if (letters.ends_with("CHW") && !format_.planar) return write_planes(page);
-    if (page.pitch() == format_.row_bytes() && !code_) return sink_.write(page.data(), format_.frame_bytes());
-    for (std::int64_t y = 0; y < format_.rows(); ++y) write_row(std::span(page.row(y), format_.row_bytes()));
+    if (page.pitch() == format_.row_bytes() && !code_)
+      return sink_.write(page.data(), format_.frame_bytes());
+    for (std::int64_t y = 0; y < format_.rows(); ++y)
+      write_row(std::span(page.row(y), format_.row_bytes()));
   }
 
   void finish(const Stack& /*stack*/) override {
@@ -213,7 +215,8 @@ class NpyEncoder final : public Encoder {
   [[nodiscard]] std::string_view axes() const {
     const bool follows = output_.options.layout == ArrayLayout::automatic && !format_.planar &&
                          (source_axes_ == "NHWC" || (source_axes_ == "HWC" && frames_ == 1));
-    return follows ? std::string_view(source_axes_) : letters_for(format_, frames_, output_.options.layout);
+    return follows ? std::string_view(source_axes_)
+                   : letters_for(format_, frames_, output_.options.layout);
   }
 
   [[nodiscard]] std::string header() const {

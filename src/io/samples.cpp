@@ -60,7 +60,8 @@ bool from_floats(const std::byte* from, std::int64_t count, std::byte* to) {
   using Limits = std::numeric_limits<Stored>;
   bool is_exact = true;
   convert_each<float>(from, count, to, [&](double value) {
-    const double whole = std::isnan(value) ? 0 : std::clamp<double>(std::round(value), Limits::min(), Limits::max());
+    const double whole =
+        std::isnan(value) ? 0 : std::clamp<double>(std::round(value), Limits::min(), Limits::max());
     is_exact = is_exact && whole == value;
     return static_cast<Stored>(whole);
   });
@@ -78,7 +79,8 @@ bool to_halves(const std::byte* from, std::int64_t count, std::byte* to) {
 }
 
 template <class Sample>
-bool pack_into_bits(const std::byte* from, int bits, bool stretches, std::int64_t count, std::byte* to) {
+bool pack_into_bits(const std::byte* from, int bits, bool stretches, std::int64_t count,
+                    std::byte* to) {
   const std::uint32_t most = (1U << bits) - 1;
   bool is_exact = true;
   std::uint32_t held = 0;
@@ -86,7 +88,8 @@ bool pack_into_bits(const std::byte* from, int bits, bool stretches, std::int64_
   for (std::int64_t i = 0; i < count; ++i) {
     Sample sample;
     std::memcpy(&sample, from + i * sizeof sample, sizeof sample);
-    const std::uint32_t value = stretches ? (sample * most + 127) / 255 : std::min<std::uint32_t>(sample, most);
+    const std::uint32_t value =
+        stretches ? (sample * most + 127) / 255 : std::min<std::uint32_t>(sample, most);
     is_exact = is_exact && (stretches ? (value * 255 + most / 2) / most : value) == sample;
     held = held << bits | value;
     for (spare += bits; spare >= 8; spare -= 8) *to++ = static_cast<std::byte>(held >> (spare - 8));
@@ -133,8 +136,11 @@ bool pack_samples(const std::byte* from, SampleCode code, std::int64_t count, st
   }
   switch (code.kind) {
     case SampleCode::Kind::truth:
-      convert_each<std::uint8_t>(from, count, to, [](std::uint8_t value) -> std::uint8_t { return value >> 7; });
-      return std::all_of(from, from + count, [](std::byte value) { return value == std::byte{0} || value == std::byte{255}; });
+      convert_each<std::uint8_t>(from, count, to,
+                                 [](std::uint8_t value) -> std::uint8_t { return value >> 7; });
+      return std::all_of(from, from + count, [](std::byte value) {
+        return value == std::byte{0} || value == std::byte{255};
+      });
     case SampleCode::Kind::real:
       if (bits == 16) return to_halves(from, count, to);
       convert_each<float>(from, count, to, [](double value) { return value; });
@@ -162,7 +168,8 @@ bool holds_samples(SampleCode code, const ConstView& page) {
 std::string name_of(SampleCode code) {
   if (code.kind == SampleCode::Kind::truth) return "the type bool";
   if (code.kind == SampleCode::Kind::real) return concat(code.bits, "-bit floats");
-  return concat(code.bits, code.kind == SampleCode::Kind::integer ? "-bit signed integers" : "-bit integers");
+  return concat(code.bits,
+                code.kind == SampleCode::Kind::integer ? "-bit signed integers" : "-bit integers");
 }
 
 std::string loss_in_reading(SampleCode code) {

@@ -57,12 +57,17 @@ class BmpDecoder final : public Decoder {
   }
 
   void read_extras(Metadata& /*metadata*/, Native& native) override {
-    const auto record = [&](std::string key, std::int64_t value) { native.storage[std::move(key)] = concat(value); };
+    const auto record = [&](std::string key, std::int64_t value) {
+      native.storage[std::move(key)] = concat(value);
+    };
     // Between the headers and the pixels lie the masks or the palette, and perhaps a profile.
     const std::int64_t first = kFileHeaderBytes + header_bytes_;
-    const std::int64_t masks = has_masks() && header_bytes_ == kInfoHeader ? (method_ == kMasked ? 12 : 16) : 0;
-    const std::int64_t colours = std::max<std::int64_t>(colours_, std::min(field(kColoursUsed), 256U));
-    const std::int64_t headers_end = first + masks + colours * (header_bytes_ == kCoreHeader ? 3 : 4);
+    const std::int64_t masks =
+        has_masks() && header_bytes_ == kInfoHeader ? (method_ == kMasked ? 12 : 16) : 0;
+    const std::int64_t colours =
+        std::max<std::int64_t>(colours_, std::min(field(kColoursUsed), 256U));
+    const std::int64_t headers_end =
+        first + masks + colours * (header_bytes_ == kCoreHeader ? 3 : 4);
     Window file(source_);
     if (headers_end <= field(kPixelsAt)) native.storage.emplace("headers", file.at(0, headers_end));
     record("depth", depth_);
@@ -79,13 +84,15 @@ class BmpDecoder final : public Decoder {
       native.lose("a fourth channel that is not marked as alpha");
     }
     if (header_bytes_ >= kColourHeader && field(kColourSpace) == 0)
-      native.add({"calibration", start_.substr(kColourSpace, kIntent - kColourSpace), about::kColours});
+      native.add(
+          {"calibration", start_.substr(kColourSpace, kIntent - kColourSpace), about::kColours});
     if (field(kColourSpace) == kLinkedProfile) native.lose("the name of a colour profile");
     native.lose_trailer(file, end_of_content());
   }
 
   std::optional<std::int64_t> end_of_file(std::int64_t start) override {
-    const std::int64_t stated = little_endian_at(Window(source_).at(start, kPixelsAt), kFileSize, 4);
+    const std::int64_t stated =
+        little_endian_at(Window(source_).at(start, kPixelsAt), kFileSize, 4);
     return start + std::max(stated, start == 0 ? end_of_content() : 0);
   }
 
@@ -131,10 +138,14 @@ class BmpDecoder final : public Decoder {
 
   [[nodiscard]] std::int64_t end_of_content() const {
     const std::int64_t runs = field(kPixelBytes) != 0 ? field(kPixelBytes) : source_.size();
-    const double plain = static_cast<double>(format_.height) * static_cast<double>(row_bytes(format_.width, depth_));
-    const auto pixels = has_runs() ? runs : static_cast<std::int64_t>(std::clamp<double>(plain, 0, UINT32_MAX));
-    const bool has_profile = field(kColourSpace) == kEmbeddedProfile || field(kColourSpace) == kLinkedProfile;
-    const std::int64_t profile_end = has_profile ? kFileHeaderBytes + field(kProfileAt) + field(kProfileBytes) : 0;
+    const double plain =
+        static_cast<double>(format_.height) * static_cast<double>(row_bytes(format_.width, depth_));
+    const auto pixels =
+        has_runs() ? runs : static_cast<std::int64_t>(std::clamp<double>(plain, 0, UINT32_MAX));
+    const bool has_profile =
+        field(kColourSpace) == kEmbeddedProfile || field(kColourSpace) == kLinkedProfile;
+    const std::int64_t profile_end =
+        has_profile ? kFileHeaderBytes + field(kProfileAt) + field(kProfileBytes) : 0;
     return std::min(std::max(field(kPixelsAt) + pixels, profile_end), source_.size());
   }
 
@@ -144,7 +155,8 @@ class BmpDecoder final : public Decoder {
     if (depth_ != 32 || spare == 0) return 0;
     const std::uint32_t first = little_endian_at(file.at(field(kPixelsAt), 4), 0, 4) & spare;
     for (std::int64_t y = 0; y < format_.height; ++y) {
-      const std::string_view row = file.at(field(kPixelsAt) + 4 * y * format_.width, 4 * format_.width);
+      const std::string_view row =
+          file.at(field(kPixelsAt) + 4 * y * format_.width, 4 * format_.width);
       for (std::size_t at = 0; at < row.size(); at += 4) {
         if ((little_endian_at(row, at, 4) & spare) != first) return std::nullopt;
       }

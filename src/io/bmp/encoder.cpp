@@ -10,10 +10,12 @@ namespace {
 using namespace bmp;
 
 /// All that comes before the pixels. The oldest header that will do is the most widely read.
-std::string headers(const Format& format, int depth, const Metadata& metadata, const Native& native) {
+std::string headers(const Format& format, int depth, const Metadata& metadata,
+                    const Native& native) {
   const bool has_profile = !metadata.profile.empty();
   const Block* calibration = has_profile ? nullptr : native.find("calibration");
-  const std::int64_t version = format.alpha || has_profile || calibration ? kProfileHeader : kInfoHeader;
+  const std::int64_t version =
+      format.alpha || has_profile || calibration ? kProfileHeader : kInfoHeader;
   std::string bytes = "BM" + std::string(kFileHeaderBytes + version - 2, '\0');
   const std::int64_t colours = depth <= 8 ? 1 << depth : 0;
   for (std::int64_t i = 0; i < colours; ++i)
@@ -43,7 +45,8 @@ std::string headers(const Format& format, int depth, const Metadata& metadata, c
   constexpr std::array kBgraMasks{0xFF0000U, 0xFF00U, 0xFFU, 0xFF000000U};
   for (unsigned c = 0; format.alpha && c < 4; ++c) set(kMasks + 4 * c, kBgraMasks[c]);
   set(kColourSpace, has_profile ? kEmbeddedProfile : kSrgb);
-  if (calibration && calibration->data.size() == kIntent - kColourSpace) bytes.replace(kColourSpace, calibration->data.size(), calibration->data);
+  if (calibration && calibration->data.size() == kIntent - kColourSpace)
+    bytes.replace(kColourSpace, calibration->data.size(), calibration->data);
   set(kIntent, kPerceptual);
   set(kProfileAt, has_profile ? end - kFileHeaderBytes : 0);
   set(kProfileBytes, metadata.profile.size());

@@ -44,7 +44,7 @@ inline constexpr Method kMasked = 3;
 inline constexpr Method kMaskedWithAlpha = 6;
 
 inline constexpr std::uint32_t kEmbeddedProfile = 0x4D424544;  // "MBED"
-inline constexpr std::uint32_t kLinkedProfile = 0x4C494E4B;  // "LINK"
+inline constexpr std::uint32_t kLinkedProfile = 0x4C494E4B;    // "LINK"
 inline constexpr std::uint32_t kSrgb = 0x73524742;             // "sRGB"
 
 constexpr std::int64_t row_bytes(std::int64_t width, int depth) {
@@ -52,7 +52,8 @@ constexpr std::int64_t row_bytes(std::int64_t width, int depth) {
 }
 
 inline void check_bmp_size(std::int64_t file_bytes) {
-  if (file_bytes > UINT32_MAX) fail(Category::unsupported, "BMP holds at most 4 GiB; use .tif or .png");
+  if (file_bytes > UINT32_MAX)
+    fail(Category::unsupported, "BMP holds at most 4 GiB; use .tif or .png");
 }
 
 }  // namespace pixfuse::io::bmp

@@ -24,9 +24,11 @@ void append_runs(std::span<const std::byte> row, int depth, std::vector<std::byt
       put(0);
       put(count);
       to.resize(to.size() + count * depth / 8);
-      pack_samples(row.data(), {.bits = depth, .stretches = false}, static_cast<std::int64_t>(count), &to[to.size() - count * depth / 8]);
+      pack_samples(row.data(), {.bits = depth, .stretches = false},
+                   static_cast<std::int64_t>(count), &to[to.size() - count * depth / 8]);
     } else {
-      count = std::ranges::find_if(ahead, [&](std::byte index) { return index != row[0]; }) - ahead.begin();
+      count = std::ranges::find_if(ahead, [&](std::byte index) { return index != row[0]; }) -
+              ahead.begin();
       put(count);
       put(std::to_integer<std::size_t>(row[0]) * (depth == 4 ? 0x11 : 1));
     }
@@ -39,9 +41,14 @@ void append_runs(std::span<const std::byte> row, int depth, std::vector<std::byt
 class SourceForm {
  public:
   SourceForm(const ConstView& page, const Native& native, Remarks& remarks)
-      : page_(page), native_(native), remarks_(remarks), headers_(native.text("headers")),
-        version_(little_endian_at(headers_, kHeaderSize, 4)), depth_(static_cast<int>(native.number("depth"))),
-        top_down_(native.number("top down") != 0), has_runs_(native.number("runs") != 0) {}
+      : page_(page),
+        native_(native),
+        remarks_(remarks),
+        headers_(native.text("headers")),
+        version_(little_endian_at(headers_, kHeaderSize, 4)),
+        depth_(static_cast<int>(native.number("depth"))),
+        top_down_(native.number("top down") != 0),
+        has_runs_(native.number("runs") != 0) {}
 
   /// Returns false if the form cannot hold the page.
   bool store_pixels() {
@@ -59,7 +66,8 @@ class SourceForm {
     set(kFileSize, end + metadata.profile.size());
     set(kPixelsAt, headers_.size());
     set(kWidth, format.width, is_core ? 2 : 4);
-    set(is_core ? kWidth + 2 : kHeight, top_down_ ? -format.height : format.height, is_core ? 2 : 4);
+    set(is_core ? kWidth + 2 : kHeight, top_down_ ? -format.height : format.height,
+        is_core ? 2 : 4);
     if (field(kPixelBytes) != 0) set(kPixelBytes, pixels_.size());
     if (!native.states(metadata.resolution)) {
       set(kPerMetre, per_metre(metadata.resolution.value_or(Resolution()).x));
@@ -77,28 +85,37 @@ class SourceForm {
 
  private:
   // A field that this version of the header lacks is 0, and stays so.
-  [[nodiscard]] bool has(Field at, int size) const { return at + size <= kFileHeaderBytes + version_; }
-  [[nodiscard]] std::uint32_t field(Field at) const { return has(at, 4) ? little_endian_at(headers_, at, 4) : 0; }
+  [[nodiscard]] bool has(Field at, int size) const {
+    return at + size <= kFileHeaderBytes + version_;
+  }
+  [[nodiscard]] std::uint32_t field(Field at) const {
+    return has(at, 4) ? little_endian_at(headers_, at, 4) : 0;
+  }
   void set(Field at, std::uint64_t value, int size = 4) {
     if (has(at, size)) headers_.replace(at, size, little_endian(value, size));
   }
 
-  [[nodiscard]] std::int64_t row_at(std::int64_t index) const { return top_down_ ? index : page_.format().height - 1 - index; }
+  [[nodiscard]] std::int64_t row_at(std::int64_t index) const {
+    return top_down_ ? index : page_.format().height - 1 - index;
+  }
 
   bool store_indices() {
     const std::size_t first = kFileHeaderBytes + version_;
     const std::size_t entry_bytes = version_ == kCoreHeader ? 3 : 4;
     std::vector<Rgba> palette;
-    for (std::size_t at = first; std::ssize(palette) < native_.number("colours"); at += entry_bytes) {
+    for (std::size_t at = first; std::ssize(palette) < native_.number("colours");
+         at += entry_bytes) {
       const auto level = [&](int c) { return static_cast<std::uint8_t>(headers_.at(at + c)); };
       palette.push_back({level(2), level(1), level(0), 255});
     }
-    std::optional<Indexed> indexed = index_colours(page_, palette, std::size_t{1} << depth_, remarks_);
+    std::optional<Indexed> indexed =
+        index_colours(page_, palette, std::size_t{1} << depth_, remarks_);
     if (!indexed) return false;
     if (indexed->is_new) {
       indexed->palette.resize(std::size_t{1} << depth_, indexed->palette.back());
       headers_.resize(first);
-      for (const auto& [red, green, blue, alpha] : indexed->palette) headers_ += little_endian(red << 16 | green << 8 | blue, static_cast<int>(entry_bytes));
+      for (const auto& [red, green, blue, alpha] : indexed->palette)
+        headers_ += little_endian(red << 16 | green << 8 | blue, static_cast<int>(entry_bytes));
       set(kColoursUsed, 0);
       set(kColoursUsed + 4, 0);  // how many of them matter
     }
@@ -124,7 +141,8 @@ class SourceForm {
       const int shift = std::countr_zero(mask) % 32;
       const std::uint64_t most = mask >> shift;
       for (std::uint64_t level = 0; level < 256; ++level) {
-        // Reading rounds down. Within 1 of what it gives, as `invert` leaves levels, counts as equal.
+        // Reading rounds down. Within 1 of what it gives, as `invert` leaves levels, counts as
+        // equal.
         const std::uint64_t stored = (level * most + 127) / 255;
         const std::uint64_t back = most == 0 ? level : stored * 255 / most;
         if (back + 1 >= level && back <= level + 1) bits_for[c][level] = stored << shift & mask;
@@ -137,7 +155,8 @@ class SourceForm {
         std::uint32_t pixel = spare;
         for (int c = 0; c < 4; ++c) {
           if (!bits_for[c][colour[c]]) {
-            remarks_.note("the result no longer fits ", depth_, " bits a pixel, so it was stored with more");
+            remarks_.note("the result no longer fits ", depth_,
+                          " bits a pixel, so it was stored with more");
             return false;
           }
           pixel |= *bits_for[c][colour[c]];

@@ -40,20 +40,24 @@ void read_mpf(std::string_view data, std::int64_t position, Outline& outline) {
   constexpr int kEntryBytes = 16;
   Window window(data);
   const TagReader tags(window);
-  const std::optional<TagField> entries = find_field(tags.fields(tags.first_directory()), kEntriesTag);
+  const std::optional<TagField> entries =
+      find_field(tags.fields(tags.first_directory()), kEntriesTag);
   if (!entries || !tags.holds(*entries)) {
     outline.announces_others = true;
     return;
   }
-  for (std::int64_t at = entries->value_at + kEntryBytes; at + kEntryBytes <= entries->end(); at += kEntryBytes) {
-    outline.listed.push_back({static_cast<int>(tags.number_at(at, 4) >> 16 & 0xFF), position + tags.number_at(at + 8, 4)});
+  for (std::int64_t at = entries->value_at + kEntryBytes; at + kEntryBytes <= entries->end();
+       at += kEntryBytes) {
+    outline.listed.push_back({static_cast<int>(tags.number_at(at, 4) >> 16 & 0xFF),
+                              position + tags.number_at(at + 8, 4)});
   }
 }
 
 Outline outline_of(Window& file, std::int64_t start) {
   Outline outline;
   SegmentWalker walker(file, start + 2);
-  for (auto segment = walker.next(); segment && segment->marker != marker::kScan; segment = walker.next()) {
+  for (auto segment = walker.next(); segment && segment->marker != marker::kScan;
+       segment = walker.next()) {
     const std::string_view data = segment->data(file);
     if (marker::is_frame(segment->marker) && data.size() >= 5) {
       outline.size = {big_endian_at(data, 3, 2), big_endian_at(data, 1, 2)};
@@ -63,8 +67,10 @@ Outline outline_of(Window& file, std::int64_t start) {
     } else if (data.starts_with({"MPF\0", 4})) {
       read_mpf(data.substr(4), segment->data_start() + 4, outline);
     } else if (starts_with_any(data, {kXmpPrefix, "urn:iso:std:iso:ts:21496"})) {
-      if (contains_any(data, {"depthData", "\"Depth\"", "depthmap", "DepthMap"})) outline.map = kDepthMap;
-      if (contains_any(data, {"hdr-gain-map", "hdrgm:", "GainMap", "ts:21496"})) outline.map = kGainMap;
+      if (contains_any(data, {"depthData", "\"Depth\"", "depthmap", "DepthMap"}))
+        outline.map = kDepthMap;
+      if (contains_any(data, {"hdr-gain-map", "hdrgm:", "GainMap", "ts:21496"}))
+        outline.map = kGainMap;
       outline.announces_others |= !outline.map.empty() || contains(data, "/container/");
     }
   }
@@ -95,22 +101,26 @@ Attachments find_attachments(Window& file, std::int64_t start) {
         file.at(main.listed[index].start, 3) == "\xFF\xD8\xFF") {
       constexpr std::int64_t kLongestFiller = 4096;
       next = main.listed[index].start;
-      if (*next - file.skip_padding(found.end) > kLongestFiller || contains(file.at(found.end, *next - found.end), "ftyp"))
+      if (*next - file.skip_padding(found.end) > kLongestFiller ||
+          contains(file.at(found.end, *next - found.end), "ftyp"))
         found.contents.emplace_back("data between the pictures");
     }
     if (!next) return found;
     const Outline other = outline_of(file, *next);
     const bool is_lesser = !other.has_exif && is_smaller(other.size, main.size);
     const bool is_announced = main.announces_others && main.listed.empty();
-    if (!is_listed && !is_announced && !(is_lesser && (main.has_exif || !other.map.empty()))) return found;
+    if (!is_listed && !is_announced && !(is_lesser && (main.has_exif || !other.map.empty())))
+      return found;
 
     const int kind = is_listed ? main.listed[index].kind : MpfEntry::undefined;
     const std::string_view map = other.map.empty() ? main.map : other.map;
-    const bool is_preview = kind == MpfEntry::preview || (!is_listed && !is_announced && main.has_maker_note && map.empty());
+    const bool is_preview = kind == MpfEntry::preview ||
+                            (!is_listed && !is_announced && main.has_maker_note && map.empty());
     if (kind == MpfEntry::multi_frame) {
       found.contents.emplace_back("the other pictures of an MPO");
     } else if (!is_preview || !other.map.empty()) {
-      found.contents.push_back(!map.empty() ? map : (is_listed ? "the other pictures of an MPO" : "a second picture"));
+      found.contents.push_back(
+          !map.empty() ? map : (is_listed ? "the other pictures of an MPO" : "a second picture"));
     }
     found.end = SegmentWalker(file, *next + 2).finish();
   }

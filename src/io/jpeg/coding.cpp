@@ -68,10 +68,13 @@ JpegCoding::JpegCoding(std::string_view segments) {
     // A gray source lends its table to the colours that a result may have.
     const jpeg_component_info& from = jpeg.comp_info[std::min(c, jpeg.num_components - 1)];
     components[c] = {.id = c + 1, .table = from.quant_tbl_no};
-    if (jpeg.num_components == 3) components[c] = {from.component_id, from.h_samp_factor, from.v_samp_factor, from.quant_tbl_no};
+    if (jpeg.num_components == 3)
+      components[c] = {from.component_id, from.h_samp_factor, from.v_samp_factor,
+                       from.quant_tbl_no};
     blocks += components[c].across * components[c].down;
     // A table may be defined only before a later scan.
-    if (from.quant_tbl_no >= NUM_QUANT_TBLS || !tables[from.quant_tbl_no]) quality = kDefaultQuality;
+    if (from.quant_tbl_no >= NUM_QUANT_TBLS || !tables[from.quant_tbl_no])
+      quality = kDefaultQuality;
   }
   if (blocks > C_MAX_BLOCKS_IN_MCU) override_with({.subsampling = Subsampling::yuv444});
   is_progressive = jpeg.progressive_mode != 0;
@@ -106,7 +109,8 @@ void compress_jpeg(const ConstView& page, const JpegCoding& coding, std::string_
     jpeg_start_compress(&jpeg, FALSE);
     while (!segments.empty()) {
       const unsigned length = big_endian_at(segments, 2, 2);
-      jpeg_write_marker(&jpeg, static_cast<int>(big_endian_at(segments, 1, 1)), octets(segments.data() + 4), length - 2);
+      jpeg_write_marker(&jpeg, static_cast<int>(big_endian_at(segments, 1, 1)),
+                        octets(segments.data() + 4), length - 2);
       segments.remove_prefix(2 + length);
     }
     while (jpeg.next_scanline < jpeg.image_height) {

@@ -19,15 +19,19 @@ inline constexpr int kScan = 0xDA;
 inline constexpr int kQuantisation = 0xDB;
 inline constexpr int kApp0 = 0xE0;
 inline constexpr int kJfif = kApp0;
-inline constexpr int kExif = kApp0 + 1;  ///< And XMP.
+inline constexpr int kExif = kApp0 + 1;     ///< And XMP.
 inline constexpr int kProfile = kApp0 + 2;  ///< And MPF and FlashPix.
 inline constexpr int kPhotoshop = kApp0 + 13;
 inline constexpr int kAdobe = kApp0 + 14;
 inline constexpr int kComment = 0xFE;
 
-constexpr bool has_data(unsigned code) { return code >= 0xC0 && code < 0xFF && (code < 0xD0 || code > 0xD9); }
+constexpr bool has_data(unsigned code) {
+  return code >= 0xC0 && code < 0xFF && (code < 0xD0 || code > 0xD9);
+}
 constexpr bool is_metadata(int code) { return code >= kApp0; }
-constexpr bool is_frame(int code) { return code >= 0xC0 && code <= 0xCF && (code % 4 != 0 || code == 0xC0); }
+constexpr bool is_frame(int code) {
+  return code >= 0xC0 && code <= 0xCF && (code % 4 != 0 || code == 0xC0);
+}
 
 }  // namespace marker
 

@@ -30,7 +30,8 @@ void edit_nested(Kind kind, std::string& data, const BlockEdit& edit, int depth 
 }
 
 void edit_blocks(Metadata& metadata, Native& native, const BlockEdit& edit) {
-  for (const auto& [kind, bytes] : {std::pair(Kind::exif, &metadata.exif), {Kind::iptc, &metadata.iptc}}) {
+  for (const auto& [kind, bytes] :
+       {std::pair(Kind::exif, &metadata.exif), {Kind::iptc, &metadata.iptc}}) {
     std::string data(as_text(*bytes));
     edit_nested(kind, data, edit);
     *bytes = copy_bytes(data);
@@ -41,7 +42,9 @@ void edit_blocks(Metadata& metadata, Native& native, const BlockEdit& edit) {
   for (Block& block : native.blocks) {
     if (block.kind != Kind::opaque) edit_nested(block.kind, block.data, edit);
   }
-  std::erase_if(native.blocks, [](const Block& block) { return block.kind != Kind::opaque && block.data.empty(); });
+  std::erase_if(native.blocks, [](const Block& block) {
+    return block.kind != Kind::opaque && block.data.empty();
+  });
 }
 
 }  // namespace
@@ -96,7 +99,8 @@ void drop_outdated(Metadata& metadata, Native& native, about::Subjects changed) 
   edit_blocks(metadata, native, [&](Kind kind, std::string& data) {
     if (kind == Kind::exif && (changed & about::kPositions) != 0) drop_exif_positions(data);
     if (kind == Kind::xmp) drop_xmp_about(data, changed);
-    if (kind == Kind::photoshop && (changed & about::kFraming) != 0) drop_resource_paths(data, native);
+    if (kind == Kind::photoshop && (changed & about::kFraming) != 0)
+      drop_resource_paths(data, native);
   });
 }
 
@@ -105,7 +109,8 @@ void mark_upright(Metadata& metadata, Native& native, int orientation) {
     if (kind == Kind::exif) mark_exif_upright(data);
     if (kind == Kind::xmp) mark_xmp_upright(data);
   });
-  const about::Subjects of_axes = swaps_axes(orientation) ? about::kPixelSize | about::kPixelShape : 0;
+  const about::Subjects of_axes =
+      swaps_axes(orientation) ? about::kPixelSize | about::kPixelShape : 0;
   drop_outdated(metadata, native, about::kPositions | about::kFraming | of_axes);
 }
 

@@ -35,7 +35,8 @@ class ExifTags {
     return unit == RESUNIT_CENTIMETER ? kInchesPerMetre / 100 : (unit == RESUNIT_NONE ? 0 : 1);
   }
 
-  void set_whole(std::string& exif, const std::optional<TagField>& field, std::int64_t value) const {
+  void set_whole(std::string& exif, const std::optional<TagField>& field,
+                 std::int64_t value) const {
     if (!field || field->count != 1 || !field->is_inline) return;
     const bool is_short = field->type == TIFF_SHORT && value <= UINT16_MAX;
     reader_.style().put(exif, field->entry_at + 2, 2, is_short ? TIFF_SHORT : TIFF_LONG);

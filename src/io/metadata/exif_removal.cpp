@@ -55,7 +55,8 @@ class ExifEditor {
   }
 
   [[nodiscard]] std::span<char> value(const TagField& field) const {
-    return field.bytes() == 0 ? std::span<char>() : std::span(exif_).subspan(field.value_at, field.bytes());
+    return field.bytes() == 0 ? std::span<char>()
+                              : std::span(exif_).subspan(field.value_at, field.bytes());
   }
 
   /// Removes the entries that `is_removed` picks. Returns whether there were any.
@@ -84,7 +85,8 @@ class ExifEditor {
     const std::vector<Directory> all = directories();
     const std::optional<TagField> make = find_field(all.front().fields, TIFFTAG_MAKE);
     for (const Directory& directory : all) {
-      if (const auto field = find_field(directory.fields, EXIFTAG_MAKERNOTE); field && field->bytes() > 0) {
+      if (const auto field = find_field(directory.fields, EXIFTAG_MAKERNOTE);
+          field && field->bytes() > 0) {
         MakerNote note(exif_, field->value_at, field->end(), 0, reader_.style().big_endian,
                        make ? reader_.raw(*make) : "");
         visit(note);
@@ -143,7 +145,8 @@ void drop_exif_pictures(std::string& exif, Native& native) {
   }
   editor.remove([&](const Directory& directory, const TagField& field) {
     if (directory.tag != TIFFTAG_GPSIFD && is_picture_tag(field.tag)) return true;
-    if (field.tag == EXIFTAG_MAKERNOTE || kind_of_tag(field.tag) != Block::Kind::opaque) return false;
+    if (field.tag == EXIFTAG_MAKERNOTE || kind_of_tag(field.tag) != Block::Kind::opaque)
+      return false;
     return find_picture(reader.raw(field)) ||
            (type_bytes(field.type) == 1 && looks_like_pixels(reader.raw(field)));
   });

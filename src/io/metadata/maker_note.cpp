@@ -272,6 +272,15 @@ void MakerNote::shift(std::int64_t distance) {
   }
 }
 
+std::string whole_maker_note(const TagReader& from, const TagField& field) {
+  constexpr std::int64_t kLongestOverhang = 64;
+  std::string bytes(from.file().at(field.value_at, field.bytes() + kLongestOverhang));
+  std::int64_t size = field.bytes();
+  MakerNote(bytes, 0, size, -field.value_at, from.style().big_endian, "")
+      .for_extents([&](std::int64_t /*start*/, std::int64_t end) { size = std::max(size, end); });
+  return bytes.substr(0, size);
+}
+
 void move_maker_note(std::string& note, std::int64_t from, std::int64_t to, bool big_endian) {
   MakerNote(note, 0, std::ssize(note), -from, big_endian, "").shift(to - from);
 }

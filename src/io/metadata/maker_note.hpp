@@ -34,7 +34,7 @@ class MakerNote {
 
  private:
   struct Entry : TagField {
-    int parent = 0;  ///< The tag that leads to its directory; 0 for the main one.
+    int parent = 0;         ///< The tag that leads to its directory; 0 for the main one.
     bool is_table = false;  ///< Whether its value is a directory.
   };
 
@@ -59,6 +59,9 @@ class MakerNote {
   std::vector<Entry> entries_;
   std::vector<std::pair<std::int64_t, std::int64_t>> tables_;
 };
+
+/// The bytes of a note, with a last value that reaches a little beyond its stated end.
+std::string whole_maker_note(const TagReader& from, const TagField& field);
 
 /// For a note that is copied from one place in a file to another.
 void move_maker_note(std::string& note, std::int64_t from, std::int64_t to, bool big_endian);

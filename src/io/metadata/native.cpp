@@ -17,7 +17,8 @@ constexpr std::size_t kMostBlocks = 1 << 16;
 constexpr std::size_t kMostLosses = 16;
 
 [[noreturn]] void fail_not_native() {
-  fail(Category::argument, "the native part of the metadata is not as this release's reader gave it");
+  fail(Category::argument,
+       "the native part of the metadata is not as this release's reader gave it");
 }
 
 /// Numbers of 8 bytes, and texts that start with their length.

@@ -33,7 +33,8 @@ constexpr int kClippingPathName = 0x0BB7;
 Block::Kind kind_of_resource(int number) {
   if (number == resource::kIptc) return Block::Kind::iptc;
   if (number == resource::kXmp) return Block::Kind::xmp;
-  return is_among(number, {resource::kExif, resource::kMoreExif}) ? Block::Kind::exif : Block::Kind::opaque;
+  return is_among(number, {resource::kExif, resource::kMoreExif}) ? Block::Kind::exif
+                                                                  : Block::Kind::opaque;
 }
 
 std::string sized_and_padded(std::string_view data) {
@@ -71,7 +72,8 @@ std::size_t filter_datasets(std::string& iptc, Keeps keeps) {
     if (head > std::min<std::size_t>(rest.size(), 13)) break;
     const std::size_t size = stated < 0x8000 ? stated : big_endian_at(rest, 5, head - 5);
     if (size > rest.size() - head) break;
-    const auto number = static_cast<int>(1000 * big_endian_at(rest, 1, 1) + big_endian_at(rest, 2, 1));
+    const auto number =
+        static_cast<int>(1000 * big_endian_at(rest, 1, 1) + big_endian_at(rest, 2, 1));
     if (keeps(number, rest.substr(head, size))) kept += rest.substr(0, head + size);
     rest.remove_prefix(head + size);
   }
@@ -127,12 +129,14 @@ void drop_resource_paths(std::string& resources, Native& native) {
 }
 
 void drop_iptc_digest(std::string& resources) {
-  filter_resources(resources, [](int number, std::string_view) { return number != resource::kIptcDigest; });
+  filter_resources(resources,
+                   [](int number, std::string_view) { return number != resource::kIptcDigest; });
 }
 
 void refresh_resources(std::string& resources, Resolution resolution) {
   const auto fixed_point = [](double per_inch) {
-    return big_endian(static_cast<std::uint32_t>(std::round(std::min(per_inch, 32'767.0) * 65'536)));
+    return big_endian(
+        static_cast<std::uint32_t>(std::round(std::min(per_inch, 32'767.0) * 65'536)));
   };
   filter_resources(resources, [&](int number, std::string& data) {
     if (number == resource::kResolution && data.size() >= 16)
@@ -152,8 +156,10 @@ void drop_iptc_pictures(std::string& iptc) {
 bool drop_iptc_location(std::string& iptc) {
   bool found = false;
   filter_datasets(iptc, [&](int number, std::string_view data) {
-    // The code and name of what is shown; the city, sublocation and state; the country's code and name.
-    const bool is_place = is_among(number, {2026, 2027, 2090, 2092, 2095, 2100, 2101}) || mentions_coordinates(data);
+    // The code and name of what is shown; the city, sublocation and state; the country's code and
+    // name.
+    const bool is_place =
+        is_among(number, {2026, 2027, 2090, 2092, 2095, 2100, 2101}) || mentions_coordinates(data);
     found |= is_place && !data.empty();
     return !is_place;
   });

@@ -14,6 +14,8 @@ bool parse_xml(std::string_view text, pugi::xml_document& document);
 std::string xml_text(pugi::xml_node node);
 
 /// Without the prefix of its namespace.
-inline std::string_view local_name(std::string_view name) { return name.substr(name.find(':') + 1); }
+inline std::string_view local_name(std::string_view name) {
+  return name.substr(name.find(':') + 1);
+}
 
 }  // namespace pixfuse::io

@@ -51,7 +51,8 @@ class PacketEditor {
       if (node.type() != pugi::node_element) continue;
       for (const pugi::xml_attribute attribute : node.attributes()) declare(attribute);
       const Property property = edited(node.name(), node.text().get());
-      if (property.new_value && !node.text().empty()) changed |= node.text().set(property.new_value->c_str());
+      if (property.new_value && !node.text().empty())
+        changed |= node.text().set(property.new_value->c_str());
       if (property.is_dropped) {
         changed |= parent.remove_child(node);
       } else {
@@ -85,7 +86,9 @@ class PacketEditor {
 
   Property edited(std::string_view name, std::string_view value) {
     const auto usual = prefixes_.find(name.substr(0, name.find(':')));
-    Property property{usual == prefixes_.end() ? std::string(name) : concat(usual->second, ':', local_name(name)), value};
+    Property property{
+        usual == prefixes_.end() ? std::string(name) : concat(usual->second, ':', local_name(name)),
+        value};
     edit_(property);
     return property;
   }
@@ -104,18 +107,20 @@ bool edit_xmp(std::string& xmp, const PropertyEdit& edit) {
 
 bool is_location(const Property& property) {
   const std::string name = lower_case(local_name(property.name));
-  return name.starts_with("gps") ||
-         contains_any(name, {"latitude", "longitude", "longtitude"}) ||
-         is_among(name, {"location", "locationcreated", "locationshown", "sublocation", "city", "country",
-                         "countrycode", "absolutealtitude", "shotlocation", "earthpos"}) ||
+  return name.starts_with("gps") || contains_any(name, {"latitude", "longitude", "longtitude"}) ||
+         is_among(name,
+                  {"location", "locationcreated", "locationshown", "sublocation", "city", "country",
+                   "countrycode", "absolutealtitude", "shotlocation", "earthpos"}) ||
          property.name == "photoshop:State" || mentions_coordinates(property.value);
 }
 
 about::Subjects subjects_of(std::string_view name) {
-  if (is_among(local_name(name), {"Regions", "RegionInfo", "ImageRegion", "SubjectArea", "SubjectLocation"}))
+  if (is_among(local_name(name),
+               {"Regions", "RegionInfo", "ImageRegion", "SubjectArea", "SubjectLocation"}))
     return about::kPositions;
   if (name.starts_with("GPano:")) return about::kFraming;
-  if (is_among(name, {"photoshop:ColorMode", "photoshop:ICCProfile", "tiff:PhotometricInterpretation"}))
+  if (is_among(name,
+               {"photoshop:ColorMode", "photoshop:ICCProfile", "tiff:PhotometricInterpretation"}))
     return about::kColours;
   return is_among(name, {"tiff:BitsPerSample", "tiff:SamplesPerPixel"}) ? about::kSamples : 0;
 }
@@ -128,10 +133,13 @@ void drop_xmp_pictures(std::string& xmp, Native& native) {
     const bool is_depth = property.name.starts_with("GDepth:") || contains(name, "depth");
     const bool is_preview = contains_any(name, {"thumbnail", "preview"});
     const bool is_picture = is_among(property.name, {"GDepth:Data", "GImage:Data"}) ||
-                            property.value.starts_with("data:image/") || find_picture(property.value);
-    if (is_picture && !is_preview) native.lose(is_depth ? "a depth map" : "a second picture in XMP");
+                            property.value.starts_with("data:image/") ||
+                            find_picture(property.value);
+    if (is_picture && !is_preview)
+      native.lose(is_depth ? "a depth map" : "a second picture in XMP");
     property.is_dropped =
-        is_picture || is_among(name, {"thumbnails", "pageinfo"}) || property.name == "xmpGImg:image" ||
+        is_picture || is_among(name, {"thumbnails", "pageinfo"}) ||
+        property.name == "xmpGImg:image" ||
         starts_with_any(name, {"motionphoto", "microvideo", "hdrgainmap"}) ||
         starts_with_any(property.name, {"GDepth:", "GImage:", "hdrgm:", "Container:", "Device:"});
   });
@@ -171,8 +179,10 @@ void refresh_xmp(std::string& xmp, Size size, std::optional<Resolution> resoluti
   };
   edit_xmp(xmp, [&](Property& property) {
     const std::string_view name = property.name;
-    if (is_among(name, {"tiff:ImageWidth", "exif:PixelXDimension"})) property.set(concat(size.width));
-    if (is_among(name, {"tiff:ImageLength", "exif:PixelYDimension"})) property.set(concat(size.height));
+    if (is_among(name, {"tiff:ImageWidth", "exif:PixelXDimension"}))
+      property.set(concat(size.width));
+    if (is_among(name, {"tiff:ImageLength", "exif:PixelYDimension"}))
+      property.set(concat(size.height));
     if (!resolution) return;
     if (name == "tiff:XResolution") property.set(fraction(resolution->x));
     if (name == "tiff:YResolution") property.set(fraction(resolution->y));

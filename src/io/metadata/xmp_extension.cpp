@@ -18,7 +18,8 @@ constexpr std::string_view kLinkName = "HasExtendedXMP";
 std::string md5_digits(std::string message) {
   constexpr std::array kTurns{7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21};
   std::array<std::uint32_t, 64> sines{};
-  for (int i = 0; i < 64; ++i) sines[i] = static_cast<std::uint32_t>(std::abs(std::sin(i + 1)) * 0x1p32);
+  for (int i = 0; i < 64; ++i)
+    sines[i] = static_cast<std::uint32_t>(std::abs(std::sin(i + 1)) * 0x1p32);
   const std::uint64_t bits = 8 * message.size();
   message += '\x80' + std::string((119 - message.size() % 64) % 64, '\0') + little_endian(bits, 8);
   std::array<std::uint32_t, 4> state{0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476};
@@ -27,7 +28,8 @@ std::string md5_digits(std::string message) {
     for (int i = 0; i < 64; ++i) {
       const std::array mixes{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
       const std::size_t word = std::array{i, 5 * i + 1, 3 * i + 5, 7 * i}[i / 16] % 16;
-      const std::uint32_t sum = a + mixes[i / 16] + sines[i] + little_endian_at(message, block + 4 * word, 4);
+      const std::uint32_t sum =
+          a + mixes[i / 16] + sines[i] + little_endian_at(message, block + 4 * word, 4);
       a = std::exchange(d, std::exchange(c, b));
       b += std::rotl(sum, kTurns[i / 16 * 4 + i % 4]);
     }
@@ -49,18 +51,24 @@ struct TopProperty {
   pugi::xml_attribute attribute;  ///< It is this, or else the element.
   pugi::xml_node element;
 
-  [[nodiscard]] std::string_view name() const { return attribute ? attribute.name() : element.name(); }
-  [[nodiscard]] std::size_t bytes() const {
-    return attribute ? name().size() + std::string_view(attribute.value()).size() : xml_text(element).size();
+  [[nodiscard]] std::string_view name() const {
+    return attribute ? attribute.name() : element.name();
   }
-  void remove() { attribute ? description.remove_attribute(attribute) : description.remove_child(element); }
+  [[nodiscard]] std::size_t bytes() const {
+    return attribute ? name().size() + std::string_view(attribute.value()).size()
+                     : xml_text(element).size();
+  }
+  void remove() {
+    attribute ? description.remove_attribute(attribute) : description.remove_child(element);
+  }
 };
 
 std::vector<TopProperty> top_properties(const pugi::xml_document& document) {
   std::vector<TopProperty> found;
   for (const pugi::xml_node description : rdf_of(document).children()) {
     for (const pugi::xml_attribute attribute : description.attributes()) {
-      if (!starts_with_any(attribute.name(), {"xml", "rdf:"})) found.push_back({description, attribute, {}});
+      if (!starts_with_any(attribute.name(), {"xml", "rdf:"}))
+        found.push_back({description, attribute, {}});
     }
     for (const pugi::xml_node element : description.children()) {
       if (element.type() == pugi::node_element) found.push_back({description, {}, element});
@@ -77,7 +85,9 @@ void remove_link(const pugi::xml_document& document) {
 
 /// Takes out the white space between elements, which can be most of a packet.
 void remove_indentation(pugi::xml_node parent) {
-  if (parent.first_child() == parent.last_child() && parent.first_child().type() != pugi::node_element) return;
+  if (parent.first_child() == parent.last_child() &&
+      parent.first_child().type() != pugi::node_element)
+    return;
   for (pugi::xml_node node = parent.first_child(), next; node; node = next) {
     next = node.next_sibling();
     const std::string_view text = node.value();
@@ -135,7 +145,8 @@ bool join_xmp(std::string& standard, std::string_view extension) {
   // The descriptions leave their parents, and so the namespaces that those declare.
   for (pugi::xml_node outer = more_rdf; outer; outer = outer.parent()) {
     for (const pugi::xml_attribute attribute : outer.attributes()) {
-      if (std::string_view(attribute.name()).starts_with("xmlns:") && !rdf.attribute(attribute.name()))
+      if (std::string_view(attribute.name()).starts_with("xmlns:") &&
+          !rdf.attribute(attribute.name()))
         rdf.append_copy(attribute);
     }
     if (outer != more_rdf) break;

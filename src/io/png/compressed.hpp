@@ -1,5 +1,6 @@
 // The compressed data in a PNG's chunks of text and of the profile. A profile is only carried
-// along, and libpng drops one that is sloppy, over 8 MB or beside a chunk sRGB, with only a warning.
+// along, and libpng drops one that is sloppy, over 8 MB or beside a chunk sRGB, with only a
+// warning.
 #pragma once
 
 #include <cstddef>

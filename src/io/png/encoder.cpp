@@ -18,7 +18,8 @@ constexpr std::size_t kDataChunkBytes = 1 << 16;
 enum class ChunkPlace { before_palette, before_pixels, after_pixels };
 
 ChunkPlace place_of(const Block& chunk) {
-  if (is_among(chunk.name, {"iCCP", "gAMA", "cHRM", "sRGB", "cICP", "mDCV", "mDCv", "cLLI", "cLLi", "sBIT"}))
+  if (is_among(chunk.name,
+               {"iCCP", "gAMA", "cHRM", "sRGB", "cICP", "mDCV", "mDCv", "cLLI", "cLLi", "sBIT"}))
     return ChunkPlace::before_palette;
   return chunk.follows_pixels ? ChunkPlace::after_pixels : ChunkPlace::before_pixels;
 }
@@ -32,13 +33,15 @@ void write_chunks(png_structp png, const std::vector<Block>& chunks, ChunkPlace 
 }
 
 /// A row as libpng takes it, with a byte or two for each sample. It may be put in `spare`.
-const std::byte* stored_row(const ConstView& image, const PngForm& form, std::int64_t y, std::byte* spare) {
+const std::byte* stored_row(const ConstView& image, const PngForm& form, std::int64_t y,
+                            std::byte* spare) {
   const Format& format = image.format();
   if (form.indexed) return &form.indexed->indices[y * format.width];
   if (!form.transparent) return image.row(y);
   const int size = sample_bytes(format.type);
   const int kept = colours_of(format) * size;
-  for (std::int64_t x = 0; x < format.width; ++x) std::copy_n(image.row(y) + x * (kept + size), kept, spare + x * kept);
+  for (std::int64_t x = 0; x < format.width; ++x)
+    std::copy_n(image.row(y) + x * (kept + size), kept, spare + x * kept);
   return spare;
 }
 
@@ -62,7 +65,8 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
                  static_cast<png_uint_32>(format.height), form.depth, form.colour_type,
                  form.is_interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    if (form.indexed) png_set_PLTE(png, session.info, palette.data(), static_cast<int>(palette.size()));
+    if (form.indexed)
+      png_set_PLTE(png, session.info, palette.data(), static_cast<int>(palette.size()));
     png_write_info_before_PLTE(png, session.info);
     write_chunks(png, chunks, ChunkPlace::before_palette);
     png_write_info(png, session.info);
@@ -71,7 +75,8 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
     png_set_packing(png);  // it takes the low bits, which in a stretched level are that level
     for (int passes = png_set_interlace_handling(png); passes > 0; --passes) {
       for (std::int64_t y = 0; y < format.height; ++y)
-        png_write_row(png, reinterpret_cast<png_const_bytep>(stored_row(image, form, y, spare.data())));
+        png_write_row(png,
+                      reinterpret_cast<png_const_bytep>(stored_row(image, form, y, spare.data())));
     }
     write_chunks(png, chunks, ChunkPlace::after_pixels);
     png_write_end(png, nullptr);

@@ -14,11 +14,15 @@ constexpr std::string_view kXmpKeyword = "XML:com.adobe.xmp";
 constexpr std::string_view kExifAsText = "EXIF as text";
 
 bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
-bool is_chunk_name(std::string_view name) { return name.size() == 4 && std::ranges::all_of(name, is_letter); }
+bool is_chunk_name(std::string_view name) {
+  return name.size() == 4 && std::ranges::all_of(name, is_letter);
+}
 
 /// What a chunk that is copied as it is speaks of. Nothing for one whose meaning is unknown.
 std::optional<about::Subjects> subjects_of_chunk(std::string_view name, std::string_view data) {
-  if (is_among(name, {"gAMA", "sRGB", "mDCV", "mDCv", "cLLI", "cLLi", "tIME", "oFFs", "gIFg", "sPLT"})) return 0;
+  if (is_among(name,
+               {"gAMA", "sRGB", "mDCV", "mDCv", "cLLI", "cLLi", "tIME", "oFFs", "gIFg", "sPLT"}))
+    return 0;
   // PQ, HLG and linear light must stay marked, whatever the primaries were.
   if (name == "cICP" && data.size() == 4 && is_among(data[1], {8, 16, 18})) return 0;
   if (is_among(name, {"cHRM", "cICP"})) return about::kColours;
@@ -72,19 +76,24 @@ class ChunkCollector {
   }
 
   void add_text(Block chunk) {
-    const std::optional<PngText> text =
-        parse_text_chunk(chunk.name, chunk.data, [&](std::string_view packed) { return unpack(packed); });
+    const std::optional<PngText> text = parse_text_chunk(
+        chunk.name, chunk.data, [&](std::string_view packed) { return unpack(packed); });
     if (!text) return native_.lose("text that is damaged or too large");
-    if (text->keyword == kXmpKeyword) return add_block(metadata_, native_, Block::Kind::xmp, "", text->text);
-    if (text->keyword == "Comment" && !text->has_language) return metadata_.comments.push_back(text->text);
+    if (text->keyword == kXmpKeyword)
+      return add_block(metadata_, native_, Block::Kind::xmp, "", text->text);
+    if (text->keyword == "Comment" && !text->has_language)
+      return metadata_.comments.push_back(text->text);
     if (text->keyword.starts_with(kRawProfile)) return add_raw_profile(std::move(chunk), *text);
 
     // ImageMagick repeats EXIF's tags as text.
     const std::string keyword = lower_case(text->keyword);
-    if (starts_with_any(keyword, {"exif:thumbnail:", "exif:makernote", "exif:jpeginterchange"})) return;
-    if (contains_any(keyword, {"gps", "latitude", "longitude"}) || is_among(keyword, {"location", "city", "country"}))
+    if (starts_with_any(keyword, {"exif:thumbnail:", "exif:makernote", "exif:jpeginterchange"}))
+      return;
+    if (contains_any(keyword, {"gps", "latitude", "longitude"}) ||
+        is_among(keyword, {"location", "city", "country"}))
       chunk.subjects = about::kLocation;
-    if (starts_with_any(keyword, {"exif:pixelx", "exif:pixely", "exif:image", "exif:exifimage", "exif:subjectarea", "exif:orientation"}) &&
+    if (starts_with_any(keyword, {"exif:pixelx", "exif:pixely", "exif:image", "exif:exifimage",
+                                  "exif:subjectarea", "exif:orientation"}) &&
         !contains_any(keyword, {"description", "unique"}))
       chunk.subjects = about::kPositions;
     native_.add_unknown(std::move(chunk), concat(text->keyword, ' ', text->text), "a text chunk");
@@ -103,7 +112,8 @@ class ChunkCollector {
     } else if (type == "iptc" && data.starts_with('\x1C')) {
       add_block(metadata_, native_, Block::Kind::iptc, "", std::move(data));
     } else if (type == "iptc" || type == "8bim") {
-      add_block(metadata_, native_, Block::Kind::photoshop, "", std::string(skip(data, data.find("8BIM"))));
+      add_block(metadata_, native_, Block::Kind::photoshop, "",
+                std::string(skip(data, data.find("8BIM"))));
     } else {
       if (type == "icc" || type == "icm") chunk.subjects = about::kColours;
       native_.add_unknown(std::move(chunk), data, "a raw profile");
@@ -134,11 +144,13 @@ void read_png_extras(Source& source, Metadata& metadata, Native& native) {
   bool has_frame = false;
   Chunk chunk = chunk_at(source, kPngSignature.size());
   for (; chunk.name != "IEND"; chunk = chunk_at(source, chunk.end())) {
-    if (chunk.name == "IDAT" && is_animated && !has_frame) native.lose("a still picture apart from the animation");
+    if (chunk.name == "IDAT" && is_animated && !has_frame)
+      native.lose("a still picture apart from the animation");
     follows_pixels |= chunk.name == "IDAT";
     is_animated |= chunk.name == "acTL" && !follows_pixels;
     has_frame |= chunk.name == "fcTL";
-    if (chunk.name == "IDAT" || (is_animated && is_among(chunk.name, {"acTL", "fcTL", "fdAT"}))) continue;
+    if (chunk.name == "IDAT" || (is_animated && is_among(chunk.name, {"acTL", "fcTL", "fdAT"})))
+      continue;
     if (std::optional<std::string> data = chunk_data(source, chunk)) {
       collector.add(chunk.name, std::move(*data), follows_pixels);
     } else {
@@ -152,16 +164,22 @@ void read_png_extras(Source& source, Metadata& metadata, Native& native) {
 
 std::vector<Block> metadata_chunks(const Metadata& metadata, const Native& native) {
   std::vector<Block> chunks;
-  if (!metadata.profile.empty()) chunks.push_back({"iCCP", pack_png_profile(metadata.profile, native.text("iCCP"))});
-  if (const auto given = metadata.resolution; given && per_metre(given->x) != 0 && native.find("pHYs") == nullptr)
-    chunks.push_back({"pHYs", concat(big_endian(per_metre(given->x)), big_endian(per_metre(given->y)), '\1')});
+  if (!metadata.profile.empty())
+    chunks.push_back({"iCCP", pack_png_profile(metadata.profile, native.text("iCCP"))});
+  if (const auto given = metadata.resolution;
+      given && per_metre(given->x) != 0 && native.find("pHYs") == nullptr)
+    chunks.push_back(
+        {"pHYs", concat(big_endian(per_metre(given->x)), big_endian(per_metre(given->y)), '\1')});
   if (const std::string_view exif = as_text(metadata.exif); !exif.empty()) {
     // Viewers turn a picture by eXIf, and not by text.
-    chunks.push_back(native.number(kExifAsText) != 0 ? chunk_for(Block::Kind::exif, exif) : Block{"eXIf", std::string(exif)});
+    chunks.push_back(native.number(kExifAsText) != 0 ? chunk_for(Block::Kind::exif, exif)
+                                                     : Block{"eXIf", std::string(exif)});
   }
   if (!metadata.xmp.empty()) chunks.push_back(chunk_for(Block::Kind::xmp, metadata.xmp));
-  if (!metadata.iptc.empty()) chunks.push_back(chunk_for(Block::Kind::iptc, as_text(metadata.iptc)));
-  for (const std::string& comment : metadata.comments) chunks.push_back(text_chunk("Comment", comment));
+  if (!metadata.iptc.empty())
+    chunks.push_back(chunk_for(Block::Kind::iptc, as_text(metadata.iptc)));
+  for (const std::string& comment : metadata.comments)
+    chunks.push_back(text_chunk("Comment", comment));
   for (const Block& block : native.blocks) {
     if (block.kind != Block::Kind::opaque) {
       chunks.push_back(chunk_for(block.kind, block.data));

@@ -29,7 +29,8 @@ bool all_pixels(const ConstView& page, Holds holds) {
     const std::byte* sample = page.row(y);
     for (std::int64_t x = 0; x < format.width; ++x) {
       for (int c = 0; c < format.channels; ++c, sample += size)
-        pixel[c] = std::to_integer<unsigned>(sample[0]) | (size == 2 ? std::to_integer<unsigned>(sample[1]) << 8 : 0);
+        pixel[c] = std::to_integer<unsigned>(sample[0]) |
+                   (size == 2 ? std::to_integer<unsigned>(sample[1]) << 8 : 0);
       if (!holds(pixel)) return false;
     }
   }
@@ -39,7 +40,8 @@ bool all_pixels(const ConstView& page, Holds holds) {
 std::vector<Rgba> source_palette(const Native& native) {
   const std::string_view colours = native.text("PLTE");
   const std::string_view alphas = native.text("tRNS");
-  std::vector<Rgba> palette(std::min<std::size_t>(colours.size() / 3, 1U << std::min(header_byte(native, kDepthAt), 8)));
+  std::vector<Rgba> palette(
+      std::min<std::size_t>(colours.size() / 3, 1U << std::min(header_byte(native, kDepthAt), 8)));
   for (std::size_t i = 0; i < palette.size(); ++i) {
     std::memcpy(palette[i].data(), &colours[3 * i], 3);
     palette[i][3] = i < alphas.size() ? alphas[i] : 255;
@@ -48,18 +50,21 @@ std::vector<Rgba> source_palette(const Native& native) {
 }
 
 /// Nothing unless exactly the pixels of one colour are transparent, and all others opaque.
-std::optional<std::string> transparent_colour(const ConstView& page, int depth, std::string_view before) {
+std::optional<std::string> transparent_colour(const ConstView& page, int depth,
+                                              std::string_view before) {
   const int colours = colours_of(page.format());
   const unsigned white = white_at(8 * sample_bytes(page.format().type));
   const unsigned scale = white / white_at(depth);
   std::array<unsigned, 4> key{};
-  for (int c = 0; c < colours && std::ssize(before) == 2 * colours; ++c) key[c] = big_endian_at(before, 2 * c, 2) * scale;
+  for (int c = 0; c < colours && std::ssize(before) == 2 * colours; ++c)
+    key[c] = big_endian_at(before, 2 * c, 2) * scale;
   all_pixels(page, [&](const auto& pixel) {
     if (pixel[colours] == 0) key = pixel;
     return pixel[colours] != 0;
   });
   const bool fits = all_pixels(page, [&](const auto& pixel) {
-    return pixel[colours] == (std::equal(key.begin(), key.begin() + colours, pixel.begin()) ? 0 : white);
+    return pixel[colours] ==
+           (std::equal(key.begin(), key.begin() + colours, pixel.begin()) ? 0 : white);
   });
   if (!fits) return std::nullopt;
   std::string data;
@@ -90,7 +95,8 @@ std::optional<std::array<unsigned, 3>> background_of(std::string_view data, cons
   if (!is_index && data.size() != 2 && data.size() != 6) return std::nullopt;
   for (std::size_t c = 0; c < 3; ++c) {
     colour[c] = is_index ? 257 * palette[big_endian_at(data, 0, 1)][c]
-                         : big_endian_at(data, 2 * c % data.size(), 2) * (65'535 / white_at(header_byte(native, kDepthAt)));
+                         : big_endian_at(data, 2 * c % data.size(), 2) *
+                               (65'535 / white_at(header_byte(native, kDepthAt)));
   }
   return colour;
 }
@@ -107,18 +113,20 @@ std::string background_in(PngForm& form, const std::array<unsigned, 3>& colour) 
     return big_endian(index, 1);
   }
   const auto level = [&](unsigned value) { return big_endian(value >> (16 - form.depth), 2); };
-  if ((form.colour_type & PNG_COLOR_MASK_COLOR) != 0) return level(colour[0]) + level(colour[1]) + level(colour[2]);
+  if ((form.colour_type & PNG_COLOR_MASK_COLOR) != 0)
+    return level(colour[0]) + level(colour[1]) + level(colour[2]);
   return level((299 * colour[0] + 587 * colour[1] + 114 * colour[2]) / 1000);
 }
 
 }  // namespace
 
 PngForm::PngForm(const Format& format, const WriteOptions& options)
-    : colour_type((format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) | (format.alpha ? PNG_COLOR_MASK_ALPHA : 0)),
+    : colour_type((format.channels >= 3 ? PNG_COLOR_MASK_COLOR : 0) |
+                  (format.alpha ? PNG_COLOR_MASK_ALPHA : 0)),
       depth(options.bits.value_or(8 * sample_bytes(format.type))) {}
 
-void PngForm::follow_source(const ConstView& page, const Native& native, const WriteOptions& options,
-                            Remarks& remarks) {
+void PngForm::follow_source(const ConstView& page, const Native& native,
+                            const WriteOptions& options, Remarks& remarks) {
   if (native.text("IHDR").size() <= kInterlaceAt) return;
   is_interlaced = header_byte(native, kInterlaceAt) != 0;
   if (options.bits) return;
@@ -134,13 +142,16 @@ void PngForm::follow_source(const ConstView& page, const Native& native, const W
   }
   if (source_depth < 8 && source_type == PNG_COLOR_TYPE_GRAY) {
     const unsigned step = 255 / white_at(source_depth);
-    if (colours_of(format) == 1 && depth == 8 && all_pixels(page, [&](const auto& pixel) { return pixel[0] % step == 0; }))
+    if (colours_of(format) == 1 && depth == 8 &&
+        all_pixels(page, [&](const auto& pixel) { return pixel[0] % step == 0; }))
       depth = source_depth;
   }
-  if (format.alpha && (source_type & PNG_COLOR_MASK_ALPHA) == 0 && native.storage.contains("tRNS")) {
+  if (format.alpha && (source_type & PNG_COLOR_MASK_ALPHA) == 0 &&
+      native.storage.contains("tRNS")) {
     transparent = transparent_colour(page, depth, native.text("tRNS"));
     if (transparent) colour_type &= ~PNG_COLOR_MASK_ALPHA;
-    if (!transparent) remarks.note("one colour no longer stands for all transparency, so alpha was stored");
+    if (!transparent)
+      remarks.note("one colour no longer stands for all transparency, so alpha was stored");
   }
   if ((colour_type & PNG_COLOR_MASK_ALPHA) != 0) depth = std::max(depth, 8);
   if (source_type == PNG_COLOR_TYPE_PALETTE) {
@@ -153,8 +164,10 @@ void PngForm::follow_source(const ConstView& page, const Native& native, const W
 void PngForm::follow_source_in_any_frame(const Native& native, Remarks& remarks) {
   if (native.text("IHDR").size() <= kInterlaceAt) return;
   is_interlaced = header_byte(native, kInterlaceAt) != 0;
-  if (header_byte(native, kDepthAt) < 8 || header_byte(native, kColourTypeAt) == PNG_COLOR_TYPE_PALETTE)
-    remarks.note("the animation was stored with whole samples and no palette, which hold any frame");
+  if (header_byte(native, kDepthAt) < 8 ||
+      header_byte(native, kColourTypeAt) == PNG_COLOR_TYPE_PALETTE)
+    remarks.note(
+        "the animation was stored with whole samples and no palette, which hold any frame");
 }
 
 void PngForm::fit_chunks(std::vector<Block>& chunks, const ConstView& page, const Native& native) {
@@ -167,18 +180,23 @@ void PngForm::fit_chunks(std::vector<Block>& chunks, const ConstView& page, cons
       chunk.data = colour ? background_in(*this, *colour) : "";
     }
     if (chunk.name == "hIST" && !is_as_before) chunk.data.clear();
-    if (chunk.name == "sBIT" && !(is_as_before && has_few_levels(page, chunk.data))) chunk.data.clear();
+    if (chunk.name == "sBIT" && !(is_as_before && has_few_levels(page, chunk.data)))
+      chunk.data.clear();
   }
-  std::erase_if(chunks, [](const Block& chunk) { return chunk.subjects == about::kStorage && chunk.data.empty(); });
+  std::erase_if(chunks, [](const Block& chunk) {
+    return chunk.subjects == about::kStorage && chunk.data.empty();
+  });
 
   // A picture in true colour can suggest a palette.
-  if (is_as_before && !indexed && (colour_type & PNG_COLOR_MASK_COLOR) != 0 && native.storage.contains("PLTE"))
+  if (is_as_before && !indexed && (colour_type & PNG_COLOR_MASK_COLOR) != 0 &&
+      native.storage.contains("PLTE"))
     chunks.insert(chunks.begin(), {"PLTE", std::string(native.text("PLTE"))});
   std::string alphas = transparent.value_or("");
   if (indexed) {
     for (const Rgba& entry : indexed->palette) alphas += static_cast<char>(entry[3]);
     const std::size_t needed = alphas.find_last_not_of('\xFF') + 1;
-    alphas.resize(std::max(needed, is_as_before ? std::min(native.text("tRNS").size(), alphas.size()) : 0));
+    alphas.resize(
+        std::max(needed, is_as_before ? std::min(native.text("tRNS").size(), alphas.size()) : 0));
     if (alphas.empty() && page.format().alpha) alphas = "\xFF";
   }
   if (!alphas.empty()) chunks.push_back({"tRNS", alphas});

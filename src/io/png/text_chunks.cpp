@@ -56,7 +56,8 @@ Block unicode_chunk(std::string_view keyword, std::string_view text) {
 Block text_chunk(std::string_view keyword, std::string_view text) {
   std::string plain(text.substr(0, text.find_last_not_of('\0') + 1));
   std::ranges::replace(plain, '\0', ' ');
-  return needs_unicode(plain) ? unicode_chunk(keyword, plain) : Block{"tEXt", concat(keyword, '\0', plain)};
+  return needs_unicode(plain) ? unicode_chunk(keyword, plain)
+                              : Block{"tEXt", concat(keyword, '\0', plain)};
 }
 
 std::optional<std::string> parse_raw_profile(std::string_view text) {

@@ -133,7 +133,8 @@ void read_samples(Source& source, const PnmHeader& header, const View& image) {
   if (header.white != white(header.format.type)) stretch_to_full_range(header, samples);
 }
 
-void read_comments(Window& file, std::int64_t at, std::int64_t end, std::vector<std::string>& comments) {
+void read_comments(Window& file, std::int64_t at, std::int64_t end,
+                   std::vector<std::string>& comments) {
   for (bool is_comment = false; at < end;) {
     const std::string_view part = file.from(at).substr(0, end - at);
     at += std::ssize(part);
@@ -170,13 +171,17 @@ class PnmDecoder final : public Decoder {
   }
 
   void read_extras(Metadata& metadata, Native& native) override {
-    native.storage = {{"plain", concat(header_.plain)}, {"bitmap", concat(header_.bitmap)},
-                      {"white", concat(header_.white)}, {"channels", concat(header_.format.channels)}};
+    native.storage = {{"plain", concat(header_.plain)},
+                      {"bitmap", concat(header_.bitmap)},
+                      {"white", concat(header_.white)},
+                      {"channels", concat(header_.format.channels)}};
     Window file(source_);
     const std::int64_t samples_at = source_.position();
     // Only plain samples can have comments among them.
-    read_comments(file, starts_[page_], header_.plain ? file.size() : samples_at, metadata.comments);
-    if (!header_.plain && page_ + 1 == std::ssize(starts_)) native.lose_trailer(file, samples_at + header_.least_bytes());
+    read_comments(file, starts_[page_], header_.plain ? file.size() : samples_at,
+                  metadata.comments);
+    if (!header_.plain && page_ + 1 == std::ssize(starts_))
+      native.lose_trailer(file, samples_at + header_.least_bytes());
   }
 
   void check_length() override {

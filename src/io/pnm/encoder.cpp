@@ -35,25 +35,28 @@ bool holds_levels(const ConstView& page, int most) {
 PnmForm form_for(const ConstView& page, const Native& native, const Output& output) {
   const Format& format = page.format();
   const bool stays_colour = output.extension == "ppm" && native.number("channels") != 1;
-  PnmForm form{native.number("plain") != 0, output.options.bits == 1, stays_colour ? 3 : format.channels,
-               static_cast<std::uint32_t>(white(format.type))};
+  PnmForm form{native.number("plain") != 0, output.options.bits == 1,
+               stays_colour ? 3 : format.channels, static_cast<std::uint32_t>(white(format.type))};
   const auto source_white = static_cast<int>(native.number("white"));
   if (source_white == 0 || output.options.bits) return form;
   if (native.number("bitmap") != 0) {
-    form.bitmap = format.channels == 1 && format.type == Type::u8 && holds_samples({.bits = 1}, page);
+    form.bitmap =
+        format.channels == 1 && format.type == Type::u8 && holds_samples({.bits = 1}, page);
     if (!form.bitmap) output.remarks.note_wider(1, 8 * sample_bytes(format.type));
   } else if ((source_white > 255) == (format.type == Type::u16)) {
     // From 255 levels on, rounding to them costs no more than any 8-bit file does.
     if (source_white >= 255 || holds_levels(page, source_white)) {
       form.white = source_white;
     } else {
-      output.remarks.note("the result no longer fits a maximum value of ", source_white, ", so that is now 255");
+      output.remarks.note("the result no longer fits a maximum value of ", source_white,
+                          ", so that is now 255");
     }
   }
   return form;
 }
 
-std::string header_of(const PnmForm& form, const Format& format, const std::vector<std::string>& comments) {
+std::string header_of(const PnmForm& form, const Format& format,
+                      const std::vector<std::string>& comments) {
   const int kind = (form.plain ? 1 : 4) + (form.bitmap ? 0 : (form.channels == 1 ? 1 : 2));
   std::string header = concat('P', kind, '\n');
   for (std::string_view rest : comments) {
@@ -62,7 +65,8 @@ std::string header_of(const PnmForm& form, const Format& format, const std::vect
       header += concat("# ", line, '\n');
     }
   }
-  return concat(header, format.width, ' ', format.height, '\n', form.bitmap ? "" : concat(form.white, '\n'));
+  return concat(header, format.width, ' ', format.height, '\n',
+                form.bitmap ? "" : concat(form.white, '\n'));
 }
 
 /// Netpbm asks for lines of at most 70 characters.
@@ -82,11 +86,13 @@ void write_samples(const ConstView& page, const PnmForm& form, Sink& sink) {
   std::vector<Sample> row(format.width * form.channels);
   for (std::int64_t y = 0; y < format.height; ++y) {
     std::memcpy(row.data(), page.row(y), format.row_bytes());
-    for (std::size_t i = row.size(); form.channels != format.channels && i-- > 0;) row[i] = row[i / form.channels];
+    for (std::size_t i = row.size(); form.channels != format.channels && i-- > 0;)
+      row[i] = row[i / form.channels];
     if (form.bitmap) {
       for (Sample& sample : row) sample = sample == 0 ? 1 : 0;
     } else if (form.white != full) {
-      for (Sample& sample : row) sample = static_cast<Sample>((sample * form.white + full / 2) / full);
+      for (Sample& sample : row)
+        sample = static_cast<Sample>((sample * form.white + full / 2) / full);
     }
     if (form.plain) {
       write_as_text<Sample>(row, sink);
@@ -114,7 +120,8 @@ class PnmEncoder final : public Encoder {
     if (form.bitmap) form.channels = 1;
     output_.sink.write(header_of(form, page.format(), metadata.comments));
     if (form.bitmap && !form.plain) return write_bits(page, output_.sink);
-    (page.format().type == Type::u8 ? write_samples<std::uint8_t> : write_samples<std::uint16_t>)(page, form, output_.sink);
+    (page.format().type == Type::u8 ? write_samples<std::uint8_t>
+                                    : write_samples<std::uint16_t>)(page, form, output_.sink);
   }
 
  private:

@@ -19,7 +19,8 @@ void restore_colours(const TiffForm& form, std::span<std::byte> bytes) {
       if constexpr (std::is_floating_point_v<Sample>) {
         if (is_premultiplied && row[i + colours] > 0) sample *= row[i + colours];
       } else {
-        if (is_premultiplied) sample = (std::uint32_t{sample} * row[i + colours] + white - 1) / white;
+        if (is_premultiplied)
+          sample = (std::uint32_t{sample} * row[i + colours] + white - 1) / white;
         if (form.photometric == PHOTOMETRIC_MINISWHITE) sample = white - sample;
       }
     }
@@ -42,14 +43,16 @@ class BlockWriter {
   void write_plane(int plane, std::vector<std::int64_t>& edges) {
     const Format& format = form_.format;
     std::optional<TiffFile> compressor;
-    if (form_.compression != COMPRESSION_NONE && !form_.jpeg) configure(compressor.emplace(sink_, big_endian_));
+    if (form_.compression != COMPRESSION_NONE && !form_.jpeg)
+      configure(compressor.emplace(sink_, big_endian_));
     std::uint32_t index = 0;
     for (std::int64_t top = 0; top < format.height; top += rows_) {
       const std::int64_t rows = form_.tiled ? rows_ : std::min(rows_, format.height - top);
       for (std::int64_t left = 0; left < format.width; left += form_.block_width) {
         block_.resize(rows * pitch_);
         // A tile that reaches beyond the page repeats its edge, which JPEG does not ring at.
-        for (std::int64_t y = 0; y < rows; ++y) fill_row(plane, left, std::min(top + y, format.height - 1), &block_[y * pitch_]);
+        for (std::int64_t y = 0; y < rows; ++y)
+          fill_row(plane, left, std::min(top + y, format.height - 1), &block_[y * pitch_]);
         if (compressor) {
           compressor->write_strip(index++, block_);
         } else {
@@ -64,7 +67,9 @@ class BlockWriter {
   /// To libtiff, each block is a strip of an image that is as wide as one.
   void configure(TiffFile& file) const {
     const Format& format = form_.format;
-    const std::int64_t height = form_.tiled ? round_up(format.height, rows_) * ceil_div(format.width, form_.block_width) : format.height;
+    const std::int64_t height =
+        form_.tiled ? round_up(format.height, rows_) * ceil_div(format.width, form_.block_width)
+                    : format.height;
     file.set_tag(TIFFTAG_IMAGEWIDTH, static_cast<std::uint32_t>(form_.block_width));
     file.set_tag(TIFFTAG_IMAGELENGTH, static_cast<std::uint32_t>(height));
     file.set_tag(TIFFTAG_ROWSPERSTRIP, static_cast<std::uint32_t>(rows_));
@@ -72,29 +77,37 @@ class BlockWriter {
     file.set_tag(TIFFTAG_BITSPERSAMPLE, form_.code.bits);
     file.set_tag(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     file.set_tag(TIFFTAG_COMPRESSION, form_.compression);
-    if (form_.code.kind == SampleCode::Kind::real) file.set_tag(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
+    if (form_.code.kind == SampleCode::Kind::real)
+      file.set_tag(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
     if (form_.predictor > PREDICTOR_NONE) file.set_tag(TIFFTAG_PREDICTOR, form_.predictor);
     if (form_.fill_order == FILLORDER_LSB2MSB) file.set_tag(TIFFTAG_FILLORDER, FILLORDER_LSB2MSB);
-    if (form_.fax_options && form_.compression == COMPRESSION_CCITTFAX3) file.set_tag(TIFFTAG_GROUP3OPTIONS, *form_.fax_options);
-    if (form_.compression == COMPRESSION_ADOBE_DEFLATE || form_.compression == COMPRESSION_DEFLATE) file.set_tag(TIFFTAG_ZIPQUALITY, effort_);
+    if (form_.fax_options && form_.compression == COMPRESSION_CCITTFAX3)
+      file.set_tag(TIFFTAG_GROUP3OPTIONS, *form_.fax_options);
+    if (form_.compression == COMPRESSION_ADOBE_DEFLATE || form_.compression == COMPRESSION_DEFLATE)
+      file.set_tag(TIFFTAG_ZIPQUALITY, effort_);
     if (form_.compression == COMPRESSION_ZSTD) file.set_tag(TIFFTAG_ZSTD_LEVEL, 2 * effort_ - 1);
   }
 
   void fill_row(int plane, std::int64_t left, std::int64_t y, std::byte* to) {
     const std::int64_t pixel = form_.samples * size_;
     const std::int64_t width = std::min(form_.block_width, form_.format.width - left);
-    const std::byte* from = (form_.indexed ? &form_.indexed->indices[y * form_.format.width] : page_.row(y)) + left * pixel;
+    const std::byte* from =
+        (form_.indexed ? &form_.indexed->indices[y * form_.format.width] : page_.row(y)) +
+        left * pixel;
     const bool inverts = form_.photometric == PHOTOMETRIC_MINISWHITE;
     if (form_.code.bits == 1 && form_.samples == 1 && !form_.indexed)
       return pack_bits(std::span(from, width), inverts ? std::byte{0} : std::byte{255}, to);
 
-    const bool restores = inverts || (form_.format.alpha && form_.extras.back() == EXTRASAMPLE_ASSOCALPHA);
+    const bool restores =
+        inverts || (form_.format.alpha && form_.extras.back() == EXTRASAMPLE_ASSOCALPHA);
     if (restores || form_.in_planes || width < form_.block_width) {
       row_.assign(from, from + width * pixel);
       row_.resize(form_.block_width * pixel);
       for (std::size_t i = width * pixel; i < row_.size(); ++i) row_[i] = row_[i - pixel];
       if (restores)
-        (size_ == 1 ? restore_colours<std::uint8_t> : (size_ == 2 ? restore_colours<std::uint16_t> : restore_colours<float>))(form_, row_);
+        (size_ == 1
+             ? restore_colours<std::uint8_t>
+             : (size_ == 2 ? restore_colours<std::uint16_t> : restore_colours<float>))(form_, row_);
       for (std::int64_t x = 0; form_.in_planes && x < form_.block_width; ++x)
         std::memmove(&row_[x * size_], &row_[x * pixel + plane * size_], size_);
       from = row_.data();
@@ -108,7 +121,8 @@ class BlockWriter {
       return compress_jpeg(pixels, *form_.jpeg, "", sink_, JpegParts::all_but_tables);
     }
     if (big_endian_ && form_.code.bits % 8 == 0) swap_bytes(block_, form_.code.bits / 8);
-    if (form_.fill_order == FILLORDER_LSB2MSB) TIFFReverseBits(reinterpret_cast<std::uint8_t*>(block_.data()), std::ssize(block_));
+    if (form_.fill_order == FILLORDER_LSB2MSB)
+      TIFFReverseBits(reinterpret_cast<std::uint8_t*>(block_.data()), std::ssize(block_));
     sink_.write(as_text(block_));
   }
 

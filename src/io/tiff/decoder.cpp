@@ -45,7 +45,8 @@ class TiffDecoder final : public Decoder {
                                file_.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH);
     const std::int64_t planes = metamorph_planes(file_, source);
     do {
-      (is_auxiliary(file_) ? auxiliary_ : directories_).push_back(TIFFCurrentDirOffset(file_.get()));
+      (is_auxiliary(file_) ? auxiliary_ : directories_)
+          .push_back(TIFFCurrentDirOffset(file_.get()));
     } while (file_.next_directory());
     if (directories_.empty()) directories_.swap(auxiliary_);
     contents.directories = std::ssize(directories_);
@@ -79,7 +80,8 @@ class TiffDecoder final : public Decoder {
     Window window(source_);
     if (!losses_) {
       Native whole;
-      const std::int64_t run_end = is_one_run() ? run_start() + stack().pages() * run_page_bytes() : 0;
+      const std::int64_t run_end =
+          is_one_run() ? run_start() + stack().pages() * run_page_bytes() : 0;
       survey_tiff(window, directories_, auxiliary_, run_end, whole);
       losses_ = std::move(whole.losses);
     }
@@ -115,7 +117,9 @@ class TiffDecoder final : public Decoder {
   [[nodiscard]] std::int64_t place() const {
     return description_.directories.empty() ? page_ : description_.directories[page_];
   }
-  [[nodiscard]] std::int64_t directory() const { return static_cast<std::int64_t>(TIFFCurrentDirOffset(file_.get())); }
+  [[nodiscard]] std::int64_t directory() const {
+    return static_cast<std::int64_t>(TIFFCurrentDirOffset(file_.get()));
+  }
 
   [[nodiscard]] bool keeps_samples() const {
     return layout_->colours == TiffLayout::Colours::as_stored ||
@@ -174,7 +178,8 @@ class TiffDecoder final : public Decoder {
   std::vector<std::uint64_t> directories_;  ///< Where each lies in the file.
   std::vector<std::uint64_t> auxiliary_;
   bool wants_only_exif_;
-  std::optional<std::vector<std::string>> losses_;  ///< Of the file as a whole, once they are known.
+  std::optional<std::vector<std::string>>
+      losses_;  ///< Of the file as a whole, once they are known.
   Description description_;
   std::int64_t page_ = 0;
   std::optional<TiffLayout> layout_;

@@ -223,8 +223,8 @@ std::string imagej_description(const Stack& stack, bool has_resolution) {
   return text;
 }
 
-std::string ome_description(const Stack& stack, const Format& format, bool bilevel,
-                            bool big_endian,                            std::optional<Resolution> resolution) {
+std::string ome_description(const Stack& stack, const Format& format, bool bilevel, bool big_endian,
+                            std::optional<Resolution> resolution) {
   std::string order = "XY";
   for (const char letter : stack.order) order += static_cast<char>(letter - 'a' + 'A');
   const char* type =
@@ -232,7 +232,8 @@ std::string ome_description(const Stack& stack, const Format& format, bool bilev
   std::string xml =
       concat(R"(<?xml version="1.0" encoding="UTF-8"?>)",
              R"(<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" Creator="pixfuse">)",
-             R"(<Image ID="Image:0"><Pixels ID="Pixels:0")", xml_attribute("BigEndian", big_endian ? "true" : "false"),
+             R"(<Image ID="Image:0"><Pixels ID="Pixels:0")",
+             xml_attribute("BigEndian", big_endian ? "true" : "false"),
              xml_attribute("DimensionOrder", order), xml_attribute("Type", bilevel ? "bit" : type),
              xml_attribute("SizeX", format.width), xml_attribute("SizeY", format.height),
              xml_attribute("SizeZ", stack.planes),

@@ -37,7 +37,7 @@ inline constexpr double kMicrometresPerInch = 25'400;
 
 /// Its unit of length is the micrometre, which the resolution tags must then use.
 std::string imagej_description(const Stack& stack, bool has_resolution);
-std::string ome_description(const Stack& stack, const Format& format, bool bilevel,
-                            bool big_endian,                            std::optional<Resolution> resolution);
+std::string ome_description(const Stack& stack, const Format& format, bool bilevel, bool big_endian,
+                            std::optional<Resolution> resolution);
 
 }  // namespace pixfuse::io

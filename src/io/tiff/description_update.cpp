@@ -16,7 +16,9 @@ std::string updated_imagej(std::string_view text, const PageChange& change) {
   std::string kept;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    if (!starts_with_any(line, {"min=", "max=", "cf=", "c0=", "c1=", "c2=", "c3=", "c4=", "vunit="})) kept += line;
+    if (!starts_with_any(line,
+                         {"min=", "max=", "cf=", "c0=", "c1=", "c2=", "c3=", "c4=", "vunit="}))
+      kept += line;
     text.remove_prefix(line.size());
   }
   return kept;
@@ -25,9 +27,11 @@ std::string updated_imagej(std::string_view text, const PageChange& change) {
 /// tifffile's `{"shape": [9, 48, 64], "axes": "ZYX"}`.
 std::string updated_shape(std::string text, const PageChange& change) {
   constexpr std::string_view kTruncated = "\"truncated\": true";
-  if (const std::size_t at = text.find(kTruncated); at != text.npos) text.replace(at, kTruncated.size(), "\"truncated\": false");
+  if (const std::size_t at = text.find(kTruncated); at != text.npos)
+    text.replace(at, kTruncated.size(), "\"truncated\": false");
   const auto sides = [](const PageChange::State& state, bool has_channels) {
-    return concat(state.size.height, ", ", state.size.width, has_channels && state.channels > 1 ? concat(", ", state.channels) : "");
+    return concat(state.size.height, ", ", state.size.width,
+                  has_channels && state.channels > 1 ? concat(", ", state.channels) : "");
   };
   const bool has_other_channels = change.before.channels != change.after.channels;
   const std::string before = sides(change.before, has_other_channels);
@@ -38,8 +42,11 @@ std::string updated_shape(std::string text, const PageChange& change) {
   if (at == text.npos || (has_other_channels && at + before.size() != end)) return {};
   text.replace(at, before.size(), after);
   // The letter of the samples' axis comes and goes with them.
-  if (const std::size_t axes = text.find("YXS\""); axes != text.npos && change.after.channels == 1) text.erase(axes + 2, 1);
-  if (const std::size_t axes = text.find("YX\""); axes != text.npos && has_other_channels && change.before.channels == 1) text.insert(axes + 2, "S");
+  if (const std::size_t axes = text.find("YXS\""); axes != text.npos && change.after.channels == 1)
+    text.erase(axes + 2, 1);
+  if (const std::size_t axes = text.find("YX\"");
+      axes != text.npos && has_other_channels && change.before.channels == 1)
+    text.insert(axes + 2, "S");
   return text;
 }
 
@@ -69,7 +76,9 @@ void update_pixels(pugi::xml_node pixels, const PageChange& change) {
     pixels.remove_attribute("SignificantBits");
   }
   if (change.before.channels == change.after.channels) return;
-  set(pixels, "SizeC", std::max(pixels.attribute("SizeC").as_uint() / change.before.channels, 1U) * change.after.channels);
+  set(pixels, "SizeC",
+      std::max(pixels.attribute("SizeC").as_uint() / change.before.channels, 1U) *
+          change.after.channels);
   for (const pugi::xml_node child : pixels.children()) {
     if (local_name(child.name()) == "Channel") set(child, "SamplesPerPixel", change.after.channels);
   }
@@ -87,8 +96,10 @@ std::string updated_ome(std::string_view text, std::span<const PageChange> chang
   if (!parse_xml(text, document)) return {};
   for (const pugi::xml_node image : document.document_element().children()) {
     for (const pugi::xml_node pixels : image.children()) {
-      const auto found = by_size.find({pixels.attribute("SizeX").as_uint(), pixels.attribute("SizeY").as_uint()});
-      if (local_name(pixels.name()) == "Pixels" && found != by_size.end()) update_pixels(pixels, found->second);
+      const auto found =
+          by_size.find({pixels.attribute("SizeX").as_uint(), pixels.attribute("SizeY").as_uint()});
+      if (local_name(pixels.name()) == "Pixels" && found != by_size.end())
+        update_pixels(pixels, found->second);
     }
   }
   return xml_text(document);

@@ -75,11 +75,12 @@ bool TiffDirectory::copy(const TagReader& from, std::span<const TagField> fields
       is_whole &= entry.directory.front().copy(from, inner, depth + 1, budget);
       continue;
     }
-    std::string value(from.raw(field));
+    const bool is_note =
+        field.tag == EXIFTAG_MAKERNOTE && !field.is_inline && type_bytes(field.type) == 1;
+    std::string value = is_note ? whole_maker_note(from, field) : std::string(from.raw(field));
     from.style().reorder(value, field.type);
     set(field.tag, field.type, std::move(value));
-    if (field.tag == EXIFTAG_MAKERNOTE && !field.is_inline)
-      entries_[field.tag].position = field.value_at;
+    if (is_note) entries_[field.tag].position = field.value_at;
   }
   return is_whole;
 }

@@ -45,7 +45,8 @@ void TiffStyle::reorder(std::string& value, int type) const {
 }
 
 bool TagField::is_directory() const {
-  const bool is_known = is_among(tag, {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD, TIFFTAG_INTEROPERABILITYIFD});
+  const bool is_known =
+      is_among(tag, {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD, TIFFTAG_INTEROPERABILITYIFD});
   return count == 1 && (is_among(type, {TIFF_IFD, TIFF_IFD8}) ||
                         (is_known && is_among(type, {TIFF_LONG, TIFF_SLONG, TIFF_LONG8})));
 }
@@ -65,7 +66,8 @@ std::int64_t TagReader::first_directory() const {
 }
 
 std::int64_t TagReader::link_at(std::int64_t directory, std::size_t entries) const {
-  return directory + style_.count_bytes() + static_cast<std::int64_t>(entries) * style_.entry_bytes();
+  return directory + style_.count_bytes() +
+         static_cast<std::int64_t>(entries) * style_.entry_bytes();
 }
 
 std::vector<TagField> TagReader::fields(std::int64_t directory) const {

@@ -24,7 +24,9 @@ void for_chunks(std::string_view chunks, Visit visit) {
 }
 
 /// Where the file that starts so ends.
-inline std::size_t riff_end(std::string_view file) { return kChunkHeadBytes + little_endian_at(file, 4, 4); }
+inline std::size_t riff_end(std::string_view file) {
+  return kChunkHeadBytes + little_endian_at(file, 4, 4);
+}
 
 /// The chunks of a whole file.
 inline std::string_view riff_chunks(std::string_view file) {

@@ -70,7 +70,8 @@ class WebpDecoder final : public Decoder {
 
   Header select(std::int64_t page) override {
     page_ = page;
-    Header header{format_, {.profile = chunk("ICCP"), .exif = copy_bytes(bare_exif(as_text(chunk("EXIF"))))}};
+    Header header{
+        format_, {.profile = chunk("ICCP"), .exif = copy_bytes(bare_exif(as_text(chunk("EXIF"))))}};
     header.metadata.resolution = exif_resolution(as_text(header.metadata.exif));
     header.orientation = exif_orientation(as_text(header.metadata.exif));
     header.scratch_bytes = static_cast<std::int64_t>(data_.size);
