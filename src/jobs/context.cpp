@@ -24,8 +24,8 @@ SourceOptions JobContext::source_options(const Task& task) const {
   read.max_memory = memory.limit();
   read.layout = job.layout;
   read.orient = job.orient;
+  read.keep_exif = job.keep_exif;
   read.keep_all = job.keep_all || task.replaces_input;
-  read.keep_exif = job.keep_exif || read.keep_all;
   read.strip_gps = job.strip_gps;
   if (job.decoding == Decoding::draft) read.decoding = Decoding::draft;
   return {read, job.frames.value_or(FrameRange()), job.fps, job.options.threads,

@@ -67,7 +67,7 @@ class PageSink final : public FileSink {
     constexpr std::int64_t kLossyWebpBytes = 8;
     constexpr std::int64_t kLosslessWebpBytes = 32;
     const WriteOptions options = options_for(result);
-    check_writable(extension_, options, result, stack_);
+    io::FileWriter::check(extension_, options, result, stack_, purpose());
     const std::int64_t per_pixel =
         options.lossless || is_in_place() ? kLosslessWebpBytes : kLossyWebpBytes;
     return result.frame_bytes() +
@@ -79,11 +79,9 @@ class PageSink final : public FileSink {
       refuse("a .", extension_, " file holds one frame; pick one, as with --frames 0:1, ",
              "or number the files, as in -o frames/%04d.", extension_);
     }
-    using Purpose = io::FileWriter::Purpose;
     file_.writing([&] {
       if (!writer_) {
-        writer_.emplace(extension_, options_for(result.format()), stack_,
-                        is_in_place() ? Purpose::replacement : Purpose::new_file,
+        writer_.emplace(extension_, options_for(result.format()), stack_, purpose(),
                         [&] { return file_.open(OutputFile::Access::seeking); });
       }
       writer_->add(result, metadata);
@@ -97,6 +95,11 @@ class PageSink final : public FileSink {
   }
 
  private:
+  [[nodiscard]] io::FileWriter::Purpose purpose() const {
+    using Purpose = io::FileWriter::Purpose;
+    return is_in_place() ? Purpose::replacement : Purpose::new_file;
+  }
+
   /// NPY keeps the inputs' layout, unless the steps have given the image an axis which that lacks.
   [[nodiscard]] WriteOptions options_for(const Format& page) const {
     WriteOptions options = write_options_of(job());

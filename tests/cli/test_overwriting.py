@@ -234,3 +234,13 @@ def test_each_file_keeps_its_format_in_place(name, kind):
     assert tree("t") == sorted([name, "b.png"])
     with Image.open(f"t/{name}") as result:
         assert (result.format, result.getpixel((0, 0))) == (kind, 245)
+
+
+def test_pictures_in_a_row_stay_so_in_place():
+    for level in (10, 20, 30):
+        picture("one.png", level)
+        with open("row.png", "ab") as row:
+            row.write(Path("one.png").read_bytes())
+    pixfuse("run", "invert", "row.png", "--in-place")
+    assert Path("row.png").read_bytes().count(b"\x89PNG") == 3
+    assert [row["max"] for row in rows("stats", "row.png")] == [[245], [235], [225]]

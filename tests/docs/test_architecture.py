@@ -20,7 +20,7 @@ LAYERS = {
     "engine": {"core", "primitives", "steps", "reference", "cpu", "cuda"},
     "io": {"core", "primitives", "cuda"},
     "video": {"core", "cpu", "engine", "io"},
-    "focus": {"core"},
+    "focus": {"core", "engine"},
     "jobs": {"core", "steps", "engine", "io", "video"},
 }
 
