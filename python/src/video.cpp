@@ -27,8 +27,8 @@ nb::object read_into(VideoReader& self, const View& into) {
 }
 
 void make_writer(VideoWriter* self, const Path& path, const Format& format,
-                 const VideoReader* source, bool sound, bool keep_all, bool strip_gps, double fps, int threads,
-                 const std::vector<std::pair<std::string, std::string>>& settings) {
+                 const VideoReader* source, bool sound, bool keep_all, bool strip_gps, double fps,
+                 int threads, const std::vector<std::pair<std::string, std::string>>& settings) {
   VideoWriteOptions options;
   options.source = source;
   options.sound = sound;
@@ -88,7 +88,8 @@ void bind_video(nb::module_& module) {
       .def("read_into", read_into);
 
   nb::class_<VideoWriter>(module, "VideoWriter")
-      .def("__init__", make_writer, given, given, or_none, given, given, given, given, given, given, WithoutGil())
+      .def("__init__", make_writer, given, given, or_none, given, given, given, given, given, given,
+           WithoutGil())
       .def("write", write_frames, given, or_none, given, WithoutGil())
       .def("finish", &VideoWriter::finish, WithoutGil())
       .def("notes", &VideoWriter::notes);

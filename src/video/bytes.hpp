@@ -2,15 +2,18 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "io/text.hpp"
 #include "video/codec.hpp"
 
 namespace pixfuse::video {
+
+using io::contains;
+using io::lower_case;
 
 /// Fewer than `count` if the file ends first.
 inline std::string bytes_at(Input& file, std::int64_t position, std::int64_t count) {
@@ -36,10 +39,6 @@ inline std::string big_endian(std::uint64_t number, std::size_t count) {
 
 inline bool is_zeros(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
 
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != text.npos;
-}
-
 /// Whether `name` is in a list that has a comma between its entries.
 inline bool is_among(std::string_view name, std::string_view list) {
   while (true) {
@@ -48,11 +47,6 @@ inline bool is_among(std::string_view name, std::string_view list) {
     if (comma == list.npos) return false;
     list.remove_prefix(comma + 1);
   }
-}
-
-inline std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
 }
 
 /// A name from a file, in quotes and safe to show.

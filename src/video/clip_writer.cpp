@@ -8,6 +8,7 @@
 #include "core/limits.hpp"
 #include "video/bytes.hpp"
 #include "video/colour.hpp"
+#include "video/inspector.hpp"
 #include "video/rate.hpp"
 #include "video/reader.hpp"
 #include "video/y4m.hpp"
@@ -25,13 +26,6 @@ Format offered_format(const Format& format) {
   const int colours = is_gray(format) ? 1 : 3;
   return {format.width, format.height,     format.alpha ? 4 : colours,
           format.type,  ChannelOrder::rgb, format.alpha};
-}
-
-std::optional<CleanXmp> clean_xmp(const std::string& packet, bool strip_gps) {
-  const auto has = [&](const char* text) { return packet.find(text) != packet.npos; };
-  const bool has_location = has("GPS") || has("Location") || has("photoshop:City");
-  if (has("Thumbnail") || has("/9j/") || (has_location && strip_gps)) return std::nullopt;
-  return CleanXmp{packet, has_location};
 }
 
 std::unique_ptr<Encoder> encoder_for(const EncodeRequest& request) {
@@ -114,9 +108,7 @@ void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOption
     request.sound = sound && request.own_times;
     request.keep_all = keep_all;
     request.strip_gps = options.strip_gps;
-    request.clean_xmp = [strip_gps = options.strip_gps](const std::string& packet) {
-      return clean_xmp(packet, strip_gps);
-    };
+    request.inspector = &metadata_inspector();
   } else if (keep_all) {
     notes.emplace_back("the metadata is left out: it is kept only from a file");
   }

@@ -18,7 +18,7 @@
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 2;
+inline constexpr int kModuleVersion = 3;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };
@@ -45,8 +45,24 @@ enum class Purpose {
 
 /// An XMP packet with only what holds for a result.
 struct CleanXmp {
-  std::string packet;
+  std::string packet;  ///< Empty if nothing does.
+  std::vector<std::string> losses;
   bool has_location = false;
+};
+
+/// Finds what must not leak from a clip's metadata. The library lends it to the module.
+class Inspector {
+ public:
+  [[nodiscard]] virtual bool holds_picture(std::string_view bytes) const = 0;
+  /// For a tag such as `location-eng`, `RECORDING_LOCATION` or `GPSLatitude`.
+  [[nodiscard]] virtual bool names_location(std::string_view key) const = 0;
+  /// For text with coordinates, such as a drone's subtitle.
+  [[nodiscard]] virtual bool states_location(std::string_view text) const = 0;
+  [[nodiscard]] virtual CleanXmp clean_xmp(std::string packet, const Format& result,
+                                           bool strip_gps) const = 0;
+
+ protected:
+  ~Inspector() = default;
 };
 
 struct EncodeRequest {
@@ -64,13 +80,21 @@ struct EncodeRequest {
   /// Opens the file that the pictures come from, at its start. The rest applies only if it is set.
   std::function<std::shared_ptr<Input>()> source = {};
   std::string source_hint = {};  ///< As `DecodeRequest::name`.
-  bool sound = false;     ///< Whether its sound is copied.
-  bool keep_all = false;  ///< Whether its metadata and its other tracks are.
+  bool sound = false;            ///< Whether its sound is copied.
+  bool keep_all = false;         ///< Whether its metadata and its other tracks are.
   bool strip_gps = false;
   bool own_times = false;  ///< Whether the pictures keep its pace,
   bool whole = false;      ///< and also its start and its end.
-  /// Empty for a packet that cannot be parsed. The library has the parser.
-  std::function<std::optional<CleanXmp>(const std::string&)> clean_xmp = {};
+  const Inspector* inspector = nullptr;
+
+  /// The last value that is given for it.
+  [[nodiscard]] std::optional<std::string> setting(std::string_view name) const {
+    std::optional<std::string> last;
+    for (const auto& [key, value] : settings) {
+      if (key == name) last = value;
+    }
+    return last;
+  }
 };
 
 class Screen {

@@ -13,7 +13,6 @@
 #include "core/limits.hpp"
 #include "io/stream.hpp"
 #include "video/bytes.hpp"
-#include "video/location.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -86,7 +85,7 @@ class Y4mDecoder final : public Decoder {
   [[nodiscard]] Traits traits() const override { return traits_; }
   void cancel() override { input_->cancel(); }
 
-  /// These give the header's `C` field, its `I` field, and the `X` fields that are not written anew.
+  /// These give the header's fields `C` and `I`, and each `X` that is not written anew.
   [[nodiscard]] const std::string& sampling() const { return sampling_; }
   [[nodiscard]] const std::string& interlacing() const { return interlacing_; }
   [[nodiscard]] const std::vector<std::string>& comments() const { return comments_; }
@@ -255,7 +254,8 @@ class Y4mEncoder final : public Encoder {
       losses_.emplace_back("its interlacing");
     }
     for (const std::string& comment : source.comments()) {
-      const bool is_location = names_a_location(comment) || states_a_location(comment);
+      const bool is_location =
+          request.inspector->names_location(comment) || request.inspector->states_location(comment);
       if (is_location && request.strip_gps) continue;
       has_location_ |= is_location;
       comments_ += " X" + comment;

@@ -69,16 +69,26 @@ def clapperboard(name: str, options: str) -> str:
 def tone_after_flash(path: object) -> float:
     """In seconds, by the clip's own times."""
     # AVI's packets have no time of display, and a gap in sound shows only in the frames' times.
-    shown = probe(path, "frame=best_effort_timestamp_time")
-    flash = shown[frames_of(path).mean(axis=(1, 2, 3)).argmax()]["best_effort_timestamp_time"]
-    rate = int(probe(path, select="a")[0]["sample_rate"])
-    samples = np.frombuffer(ffmpeg(f"-i {path} -ac 1 -f f32le -"), np.float32)
+    entries = "stream=sample_rate:frame=media_type,best_effort_timestamp_time,nb_samples"
+    command = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", entries, f"file:{path}"]
+    clip = json.loads(subprocess.check_output(command))
+    shown, heard = (
+        [frame for frame in clip["frames"] if frame["media_type"] == kind]
+        for kind in ("video", "audio")
+    )
+    (rate,) = (int(stream["sample_rate"]) for stream in clip["streams"] if "sample_rate" in stream)
+    ffmpeg(
+        f"-i {path} -vsync passthrough -s 1x1 -pix_fmt gray -f rawvideo levels.raw "
+        "-ac 1 -f f32le sound.raw"
+    )
+    flash = shown[np.fromfile("levels.raw", np.uint8).argmax()]["best_effort_timestamp_time"]
+    samples = np.fromfile("sound.raw", np.float32)
     tone = (np.abs(samples) > 0.3).argmax()
-    for frame in probe(path, "frame=pts_time,nb_samples", "a"):
+    for frame in heard:
         if tone < frame["nb_samples"]:
             break
         tone -= frame["nb_samples"]
-    return float(frame["pts_time"]) + tone / rate - float(flash)
+    return float(frame["best_effort_timestamp_time"]) + tone / rate - float(flash)
 
 
 def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:

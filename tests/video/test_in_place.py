@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kept import exiftool, flip, listed, lost, needs_exiftool, packets_of, refused
 
 from clips import distance, ffmpeg, frames_of, make, needs_ffmpeg, probe, times_of, y4m
+from kept import exiftool, flip, listed, lost, needs_exiftool, packets_of, refused
 from program import pixfuse, public_files
 
 pytestmark = [needs_ffmpeg, needs_exiftool]
@@ -38,9 +38,10 @@ def rich(name, options="", caption="Hello"):
     subtitles = {".mkv": "srt", ".webm": "webvtt"}.get(Path(name).suffix, "mov_text")
     return make(
         name,
-        f"{TONE} -i words.srt -i chapters.txt -map 1 -map 0 -map 2 -map_metadata 3 -c:s {subtitles} "
-        f"-metadata creation_time=2020-05-01T12:30:00Z -metadata location={PLACE} "
-        f"-metadata:s:a language=fra -metadata:s:v title=Wide -disposition:s forced {options}",
+        f"{TONE} -i words.srt -i chapters.txt -map 1 -map 0 -map 2 -map_metadata 3 "
+        f"-c:s {subtitles} -metadata creation_time=2020-05-01T12:30:00Z "
+        f"-metadata location={PLACE} -metadata:s:a language=fra -metadata:s:v title=Wide "
+        f"-disposition:s forced {options}",
     )
 
 
@@ -78,7 +79,7 @@ def test_public_clips_keep_what_is_listed(name):
     [
         ("a.mp4", "-timecode 01:02:03:04"),
         ("a.mov", "-timecode 01:02:03:04 -movflags faststart -c:a pcm_s16le"),
-        ("a.m4v", "-f mp4 -movflags use_metadata_tags -metadata com.android.version=14"),
+        ("a.m4v", "-movflags use_metadata_tags -metadata com.android.version=14"),
         ("a.mkv", "-attach words.srt -metadata:s:t mimetype=text/plain -metadata MOOD=calm"),
         ("a.webm", ""),
     ],
@@ -101,6 +102,7 @@ def test_tags_chapters_and_tracks_are_kept(name, options):
         ("a.mp4", "-pix_fmt yuv422p10 -crf 8 -colorspace bt709 -color_trc bt709"),
         ("a.mp4", "-vf setfield=tff -flags +ildct+ilme -crf 12"),
         ("a.mp4", f"{X265} -tag:v hvc1 -crf 10"),
+        ("a.mp4", "-crf 20 -bsf:v filter_units=remove_types=6"),  # as a phone's, with no options
         ("a.mp4", "-c:v mpeg4 -q:v 1 -qmin 1 -bf 2"),
         ("a.webm", "-crf 8 -b:v 0"),
         ("a.webm", "-c:v libvpx -b:v 1M"),
@@ -147,6 +149,7 @@ def test_a_lossy_codec_keeps_its_kind_and_about_its_quality(name, options):
         ("a.mov", "-c:v png"),
         ("a.mov", "-c:v qtrle"),
         ("a.mp4", "-qp 0 -pix_fmt yuv420p"),
+        ("a.mp4", "-qp 0 -bsf:v filter_units=remove_types=6"),
         ("a.mp4", "-c:v libx264rgb -crf 0"),
         ("a.mp4", f"{X265}:lossless=1"),
         ("a.webm", "-lossless 1"),
@@ -203,6 +206,19 @@ def test_a_phones_keys_xmp_and_timed_metadata_are_kept():
     }
 
 
+def test_xmp_loses_its_thumbnail_and_on_request_its_location():
+    path = make("a.mp4")
+    thumbnail()
+    tags = ["-XMP:Rating=4", "-XMP:GPSLatitude=48.85", "-XMP-xmp:ThumbnailImage<=thumbnail.jpg"]
+    exiftool("-overwrite_original", *tags, path)
+    asked = ("-s3", "-n", "-Rating", "-XMP:GPSLatitude", "-ThumbnailImage", path)
+    assert "Binary data" in exiftool(*asked)
+    assert "--strip gps" in flip(path)
+    assert exiftool(*asked).split() == ["4", "48.85"]
+    assert flip(path, "--strip", "gps") == ""
+    assert exiftool(*asked).split() == ["4"]
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_a_cover_goes_and_is_no_loss(name):
     cover = make("cover.jpg", "-frames 1", size="128x96").read_bytes()
@@ -212,6 +228,10 @@ def test_a_cover_goes_and_is_no_loss(name):
     assert flip(name) == ""
     assert cover not in Path(name).read_bytes()
     assert frames_of(name).shape == (10, 48, 64, 3)
+
+
+def thumbnail():
+    return make("thumbnail.jpg", "-frames 1").read_bytes()
 
 
 def appended(name, more):
@@ -226,13 +246,13 @@ def with_avi_chunk():
     path.write_bytes(data)
 
 
-def renamed_box(name, options, old, new):
+def patched(name, options, old, new):
     path = make(name, options)
     path.write_bytes(path.read_bytes().replace(old, new))
 
 
 ALPHA = "-vf format=rgba,colorchannelmixer=aa=0.5,format=yuva420p"
-MDPM = "17ee8c60-f84d-11d9-8cd6-0800200c9a66+MDPM"
+MDPM = "-bsf h264_metadata=sei_user_data=17ee8c60-f84d-11d9-8cd6-0800200c9a66+MDPM"
 LOSSES = [
     ("a.mkv", "a second video track", lambda: make("a.mkv", "-map 0 -map 0")),
     ("a.mp4", "a second video track", lambda: make("a.mp4", "-map 0 -map 0")),
@@ -242,14 +262,14 @@ LOSSES = [
     ("a.ts", "its container", lambda: make("a.ts", "-mpegts_m2ts_mode 1")),
     ("a.mov", "pal8", lambda: make("a.mov", "-c:v png -pix_fmt pal8")),
     ("a.avi", "its codec, mjpeg", lambda: make("a.avi", "-c:v ljpeg -pix_fmt yuvj420p")),
-    ("a.avi", "its codec, sp5x", lambda: renamed_box("a.avi", "-c:v mjpeg", b"MJPG", b"SP54")),
-    ("a.mp4", "Dolby Vision", lambda: renamed_box("a.mp4", "", b"btrt", b"dvvC")),
+    ("a.avi", "its codec, sp5x", lambda: patched("a.avi", "-c:v mjpeg", b"MJPG", b"SP54")),
+    ("a.mp4", "Dolby Vision", lambda: patched("a.mp4", "", b"btrt", b"dvvC")),
     ("a.mkv", "Stereo 3D", lambda: make("a.mkv", "-metadata:s:v stereo_mode=left_right")),
-    ("a.ts", "maker's data", lambda: make("a.ts", f"-c h264 -bsf h264_metadata=sei_user_data={MDPM}")),
+    ("a.ts", "maker's data", lambda: make("a.ts", f"-c h264 {MDPM}")),
     ("a.mp4", "'sefd'", lambda: appended("a.mp4", box(b"sefd", b"a maker's notes"))),
-    ("a.mp4", "'CNTH'", lambda: add_user_data(make("a.mp4"), box(b"CNTH", b"\xff\xd8\xff\xe1"))),
+    ("a.mp4", "'CNTH'", lambda: add_user_data(make("a.mp4"), box(b"CNTH", thumbnail()))),
     ("a.avi", "'ncdt'", with_avi_chunk),
-    ("a.mkv", "0x7BA8", lambda: renamed_box("a.mkv", "-metadata title=x", b"{\xa9\x81", b"{\xa8\x81")),
+    ("a.mkv", "0x7BA8", lambda: patched("a.mkv", "-metadata title=x", b"{\xa9\x81", b"{\xa8\x81")),
     *(
         (name, "after its", lambda name=name: appended(name, b"a trailer of some maker"))
         for name in ("a.mp4", "a.mkv", "a.avi", "a.ts")

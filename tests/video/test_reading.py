@@ -200,12 +200,12 @@ def test_the_library_opens_no_manifest():
             pf.VideoReader("list.mp4", live=live)
 
 
-@pytest.mark.parametrize(
-    "name",
-    "a.3gp a.apng a.flv a.gif a.h264 a.hevc a.ivf a.m2ts a.m2v a.mjpeg a.mpg a.nut a.ogv a.rm a.wmv".split(),
-)
-def test_other_containers_are_read(name):
-    make(name, "-vf settb=1/25,setpts=N -r 25 -frames 3", size="176x144")
+OTHER_CONTAINERS = "3gp apng flv gif h264 hevc ivf m2ts m2v mjpeg mpg nut ogv rm wmv"
+
+
+@pytest.mark.parametrize("extension", OTHER_CONTAINERS.split())
+def test_other_containers_are_read(extension):
+    name = make(f"a.{extension}", "-vf settb=1/25,setpts=N -r 25 -frames 3", size="176x144")
     pf = pytest.importorskip("pixfuse")
     with pf.VideoReader(name) as clip:
         assert len(list(clip)) == 3

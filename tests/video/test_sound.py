@@ -17,15 +17,16 @@ def samples_of(path):
     return np.frombuffer(ffmpeg(f"-i {path} -ac 1 -f s16le -"), np.int16)
 
 
-def assert_in_step(source, extension, *options):
-    output = f"out.{extension}"
-    pixfuse("run", "gray", source, "-o", output, *options)
-    # AVI has no times for sound, so it plays an encoder's delay, or loses half a packet.
-    slack = 0.03 if extension == "avi" else 0.012
-    assert tone_after_flash(output) == pytest.approx(tone_after_flash(source), abs=slack)
+def assert_in_step(source, extensions, *options):
+    offset = tone_after_flash(source)
+    for extension in extensions:
+        output = f"out.{extension}"
+        pixfuse("run", "gray", source, "-o", output, *options)
+        # AVI has no times for sound, so it may be out by half a packet.
+        slack = 0.03 if extension == "avi" else 0.012
+        assert tone_after_flash(output) == pytest.approx(offset, abs=slack), extension
 
 
-@pytest.mark.parametrize("extension", CONTAINERS)
 @pytest.mark.parametrize(
     ("source", "codec"),
     [
@@ -40,21 +41,21 @@ def assert_in_step(source, extension, *options):
         ("a.avi", "adpcm_ms"),
     ],
 )
-def test_each_codec_goes_into_each_container(source, codec, extension):
-    assert_in_step(clapperboard(source, f"-c:a {codec}"), extension)
+def test_each_codec_goes_into_each_container(source, codec):
+    assert_in_step(clapperboard(source, f"-c:a {codec}"), CONTAINERS)
 
 
-@pytest.mark.parametrize("extension", ["avi", "mov", "mp4"])
 @pytest.mark.parametrize("codec", ["pcm_s16le", "ac3"])
 @pytest.mark.parametrize("kept", ["gte(t,0.7)", "not(between(t,0.3,0.9))"])
-def test_sound_that_starts_late_or_has_a_gap(kept, codec, extension):
-    assert_in_step(clapperboard("a.mkv", f"-af aselect='{kept}' -c:a {codec}"), extension)
+def test_sound_that_starts_late_or_has_a_gap(kept, codec):
+    assert_in_step(
+        clapperboard("a.mkv", f"-af aselect='{kept}' -c:a {codec}"), ["avi", "mov", "mp4"]
+    )
 
 
-@pytest.mark.parametrize("extension", ["avi", "mov"])
-def test_a_cut_falls_within_a_long_packet_of_pcm(extension):
+def test_a_cut_falls_within_a_long_packet_of_pcm():
     clapperboard("a.mkv", "-af asetnsamples=16000 -c:a pcm_s16le")
-    assert_in_step("a.mkv", extension, "--frames", "7:")
+    assert_in_step("a.mkv", ["avi", "mov"], "--frames", "7:")
 
 
 @pytest.mark.parametrize("extension", CONTAINERS)

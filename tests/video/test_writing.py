@@ -9,7 +9,6 @@ import pytest
 from clips import (
     FAST,
     clapperboard,
-    tone_after_flash,
     distance,
     ffmpeg,
     frames_of,
@@ -17,6 +16,7 @@ from clips import (
     needs_ffmpeg,
     probe,
     times_of,
+    tone_after_flash,
 )
 from program import apply, noise, pixfuse, public_files, refusal
 
@@ -149,6 +149,7 @@ def corners(*shape):
         ("mkv", "codec=magicyuv", "M8RG"),
         ("avi", "codec=rawvideo", "[0][0][0][0]"),
         ("avi", "codec=rawvideo,pix_fmt=yuv420p", "I420"),
+        ("avi", "codec=r210", "r210"),
         ("mov", "codec=rawvideo", "raw "),
         ("mov", "codec=prores_ks,profile=4444", "ap4h"),
         ("mov", "codec=prores_ks,profile=lt", "apcs"),

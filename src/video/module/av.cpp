@@ -83,6 +83,22 @@ void free_io(AVIOContext* io) {
   avio_context_free(&io);
 }
 
+void free_codec(AVCodecContext* codec) {
+  // SVT-AV1 never returns from closing unless it has had a frame, and has been drained.
+  if (avcodec_is_open(codec) != 0 && std::string_view(codec->codec->name) == "libsvtav1") {
+    const Frame frame(av_frame_alloc());
+    const Packet packet(av_packet_alloc());
+    if (frame && packet) {
+      describe_frame(*codec, *frame);
+      if (av_frame_get_buffer(frame.get(), 0) >= 0) avcodec_send_frame(codec, frame.get());
+      avcodec_send_frame(codec, nullptr);
+      while (avcodec_receive_packet(codec, packet.get()) >= 0) {
+      }
+    }
+  }
+  avcodec_free_context(&codec);
+}
+
 void capture_log() { av_log_set_callback(log); }
 
 LogWatch::LogWatch(const void* speaker, std::string& complaint) {
@@ -198,7 +214,8 @@ std::string codec_tag_of(const AVStream& stream) {
 }
 
 bool is_preview(const AVStream& stream) {
-  return (stream.disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS)) != 0 ||
+  return (stream.disposition & (AV_DISPOSITION_ATTACHED_PIC | AV_DISPOSITION_TIMED_THUMBNAILS)) !=
+             0 ||
          tag_of(stream.metadata, "mimetype").value_or("").starts_with("image/");
 }
 
@@ -253,7 +270,8 @@ void set_orientation(AVStream& stream, Orientation orientation) {
   const int sine = kCosines[(orientation.quarter_turns + 3) % 4];
   const int sign = orientation.mirrored ? -1 : 1;
   const DisplayMatrix m{sign * cosine, sign * sine, 0, -sine, cosine, 0, 0, 0, 1 << 30};
-  set_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, {reinterpret_cast<const char*>(m.data()), sizeof m});
+  set_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX,
+                {reinterpret_cast<const char*>(m.data()), sizeof m});
 }
 
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)

@@ -38,10 +38,11 @@ template <class T, auto kFree>
 using Owned = std::unique_ptr<T, Free<kFree>>;
 
 void free_io(AVIOContext* io);
+void free_codec(AVCodecContext* codec);
 
 using Frame = Owned<AVFrame, av_frame_free>;
 using Packet = Owned<AVPacket, av_packet_free>;
-using Codec = Owned<AVCodecContext, avcodec_free_context>;
+using Codec = Owned<AVCodecContext, free_codec>;
 using Io = Owned<AVIOContext, free_io>;
 
 /// Throws for null, which is what FFmpeg's allocators give for a lack of memory.

@@ -65,14 +65,16 @@ void sample_packets(const Original& original, const Take& take) {
 
 /// The usual quantiser of the first frames, from a decoder that reports it.
 std::optional<double> decoded_quantiser(const Original& original) {
-  const Codec decoder = open_decoder(original.video(), 1, false, AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS);
+  const Codec decoder =
+      open_decoder(original.video(), 1, false, AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS);
   const Frame frame(allocated(av_frame_alloc()));
   std::vector<double> means;
   sample_packets(original, [&](const AVPacket* packet) {
     avcodec_send_packet(decoder.get(), packet);
     while (avcodec_receive_frame(decoder.get(), frame.get()) >= 0) {
       const auto* side = av_frame_get_side_data(frame.get(), AV_FRAME_DATA_VIDEO_ENC_PARAMS);
-      if (side == nullptr) continue;
+      // B-frames are made coarser than the rest, as they will be again.
+      if (side == nullptr || frame->pict_type == AV_PICTURE_TYPE_B) continue;
       auto* coding = reinterpret_cast<AVVideoEncParams*>(side->data);
       double sum = 0;
       for (unsigned block = 0; block < coding->nb_blocks; ++block)
@@ -230,7 +232,13 @@ void match_quality(Original& original, bool measure, AVCodecContext& encoder, Di
   if (is_lossless(original)) return make_lossless(encoder, options);
   if (encoder.codec_id == AV_CODEC_ID_PRORES) return;  // its profile is its quality
   if (measure && copy_quantiser(original, encoder, options)) return;
-  // Otherwise each pixel gets as many bits as it had.
+  // Otherwise each pixel gets as many bits as it had. Rate control starts by guessing, so it is
+  // kept from going much coarser than the original did.
+  if (measure && encoder.codec_id == AV_CODEC_ID_H264) {
+    const std::optional<double> quantiser = decoded_quantiser(original);
+    if (quantiser == 0) return make_lossless(encoder, options);
+    if (quantiser) encoder.qmax = static_cast<int>(*quantiser) + 2;
+  }
   const AVFrame& frame = original.first_frame();
   const double growth = 1.0 * encoder.width * encoder.height / frame.width / frame.height;
   const double rate = original.survey().bits_per_frame * growth * av_q2d(encoder.framerate);

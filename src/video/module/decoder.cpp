@@ -39,7 +39,8 @@ class FfmpegDecoder final : public Decoder {
       traits_.has_subtitles |= stream->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
     }
     traits_.real_time = from_file_ ? !request.input->size() : !is_recorded(container);
-    if (from_file_ && container.start_time != AV_NOPTS_VALUE) start_ = demuxer_.start(stream_.time_base);
+    if (from_file_ && container.start_time != AV_NOPTS_VALUE)
+      start_ = demuxer_.start(stream_.time_base);
   }
 
   [[nodiscard]] Traits traits() const override { return traits_; }

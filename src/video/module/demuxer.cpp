@@ -54,7 +54,9 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
 }
 
 Demuxer::Demuxer(std::shared_ptr<Input> file, std::string hint)
-    : Demuxer({.name = std::move(hint), .input = std::move(file), .max_pixels = std::numeric_limits<std::int64_t>::max()}) {}
+    : Demuxer({.name = std::move(hint),
+               .input = std::move(file),
+               .max_pixels = std::numeric_limits<std::int64_t>::max()}) {}
 
 void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   context.interrupt_callback = {

@@ -54,7 +54,8 @@ EncodeRequest settled(EncodeRequest request, const Original* original) {
 class FfmpegEncoder final : public Encoder {
  public:
   explicit FfmpegEncoder(const EncodeRequest& request)
-      : original_(request.keep_all ? std::make_unique<Original>(request.source, request.source_hint) : nullptr),
+      : original_(request.keep_all ? std::make_unique<Original>(request.source, request.source_hint)
+                                   : nullptr),
         request_(settled(request, original_.get())),
         muxer_(request.file, request_.extension),
         codec_(open_encoder(request_, original_.get(), muxer_, remarks_)),
@@ -133,7 +134,8 @@ class FfmpegEncoder final : public Encoder {
     if (last_stamp_ && stamp <= *last_stamp_) {
       stamp = *last_stamp_ + 1;
       if (!std::exchange(crowded_, true)) {
-        remarks_.notes.emplace_back("some frames were too close in time for this format, and come later");
+        remarks_.notes.emplace_back(
+            "some frames were too close in time for this format, and come later");
       }
     }
     last_stamp_ = stamp;
@@ -147,7 +149,8 @@ class FfmpegEncoder final : public Encoder {
       // x265 makes up the decoding times of a clip that is shorter than its own delay.
       if (codec_->codec_id == AV_CODEC_ID_HEVC && frames_ <= 2) packet.dts = packet.pts;
       if (const auto known = durations_.extract(packet.pts)) packet.duration = known.mapped();
-      if (tracks_) tracks_->write_until(static_cast<double>(packet.dts) * av_q2d(codec_->time_base));
+      if (tracks_)
+        tracks_->write_until(static_cast<double>(packet.dts) * av_q2d(codec_->time_base));
       muxer_.write(packet, codec_->time_base, *stream_);
     });
   }

@@ -20,7 +20,7 @@ struct BoxHeader {
 
 /// A box in memory. Its children are parsed when they are first asked for.
 struct Box {
-  std::string type;  ///< Empty for bytes that are not a box.
+  std::string type;       ///< Empty for bytes that are not a box.
   std::string data = {};  ///< Its content; after `children`, only the fields that precede them.
   std::vector<Box> inner = {};
   bool parsed = false;

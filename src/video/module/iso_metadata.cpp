@@ -5,7 +5,6 @@
 
 #include "core/fail.hpp"
 #include "video/bytes.hpp"
-#include "video/location.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -22,9 +21,8 @@ constexpr std::string_view kPlainUserData =
 /// What a video track says of its look, and FFmpeg may not write.
 constexpr std::string_view kLookBoxes = "gama,amve,mdcv,clli,chrm";
 
-bool holds_an_image(std::string_view bytes) {
-  return contains(bytes, "\xFF\xD8\xFF") || contains(bytes, "\x89PNG");
-}
+/// The mark by which an iPod accepts H.264.
+bool is_ipod_mark(const Box& box) { return box.type == "uuid" && box.data.starts_with("kh@\xF2"); }
 
 /// Of a creation or modification time, in `mvhd`, `tkhd` or `mdhd`. A duration has as many.
 std::size_t time_bytes(const Box& header) { return header.data.starts_with('\1') ? 8 : 4; }
@@ -125,7 +123,8 @@ void IsoMetadata::lose(const Box& box) {
 void IsoMetadata::allow_only(Box* parent, std::string_view types) {
   if (parent == nullptr) return;
   for (const Box& box : parent->children()) {
-    if (!is_among(box.type, types) && !is_among(box.type, "free,skip,wide")) lose(box);
+    const bool is_padding = is_among(box.type, "free,skip,wide");
+    if (!is_among(box.type, types) && !is_padding && !is_ipod_mark(box)) lose(box);
   }
 }
 
@@ -142,7 +141,13 @@ void IsoMetadata::sift_track(Box& track, bool is_video) {
   if (track.find("mdia/minf/stbl/stsd")->inner.size() > 1) {
     remarks_.lose("a track whose format changes midway");
   }
-  if (contains(entry->data, "SA3D")) remarks_.lose("the layout of its spatial sound");
+  if (contains(entry->data, "SA3D") && !keeps_description(*entry)) {
+    remarks_.lose("the layout of its spatial sound");
+  }
+}
+
+bool IsoMetadata::keeps_description(const Box& sound_entry) const {
+  return same_dialect_ && sound_entry.type == "mp4a";
 }
 
 void IsoMetadata::sift_video_entry(Box& track) {
@@ -165,7 +170,8 @@ void IsoMetadata::sift_metadata(Box& parent) {
       std::erase_if(box.children(), [&](Box& child) { return !keeps_user_data(child); });
     }
   }
-  std::erase_if(parent.inner, [&](Box& box) { return box.type == "uuid" && !keeps_user_data(box); });
+  std::erase_if(parent.inner,
+                [&](Box& box) { return box.type == "uuid" && !keeps_user_data(box); });
 }
 
 bool IsoMetadata::keeps_location() {
@@ -185,26 +191,24 @@ bool IsoMetadata::keeps_user_data(Box& box) {
   if (is_among(box.type, kLocationBoxes)) return keeps_location();
 
   // A maker's own box is opaque. It goes along only if it cannot leak what was to be left out, and
-  // a large one may hold raw pixels.
-  constexpr std::size_t kSmall = 4096;
+  // a large one may hold a picture of an unknown kind.
+  constexpr std::size_t kSmall = 1 << 15;
   const bool is_plain = box.type.starts_with('\xA9') || is_among(box.type, kPlainUserData);
   const bool is_harmless = !box.type.empty() && box.data.size() <= kSmall && !request_.strip_gps;
-  if (holds_an_image(box.data) || (!is_plain && !is_harmless)) {
+  if (request_.inspector->holds_picture(box.data) || (!is_plain && !is_harmless)) {
     lose(box);
     return false;
   }
-  return !states_a_location(box.data) || keeps_location();
+  return !request_.inspector->states_location(box.data) || keeps_location();
 }
 
 bool IsoMetadata::keeps_xmp(Box& box, std::size_t start) {
-  const std::optional<CleanXmp> clean = request_.clean_xmp(box.data.substr(start));
-  if (!clean) {
-    remarks_.lose("its XMP");
-    return false;
-  }
-  box.data.replace(start, box.data.npos, clean->packet);
-  remarks_.has_location |= clean->has_location;
-  return true;
+  const CleanXmp clean =
+      request_.inspector->clean_xmp(box.data.substr(start), request_.image, request_.strip_gps);
+  for (const std::string& loss : clean.losses) remarks_.lose(loss);
+  remarks_.has_location |= clean.has_location;
+  box.data.replace(start, box.data.npos, clean.packet);
+  return !clean.packet.empty();
 }
 
 void IsoMetadata::sift_items(Box& meta) {
@@ -224,10 +228,13 @@ void IsoMetadata::sift_items(Box& meta) {
     std::string name = key < names.size() ? names[key].data : item.type;
     if (const Box* own = item.type == "----" ? item.find("name") : nullptr) name = own->data;
     const std::string bytes = item.bytes();
-    if (is_among(name, kPreviewBoxes) || contains(name, "artwork") || holds_an_image(bytes)) {
+    if (is_among(name, kPreviewBoxes) || contains(name, "artwork") ||
+        request_.inspector->holds_picture(bytes)) {
       return true;
     }
-    return (names_a_location(name) || states_a_location(bytes)) && !keeps_location();
+    return (request_.inspector->names_location(name) ||
+            request_.inspector->states_location(bytes)) &&
+           !keeps_location();
   });
 }
 
@@ -284,10 +291,13 @@ void IsoMetadata::graft_track(Box& track, const std::vector<std::int64_t>& numbe
   if (const Box* handler = source->find("mdia/hdlr"); handler && (is_data || same_dialect_)) {
     *track.find("mdia/hdlr") = *handler;
   }
-  if (is_data) {
+  // FFmpeg's own description of AAC would drop its channel layout, and call any sound stereo.
+  if (is_data || (entry.type == "mp4a" && keeps_description(*sample_entry(*source)))) {
     entry = *sample_entry(*source);
     constexpr std::size_t kDataReference = 6;
     if (entry.data.size() >= 8) entry.data.replace(kDataReference, 2, big_endian(1, 2));
+  }
+  if (is_data) {
     Box& media = *track.find("mdia/minf");
     replace_children(*source->find("mdia/minf"), media, "gmhd,nmhd,sthd,hmhd");
     std::ranges::stable_partition(media.inner, [](Box& box) { return box.type.ends_with("hd"); });
@@ -296,8 +306,8 @@ void IsoMetadata::graft_track(Box& track, const std::vector<std::int64_t>& numbe
 
   extensions_of(entry);
   for (const Box& box : extensions_of(*sample_entry(*source))) {
-    const bool holds =
-        is_among(box.type, kLookBoxes) || (same_size_ && is_among(box.type, "clap,fiel"));
+    const bool holds = is_among(box.type, kLookBoxes) || is_ipod_mark(box) ||
+                       (same_size_ && is_among(box.type, "clap,fiel"));
     if (holds && entry.find(box.type) == nullptr) entry.inner.push_back(box);
   }
   if (same_size_ && source->find("tapt") != nullptr) replace_children(*source, track, "tapt");

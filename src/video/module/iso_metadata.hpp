@@ -38,6 +38,7 @@ class IsoMetadata {
  private:
   void read_file(Input& file);
   void sift_track(Box& track, bool is_video);
+  [[nodiscard]] bool keeps_description(const Box& sound_entry) const;
   void sift_video_entry(Box& track);
   /// Takes out of `parent` the metadata that the result must not have.
   void sift_metadata(Box& parent);

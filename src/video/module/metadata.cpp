@@ -2,9 +2,8 @@
 
 #include <set>
 
-#include "video/module/audit.hpp"
 #include "video/bytes.hpp"
-#include "video/location.hpp"
+#include "video/module/audit.hpp"
 #include "video/module/side_data.hpp"
 
 namespace pixfuse::video {
@@ -64,7 +63,8 @@ void Metadata::audit_container() {
   const std::shared_ptr<Input> file = original_.open();
   if (from != request_.extension) {
     const AVInputFormat& format = *original_.demuxer().container().iformat;
-    return remarks_.lose(concat("its container, ", format.long_name ? format.long_name : format.name));
+    return remarks_.lose(
+        concat("its container, ", format.long_name ? format.long_name : format.name));
   }
   if (muxer_.is_matroska()) audit_matroska(*file, remarks_);
   if (from == "avi") audit_avi(*file, remarks_);
@@ -81,10 +81,11 @@ void Metadata::copy_tags(const AVDictionary* from, AVDictionary*& to, bool of_vi
         name == "metadata_block_picture") {
       continue;
     }
-    if (names_a_location(key) || states_a_location(value)) {
+    if (request_.inspector->names_location(key) || request_.inspector->states_location(value)) {
       if (request_.strip_gps) continue;
-      remarks_.has_location |= muxer_.is_iso() || muxer_.is_matroska() ||
-                               (request_.extension == "avi" && !names_a_location(key));
+      remarks_.has_location |=
+          muxer_.is_iso() || muxer_.is_matroska() ||
+          (request_.extension == "avi" && !request_.inspector->names_location(key));
     }
     check(av_dict_set(&to, key.c_str(), value.c_str(), 0), kCannotWrite);
   }
@@ -101,7 +102,8 @@ void Metadata::copy_chapters() {
     auto* to = static_cast<AVChapter*>(allocated(av_mallocz(sizeof(AVChapter))));
     result.chapters[result.nb_chapters++] = to;
     // The result's times count from its first frame or sound.
-    const std::int64_t shift = std::max<std::int64_t>(original_.demuxer().start(from->time_base), 0);
+    const std::int64_t shift =
+        std::max<std::int64_t>(original_.demuxer().start(from->time_base), 0);
     to->id = from->id;
     to->time_base = from->time_base;
     to->start = std::max<std::int64_t>(from->start - shift, 0);
@@ -121,7 +123,7 @@ void Metadata::copy_programme() {
 
 bool Metadata::may_hold_location(const AVStream& from) {
   switch (from.codecpar->codec_type) {
-    case AVMEDIA_TYPE_SUBTITLE: return original_.survey().states_location.at(from.index);
+    case AVMEDIA_TYPE_SUBTITLE: return original_.states_location(from, *request_.inspector);
     case AVMEDIA_TYPE_ATTACHMENT:
       return from.codecpar->codec_id != AV_CODEC_ID_TTF &&
              from.codecpar->codec_id != AV_CODEC_ID_OTF &&
@@ -129,7 +131,7 @@ bool Metadata::may_hold_location(const AVStream& from) {
     default:
       // Apple's timed metadata lists its keys.
       if (boxes_ && codec_tag_of(from) == "mebx") {
-        return names_a_location(boxes_->description_of(from.id));
+        return request_.inspector->names_location(boxes_->description_of(from.id));
       }
       return !is_timing_track(from);
   }
@@ -147,7 +149,8 @@ void Metadata::describe(const AVStream& from, AVStream& to) {
   // Some tags tell players more than the codec does, as `hvc1` does for Apple's.
   const AVCodecParameters& source = *from.codecpar;
   if (request_.extension == original_.extension() && to.codecpar->codec_tag == 0 &&
-      to.codecpar->codec_id == source.codec_id && is_among(codec_tag_of(from), "hvc1,XVID,DIVX,DX50")) {
+      to.codecpar->codec_id == source.codec_id &&
+      is_among(codec_tag_of(from), "hvc1,XVID,DIVX,DX50")) {
     to.codecpar->codec_tag = source.codec_tag;
   }
 }
@@ -155,7 +158,8 @@ void Metadata::describe(const AVStream& from, AVStream& to) {
 void Metadata::describe_video(const AVCodecContext& encoder, AVStream& to) {
   describe(original_.video(), to);
   if (tag_of(to.metadata, "encoder")) {
-    av_dict_set(&to.metadata, "encoder", concat(LIBAVCODEC_IDENT " ", encoder.codec->name).c_str(), 0);
+    av_dict_set(&to.metadata, "encoder", concat(LIBAVCODEC_IDENT " ", encoder.codec->name).c_str(),
+                0);
   }
   copy_side_data(original_, encoder, muxer_, to, remarks_);
   if (request_.purpose == Purpose::replacement && original_.survey().has_block_additions) {

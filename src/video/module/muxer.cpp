@@ -184,6 +184,10 @@ void Muxer::write_recorded(AVPacket& packet, const AVStream& stream) {
 void Muxer::finish() {
   if (boxes_ != nullptr || fragments_) return finish_iso();
   check(av_write_trailer(container_.get()), kCannotWrite);
+  // A transport stream is known by a run of packets, so a tiny one is padded with null ones.
+  constexpr std::int64_t kPacket = 188;
+  while (extension_ == "ts" && output_.position() < 20 * kPacket)
+    output_.append("G\x1F\xFF\x10" + std::string(kPacket - 4, '\xFF'));
   output_.flush();
 }
 

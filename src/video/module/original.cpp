@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "video/bytes.hpp"
-#include "video/location.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -48,27 +47,29 @@ void Original::decode_first_frame() {
   says_lossless_ = (decoder->properties & FF_CODEC_PROPERTY_LOSSLESS) != 0;
 }
 
+bool Original::states_location(const AVStream& track, const Inspector& inspector) const {
+  Demuxer demuxer = demux();
+  for (const Packet packet(allocated(av_packet_alloc())); demuxer.read_intact(*packet);) {
+    if (packet->stream_index != track.index) continue;
+    if (inspector.states_location(text_of(packet->data, packet->size))) return true;
+  }
+  return false;
+}
+
 const Original::Survey& Original::survey() {
   if (survey_) return *survey_;
   Survey& survey = survey_.emplace();
   Demuxer demuxer = demux();
-  survey.states_location.resize(demuxer.streams().size());
   double frames = 0;
   double bytes = 0;
   for (const Packet packet(allocated(av_packet_alloc())); demuxer.read_intact(*packet);) {
-    const int index = packet->stream_index;
-    if (index == video_.index) {
-      ++frames;
-      bytes += packet->size;
-      survey.only_key_frames &= (packet->flags & AV_PKT_FLAG_KEY) != 0;
-      survey.has_block_additions |=
-          av_packet_get_side_data(packet.get(), AV_PKT_DATA_MATROSKA_BLOCKADDITIONAL, nullptr) !=
-          nullptr;
-    } else if (index < std::ssize(survey.states_location) &&
-               demuxer.streams()[index]->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE &&
-               states_a_location(text_of(packet->data, packet->size))) {
-      survey.states_location[index] = true;
-    }
+    if (packet->stream_index != video_.index) continue;
+    ++frames;
+    bytes += packet->size;
+    survey.only_key_frames &= (packet->flags & AV_PKT_FLAG_KEY) != 0;
+    survey.has_block_additions |=
+        av_packet_get_side_data(packet.get(), AV_PKT_DATA_MATROSKA_BLOCKADDITIONAL, nullptr) !=
+        nullptr;
   }
   survey.only_key_frames &= frames > 1;
   survey.bits_per_frame = 8 * bytes / std::max(frames, 1.0);

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "video/module/demuxer.hpp"
 
@@ -19,7 +18,6 @@ class Original {
     double bits_per_frame = 0;
     bool only_key_frames = true;
     bool has_block_additions = false;  ///< Matroska keeps alpha and HDR10+ in them.
-    std::vector<bool> states_location;  ///< By stream; only subtitles are searched.
   };
 
   /// `hint` is the extension of its name, with the dot.
@@ -39,6 +37,8 @@ class Original {
   [[nodiscard]] Demuxer demux() const { return {open_(), hint_}; }
   /// Reads the whole clip on first use, and decodes nothing.
   const Survey& survey();
+  /// Searches the packets of a track of text.
+  [[nodiscard]] bool states_location(const AVStream& track, const Inspector& inspector) const;
 
  private:
   void decode_first_frame();

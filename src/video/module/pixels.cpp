@@ -139,8 +139,10 @@ void Scaler::convert(const AVFrame& in, const Pixels& from, const AVFrame& out, 
            describe(to.format).name);
     }
     constexpr int kOne = 1 << 16;
+    // RGB may pass through YUV on its way, and must then leave by the matrix that it came by.
+    const AVColorSpace to_matrix = to.is_yuv() ? to.matrix : from.matrix;
     sws_setColorspaceDetails(context_.get(), sws_getCoefficients(from.matrix), from.full_range,
-                             sws_getCoefficients(to.matrix), to.full_range, 0, kOne, kOne);
+                             sws_getCoefficients(to_matrix), to.full_range, 0, kOne, kOne);
   }
   check(sws_scale(context_.get(), in.data, in.linesize, 0, from.height, out.data, out.linesize),
         "a frame cannot be converted");

@@ -13,10 +13,10 @@ extern "C" {
 namespace pixfuse::video {
 namespace {
 
-/// How the UUIDs start with which x264, x265, Apple's encoders and FFmpeg's hardware encoders sign a
-/// stream. A camera's own messages, such as AVCHD's date and place, have others.
-constexpr std::array<std::uint64_t, 5> kEncoderSignatures{0xDC45E9BD, 0x2CA2DE09, 0x47564ADC, 0xB9EDB930,
-                                                          0x59948B28};
+/// How the UUIDs start with which x264, x265, Apple's encoders and FFmpeg's hardware encoders sign
+/// a stream. A camera's own messages, such as AVCHD's date and place, have others.
+constexpr std::array<std::uint64_t, 5> kEncoderSignatures{0xDC45E9BD, 0x2CA2DE09, 0x47564ADC,
+                                                          0xB9EDB930, 0x59948B28};
 
 /// Null if neither the first frame nor the container has it.
 template <class Data>
@@ -83,7 +83,8 @@ void audit_first_frame(const Original& original, Remarks& remarks) {
         if (in_container(AV_PKT_DATA_ICC_PROFILE)) continue;
         break;
       case AV_FRAME_DATA_SEI_UNREGISTERED:
-        if (std::ranges::count(kEncoderSignatures, number_at(text_of(side->data, side->size), 0, 4)) == 0) {
+        if (std::ranges::count(kEncoderSignatures,
+                               number_at(text_of(side->data, side->size), 0, 4)) == 0) {
           remarks.lose("the maker's data in its frames");
         }
         continue;
@@ -105,7 +106,8 @@ void state_side_data(const Original& original, const AVCodecContext& encoder, Di
   const char* list = hevc ? "x265-params" : "x264-params";
   const AVMasteringDisplayMetadata* display = mastering_display(original);
   if (display != nullptr && display->has_primaries != 0 && display->has_luminance != 0) {
-    options.append(list, concat(hevc ? ":master-display=" : ":mastering-display=", notation_of(*display)));
+    options.append(
+        list, concat(hevc ? ":master-display=" : ":mastering-display=", notation_of(*display)));
   }
   if (const AVContentLightMetadata* light = light_level(original)) {
     options.append(list, concat(hevc ? ":max-cll=" : ":cll=", light->MaxCLL, ',', light->MaxFALL));

@@ -140,7 +140,8 @@ AVStream* Tracks::add_other(const AVStream& from) {
   AVStream& to = muxer_.add_stream(*from.codecpar, from.time_base);
   if (grafted) {
     to.codecpar->codec_id = AV_CODEC_ID_BIN_DATA;
-    to.codecpar->codec_tag = MKTAG(kDataStandIn[0], kDataStandIn[1], kDataStandIn[2], kDataStandIn[3]);
+    to.codecpar->codec_tag =
+        MKTAG(kDataStandIn[0], kDataStandIn[1], kDataStandIn[2], kDataStandIn[3]);
   }
   return &to;
 }

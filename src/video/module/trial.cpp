@@ -80,10 +80,7 @@ bool survives_trial(AVCodecContext& encoder, const std::string& extension) try {
   }
   muxer.finish();
 
-  std::string bytes = muxer.take_bytes();
-  // A transport stream is known by a run of packets, so it is padded with null ones.
-  for (int count = 0; extension == "ts" && count < 20; ++count)
-    bytes += "G\x1F\xFF\x10" + std::string(184, '\xFF');
+  const std::string bytes = muxer.take_bytes();
   const Original written([&] { return std::make_shared<MemoryInput>(bytes); }, "");
   const AVFrame& decoded = written.first_frame();
   if (decoded.width != rgb.width || decoded.height != rgb.height) return false;
