@@ -69,8 +69,7 @@ std::vector<std::string> losses_of(Source& source, const Job& job) {
 std::optional<std::string> judge_losses(const std::vector<std::string>& losses, const Job& job) {
   if (losses.empty()) return std::nullopt;
   std::string list = losses.front();
-  for (std::size_t i = 1; i < losses.size(); ++i)
-    list += (i + 1 < losses.size() ? ", " : " and ") + losses[i];
+  for (std::size_t i = 1; i < losses.size(); ++i) list += ", and " + losses[i];
   if (job.allow_loss) return "this goes with the original: " + list;
   fail(Category::unsupported, "it is left as it is, since replacing it would lose ", list,
        "; write the result elsewhere with -o, or accept that with --allow-loss");
