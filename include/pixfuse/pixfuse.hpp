@@ -8,6 +8,7 @@
 #include "pixfuse/format.hpp"
 #include "pixfuse/halo.hpp"
 #include "pixfuse/image.hpp"
+#include "pixfuse/interrupt.hpp"
 #include "pixfuse/io.hpp"
 #include "pixfuse/jobs.hpp"
 #include "pixfuse/memory.hpp"

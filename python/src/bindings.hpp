@@ -4,7 +4,6 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -12,7 +11,11 @@
 #include <nanobind/stl/vector.h>
 
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <type_traits>
 
+#include "path_caster.hpp"
 #include "pixfuse/pixfuse.hpp"
 
 namespace pixfuse::python {
@@ -27,6 +30,21 @@ template <class Work>
 auto released(Work work) {
   const nb::gil_scoped_release without_gil;
   return work();
+}
+
+/// Runs Python's signal handlers, and throws what they raise. It needs no GIL.
+void check_signals();
+
+/// As `released`, for work that may be long: Ctrl-C abandons it.
+template <class Work>
+auto interruptible(Work work) {
+  if constexpr (std::is_void_v<decltype(work())>) {
+    released([&] { run_interruptibly(std::ref(work), check_signals); });
+  } else {
+    std::optional<decltype(work())> result;
+    interruptible([&]() -> void { result.emplace(work()); });
+    return std::move(result).value();
+  }
 }
 
 /// Memory is named by the index of its GPU, or -1 for the host.

@@ -90,7 +90,7 @@ nb::list read_part(ListReader& reader, const nb::tuple& sources, std::int64_t co
                           : Origin(nb::cast<Path>(source)));
   }
   nb::list pages;
-  for (Page& page : released([&] { return reader.read(origins, copied_bytes); }))
+  for (Page& page : interruptible([&] { return reader.read(origins, copied_bytes); }))
     pages.append(fields_of(std::move(page)));
   return pages;
 }
@@ -121,13 +121,14 @@ void bind_files(nb::module_& module) {
           nb::keep_alive<1, 2>())
       .def(nb::init<const Path&, const ReadOptions&>(), WithoutGil())
       .def("pages", &Reader::pages)
-      .def("read", [](Reader& self) { return fields_of(released([&] { return self.read(); })); });
+      .def("read",
+           [](Reader& self) { return fields_of(interruptible([&] { return self.read(); })); });
   module.def("read", [](const nb::bytes& bytes, const ReadOptions& options) {
-    return released([&, span = span_of(bytes)] { return decode(span, options); });
+    return interruptible([&, span = span_of(bytes)] { return decode(span, options); });
   });
-  module.def(
-      "read", [](const Path& path, const ReadOptions& options) { return read(path, options); },
-      WithoutGil());
+  module.def("read", [](const Path& path, const ReadOptions& options) {
+    return interruptible([&] { return read(path, options); });
+  });
   nb::class_<ListReader>(module, "ListReader")
       .def(nb::init<const ReadOptions&, int, bool>())
       .def("room", &ListReader::room)
@@ -146,11 +147,12 @@ void bind_files(nb::module_& module) {
            })
       .def("add",
            [](Output& self, const View& image, const nb::tuple& fields) {
-             released([&, metadata = metadata_of(fields)] { self.writer->add(image, metadata); });
+             interruptible(
+                 [&, metadata = metadata_of(fields)] { self.writer->add(image, metadata); });
            })
       .def("finish",
            [](Output& self) {
-             released([&] { self.writer->finish(); });
+             interruptible([&] { self.writer->finish(); });
              return nb::make_tuple(bytes_of(self.bytes), self.writer->notes());
            })
       .def("discard", [](Output& self) { self.writer.reset(); });

@@ -27,7 +27,7 @@ nb::list cells_of(const FocusSweep& self) {
 }
 
 nb::tuple sharpness_of(const View& photo, const Options& options) {
-  const Sharpness found = released([&] { return sharpness(photo, options); });
+  const Sharpness found = interruptible([&] { return sharpness(photo, options); });
   const auto [x, y, width, height] = found.sharpest;
   return nb::make_tuple(found.score, nb::make_tuple(x, y, width, height));
 }
@@ -61,8 +61,8 @@ nb::tuple search_result(const Autofocus& self) {
 void bind_focus(nb::module_& module) {
   nb::class_<FocusSweep>(module, "FocusSweep")
       .def("__init__", make_sweep)
-      .def(
-          "add", [](FocusSweep& self, const View& frames) { self.add(frames); }, WithoutGil())
+      .def("add",
+           [](FocusSweep& self, const View& frames) { interruptible([&] { self.add(frames); }); })
       .def("result", [](const FocusSweep& self) { return fields_of(self.result()); })
       .def("cells", cells_of);
   module.def("judge_focus",

@@ -36,11 +36,7 @@ nb::tuple run_files(const Pipeline& pipeline, const Options& options,
             errors.append(nb::make_tuple(nb::bytes(file.output.c_str()),
                                          category_name(error.category()), nb::bytes(error.what())));
           },
-      .on_progress =
-          [](const JobStatus& /*status*/) {
-            const nb::gil_scoped_acquire with_gil;
-            if (PyErr_CheckSignals() != 0) throw nb::python_error();
-          }};
+      .on_progress = [](const JobStatus& /*status*/) { check_signals(); }};
   released([&] { run_job(std::move(job), events); });
   return nb::make_tuple(errors, notes);
 }

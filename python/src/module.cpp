@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "bindings.hpp"
 
 namespace pixfuse::python {
@@ -13,6 +15,12 @@ const char* category_name(Error::Category category) {
     case Error::Category::internal: break;
   }
   return "internal";
+}
+
+void check_signals() {
+  if (gettid() != getpid()) return;  // only the main thread runs them, so others spare the GIL
+  const nb::gil_scoped_acquire with_gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 namespace {

@@ -52,7 +52,7 @@ std::vector<ConstView> for_reading(const std::vector<View>& views) {
 nb::tuple measure_batch(const Pipeline& self, const std::vector<View>& inputs,
                         const Options& options) {
   const Measurements result =
-      released([&] { return self.measure_batch(for_reading(inputs), options); });
+      interruptible([&] { return self.measure_batch(for_reading(inputs), options); });
   return nb::make_tuple(value_axes(result.names),
                         nb::bytearray(result.values.data(), result.values.size() * sizeof(double)));
 }
@@ -76,8 +76,10 @@ void measure_prepared(const Prepared& self, const View& input, const View* outpu
                       std::uintptr_t address, const Options& options) {
   const std::span values(pointer_at<double*>(address), input.frames() * self.value_names().size());
   const RunOptions run{options.stream, options.variables};
-  if (output == nullptr) return self.measure(input, values, run);
-  self.measure(input, *output, values, run);
+  interruptible([&] {
+    if (output == nullptr) return self.measure(input, values, run);
+    self.measure(input, *output, values, run);
+  });
 }
 
 }  // namespace
@@ -93,7 +95,10 @@ void bind_pipelines(nb::module_& module) {
       .def("variable_names", &Pipeline::variable_names)
       .def("then", [](const Pipeline& self, const Pipeline& next) { return self.then(next); })
       .def("then_step", then_step)
-      .def("output_format", &Pipeline::output_format)
+      .def("output_format",
+           [](const Pipeline& self, const Format& input, const Options& options) {
+             return interruptible([&] { return self.output_format(input, options); });
+           })
       .def("transform", &Pipeline::transform)
       .def("explain", explain)
       .def("halo",
@@ -101,33 +106,30 @@ void bind_pipelines(nb::module_& module) {
              const auto [left, top, right, bottom] = halo(self, whole, options);
              return nb::make_tuple(left, top, right, bottom);
            })
-      .def("prepare", &Pipeline::prepare, WithoutGil())
-      .def(
-          "run",
-          [](const Pipeline& self, const View& input, const View& output, const Options& options) {
-            self.run(input, output, options);
-          },
-          WithoutGil())
-      .def(
-          "run_batch",
-          [](const Pipeline& self, const std::vector<View>& inputs,
-             const std::vector<View>& outputs,
-             const Options& options) { self.run_batch(for_reading(inputs), outputs, options); },
-          WithoutGil())
+      .def("prepare",
+           [](const Pipeline& self, const Format& input, const Options& options) {
+             return interruptible([&] { return self.prepare(input, options); });
+           })
+      .def("run",
+           [](const Pipeline& self, const View& input, const View& output, const Options& options) {
+             interruptible([&] { self.run(input, output, options); });
+           })
+      .def("run_batch",
+           [](const Pipeline& self, const std::vector<View>& inputs,
+              const std::vector<View>& outputs, const Options& options) {
+             interruptible([&] { self.run_batch(for_reading(inputs), outputs, options); });
+           })
       .def("measure_batch", measure_batch);
 
   nb::class_<Prepared>(module, "Prepared")
       .def("device", [](const Prepared& self) { return to_string(self.device()); })
       .def("output_format", &Prepared::output_format)
       .def("value_axes", [](const Prepared& self) { return value_axes(self.value_names()); })
-      .def(
-          "run",
-          [](const Prepared& self, const View& input, const View& output, const Options& options) {
-            self.run(input, output, {options.stream, options.variables});
-          },
-          WithoutGil())
-      .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
-           WithoutGil());
+      .def("run",
+           [](const Prepared& self, const View& input, const View& output, const Options& options) {
+             interruptible([&] { self.run(input, output, {options.stream, options.variables}); });
+           })
+      .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace pixfuse::python

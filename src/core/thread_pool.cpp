@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "core/cores.hpp"
+#include "core/interrupt.hpp"
 
 namespace pixfuse {
 namespace {
@@ -35,6 +36,7 @@ class ThreadPool::Loop {
       : count_(count), task_(task) {}
 
   void work() noexcept {
+    const InterruptionScope scope(interruption_);
     for (std::int64_t index = next_++; index < count_; index = next_++) {
       try {
         task_(index);
@@ -61,7 +63,11 @@ class ThreadPool::Loop {
     if (--helpers_ > 0) {
       poll_briefly([&] { return finished_.load(); });
       std::unique_lock lock(mutex_);
-      changed_.wait(lock, [&] { return finished_.load(); });
+      while (!changed_.wait_for(lock, kInterruptCheckInterval, [&] { return finished_.load(); })) {
+        lock.unlock();
+        is_interrupted();  // only this thread can ask, on behalf of the helpers
+        lock.lock();
+      }
     }
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -69,6 +75,7 @@ class ThreadPool::Loop {
  private:
   std::int64_t count_;
   const std::function<void(std::int64_t)>& task_;
+  Interruption* interruption_ = current_interruption();  ///< The caller's.
   std::atomic<std::int64_t> next_ = 0;
   std::atomic<int> helpers_ = 1;  ///< The caller counts as one until it calls `finish`.
   std::atomic<bool> finished_ = false;

@@ -1,19 +1,30 @@
 #include "cpu/chain.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/overloaded.hpp"
+#include "cpu/cost.hpp"
 #include "cpu/stages/fork.hpp"
 
 namespace pixfuse::cpu {
 namespace {
 
+/// A pass that is expected to take longer looks out for an interruption so often. A shorter one
+/// does so only between strips.
+constexpr double kSecondsPerCheck = 0.02;
+
 /// Makes stages from the sinks back to memory.
 class Builder {
  public:
   Builder(const Pass& pass, const Kernels& kernels, SharedTables& tables)
-      : pass_(pass), graph_(pass.graph()), kernels_(kernels), tables_(tables) {}
+      : pass_(pass),
+        graph_(pass.graph()),
+        kernels_(kernels),
+        tables_(tables),
+        checks_(estimate_seconds(pass) / kSecondsPerCheck) {}
 
   [[nodiscard]] Operation operation(NodeId id) const {
     return {graph_, id, kernels_, tables_.at(id), pass_.orientation()};
@@ -21,6 +32,16 @@ class Builder {
 
   /// Called once for each taker of the node.
   StagePtr rows_of(NodeId id) {
+    StagePtr stage = unchecked_rows_of(id);
+    if (checks_ <= 1) return stage;
+    // Every stage checks, since one row of a later one can pull all the rows of this one.
+    const Format& format = graph_[id].format;
+    const auto rows = static_cast<double>(std::min(format.width, format.height));
+    return interruptible_stage(std::move(stage), static_cast<Index>(rows / checks_) + 1);
+  }
+
+ private:
+  StagePtr unchecked_rows_of(NodeId id) {
     const Format& format = graph_[id].format;
     if (pass_.group().reads_node(id)) return read_stage(id, format, pass_.orientation(), kernels_);
     if (pass_.takers(id) == 1) return stage_for(id);
@@ -33,7 +54,6 @@ class Builder {
     return branch;
   }
 
- private:
   StagePtr first_input(NodeId id) {
     const Node& node = graph_[id];
     StagePtr input = rows_of(node.inputs.front());
@@ -77,6 +97,7 @@ class Builder {
   const Graph& graph_;
   const Kernels& kernels_;
   SharedTables& tables_;
+  double checks_;                                     ///< For an interruption, in one frame.
   std::map<NodeId, std::vector<StagePtr>> branches_;  ///< Those that no taker has yet.
 };
 
@@ -96,6 +117,7 @@ Chain::Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables) {
 }
 
 void Chain::run(const Frame& frame, const Region& region) {
+  stop_if_interrupted();
   coming_.clear();
   for (const SinkPtr& sink : sinks_) sink->start({frame.places, frame.index, &coming_}, region);
   for (Index y = region.rows.begin; y < region.rows.end; ++y) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/memory.hpp"
 #include "cpu/cost.hpp"
 #include "cpu/cpu.hpp"
@@ -25,6 +26,7 @@ class CpuExecutor final : public Executor {
  public:
   CpuExecutor(const Graph& graph, const Tuning& tuning) : plan_(graph), memory_use_(plan_, tuning) {
     for (const plan::Group& group : plan_.groups()) {
+      stop_if_interrupted();
       const std::optional<Pass> pass = plan_.pass_for(group);
       passes_.push_back(
           pass ? std::make_unique<PreparedPass>(*pass, tuning, memory_use_.keeps_chains())

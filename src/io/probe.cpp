@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "core/out_of_memory.hpp"
+#include "core/path.hpp"
 
 namespace pixfuse {
 namespace io {
@@ -159,6 +160,7 @@ FileType probe(std::span<const std::byte> start) noexcept {
 }
 
 FileType probe(const std::filesystem::path& path) {
+  checked_path(path.native());
   std::error_code error;
   if (std::filesystem::is_other(path, error)) return {};
   return prefixing_errors(within_memory([&] { return path.native() + ": "; }), [&] {

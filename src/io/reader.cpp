@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/interrupt.hpp"
 #include "core/limits.hpp"
+#include "core/path.hpp"
 #include "io/containers.hpp"
 #include "io/metadata/edits.hpp"
 #include "io/orientation.hpp"
@@ -110,6 +112,7 @@ Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions
 const Reader::State::Selected& Reader::State::select() {
   if (selected) return *selected;
   if (position == stack.pages()) fail(Category::argument, "there is no page after the last");
+  stop_if_interrupted();
   io::Header header = decoder->select(position);
   io::check_header(header.format, options);
   decoder->check_length();
@@ -190,8 +193,9 @@ Metadata Reader::State::advance() {
 }
 
 Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
-    : state_(within_memory(
-          [&] { return std::make_unique<State>(path, path.native() + ": ", options); })) {}
+    : state_(within_memory([&] {
+        return std::make_unique<State>(path, checked_path(path.native()) + ": ", options);
+      })) {}
 
 Reader::Reader(std::span<const std::byte> bytes, const ReadOptions& options)
     : state_(within_memory([&] { return std::make_unique<State>(bytes, "", options); })) {}

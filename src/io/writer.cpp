@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/out_of_memory.hpp"
+#include "core/path.hpp"
 #include "io/destination.hpp"
 #include "io/file_writer.hpp"
 
@@ -61,8 +62,8 @@ struct Writer::State {
 Writer::Writer(const std::filesystem::path& path, const WriteOptions& options, const Stack& stack)
     : state_(within_memory([&] {
         return std::make_unique<State>(path, path.extension().native(),
-                                       concat("cannot write ", path.native(), ": "), options,
-                                       stack);
+                                       concat("cannot write ", checked_path(path.native()), ": "),
+                                       options, stack);
       })) {}
 
 Writer::Writer(std::vector<std::byte>& bytes, std::string_view extension,

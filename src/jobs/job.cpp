@@ -5,6 +5,7 @@
 #include <chrono>
 #include <set>
 
+#include "core/path.hpp"
 #include "jobs/clashes.hpp"
 #include "jobs/earlier_runs.hpp"
 #include "jobs/in_place.hpp"
@@ -211,5 +212,10 @@ JobStatus run(Job job, JobEvents events, BatchTuning tuning) {
 }  // namespace pixfuse::jobs
 
 pixfuse::JobStatus pixfuse::run_job(Job job, const JobEvents& events) {
-  return within_memory([&] { return jobs::run(std::move(job), events, {}); });
+  return within_memory([&] {
+    checked_path(job.output);
+    for (const std::string& path : job.inputs) checked_path(path);
+    for (const std::string& path : job.outputs) checked_path(path);
+    return jobs::run(std::move(job), events, {});
+  });
 }

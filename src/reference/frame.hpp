@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "primitives/graph.hpp"
 
 namespace pixfuse::reference {
@@ -23,6 +24,7 @@ class Grid {
     numbers_.reserve(format.width * format.height * format.channels);
     for (Index y = 0; y < format.height; ++y) {
       for (Index x = 0; x < format.width; ++x) {
+        if (x % 64 == 0) stop_if_interrupted();
         for (int c = 0; c < format.channels; ++c) {
           numbers_.push_back(static_cast<Number>(value(x, y, c)));
         }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/interrupt.hpp"
 #include "core/limits.hpp"
 #include "steps/channel_layout.hpp"
 
@@ -77,6 +78,7 @@ void Chain::append_to(Graph& graph) const {
       step->refuse("only planar can follow convert ", to_string(type),
                    "; convert to f32 here, and to ", to_string(type), " at the end");
     }
+    stop_if_interrupted();
     step->descriptor().lower(*step, graph);
     check_format(graph.output());  // before the next step multiplies these sides
   }

@@ -349,6 +349,12 @@ void use_jobs() {
         status.passed_over.empty() && FrameRange{.first = 1, .end = 2}.first == 1);
 }
 
+void use_interruption() {
+  bool worked = false;
+  run_interruptibly([&] { worked = true; }, [] {});
+  check(worked);
+}
+
 }  // namespace
 
 int main() {
@@ -356,6 +362,7 @@ int main() {
   use_steps();
   use_running();
   use_files();
+  use_interruption();
   use_jobs();
   use_focus();
   use_video();

@@ -107,4 +107,7 @@ StagePtr wrap_stage(StagePtr input, const Operation& operation);
 /// Lets a caller pass over rows of an input that must make them all.
 StagePtr skipping_stage(StagePtr input);
 
+/// Gives the input's rows, and after every so many throws if the call has been interrupted.
+StagePtr interruptible_stage(StagePtr input, Index rows_per_check);
+
 }  // namespace pixfuse::cpu

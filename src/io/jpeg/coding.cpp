@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/interrupt.hpp"
 #include "io/big_endian.hpp"
 #include "io/jpeg/session.hpp"
 
@@ -114,6 +115,7 @@ void compress_jpeg(const ConstView& page, const JpegCoding& coding, std::string_
       segments.remove_prefix(2 + length);
     }
     while (jpeg.next_scanline < jpeg.image_height) {
+      stop_if_interrupted();
       auto* row = const_cast<JSAMPROW>(octets(page.row(jpeg.next_scanline)));
       jpeg_write_scanlines(&jpeg, &row, 1);
     }

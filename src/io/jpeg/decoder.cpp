@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/interrupt.hpp"
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
 #include "io/ink.hpp"
@@ -206,6 +207,7 @@ class JpegDecoder final : public Decoder {
     session_->trap.run([&] {
       std::array<JSAMPROW, MAX_SAMP_FACTOR> rows{};
       for (std::int64_t y = 0; y < count;) {
+        stop_if_interrupted();
         const std::int64_t wanted = std::min(std::ssize(rows), count - y);
         for (std::int64_t i = 0; i < wanted; ++i)
           rows[i] = reinterpret_cast<JSAMPROW>(into.row(y + i));

@@ -1,6 +1,7 @@
 // Reading PNG, through libpng. Samples are taken as they are stored: gamma is not applied.
 #include "io/png/decoder.hpp"
 
+#include "core/interrupt.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/png/chunks.hpp"
 #include "io/png/compressed.hpp"
@@ -96,8 +97,10 @@ class StillPngDecoder final : public Decoder {
           static_cast<std::size_t>(stored.format().row_bytes()))
         png_error(png, "its chunks contradict each other");
       for (int pass = 0; pass < passes; ++pass) {
-        for (std::int64_t y = 0; y < stored.format().height; ++y)
+        for (std::int64_t y = 0; y < stored.format().height; ++y) {
+          stop_if_interrupted();
           png_read_row(png, reinterpret_cast<png_bytep>(stored.row(y)), nullptr);
+        }
       }
       png_read_end(png, session_->info);
     });

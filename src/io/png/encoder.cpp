@@ -1,4 +1,5 @@
 // Writing PNG, through libpng.
+#include "core/interrupt.hpp"
 #include "io/codec.hpp"
 #include "io/fraction.hpp"
 #include "io/png/chunks.hpp"
@@ -74,9 +75,11 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
     png_set_swap(png);
     png_set_packing(png);  // it takes the low bits, which in a stretched level are that level
     for (int passes = png_set_interlace_handling(png); passes > 0; --passes) {
-      for (std::int64_t y = 0; y < format.height; ++y)
+      for (std::int64_t y = 0; y < format.height; ++y) {
+        stop_if_interrupted();
         png_write_row(png,
                       reinterpret_cast<png_const_bytep>(stored_row(image, form, y, spare.data())));
+      }
     }
     write_chunks(png, chunks, ChunkPlace::after_pixels);
     png_write_end(png, nullptr);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/out_of_memory.hpp"
 
 namespace pixfuse::io {
@@ -99,6 +100,7 @@ void TiffFile::redirect_header(std::span<unsigned char> bytes) {
 }
 
 void TiffFile::write_strip(std::uint32_t index, std::span<std::byte> strip) {
+  stop_if_interrupted();
   forget();
   passes_writes_ = true;
   const tmsize_t written = TIFFWriteEncodedStrip(tiff_, index, strip.data(), std::ssize(strip));

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "io/probe.hpp"
@@ -95,6 +96,7 @@ class BlockReader {
     std::byte* to = samples_ + y * pitch + (x * layout_.samples + plane) * size_;
     const std::int64_t bytes =
         (layout_.tiled ? layout_.block_height : rows) * layout_.block_row_bytes();
+    stop_if_interrupted();
     file_.decode([&] {
       const auto read_block = layout_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
       return read_block(file_.get(), index, block_ ? block_.get() : to, bytes) == bytes;

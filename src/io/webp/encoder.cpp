@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cmath>
 
+#include "core/interrupt.hpp"
 #include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
 #include "io/webp/chunks.hpp"
@@ -56,6 +57,7 @@ class EncodedFrame {
     picture.height = static_cast<int>(format.height);
     picture.writer = WebPMemoryWrite;
     picture.custom_ptr = &file_;
+    picture.progress_hook = [](int, const WebPPicture*) { return is_interrupted() ? 0 : 1; };
     WebPMemoryWriterInit(&file_);
     errno = 0;
     bool done = WebPPictureAlloc(&picture) != 0;
@@ -69,6 +71,7 @@ class EncodedFrame {
     WebPPictureFree(&picture);
     if (done && error == VP8_ENC_OK) return;
     WebPMemoryWriterClear(&file_);
+    stop_if_interrupted();
     // Some failures to allocate set no code, and a write into memory can fail in no other way.
     if (error < VP8_ENC_ERROR_NULL_PARAMETER || error == VP8_ENC_ERROR_BAD_WRITE)
       fail_out_of_memory();

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interrupt.hpp"
 #include "cpu/stages/rows/padded_row.hpp"
 #include "cpu/stages/rows/window_rows.hpp"
 #include "primitives/types.hpp"
@@ -95,6 +96,7 @@ class FourierStage final : public Stage {
     }
     const Index pieces = ceil_div(region_.columns.size(), piece_width_) * channels_;
     for (Index piece = 0; piece < pieces; piece += 2) {
+      stop_if_interrupted();  // a band of large tiles can take seconds
       fill(&Complexes::real, piece, {top, top + height});
       fill(&Complexes::imaginary, piece + 1, {top, top + height});
       kernels_.convolve(spectrum_.twiddles, spectrum_.kernel.data(), tile_.data(), spare_.data());
