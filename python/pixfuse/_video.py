@@ -1,6 +1,5 @@
 """Clips, cameras and streams, through the system's FFmpeg libraries."""
 
-import threading
 import warnings
 from types import TracebackType
 from typing import Any
@@ -11,6 +10,7 @@ from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError
 from ._files import Path, array_of
+from ._locks import ForkSafeLock
 from ._pipeline import device_name
 
 
@@ -58,7 +58,7 @@ class VideoReader:
             first, end, orient, max_pixels, threads, size or (0, 0), fps or 0, timeout
         )
         self._gpu = _gpu_of(device)
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         if isinstance(source, int):
             source, live = str(source), True
         reader = (_core.VideoReader.live if live else _core.VideoReader)(source, options)
@@ -155,7 +155,7 @@ class VideoWriter:
         pairs = [(name, str(value)) for name, value in settings.items()]
         self._options = sound, keep_all, strip_gps, fps or 0, threads, pairs
         self._style = layout, order, alpha
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._writer: _core.VideoWriter | None = None
         self._closed = False
 

@@ -5,13 +5,13 @@ import functools
 import itertools
 import os
 import tempfile
-import threading
 from typing import Any
 
 from . import _core
 from ._devices import devices
+from ._locks import ForkSafeLock
 
-_claiming = threading.Lock()
+_claiming = ForkSafeLock()
 
 
 def worker_device(device: Any) -> Any:

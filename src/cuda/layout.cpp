@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/fork.hpp"
 #include "core/numbers.hpp"
 #include "cuda/stages/stages.hpp"
 
@@ -195,15 +196,14 @@ class Search {
 /// that nothing fits.
 std::pair<int, int> best_size(const Search& search) {
   constexpr std::size_t kMostRemembered = 4096;
-  static auto& mutex = *new std::mutex;
-  static auto& known = *new std::map<std::vector<double>, std::pair<int, int>>;
+  static constinit ForkSafeMutex mutex;
   std::vector<double> key = search.fingerprint();
-  {
-    const std::lock_guard lock(mutex);
-    if (const auto found = known.find(key); found != known.end()) return found->second;
-  }
+  std::unique_lock lock(mutex);
+  static auto& known = *new std::map<std::vector<double>, std::pair<int, int>>;
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  lock.unlock();
   const std::optional<Layout> best = search.best();
-  const std::lock_guard lock(mutex);
+  lock.lock();
   if (known.size() == kMostRemembered) known.clear();
   return known[std::move(key)] = best ? std::pair{best->width, best->height} : std::pair{0, 0};
 }

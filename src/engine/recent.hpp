@@ -7,6 +7,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/fork.hpp"
+
 namespace pixfuse {
 
 /// A cache that drops the least recently used. Safe to share between threads.
@@ -63,7 +65,7 @@ class Recent {
     }
   }
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   Entries entries_;
   std::int64_t bytes_ = 0;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/fork.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "cuda/library_folders.hpp"
 #include "cuda/shared_library.hpp"
@@ -159,16 +160,18 @@ void decode_on_gpu(Device device, std::span<GpuJpeg* const> jobs) {
 }
 
 const Pipeline& upright_steps(int orientation) {
-  static const auto& steps = *new std::array{
-      Pipeline(),
-      Pipeline::parse("flip horizontal"),
-      Pipeline::parse("rotate 180"),
-      Pipeline::parse("flip vertical"),
-      Pipeline::parse("rotate 90 | flip horizontal"),
-      Pipeline::parse("rotate 90"),
-      Pipeline::parse("rotate 90 | flip vertical"),
-      Pipeline::parse("rotate 270"),
-  };
+  const auto& steps = made_once([] {
+    return std::array{
+        Pipeline(),
+        Pipeline::parse("flip horizontal"),
+        Pipeline::parse("rotate 180"),
+        Pipeline::parse("flip vertical"),
+        Pipeline::parse("rotate 90 | flip horizontal"),
+        Pipeline::parse("rotate 90"),
+        Pipeline::parse("rotate 90 | flip vertical"),
+        Pipeline::parse("rotate 270"),
+    };
+  });
   return steps.at(orientation - 1);
 }
 

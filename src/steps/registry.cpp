@@ -1,11 +1,16 @@
 #include "steps/registry.hpp"
 
+#include <mutex>
+
+#include "core/fork.hpp"
 #include "pixfuse/steps.hpp"
 
 namespace pixfuse {
 namespace steps {
 
 const std::vector<Descriptor>& descriptors() {
+  static constinit ForkSafeMutex mutex;
+  const std::scoped_lock lock(mutex);  // so that no fork comes while the table is made
   static const std::vector<Descriptor> all{
       gray_step(),      rgb_step(),       threshold_step(),   invert_step(),    levels_step(),
       convert_step(),   normalize_step(), channels_step(),    flatten_step(),   add_step(),

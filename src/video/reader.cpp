@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
+#include "core/path.hpp"
 #include "engine/view_checks.hpp"
 #include "video/cameras.hpp"
 #include "video/colour.hpp"
@@ -48,7 +49,7 @@ std::unique_ptr<video::Decoder> file_decoder(const std::shared_ptr<video::FileIn
 }
 
 std::string name_of(const std::filesystem::path& path) {
-  return path.native() == video::kStandardStream ? "standard input" : path.native();
+  return path.native() == video::kStandardStream ? "standard input" : checked_path(path.native());
 }
 
 /// As in `rtsp://host/path`.
@@ -96,9 +97,15 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
                options.first, options.end.value_or(std::numeric_limits<std::int64_t>::max()));
 }
 
+Feed& VideoReader::State::own_feed() {
+  check_process("video reader");
+  return *feed;
+}
+
 std::optional<Feed::Entry> VideoReader::State::take() {
+  Feed& frames = own_feed();
   try {
-    std::optional<Feed::Entry> entry = feed->take();
+    std::optional<Feed::Entry> entry = frames.take();
     if (entry && entry->index == options.first) progress->first_time = entry->picture.time;
     if (!entry) progress->exhausted = !options.end || feed->decoded() < *options.end;
     return entry;
@@ -123,7 +130,7 @@ VideoReader::VideoReader(const std::filesystem::path& path, const VideoReadOptio
 }
 
 VideoReader VideoReader::live(const std::string& source, const VideoReadOptions& options) {
-  const std::optional<std::string> camera = video::camera_path(source);
+  const std::optional<std::string> camera = video::camera_path(checked_path(source));
   const std::string name =
       camera.value_or(is_address(source) ? without_password(source) : name_of(source));
   return video::naming(name, [&] {
@@ -155,9 +162,9 @@ VideoReader::~VideoReader() = default;
 Format VideoReader::format() const { return state_->format; }
 double VideoReader::fps() const { return state_->traits.rate.value(); }
 std::optional<std::int64_t> VideoReader::frames() const { return state_->traits.frames; }
-std::int64_t VideoReader::dropped() const { return state_->feed->dropped(); }
-bool VideoReader::wait(double seconds) { return state_->feed->wait(seconds); }
-void VideoReader::pause() { state_->feed->pause(); }
+std::int64_t VideoReader::dropped() const { return state_->own_feed().dropped(); }
+bool VideoReader::wait(double seconds) { return state_->own_feed().wait(seconds); }
+void VideoReader::pause() { state_->own_feed().pause(); }
 
 std::optional<VideoFrame> VideoReader::read() {
   if (!state_->upright) state_->upright.emplace(format());

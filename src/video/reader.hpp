@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/fork.hpp"
 #include "pixfuse/error.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/pipeline.hpp"
@@ -24,11 +25,13 @@ struct Progress {
 
 }  // namespace video
 
-struct VideoReader::State {
+struct VideoReader::State : OwnedByProcess<State> {
   /// `file` is what `decoder` reads, if it reads a file or a pipe.
   State(std::string name, std::unique_ptr<video::Decoder> decoder,
         std::shared_ptr<video::FileInput> file, bool live, const VideoReadOptions& options);
 
+  /// Throws in a forked child, which lacks the feed's thread.
+  video::Feed& own_feed();
   std::optional<video::Feed::Entry> take();
   void store(const video::Picture& picture, const View& into);
 

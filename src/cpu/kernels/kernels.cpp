@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/fork.hpp"
 #include "cpu/kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -68,9 +69,7 @@ std::vector<Kernels> find_supported() {
 }  // namespace
 
 std::span<const Kernels> supported_kernels() {
-  // Never destroyed: other threads may still be running when the process exits.
-  static const auto* const supported = new std::vector(find_supported());
-  return *supported;
+  return made_once([] { return find_supported(); });
 }
 
 }  // namespace pixfuse::cpu

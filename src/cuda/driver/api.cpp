@@ -16,6 +16,15 @@ enum class Phase { untouched, requested, running, exiting, inherited };
 
 std::atomic<Phase> phase{Phase::untouched};
 
+/// The threads that are in `driver()`'s initialisation, which no forked child could finish.
+std::atomic<int> starting_threads{0};
+
+[[gnu::constructor]] void refuse_forked_children() {
+  pthread_atfork(nullptr, nullptr, [] {
+    if (phase == Phase::running || starting_threads > 0) phase = Phase::inherited;
+  });
+}
+
 std::string describe(const DriverApi& api, Status status) {
   const char* text = nullptr;
   api.error_string(status, &text);
@@ -23,6 +32,10 @@ std::string describe(const DriverApi& api, Status status) {
 }
 
 DriverApi start() {
+  struct Starting {
+    Starting() { ++starting_threads; }
+    ~Starting() { --starting_threads; }
+  } const starting;
   phase = Phase::requested;
   const SharedLibrary library("libcuda.so.1");
   if (!library.is_open()) {
@@ -42,7 +55,6 @@ DriverApi start() {
   }
   // Registered after the driver's own exit handler, so it runs before that one.
   std::atexit([] { phase = Phase::exiting; });
-  pthread_atfork(nullptr, nullptr, [] { phase = Phase::inherited; });
   phase = Phase::running;
   return api;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/fork.hpp"
 #include "steps/points/convert.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -12,9 +13,9 @@ namespace {
 
 /// The graphs that are alive together share their names.
 ValueNames bin_names(int channels, Type type) {
-  static std::mutex mutex;
-  static std::map<std::pair<int, Type>, ValueNames::weak_type> known;
+  static constinit ForkSafeMutex mutex;
   const std::lock_guard lock(mutex);
+  static std::map<std::pair<int, Type>, ValueNames::weak_type> known;
   if (ValueNames names = known[{channels, type}].lock()) return names;
   auto names = std::make_shared<std::vector<std::string>>();
   names->reserve(channels * (white(type) + 1));
