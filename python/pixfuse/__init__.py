@@ -8,7 +8,7 @@ A pipeline is called on an image. Each step is also a function, such as `pf.box(
 """
 
 from . import _core
-from ._arrays import AlphaArray as AlphaArray
+from ._alpha import AlphaArray as AlphaArray
 from ._arrays import DeviceArray as DeviceArray
 from ._devices import CameraInfo as CameraInfo
 from ._devices import DeviceInfo as DeviceInfo

@@ -1,4 +1,4 @@
-"""The two array classes of the package. Everything else belongs to the caller's library."""
+"""Arrays in a GPU's memory that no other library owns."""
 
 import math
 import operator
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._alpha import AlphaArray
 from ._errors import UnsupportedError
 from ._layout import SAMPLE_BYTES, Shape
 
@@ -18,20 +19,6 @@ HOST = -1
 # DLPack's codes.
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 TYPE_CODES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex", 6: "bool"}
-
-
-class AlphaArray(np.ndarray[Any, Any]):
-    """A NumPy array whose last channel, of two or four, is alpha.
-
-    `read` gives one for a file with alpha, so that pipelines and `write` need not be told.
-    """
-
-    __module__ = "pixfuse"
-
-    def __array_wrap__(self, result: Any, context: Any = None, scalar: bool = False, /) -> Any:
-        if result.shape == self.shape:
-            return result.view(AlphaArray)
-        return np.asarray(result)[()]  # a sum or a maximum is no image
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:

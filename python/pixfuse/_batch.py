@@ -62,8 +62,10 @@ def regions_of(call: Call, image: Any, boxes: Any) -> tuple[Frames, Sources]:
     return frames, [(frames._replace(format=each.format), each) for each in views]
 
 
-def stacked(result: Result, length: int) -> Result:
-    frames = Frames("n" + result.frames.axes, result.frames.format, length)
+def stacked(result: Result, length: int, as_nhw: bool) -> Result:
+    """Gray frames get an axis for their channel, since a call takes (N, H, W) for (H, W, C)."""
+    axes = result.frames.axes.removeprefix("n")
+    frames = Frames("nhwc" if axes == "hw" and not as_nhw else "n" + axes, result.frames.format, length)
     return Result(frames, frames.shape)
 
 
@@ -85,7 +87,8 @@ def run(
     options: _core.Options,
 ) -> Any:
     """`images` are what the caller gave for each source."""
-    stack = stacked(results[0], len(results)) if len(set(results)) == 1 else None
+    as_nhw = len(out.shape) == 3 if isinstance(out, Array) else call.layout == "nhw"
+    stack = stacked(results[0], len(results), as_nhw) if len(set(results)) == 1 else None
     if isinstance(out, list):
         if len(out) != len(results):
             raise ArgumentError(f"there are {len(results)} inputs, but out has {len(out)} arrays")
@@ -124,9 +127,10 @@ def measure(call: Call, core: _core.Pipeline, sources: Sources, options: _core.O
 
 
 def nothing(call: Call, result: Result, values: Values | None) -> Any:
-    """For no regions: a batch of length 0, with the other axes that the whole frame would give."""
+    """A batch of length 0, with the other axes that `result` has."""
     kind, gpu = call.leader.kind, call.leader.gpu
     if values is None:
-        return kind.empty((0, *result.shape), result.frames.format.dtype, gpu)[0]
+        shape = stacked(result, 0, call.layout == "nhw").shape
+        return kind.empty(shape, result.frames.format.dtype, gpu)[0]
     table, _ = NUMPY.empty(values.array_shape((0,)), "float64", HOST)
     return values.named(kind.from_numpy(table, gpu))

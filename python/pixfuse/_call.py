@@ -1,6 +1,6 @@
 """The arrays of one call into the library: their views, their stream, and their lifetimes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -10,8 +10,17 @@ from . import _core
 from ._arrays import HOST
 from ._core import Format, View
 from ._errors import ArgumentError
-from ._kinds import DLPACK, Array, kind_of
-from ._layout import Frames, Shape, frames_of, pitches_of, with_planes
+from ._kinds import DLPACK, NUMPY, Array, kind_of
+from ._layout import (
+    READ_AS,
+    SAMPLE_BYTES,
+    Frames,
+    Shape,
+    frames_of,
+    overlaps_itself,
+    pitches_of,
+    with_planes,
+)
 
 Variables = Mapping[str, Any]
 
@@ -41,6 +50,10 @@ class Call:
         self._unsettled: Array | None = None
         self.stream = 0
 
+    @property
+    def layout(self) -> str | None:
+        return self._style[0]
+
     def take(self, given: Any) -> Array:
         kind = kind_of(given)
         array = kind.take(given, self.stream)
@@ -56,35 +69,58 @@ class Call:
         self._held.append(array)
         return array
 
-    def read(self, given: Any, planar: bool | None = None) -> tuple[Frames, View]:
-        """A view of an input. It is of a copy if no view has the array's strides, or if the array
-        is on the host and the leader on a GPU.
-        """
+    def take_output(self, given: Any) -> Array:
         array = self.take(given)
-        frames = frames_of(array.shape, array.strides, array.dtype, *self._style, array.alpha)
+        if array.kind is not NUMPY:
+            kind_of(given).will_write(given)
+        return array
+
+    def read(
+        self, given: Any, planar: bool | None = None, keep_half: bool = False
+    ) -> tuple[Frames, View]:
+        """A view of an input. It is of a copy if no view has the array's type or strides, or if the
+        array is on the host and the leader on a GPU.
+        """
+        array, frames = self.describe(given, keep_half)
         if planar is not None and frames.format.planar != planar:
             frames = with_planes(frames, planar)
+        return frames, self.source(array, frames)
+
+    def describe(
+        self, given: Any, keep_half: bool = False, is_operand: bool = False
+    ) -> tuple[Array, Frames]:
+        """The first half of `read`. With `keep_half`, float16 stays as it is."""
+        array = self.take(given)
+        if array.dtype in READ_AS and not (keep_half and array.dtype == "float16"):
+            array = self._widened(array)
+        layout, order, alpha = self._style
+        if array.knows_layout:
+            layout, order = None, "rgb"
+        tagged = array.alpha if alpha is None else alpha
+        demanded = None if is_operand else alpha
+        frames = frames_of(array.shape, array.strides, array.dtype, layout, order, demanded, tagged)
+        return array, frames
+
+    def source(self, array: Array, frames: Frames) -> View:
+        """The second half of `read`."""
         view = self._view_for_reading(array, frames)
         if array.gpu == HOST and self.leader.gpu != HOST:
             native, uploaded = self.new(frames, frames.memory_shape)
             self._held.append(native)
             _core.copy(view, uploaded, self.stream)
-            return frames, uploaded
-        return frames, view
+            return uploaded
+        return view
 
     def variables(self, given: Variables | None) -> tuple[list[tuple[str, Any]], Bindings]:
         """Images are read in the input's layout and order, and have alpha as far as they can."""
         if not given:
             return [], ()
-        layout, order, alpha = self._style
         values: list[tuple[str, Any]] = []
         for name, value in given.items():
             if is_number(value):
                 values.append((name, float(value)))
                 continue
-            array = self.take(value)
-            tagged = array.alpha if alpha is None else alpha
-            frames = frames_of(array.shape, array.strides, array.dtype, layout, order, None, tagged)
+            array, frames = self.describe(value, is_operand=True)
             values.append((name, self._view_for_reading(array, frames)))
         return values, tuple((name, getattr(value, "format", value)) for name, value in values)
 
@@ -105,6 +141,11 @@ class Call:
             raise ArgumentError("out cannot be written to; give a writable array, or leave it out")
         if pitches := pitches_of(frames, out.strides):
             return View(out.address, frames.format, pitches[0], frames.length, pitches[1], out.gpu)
+        if overlaps_itself(out.shape, out.strides, SAMPLE_BYTES[out.dtype]):
+            raise ArgumentError(
+                f"the rows or samples of out overlap each other, with strides of {out.strides} "
+                "bytes; give an array with memory for each sample, such as a copy of this one"
+            )
         native, address = out.kind.empty(frames.memory_shape, out.dtype, out.gpu)
         self._late.append((out, out.kind.permuted(native, frames.from_memory)))
         return View(address, frames.format, 0, frames.length, 0, out.gpu)
@@ -127,9 +168,23 @@ class Call:
         format, gpu = frames.format, array.gpu
         if pitches := pitches_of(frames, array.strides):
             return View(array.address, format, pitches[0], frames.length, pitches[1], gpu)
-        if array is self._unsettled:
-            self.finish()  # it is packed on the default stream
+        return View(
+            self._packed(array, frames.memory_order).address, format, 0, frames.length, 0, gpu
+        )
+
+    def _packed(self, array: Array, axes: Shape) -> Array:
         kind = array.kind
-        copy = kind.take(kind.packed(kind.permuted(array.native, frames.memory_order), gpu), 0)
+        return self._copy(array, lambda native: kind.packed(kind.permuted(native, axes), array.gpu))
+
+    def _widened(self, array: Array) -> Array:
+        dtype = READ_AS[array.dtype]
+        copy = self._copy(array, lambda native: array.kind.widened(native, dtype, array.gpu))
+        return copy._replace(alpha=array.alpha)
+
+    def _copy(self, array: Array, make: Callable[[Any], Any]) -> Array:
+        """`make` copies an array by means of its own library."""
+        if array is self._unsettled:
+            self.finish()  # it is copied on the default stream
+        copy = array.kind.take(make(array.native), 0)
         self._held.append(copy)
-        return View(copy.address, format, 0, frames.length, 0, gpu)
+        return copy

@@ -6,14 +6,16 @@ import sys
 from typing import Any
 
 import dask.array as da
+import numpy as np
 from dask.array.overlap import ensure_minimum_chunksize, overlap
 from dask.array.utils import meta_from_array
 
 from . import _plans
-from ._arrays import AlphaArray, numpy_dtype
+from ._alpha import AlphaArray, with_alpha
+from ._arrays import numpy_dtype
 from ._call import Bindings, Variables, is_number
 from ._errors import ArgumentError
-from ._layout import Frames, frames_of
+from ._layout import Frames, frames_of, input_dtype
 from ._pipeline import Pipeline, as_pipeline
 from ._worker_gpu import worker_device
 
@@ -21,13 +23,34 @@ Margins = dict[str, tuple[int, int]]
 """Before and after a chunk, along `h` and `w`."""
 
 
+def _has_alpha(image: Any, frames: Frames) -> bool:
+    """Whether the whole image, once computed, would be an `AlphaArray`."""
+    if not isinstance(image, da.Array):
+        return isinstance(image, AlphaArray)
+    if frames.format.channels not in (2, 4) or not isinstance(image._meta, AlphaArray):
+        return False
+    # Dask keeps the class even if the channels were picked or reversed since, so ask one pixel.
+    pixel = image[tuple(slice(None if axis == "c" else 1) for axis in frames.axes)]
+    return isinstance(pixel.compute(), AlphaArray)
+
+
 def _describe(
-    image: Any, layout: str | None, order: str, alpha: bool | None, tagged: bool
+    image: Any, layout: str | None, order: str, alpha: bool | None, is_operand: bool = False
 ) -> tuple[Any, Frames]:
     array = image if isinstance(image, da.Array) else da.from_array(image, name=False)
     if any(map(math.isnan, array.shape)):
         raise ArgumentError("the array's chunk sizes are unknown; call compute_chunk_sizes() on it")
-    return array, frames_of(array.shape, None, array.dtype.name, layout, order, alpha, tagged)
+    frames = functools.partial(frames_of, array.shape, None, input_dtype(array.dtype.name), layout, order)
+    if alpha is None:
+        return array, frames(None, _has_alpha(image, frames(None, False)))
+    return array, frames(None if is_operand else alpha, alpha)
+
+
+def _as_whole(block: Any, axes_with_alpha: str | None) -> Any:
+    """Gives a block the class of its image, which Dask may have lost in cutting and joining."""
+    if type(block) not in (np.ndarray, AlphaArray):
+        return block
+    return with_alpha(block, axes_with_alpha) if axes_with_alpha else np.asarray(block)
 
 
 def _blocks(array: Any, axes: str, chunks: dict[str, Any], margins: Margins) -> Any:
@@ -43,8 +66,8 @@ def _blocks(array: Any, axes: str, chunks: dict[str, Any], margins: Margins) -> 
 def _run_block(
     row: Any,
     column: Any,
-    block: Any,
-    *operands: Any,
+    *blocks: Any,
+    tags: list[str | None],
     pipeline: Pipeline,
     names: list[str],
     numbers: dict[str, float],
@@ -53,6 +76,7 @@ def _run_block(
     device: Any,
     options: dict[str, Any],
 ) -> Any:
+    block, *operands = map(_as_whole, blocks, tags)
     variables = numbers | dict(zip(names, operands, strict=True))
     on_host = not hasattr(block, "__cuda_array_interface__")
     device = worker_device(device) if on_host else None
@@ -87,11 +111,11 @@ def map_chunks(
     The other arguments are those of calling a `Pipeline`.
     """
     pipeline = as_pipeline(pipeline)
-    array, frames = _describe(image, layout, order, alpha, isinstance(image, AlphaArray))
+    array, frames = _describe(image, layout, order, alpha)
     given = variables or {}
     numbers = {name: float(value) for name, value in given.items() if is_number(value)}
     operands = {
-        name: _describe(value, layout, order, None, frames.format.alpha)
+        name: _describe(value, layout, order, alpha, is_operand=True)
         for name, value in given.items()
         if name not in numbers and name.lower() in pipeline.variable_names
     }
@@ -119,32 +143,29 @@ def map_chunks(
     arguments: list[Any] = []
     for axis in "hw":
         arguments += [da.arange(len(chunks[axis]), chunks=1), axis]
-    for number, (each, held) in enumerate([(array, frames), *operands.values()]):
+    images = [(array, frames), *operands.values()]
+    for number, (each, held) in enumerate(images):
         indices = [f"c{number}" if axis == "c" else axis for axis in held.axes]
         arguments += [_blocks(each, held.axes, chunks, margins), indices]
 
     run = functools.partial(
         _run_block,
+        tags=[held.axes if held.format.alpha and alpha is None else None for _, held in images],
         pipeline=pipeline,
         names=list(operands),
         numbers=numbers,
         kept=kept,
         axes=result.axes,
         device=device,
-        options={
-            "layout": layout,
-            "order": order,
-            "alpha": frames.format.alpha,
-            "threads": threads,
-        },
+        options={"layout": layout, "order": order, "alpha": alpha, "threads": threads},
     )
-    dtype = numpy_dtype(result.format.dtype)
+    meta = meta_from_array(array, len(result.axes), numpy_dtype(result.format.dtype))
     return da.blockwise(
         run,
         result.axes,
         *arguments,
         token="pixfuse",
-        meta=meta_from_array(array, len(result.axes), dtype),
+        meta=_as_whole(meta, result.axes if result.format.alpha and alpha is None else None),
         new_axes={"c": result.format.channels} if "c" in result.axes else None,
         adjust_chunks={axis: chunks[axis] for axis in result.axes if axis != "c"},
         align_arrays=False,

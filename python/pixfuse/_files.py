@@ -10,7 +10,8 @@ from typing import IO, Any
 import numpy as np
 
 from . import _core
-from ._arrays import HOST, AlphaArray, DeviceArray, numpy_dtype
+from ._alpha import with_alpha
+from ._arrays import HOST, DeviceArray, numpy_dtype
 from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, LimitError, UnsupportedError
@@ -43,7 +44,7 @@ def array_of(image: _core.Image, layout: str | None = None) -> Any:
     typestr = numpy_dtype(format.dtype).str
     interface = {"version": 3, "shape": shape, "typestr": typestr, "data": (view.address, False)}
     array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=image)).transpose(back)
-    return array.view(AlphaArray) if format.alpha else array
+    return with_alpha(array, axes) if format.alpha else array
 
 
 def _read_options(
@@ -207,7 +208,7 @@ def _save(
             writer.open_path(target, text, layout)
         for each in image if isinstance(image, list | tuple | Iterator) else [image]:
             call = Call(*style)
-            _, view = call.read(each, planar=layout in CHANNELS_FIRST)
+            _, view = call.read(each, layout in CHANNELS_FIRST, keep_half=extension.lower() == "npy")
             call.settle()
             writer.add(view, to_core(meta or Metadata()))
         content, notes = writer.finish()

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _arrays, _core
-from ._arrays import HOST, AlphaArray, DeviceArray
+from ._alpha import AlphaArray, with_alpha
+from ._arrays import HOST, DeviceArray
 from ._errors import ArgumentError, UnsupportedError
 from ._layout import Frames, Shape, dtype_name
 
@@ -28,6 +29,8 @@ class Array(NamedTuple):
     gpu: int
     writable: bool = True
     alpha: bool = False
+    knows_layout: bool = False
+    """Whether it is (H, W, C) and RGB, whatever `layout` and `order` say of the other arrays."""
 
 
 class Kind:
@@ -57,6 +60,16 @@ class Kind:
     def packed(self, native: Any, gpu: int) -> Any:
         return np.ascontiguousarray(native)
 
+    def widened(self, native: Any, dtype: str, gpu: int) -> Any:
+        """A copy in the type that `READ_AS` names."""
+        copy = native.astype(dtype)
+        if dtype == "uint8":
+            copy *= 255
+        return copy
+
+    def will_write(self, native: Any) -> None:
+        """Tells the library that the array is about to change behind its back."""
+
     def assign(self, native: Any, source: Any, gpu: int) -> None:
         native[...] = source
 
@@ -70,30 +83,44 @@ def _name_of(dtype: Any) -> str:
     return dtype.name if isinstance(dtype, np.dtype) else dtype_name(dtype)
 
 
+def _plain(given: Any) -> Any:
+    """A NumPy array of no subclass. A mask is never dropped in silence."""
+    array = np.asanyarray(given)
+    masks = sys.modules.get("numpy.ma")
+    if masks and masks.is_masked(array):
+        raise UnsupportedError(
+            "the array has masked samples, which steps would take for data; replace them with "
+            ".filled(value), or measure the others with the array's own .mean() and the like"
+        )
+    return np.asarray(array)
+
+
 class NumPy(Kind):
     def take(self, given: Any, stream: int) -> Array:
-        native = given if isinstance(given, np.ndarray) else np.asarray(given)
+        native, in_place = given, True
+        if type(given) is not np.ndarray:
+            native, in_place = _plain(given), isinstance(given, np.ndarray)
         if not native.dtype.isnative:
-            native = native.astype(native.dtype.newbyteorder("="))
+            native, in_place = native.astype(native.dtype.newbyteorder("=")), False
         return Array(
             NUMPY,
             native,
-            native.ctypes.data,
+            _core.address_of(native),
             native.shape,
             native.strides,
             _name_of(native.dtype),
             HOST,
-            native is given and native.flags.writeable,
+            in_place and native.flags.writeable,
             isinstance(given, AlphaArray),
         )
 
     def give(self, result: Any, frames: Frames, given: Any) -> Any:
         tagged = isinstance(given, AlphaArray) and frames.format.alpha
-        return result.view(AlphaArray) if tagged else result
+        return with_alpha(result, frames.axes) if tagged else result
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         native = np.empty(shape, _arrays.numpy_dtype(dtype))
-        return native, native.ctypes.data
+        return native, _core.address_of(native)
 
 
 class Pillow(Kind):
@@ -103,7 +130,8 @@ class Pillow(Kind):
         elif given.mode not in ("L", "LA", "RGB", "RGBA", "F") and given.mode[0] != "I":
             clear = given.mode in ("PA", "RGBa") or "transparency" in given.info
             given = given.convert("RGBA" if clear else "RGB")
-        return NUMPY.take(given, stream)._replace(alpha=given.mode in ("LA", "RGBA"))
+        alpha = given.mode in ("LA", "RGBA")
+        return NUMPY.take(given, stream)._replace(alpha=alpha, knows_layout=True)
 
     def give(self, result: Any, frames: Frames, given: Any) -> Any:
         """An image if Pillow has a mode for it, and else an array."""
@@ -112,7 +140,7 @@ class Pillow(Kind):
         colour = frames.axes == "hwc" and format.dtype == "uint8"
         if gray or (colour and format.alpha == (format.channels != 3)):
             return sys.modules["PIL.Image"].fromarray(result)
-        return result.view(AlphaArray) if format.alpha else result
+        return with_alpha(result, frames.axes) if format.alpha else result
 
 
 class Torch(Kind):
@@ -125,6 +153,10 @@ class Torch(Kind):
         )
         # What PyTorch's compiler calls. The public way makes an object, which takes microseconds.
         self._raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        # Before PyTorch 2.1, a write to an empty slice does the same.
+        self._increment_version = getattr(
+            torch.autograd.graph, "increment_version", lambda tensor: tensor[:0].zero_()
+        )
 
     def take(self, given: Any, stream: int) -> Array:
         if not (given.is_cuda or given.is_cpu) or given.layout is not self._torch.strided:
@@ -154,6 +186,14 @@ class Torch(Kind):
     def packed(self, native: Any, gpu: int) -> Any:
         return native.contiguous()
 
+    def widened(self, native: Any, dtype: str, gpu: int) -> Any:
+        copy = native.to(getattr(self._torch, dtype))
+        return copy.mul_(255) if dtype == "uint8" else copy
+
+    def will_write(self, native: Any) -> None:
+        """Autograd then refuses a backward pass that needs the old values."""
+        self._increment_version(native)
+
     def from_numpy(self, values: Any, gpu: int) -> Any:
         return self._torch.from_numpy(values).to(self._device(gpu))
 
@@ -180,6 +220,10 @@ class CuPy(Kind):
         with self._cupy.cuda.Device(gpu):
             return self._cupy.ascontiguousarray(native)
 
+    def widened(self, native: Any, dtype: str, gpu: int) -> Any:
+        with self._cupy.cuda.Device(gpu):
+            return super().widened(native, dtype, gpu)
+
     def assign(self, native: Any, source: Any, gpu: int) -> None:
         with self._cupy.cuda.Device(gpu):
             native[...] = source
@@ -190,7 +234,7 @@ class CuPy(Kind):
 
 
 class Own(Kind):
-    """`DeviceArray`. Having no kernels for strides, it packs them by way of the host."""
+    """`DeviceArray`. Having no kernels for strides or types, it changes them by way of the host."""
 
     def take(self, given: DeviceArray, stream: int) -> Array:
         memory = given._address, given.shape, given._strides, given.dtype, given._gpu
@@ -208,8 +252,14 @@ class Own(Kind):
         return native._part(0, axes)
 
     def packed(self, native: Any, gpu: int) -> Any:
-        host = np.ascontiguousarray(native.numpy())
-        copy, address = self.empty(native.shape, native.dtype, gpu)
+        return self._uploaded(native.numpy(), gpu)
+
+    def widened(self, native: Any, dtype: str, gpu: int) -> Any:
+        return self._uploaded(super().widened(native.numpy(), dtype, HOST), gpu)
+
+    def _uploaded(self, array: Any, gpu: int) -> Any:
+        host = np.ascontiguousarray(array)
+        copy, address = self.empty(host.shape, host.dtype.name, gpu)
         _core.copy_bytes(host.ctypes.data, HOST, address, gpu, host.nbytes, 0)
         return copy
 

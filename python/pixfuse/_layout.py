@@ -6,6 +6,8 @@ Axes are named by letters: `n` for frames, `h` and `w` for height and width, `c`
 import functools
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ._core import Format
 from ._errors import ArgumentError, UnsupportedError
 
@@ -19,6 +21,8 @@ SAMPLE_NAMES = {
     "float16": "f16",
     "bfloat16": "bf16",
 }
+READ_AS = {"bool": "uint8", "float16": "float32", "bfloat16": "float32"}
+"""Types that steps do not take, and the ones that hold them exactly. True is white."""
 CHANNELS_FIRST = ("chw", "nchw")
 
 _USUAL_AXES = {2: "hw", 3: "hwc", 4: "nhwc"}
@@ -61,13 +65,17 @@ def dtype_name(dtype: Any) -> str:
     return next((full for full, short in SAMPLE_NAMES.items() if short == name), name)
 
 
+def input_dtype(dtype: Any) -> str:
+    """The name of the type that steps see, for an array of this one."""
+    name = dtype_name(dtype)
+    return READ_AS.get(name, name)
+
+
 def check_dtype(dtype: str) -> None:
     if dtype in SAMPLE_BYTES:
         return
     if dtype.startswith("float"):
         remedy = "convert it to float32, in which white is 1"
-    elif dtype == "bool":
-        remedy = "convert it to uint8, and multiply by 255 to make True white"
     elif "int" in dtype:
         remedy = "convert it to uint8 or uint16 if its values fit, and else to float32"
     else:
@@ -158,6 +166,22 @@ def pitches_of(frames: Frames, strides: Shape) -> tuple[int, int] | None:
     if not fits or abs(pitch) < row or stride.get("n") == 0:
         return None
     return pitch, stride.get("n", 0)
+
+
+@functools.lru_cache(64)
+def overlaps_itself(shape: Shape, strides: Shape, sample: int) -> bool:
+    """Whether two samples, each of so many bytes, share memory."""
+    axes = sorted((abs(step), size) for step, size in zip(strides, shape, strict=True) if size > 1)
+    span, nested = sample, True
+    for step, size in axes:
+        if step < sample:
+            return True
+        nested = nested and step >= span
+        span += step * (size - 1)
+    if nested:  # each axis steps over all the faster ones, as in any slice of a packed array
+        return False
+    offsets = functools.reduce(np.add.outer, (step * np.arange(size) for step, size in axes))
+    return bool((np.diff(np.sort(offsets, axis=None)) < sample).any())
 
 
 def result_frames(source: Frames, format: Format) -> Frames:

@@ -12,7 +12,7 @@ from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError
-from ._layout import CHANNELS_FIRST, Frames, Shape, dtype_name, frames_of
+from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
 from ._prepared import Prepared
 
 
@@ -132,7 +132,7 @@ class Pipeline(Builder):
             variables: A number or an image for each `$name`.
             layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are
                 (H, W), (H, W, C) or (N, H, W, C).
-            order: `rgb`, or `bgr` for OpenCV's arrays.
+            order: `rgb`, or `bgr` for OpenCV's arrays. A Pillow image is always RGB.
             alpha: Whether the last channel is alpha. Files and Pillow images know that.
             device: Where to run: `cpu`, `cuda`, `cuda:N` or `reference`. By default GPU memory
                 stays on its GPU, and host memory goes to one only for enough work to pay for that.
@@ -144,8 +144,11 @@ class Pipeline(Builder):
         if regions is not None or isinstance(image, (list, tuple)):
             return self._on_many(call, image, regions, out, variables, device, threads, max_pixels)
 
-        target = None if out is None else call.take(out)
-        frames, source = call.read(image)
+        target = None if out is None else call.take_output(out)
+        array, frames = call.describe(image)
+        if not frames.length:
+            return self._on_nothing(call, frames, variables, max_pixels, out)
+        source = call.source(array, frames)
         values, bindings = call.variables(variables)
         device = device_name(device, call.leader.gpu)
         options = _core.Options(device, threads, max_pixels, call.stream, values, False)
@@ -173,20 +176,17 @@ class Pipeline(Builder):
             if self._measures:
                 raise ArgumentError("a measurement of many images stores none; leave out `out`")
             listed = isinstance(out, list | tuple)
-            targets = [call.take(each) for each in out] if listed else call.take(out)
+            targets = list(map(call.take_output, out)) if listed else call.take_output(out)
         if regions is None:
             if not image:
                 return []
             sources, images = _batch.listed(call, image), image
         else:
             whole, sources = _batch.regions_of(call, image, regions)
+            if not sources:
+                return self._on_nothing(call, whole, variables, max_pixels)
             images = [image] * len(sources)
         values, bindings = call.variables(variables)
-        if not sources:
-            plan = self._measures and self._measuring(whole.format, bindings, max_pixels, "cpu")
-            result = self._result(whole, bindings, max_pixels)
-            return _batch.nothing(call, result, plan.values if plan else None)
-
         device = device_name(device, call.leader.gpu)
         options = _core.Options(device, threads, max_pixels, call.stream, values, False)
         if self._measures:
@@ -194,6 +194,22 @@ class Pipeline(Builder):
         results = _batch.results_of(sources, lambda each: self._result(each, bindings, max_pixels))
         new = _batch.run(call, self._core, images, sources, results, targets, options)
         return new if out is None else out
+
+    def _on_nothing(
+        self,
+        call: Call,
+        frames: Frames,
+        variables: Variables | None,
+        max_pixels: int,
+        out: Any = None,
+    ) -> Any:
+        """For no regions, and for the batch of length 0 that they give."""
+        _, bindings = call.variables(variables)
+        plan = self._measures and self._measuring(frames.format, bindings, max_pixels, "cpu")
+        if out is not None and not plan:
+            return out
+        result = self._result(frames, bindings, max_pixels)
+        return _batch.nothing(call, result, plan.values if plan else None)
 
     def _in_layout(self, layout: str | None) -> "Pipeline":
         """The pipeline whose result has that layout."""
@@ -304,5 +320,5 @@ def describe(
         raise ArgumentError("give an image, or its size as (width, height) with channels=")
     sizes = {"n": 1, "w": example[0], "h": example[1], "c": channels}
     shape = tuple(sizes.get(axis, 1) for axis in layout or ("hw" if channels == 1 else "hwc"))
-    frames = frames_of(shape, None, dtype_name(dtype), layout, order, alpha, False)
+    frames = frames_of(shape, None, input_dtype(dtype), layout, order, alpha, False)
     return frames, HOST, call.variables(variables)[1]

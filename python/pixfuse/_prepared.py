@@ -44,7 +44,7 @@ class Prepared:
     def __call__(self, image: Any, *, out: Any = None, variables: Variables | None = None) -> Any:
         """As calling the pipeline, on any number of frames of the prepared format."""
         call = Call(*self._style)
-        target = None if out is None else call.take(out)
+        target = None if out is None else call.take_output(out)
         frames, source = call.read(image, self._planar)
         if variables:
             variables = self._variables | {name.lower(): value for name, value in variables.items()}

@@ -45,6 +45,15 @@ void copy_bytes(std::uintptr_t from, int from_gpu, std::uintptr_t to, int to_gpu
   }
 }
 
+/// Of the first element of a NumPy array. Its own `ctypes.data` takes over a microsecond.
+std::uintptr_t address_of(nb::handle array) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
+  const auto address = reinterpret_cast<std::uintptr_t>(buffer.buf);
+  PyBuffer_Release(&buffer);
+  return address;
+}
+
 }  // namespace
 
 View as_view(const ConstView& view) {
@@ -93,6 +102,7 @@ void bind_images(nb::module_& module) {
           },
           WithoutGil());
 
+  module.def("address_of", address_of);
   module.def("regions", region_views);
   module.def(
       "copy",

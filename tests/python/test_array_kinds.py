@@ -153,9 +153,45 @@ def test_files_and_sweeps_take_every_kind(library):
     same(result.scores, pf.best_focus(sweep, device="reference").scores)
 
 
+def test_bool_and_float16_are_read_as_the_shell_reads_them(library):
+    image = noise(9, 11, 3)
+    truth, half = image > 128, (image / 255).astype(np.float16)
+    for given, seen in ((truth, truth * np.uint8(255)), (half, half.astype(np.float32))):
+        np.save("given.npy", given)
+        same(pf.read("given.npy"), seen)
+        array = library.make(given)
+        same(library.host(pf.flip(array[:, ::2], "vertical")), seen[::-1, ::2])
+        same(library.host(pf.flip([array], "vertical")), seen[None, ::-1])
+        assert not library.host(pf.absdiff(library.make(seen), array)).any()
+        ready = pf.Pipeline("flip vertical").prepare((11, 9), dtype=given.dtype, device="cpu")
+        same(ready(given), seen[::-1])
+        same(pf.read(pf.encode(array, "tif")), seen)
+
+
+@pytest.mark.parametrize("text", ["gray", "gray | resize 3x2", "convert f16", "rgb"])
+def test_a_result_is_a_valid_input(library, text):
+    image, pipeline = library.make(noise(9, 11, 3)), pf.Pipeline(text)
+    flipped = library.host(pf.flip(pipeline(image), "vertical"))
+    batch = flipped.reshape(1, *flipped.shape[:2], -1).repeat(2, axis=0)
+    same(library.host(pf.flip(pipeline([image] * 2), "vertical")), batch)
+    for count in (2, 0):
+        parts = pipeline(image, regions=[(0, 0, 11, 9)] * count)
+        same(library.host(pf.flip(parts, "vertical")), batch[:count])
+        assert library.host(pf.count(parts)).shape == (count,)
+
+
+def test_a_gray_list_is_nhw_where_the_caller_says_so(library):
+    images = noise(2, 9, 11)
+    given = [library.make(image) for image in images]
+    same(library.host(pf.invert(given, layout="nhw")), 255 - images)
+    for shape in ((2, 9, 11), (2, 9, 11, 1)):
+        out = pf.invert(given, out=library.make(np.zeros(shape, np.uint8)))
+        same(library.host(out), 255 - images.reshape(shape))
+
+
 @pytest.mark.parametrize(
     ("dtype", "remedy"),
-    [("float64", "to float32"), ("int64", "to uint8 or uint16"), ("bool", "multiply by 255")],
+    [("float64", "to float32"), ("int64", "to uint8 or uint16")],
 )
 def test_other_types_are_refused_with_the_remedy(library, dtype, remedy):
     with pytest.raises(ValueError, match=f"the array is {dtype}, .*{remedy}"):

@@ -217,3 +217,17 @@ def test_files_survive_a_killed_worker(client):
     assert sorted(os.listdir("small")) == sorted(paths)
     for output, image in zip(outputs, images, strict=True):
         same(pf.read(output), pf.resize(image, long=16))
+
+
+def test_chunks_of_bool_are_taken_and_masked_ones_are_refused():
+    image = noise(9, 11)
+    lazy = pfd.map_chunks("invert", da.from_array(image > 99, 4))
+    same(computed(lazy), np.where(image > 99, 0, 255).astype(np.uint8))
+    with pytest.raises(ValueError, match="masked samples"):
+        computed(pfd.map_chunks("box 3", da.from_array(np.ma.masked_greater(image, 99), 4)))
+
+
+def test_a_nul_in_an_output_is_refused():
+    pf.write("a.png", noise(9, 11))
+    with pytest.raises(ValueError, match="NUL character"):
+        pfd.map_files("invert", ["a.png"], ["a.png\0.png"])

@@ -1,6 +1,9 @@
 """Shapes, strides and tags of arrays in host memory."""
 
+import itertools
+import os
 import tracemalloc
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -147,6 +150,99 @@ def test_pillow_knows_its_alpha_and_gives_way_to_arrays():
     assert sizes == [(11, 9), (2, 3)]
 
 
+def test_a_pillow_image_is_rgb_and_channels_last_whatever_the_arrays_are():
+    rgb = noise(9, 11, 3)
+    pillow, bgr = Image.fromarray(rgb), rgb[..., ::-1]
+    assert not pf.absdiff(bgr, pillow, order="bgr").any()
+    assert not np.any(pf.absdiff(pillow, bgr, order="bgr"))
+    assert not pf.absdiff(bgr.transpose(2, 0, 1), pillow, order="bgr", layout="chw").any()
+    assert pf.gray(Image.new("RGB", (1, 1), "red"), order="bgr").getpixel((0, 0)) == 76
+    same(pf.read(pf.encode(pillow, "png", order="bgr")), rgb)
+    same(pf.invert(pillow, layout="chw"), 255 - rgb.transpose(2, 0, 1))
+
+
+def test_masked_samples_are_refused_with_remedies_that_work():
+    heights = np.ma.masked_equal(np.array([[10, -9999], [20, 30]], np.float32), -9999)
+
+    class Variable:  # as netCDF4's
+        def __array__(self, dtype=None, copy=None):
+            return heights
+
+    for call in (
+        lambda: pf.stats(heights),
+        lambda: pf.resize([heights], (8, 8)),
+        lambda: pf.add(heights.data, heights),
+        lambda: pf.invert(heights.data.copy(), out=heights),
+        lambda: pf.encode(heights, "tif"),
+        lambda: pf.stats(Variable()),
+    ):
+        with pytest.raises(ValueError, match=r"masked samples.*\.filled\(value\).*\.mean\(\)"):
+            call()
+    assert pf.stats(heights.filled(0))["mean"] == [15]
+    assert pf.stats(heights[1:])["mean"] == [25]
+
+
+def test_out_is_refused_exactly_if_its_samples_overlap():
+    image = noise(2, 3, 3, 2).astype(np.uint16)
+    random = np.random.default_rng(2)
+    usual = [(36, 6, 4, 2), (0, 12, 4, 2), (36, 0, 4, 2), (20, 12, 4, 2), (80, 8, 12, 2)]
+    for strides in [*usual, *(2 * random.integers(0, 40, (300, 4)))]:
+        out = np.lib.stride_tricks.as_strided(np.zeros(300, np.uint16), image.shape, strides)
+        places = {np.dot(index, strides) for index in itertools.product(*map(range, out.shape))}
+        if len(places) == out.size:
+            same(pf.invert(image, out=out), 65535 - image)
+            continue
+        with pytest.raises(ValueError, match="overlap"):
+            pf.invert(image, out=out)
+
+
+@pytest.mark.parametrize("path", ["a.png\0.jpg", Path("a.png\0.y4m")], ids=["str", "Path"])
+def test_a_nul_in_a_path_is_named(path):
+    image = noise(8, 8)
+    pf.write("a.png", image)
+    for call in (
+        lambda: pf.read(path),
+        lambda: pf.read([path], meta=True),
+        lambda: pf.pages(path),
+        lambda: pf.write(path, 255 - image),
+        lambda: pf.VideoReader(path),
+        lambda: pf.VideoReader(path, live=True),
+        lambda: pf.VideoWriter(path).write(image),
+    ):
+        with pytest.raises(pf.Error, match=r"NUL character, but one follows 'a\.png'"):
+            call()
+    assert os.listdir() == ["a.png"]
+    same(pf.read("a.png"), image)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda image, out: pf.invert(image, out=out),
+        lambda image, out: pf.invert(image[:2], out=out[2:]),
+        lambda image, out: pf.invert([image], out=[out]),
+        lambda image, out: pf.invert([image], out=out[None]),
+        lambda image, out: pf.count(image, out=out),
+        lambda image, out: pf.Pipeline("invert").prepare(image)(image, out=out),
+    ],
+)
+def test_autograd_notices_that_out_has_changed(write):
+    torch = pytest.importorskip("torch")
+    saved = torch.ones(4, 4)
+    loss = (torch.ones(4, 4, requires_grad=True) * saved).sum()
+    write(torch.rand(4, 4), saved)
+    with pytest.raises(RuntimeError, match=r"modified by an in-?place operation"):
+        loss.backward()
+
+
+def test_a_tensor_as_out_in_inference_mode_or_expanded():
+    torch = pytest.importorskip("torch")
+    with torch.inference_mode():
+        assert pf.invert(torch.zeros(4, 4), out=torch.zeros(4, 4)).all()
+    with pytest.raises(ValueError, match="overlap"):
+        pf.invert(torch.zeros(4, 4), out=torch.zeros(4).expand(4, 4))
+
+
 def test_bfloat16_needs_a_library_that_has_it():
     image = noise(9, 11)
     if "bfloat16" not in np.sctypeDict:
@@ -155,6 +251,7 @@ def test_bfloat16_needs_a_library_that_has_it():
     torch = pytest.importorskip("torch")
     expected = torch.from_numpy(reference("convert f32", image)).bfloat16()
     assert torch.equal(pf.convert(torch.from_numpy(image), torch.bfloat16), expected)
+    assert torch.equal(pf.flip(expected, "vertical"), expected.float().flip(0))
 
 
 def test_a_gradient_is_not_dropped_in_silence():

@@ -126,7 +126,7 @@ def test_it_agrees_with_the_command():
     [
         (lambda: pf.Pipeline("nothing"), ValueError, "pipeline"),
         (lambda: pf.invert(noise(4, 4), threads=-1), ValueError, "argument"),
-        (lambda: pf.invert(np.ones((4, 4), np.float16)), ValueError, "unsupported"),
+        (lambda: pf.invert(np.ones((4, 4), np.float64)), ValueError, "unsupported"),
         (lambda: pf.resize(noise(4, 4), scale=1e5), ValueError, "limit"),
         (lambda: pf.read("absent \udcff.png"), FileNotFoundError, "file"),
         (lambda: pf.read(pf.encode(noise(40, 40), "png")[:200]), OSError, "file"),

@@ -159,3 +159,9 @@ path, output = map(os.path.abspath, ("stack.tif", "b.tif"))
 files = {"paths": [path], "outputs": [output], "files_per_task": 1}
 bag = map_files(darker, **files, **by, device="cpu", decode="exact", save={"bits": 8}, threads=1)
 assert bag.compute(scheduler="sync") == [FileResult(path=path, value=output, error=None)]
+
+clear = np.zeros((1, 5, 4), np.uint8).view(pf.AlphaArray)
+moved = clear.squeeze().reshape(5, 1, 4).swapaxes(0, 1).repeat(2, 0).take([0], 0).compress([1], 0)
+assert isinstance(moved.transpose(2, 0, 1), pf.AlphaArray)
+assert not any(isinstance(each, pf.AlphaArray) for each in (clear.ravel(), clear.flatten()))
+assert clear.T.shape == (4, 5, 1)

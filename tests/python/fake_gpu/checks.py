@@ -86,6 +86,10 @@ class FakeArray:
 
 class Tensor(FakeArray):
     STREAMS = (0, 71)
+    version = 0
+
+    def increment_version(self):
+        self.version += 1
 
 
 class CuPyArray(FakeArray):
@@ -107,6 +111,7 @@ sys.modules["torch"] = SimpleNamespace(
     float64="float64",
     device=lambda name: int(name.removeprefix("cuda:")),
     empty=lambda shape, dtype, device: Tensor(np.zeros(shape, dtype), device),
+    autograd=SimpleNamespace(graph=SimpleNamespace(increment_version=Tensor.increment_version)),
     _C=SimpleNamespace(_cuda_getCurrentRawStream=Tensor.STREAMS.__getitem__),
 )
 sys.modules["cupy"] = SimpleNamespace(
@@ -165,6 +170,14 @@ def test_any_dlpack_array_gives_a_device_array_that_is_complete():
         BLUR(Foreign(CuPyArray(np.ones((4, 4), np.int32), 0)))
 
 
+def test_bool_and_float16_of_any_dlpack_array_are_widened():
+    truth = noise(20, 30) > 128
+    for given, dtype in ((truth, "uint8"), (truth.astype(np.float16), "float32")):
+        result = BLUR(Foreign(CuPyArray(given, 1)))
+        assert (result.shape, result.dtype, result.device) == ((20, 30), dtype, "cuda:1")
+    same(pf.read(pf.encode(Foreign(CuPyArray(truth, 1)), "npy")), truth * np.uint8(255))
+
+
 def test_device_arrays_feed_a_tensor_on_its_stream():
     photos = [on_gpu(noise(20, 30, 3)), on_gpu(noise(25, 21, 3))]
     out = Tensor(noise(2, 8, 8, 3), 1)
@@ -187,6 +200,7 @@ def test_an_out_on_a_gpu_takes_inputs_from_the_host(monkeypatch):
     _, seen = logged(lambda: BLUR(image, out=out))
     same(made[-1].host, image)
     assert seen.launch == [71]
+    assert out.version == 2  # `logged` makes the call twice
     first, end = np.lib.array_utils.byte_bounds(image)  # the upload asks whether they are pinned
     assert set(seen.touch) - {first, end - 1} == {made[-1].data.ptr, out.data.ptr}
 
