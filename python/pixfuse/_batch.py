@@ -65,7 +65,9 @@ def regions_of(call: Call, image: Any, boxes: Any) -> tuple[Frames, Sources]:
 def stacked(result: Result, length: int, as_nhw: bool) -> Result:
     """Gray frames get an axis for their channel, since a call takes (N, H, W) for (H, W, C)."""
     axes = result.frames.axes.removeprefix("n")
-    frames = Frames("nhwc" if axes == "hw" and not as_nhw else "n" + axes, result.frames.format, length)
+    if axes == "hw" and not as_nhw:
+        axes = "hwc"
+    frames = Frames("n" + axes, result.frames.format, length)
     return Result(frames, frames.shape)
 
 

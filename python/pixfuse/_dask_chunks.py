@@ -40,10 +40,9 @@ def _describe(
     array = image if isinstance(image, da.Array) else da.from_array(image, name=False)
     if any(map(math.isnan, array.shape)):
         raise ArgumentError("the array's chunk sizes are unknown; call compute_chunk_sizes() on it")
-    frames = functools.partial(frames_of, array.shape, None, input_dtype(array.dtype.name), layout, order)
-    if alpha is None:
-        return array, frames(None, _has_alpha(image, frames(None, False)))
-    return array, frames(None if is_operand else alpha, alpha)
+    stored = array.shape, None, input_dtype(array.dtype.name), layout, order
+    tagged = _has_alpha(image, frames_of(*stored, None, False)) if alpha is None else alpha
+    return array, frames_of(*stored, None if is_operand else alpha, tagged)
 
 
 def _as_whole(block: Any, axes_with_alpha: str | None) -> Any:

@@ -208,7 +208,9 @@ def _save(
             writer.open_path(target, text, layout)
         for each in image if isinstance(image, list | tuple | Iterator) else [image]:
             call = Call(*style)
-            _, view = call.read(each, layout in CHANNELS_FIRST, keep_half=extension.lower() == "npy")
+            _, view = call.read(
+                each, layout in CHANNELS_FIRST, keep_half=extension.lower() == "npy"
+            )
             call.settle()
             writer.add(view, to_core(meta or Metadata()))
         content, notes = writer.finish()

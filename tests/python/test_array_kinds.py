@@ -166,6 +166,8 @@ def test_bool_and_float16_are_read_as_the_shell_reads_them(library):
         ready = pf.Pipeline("flip vertical").prepare((11, 9), dtype=given.dtype, device="cpu")
         same(ready(given), seen[::-1])
         same(pf.read(pf.encode(array, "tif")), seen)
+    pf.write("half.npy", library.make(half))
+    same(np.load("half.npy"), half)
 
 
 @pytest.mark.parametrize("text", ["gray", "gray | resize 3x2", "convert f16", "rgb"])
