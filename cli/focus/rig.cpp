@@ -10,7 +10,6 @@
 
 #include "focus/axis.hpp"
 #include "interrupt.hpp"
-#include "pixfuse/internal/source.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -60,8 +59,9 @@ Rig::Rig(const RigArguments& arguments, const Options& limits)
   } else {
     VideoReadOptions options = arguments.mode;
     options.max_pixels = limits.max_pixels;
+    options.max_memory = limits.max_memory;
     options.timeout = arguments.timeout;
-    camera_ = jobs::open_live(arguments.camera, options, limits.max_memory);
+    camera_ = VideoReader::live(arguments.camera, options);
   }
 }
 

@@ -68,6 +68,7 @@ Action live_command(Flags& flags) {
   return [request] {
     check_recording(*request);
     request->reading.max_pixels = request->options.max_pixels;
+    request->reading.max_memory = request->options.max_memory;
     request->reading.threads = request->options.threads;
     // A closed pipe ends the program quietly, but not before a recording is finished.
     const bool has_file = !request->record.empty() && request->record != jobs::kStandardStream;

@@ -93,7 +93,7 @@ LiveLoop::LiveLoop(const LiveRequest& request)
     : request_(request),
       watch_(request.pipeline),
       loaded_(load()),
-      source_(jobs::open_live(request.source, request.reading, request.options.max_memory)) {
+      source_(VideoReader::live(request.source, request.reading)) {
   adopt(std::move(loaded_));
   if (!request.record.empty()) {
     recording_.emplace(jobs::Recording::Settings{request.record, request.save, request.source,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "pixfuse/format.hpp"
+#include "pixfuse/memory.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse {
@@ -42,6 +43,8 @@ struct VideoReadOptions {
   double fps = 0;
 
   double timeout = 10;  ///< The seconds after which a silent camera or stream has failed.
+  /// Frames whose decoding would take more bytes are refused before they are decoded.
+  std::int64_t max_memory = kUnlimitedMemory;
 };
 
 /// A source of frames: gray, RGB or RGBA, and `u16` if it has more than 8 bits. A thread decodes

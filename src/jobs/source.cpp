@@ -6,14 +6,13 @@
 #include "core/memory_limit.hpp"
 #include "io/stream.hpp"
 #include "jobs/errors.hpp"
+#include "video/decoder_memory.hpp"
 
 namespace pixfuse::jobs {
 namespace {
 
 constexpr double kPollSeconds = 0.05;
 constexpr double kFilmFps = 25;
-/// A decoder's references and threads hold about twice as many, at half the size of RGB.
-constexpr std::int64_t kDecodedFrames = 12;
 
 double fraction(std::int64_t part, std::int64_t whole) {
   return whole > 0 ? std::min(static_cast<double>(part) / static_cast<double>(whole), 1.0) : 0;
@@ -56,17 +55,15 @@ class ClipSource final : public Source {
                        .end = range_.end,
                        .orient = options.read.orient,
                        .max_pixels = options.read.max_pixels,
-                       .threads = options.threads}) {
-    about(label_of(path), [&] { check_max_memory(peek()->memory, options.read.max_memory); });
-  }
+                       .threads = options.threads,
+                       .max_memory = options.read.max_memory}) {}
 
   [[nodiscard]] const std::string& file() const override { return path_; }
   [[nodiscard]] const VideoReader* clip() const override { return &reader_; }
 
   std::optional<PageInfo> peek() override {
     const Format format = reader_.format();
-    return PageInfo{
-        format, {format.width, format.height}, kDecodedFrames * format.frame_bytes(), {}};
+    return PageInfo{format, {format.width, format.height}, video::decoder_memory(format), {}};
   }
 
   std::optional<Frame> read(const View& into) override {
@@ -176,13 +173,6 @@ std::unique_ptr<Source> Source::open(const InputFile& file, const SourceOptions&
 
 std::unique_ptr<Source> Source::film(std::vector<Input> images, const SourceOptions& options) {
   return std::make_unique<FilmSource>(std::move(images), options);
-}
-
-VideoReader open_live(const std::string& source, const VideoReadOptions& options,
-                      std::int64_t max_memory) {
-  VideoReader reader = VideoReader::live(source, options);
-  check_max_memory(kDecodedFrames * reader.format().frame_bytes(), max_memory);
-  return reader;
 }
 
 }  // namespace pixfuse::jobs

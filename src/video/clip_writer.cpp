@@ -60,7 +60,10 @@ ClipWriter::ClipWriter(const Format& format, const VideoWriteOptions& options, P
   request.file = open();
   std::unique_ptr<Encoder> encoder = encoder_for(request);
   has_location_ = encoder->has_location();
-  for (const std::string& loss : encoder->losses()) notes_.push_back("not kept: " + loss);
+  // Whoever replaces a clip has asked for its `losses`, and tells them.
+  if (purpose != Purpose::replacement) {
+    for (const std::string& loss : encoder->losses()) notes_.push_back("not kept: " + loss);
+  }
   picture_format_ = encoder->format();
   // Luma and chroma are made straight from gray, and from either depth.
   const bool direct = picture_format_.yuv;
@@ -115,7 +118,7 @@ void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOption
   if (source.traits.has_subtitles && !request.keep_all) {
     notes.emplace_back("the subtitles are left out");
   }
-  if (sound && !request.sound) {
+  if (sound && !request.sound && request.purpose != Purpose::replacement) {
     notes.emplace_back(options.fps != 0 ? "the sound is left out, since the rate was changed"
                                         : "the sound is left out: it is kept only from a file");
   }

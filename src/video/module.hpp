@@ -13,12 +13,13 @@
 #include <utility>
 #include <vector>
 
+#include "pixfuse/memory.hpp"
 #include "video/codec.hpp"
 
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 3;
+inline constexpr int kModuleVersion = 4;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };
@@ -27,6 +28,9 @@ struct DecodeRequest {
   std::string name = {};  ///< A device or an address. Of a file, it only hints at the container.
   std::shared_ptr<Input> input = {};  ///< Of a file.
   std::int64_t max_pixels = kDefaultMaxPixels;
+  std::int64_t max_memory = kUnlimitedMemory;
+  /// Throws if decoding such frames would take more than that. Null if nothing is too much.
+  void (*check_memory)(const Format& frame, std::int64_t max_memory) = nullptr;
   int threads = 0;  ///< 0 leaves it to the codec.
   double timeout = 0;
 

@@ -7,6 +7,7 @@
 
 #include "core/limits.hpp"
 #include "pixfuse/image.hpp"
+#include "video/decoder_memory.hpp"
 #include "video/rate.hpp"
 
 namespace pixfuse::video {
@@ -70,6 +71,7 @@ std::unique_ptr<Decoder> test_pattern(const VideoReadOptions& options) {
   const bool sized = options.width != 0 || options.height != 0;
   const Format format{sized ? options.width : 640, sized ? options.height : 480, 3};
   check_format(format, options.max_pixels);
+  check_decoder_memory(format, options.max_memory);
   return std::make_unique<Pattern>(format, options.fps == 0 ? 30 : options.fps);
 }
 

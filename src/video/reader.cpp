@@ -9,6 +9,7 @@
 #include "engine/view_checks.hpp"
 #include "video/cameras.hpp"
 #include "video/colour.hpp"
+#include "video/decoder_memory.hpp"
 #include "video/module.hpp"
 #include "video/pattern.hpp"
 #include "video/y4m.hpp"
@@ -35,6 +36,8 @@ DecodeRequest request_for(DecodeRequest::Kind kind, const std::string& name,
   return {.kind = kind,
           .name = name,
           .max_pixels = options.max_pixels,
+          .max_memory = options.max_memory,
+          .check_memory = video::check_decoder_memory,
           .threads = options.threads,
           .timeout = options.timeout};
 }
@@ -42,7 +45,7 @@ DecodeRequest request_for(DecodeRequest::Kind kind, const std::string& name,
 std::unique_ptr<video::Decoder> file_decoder(const std::shared_ptr<video::FileInput>& file,
                                              const std::filesystem::path& path,
                                              const VideoReadOptions& options) {
-  if (file->starts_with(video::kY4mSignature)) return video::y4m_decoder(file, options.max_pixels);
+  if (file->starts_with(video::kY4mSignature)) return video::y4m_decoder(file, options);
   DecodeRequest request = request_for(DecodeRequest::Kind::file, path.extension(), options);
   request.input = file;
   return video::load_module("video other than Y4M").decoder(request);
@@ -77,6 +80,7 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
   if (!opening) fail(Category::file, "it has no frames");
   format = opening->format.image();
   check_format(format, options.max_pixels);
+  video::check_decoder_memory(format, options.max_memory);
   traits = decoder->traits();
 
   if (options.orient && traits.orientation != video::Orientation{}) {

@@ -13,6 +13,7 @@
 #include "core/limits.hpp"
 #include "io/stream.hpp"
 #include "video/bytes.hpp"
+#include "video/decoder_memory.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -65,13 +66,14 @@ std::optional<int> take_sampling(std::string_view name, PictureFormat& format) {
 
 class Y4mDecoder final : public Decoder {
  public:
-  Y4mDecoder(std::shared_ptr<Input> input, std::int64_t max_pixels) : input_(std::move(input)) {
+  Y4mDecoder(std::shared_ptr<Input> input, const VideoReadOptions& options)
+      : input_(std::move(input)) {
     const std::string header = line();
     take_header(header);
     if (format_.width <= 0 || format_.height <= 0 || !header.ends_with('\n')) {
       fail(Category::file, "its Y4M header is damaged: it must give a width and a height");
     }
-    check_format(format_.image(), max_pixels);
+    check_format(format_.image(), options.max_pixels);
     traits_.real_time = !input_->size();
     if (const auto size = input_->size()) {
       std::int64_t bytes = std::ssize(kFrame) + 1;
@@ -80,6 +82,7 @@ class Y4mDecoder final : public Decoder {
       if (traits_.frames == 0) io::fail_truncated();
       has_bare_frames_ = (*size - std::ssize(header)) % bytes == 0;
     }
+    check_decoder_memory(format_.image(), options.max_memory);
   }
 
   [[nodiscard]] Traits traits() const override { return traits_; }
@@ -240,7 +243,8 @@ class Y4mEncoder final : public Encoder {
       losses_.emplace_back(replaces ? "its container" : "the tags that .y4m has no place for");
       return;
     }
-    const Y4mDecoder source(request.source(), std::numeric_limits<std::int64_t>::max());
+    const Y4mDecoder source(request.source(),
+                            {.max_pixels = std::numeric_limits<std::int64_t>::max()});
     const PictureFormat& own = source.format();
     if (replaces && request.image.channels <= own.channels &&
         (request.image.type == Type::u8 || own.bits > 8)) {
@@ -276,8 +280,9 @@ class Y4mEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, std::int64_t max_pixels) {
-  return std::make_unique<Y4mDecoder>(std::move(input), max_pixels);
+std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input,
+                                     const VideoReadOptions& options) {
+  return std::make_unique<Y4mDecoder>(std::move(input), options);
 }
 
 std::unique_ptr<Encoder> y4m_encoder(const EncodeRequest& request) {

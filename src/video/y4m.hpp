@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "pixfuse/video.hpp"
 #include "video/codec.hpp"
 #include "video/module.hpp"
 
@@ -13,7 +14,7 @@ namespace pixfuse::video {
 
 inline constexpr std::string_view kY4mSignature = "YUV4MPEG2 ";
 
-std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, std::int64_t max_pixels);
+std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, const VideoReadOptions& options);
 std::unique_ptr<Encoder> y4m_encoder(const EncodeRequest& request);
 
 }  // namespace pixfuse::video

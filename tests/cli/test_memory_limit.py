@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from clips import make, needs_ffmpeg
 from program import PROGRAM, apply, noise
 
 needs_time = pytest.mark.skipif(not shutil.which("time"), reason="GNU time is not installed")
@@ -98,3 +99,17 @@ def test_a_narrow_frame_gives_what_pillow_does(width):
     rows_done = Image.fromarray(image).resize((2, 5000), Image.Resampling.BILINEAR)
     expected = rows_done.resize((2, 777), Image.Resampling.BILINEAR)
     np.testing.assert_array_equal(apply("resize 2x777", image), expected)
+
+
+@needs_time
+@needs_ffmpeg
+@pytest.mark.parametrize("extension", ["mp4", "ts"])  # only the first has the size in its header
+def test_a_clip_is_refused_before_a_frame_is_decoded(extension):
+    def peak_of_refusal(side):
+        options = f"-vf scale={side}:{side}:flags=neighbor -c libx264 -preset ultrafast"
+        path = make(f"a.{extension}", options, frames=1)
+        status, message, peak = outcome("run", "stats", path, "--max-memory", "1M")
+        assert (status, "--max-memory" in message) == (1, True), message
+        return peak
+
+    assert peak_of_refusal(4000) - peak_of_refusal(400) < 12  # one such frame has 23 MiB

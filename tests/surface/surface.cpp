@@ -291,6 +291,7 @@ void use_video() {
   VideoReader clip = moved(VideoReader(
       "clip",
       {.first = 1, .end = 2, .orient = true, .max_pixels = 1000, .threads = 1, .timeout = 9}));
+  check(VideoReadOptions{.max_memory = 1 << 20}.max_memory < kUnlimitedMemory);
   const std::optional<VideoFrame> frame = clip.read();
   check(frame && frame->index == 1 && frame->time == 0.1 && frame->duration == 0.1);
   check(frame && first_level(frame->image) == 200 &&

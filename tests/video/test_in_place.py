@@ -285,6 +285,16 @@ def test_what_would_be_lost_is_named_and_can_be_accepted(name, words, prepare):
     assert len(times_of(name) if name != "a.avi" else frames_of(name)) == 10
 
 
+def test_an_accepted_loss_is_noted_once_and_a_new_container_is_named():
+    (note,) = flip(make("a.mkv", "-map 0 -map 0"), "--allow-loss").splitlines()
+    assert note.endswith("this goes with the original: a second video track")
+    (note,) = flip(make("a.mp4", TONE), "--allow-loss", "--fps", 5).splitlines()
+    assert "its sound" in note
+    (note,) = flip(make("a.wmv"), "--allow-loss").splitlines()
+    assert "MP4 in its place under the old name" in note
+    assert Path("a.wmv").read_bytes()[4:8] == b"ftyp"
+
+
 @pytest.mark.parametrize(("name", "container"), [("a.mp4", "matroska"), ("a.mp4", "mov")])
 def test_a_misnamed_clip_keeps_its_container(name, container):
     before = listed(make(name, f"-f {container}"))

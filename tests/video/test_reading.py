@@ -154,7 +154,11 @@ def test_other_damage_and_what_is_no_video():
         assert words in message
         assert message.count("\n") == 1, "FFmpeg's own log stays quiet"
     assert "--max-pixels" in refusal("run", "stats", "a.mp4", "--max-pixels", 1000, status=1)
-    assert "--max-memory" in refusal("run", "stats", "a.mp4", "--max-memory", "1M", status=1)
+    for source in ("a.mp4", make("a.y4m", size="320x240", frames=1)):
+        assert "--max-memory" in refusal("run", "stats", source, "--max-memory", "1M", status=1)
+    for source in ("a.mp4", "test"):
+        message = refusal("live", "stats", source, "--no-window", "--max-memory", "1M", status=1)
+        assert "--max-memory" in message
 
 
 @pytest.mark.parametrize("name", ["2024-05-01T12:30:00.mp4", "frame%d.mp4", "concat:a|b.mp4"])

@@ -78,8 +78,4 @@ class Source {
   [[nodiscard]] virtual const VideoReader* clip() const { return nullptr; }
 };
 
-/// As `VideoReader::live`, but refuses frames that would take more memory to decode.
-VideoReader open_live(const std::string& source, const VideoReadOptions& options,
-                      std::int64_t max_memory);
-
 }  // namespace pixfuse::jobs

@@ -50,7 +50,8 @@ class FfmpegDecoder final : public Decoder {
     demuxer_.restart_clock();
     Frame frame(allocated(av_frame_alloc()));
     if (!receive(*frame)) return std::nullopt;
-    demuxer_.check_size(frame->width, frame->height);  // any key frame may change it
+    demuxer_.check_frames(frame->width, frame->height,
+                          frame->format);  // not every codec has a parser
     if (!first_) take_traits(*frame);
 
     const double tick = av_q2d(stream_.time_base);

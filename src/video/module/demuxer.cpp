@@ -1,5 +1,6 @@
 #include "video/module/demuxer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <limits>
@@ -7,6 +8,7 @@
 #include <utility>
 
 #include "video/module/demuxer_list.hpp"
+#include "video/module/pixels.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -41,16 +43,14 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
   code = avformat_open_input(&context, name.c_str(), format, options.entries());
   if (code < 0) fail_with(code, true);  // it has freed the context
   container_.reset(context);
-  check_sizes();
+  check_streams();
   if (request_.kind == Kind::camera) return;  // its header says all
   // The demuxer of MOV would skip the packets of a chapter track.
   for (AVStream* stream : streams()) {
     if (is_timing_track(*stream)) stream->discard = AVDISCARD_DEFAULT;
   }
-
-  const LogWatch watch(context, complaint_);
-  if ((code = avformat_find_stream_info(context, nullptr)) < 0) fail_with(code, true);
-  check_sizes();
+  probe();
+  check_streams();
 }
 
 Demuxer::Demuxer(std::shared_ptr<Input> file, std::string hint)
@@ -96,12 +96,46 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   options.set("protocol_whitelist", "none");
 }
 
-void Demuxer::check_sizes() const {
-  for (const AVStream* stream : streams())
-    check_size(stream->codecpar->width, stream->codecpar->height);
+/// FFmpeg learns what no header says by decoding a frame, so that is held to the limit too.
+void Demuxer::probe() {
+  std::vector<AVDictionary*> options(streams().size());
+  for (AVDictionary*& one : options) av_dict_set_int(&one, "max_pixels", most_probed_pixels(), 0);
+  const LogWatch watch(container_.get(), complaint_);
+  const int code = avformat_find_stream_info(container_.get(), options.data());
+  for (AVDictionary*& one : options) av_dict_free(&one);
+  if (code < 0) fail_with(code, true);
 }
 
-void Demuxer::check_size(int width, int height) const {
+std::int64_t Demuxer::most_probed_pixels() const {
+  constexpr int kWidestPixel = 8;
+  return std::min<std::int64_t>(request_.max_memory / kWidestPixel,
+                                std::numeric_limits<int>::max());
+}
+
+void Demuxer::check_streams() const {
+  for (const AVStream* stream : streams()) {
+    const AVCodecParameters& codec = *stream->codecpar;
+    check_pixels(codec.width, codec.height);
+    if (codec.codec_type != AVMEDIA_TYPE_VIDEO || is_preview(*stream)) continue;
+    check_frames(codec.width, codec.height, codec.format);
+    // The parser has read the size even where the decoder was not allowed to.
+    if (const AVCodecParserContext* parser = av_stream_get_parser(stream))
+      check_frames(parser->width, parser->height, parser->format);
+  }
+}
+
+void Demuxer::check_frames(int width, int height, int pixel_format) const {
+  check_pixels(width, height);
+  if (request_.check_memory == nullptr || width <= 0 || height <= 0) return;
+  if (pixel_format != AV_PIX_FMT_NONE) {
+    const Pixels pixels{static_cast<AVPixelFormat>(pixel_format), width, height};
+    request_.check_memory(pixels.plain().picture_format()->image(), request_.max_memory);
+  } else if (std::int64_t{width} * height > most_probed_pixels()) {
+    request_.check_memory({width, height, 3}, request_.max_memory);
+  }
+}
+
+void Demuxer::check_pixels(int width, int height) const {
   if (std::int64_t{width} * height <= request_.max_pixels) return;
   fail(Category::limit, "its frames of ", width, 'x', height, " exceed the limit of ",
        request_.max_pixels, " pixels; --max-pixels raises it");
@@ -155,8 +189,11 @@ bool Demuxer::read(AVPacket& packet) {
     if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0)
       fail(Category::file, "it is damaged or cut short");
   }
-  if (code >= 0 && is_broadcast()) close_jump(packet);
-  return code >= 0;
+  if (code < 0) return false;
+  const bool is_video = streams()[packet.stream_index]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
+  if (is_video && (packet.flags & AV_PKT_FLAG_KEY) != 0) check_streams();  // it may change the size
+  if (is_broadcast()) close_jump(packet);
+  return true;
 }
 
 bool Demuxer::read_intact(AVPacket& packet) {

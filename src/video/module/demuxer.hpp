@@ -31,8 +31,8 @@ class Demuxer {
   /// Whether it is of a kind that may be cut and joined anywhere, such as MPEG-TS.
   [[nodiscard]] bool is_broadcast() const;
 
-  /// Throws for frames over the request's limit.
-  void check_size(int width, int height) const;
+  /// Throws for frames over the request's limits. `pixel_format` may be `AV_PIX_FMT_NONE`.
+  void check_frames(int width, int height, int pixel_format) const;
 
   /// Allows the request's time-out for what follows.
   void restart_clock();
@@ -47,7 +47,11 @@ class Demuxer {
   using Clock = std::chrono::steady_clock;
 
   void connect(AVFormatContext& context, Dictionary& options);
-  void check_sizes() const;
+  void probe();
+  void check_pixels(int width, int height) const;
+  void check_streams() const;
+  /// The most pixels that a frame may have before its pixel format is known.
+  [[nodiscard]] std::int64_t most_probed_pixels() const;
   [[nodiscard]] bool gave_up() const;
   [[noreturn]] void fail_with(int code, bool opening) const;
   void close_jump(AVPacket& packet);

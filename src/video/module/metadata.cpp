@@ -1,5 +1,9 @@
 #include "video/module/metadata.hpp"
 
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
 #include <set>
 
 #include "video/bytes.hpp"
@@ -63,8 +67,11 @@ void Metadata::audit_container() {
   const std::shared_ptr<Input> file = original_.open();
   if (from != request_.extension) {
     const AVInputFormat& format = *original_.demuxer().container().iformat;
-    return remarks_.lose(
-        concat("its container, ", format.long_name ? format.long_name : format.name));
+    std::string successor = request_.extension;
+    for (char& letter : successor) letter = static_cast<char>(av_toupper(letter));
+    return remarks_.lose(concat("its container, ",
+                                format.long_name ? format.long_name : format.name, ", with ",
+                                successor, " in its place under the old name"));
   }
   if (muxer_.is_matroska()) audit_matroska(*file, remarks_);
   if (from == "avi") audit_avi(*file, remarks_);
