@@ -120,6 +120,7 @@ const Reader::State::Selected& Reader::State::select() {
   io::Native native;
   if (options.keep_all) {
     native.format = format_name;
+    native.max_memory = options.max_memory;
     native.resolution = header.metadata.resolution;
     decoder->read_extras(header.metadata, native);
   }
@@ -131,7 +132,7 @@ const Reader::State::Selected& Reader::State::select() {
   const Format format = io::turned(header.format, orientation);
   const int copies =
       (orientation == io::kUpright || decoder->turns() ? 1 : 2) + decoder->scratch_images();
-  const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes;
+  const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes + native.memory;
   check_memory(memory, format, options);
 
   Metadata& metadata = header.metadata;

@@ -115,6 +115,14 @@ void Native::lose_trailer(Window& file, std::int64_t end) {
   lose(concat("a trailer of ", file.size() - end, " bytes after the picture"));
 }
 
+void Native::count_unpacked(std::int64_t bytes) {
+  constexpr int kCopies = 6;  // it is copied to be searched, edited and written
+  memory += kCopies * bytes;
+  if (memory <= max_memory) return;
+  fail(Category::limit, "its compressed metadata takes ", memory,
+       " bytes or more, over the limit of ", max_memory, "; --max-memory (max_memory) raises it");
+}
+
 void Native::add(Block block) {
   if (blocks.size() == kMostBlocks) return lose("metadata in over 65,536 pieces");
   blocks.push_back(std::move(block));

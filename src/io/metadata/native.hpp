@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <span>
@@ -57,6 +58,9 @@ struct Native {
   /// Whatever follows `end` is a loss, unless it is padding.
   void lose_trailer(Window& file, std::int64_t end);
 
+  /// Counts metadata that is about to be decompressed. Throws if that goes over `max_memory`.
+  void count_unpacked(std::int64_t bytes);
+
   void add(Block block);
   /// Adds a block whose meaning is unknown, unless it holds a picture: that is a loss. `plain` is
   /// its data without compression, and `label` names it for a user, as in "the chunk abCd".
@@ -80,6 +84,10 @@ struct Native {
   /// replacement is shown it.
   std::map<std::string, std::string, std::less<>> storage;
   std::vector<std::string> losses;
+
+  // These serve only while a page is read, and are not packed.
+  std::int64_t max_memory = std::numeric_limits<std::int64_t>::max();
+  std::int64_t memory = 0;  ///< What `count_unpacked` has counted.
 };
 
 }  // namespace pixfuse::io

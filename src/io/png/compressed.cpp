@@ -18,16 +18,32 @@ std::string deflated(std::string_view plain) {
   return packed;
 }
 
-std::optional<std::string> inflated(std::string_view packed, std::size_t most) {
-  for (std::size_t room = 4 * packed.size() + 64;; room *= 4) {
-    std::string plain(std::min(room, most), '\0');
-    uLong size = plain.size();
-    const int status = uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
-                                  reinterpret_cast<const Bytef*>(packed.data()), packed.size());
-    if (status == Z_MEM_ERROR) fail_out_of_memory();
-    if (status == Z_OK && most > 0) return plain.substr(0, size);
-    if (status != Z_BUF_ERROR || room >= most) return std::nullopt;
+std::optional<std::size_t> inflated_size(std::string_view packed, std::size_t most) {
+  z_stream stream{};
+  if (inflateInit(&stream) != Z_OK) fail_out_of_memory();
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
+  stream.avail_in = static_cast<uInt>(packed.size());
+  std::array<Bytef, 16 << 10> dropped{};
+  int status = Z_OK;
+  while (status == Z_OK && stream.total_out <= most) {
+    stream.next_out = dropped.data();
+    stream.avail_out = dropped.size();
+    status = inflate(&stream, Z_NO_FLUSH);
   }
+  const std::size_t size = stream.total_out;
+  inflateEnd(&stream);
+  if (status == Z_MEM_ERROR) fail_out_of_memory();
+  return status == Z_STREAM_END && size <= most ? std::optional(size) : std::nullopt;
+}
+
+std::string inflated(std::string_view packed, std::size_t size) {
+  std::string plain(size, '\0');
+  uLong room = size;
+  if (uncompress(reinterpret_cast<Bytef*>(plain.data()), &room,
+                 reinterpret_cast<const Bytef*>(packed.data()), packed.size()) != Z_OK) {
+    fail_out_of_memory();
+  }
+  return plain;
 }
 
 std::string pack_png_profile(std::span<const std::byte> profile, std::string_view name) {
@@ -39,7 +55,9 @@ std::vector<std::byte> unpack_png_profile(std::string_view data) {
   constexpr std::size_t kMostBytes = 16 << 20;
   const std::size_t name_bytes = data.find('\0');
   if (name_bytes == data.npos || name_bytes + 2 > data.size()) return {};
-  return copy_bytes(inflated(data.substr(name_bytes + 2), kMostBytes).value_or(""));
+  const std::string_view packed = data.substr(name_bytes + 2);
+  const std::optional<std::size_t> size = inflated_size(packed, kMostBytes);
+  return copy_bytes(size ? inflated(packed, *size) : "");
 }
 
 }  // namespace pixfuse::io

@@ -13,8 +13,10 @@
 namespace pixfuse::io {
 
 std::string deflated(std::string_view plain);
-/// Nothing if it is damaged, or unpacks to more than `most` bytes.
-std::optional<std::string> inflated(std::string_view packed, std::size_t most);
+/// Holds none of the result. Nothing if it is damaged, or unpacks to more than `most` bytes.
+std::optional<std::size_t> inflated_size(std::string_view packed, std::size_t most);
+/// `size` is what `inflated_size` gave.
+std::string inflated(std::string_view packed, std::size_t size);
 
 /// The data of the chunk iCCP. The name may be empty.
 std::string pack_png_profile(std::span<const std::byte> profile, std::string_view name);

@@ -70,9 +70,11 @@ class ChunkCollector {
 
  private:
   std::optional<std::string> unpack(std::string_view packed) {
-    std::optional<std::string> plain = inflated(packed, budget_);
-    if (plain) budget_ -= plain->size();
-    return plain;
+    const std::optional<std::size_t> size = inflated_size(packed, budget_);
+    if (!size) return std::nullopt;
+    budget_ -= *size;
+    native_.count_unpacked(static_cast<std::int64_t>(*size));
+    return inflated(packed, *size);
   }
 
   void add_text(Block chunk) {
