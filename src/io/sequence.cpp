@@ -2,10 +2,16 @@
 
 #include <utility>
 
+#include "io/containers.hpp"
 #include "io/window.hpp"
 
 namespace pixfuse::io {
 namespace {
+
+[[noreturn]] void fail_nested(const Readable& format, std::int64_t index) {
+  fail(Category::unsupported, "this is several ", format.name, " files in a row, and file ", index,
+       " has several pages of its own; save each under its own name");
+}
 
 /// Hands each file to a decoder of its own, from memory.
 class SequenceDecoder final : public Decoder {
@@ -22,9 +28,7 @@ class SequenceDecoder final : public Decoder {
     check_held_whole("a page", bytes, options_.max_memory);
     file_.emplace(std::as_bytes(std::span(window_.at(edges_[page], bytes))));
     decoder_ = format_.open(*file_, options_);
-    if (decoder_->stack().pages() > 1) {
-      fail(Category::unsupported, "page ", page, " is an animation of its own; split the file");
-    }
+    if (decoder_->stack().pages() > 1) fail_nested(format_, page);
     Header header = decoder_->select(0);
     header.scratch_bytes += bytes;
     return header;
@@ -32,6 +36,8 @@ class SequenceDecoder final : public Decoder {
 
   void read_extras(Metadata& metadata, Native& native) override {
     decoder_->read_extras(metadata, native);
+    if (container_for(format_.name).has(trait::kPages))
+      native.lose("the separate files in it, which would become one");
   }
   void check_length() override { decoder_->check_length(); }
   [[nodiscard]] int scratch_images() const override { return decoder_->scratch_images(); }
@@ -56,7 +62,6 @@ class SequenceDecoder final : public Decoder {
 std::unique_ptr<Decoder> open_decoder(Source& source, const Readable& format,
                                       const ReadOptions& options) {
   std::unique_ptr<Decoder> first = format.open(source, options);
-  if (first->stack().pages() > 1) return first;
   Window window(source);
   std::vector<std::int64_t> edges{0};
   while (const std::optional<std::int64_t> end = first->end_of_file(edges.back())) {
@@ -64,6 +69,7 @@ std::unique_ptr<Decoder> open_decoder(Source& source, const Readable& format,
     if (next > *end && window.at(next - 1, 2) == "\xFF\xD8") --next;  // JPEG starts like padding
     const auto start = std::as_bytes(std::span(window.at(next, kProbeBytes)));
     if (next <= edges.back() || probe(start).name != format.name) break;
+    if (first->stack().pages() > 1) fail_nested(format, 0);
     edges.push_back(next);
   }
   if (edges.size() == 1) return first;

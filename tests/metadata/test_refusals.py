@@ -78,7 +78,7 @@ CASES = {
     "double.tif": (tiff((np.full((4, 4), 0.1), {})), "64-bit floats"),
     "trailer.tif": (tiff((photo(), {})) + VIDEO, "a video"),
     "uint32.npy": (npy_bytes(np.ones((4, 4), "u4")), "32-bit integers"),
-    "two.npy": (npy_bytes(photo()) * 2, "a trailer"),
+    "two.npy": (npy_bytes(photo()) * 2, "separate files"),
     "unsafe.png": (png(chunk(b"owNS", b"about the pixels")), "the chunk owNS"),
     "trailer.png": (png() + b"PK\3\4 an archive", "a trailer"),
     "poster.png": (

@@ -12,7 +12,7 @@ from PIL import Image
 
 import pixfuse as pf
 from making import encoded, in_place, jpeg, put
-from program import noise, pixfuse
+from program import noise, npy_bytes, pixfuse, refusal
 
 
 def frames_by_every_way(content):
@@ -26,7 +26,7 @@ def frames_by_every_way(content):
 
 
 @pytest.mark.parametrize(
-    "options", ["-f mjpeg", "-f image2pipe -c:v png", "-f image2pipe -c:v bmp"]
+    "options", ["-f mjpeg", *(f"-f image2pipe -c:v {codec}" for codec in ("png", "bmp", "tiff"))]
 )
 def test_what_ffmpeg_pipes(options):
     if shutil.which("ffmpeg") is None:
@@ -37,7 +37,7 @@ def test_what_ffmpeg_pipes(options):
     assert len({frame.tobytes() for frame in frames}) == 10
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "BMP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
 @pytest.mark.parametrize("padding", [b"", b"\0\0\0", b"\xff\xff"])
 def test_files_in_a_row(format, padding):
     files = [encoded(frame, format) for frame in noise(3, 16, 24, 3)]
@@ -45,6 +45,44 @@ def test_files_in_a_row(format, padding):
     assert np.array_equal(frames_by_every_way(padding.join(files)), expected)
     with pytest.raises(pf.Error, match="truncated"):
         pf.read(b"".join(files)[:-40])
+
+
+def tiff_bytes(image, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, image, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        npy_bytes,
+        lambda frame: npy_bytes(np.asfortranarray(frame)),
+        lambda frame: tiff_bytes(frame, bigtiff=True, byteorder=">", tile=(16, 16)),
+        lambda frame: tiff_bytes(frame, compression="zlib", rowsperstrip=3),
+    ],
+)
+def test_arrays_and_tiffs_in_a_row(save):
+    frames = noise(3, 16, 24, 3)
+    content = b"".join(map(save, frames))
+    assert np.array_equal(frames_by_every_way(content), frames)
+    with pytest.raises(pf.Error, match="truncated"):
+        pf.read(content[:-40])
+    path = put("a.bin", content)
+    assert "separate files" in refusal("run", "invert", path, "--in-place", status=1)
+    assert path.read_bytes() == content
+
+
+def animated_png(frames):
+    rest = [Image.fromarray(frame) for frame in frames[1:]]
+    return encoded(frames[0], "PNG", save_all=True, append_images=rest)
+
+
+@pytest.mark.parametrize("save", [npy_bytes, tiff_bytes, animated_png])
+@pytest.mark.parametrize("counts", [(7, 7), (7, 1), (1, 7)])
+def test_a_row_of_files_that_have_pages_is_refused(save, counts):
+    with pytest.raises(pf.Error, match=r"in a row.* save each under its own name"):
+        pf.read(b"".join(save(noise(count, 16, 24, 3)) for count in counts))
 
 
 def test_pages_may_differ_in_size_and_hold_thumbnails():

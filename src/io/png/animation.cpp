@@ -74,6 +74,10 @@ class AnimatedPngDecoder final : public Decoder {
     native.storage.emplace("delay", Window(source_).at(control_end - kDelayBeforeEnd, 4));
   }
 
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    return still_->end_of_file(start);
+  }
+
   [[nodiscard]] int scratch_images() const override { return 4; }
 
   void check_length() override { still_->check_length(); }

@@ -94,6 +94,17 @@ class TiffDecoder final : public Decoder {
     for (const std::string& loss : *losses_) native.lose(loss);
   }
 
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    Window window(source_);
+    if (start != 0) return end_of_tiff(window, start, {});
+    // Writers append, so the last page is enough to look at.
+    const std::optional<std::int64_t> end =
+        end_of_tiff(window, 0, std::span(directories_).last(directories_.size() > 1 ? 1 : 0));
+    return is_one_run()
+               ? std::max(end.value_or(0), run_start() + stack().pages() * run_page_bytes())
+               : end;
+  }
+
   [[nodiscard]] int scratch_images() const override { return keeps_samples() ? 0 : 2; }
 
   void check_length() override { check_tiff_length(file_, *layout_, source_.size()); }

@@ -13,4 +13,9 @@ namespace pixfuse::io {
 void survey_tiff(Window& file, std::span<const std::uint64_t> pages,
                  std::span<const std::uint64_t> auxiliary, std::int64_t pixels_end, Native& native);
 
+/// Where the TIFF that begins at `start` ends, by its first few directories and those of `others`.
+/// Nothing if its tags are far larger than that.
+std::optional<std::int64_t> end_of_tiff(Window& file, std::int64_t start,
+                                        std::span<const std::uint64_t> others);
+
 }  // namespace pixfuse::io
