@@ -7,7 +7,7 @@ and peak memory come from GNU time, so other work on the machine matters little.
 name. The exit status is 1 if either grows by more than twice as much as the work.
 
 The jobs named "narrow" run on a frame 1 to 3 pixels wide, and on its transpose. They miss if the
-narrow one takes more than three times as long.
+narrow one takes more than three times as long. Those that name a format write and read it.
 """
 
 import argparse
@@ -27,6 +27,8 @@ GROWTH = 10
 MOST_FOR_NARROW = 3
 # From the factor of its size to the arguments of `pixfuse run`. It makes the files that they name.
 Job = Callable[[int], list[str]]
+# The same, from the name of an NPY file.
+NarrowJob = Callable[[str], list[str]]
 
 
 def picture(name: str, *shape: int) -> str:
@@ -119,8 +121,21 @@ def jobs() -> Iterator[tuple[str, Job]]:
     yield "files: resuming", resuming
 
 
-def narrow_jobs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
-    """A name, a pipeline, and the shape of a narrow frame of 12 million samples."""
+def narrow_running(pipeline: str, source: str) -> list[str]:
+    return [pipeline, source, *([] if pipeline in ("stats", "focus") else ["-o", "out.npy"])]
+
+
+def narrow_writing(extension: str, source: str) -> list[str]:
+    pipeline = "gray | threshold 128" if extension == "pbm" else ""
+    return [pipeline, source, "-o", f"{source}.{extension}"]
+
+
+def narrow_reading(extension: str, source: str) -> list[str]:
+    return ["", f"{source}.{extension}", "-o", "out.npy"]
+
+
+def narrow_jobs() -> Iterator[tuple[str, NarrowJob, tuple[int, int, int]]]:
+    """A name, a job, and the shape of a narrow frame of 12 million samples."""
     for pipeline in (
         "invert",
         "gaussian 2",
@@ -134,7 +149,17 @@ def narrow_jobs() -> Iterator[tuple[str, str, tuple[int, int, int]]]:
     ):
         for width, channels in ((1, 1), (2, 1), (3, 4)):
             shape = 12_000_000 // (width * channels), width, channels
-            yield f"narrow: {pipeline}, {width}x{channels}", pipeline, shape
+            yield (
+                f"narrow: {pipeline}, {width}x{channels}",
+                partial(narrow_running, pipeline),
+                shape,
+            )
+    for extension in ("png", "tif", "bmp", "pnm", "pbm"):
+        for width, channels in ((1, 1), (2, 1), (3, 3)):
+            shape = 12_000_000 // (width * channels), width, channels
+            name = f"narrow: {extension} {width}x{channels}"
+            yield f"{name}, writing", partial(narrow_writing, extension), shape
+            yield f"{name}, reading", partial(narrow_reading, extension), shape
 
 
 def cost(program: Path, arguments: list[str]) -> tuple[float, float]:
@@ -150,9 +175,8 @@ def cost(program: Path, arguments: list[str]) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, int(Path("peak").read_text()) / 1000
 
 
-def least_time(program: Path, pipeline: str, *shape: int) -> float:
-    output = [] if pipeline in ("stats", "focus") else ["-o", "out.npy"]
-    arguments = [pipeline, picture(f"{shape}.npy", *shape), *output]
+def least_time(program: Path, job: NarrowJob, *shape: int) -> float:
+    arguments = job(picture(f"{shape}.npy", *shape))
     return min(cost(program, arguments)[0] for _ in range(3))
 
 
@@ -174,11 +198,11 @@ def main() -> int:
             row = f"{name:28} {time:6.3f} s, then x{later_time / time:4.1f}"
             row += f" {memory:6.1f} MB, then x{later_memory / memory:4.1f}"
             print(row if holds else f"{row} MISSED", flush=True)
-        for name, pipeline, (height, width, channels) in narrow_jobs():
+        for name, narrow_job, (height, width, channels) in narrow_jobs():
             if asked.word not in name:
                 continue
-            wide = least_time(asked.program, pipeline, width, height, channels)
-            narrow = least_time(asked.program, pipeline, height, width, channels)
+            wide = least_time(asked.program, narrow_job, width, height, channels)
+            narrow = least_time(asked.program, narrow_job, height, width, channels)
             holds = narrow <= MOST_FOR_NARROW * wide
             in_step &= holds
             row = f"{name:28} {wide:6.3f} s, then x{narrow / wide:4.1f}"

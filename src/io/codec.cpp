@@ -35,15 +35,6 @@ bool profile_suits(std::span<const std::byte> profile, const Format& format) {
          (space == "RGB " && colours_of(format) == 3);
 }
 
-void pack_bits(std::span<const std::byte> row, std::byte ink, std::byte* bits) {
-  for (std::size_t x = 0; x < row.size(); x += 8) {
-    unsigned eight = 0;
-    for (std::size_t i = x; i < x + 8; ++i)
-      eight = eight << 1 | (i < row.size() && row[i] == ink ? 1 : 0);
-    bits[x / 8] = static_cast<std::byte>(eight);
-  }
-}
-
 std::optional<Resolution> resolution_of(double x, double y, double inches_per_unit) {
   const Resolution found{x / inches_per_unit, y / inches_per_unit};
   const auto sensible = [](double value) { return value > 1e-9 && value < 1e12; };  // not NaN

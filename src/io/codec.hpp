@@ -139,9 +139,6 @@ constexpr int colours_of(const Format& format) { return format.channels - (forma
 /// Whether an ICC profile is for such an image: a gray one for gray, and an RGB one for RGB.
 bool profile_suits(std::span<const std::byte> profile, const Format& format);
 
-/// Packs a row of 0 and 255 at a bit a pixel, the first pixel highest. Bits of `ink` are set.
-void pack_bits(std::span<const std::byte> row, std::byte ink, std::byte* bits);
-
 /// The resolution of so many pixels to a unit of that many inches, unless it is absurd.
 std::optional<Resolution> resolution_of(double x, double y, double inches_per_unit = 1);
 

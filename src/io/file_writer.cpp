@@ -5,6 +5,7 @@
 
 #include "io/metadata/edits.hpp"
 #include "io/metadata/exif.hpp"
+#include "io/rows.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse::io {
@@ -27,15 +28,15 @@ Image host_rgb(const ConstView& page) {
 }
 
 void check_bilevel(const ConstView& page, const Container& container) {
-  for (std::int64_t y = 0; y < page.format().height; ++y) {
+  for_each_span(page, [&](std::span<const std::byte> levels) {
     const auto is_gray = [](std::byte level) {
       return level != std::byte{0} && level != std::byte{255};
     };
-    if (std::any_of(page.row(y), page.row(y) + page.format().width, is_gray)) {
+    if (std::ranges::any_of(levels, is_gray)) {
       fail(Category::unsupported, container.name,
            " with bits=1 holds only 0 and 255; add a step such as 'threshold otsu'");
     }
-  }
+  });
 }
 
 /// A PBM or PGM that is replaced takes whichever of Netpbm's kinds holds the result.

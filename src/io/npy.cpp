@@ -7,6 +7,7 @@
 #include "core/memory.hpp"
 #include "io/codec.hpp"
 #include "io/npy_header.hpp"
+#include "io/rows.hpp"
 #include "io/samples.hpp"
 
 namespace pixfuse::io {
@@ -110,6 +111,18 @@ class NpyDecoder final : public Decoder {
     if (page_ == 0) native.lose_trailer(file, start_ + axes_.frames.length * frame_bytes());
   }
 
+  std::optional<std::int64_t> end_of_file(std::int64_t start) override {
+    if (start == 0) return start_ + axes_.frames.length * frame_bytes();
+    source_.seek(start);
+    const NpyHeader header = read_npy_header(source_);
+    std::int64_t bytes = sample_code_of(header.type).bits / 8;
+    for (const std::int64_t length : header.shape) {
+      if (length != 0 && bytes > source_.remaining() / length) fail_truncated();
+      bytes *= length;
+    }
+    return source_.position() + bytes;
+  }
+
   void decode(const View& stored) override {
     const Memory scratch = is_direct() ? Memory() : allocate_host(frame_bytes());
     std::byte* samples = is_direct() ? stored.data() : scratch.get();
@@ -184,8 +197,7 @@ class NpyEncoder final : public Encoder {
     if (letters.ends_with("CHW") && !format_.planar) return write_planes(page);
     if (page.pitch() == format_.row_bytes() && !code_)
       return sink_.write(page.data(), format_.frame_bytes());
-    for (std::int64_t y = 0; y < format_.rows(); ++y)
-      write_row(std::span(page.row(y), format_.row_bytes()));
+    for_each_span(page, [&](std::span<const std::byte> rows) { write_row(rows); });
   }
 
   void finish(const Stack& /*stack*/) override {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/rows.hpp"
 #include "primitives/scalar/samples.hpp"
 
 namespace pixfuse::io {
@@ -157,12 +158,14 @@ bool pack_samples(const std::byte* from, SampleCode code, std::int64_t count, st
 
 bool holds_samples(SampleCode code, const ConstView& page) {
   if (code.is_native()) return true;
-  const std::int64_t count = page.format().row_bytes() / sample_bytes(page.format().type);
-  std::vector<std::byte> row((count * code.bits + 7) / 8);
-  for (std::int64_t y = 0; y < page.format().rows(); ++y) {
-    if (!pack_samples(page.row(y), code, count, row.data())) return false;
-  }
-  return true;
+  bool holds = true;
+  std::vector<std::byte> packed;
+  for_each_span(page, [&](std::span<const std::byte> bytes) {
+    const std::int64_t count = std::ssize(bytes) / sample_bytes(page.format().type);
+    packed.resize((count * code.bits + 7) / 8);
+    holds = holds && pack_samples(bytes.data(), code, count, packed.data());
+  });
+  return holds;
 }
 
 std::string name_of(SampleCode code) {

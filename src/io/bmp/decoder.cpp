@@ -6,6 +6,7 @@
 #include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
+#include "io/rows.hpp"
 #include "io/samples.hpp"
 
 namespace pixfuse::io {
@@ -110,19 +111,21 @@ class BmpDecoder final : public Decoder {
         top_down_ ? stored
                   : View(stored.row(format_.height - 1), format_, {.pitch = -stored.pitch()});
     if (has_runs()) return read_runs(rows);
-    std::vector<std::byte> packed(row_bytes(format_.width, depth_));
-    std::vector<std::byte> indices(depth_ <= 8 ? format_.width : 0);
-    for (std::int64_t y = 0; y < format_.height; ++y) {
-      source_.read(packed.data(), std::ssize(packed));
-      if (depth_ > 8) {
-        unmask(packed.data(), rows.row(y));
-        continue;
-      }
-      unpack_samples(packed.data(), {.bits = depth_, .stretches = false}, format_.width,
-                     indices.data());
-      for (std::int64_t x = 0; x < format_.width; ++x)
-        paint(rows, x, y, std::to_integer<int>(indices[x]));
-    }
+    const std::int64_t width = format_.width;
+    const std::int64_t pitch = row_bytes(width, depth_);
+    const std::int64_t band = rows_in_band(pitch, format_.height);
+    std::vector<std::byte> packed(band * pitch);
+    std::vector<std::byte> indices(depth_ < 8 ? band * width : 0);
+    for_each_band(format_.height, band, [&](std::int64_t top, std::int64_t count) {
+      source_.read(packed.data(), count * pitch);
+      const RowsIn from{packed.data(), pitch};
+      const RowsOut to{rows.row(top), rows.pitch()};
+      if (depth_ > 8) return unmask(from, count, to);
+      if (depth_ == 8) return look_up(from, count, to);
+      unpack_rows(from, {.bits = depth_, .stretches = false}, width, count,
+                  {indices.data(), width});
+      look_up({indices.data(), width}, count, to);
+    });
   }
 
  private:
@@ -154,11 +157,13 @@ class BmpDecoder final : public Decoder {
     const std::uint32_t spare = ~(masks_[0] | masks_[1] | masks_[2] | masks_[3]);
     if (depth_ != 32 || spare == 0) return 0;
     const std::uint32_t first = little_endian_at(file.at(field(kPixelsAt), 4), 0, 4) & spare;
-    for (std::int64_t y = 0; y < format_.height; ++y) {
-      const std::string_view row =
-          file.at(field(kPixelsAt) + 4 * y * format_.width, 4 * format_.width);
-      for (std::size_t at = 0; at < row.size(); at += 4) {
-        if ((little_endian_at(row, at, 4) & spare) != first) return std::nullopt;
+    const std::int64_t bytes = 4 * format_.width * format_.height;
+    constexpr std::int64_t kPartBytes = 64 << 10;
+    for (std::int64_t done = 0; done < bytes; done += kPartBytes) {
+      const std::string_view part =
+          file.at(field(kPixelsAt) + done, std::min(kPartBytes, bytes - done));
+      for (std::size_t at = 0; at < part.size(); at += 4) {
+        if ((little_endian_at(part, at, 4) & spare) != first) return std::nullopt;
       }
     }
     return first;
@@ -208,7 +213,19 @@ class BmpDecoder final : public Decoder {
     }
   }
 
-  void unmask(const std::byte* from, std::byte* to) const {
+  void look_up(RowsIn indices, std::int64_t rows, RowsOut to) const {
+    const auto colour = [indices, palette = palette_.data()](std::int64_t x, std::int64_t y) {
+      return palette[std::to_integer<int>(indices[y][x])].data();
+    };
+    if (format_.channels == 1) {
+      for_each_place(format_.width, rows, [=](auto x, auto y) { to[y][x] = *colour(x, y); });
+    } else {
+      for_each_place(format_.width, rows,
+                     [=](auto x, auto y) { std::memcpy(to[y] + 3 * x, colour(x, y), 3); });
+    }
+  }
+
+  void unmask(RowsIn from, std::int64_t rows, RowsOut to) const {
     const std::int64_t width = format_.width;
     const int channels = format_.channels;
     const int size = depth_ / 8;
@@ -216,15 +233,17 @@ class BmpDecoder final : public Decoder {
       const int shift = std::countr_zero(masks_[c]) % 32;
       const std::uint64_t most = masks_[c] >> shift;
       if (most == 255 && shift % 8 == 0 && shift < depth_) {
-        for (std::int64_t x = 0; x < width; ++x) to[x * channels + c] = from[x * size + shift / 8];
+        for_each_place(width, rows, [=](std::int64_t x, std::int64_t y) {
+          to[y][x * channels + c] = from[y][x * size + shift / 8];
+        });
         continue;
       }
-      for (std::int64_t x = 0; x < width; ++x) {
+      for_each_place(width, rows, [=](std::int64_t x, std::int64_t y) {
         std::uint32_t pixel = 0;
-        std::memcpy(&pixel, from + x * size, size);
-        to[x * channels + c] = static_cast<std::byte>((pixel >> shift & most) * 255 /
-                                                      std::max<std::uint64_t>(most, 1));
-      }
+        std::memcpy(&pixel, from[y] + x * size, size);
+        to[y][x * channels + c] = static_cast<std::byte>((pixel >> shift & most) * 255 /
+                                                         std::max<std::uint64_t>(most, 1));
+      });
     }
   }
 

@@ -3,6 +3,7 @@
 #include "io/bmp/source_form.hpp"
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
+#include "io/rows.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -53,12 +54,13 @@ std::string headers(const Format& format, int depth, const Metadata& metadata,
   return bytes;
 }
 
-void to_bgr(const std::byte* from, const Format format, std::byte* to) {
-  for (std::int64_t x = 0; x < format.width; ++x) {
-    const auto [r, g, b, a] = rgba_of(from + x * format.channels, format);
-    for (const std::uint8_t sample : {b, g, r}) *to++ = std::byte{sample};
-    if (format.alpha) *to++ = std::byte{a};
-  }
+void to_bgr(RowsIn from, const Format format, std::int64_t rows, RowsOut to) {
+  for_each_place(format.width, rows, [=](std::int64_t x, std::int64_t y) {
+    const auto [r, g, b, a] = rgba_of(from[y] + x * format.channels, format);
+    std::byte* pixel = to[y] + x * (format.alpha ? 4 : 3);
+    for (const std::uint8_t sample : {b, g, r}) *pixel++ = std::byte{sample};
+    if (format.alpha) *pixel = std::byte{a};
+  });
 }
 
 class BmpEncoder final : public Encoder {
@@ -70,13 +72,17 @@ class BmpEncoder final : public Encoder {
     const Format& format = page.format();
     const int depth = output_.options.bits == 1 ? 1 : (format.alpha ? 32 : 8 * format.channels);
     output_.sink.write(headers(format, depth, metadata, native));
-    std::vector<std::byte> row(row_bytes(format.width, depth));
-    for (std::int64_t y = format.height - 1; y >= 0; --y) {
-      if (depth == 1) pack_bits(std::span(page.row(y), format.width), std::byte{255}, row.data());
-      if (depth == 8) std::copy_n(page.row(y), format.width, row.data());
-      if (depth > 8) to_bgr(page.row(y), format, row.data());
-      output_.sink.write(as_text(row));
-    }
+    const std::int64_t pitch = row_bytes(format.width, depth);
+    const std::int64_t band = rows_in_band(pitch, format.height);
+    std::vector<std::byte> stored(band * pitch);
+    const RowsOut to{stored.data(), pitch};
+    for_each_band(format.height, band, [&](std::int64_t done, std::int64_t rows) {
+      const RowsIn from{page.row(format.height - 1 - done), -page.pitch()};  // bottom up
+      if (depth == 1) pack_bits(from, std::byte{255}, format.width, rows, to);
+      if (depth == 8) pack_rows(from, {}, format.width, rows, to);
+      if (depth > 8) to_bgr(from, format, rows, to);
+      output_.sink.write(stored.data(), rows * pitch);
+    });
     output_.sink.write(as_text(metadata.profile));
   }
 

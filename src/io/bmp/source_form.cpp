@@ -5,6 +5,7 @@
 #include "io/bmp/headers.hpp"
 #include "io/little_endian.hpp"
 #include "io/palette.hpp"
+#include "io/rows.hpp"
 #include "io/samples.hpp"
 
 namespace pixfuse::io {
@@ -120,15 +121,15 @@ class SourceForm {
       set(kColoursUsed + 4, 0);  // how many of them matter
     }
     const std::int64_t width = page_.format().width;
-    for (std::int64_t y = 0; y < page_.format().height; ++y) {
-      const std::byte* row = &indexed->indices[row_at(y) * width];
-      if (has_runs_) {
-        append_runs(std::span(row, width), depth_, pixels_);
-      } else {
-        pack_samples(row, {.bits = depth_, .stretches = false}, width, add_row());
-      }
+    const std::int64_t height = page_.format().height;
+    const RowsIn from{&indexed->indices[row_at(0) * width], top_down_ ? width : -width};
+    if (has_runs_) {
+      for (std::int64_t y = 0; y < height; ++y)
+        append_runs(std::span(from[y], width), depth_, pixels_);
+      pixels_.back() = std::byte{1};  // the last row's end is the picture's
+    } else {
+      pack_rows(from, {.bits = depth_, .stretches = false}, width, height, make_rows());
     }
-    if (has_runs_) pixels_.back() = std::byte{1};  // the last row's end is the picture's
     return true;
   }
 
@@ -148,8 +149,9 @@ class SourceForm {
         if (back + 1 >= level && back <= level + 1) bits_for[c][level] = stored << shift & mask;
       }
     }
+    const RowsOut rows = make_rows();
     for (std::int64_t y = 0; y < format.height; ++y) {
-      std::byte* to = add_row();
+      std::byte* to = rows[y];
       for (std::int64_t x = 0; x < format.width; ++x, to += depth_ / 8) {
         const Rgba colour = rgba_of(page_.row(row_at(y)) + x * format.channels, format);
         std::uint32_t pixel = spare;
@@ -167,10 +169,10 @@ class SourceForm {
     return true;
   }
 
-  std::byte* add_row() {
-    const std::size_t at = pixels_.size();
-    pixels_.resize(at + row_bytes(page_.format().width, depth_));
-    return &pixels_[at];
+  RowsOut make_rows() {
+    const std::int64_t pitch = row_bytes(page_.format().width, depth_);
+    pixels_.resize(page_.format().height * pitch);
+    return {pixels_.data(), pitch};
   }
 
   const ConstView& page_;

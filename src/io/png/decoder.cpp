@@ -6,6 +6,7 @@
 #include "io/png/chunks.hpp"
 #include "io/png/compressed.hpp"
 #include "io/png/extras.hpp"
+#include "io/png/narrow.hpp"
 #include "io/png/session.hpp"
 
 namespace pixfuse::io {
@@ -35,7 +36,11 @@ class StillPngDecoder final : public Decoder {
     if (source.peek(kPngSignature.size()) != kPngSignature) return;  // libpng says what is wrong
     Chunk chunk = chunk_at(source, kPngSignature.size());
     for (; chunk.name != "IEND"; chunk = chunk_at(source, chunk.end())) {
-      if (chunk.name == "IDAT") data_bytes_ += chunk.length;
+      if (chunk.name == "IDAT") {
+        if (first_data_.name.empty()) first_data_ = chunk;
+        data_bytes_ += chunk.length;
+        longest_data_ = std::max(longest_data_, chunk.length);
+      }
       if (chunk.name == "acTL" && data_bytes_ == 0) animated_ = true;
       if (chunk.name == "eXIf") exif_ = chunk_data(source, chunk).value_or("");
       if (chunk.name == "iCCP" && profile_.empty())
@@ -65,7 +70,8 @@ class StillPngDecoder final : public Decoder {
                                                       png_get_y_pixels_per_meter(png, info));
     header.metadata.exif = copy_bytes(bare_exif(exif_));
     header.orientation = exif_orientation(bare_exif(exif_));
-    header.scratch_bytes = 2 * header.format.row_bytes();
+    header.scratch_bytes =
+        is_narrow_png(header.format) ? longest_data_ : 2 * header.format.row_bytes();
     return header;
   }
 
@@ -87,6 +93,22 @@ class StillPngDecoder final : public Decoder {
   }
 
   void decode(const View& stored) override {
+    if (is_narrow_png(stored.format())) {
+      read_narrow_png(*session_, source_, first_data_, stored);
+      // So that libpng goes on with the chunks that follow, and does not look for pixels.
+      session_->run([&] {
+        png_set_keep_unknown_chunks(session_->png, PNG_HANDLE_CHUNK_ALWAYS,
+                                    reinterpret_cast<png_const_bytep>("IDAT"), 1);
+      });
+    } else {
+      read_rows(stored);
+    }
+    session_->run([&] { png_read_end(session_->png, session_->info); });
+    session_.reset();
+  }
+
+ private:
+  void read_rows(const View& stored) {
     png_structp png = session_->png;
     session_->run([&] {
       png_set_expand(png);
@@ -102,14 +124,13 @@ class StillPngDecoder final : public Decoder {
           png_read_row(png, reinterpret_cast<png_bytep>(stored.row(y)), nullptr);
         }
       }
-      png_read_end(png, session_->info);
     });
-    session_.reset();
   }
 
- private:
   Source& source_;
+  Chunk first_data_;
   std::int64_t data_bytes_ = 0;
+  std::int64_t longest_data_ = 0;
   std::optional<std::int64_t> end_;
   bool animated_ = false;
   std::string exif_;

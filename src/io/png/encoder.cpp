@@ -5,6 +5,7 @@
 #include "io/png/chunks.hpp"
 #include "io/png/extras.hpp"
 #include "io/png/form.hpp"
+#include "io/png/narrow.hpp"
 #include "io/png/session.hpp"
 #include "io/text.hpp"
 
@@ -50,6 +51,7 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
                const WriteOptions& options, std::FILE* file) {
   const Format& format = image.format();
   const bool compresses = options.compression != Compression::none;
+  const int level = compresses ? options.effort.value_or(kDefaultEffort) : 0;
   std::vector<png_color> palette;
   for (std::size_t i = 0; form.indexed && i < form.indexed->palette.size(); ++i) {
     const auto [red, green, blue, alpha] = form.indexed->palette[i];
@@ -60,7 +62,7 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
   png_structp png = session.png;
   session.run([&] {
     png_set_compression_buffer_size(png, kDataChunkBytes);
-    png_set_compression_level(png, compresses ? options.effort.value_or(kDefaultEffort) : 0);
+    png_set_compression_level(png, level);
     if (!compresses) png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
     png_set_IHDR(png, session.info, static_cast<png_uint_32>(format.width),
                  static_cast<png_uint_32>(format.height), form.depth, form.colour_type,
@@ -72,6 +74,8 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
     write_chunks(png, chunks, ChunkPlace::before_palette);
     png_write_info(png, session.info);
     write_chunks(png, chunks, ChunkPlace::before_pixels);
+  });
+  const auto write_rows = [&] {
     png_set_swap(png);
     png_set_packing(png);  // it takes the low bits, which in a stretched level are that level
     for (int passes = png_set_interlace_handling(png); passes > 0; --passes) {
@@ -81,9 +85,14 @@ void write_png(const ConstView& image, const PngForm& form, const std::vector<Bl
                       reinterpret_cast<png_const_bytep>(stored_row(image, form, y, spare.data())));
       }
     }
-    write_chunks(png, chunks, ChunkPlace::after_pixels);
-    png_write_end(png, nullptr);
-  });
+  };
+  if (is_narrow_png(format)) {
+    write_narrow_png(image, form, level, Sink(file));
+  } else {
+    session.run(write_rows);
+  }
+  session.run([&] { write_chunks(png, chunks, ChunkPlace::after_pixels); });
+  Sink(file).write(chunk_bytes("IEND", ""));
 }
 
 class PngEncoder final : public Encoder {

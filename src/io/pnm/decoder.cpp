@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "io/rows.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::io {
@@ -96,13 +97,15 @@ void read_plain(Source& source, const PnmHeader& header, std::span<Sample> sampl
 
 void read_bits(Source& source, const View& image) {
   const Format& format = image.format();
-  std::vector<std::uint8_t> bits(ceil_div(format.width, 8));
-  for (std::int64_t y = 0; y < format.height; ++y) {
-    source.read(bits.data(), std::ssize(bits));
-    for (std::int64_t x = 0; x < format.width; ++x) {
-      image.row(y)[x] = static_cast<std::byte>(~bits[x / 8] >> (7 - x % 8) & 1);
-    }
-  }
+  const std::int64_t pitch = ceil_div(format.width, 8);
+  const std::int64_t band = rows_in_band(pitch, format.height);
+  std::vector<std::byte> bits(band * pitch);
+  for_each_band(format.height, band, [&](std::int64_t top, std::int64_t rows) {
+    source.read(bits.data(), rows * pitch);
+    for (std::byte& eight : bits) eight = ~eight;
+    unpack_rows({bits.data(), pitch}, {.bits = 1, .stretches = false}, format.width, rows,
+                {image.row(top), image.pitch()});
+  });
 }
 
 template <class Sample>

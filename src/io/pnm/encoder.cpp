@@ -3,6 +3,7 @@
 
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "io/rows.hpp"
 #include "io/samples.hpp"
 #include "io/text.hpp"
 #include "primitives/types.hpp"
@@ -26,10 +27,9 @@ bool holds_levels(const ConstView& page, int most) {
     const int level = std::to_integer<int>(sample);
     return std::abs(((level * most + 127) / 255 * 255 + most / 2) / most - level) <= 1;
   };
-  for (std::int64_t y = 0; y < page.format().height; ++y) {
-    if (!std::all_of(page.row(y), page.row(y) + page.format().row_bytes(), fits)) return false;
-  }
-  return true;
+  bool holds = true;
+  for_each_span(page, [&](auto levels) { holds = holds && std::ranges::all_of(levels, fits); });
+  return holds;
 }
 
 PnmForm form_for(const ConstView& page, const Native& native, const Output& output) {
@@ -71,11 +71,13 @@ std::string header_of(const PnmForm& form, const Format& format,
 
 /// Netpbm asks for lines of at most 70 characters.
 template <class Sample>
-void write_as_text(std::span<const Sample> samples, Sink& sink) {
+void write_as_text(std::span<const Sample> samples, std::size_t in_row, Sink& sink) {
   constexpr std::size_t kInLine = 11;
   std::string text;
-  for (std::size_t i = 0; i < samples.size(); ++i)
-    text += concat(samples[i], (i + 1) % kInLine == 0 || i + 1 == samples.size() ? '\n' : ' ');
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const std::size_t written = i % in_row + 1;
+    text += concat(samples[i], written % kInLine == 0 || written == in_row ? '\n' : ' ');
+  }
   sink.write(text);
 }
 
@@ -83,32 +85,36 @@ template <class Sample>
 void write_samples(const ConstView& page, const PnmForm& form, Sink& sink) {
   const Format& format = page.format();
   const auto full = static_cast<std::uint32_t>(white(format.type));
-  std::vector<Sample> row(format.width * form.channels);
-  for (std::int64_t y = 0; y < format.height; ++y) {
-    std::memcpy(row.data(), page.row(y), format.row_bytes());
-    for (std::size_t i = row.size(); form.channels != format.channels && i-- > 0;)
-      row[i] = row[i / form.channels];
+  std::vector<Sample> samples;
+  for_each_span(page, [&](std::span<const std::byte> rows) {
+    const int repeats = form.channels / format.channels;
+    samples.resize(rows.size() / sizeof(Sample) * repeats);
+    std::memcpy(samples.data(), rows.data(), rows.size());
+    for (std::size_t i = samples.size(); repeats > 1 && i-- > 0;) samples[i] = samples[i / repeats];
     if (form.bitmap) {
-      for (Sample& sample : row) sample = sample == 0 ? 1 : 0;
+      for (Sample& sample : samples) sample = sample == 0 ? 1 : 0;
     } else if (form.white != full) {
-      for (Sample& sample : row)
+      for (Sample& sample : samples)
         sample = static_cast<Sample>((sample * form.white + full / 2) / full);
     }
     if (form.plain) {
-      write_as_text<Sample>(row, sink);
+      write_as_text<Sample>(samples, format.width * form.channels, sink);
     } else {
-      swap_bytes(std::as_writable_bytes(std::span(row)), sizeof(Sample));
-      sink.write(as_text(std::as_bytes(std::span(row))));
+      swap_bytes(std::as_writable_bytes(std::span(samples)), sizeof(Sample));
+      sink.write(as_text(std::as_bytes(std::span(samples))));
     }
-  }
+  });
 }
 
 void write_bits(const ConstView& page, Sink& sink) {
-  std::vector<std::byte> bits(ceil_div(page.format().width, 8));
-  for (std::int64_t y = 0; y < page.format().height; ++y) {
-    pack_bits(std::span(page.row(y), page.format().width), kBlack, bits.data());
-    sink.write(as_text(bits));
-  }
+  const Format& format = page.format();
+  const std::int64_t pitch = ceil_div(format.width, 8);
+  const std::int64_t band = rows_in_band(pitch, format.height);
+  std::vector<std::byte> bits(band * pitch);
+  for_each_band(format.height, band, [&](std::int64_t top, std::int64_t rows) {
+    pack_bits({page.row(top), page.pitch()}, kBlack, format.width, rows, {bits.data(), pitch});
+    sink.write(bits.data(), rows * pitch);
+  });
 }
 
 class PnmEncoder final : public Encoder {

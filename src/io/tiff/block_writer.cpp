@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/numbers.hpp"
+#include "io/rows.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -45,14 +46,18 @@ class BlockWriter {
     std::optional<TiffFile> compressor;
     if (form_.compression != COMPRESSION_NONE && !form_.jpeg)
       configure(compressor.emplace(sink_, big_endian_));
+    const bool has_gaps = form_.tiled || page_.pitch() != format.row_bytes();
+    const std::int64_t band = has_gaps ? 1 : rows_in_band(format.row_bytes(), rows_);
     std::uint32_t index = 0;
     for (std::int64_t top = 0; top < format.height; top += rows_) {
       const std::int64_t rows = form_.tiled ? rows_ : std::min(rows_, format.height - top);
       for (std::int64_t left = 0; left < format.width; left += form_.block_width) {
         block_.resize(rows * pitch_);
         // A tile that reaches beyond the page repeats its edge, which JPEG does not ring at.
-        for (std::int64_t y = 0; y < rows; ++y)
-          fill_row(plane, left, std::min(top + y, format.height - 1), &block_[y * pitch_]);
+        for_each_band(rows, band, [&](std::int64_t y, std::int64_t count) {
+          fill_rows(plane, left, std::min(top + y, format.height - 1), count,
+                    {&block_[y * pitch_], pitch_});
+        });
         if (compressor) {
           compressor->write_strip(index++, block_);
         } else {
@@ -88,7 +93,8 @@ class BlockWriter {
     if (form_.compression == COMPRESSION_ZSTD) file.set_tag(TIFFTAG_ZSTD_LEVEL, 2 * effort_ - 1);
   }
 
-  void fill_row(int plane, std::int64_t left, std::int64_t y, std::byte* to) {
+  /// Several rows must follow each other without a gap.
+  void fill_rows(int plane, std::int64_t left, std::int64_t y, std::int64_t rows, RowsOut to) {
     const std::int64_t pixel = form_.samples * size_;
     const std::int64_t width = std::min(form_.block_width, form_.format.width - left);
     const std::byte* from =
@@ -96,23 +102,24 @@ class BlockWriter {
         left * pixel;
     const bool inverts = form_.photometric == PHOTOMETRIC_MINISWHITE;
     if (form_.code.bits == 1 && form_.samples == 1 && !form_.indexed)
-      return pack_bits(std::span(from, width), inverts ? std::byte{0} : std::byte{255}, to);
+      return pack_bits({from, width}, inverts ? std::byte{0} : std::byte{255}, width, rows, to);
 
     const bool restores =
         inverts || (form_.format.alpha && form_.extras.back() == EXTRASAMPLE_ASSOCALPHA);
     if (restores || form_.in_planes || width < form_.block_width) {
-      row_.assign(from, from + width * pixel);
-      row_.resize(form_.block_width * pixel);
-      for (std::size_t i = width * pixel; i < row_.size(); ++i) row_[i] = row_[i - pixel];
+      row_.assign(from, from + rows * width * pixel);
+      row_.resize(rows * form_.block_width * pixel);
+      for (std::size_t i = rows * width * pixel; i < row_.size(); ++i) row_[i] = row_[i - pixel];
       if (restores)
         (size_ == 1
              ? restore_colours<std::uint8_t>
              : (size_ == 2 ? restore_colours<std::uint16_t> : restore_colours<float>))(form_, row_);
-      for (std::int64_t x = 0; form_.in_planes && x < form_.block_width; ++x)
+      for (std::int64_t x = 0; form_.in_planes && x < rows * form_.block_width; ++x)
         std::memmove(&row_[x * size_], &row_[x * pixel + plane * size_], size_);
       from = row_.data();
     }
-    pack_samples(from, form_.code, form_.block_width * form_.samples_in_block(), to);
+    const std::int64_t count = form_.block_width * form_.samples_in_block();
+    pack_rows({from, count * size_}, form_.code, count, rows, to);
   }
 
   void write_block(std::int64_t rows) {

@@ -9,6 +9,7 @@
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "io/probe.hpp"
+#include "io/rows.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -86,7 +87,9 @@ class BlockReader {
       : file_(file), layout_(layout), samples_(samples), size_(sample_bytes(layout.code.type())) {
     if (layout.tiled || layout.in_planes || !layout.code.is_native())
       block_ = allocate_host(layout.block_height * layout.block_row_bytes());
-    if (layout.in_planes) plane_row_ = allocate_host(layout.format.width * size_);
+    // The rows of a tile do not follow each other in the image.
+    if (!layout.tiled) band_ = rows_in_band(layout.format.width * size_, layout.block_height);
+    if (layout.in_planes) plane_rows_ = allocate_host(band_ * layout.format.width * size_);
   }
 
   void read(std::uint32_t index, int plane, std::int64_t x, std::int64_t y) {
@@ -101,25 +104,26 @@ class BlockReader {
       const auto read_block = layout_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
       return read_block(file_.get(), index, block_ ? block_.get() : to, bytes) == bytes;
     });
-    for (std::int64_t row = 0; block_ && row < rows; ++row, to += pitch) {
-      const std::byte* from = block_.get() + row * layout_.block_row_bytes();
-      if (!layout_.in_planes) {
-        unpack_samples(from, layout_.code, width * layout_.samples, to);
-        continue;
-      }
-      unpack_samples(from, layout_.code, width, plane_row_.get());
+    if (!block_) return;
+    const RowsIn from{block_.get(), layout_.block_row_bytes()};
+    if (!layout_.in_planes)
+      return unpack_rows(from, layout_.code, width * layout_.samples, rows, {to, pitch});
+    for_each_band(rows, band_, [&](std::int64_t top, std::int64_t count) {
+      unpack_rows({from[top], from.pitch}, layout_.code, width, count,
+                  {plane_rows_.get(), width * size_});
       (size_ == 1 ? spread<std::uint8_t> : (size_ == 2 ? spread<std::uint16_t> : spread<float>))(
-          plane_row_.get(), width, layout_.samples, to);
-    }
+          plane_rows_.get(), count * width, layout_.samples, to + top * pitch);
+    });
   }
 
  private:
   TiffFile& file_;
   const TiffLayout& layout_;
   std::byte* samples_;
-  std::int64_t size_;  ///< Of an unpacked sample.
-  Memory block_;       ///< Null if blocks go straight into the image.
-  Memory plane_row_;
+  std::int64_t size_;      ///< Of an unpacked sample.
+  Memory block_;           ///< Null if blocks go straight into the image.
+  std::int64_t band_ = 1;  ///< The rows that `plane_rows_` holds.
+  Memory plane_rows_;
 };
 
 }  // namespace
