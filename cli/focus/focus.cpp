@@ -149,7 +149,7 @@ Status focus(Request& request) {
   const jobs::InputList inputs =
       list_images(request.inputs, {wanted}, options.run.max_memory, status);
 
-  const std::vector<Sweep> sweeps = plan_sweeps(inputs, request.rules);
+  const std::vector<Sweep> sweeps = plan_sweeps(inputs, request.rules, request.axis);
   jobs::Outputs files(request.overwrite);
   announce_outputs(request, sweeps, files);
   files.check(inputs.files, scoring.image_files());

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "focus/name_order.hpp"
 #include "interrupt.hpp"
 #include "status.hpp"
 
@@ -91,7 +92,7 @@ bool is_one_frame(const Sweep& sweep) {
 Sweep folder_sweep(const Input& input) {
   const fs::path folder = fs::path(input.path).parent_path();
   const fs::path named = (fs::absolute(input.path).lexically_normal()).parent_path();
-  return {folder.empty() ? "." : folder, named.filename(), {}};
+  return {folder.empty() ? "." : folder, named.filename(), {}, false, input.in_folder};
 }
 
 void join(Sweep& sweep, const Sweep& more) {
@@ -105,6 +106,8 @@ Sweep one_sweep(const InputList& inputs, const SweepRules& rules) {
   int stacks = 0;
   for (const Input& input : inputs.files) {
     const Sweep more = sweeps_in(input.path, rules).front();
+    sweep.is_folder =
+        sweep.is_folder && input.in_folder && input.folder() == inputs.files.front().folder();
     stacks += is_one_frame(more) ? 0 : 1;
     join(sweep, more);
   }
@@ -112,6 +115,33 @@ Sweep one_sweep(const InputList& inputs, const SweepRules& rules) {
     complain(std::to_string(stacks) + " stacks are joined into one sweep; --each keeps them apart");
   }
   return sweep;
+}
+
+std::vector<Sweep> each_sweep(const InputList& inputs, const SweepRules& rules) {
+  std::vector<Sweep> sweeps;
+  std::map<std::string, std::size_t> of_folder;
+  for (const Input& input : inputs.files) {
+    for (const Sweep& sweep : sweeps_in(input.path, rules)) {
+      if (!is_one_frame(sweep) || !inputs.from_folder_or_list || sweep.name != input.path) {
+        sweeps.push_back(sweep);
+        continue;
+      }
+      const Sweep folder = folder_sweep(input);
+      const auto [place, fresh] = of_folder.try_emplace(folder.name, sweeps.size());
+      if (fresh) sweeps.push_back(folder);
+      join(sweeps[place->second], sweep);
+    }
+  }
+  return sweeps;
+}
+
+void put_in_order(Sweep& sweep, const Axis& axis) {
+  std::vector<std::string> paths;
+  for (const SweepPart& part : sweep.parts) paths.push_back(part.file.path());
+  std::vector<SweepPart> parts;
+  for (const std::size_t i : order_by_number(paths, sweep.is_folder, axis))
+    parts.push_back(sweep.parts[i]);
+  if (!parts.empty()) sweep.parts = std::move(parts);
 }
 
 /// Errors of reading go to `lose`; those of `take` are not caught.
@@ -127,22 +157,10 @@ bool attempt(Read read, const std::function<void(const Error&)>& lose) try {
 
 }  // namespace
 
-std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules) {
-  if (!rules.each) return {one_sweep(inputs, rules)};
-  std::vector<Sweep> sweeps;
-  std::map<std::string, std::size_t> of_folder;
-  for (const Input& input : inputs.files) {
-    for (const Sweep& sweep : sweeps_in(input.path, rules)) {
-      if (!is_one_frame(sweep) || !inputs.from_folder_or_list || sweep.name != input.path) {
-        sweeps.push_back(sweep);
-        continue;
-      }
-      const Sweep folder = folder_sweep(input);
-      const auto [place, fresh] = of_folder.try_emplace(folder.name, sweeps.size());
-      if (fresh) sweeps.push_back(folder);
-      join(sweeps[place->second], sweep);
-    }
-  }
+std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules, const Axis& axis) {
+  std::vector<Sweep> sweeps =
+      rules.each ? each_sweep(inputs, rules) : std::vector{one_sweep(inputs, rules)};
+  for (Sweep& sweep : sweeps) put_in_order(sweep, axis);
   return sweeps;
 }
 

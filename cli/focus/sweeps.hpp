@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "focus/axis.hpp"
 #include "pixfuse/internal/source.hpp"
 
 namespace pixfuse::cli {
@@ -32,11 +33,14 @@ struct Sweep {
   std::string short_name;  ///< For the names of outputs.
   std::vector<SweepPart> parts;
   bool channel_picks_pages = false;
+  bool is_folder = false;  ///< Whether its files were all found in one folder, rather than named.
 };
 
 /// One sweep or, with `each`, one for each stack, time point, video, and folder of single frames.
-/// Refuses a stack whose channels or time points would be mixed.
-std::vector<Sweep> plan_sweeps(const jobs::InputList& inputs, const SweepRules& rules);
+/// Refuses a stack whose channels or time points would be mixed. Files that are named for
+/// their positions on the axis are put in order.
+std::vector<Sweep> plan_sweeps(const jobs::InputList& inputs, const SweepRules& rules,
+                               const Axis& axis);
 
 struct FrameOrigin {
   const SweepPart* part;
