@@ -52,7 +52,7 @@ AutofocusResult drive(Autofocus& search, Rig& rig, FocusSweep scores) {
       rig.move_to(move->position);
       if (!move->grab) continue;
       const Image frame = rig.grab();
-      search.tell(scores.add(frame));
+      search.tell(scores, frame);
     }
   } catch (const Error& error) {
     throw Error(error.category(), std::string(error.what()) + "; " + rig.whereabouts());

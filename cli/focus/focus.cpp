@@ -68,6 +68,7 @@ Curve curve_of(const Request& request, const Sweep& sweep, const FocusResult& re
               .rivals = {},
               .best = result.best};
   if (result.stray_light) curve.measure += ", at one level";
+  if (result.clipped) curve.measure = "fine over coarse";
   for (std::size_t i = 0; i < result.scores.size(); ++i)
     curve.points.push_back({request.axis.at(static_cast<double>(i)), result.scores[i]});
   for (const double rival : result.rivals) curve.rivals.push_back(request.axis.at(rival));
@@ -89,6 +90,28 @@ void write_outputs(const Request& request, const Finding& finding, const FocusSw
                                request.axis, shown_measure(request.scoring));
     print_notes(path, outputs.write_image(path, map, {.resolution = Resolution{300, 300}}));
   }
+}
+
+void note_corrections(const Sweep& sweep, const FocusResult& result) {
+  const auto note = [&](const std::string& text) { complain(printable(sweep.name) + ": " + text); };
+  if (result.stray_light) {
+    note(
+        "the light changes but the detail does not follow it, so all frames are scored as if at "
+        "one level");
+  }
+  if (result.clipped)
+    note("a highlight is clipped, so frames are scored by their fine detail over their coarse");
+  if (result.unlit.empty()) return;
+  const std::string first = "frame " + std::to_string(result.unlit.front());
+  const std::size_t more = result.unlit.size() - 1;
+  note(more == 0 ? first + " is unlit, and has no score"
+                 : first + " and " + std::to_string(more) + " more are unlit, and have no score");
+}
+
+FocusResult result_of(const Sweep& sweep, const FocusSweep& scores) try {
+  return scores.result();
+} catch (const Error& error) {
+  throw about(sweep.name, error);
 }
 
 /// A frame that cannot be read keeps its place, so that the others keep their positions.
@@ -114,11 +137,8 @@ Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep,
   if (!any && status != Status::done) return status;
   if (!any) throw Error(Category::file, sweep.name + " has no frames");
 
-  const FocusResult result = scores.result();
-  if (result.stray_light) {
-    complain(printable(sweep.name) + ": the light changes but the detail does not follow it, so " +
-             "all frames are scored as if at one level");
-  }
+  const FocusResult result = result_of(sweep, scores);
+  note_corrections(sweep, result);
   const Finding finding{sweep, std::move(origins), result, scores.cells(),
                         curve_of(request, sweep, result)};
   output.print(finding);

@@ -145,7 +145,7 @@ Action sharpness_command(Flags& flags) {
   add_engine_flags(flags, request->options);
   flags.footer(
       "A score is that of a photo's sharpest parts. Below 2 is blurred, 2 to 3 is soft,\n"
-      "and from 3 up is sharp. A photo with no contrast at all scores 0.\n\n"
+      "and from 3 up is sharp. A photo with nothing but noise scores 0.\n\n"
       "Example:\n"
       "  pixfuse sharpness photos/ --below 3");
   return [request] { return rank(*request); };

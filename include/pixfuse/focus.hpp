@@ -37,6 +37,11 @@ struct FocusResult {
   /// Whether the measure `auto` found stray light, so that the scores are divided by the sweep's
   /// mean level instead of by each frame's.
   bool stray_light = false;
+  /// Whether `auto` found a clipped highlight, so that the scores are ratios of fine detail to
+  /// coarse.
+  bool clipped = false;
+  /// The frames that `auto` found the light to have missed. Their scores are NaN.
+  std::vector<std::int64_t> unlit = {};
 };
 
 /// Judges the scores of frames at even steps. A score that is not finite is passed over.
@@ -65,11 +70,13 @@ class FocusSweep {
   ~FocusSweep();
 
   /// Takes one frame or a batch, in host or device memory. Gives the score of the last.
+  /// Pixels that are NaN or infinite take their neighbours' values.
   double add(const ConstView& frames);
   /// Holds the place of a frame that was lost. Its score is NaN.
   void skip();
 
-  /// Of the frames so far, of which there must be one.
+  /// Of the frames so far, of which there must be one. Throws if so much of a frame is NaN that
+  /// it may have been the sharpest.
   [[nodiscard]] FocusResult result() const;
   /// As `result`, for each cell, row by row.
   [[nodiscard]] std::vector<FocusResult> cells() const;
@@ -78,6 +85,7 @@ class FocusSweep {
   [[nodiscard]] Image scored_part(const ConstView& frame) const;
 
  private:
+  friend class Autofocus;
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -87,7 +95,7 @@ FocusResult best_focus(const ConstView& stack, const FocusOptions& options = {})
 
 struct Sharpness {
   /// Comparable between scenes, exposures and sizes: see docs/focus.md. It is 0 for a photo that
-  /// has no contrast to judge by.
+  /// has nothing but noise to judge by.
   double score = 0;
   Region sharpest = {};  ///< The sharpest part, in the photo's pixels.
 };
@@ -124,13 +132,13 @@ struct AutofocusResult {
 ///     Autofocus search({.low = -50, .high = 50});
 ///     while (const auto move = search.ask()) {
 ///       stage.move_to(move->position);
-///       if (move->grab) search.tell(sweep.add(camera.grab()));
+///       if (move->grab) search.tell(sweep, camera.grab());
 ///     }
 class Autofocus {
  public:
   struct Move {
     double position;
-    bool grab;  ///< Whether `tell` must then be given the score of a frame taken there.
+    bool grab;  ///< Whether `tell` must then be given a frame taken there, or its score.
   };
 
   explicit Autofocus(const AutofocusOptions& options);
@@ -141,7 +149,10 @@ class Autofocus {
 
   /// The next move, or none once the stage is at its final position.
   std::optional<Move> ask();
-  /// Higher is sharper. A score that is not finite is never the best.
+  /// Adds one frame to `sweep`, which scores it. With the measure `auto`, the search then allows
+  /// for stray light, unlit frames and clipped highlights, which a score alone cannot show.
+  void tell(FocusSweep& sweep, const ConstView& frame);
+  /// A score of your own. Higher is sharper. One that is not finite is never the best.
   void tell(double score);
 
   /// Once `ask` has given no move.

@@ -30,11 +30,32 @@ class FocusResult(NamedTuple):
     """Whether `auto` found stray light, and so scored all frames as if at one level."""
     cells: list[list["FocusResult"]]
     """With a grid: the result of each cell, as `cells[row][column]`."""
+    clipped: bool = False
+    """Whether `auto` found a clipped highlight, and so scored fine detail over coarse."""
+    unlit: tuple[int, ...] = ()
+    """The frames that `auto` found the light to have missed. Their scores are NaN."""
 
 
 def _focus_result(fields: Sequence[Any], cells: list[list[FocusResult]]) -> FocusResult:
-    best, peak, status, scores, strength, rivals, stray_light = fields
-    return FocusResult(best, peak, status, np.array(scores), strength, rivals, stray_light, cells)
+    best, peak, status, scores, strength, rivals, stray_light, clipped, unlit = fields
+    return FocusResult(
+        best,
+        peak,
+        status,
+        np.array(scores),
+        strength,
+        rivals,
+        stray_light,
+        cells,
+        clipped,
+        tuple(unlit),
+    )
+
+
+def _view_of(frame: Any, call: Call) -> _core.View:
+    _, view = call.read(frame, planar=False)
+    call.settle()
+    return view
 
 
 def judge_focus(scores: Iterable[float]) -> FocusResult:
@@ -86,9 +107,7 @@ def best_focus(
     sweep = _core.FocusSweep(measure, as_pipeline(pre)._core, boxes, grid or (1, 1), options)
     for frame in frames:
         call = Call(layout, order, alpha)
-        _, view = call.read(frame, planar=False)
-        call.settle()
-        sweep.add(view)
+        sweep.add(_view_of(frame, call))
 
     cells = [_focus_result(each, []) for each in sweep.cells()] if grid else []
     width = grid[0] if grid else 1
@@ -98,7 +117,7 @@ def best_focus(
 
 class Sharpness(NamedTuple):
     score: float
-    """Comparable between scenes, exposures and sizes; 0 if there is no contrast to judge by."""
+    """Comparable between scenes, exposures and sizes; 0 if there is only noise to judge by."""
     sharpest: tuple[int, int, int, int]
     """The sharpest part, as x, y, width and height."""
 
@@ -115,8 +134,7 @@ def sharpness(
 ) -> Sharpness:
     """How sharp the sharpest parts of one photo are, when it is viewed whole."""
     call = Call(layout, order, alpha)
-    _, view = call.read(photo, planar=False)
-    call.settle()
+    view = _view_of(photo, call)
     options = _core.Options(device_name(device, view.gpu), threads, max_pixels, 0, [], False)
     return Sharpness(*_core.sharpness(view, options))
 
@@ -124,7 +142,7 @@ def sharpness(
 class Move(NamedTuple):
     position: float
     grab: bool
-    """Whether `tell` must then be given the score of a frame taken there."""
+    """Whether a frame must be taken there, for `tell_frame`, or its score for `tell`."""
 
 
 class AutofocusResult(NamedTuple):
@@ -142,7 +160,7 @@ class Autofocus:
         for move in search:
             stage.move_to(move.position)
             if move.grab:
-                search.tell(pixfuse.focus(camera.grab()))
+                search.tell_frame(camera.grab())
 
     Args:
         low, high: No move leaves this range. All lengths are in the stage's own units.
@@ -169,14 +187,28 @@ class Autofocus:
         self._search = _core.Autofocus(
             low, high, tolerance or 0, backlash, resolution or 0, max_frames, start
         )
+        options = _core.Options(device_name(None), 0, MAX_PIXELS, 0, [], False)
+        self._sweep = _core.FocusSweep("auto", as_pipeline("")._core, [], (1, 1), options)
 
     def ask(self) -> Move | None:
         """The next move, or None once the stage is at its final position."""
         move = self._search.ask()
         return Move(*move) if move else None
 
+    def tell_frame(
+        self,
+        frame: Any,
+        *,
+        layout: str | None = None,
+        order: str = "rgb",
+        alpha: bool | None = None,
+    ) -> None:
+        """Scores a frame as `best_focus` does, with the same allowance for faults of the light."""
+        call = Call(layout, order, alpha)
+        self._search.tell_frame(self._sweep, _view_of(frame, call))
+
     def tell(self, score: float) -> None:
-        """Higher is sharper. A score that is not finite is never the best."""
+        """A score of your own. Higher is sharper. One that is not finite is never the best."""
         self._search.tell(float(score))
 
     def __iter__(self) -> Iterator[Move]:

@@ -6,7 +6,8 @@ namespace {
 
 nb::tuple fields_of(const FocusResult& result) {
   return nb::make_tuple(result.best, result.peak, to_string(result.status), result.scores,
-                        result.strength, result.rivals, result.stray_light);
+                        result.strength, result.rivals, result.stray_light, result.clipped,
+                        result.unlit);
 }
 
 void make_sweep(FocusSweep* self, const std::string& measure, const Pipeline& pre,
@@ -73,7 +74,11 @@ void bind_focus(nb::module_& module) {
       .def("__init__", make_search, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg().none())
       .def("ask", ask)
-      .def("tell", &Autofocus::tell)
+      .def("tell", [](Autofocus& self, double score) { self.tell(score); })
+      .def(
+          "tell_frame",
+          [](Autofocus& self, FocusSweep& sweep, const View& frame) { self.tell(sweep, frame); },
+          WithoutGil())
       .def("result", search_result);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "focus/search.hpp"
+#include "focus/sweep_state.hpp"
 #include "pixfuse/focus.hpp"
 
 namespace pixfuse {
@@ -54,6 +55,16 @@ struct Autofocus::State {
   std::optional<double> position;  ///< Of the last move.
   bool awaits_score = false;
   bool ended = false;
+
+  void expect_frame() const {
+    if (awaits_score) return;
+    fail(Category::argument, "no frame was asked for; call tell() only after a move with grab set");
+  }
+
+  void record(const focus::Reading& reading) {
+    awaits_score = false;
+    search.record(reading);
+  }
 };
 
 Autofocus::Autofocus(const AutofocusOptions& options)
@@ -87,12 +98,17 @@ std::optional<Autofocus::Move> Autofocus::ask() {
   return Move{*state.position, state.awaits_score};
 }
 
+void Autofocus::tell(FocusSweep& sweep, const ConstView& frame) {
+  state_->expect_frame();
+  if (frame.frames() != 1)
+    fail(Category::argument, "a search takes one frame at a time, not ", frame.frames());
+  sweep.add(frame);
+  state_->record(sweep.state_->frames.back());
+}
+
 void Autofocus::tell(double score) {
-  if (!state_->awaits_score) {
-    fail(Category::argument, "no frame was asked for; call tell() only after a move with grab set");
-  }
-  state_->awaits_score = false;
-  state_->search.record(score);
+  state_->expect_frame();
+  state_->record({score});
 }
 
 AutofocusResult Autofocus::result() const {

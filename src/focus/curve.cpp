@@ -21,12 +21,15 @@ double largest_rise(Iterator from, Iterator to) {
 }  // namespace
 
 std::size_t top_of(std::span<const double> scores) {
-  const double top = std::ranges::max(scores);
+  double top = -HUGE_VAL;
+  for (const double score : scores) {
+    if (std::isfinite(score)) top = std::max(top, score);
+  }
   std::vector<std::size_t> equals;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     if (scores[i] == top) equals.push_back(i);
   }
-  return equals[(equals.size() - 1) / 2];
+  return equals.empty() ? 0 : equals[(equals.size() - 1) / 2];
 }
 
 double floor_of(std::span<const double> scores) {

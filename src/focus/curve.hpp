@@ -10,7 +10,8 @@ namespace pixfuse::focus {
 /// The median size of normal noise, in standard deviations.
 inline constexpr double kMedianOfHalfNormal = 0.6745;
 
-/// The highest score's index; of several equal ones, the middle.
+/// The highest score's index; of several equal ones, the middle. It alone passes over scores that
+/// are not finite.
 std::size_t top_of(std::span<const double> scores);
 
 /// The level far from focus. It passes over the very lowest scores, which may be of dropped frames.

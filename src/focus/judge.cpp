@@ -59,7 +59,7 @@ class Curve {
     result.rivals = rivals();
     if (!result.rivals.empty()) {
       result.status = FocusStatus::multiple;
-    } else if (result.strength < kStrongFrom || !has_shoulder(top_)) {
+    } else if (result.strength < kStrongFrom || !has_shoulder(top_) || peaks_in_gap()) {
       result.status = FocusStatus::weak;
     } else if (is_end(top_)) {
       result.status = FocusStatus::edge;
@@ -90,6 +90,12 @@ class Curve {
     if (scores_.size() < 3) return true;
     return (i > 0 && units(i - 1) >= kShoulderFrom) ||
            (i + 1 < scores_.size() && units(i + 1) >= kShoulderFrom);
+  }
+
+  /// Whether the best frame was probably one that has no score.
+  [[nodiscard]] bool peaks_in_gap() const {
+    if (is_end(top_) || frames_[top_ + 1] - frames_[top_ - 1] == 2) return false;
+    return std::abs(parabola_through(frames_, logs_, top_ - 1).vertex - frames_[top_]) > 0.5;
   }
 
   /// Whether, but for noise, a frame well away from the best could have been the best.

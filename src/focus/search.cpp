@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "focus/climb.hpp"
 #include "focus/curve.hpp"
@@ -60,17 +61,52 @@ std::optional<double> Search::next() const {
   return planned_.back();
 }
 
-void Search::record(double score) {
-  result_.samples.push_back({planned_.back(), score});
+void Search::record(const Reading& reading) {
+  result_.samples.push_back({planned_.back(), reading.score});
+  readings_.push_back(reading);
   planned_.pop_back();
+  retake(drop_unlit(readings_));
+  correct_scores();
   if (!planned_.empty()) return;
   if (phase_ == Phase::scanning) {
     judge_scan();
   } else if (phase_ == Phase::climbing) {
     step_up();
   } else {
-    check(score);
+    check(result_.samples.back().score);
   }
+}
+
+/// Plans a second try at each position where the light failed.
+void Search::retake(std::span<const std::int64_t> unlit) {
+  for (const std::int64_t i : unlit) {
+    const double position = result_.samples[i].position;
+    const auto tries = std::ranges::count(result_.samples, position, &Sample::position) +
+                       std::ranges::count(planned_, position);
+    const bool may_move = phase_ != Phase::checking || position == result_.position;
+    if (tries == 1 && may_move && frames_left() > std::ssize(planned_) + 1)
+      planned_.push_back(position);
+  }
+}
+
+/// Each frame tells more of the light, so all the scores so far are worked out again.
+void Search::correct_scores() {
+  std::vector<std::size_t> order(readings_.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return result_.samples[i].position; });
+  std::vector<Reading> readings;
+  std::vector<double> positions;
+  for (const std::size_t i : order) {
+    readings.push_back(readings_[i]);
+    positions.push_back(result_.samples[i].position);
+  }
+  // Half a scan may show a hill that is not there.
+  if (planned_.empty() && phase_ != Phase::checking) {
+    correction_ = {.stray_light = shows_stray_light(readings, positions)};
+    correction_.clipped = is_misled_by_clipping(readings, corrected_scores(readings, correction_));
+  }
+  const std::vector<double> scores = corrected_scores(readings, correction_);
+  for (std::size_t i = 0; i < order.size(); ++i) result_.samples[order[i]].score = scores[i];
 }
 
 /// Plans an even grid of `points`, of which an earlier scan has taken every other one.
@@ -132,6 +168,10 @@ void Search::check(double score) {
   const double allowed = kShortfall * (top - std::ranges::min(scores)) + 4 * noise_ * std::abs(top);
   if (!(score >= top - allowed) && result_.status != FocusStatus::multiple)
     result_.status = FocusStatus::weak;
+  if (!correction_.clipped && lamp_explains(readings_, corrected_scores(readings_, correction_))) {
+    result_.status = FocusStatus::weak;
+    result_.rivals.clear();
+  }
 }
 
 std::optional<double> Search::untried_near(double position) const {
@@ -148,9 +188,14 @@ std::vector<Sample> Search::finite_samples() const {
   for (const Sample& sample : result_.samples) {
     if (std::isfinite(sample.score)) lowest = std::min(lowest, sample.score);
   }
-  std::vector<Sample> samples = result_.samples;
-  for (Sample& sample : samples) {
-    if (!std::isfinite(sample.score)) sample.score = lowest;
+  std::vector<Sample> samples;
+  for (auto sample = result_.samples.begin(); sample != result_.samples.end(); ++sample) {
+    if (std::isfinite(sample->score)) {
+      samples.push_back(*sample);
+    } else if (std::ranges::count(sample, result_.samples.end(), sample->position,
+                                  &Sample::position) == 1) {
+      samples.push_back({sample->position, lowest});
+    }
   }
   return samples;
 }

@@ -1,27 +1,27 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
+#include <numeric>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "engine/memory_needed.hpp"
 #include "engine/view_checks.hpp"
 #include "focus/light.hpp"
+#include "focus/sweep_state.hpp"
 #include "pixfuse/focus.hpp"
 
 namespace pixfuse {
 namespace {
 
-constexpr std::string_view kAutomatic = "auto";
+using focus::Reading;
 
-Pipeline focus_step(const std::string& measure, const std::string& more = "") {
-  if (measure.find_first_of("|#\n") != measure.npos || measure.find("grid") != measure.npos) {
-    fail(Category::argument, "'", measure,
-         "' is more than a measure; give its name and parameters, as in 'smoothed sigma=2'");
-  }
-  return Pipeline::parse(concat("focus ", measure == kAutomatic ? "smoothed" : measure, more));
-}
+/// A difference in the share of missing pixels that no score can feel.
+constexpr double kFewMissing = 0.01;
+/// A hole may have held this many times its share of the detail.
+constexpr double kMostDetailInHole = 3;
+/// A cell is reached by the frame's highlight if it is ever this share as bright.
+constexpr double kReachedByHighlight = 0.7;
 
 /// The box that holds a region once a pipeline has moved it.
 Region moved(const Region& region, const std::array<double, 9>& m) {
@@ -64,52 +64,64 @@ Region clipped(const Region& region, const Format& frame) {
   return {x, y, right - x, bottom - y};
 }
 
+/// Refuses a result that the pixels which were filled in may have decided. They can only have
+/// lowered a score, and would then have moved the top to the next frame.
+void check_missing(std::span<const Reading> readings, const FocusResult& result) {
+  const auto refuse = [&](std::int64_t frame) {
+    fail(Category::argument, std::ceil(100 * readings[frame].missing), "% of frame ", frame,
+         " is NaN or infinite, so the sharpest frame cannot be told; score a region that has "
+         "numbers in every frame, or leave that frame out");
+  };
+  const std::int64_t best = result.best;
+  if (readings[best].missing == 1) refuse(best);
+  for (const std::int64_t next : {best - 1, best + 1}) {
+    if (next < 0 || next == std::ssize(readings)) continue;
+    const double excess = readings[next].missing - readings[best].missing;
+    const double safe_below = result.scores[best] * (1 - kMostDetailInHole * excess);
+    if (excess > kFewMissing && !(result.scores[next] < safe_below)) refuse(next);
+  }
+}
+
+bool stray_light_in(std::span<const Reading> readings) {
+  std::vector<double> frames(readings.size());
+  std::iota(frames.begin(), frames.end(), 0);
+  return focus::shows_stray_light(readings, frames);
+}
+
+double brightest_of(std::span<const Reading> readings) {
+  return std::ranges::max(readings, {}, &Reading::brightest).brightest;
+}
+
 }  // namespace
 
-struct FocusSweep::State {
-  FocusOptions options;
-  Pipeline whole;
-  Pipeline grid;
-  Pipeline level = Pipeline().gray().stats();
-  std::vector<double> scores = {};
-  std::vector<double> levels = {};       ///< Only for `auto`.
-  std::vector<double> cell_scores = {};  ///< Frame by frame; only for a grid.
-
-  [[nodiscard]] bool has_grid() const { return options.columns * options.rows > 1; }
-
-  /// A view into the frame itself, or else into `storage`.
-  /// `run` loses the memory that this takes.
-  ConstView scored_part(const ConstView& frame, std::optional<Image>& storage, Options& run) const {
-    if (frame.format().planar || options.pre != Pipeline()) {
-      if (!is_gpu(frame.device()))
-        set_aside(options.pre.output_format(frame.format(), run).frame_bytes(), run);
-      storage = options.pre.run(frame, run);
-    }
-    const ConstView all = storage ? std::as_const(*storage).view() : frame;
-    if (!options.region) return all;
-    const Region box = clipped(moved(clipped(*options.region, frame.format()),
-                                     options.pre.transform(frame.format(), options.run)),
-                               all.format());
-    return regions(all, {&box, 1}).front();
+ConstView FocusSweep::State::scored_part(const ConstView& frame, std::optional<Image>& storage,
+                                         Options& run) const {
+  if (frame.format().planar || options.pre != Pipeline()) {
+    if (!is_gpu(frame.device()))
+      set_aside(options.pre.output_format(frame.format(), run).frame_bytes(), run);
+    storage = options.pre.run(frame, run);
   }
+  const ConstView all = storage ? std::as_const(*storage).view() : frame;
+  if (!options.region) return all;
+  const Region box = clipped(moved(clipped(*options.region, frame.format()),
+                                   options.pre.transform(frame.format(), options.run)),
+                             all.format());
+  return regions(all, {&box, 1}).front();
+}
 
-  void add(const ConstView& frame) {
-    std::optional<Image> storage;
-    Options run = options.run;
-    // The next power of two is room for the vector to grow, and seldom changes the plans' key.
-    const std::size_t kept = cell_scores.size() + options.columns * options.rows;
-    if (has_grid())
-      set_aside(static_cast<std::int64_t>(2 * std::bit_ceil(kept) * sizeof(double)), run);
-    const ConstView part = scored_part(frame, storage, run);
-    // Nothing is kept until every measurement has succeeded.
-    const double score = whole.measure(part, run).values.front();
-    std::vector<double> cells;
-    if (has_grid()) cells = grid.measure(part, run).values;
-    if (options.measure == kAutomatic) levels.push_back(level.measure(part, run).at("mean[0]"));
-    scores.push_back(score);
-    cell_scores.insert(cell_scores.end(), cells.begin(), cells.end());
+void FocusSweep::State::add(const ConstView& frame) {
+  std::optional<Image> storage;
+  Options run = options.run;
+  // The next power of two is room for the vector to grow, and seldom changes the plans' key.
+  if (meter.cells() > 0) {
+    const std::size_t room = 2 * std::bit_ceil(cells.size() + meter.cells());
+    set_aside(static_cast<std::int64_t>(room * sizeof(Reading)), run);
   }
-};
+  const ConstView part = scored_part(frame, storage, run);
+  const focus::FrameReadings readings = meter.read(part, run);
+  frames.push_back(readings.whole);
+  cells.insert(cells.end(), readings.cells.begin(), readings.cells.end());
+}
 
 FocusSweep::FocusSweep(const FocusOptions& options) {
   if (options.pre.measures()) {
@@ -119,9 +131,7 @@ FocusSweep::FocusSweep(const FocusOptions& options) {
   if (options.region && (options.region->width < 1 || options.region->height < 1)) {
     fail(Category::argument, "a region's width and height must be at least 1");
   }
-  state_ = std::make_unique<State>(
-      State{options, focus_step(options.measure),
-            focus_step(options.measure, concat(" grid=", options.columns, 'x', options.rows))});
+  state_ = std::make_unique<State>(State{options, focus::Meter(options)});
 }
 
 FocusSweep::FocusSweep(FocusSweep&& other) noexcept = default;
@@ -130,33 +140,43 @@ FocusSweep::~FocusSweep() = default;
 
 double FocusSweep::add(const ConstView& frames) {
   for (std::int64_t i = 0; i < frames.frames(); ++i) state_->add(frames.frame(i));
-  return state_->scores.back();
+  return state_->frames.back().score;
 }
 
 void FocusSweep::skip() {
-  constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
-  State& state = *state_;
-  state.scores.push_back(kNone);
-  if (state.options.measure == kAutomatic) state.levels.push_back(kNone);
-  if (state.has_grid())
-    state.cell_scores.resize(state.scores.size() * state.options.columns * state.options.rows,
-                             kNone);
+  state_->frames.emplace_back();
+  state_->cells.resize(state_->frames.size() * state_->meter.cells());
 }
 
 FocusResult FocusSweep::result() const {
-  if (state_->levels.empty()) return judge_focus(state_->scores);
-  return focus::judge_with_levels(state_->scores, state_->levels);
+  if (state_->frames.empty()) return judge_focus({});
+  std::vector<Reading> frames = state_->frames;
+  std::vector<std::int64_t> unlit = focus::drop_unlit(frames);
+  FocusResult result = focus::judge_readings(frames, stray_light_in(frames));
+  result.unlit = std::move(unlit);
+  check_missing(frames, result);
+  return result;
 }
 
 std::vector<FocusResult> FocusSweep::cells() const {
-  if (!state_->has_grid()) return {result()};
-  const int count = state_->options.columns * state_->options.rows;
+  const int count = state_->meter.cells();
+  if (count == 0 || state_->frames.empty()) return {result()};
+  // The light is that of the whole frame, which shows it better than a cell does.
+  std::vector<Reading> frames = state_->frames;
+  const std::vector<std::int64_t> unlit = focus::drop_unlit(frames);
+  const bool stray_light = stray_light_in(frames);
+  const double bright = kReachedByHighlight * brightest_of(frames);
+
   std::vector<FocusResult> results;
-  std::vector<double> scores(state_->scores.size());
+  std::vector<Reading> readings(frames.size());
   for (int cell = 0; cell < count; ++cell) {
-    for (std::size_t i = 0; i < scores.size(); ++i)
-      scores[i] = state_->cell_scores[i * count + cell];
-    results.push_back(judge_focus(scores));
+    for (std::size_t i = 0; i < frames.size(); ++i) readings[i] = state_->cells[i * count + cell];
+    for (const std::int64_t i : unlit) readings[i] = {};
+    if (brightest_of(readings) >= bright) {
+      for (std::size_t i = 0; i < frames.size(); ++i) readings[i].highlight = frames[i].highlight;
+    }
+    results.push_back(focus::judge_readings(readings, stray_light || stray_light_in(readings)));
+    results.back().unlit = unlit;
   }
   return results;
 }

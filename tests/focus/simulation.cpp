@@ -31,6 +31,18 @@ std::vector<std::vector<double>> disc(double radius) {
   return rows;
 }
 
+AutofocusResult follow(const AutofocusOptions& options, Stage& stage,
+                       const std::function<void(Autofocus&)>& grab) {
+  Autofocus search(options);
+  while (const auto move = search.ask()) {
+    EXPECT_GE(move->position, options.low);
+    EXPECT_LE(move->position, options.high);
+    stage.move_to(move->position);
+    if (move->grab) grab(search);
+  }
+  return search.result();
+}
+
 }  // namespace
 
 double Dice::uniform(double low, double high) {
@@ -147,14 +159,16 @@ Image SimulatedCamera::shoot(const Image& light) {
 
 AutofocusResult drive(const AutofocusOptions& options, Stage& stage,
                       const std::function<double(double)>& score_at) {
-  Autofocus search(options);
-  while (const auto move = search.ask()) {
-    EXPECT_GE(move->position, options.low);
-    EXPECT_LE(move->position, options.high);
-    stage.move_to(move->position);
-    if (move->grab) search.tell(score_at(stage.lens()));
-  }
-  return search.result();
+  return follow(options, stage, [&](Autofocus& search) { search.tell(score_at(stage.lens())); });
+}
+
+AutofocusResult drive_camera(const AutofocusOptions& options, Stage& stage,
+                             const std::function<Image(double)>& frame_at) {
+  FocusSweep sweep;
+  return follow(options, stage, [&](Autofocus& search) {
+    const Image frame = frame_at(stage.lens());
+    search.tell(sweep, frame);
+  });
 }
 
 void OnScenes::SetUp() {

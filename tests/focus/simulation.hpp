@@ -92,6 +92,10 @@ class Stage {
 AutofocusResult drive(const AutofocusOptions& options, Stage& stage,
                       const std::function<double(double)>& score_at);
 
+/// The same, with frames that the measure `auto` scores.
+AutofocusResult drive_camera(const AutofocusOptions& options, Stage& stage,
+                             const std::function<Image(double)>& frame_at);
+
 /// Runs a test on generated scenes, and again on public photos, where those are at hand.
 class OnScenes : public ::testing::TestWithParam<bool> {
  protected:

@@ -121,6 +121,30 @@ TEST(Sweep, TakesNoHillFromALampThatDimsOverAnEmptyField) {
   EXPECT_EQ(automatic.result().status, FocusStatus::weak);
 }
 
+TEST(Sweep, LeadsASearchThroughStrayLight) {
+  int right_by_frames = 0;
+  int right_by_scores = 0;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Dice dice(seed);
+    const Image scene = generated_scene(dice);
+    SimulatedCamera camera({.stray_light = 0.15}, dice);
+    const double truth = dice.uniform(-40, 40);
+    const auto frame = [&](double lens) {
+      return camera.shoot(defocused(scene, {.spread = 0.3}, lens - truth));
+    };
+    const auto score = [&](double lens) {
+      const Image one = frame(lens);
+      return FocusSweep().add(one);
+    };
+    Stage stage(0, 0);
+    const AutofocusOptions range{.low = -50, .high = 50};
+    right_by_frames += std::abs(drive_camera(range, stage, frame).position - truth) <= 0.5 ? 1 : 0;
+    right_by_scores += std::abs(drive(range, stage, score).position - truth) <= 0.5 ? 1 : 0;
+  }
+  EXPECT_GE(right_by_frames, 19);
+  EXPECT_LE(right_by_scores, 15) << "the trial is too easy to show anything";
+}
+
 TEST(Sweep, RefusesWhatItCannotScore) {
   const Image frame = blank_scene();
   EXPECT_THAT([] { FocusSweep({.measure = "ratoi"}); }, refusal("ratio"));

@@ -169,13 +169,6 @@ def test_a_damaged_frame_keeps_its_place():
     assert "nan" not in Path("a.svg").read_text()
 
 
-def test_a_nan_score_is_null_and_never_best():
-    frames = sweep(4).astype(np.float32)
-    frames[0, 5, 5] = np.nan
-    result = focus(stack("a.tif", frames))
-    assert (result["best"], result["scores"][0]) == (4, None)
-
-
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

@@ -76,11 +76,9 @@ TEST_P(Trials, AutofocusEndsWithinItsTolerance) {
     const double truth = dice.uniform(-45, 45);
     const double slack = dice.uniform(0.5, 3);
     Stage stage(dice.uniform(-50, 50), slack);
-    FocusSweep sweep;
-    const AutofocusResult result =
-        drive({.low = -50, .high = 50, .backlash = 1.2 * slack}, stage, [&](double lens) {
-          return sweep.add(camera.shoot(defocused(subject, optics, lens - truth)));
-        });
+    const AutofocusResult result = drive_camera(
+        {.low = -50, .high = 50, .backlash = 1.2 * slack}, stage,
+        [&](double lens) { return camera.shoot(defocused(subject, optics, lens - truth)); });
 
     const double off = std::abs(stage.lens() - truth);
     within += off <= 0.5 ? 1 : 0;
@@ -116,9 +114,8 @@ TEST(EmptyFields, AreNeverOkOnAStage) {
     Dice dice(seed);
     SimulatedCamera camera(random_sensor(dice), dice);
     Stage stage(0, 1);
-    FocusSweep sweep;
-    const auto score = [&](double) { return sweep.add(camera.shoot(field)); };
-    ++tally[drive({.low = -50, .high = 50}, stage, score).status];
+    const auto frame = [&](double) { return camera.shoot(field); };
+    ++tally[drive_camera({.low = -50, .high = 50}, stage, frame).status];
   }
   std::cout << kTrials << " empty fields" << text_of(tally) << '\n';
   EXPECT_EQ(tally[FocusStatus::flat] + tally[FocusStatus::weak], kTrials);

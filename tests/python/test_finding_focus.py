@@ -96,3 +96,25 @@ def test_a_stepper_motor_is_given_whole_steps():
         if move.grab:
             search.tell(pf.focus(seen_from((move.position - 617) / 60)))
     assert search.result.position == pytest.approx(617, abs=5)
+
+
+def test_faults_of_the_light_are_reported():
+    frames = [seen_from(0.5 * (z - 5)).astype(np.float32) for z in range(11)]
+    frames[8] = np.random.default_rng(0).random(SCENE.shape, np.float32)
+    frames[5][9, 9] = np.nan
+    result = pf.best_focus(frames)
+    assert (result.best, result.status, result.unlit, result.clipped) == (5, "ok", (8,), False)
+    frames[5][:] = np.nan
+    with pytest.raises(ValueError, match="100% of frame 5 is NaN"):
+        pf.best_focus(frames)
+
+
+def test_autofocus_takes_a_frame_again_if_the_light_failed():
+    search = pf.Autofocus(-50, 50)
+    for count, move in enumerate(search):
+        frame = seen_from((move.position - 15) / 6)
+        search.tell_frame(frame % 2 if count == 4 else frame)
+    (missed, score), (again, _) = search.result.samples[4:6]
+    assert np.isnan(score)
+    assert again == missed
+    assert (search.result.position, search.result.status) == (pytest.approx(15, abs=0.5), "ok")

@@ -262,6 +262,14 @@ void use_focus() {
   const AutofocusResult result = search.result();
   check(result.position == 60 && result.status == FocusStatus::ok && result.rivals.empty());
   check(result.samples.back().position == 60 && result.samples.back().score == 1);
+
+  check(!found.clipped && found.unlit.empty());
+  Autofocus by_frames({.low = 0, .high = 6, .resolution = 1});
+  FocusSweep scores;
+  while (const std::optional<Autofocus::Move> move = by_frames.ask()) {
+    if (move->grab) by_frames.tell(scores, stack.view().frame(std::lround(move->position)));
+  }
+  check(by_frames.result().position == 3);
 }
 
 void use_video() {

@@ -151,6 +151,12 @@ while move := search.ask():
     if move.grab:
         search.tell(score=np.exp(-(((move.position - 60) / 20) ** 2)))
 assert search.result == pf.AutofocusResult(60, "ok", rivals=[], samples=search.result.samples)
+assert (found.clipped, found.unlit) == (False, ())
+search = pf.Autofocus(0, 6, resolution=1)
+for move in search:
+    if move.grab:
+        search.tell_frame(frame=stack[round(move.position)], **style)
+assert search.result.position == 3
 
 # Dask.
 lazy = map_chunks(pipeline=darker, image=board, **by, **style, device="cpu", threads=1)
