@@ -17,6 +17,10 @@ INSTANTIATE_TEST_SUITE_P(Io, EveryFormat,
 TEST_P(EveryFormat, NoticesTruncationAtAnyByte) {
   const std::string file = small_file();
   for (std::size_t size = 18; size < file.size(); ++size) {
+    if (file.ends_with("\xFF\xD9") && size + 2 >= file.size()) {  // only JPEG's end marker is cut
+      EXPECT_EQ(samples_of(decoded(file.substr(0, size))), samples_of(decoded(file)));
+      continue;
+    }
     ASSERT_THAT(decoding_refusal(Category::file, file.substr(0, size)), HasSubstr("truncated"))
         << "at " << size << " of " << file.size();
   }

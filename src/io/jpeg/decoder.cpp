@@ -8,9 +8,9 @@
 #include "io/ink.hpp"
 #include "io/jpeg/attachments.hpp"
 #include "io/jpeg/extras.hpp"
+#include "io/jpeg/input.hpp"
 #include "io/jpeg/markers.hpp"
 #include "io/jpeg/segments.hpp"
-#include "io/jpeg/session.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/orientation.hpp"
 
@@ -30,44 +30,6 @@ void limit_scans(j_common_ptr state) {
         ->spring("the JPEG is over the limit of 500 scans", Category::limit);
   }
 }
-
-/// Feeds libjpeg a file in blocks. Its own reader takes 4 KiB at a time, and its fast Huffman
-/// decoder only runs while 3 KiB or so are in hand.
-struct BlockSource : jpeg_source_mgr {
-  static constexpr std::int64_t kBlockBytes = 256 << 10;
-
-  explicit BlockSource(Source& source) : jpeg_source_mgr{}, file(source.file()) {
-    init_source = term_source = [](j_decompress_ptr) {};
-    fill_input_buffer = fill;
-    skip_input_data = skip;
-    resync_to_restart = jpeg_resync_to_restart;
-    if (source.in_memory()) {
-      next_input_byte = reinterpret_cast<const JOCTET*>(source.bytes().data());
-      bytes_in_buffer = source.size();
-    } else {
-      source.seek(0);
-      block = allocate_host(kBlockBytes);
-    }
-  }
-
-  static boolean fill(j_decompress_ptr jpeg) {
-    auto& self = *static_cast<BlockSource*>(jpeg->src);
-    self.next_input_byte = reinterpret_cast<const JOCTET*>(self.block.get());
-    self.bytes_in_buffer = self.block ? std::fread(self.block.get(), 1, kBlockBytes, self.file) : 0;
-    if (self.bytes_in_buffer == 0) ERREXIT(jpeg, JWRN_JPEG_EOF);
-    return TRUE;
-  }
-
-  static void skip(j_decompress_ptr jpeg, long count) {
-    auto left = static_cast<std::size_t>(std::max(count, 0L));
-    for (; left > jpeg->src->bytes_in_buffer; fill(jpeg)) left -= jpeg->src->bytes_in_buffer;
-    jpeg->src->next_input_byte += left;
-    jpeg->src->bytes_in_buffer -= left;
-  }
-
-  std::FILE* file;
-  Memory block;
-};
 
 /// JPEG stores inks inverted, as Photoshop began to. `rgb` may be `cmyk`.
 void cmyk_to_rgb(const std::uint8_t* cmyk, std::int64_t pixels, std::uint8_t* rgb) {
@@ -91,7 +53,7 @@ class JpegDecoder final : public Decoder {
     session_->trap.run([&] {
       jpeg_create_decompress(&jpeg);
       jpeg.progress = &progress_;
-      jpeg.src = &*input_;
+      input_->attach(jpeg);
       keep_metadata_markers(jpeg);
       jpeg_read_header(&jpeg, TRUE);
       keeps_coefficients = jpeg_has_multiple_scans(&jpeg) != 0;
@@ -107,7 +69,7 @@ class JpegDecoder final : public Decoder {
     Header header{{jpeg.image_width, jpeg.image_height, std::min(jpeg.num_components, 3)},
                   metadata()};
     header.orientation = exif_orientation(as_text(header.metadata.exif));
-    header.scratch_bytes = BlockSource::kBlockBytes + 2 * kBandRows * 4 * header.format.width;
+    header.scratch_bytes = JpegInput::kBlockBytes + 2 * kBandRows * 4 * header.format.width;
     if (keeps_coefficients)
       header.scratch_bytes += blocks(jpeg.num_components) * std::int64_t{sizeof(JBLOCK)};
     return header;
@@ -152,6 +114,7 @@ class JpegDecoder final : public Decoder {
   void decode_turned(const View& upright, int orientation) override {
     auto& jpeg = session_->state;
     session_->trap.run([&] { jpeg_start_decompress(&jpeg); });
+    input_->check_complete(jpeg);  // a file of several scans has been read to its end by now
     const std::int64_t height = jpeg.output_height;
     if (orientation == kUpright && jpeg.out_color_space != JCS_CMYK) {
       read_rows(upright, height);
@@ -218,7 +181,7 @@ class JpegDecoder final : public Decoder {
 
   Source& source_;
   jpeg_progress_mgr progress_{};
-  std::optional<BlockSource> input_;
+  std::optional<JpegInput> input_;
   std::optional<Session> session_;
 };
 

@@ -61,6 +61,7 @@ class TiffDecoder final : public Decoder {
     page_ = page;
     file_.go_to_directory(directories_[is_one_run() ? 0 : place()]);
     layout_.emplace(file_);
+    if (!is_one_run()) layout_->sparse_value = find_sparse_value(file_, *layout_, source_);
     Header header{layout_->format, {.resolution = resolution()}};
     std::uint32_t size = 0;
     void* profile = nullptr;

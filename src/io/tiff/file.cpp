@@ -167,7 +167,7 @@ int TiffFile::on_error(TIFF* /*tiff*/, void* self, const char* /*part*/, const c
   return 1;
 }
 
-int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const char* format,
+int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* part, const char* format,
                          va_list values) {
   auto& file = *static_cast<TiffFile*>(self);
   file.notice_lack_of_memory();
@@ -176,10 +176,13 @@ int TiffFile::on_warning(TIFF* /*tiff*/, void* self, const char* /*part*/, const
     return text.find(words) != text.npos;
   };
   if (mentions("Defining non-color channels as ExtraSamples")) file.unnamed_extras_ = true;
+  // Old-style JPEG, which libtiff pieces together, reports under another name.
+  const bool is_jpeg = part != nullptr && std::string_view(part) == "JPEGLib";
   const bool loses_pixels = mentions("remature") || mentions("Not enough data") ||
                             mentions("looping") || mentions("bad Huffman") ||
                             mentions("bad arithmetic") || mentions("instead of RST") ||
-                            mentions("Improper JPEG strip");
+                            mentions("Improper JPEG strip") || mentions("Line length mismatch") ||
+                            (is_jpeg && mentions("extraneous bytes"));
   if (loses_pixels && file.complaint_.empty()) file.complaint_ = message.data();
   return 1;
 }

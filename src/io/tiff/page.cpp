@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -10,6 +11,7 @@
 #include "core/numbers.hpp"
 #include "io/probe.hpp"
 #include "io/rows.hpp"
+#include "io/tiff/tag_reader.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -74,6 +76,24 @@ std::int64_t best_ratio(const TiffLayout& layout) {
   }
 }
 
+std::uint32_t block_count(const TiffFile& file, const TiffLayout& layout) {
+  return (layout.tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(file.get());
+}
+
+bool is_left_out(const TiffFile& file, std::uint32_t block) {
+  return TIFFGetStrileOffset(file.get(), block) == 0 &&
+         TIFFGetStrileByteCount(file.get(), block) == 0;
+}
+
+/// Whole types take 0 for a value that they cannot hold.
+template <class Sample>
+void fill_samples(std::byte* first, std::int64_t count, int step, float value) {
+  const bool fits = std::is_floating_point_v<Sample> ||
+                    (value >= 0 && value <= std::numeric_limits<Sample>::max());
+  for (std::int64_t i = 0; i < count; ++i)
+    reinterpret_cast<Sample*>(first)[i * step] = static_cast<Sample>(fits ? value : 0);
+}
+
 template <class Sample>
 void spread(const std::byte* plane, std::int64_t count, int samples, std::byte* to) {
   for (std::int64_t i = 0; i < count; ++i)
@@ -100,6 +120,7 @@ class BlockReader {
     const std::int64_t bytes =
         (layout_.tiled ? layout_.block_height : rows) * layout_.block_row_bytes();
     stop_if_interrupted();
+    if (layout_.sparse_value && is_left_out(file_, index)) return fill({to, pitch}, width, rows);
     file_.decode([&] {
       const auto read_block = layout_.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
       return read_block(file_.get(), index, block_ ? block_.get() : to, bytes) == bytes;
@@ -117,6 +138,15 @@ class BlockReader {
   }
 
  private:
+  void fill(RowsOut to, std::int64_t width, std::int64_t rows) const {
+    const int step = layout_.in_planes ? layout_.samples : 1;
+    const auto fill_row = size_ == 1
+                              ? fill_samples<std::uint8_t>
+                              : (size_ == 2 ? fill_samples<std::uint16_t> : fill_samples<float>);
+    for (std::int64_t y = 0; y < rows; ++y)
+      fill_row(to[y], width * layout_.samples / step, step, layout_.sparse_value.value_or(0));
+  }
+
   TiffFile& file_;
   const TiffLayout& layout_;
   std::byte* samples_;
@@ -171,19 +201,42 @@ TiffLayout::TiffLayout(TiffFile& file)
   }
 }
 
+std::optional<float> find_sparse_value(const TiffFile& file, const TiffLayout& layout,
+                                       Source& source) {
+  constexpr int kNoDataTag = 42'113;
+  const std::uint32_t blocks = block_count(file, layout);
+  if (layout.colours == Colours::by_libtiff || blocks > source.size()) return std::nullopt;
+  std::uint32_t block = 0;
+  while (block < blocks && !is_left_out(file, block)) ++block;
+  if (block == blocks) return std::nullopt;
+
+  Window window(source);
+  const TagReader reader(window);
+  const auto fields = reader.fields(static_cast<std::int64_t>(TIFFCurrentDirOffset(file.get())));
+  const auto field = [&](int tag) { return find_field(fields, tag).value_or(TagField()); };
+  // libtiff also gives zeros for the blocks that a damaged list lacks.
+  if (field(layout.tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS).count < blocks)
+    return std::nullopt;
+  const std::string_view text = reader.raw(field(kNoDataTag));
+  float value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
 void check_tiff_length(const TiffFile& file, const TiffLayout& layout, std::int64_t file_bytes) {
   const std::int64_t rows =
       layout.tiled ? round_up(layout.format.height, layout.block_height) : layout.format.height;
   const std::int64_t across =
       ceil_div(layout.format.width, layout.block_width) * (layout.in_planes ? layout.samples : 1);
-  if (const std::int64_t ratio = best_ratio(layout); ratio != 0) {
+  if (const std::int64_t ratio = best_ratio(layout); ratio != 0 && !layout.sparse_value) {
     const double bytes =
         static_cast<double>(rows) * static_cast<double>(across * layout.block_row_bytes());
     if (bytes / static_cast<double>(ratio) > static_cast<double>(file_bytes)) fail_truncated();
   }
-  const std::uint32_t blocks = (layout.tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(file.get());
+  const std::uint32_t blocks = block_count(file, layout);
   const auto size = static_cast<std::uint64_t>(file_bytes);
   for (std::uint32_t i = 0; i < blocks && layout.compression != COMPRESSION_OJPEG; ++i) {
+    if (layout.sparse_value && is_left_out(file, i)) continue;
     const std::uint64_t start = TIFFGetStrileOffset(file.get(), i);
     // Many writers overstate a last strip that is not compressed, of which no more is read than
     // needed.

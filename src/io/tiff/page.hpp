@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "io/samples.hpp"
 #include "io/tiff/file.hpp"
@@ -32,7 +33,13 @@ struct TiffLayout {
   std::int64_t block_width = 0;  ///< Of a strip or tile.
   std::int64_t block_height = 0;
   int compression = COMPRESSION_NONE;
+  /// Only in a sparse page, which leaves out some blocks: the value of their samples.
+  std::optional<float> sparse_value;
 };
+
+/// The layout's `sparse_value`: GDAL's value for no data, or else 0.
+std::optional<float> find_sparse_value(const TiffFile& file, const TiffLayout& layout,
+                                       Source& source);
 
 /// Throws unless a file of this size can hold the page.
 void check_tiff_length(const TiffFile& file, const TiffLayout& layout, std::int64_t file_bytes);
