@@ -143,7 +143,12 @@ bool suits_gpu(std::span<const std::byte> file) {
   std::int64_t end = 2;
   while (const std::optional<Segment> segment = walker.next()) {
     const std::string_view data = segment->data(window);
-    if (segment->marker == kBaseline && data.size() > 6 && data[6] != 'R') components = data[5];
+    if (segment->marker == kBaseline && data.size() > 7 && data[6] != 'R') {
+      components = data[5];
+      // A lone component's sampling factors mean nothing, but the hardware orders its blocks by
+      // them.
+      if (components == 1 && data[7] != 0x11) return false;
+    }
     const bool says_rgb = segment->marker == marker::kAdobe && data.size() > 11 &&
                           data.starts_with("Adobe") && data[11] == 0;
     if (says_rgb || segment->start != std::exchange(end, segment->end)) return false;

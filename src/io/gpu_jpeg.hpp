@@ -10,7 +10,7 @@
 namespace pixfuse::io {
 
 /// Whether the file is a baseline JPEG of gray or YCbCr, in one scan that an end marker closes. The
-/// hardware takes no other kind, and makes pixels up for a truncated one.
+/// hardware takes no other kind, and makes pixels up for a truncated one. Gray must be sampled 1x1.
 bool suits_gpu(std::span<const std::byte> file);
 
 struct GpuJpeg {

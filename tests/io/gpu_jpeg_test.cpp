@@ -24,6 +24,20 @@ TEST(GpuJpeg, OnlyAWholeBaselineFileIsOffered) {
     ASSERT_FALSE(io::suits_gpu(std::span(file).first(size))) << size;
 }
 
+TEST(GpuJpeg, GrayWithAnySamplingFactorsGivesLibjpegsPixels) {
+  auto file = encode(awkward_frames({100, 70}).view(), "jpg");
+  const std::vector<int> exact = samples_of(Reader(file).read().image);
+  const std::array baseline{std::byte{0xFF}, std::byte{0xC0}};
+  std::byte& factors = std::ranges::search(file, baseline).begin()[11];
+  const bool has_gpu = devices().size() > 1 && devices().back().usable;
+  for (const int each : {0x11, 0x22, 0x41, 0x12}) {
+    factors = static_cast<std::byte>(each);
+    EXPECT_EQ(io::suits_gpu(file), each == 0x11) << each;
+    const ReadOptions options{.decoding = has_gpu ? Decoding::gpu : Decoding::exact};
+    EXPECT_EQ(samples_of(Reader(file, options).read().image.to(Device::cpu())), exact) << each;
+  }
+}
+
 TEST(GpuJpeg, ABatchStaysNearLibjpegAndFailsFileByFile) {
   if (!devices().back().usable || devices().size() < 2) GTEST_SKIP() << "there is no GPU";
   const auto data = std::filesystem::path(PIXFUSE_SOURCE_DIR) / "../shared/data";
