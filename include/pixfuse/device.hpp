@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +13,11 @@ namespace pixfuse {
 
 /// A CUDA stream: the same type as `cudaStream_t` and `CUstream`. Null is the default stream.
 using Stream = CUstream_st*;
+
+/// Gives scratch memory on a run's GPU, aligned as `cudaMalloc` aligns it, or null if it has none.
+/// The memory is released while the work is still enqueued, so its reuse must be ordered on the
+/// run's stream, as in the allocators of PyTorch, CuPy and RMM.
+using GpuAllocator = std::function<std::shared_ptr<void>(std::int64_t bytes)>;
 
 /// Where work runs, or where memory lies. Every device gives the same bytes.
 class Device {
@@ -51,8 +59,11 @@ struct DeviceInfo {
 /// The CPU, then each GPU, or else one unusable entry that says why there is none. Starts CUDA.
 std::vector<DeviceInfo> devices();
 
-/// Has `auto` try this GPU first, in the whole process. So several processes can each have their
-/// own.
+/// The GPU that holds this address. Throws unless it is CUDA's memory. Starts CUDA.
+Device gpu_holding(const void* address);
+
+/// Has `auto` try this GPU first, in the whole process, and not the thread's current one. So
+/// several processes can each have their own.
 void prefer_gpu(int index) noexcept;
 
 }  // namespace pixfuse

@@ -44,12 +44,17 @@ struct Options {
   /// tables, row buffers and images stored between passes. It is checked before they are made.
   /// A call uses fewer threads before it is refused.
   std::int64_t max_memory = kUnlimitedMemory;
+  /// For a run on device memory. Without one, scratch memory comes from a pool of pixfuse's own.
+  GpuAllocator allocator = {};
 };
 
 struct RunOptions {
   Stream stream = nullptr;
   /// The images of this run. Their formats, and all numbers, were fixed by `prepare`.
   Variables variables = {};
+  // As in `Options`.
+  std::function<void(std::string_view)> on_note = {};
+  GpuAllocator allocator = {};
 };
 
 }  // namespace pixfuse

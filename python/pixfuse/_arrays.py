@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._alpha import AlphaArray
 from ._errors import UnsupportedError
+from ._gpu_state import reclaiming
 from ._layout import SAMPLE_BYTES, Shape
 
 HOST = -1
@@ -37,7 +38,8 @@ def _item_bytes(dtype: str) -> int:
 class DeviceArray:
     """Pixels in a GPU's memory, as `read` gives them. No work on them is pending.
 
-    Pipelines take it, and so do `torch.from_dlpack` and `cupy.from_dlpack`, with no copy.
+    Pipelines take it, and so does any library that knows DLPack or the CUDA Array Interface,
+    with no copy.
     """
 
     __module__ = "pixfuse"
@@ -102,6 +104,19 @@ class DeviceArray:
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"an array on {self.device} cannot be pickled; .numpy() can")
 
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self.dtype == "bfloat16":  # so that a consumer goes on to DLPack
+            raise AttributeError("the CUDA Array Interface has no bfloat16; use from_dlpack")
+        return {
+            "version": 3,
+            "shape": tuple(self.shape),
+            "strides": tuple(self._strides),
+            "typestr": np.dtype(self.dtype).str,
+            "data": (0 if 0 in self.shape else self._address, False),
+            "stream": None,
+        }
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return CUDA, self._gpu
 
@@ -127,8 +142,16 @@ class DeviceArray:
         )
 
 
+def wait_for(stream: int, address: int, gpu: int) -> None:
+    """Copies a byte at the address to the host, which waits for the work on the stream."""
+    byte = np.empty(1, np.uint8)
+    _core.copy_bytes(address, gpu, byte.ctypes.data, HOST, 1, stream)
+
+
 def device_array(shape: Shape, dtype: str, gpu: int) -> DeviceArray:
     """New memory, with no particular values."""
     page = _core.Format(256, 1, 1, "uint8", False, False, False)
-    image = _core.Image(page, math.prod(shape) * _item_bytes(dtype) // page.width + 1, gpu)
+    image = reclaiming(
+        _core.Image, page, math.prod(shape) * _item_bytes(dtype) // page.width + 1, gpu
+    )
     return DeviceArray(image, image.view.address, shape, dtype, gpu)

@@ -11,6 +11,7 @@ from ._arrays import HOST
 from ._call import Call
 from ._core import View
 from ._errors import ArgumentError, Error
+from ._gpu_state import reclaiming
 from ._kinds import DLPACK, NUMPY, OWN, Array, kind_of
 from ._layout import Frames
 from ._plans import Result, Values
@@ -104,7 +105,7 @@ def run(
     else:
         raise ArgumentError("the results differ in size or type, so out must be a list of arrays")
 
-    core.run_batch([view for _, view in sources], targets, options)
+    reclaiming(core.run_batch, [view for _, view in sources], targets, options)
     call.finish()
     if out is not None:
         return None
@@ -121,7 +122,7 @@ def _give(call: Call, native: Any, result: Result, image: Any) -> Any:
 
 
 def measure(call: Call, core: _core.Pipeline, sources: Sources, options: _core.Options) -> Any:
-    axes, doubles = core.measure_batch([view for _, view in sources], options)
+    axes, doubles = reclaiming(core.measure_batch, [view for _, view in sources], options)
     call.finish()
     values = Values(*axes)
     table = np.frombuffer(doubles).reshape(values.array_shape((len(sources),)))

@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from . import _core
-from ._arrays import HOST
+from ._arrays import HOST, wait_for
 from ._core import Format, View
 from ._errors import ArgumentError
 from ._kinds import DLPACK, NUMPY, Array, kind_of
@@ -124,6 +122,20 @@ class Call:
             values.append((name, self._view_for_reading(array, frames)))
         return values, tuple((name, getattr(value, "format", value)) for name, value in values)
 
+    def options(
+        self, device: str, threads: int, max_pixels: int, values: list[tuple[str, Any]]
+    ) -> _core.Options:
+        """With the leader's stream, and its allocator for scratch memory."""
+        scratch = self._scratch if self.leader.kind.has_streams else None
+        return _core.Options(device, threads, max_pixels, self.stream, values, False, scratch)
+
+    def _scratch(self, size: int) -> tuple[Any, int] | None:
+        kind, gpu = self.leader.kind, self.leader.gpu
+        try:
+            return None if gpu == HOST else kind.empty((size,), "uint8", gpu)
+        except (MemoryError, RuntimeError):  # the libraries' errors for a full GPU
+            return None
+
     def new(self, frames: Frames, shape: Shape) -> tuple[Any, View]:
         """A packed array of the leader's kind. `shape` has the axes in the order of memory."""
         kind, gpu, format = self.leader.kind, self.leader.gpu, frames.format
@@ -154,9 +166,7 @@ class Call:
         for out, result in self._late:
             out.kind.assign(out.native, result, out.gpu)
         if (array := self._unsettled) is not None:
-            # A copy to the host waits for the work before it on its stream.
-            byte = np.empty(1, np.uint8)
-            _core.copy_bytes(array.address, array.gpu, byte.ctypes.data, HOST, 1, self.stream)
+            wait_for(self.stream, array.address, array.gpu)
 
     def settle(self) -> None:
         """Waits for the work on the arrays so far, for a call that takes no stream."""

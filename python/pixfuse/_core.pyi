@@ -1,5 +1,5 @@
 # The extension, which only this package calls. `gpu` is the index of a GPU, or -1 for the host.
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any
 
@@ -51,6 +51,7 @@ class Pin:
 
 def regions(frame: View, boxes: Sequence[Sequence[int]], /) -> list[View]: ...
 def copy(source: View, target: View, stream: int, /) -> None: ...
+def gpu_holding(address: int, /) -> int: ...
 def address_of(buffer: object, /) -> int: ...
 def copy_bytes(
     source: int, source_gpu: int, target: int, target_gpu: int, size: int, stream: int, /
@@ -81,6 +82,7 @@ class Options:
         stream: int,
         variables: list[tuple[str, Any]],
         store_measured: bool,
+        allocate: Callable[[int], tuple[Any, int] | None] | None = None,
         /,
     ) -> None: ...
 

@@ -15,6 +15,7 @@ from ._arrays import HOST, DeviceArray, numpy_dtype
 from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, LimitError, UnsupportedError
+from ._gpu_state import numbered, reclaiming
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._memory import MaxMemory, memory_limit
 from ._metadata import Metadata, from_core, to_core
@@ -66,7 +67,7 @@ def _read_options(
         )
     check_layout(layout)
     size = draft_size or (0, 0)
-    name = "auto" if device is None else str(device)
+    name = numbered(("cuda" if decode == "gpu" else "auto") if device is None else device)
     accepted = [formats] if isinstance(formats, str) else list(formats or ())
     if formats is not None and not accepted:
         raise ArgumentError("formats= is empty, so no file would be accepted; None accepts all")
@@ -156,7 +157,7 @@ def read(
     options = _read_options(device, decode, draft_size, orient, kept, layout, *limits)
     many = isinstance(source, list | tuple)
     if not many and not meta and isinstance(source, str | os.PathLike | bytes):
-        return array_of(_core.read(source, options), layout)
+        return array_of(reclaiming(_core.read, source, options), layout)
     sources = source if isinstance(source, list | tuple) else [source]
     reader = _core.ListReader(options, threads, meta)
     found = [_given(page, layout, meta) for page in _read_list(sources, reader)]

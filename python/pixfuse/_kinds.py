@@ -6,6 +6,7 @@ No library but NumPy is imported here. One that the caller has not imported has 
 import functools
 import os
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from . import _arrays, _core
 from ._alpha import AlphaArray, with_alpha
 from ._arrays import HOST, DeviceArray
 from ._errors import ArgumentError, UnsupportedError
+from ._gpu_state import current_gpu
 from ._layout import Frames, Shape, dtype_name
 
 
@@ -31,6 +33,10 @@ class Array(NamedTuple):
     alpha: bool = False
     knows_layout: bool = False
     """Whether it is (H, W, C) and RGB, whatever `layout` and `order` say of the other arrays."""
+
+
+_array: Callable[[tuple[Any, ...]], Array] = functools.partial(tuple.__new__, Array)
+"""From a tuple of all the fields, faster than the constructor: a call on a GPU is that short."""
 
 
 class Kind:
@@ -168,8 +174,8 @@ class Torch(Kind):
         strides = given.stride()
         if (item := given.element_size()) > 1:
             strides = tuple([item * step for step in strides])
-        dtype = _name_of(given.dtype)
-        return Array(self, given, given.data_ptr(), given.shape, strides, dtype, given.get_device())
+        address, dtype, gpu = given.data_ptr(), _name_of(given.dtype), given.get_device()
+        return _array((self, given, address, given.shape, strides, dtype, gpu, True, False, False))
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         torch = self._torch
@@ -205,8 +211,9 @@ class CuPy(Kind):
         self._cupy = cupy
 
     def take(self, given: Any, stream: int) -> Array:
-        data, dtype = given.data, _name_of(given.dtype)
-        return Array(self, given, data.ptr, given.shape, given.strides, dtype, data.device_id)
+        data, shape, strides, dtype = given.data, given.shape, given.strides, _name_of(given.dtype)
+        gpu = data.device_id
+        return _array((self, given, data.ptr, shape, strides, dtype, gpu, True, False, False))
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         with self._cupy.cuda.Device(gpu):
@@ -214,7 +221,12 @@ class CuPy(Kind):
         return native, native.data.ptr
 
     def stream(self, gpu: int) -> int:
-        return int(self._cupy.cuda.get_current_stream(gpu).ptr)
+        cuda = self._cupy.cuda
+        try:
+            return int(cuda.get_current_stream(gpu).ptr)
+        except TypeError:  # before version 13, it takes no argument
+            with cuda.Device(gpu):
+                return int(cuda.get_current_stream().ptr)
 
     def packed(self, native: Any, gpu: int) -> Any:
         with self._cupy.cuda.Device(gpu):
@@ -296,7 +308,26 @@ class DLPack(Kind):
         return result
 
 
-NUMPY, OWN, DLPACK = NumPy(), Own(), DLPack()
+class CudaArrayInterface(Kind):
+    """Libraries that have only Numba's protocol, such as Numba itself and PyCUDA."""
+
+    def take(self, given: Any, stream: int) -> Array:
+        interface = given.__cuda_array_interface__
+        dtype = np.dtype(interface["typestr"])
+        if interface.get("mask") is not None or not dtype.isnative:
+            raise UnsupportedError("the array is masked or big-endian; give a plain one")
+        address, is_read_only = interface["data"]
+        shape, strides = tuple(interface["shape"]), interface.get("strides")
+        is_empty = 0 in shape
+        gpu = current_gpu() if is_empty else _core.gpu_holding(address)
+        if interface.get("stream") is not None and not is_empty:
+            _arrays.wait_for(interface["stream"], address, gpu)
+        strides = None if strides is None else tuple(strides)
+        native = DeviceArray(given, address, shape, dtype.name, gpu, strides=strides)
+        return OWN.take(native, stream)._replace(writable=not is_read_only)
+
+
+NUMPY, OWN, DLPACK, CUDA_ARRAY = NumPy(), Own(), DLPack(), CudaArrayInterface()
 
 _of_library = functools.cache(lambda kind, name: kind(sys.modules[name]))
 """One object for each library, so that a subclass of its array is of the same kind."""
@@ -304,11 +335,22 @@ _of_library = functools.cache(lambda kind, name: kind(sys.modules[name]))
 
 def kind_of(given: object) -> Kind:
     cls: Any = type(given)
-    return _kind_of_class(cls)
+    if kind := _kind_of_class(cls):
+        return kind
+    # These may be attributes of the object alone.
+    if hasattr(given, "__cuda_array_interface__"):
+        return CUDA_ARRAY
+    if hasattr(cls, "__array__") or hasattr(given, "__array_interface__") or cls is memoryview:
+        return NUMPY
+    is_file = issubclass(cls, (str, bytes, os.PathLike))
+    raise TypeError(
+        f"an image is a NumPy, PyTorch, CuPy or DLPack array or a Pillow image, not {cls.__name__}"
+        + ("; pixfuse.read() reads a file" if is_file else "")
+    )
 
 
 @functools.lru_cache(64)
-def _kind_of_class(cls: type) -> Kind:
+def _kind_of_class(cls: type) -> Kind | None:
     if issubclass(cls, np.ndarray):
         return NUMPY
     if issubclass(cls, DeviceArray):
@@ -320,12 +362,4 @@ def _kind_of_class(cls: type) -> Kind:
             return found
     if "PIL.Image" in sys.modules and issubclass(cls, sys.modules["PIL.Image"].Image):
         return Pillow()
-    if hasattr(cls, "__dlpack__"):
-        return DLPACK
-    if hasattr(cls, "__array__") or hasattr(cls, "__array_interface__") or cls is memoryview:
-        return NUMPY
-    is_file = issubclass(cls, (str, bytes, os.PathLike))
-    raise TypeError(
-        f"an image is a NumPy, PyTorch, CuPy or DLPack array or a Pillow image, not {cls.__name__}"
-        + ("; pixfuse.read() reads a file" if is_file else "")
-    )
+    return DLPACK if hasattr(cls, "__dlpack__") else None

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from . import _core
 from ._call import Call
 from ._errors import ArgumentError
+from ._gpu_state import numbered
 from ._layout import SAMPLE_BYTES
 
 AnyArray = TypeVar("AnyArray")
@@ -25,7 +26,9 @@ def pinned(array: AnyArray, device: Any = "cuda") -> Iterator[AnyArray]:
     first = held.address + sum(end for end in ends if end < 0)
     last = sum(map(abs, ends)) + SAMPLE_BYTES[held.dtype] - 1
     # Two frames of one byte each span all that lies between them.
-    pins = [_core.Pin(_core.View(first, _BYTE, 0, 2 if last else 1, last, held.gpu), str(device))]
+    pins = [
+        _core.Pin(_core.View(first, _BYTE, 0, 2 if last else 1, last, held.gpu), numbered(device))
+    ]
     try:
         yield array
     finally:

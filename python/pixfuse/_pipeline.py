@@ -12,6 +12,7 @@ from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError
+from ._gpu_state import numbered
 from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
 from ._prepared import Prepared
 
@@ -40,7 +41,7 @@ def device_name(device: Any, gpu: int = HOST) -> str:
     if gpu != HOST and (device is None or str(device) in ("auto", "cuda")):
         return f"cuda:{gpu}"
     if device is not None:
-        return str(device)
+        return numbered(device)
     # Each of a loader's workers would take its own share of the GPU's memory.
     processes = sys.modules.get("multiprocessing")
     return "cpu" if processes and processes.parent_process() else "auto"
@@ -151,7 +152,7 @@ class Pipeline(Builder):
         source = call.source(array, frames)
         values, bindings = call.variables(variables)
         device = device_name(device, call.leader.gpu)
-        options = _core.Options(device, threads, max_pixels, call.stream, values, False)
+        options = call.options(device, threads, max_pixels, values)
         if not self._measures:
             result = self._result(frames, bindings, max_pixels)
             new = _plans.run(call, self._core, image, source, result, target, options)
@@ -188,7 +189,7 @@ class Pipeline(Builder):
             images = [image] * len(sources)
         values, bindings = call.variables(variables)
         device = device_name(device, call.leader.gpu)
-        options = _core.Options(device, threads, max_pixels, call.stream, values, False)
+        options = call.options(device, threads, max_pixels, values)
         if self._measures:
             return _batch.measure(call, self._core, sources, options)
         results = _batch.results_of(sources, lambda each: self._result(each, bindings, max_pixels))

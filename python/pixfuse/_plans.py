@@ -6,6 +6,7 @@ from . import _core
 from ._arrays import DeviceArray
 from ._call import Bindings, Call
 from ._core import View
+from ._gpu_state import reclaiming
 from ._kinds import Array, kind_of
 from ._layout import Frames, Shape, result_frames
 
@@ -56,7 +57,7 @@ def result_of(core: _core.Pipeline, source: Frames, bindings: Bindings, max_pixe
 
 def measuring(core: _core.Pipeline, format: _core.Format, *options: Any) -> Measuring:
     """It is prepared, since only a prepared run leaves its values on the GPU."""
-    prepared = core.prepare(format, planning_options(*options))
+    prepared = reclaiming(core.prepare, format, planning_options(*options))
     return Measuring(prepared, Values(*prepared.value_axes()))
 
 
@@ -74,7 +75,7 @@ def run(
         native, target = call.new(*result)
     else:
         native, target = None, call.write(out, *result)
-    engine.run(source, target, options)
+    reclaiming(engine.run, source, target, options)
     call.finish()
     return None if out else kind_of(image).give(native, result.frames, image)
 
@@ -89,6 +90,6 @@ def measure(
 ) -> Any:
     shape = plan.values.array_shape((frames.length,) if "n" in frames.axes else ())
     native, address = call.leader.kind.empty(shape, "float64", call.leader.gpu)
-    plan.prepared.measure(source, target, address, options)
+    reclaiming(plan.prepared.measure, source, target, address, options)
     call.finish()
     return plan.values.named(native)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from . import _core, _plans
+from . import _plans
 from ._call import Call, Variables
 from ._layout import Frames, Shape, result_frames
 
@@ -9,7 +9,6 @@ class Prepared:
     """A pipeline, planned and compiled by `Pipeline.prepare` for one format and device.
 
     On PyTorch's or CuPy's GPU memory a call only enqueues work, so a CUDA graph can capture it.
-    Keep this object for as long as the graph: it owns the tables that the kernels read.
     """
 
     __module__ = "pixfuse"
@@ -49,7 +48,7 @@ class Prepared:
         if variables:
             variables = self._variables | {name.lower(): value for name, value in variables.items()}
         values, _ = call.variables(variables or self._variables)
-        options = _core.Options("auto", 0, 0, call.stream, values, False)
+        options = call.options("auto", 0, 0, values)
         result = self._result if frames == self._example else self._result_of(frames)
         if self._plan.values.names:
             stored = target and call.write(target, *result)

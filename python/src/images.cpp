@@ -103,6 +103,9 @@ void bind_images(nb::module_& module) {
           WithoutGil());
 
   module.def("address_of", address_of);
+  module.def("gpu_holding", [](std::uintptr_t address) {
+    return gpu_holding(pointer_at<const void*>(address)).index();
+  });
   module.def("regions", region_views);
   module.def(
       "copy",

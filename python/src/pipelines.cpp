@@ -9,11 +9,45 @@ void warn(std::string_view note) {
   if (PyErr_WarnEx(PyExc_UserWarning, std::string(note).c_str(), 1) != 0) throw nb::python_error();
 }
 
+/// Scratch memory from a Python function, which gives an array and its address, or None.
+///
+/// Releasing an array would need the GIL once more. So that is put off until the next request, or
+/// until the options end, which Python owns.
+class ArrayAllocator {
+ public:
+  explicit ArrayAllocator(nb::object allocate) : allocate_(std::move(allocate)) {}
+
+  std::shared_ptr<void> allocate(std::int64_t bytes) {
+    const nb::gil_scoped_acquire with_gil;
+    std::erase_if(lent_, [](const auto& each) { return each.second.expired(); });
+    const nb::object made = allocate_(bytes);
+    if (made.is_none()) return nullptr;
+    std::shared_ptr<void> block(pointer_at<void*>(nb::cast<std::uintptr_t>(made[1])), [](void*) {});
+    lent_.emplace_back(made, block);
+    return block;
+  }
+
+ private:
+  nb::object allocate_;
+  std::vector<std::pair<nb::object, std::weak_ptr<void>>> lent_;
+};
+
+RunOptions run_options(const Options& options) {
+  // By reference, since copying a function allocates.
+  return {options.stream, options.variables, warn,
+          options.allocator ? std::cref(options.allocator) : GpuAllocator()};
+}
+
 void make_options(Options* self, std::string_view device, int threads, std::int64_t max_pixels,
-                  std::uintptr_t stream, nb::list variables, bool store_measured) {
+                  std::uintptr_t stream, nb::list variables, bool store_measured,
+                  nb::object allocate) {
   Options options{Device::parse(device), threads, pointer_at<Stream>(stream), max_pixels, {},
                   store_measured};
   options.on_note = warn;
+  if (!allocate.is_none()) {
+    options.allocator = [arrays = std::make_shared<ArrayAllocator>(std::move(allocate))](
+                            std::int64_t bytes) { return arrays->allocate(bytes); };
+  }
   for (const nb::handle pair : variables) {
     auto name = nb::cast<std::string>(pair[0]);
     const nb::object value = pair[1];
@@ -75,7 +109,7 @@ nb::tuple explain(const Pipeline& self, const Format& input, const Options& opti
 void measure_prepared(const Prepared& self, const View& input, const View* output,
                       std::uintptr_t address, const Options& options) {
   const std::span values(pointer_at<double*>(address), input.frames() * self.value_names().size());
-  const RunOptions run{options.stream, options.variables};
+  const RunOptions run = run_options(options);
   interruptible([&] {
     if (output == nullptr) return self.measure(input, values, run);
     self.measure(input, *output, values, run);
@@ -85,7 +119,9 @@ void measure_prepared(const Prepared& self, const View& input, const View* outpu
 }  // namespace
 
 void bind_pipelines(nb::module_& module) {
-  nb::class_<Options>(module, "Options").def("__init__", make_options);
+  nb::class_<Options>(module, "Options")
+      .def("__init__", make_options, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg().none() = nb::none());
 
   nb::class_<Pipeline>(module, "Pipeline")
       .def("__init__", [](Pipeline* self,
@@ -127,7 +163,7 @@ void bind_pipelines(nb::module_& module) {
       .def("value_axes", [](const Prepared& self) { return value_axes(self.value_names()); })
       .def("run",
            [](const Prepared& self, const View& input, const View& output, const Options& options) {
-             interruptible([&] { self.run(input, output, {options.stream, options.variables}); });
+             interruptible([&] { self.run(input, output, run_options(options)); });
            })
       .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }

@@ -19,6 +19,7 @@ struct CheckedCall {
   Stream stream = nullptr;
   /// Each has as many frames as the input, or one that serves them all.
   std::span<const ConstView> operands = {};
+  const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on `stream`.
 };
 
 /// A graph, made ready for one device. Many threads may run it at once.

@@ -68,8 +68,26 @@ void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frame
   }
 }
 
-Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream) {
-  return bytes > 0 ? gpu.allocate_scratch(bytes, stream) : nullptr;
+Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream, const GpuAllocator* allocator) {
+  // A few totals are not worth a call back, which from Python takes as long as a launch.
+  constexpr std::int64_t kLeastFromCaller = 1 << 20;
+  if (bytes == 0) return nullptr;
+  if (allocator == nullptr || !*allocator) return gpu.allocate_scratch(bytes, stream);
+  const auto from_caller = [&] {
+    const std::shared_ptr<void> block = (*allocator)(bytes);
+    return Memory(static_cast<std::byte*>(block.get()), [block](std::byte*) {});
+  };
+  if (bytes >= kLeastFromCaller) {
+    Memory memory = from_caller();
+    return memory ? std::move(memory) : gpu.allocate_scratch(bytes, stream);
+  }
+  try {
+    return gpu.allocate_scratch(bytes, stream);
+  } catch (const Error& error) {
+    if (error.category() != Category::limit) throw;
+    if (Memory memory = from_caller()) return memory;
+    throw;
+  }
 }
 
 }  // namespace pixfuse::cuda

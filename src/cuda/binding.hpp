@@ -27,7 +27,7 @@ struct Binding {
 void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
              std::int64_t count, Stream stream);
 
-/// Stream-ordered memory, or none for 0 bytes.
-Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream);
+/// Stream-ordered memory, or none for 0 bytes. `allocator` is the caller's, or null.
+Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream, const GpuAllocator* allocator);
 
 }  // namespace pixfuse::cuda

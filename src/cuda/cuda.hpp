@@ -34,8 +34,7 @@ inline std::vector<Launch> plan_launches(const Graph& graph, const Tuning& tunin
 std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, Tuning tuning = {});
 
 /// Runs a program on each job, which has one frame. Frames whose programs use the same kernel share
-/// a launch of it, whatever their sizes. All jobs have the same stream, and this waits for the work
-/// that is already on it, to upload the tables.
+/// a launch of it, whatever their sizes. All jobs have the same stream and allocator.
 void run_together(std::span<const Program* const> programs, std::span<const CheckedCall> jobs,
                   Gpu& gpu);
 

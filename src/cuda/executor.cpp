@@ -16,9 +16,8 @@ class CudaExecutor final : public Executor {
                  [&](std::int64_t i) { kernels_[i] = gpu.load(program_.launches[i].source); });
     for (Launch& launch : program_.launches) {
       const std::vector<std::byte> tables = std::exchange(launch.tables, {});
-      tables_.push_back(tables.empty() ? nullptr : gpu.allocate(std::ssize(tables)));
-      if (!tables.empty())
-        gpu.upload(tables_.back().get(), tables.data(), std::ssize(tables), nullptr);
+      tables_.push_back(tables.empty() ? nullptr : gpu.allocate_constant(std::ssize(tables)));
+      if (!tables.empty()) tables_.back()->write(tables);
     }
   }
 
@@ -27,7 +26,7 @@ class CudaExecutor final : public Executor {
     const std::int64_t per_frame = program_.scratch_bytes + program_.zeroed_bytes;
     const std::int64_t part = std::clamp<std::int64_t>(kScratchBytes / (per_frame + 1), 1,
                                                        std::min(frames, kLongestGridSide));
-    const Memory memory = scratch_memory(gpu_, part * per_frame, job.stream);
+    const Memory memory = scratch_memory(gpu_, part * per_frame, job.stream, job.allocator);
     std::byte* zeroed = memory.get() + part * program_.scratch_bytes;
 
     for (std::int64_t first = 0; first < frames; first += part) {
@@ -36,7 +35,10 @@ class CudaExecutor final : public Executor {
       const Binding binding{program_, job, first, memory.get(), zeroed};
       for (std::size_t i = 0; i < kernels_.size(); ++i) {
         const Launch& launch = program_.launches[i];
-        enqueue(gpu_, kernels_[i], launch, binding.frames(launch, tables_[i].get()), count,
+        ConstantBuffer* tables = tables_[i].get();
+        if (tables != nullptr) tables->will_be_read_on(job.stream);
+        enqueue(gpu_, kernels_[i], launch,
+                binding.frames(launch, tables != nullptr ? tables->data() : nullptr), count,
                 job.stream);
       }
     }
@@ -46,7 +48,7 @@ class CudaExecutor final : public Executor {
   Program program_;
   Gpu& gpu_;
   std::vector<Kernel> kernels_;
-  std::vector<Memory> tables_;
+  std::vector<std::shared_ptr<ConstantBuffer>> tables_;  ///< Null for a launch that has none.
 };
 
 }  // namespace

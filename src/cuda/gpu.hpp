@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 
 #include "core/memory.hpp"
@@ -30,6 +32,22 @@ struct Grid {
   std::uint32_t z = 1;
 };
 
+/// Device memory that the host writes once and kernels then read, such as a plan's tables. It may
+/// be released at any time: the memory lasts as long as the work and the CUDA graphs that read it.
+class ConstantBuffer {
+ public:
+  ConstantBuffer() = default;
+  ConstantBuffer(const ConstantBuffer&) = delete;
+  ConstantBuffer& operator=(const ConstantBuffer&) = delete;
+  virtual ~ConstantBuffer() = default;
+
+  [[nodiscard]] virtual std::byte* data() const = 0;
+  /// Complete on return, though it waits for none of the caller's streams.
+  virtual void write(std::span<const std::byte> bytes) = 0;
+  /// Comes before each launch that reads it. Any thread may call this.
+  virtual void will_be_read_on(Stream stream) = 0;
+};
+
 /// Every method may be called from any thread, and throws an `Error` on failure.
 class Gpu {
  public:
@@ -47,6 +65,7 @@ class Gpu {
   virtual Memory allocate(std::int64_t bytes) = 0;
   /// Memory whose allocation and release are both ordered on the stream.
   virtual Memory allocate_scratch(std::int64_t bytes, Stream stream) = 0;
+  virtual std::shared_ptr<ConstantBuffer> allocate_constant(std::int64_t bytes) = 0;
 
   /// Copies between host and device, after the work on the stream. Complete on return.
   virtual void upload(void* device, const void* host, std::int64_t bytes, Stream stream) = 0;

@@ -55,9 +55,10 @@ class MixedRun {
       zeroed_bytes += program->zeroed_bytes;
     }
     const Memory memory =
-        scratch_memory(gpu_, std::ssize(upload_) + scratch_bytes + zeroed_bytes, stream_);
-    uploaded_ = memory.get();
-    std::byte* scratch = uploaded_ + upload_.size();
+        scratch_memory(gpu_, scratch_bytes + zeroed_bytes, stream_, jobs_[0].allocator);
+    const std::shared_ptr<ConstantBuffer> constants = gpu_.allocate_constant(std::ssize(upload_));
+    uploaded_ = constants->data();
+    std::byte* scratch = memory.get();
     std::byte* zeroed = scratch + scratch_bytes;
     if (zeroed_bytes > 0) gpu_.zero(zeroed, zeroed_bytes, stream_);
     for (std::size_t i = 0; i < jobs_.size(); ++i) {
@@ -67,7 +68,8 @@ class MixedRun {
     }
 
     for (const Wave& wave : waves_) write_records(wave);
-    gpu_.upload(uploaded_, upload_.data(), std::ssize(upload_), stream_);
+    constants->write(upload_);
+    constants->will_be_read_on(stream_);
     for (const Wave& wave : waves_) launch(wave);
   }
 

@@ -8,6 +8,7 @@
 #include "core/out_of_memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
+#include "engine/fallback.hpp"
 #include "engine/memory_needed.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/staging.hpp"
@@ -72,20 +73,16 @@ class Pipeline::State::Batch {
       if (values) call.values = Values{values->subspan(first * each, frames * each), Device::cpu()};
       for (const ConstView& operand : operands)
         call.operands.push_back(some_frames(operand, first, frames));
-      check_call(graph(i), call, options_.device);
+      check_call(graph(i), call, options_.device, options_.stream);
       first += frames;
     }
     if (!is_gpu(options_.device)) return run_on_host(calls, options_);
-    try {
-      run_on_gpu(calls);
-    } catch (const Error& error) {
-      if (error.category() != Category::limit || !may_leave_gpu_) throw;
-      if (options_.on_note) options_.on_note(kGpuIsFull);
-      Options on_cpu = options_;
-      on_cpu.device = Device::cpu();
-      for (const Call& call : calls) check_call(graph(&call - calls.data()), call, on_cpu.device);
-      run_on_host(calls, on_cpu);
-    }
+    const auto on_gpu = [&](Stream stream) { run_on_gpu(calls, stream); };
+    if (!may_leave_gpu_ || calls.front().has_device_memory()) return on_gpu(options_.stream);
+    if (try_on_gpu(options_.device, options_.stream, options_.on_note, on_gpu)) return;
+    Options on_cpu = options_;
+    on_cpu.device = Device::cpu();
+    run_on_host(calls, on_cpu);
   }
 
  private:
@@ -106,14 +103,15 @@ class Pipeline::State::Batch {
   }
 
   /// All frames share their launches, but for those that must be staged, which go in parts.
-  void run_on_gpu(const std::vector<Call>& calls) const {
+  void run_on_gpu(const std::vector<Call>& calls, Stream stream) const {
     const Device device = options_.device;
     std::map<const Graph*, std::shared_ptr<const cuda::Program>> plans;
     std::vector<const cuda::Program*> programs;
     std::vector<Call> frames;
     std::int64_t staged_bytes = 0;
     const auto flush = [&] {
-      Staging staging(device, options_.threads, options_.stream);
+      Staging staging(device, options_.threads, stream,
+                      is_gpu(memory()) ? &options_.allocator : nullptr);
       std::vector<CheckedCall> jobs;
       jobs.reserve(frames.size());
       for (const Call& frame : frames) jobs.push_back(staging.bring(frame));

@@ -1,5 +1,7 @@
 #include "engine/call.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/view_checks.hpp"
@@ -43,18 +45,18 @@ void check_images(const Graph& graph, const Call& call) {
   if (!call.operands.empty()) check_apart(call.operands, {&*call.output, 1});
 }
 
-void check_memory(const Graph& graph, const Call& call, Device device) {
+void check_memory(const Graph& graph, const Call& call, Device device, Stream stream) {
   check_device(call.input, device);
-  check_reachable(call.input, "the input");
-  if (call.output) check_reachable(*call.output, "the output");
+  check_reachable(call.input, "the input", stream);
+  if (call.output) check_reachable(*call.output, "the output", stream);
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const std::string name = concat('$', graph.operand_names()[i]);
     check_device(call.operands[i], device, name);
-    check_reachable(call.operands[i], name);
+    check_reachable(call.operands[i], name, stream);
   }
   if (call.values && is_gpu(call.values->memory)) {
     cuda::DriverGpu::get(device.index())
-        .check_reachable(call.values->span.data(), "the span of values");
+        .check_reachable(call.values->span.data(), "the span of values", stream);
   }
 }
 
@@ -69,7 +71,13 @@ Call Call::part(std::int64_t first, std::int64_t count) const {
   }
   for (const ConstView& operand : operands)
     part.operands.push_back(some_frames(operand, first, count));
+  part.allocator = allocator;
   return part;
+}
+
+bool Call::has_device_memory() const {
+  const auto is_on_gpu = [](const ConstView& view) { return is_gpu(view.device()); };
+  return is_on_gpu(input) || std::ranges::any_of(operands, is_on_gpu);
 }
 
 std::int64_t Call::bytes_per_frame() const {
@@ -90,10 +98,10 @@ void check_operand_frames(const Graph& graph, std::span<const ConstView> operand
   }
 }
 
-void check_call(const Graph& graph, const Call& call, Device device) {
+void check_call(const Graph& graph, const Call& call, Device device, Stream stream) {
   check_outcomes(graph, call);
   check_images(graph, call);
-  check_memory(graph, call, device);
+  check_memory(graph, call, device, stream);
 }
 
 }  // namespace pixfuse

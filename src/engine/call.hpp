@@ -22,9 +22,12 @@ struct Call {
   std::optional<View> output = {};
   std::optional<Values> values = {};
   std::vector<ConstView> operands = {};
+  const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on the caller's stream.
 
   /// The same call for some of the frames.
   [[nodiscard]] Call part(std::int64_t first, std::int64_t count) const;
+  /// Whether any of its images lie on a GPU, so that no other device could serve it.
+  [[nodiscard]] bool has_device_memory() const;
   /// What one frame takes in memory, over all the images and values.
   [[nodiscard]] std::int64_t bytes_per_frame() const;
 };
@@ -42,6 +45,6 @@ void check_operand_frames(const Graph& graph, std::span<const ConstView> operand
                           std::int64_t frames);
 
 /// Throws unless the call is one that the graph can serve on this device.
-void check_call(const Graph& graph, const Call& call, Device device);
+void check_call(const Graph& graph, const Call& call, Device device, Stream stream);
 
 }  // namespace pixfuse

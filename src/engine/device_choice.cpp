@@ -17,7 +17,7 @@ constexpr double kCallSeconds = 60e-6;
 constexpr double kBytesPerThreadSecond = 6e9;
 constexpr double kMostBytesPerSecond = 25e9;
 
-std::atomic<int> preferred_gpu = 0;
+std::atomic<int> preferred_gpu = -1;  // none
 
 DeviceInfo describe_gpu(int index) {
   const cuda::GpuProperties gpu = cuda::gpu_properties(index);
@@ -32,6 +32,19 @@ DeviceInfo describe_gpu(int index) {
   } catch (const Error& error) {
     return {Device::cuda(index), false, concat(what, ": ", error.what())};
   }
+}
+
+/// The preferred one comes first, or else the thread's current one.
+std::vector<Device> usable_gpus() {
+  std::vector<Device> gpus;
+  for (const DeviceInfo& info : devices()) {
+    if (info.usable && info.device != Device::cpu()) gpus.push_back(info.device);
+  }
+  if (gpus.empty()) return gpus;
+  const int preferred = preferred_gpu;
+  const Device first = Device::cuda(preferred >= 0 ? preferred : cuda::current_gpu());
+  std::ranges::stable_partition(gpus, [&](Device gpu) { return gpu == first; });
+  return gpus;
 }
 
 }  // namespace
@@ -51,13 +64,23 @@ std::vector<DeviceInfo> devices() {
 
 void prefer_gpu(int index) noexcept { preferred_gpu = index; }
 
+Device gpu_holding(const void* address) {
+  const std::optional<int> index = cuda::gpu_holding(address);
+  if (!index)
+    fail(Category::argument, "the address should be on a GPU, but is ordinary host memory");
+  return Device::cuda(*index);
+}
+
 Device fastest_device() {
-  Device chosen = Device::cpu();
-  for (const DeviceInfo& info : devices()) {
-    if (info.usable && (chosen == Device::cpu() || info.device == Device::cuda(preferred_gpu)))
-      chosen = info.device;
+  for (const Device gpu : usable_gpus()) {
+    try {
+      cuda::DriverGpu::get(gpu.index());
+      return gpu;
+    } catch (const Error& error) {
+      if (error.category() == Category::internal) throw;
+    }
   }
-  return chosen;
+  return Device::cpu();
 }
 
 int checked_threads(int threads) {
@@ -75,12 +98,18 @@ Estimate estimate_for(const Graph& graph, std::int64_t frames, int threads) {
           kCallSeconds + count * static_cast<double>(moved) / rate};
 }
 
-Device device_for(const Graph& graph, std::int64_t frames, const Options& options) {
+Device likely_device_for(const Graph& graph, std::int64_t frames, const Options& options) {
   const int threads = checked_threads(options.threads);
   if (options.device != Device()) return options.device;
   const Estimate estimate = estimate_for(graph, frames, threads);
-  return estimate.cpu_seconds > kGpuStartSeconds + estimate.gpu_seconds ? fastest_device()
-                                                                        : Device::cpu();
+  if (estimate.cpu_seconds <= kGpuStartSeconds + estimate.gpu_seconds) return Device::cpu();
+  const std::vector<Device> gpus = usable_gpus();
+  return gpus.empty() ? Device::cpu() : gpus.front();
+}
+
+Device device_for(const Graph& graph, std::int64_t frames, const Options& options) {
+  const Device likely = likely_device_for(graph, frames, options);
+  return options.device == Device() && likely != Device::cpu() ? fastest_device() : likely;
 }
 
 }  // namespace pixfuse

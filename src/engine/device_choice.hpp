@@ -22,10 +22,13 @@ Estimate estimate_for(const Graph& graph, std::int64_t frames, int threads);
 int checked_threads(int threads);
 
 /// The device that the options name, or what `auto` means for frames in host memory. It starts CUDA
-/// only if a GPU would be chosen.
+/// only if a GPU would be chosen, and then opens that GPU.
 Device device_for(const Graph& graph, std::int64_t frames, const Options& options);
+/// The same, if every usable GPU can be opened. It opens none.
+Device likely_device_for(const Graph& graph, std::int64_t frames, const Options& options);
 
-/// The preferred GPU, or else the first that is usable, or else the CPU.
+/// The first GPU that can be opened, starting with the preferred one, or else the CPU. One that is
+/// full, or that another process holds exclusively, cannot.
 Device fastest_device();
 
 }  // namespace pixfuse

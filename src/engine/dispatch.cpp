@@ -20,10 +20,10 @@ constexpr double kPlanningSeconds = 0.005;
 /// Other work only ever adds time, so one slow call says little.
 constexpr double kMostRise = 1.25;
 
-void run_timed(const Runner& runner, const Call& call, const Options& options,
+void run_timed(const Runner& runner, const Call& call, const Variables& variables, Stream stream,
                std::atomic<double>& seconds) {
   const auto start = std::chrono::steady_clock::now();
-  runner.run(call, options.variables, options.stream);
+  runner.run(call, variables, stream);
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   seconds = std::min(taken.count(), kMostRise * seconds);
 }
@@ -44,7 +44,8 @@ Dispatch::Dispatch(Graph graph, std::int64_t frames, const Options& options, For
   gpu_seconds_ = estimate.gpu_seconds;
 }
 
-void Dispatch::run(const Call& call, const Options& options) {
+void Dispatch::run(Call call, const Options& options) {
+  call.allocator = &options.allocator;
   if (!may_use_gpu_) return first_.run(call, options.variables, options.stream);
   // Memory that is on a GPU must be refused whichever device's turn it is.
   for (const ConstView& operand : operands_for(first_.graph(), options.variables)) {
@@ -52,7 +53,7 @@ void Dispatch::run(const Call& call, const Options& options) {
   }
   const Runner* gpu = worthwhile_gpu();
   if (gpu == nullptr || !try_on(*gpu, call, options))
-    run_timed(first_, call, options, cpu_seconds_);
+    run_timed(first_, call, options.variables, options.stream, cpu_seconds_);
 }
 
 const Runner* Dispatch::worthwhile_gpu() {
@@ -66,26 +67,17 @@ const Runner* Dispatch::worthwhile_gpu() {
   // Other threads go on with the CPU meanwhile.
   const std::unique_lock lock(starting_, std::try_to_lock);
   if (!lock || gpu_is_ready_) return nullptr;
-  try {
-    if (const Device fastest = fastest_device(); is_gpu(fastest))
-      gpu_.emplace(first_.graph(), fastest, threads_, frames_, max_memory_);
-  } catch (const Error& error) {
-    if (error.category() == Category::internal) throw;
-  }
+  gpu_ = try_gpu_runner(first_.graph(), fastest_device(), threads_, frames_, max_memory_);
   may_use_gpu_ = gpu_is_ready_ = gpu_.has_value();
   return gpu_ ? &*gpu_ : nullptr;
 }
 
 bool Dispatch::try_on(const Runner& gpu, const Call& call, const Options& options) {
-  try {
-    run_timed(gpu, call, options, gpu_seconds_);
-    return true;
-  } catch (const Error& error) {
-    if (error.category() != Category::limit) throw;
-  }
-  may_use_gpu_ = false;
-  if (options.on_note) options.on_note(kGpuIsFull);
-  return false;
+  const bool done = try_on_gpu(gpu.device(), options.stream, options.on_note, [&](Stream stream) {
+    run_timed(gpu, call, options.variables, stream, gpu_seconds_);
+  });
+  if (!done) may_use_gpu_ = false;
+  return done;
 }
 
 }  // namespace pixfuse

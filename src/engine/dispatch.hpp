@@ -6,11 +6,10 @@
 #include <mutex>
 #include <optional>
 
+#include "engine/fallback.hpp"
 #include "engine/runner.hpp"
 
 namespace pixfuse {
-
-inline constexpr std::string_view kGpuIsFull = "the GPU ran out of memory, so the CPU took over";
 
 /// The seconds that a GPU would have saved so far, had it been ready.
 using Forgone = std::atomic<double>;
@@ -26,12 +25,12 @@ class Dispatch {
 
   /// On the device that was named, or else the CPU.
   [[nodiscard]] const Runner& runner() const { return first_; }
-  void run(const Call& call, const Options& options);
+  void run(Call call, const Options& options);
 
  private:
   /// Null if this call should stay on the CPU.
   const Runner* worthwhile_gpu();
-  /// False if the GPU has too little memory, which ends its use.
+  /// False if the GPU is full or has failed, which ends its use.
   bool try_on(const Runner& gpu, const Call& call, const Options& options);
 
   Runner first_;

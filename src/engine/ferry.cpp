@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/fail.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -27,6 +28,11 @@ void Ferry::start(const Transfer& transfer) {
   if (is_gpu(transfer.from.device()) && is_gpu(transfer.to.device())) {
     must_wait_ = must_wait_ || transfer.from.device() != transfer.to.device();
     return gpu_.bus().copy(transfer.from, transfer.to, stream_);
+  }
+  if (!must_wait_ && gpu_.is_capturing(stream_)) {
+    fail(Category::argument,
+         "a CUDA graph cannot capture this call, which waits for a copy to or from the host; keep "
+         "its input and its results in the GPU's memory, with one array library");
   }
   must_wait_ = true;
   const Pinned pinned = cuda::Bus::pinned(is_upload(transfer) ? transfer.from : transfer.to);

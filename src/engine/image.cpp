@@ -44,8 +44,8 @@ void copy(const ConstView& from, const View& to, Stream stream) {
   check_output(from, to, from.format());
   const Device device = is_gpu(from.device()) ? from.device() : to.device();
   if (!is_gpu(device)) return copy_on_host({from, to}, 1);
-  check_reachable(from, "the source");
-  check_reachable(to, "the destination");
+  check_reachable(from, "the source", stream);
+  check_reachable(to, "the destination", stream);
   Ferry ferry(cuda::DriverGpu::get(device.index()), stream, 0);
   ferry.start({from, to});
   ferry.finish();

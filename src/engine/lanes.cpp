@@ -19,6 +19,7 @@ constexpr std::int64_t kMostBytesUnderWay = std::int64_t{1} << 30;
 }  // namespace
 
 void run_in_lanes(const Executor& executor, Call call, Device gpu, int threads, Stream stream) {
+  call.allocator = nullptr;  // its memory is ordered on one stream only
   const std::int64_t frames = call.input.frames();
   const std::int64_t part = std::max<std::int64_t>(kPartBytes / call.bytes_per_frame(), 1);
   const std::int64_t lanes =

@@ -8,6 +8,7 @@
 #include "cpu/cpu.hpp"
 #include "cuda/cuda.hpp"
 #include "engine/device_choice.hpp"
+#include "engine/fallback.hpp"
 #include "engine/memory_needed.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/prepared.hpp"
@@ -78,10 +79,22 @@ std::array<double, 9> Pipeline::transform(const Format& input, const Options& op
 Prepared Pipeline::prepare(const Format& input, const Options& options) const {
   return within_memory([&] {
     Graph graph = state_->lower(input, options, options.store_measured);
-    const Device device = device_for(graph, 1, options);
-    return Prepared(std::make_shared<const Prepared::State>(Prepared::State{
+    Device device = device_for(graph, 1, options);
+    const auto prepared = [&](Runner runner, std::optional<Options> fallback) {
+      return Prepared(std::make_shared<const Prepared::State>(Prepared::State{
+          std::move(runner), bindings_for(state_->variable_names, options.variables),
+          std::move(fallback)}));
+    };
+    if (options.device == Device()) {
+      if (auto runner =
+              try_gpu_runner(graph, device, options.threads, kManyFrames, options.max_memory))
+        return prepared(std::move(*runner),
+                        Options{.threads = options.threads, .max_memory = options.max_memory});
+      device = Device::cpu();
+    }
+    return prepared(
         Runner(std::move(graph), device, options.threads, kManyFrames, options.max_memory),
-        bindings_for(state_->variable_names, options.variables)}));
+        std::nullopt);
   });
 }
 
@@ -116,7 +129,7 @@ Measurements Pipeline::measure(const ConstView& input, const View& output,
 Explanation Pipeline::explain(const Format& input, const Options& options) const {
   return within_memory([&] {
     const Graph graph = state_->lower(input, options, options.store_measured);
-    const Device device = device_for(graph, 1, options);
+    const Device device = likely_device_for(graph, 1, options);
     if (device != Device::cpu()) memory_needed(graph, device, 1, options);
     Explanation explanation = is_gpu(device)                  ? cuda::explain(graph)
                               : device == Device::reference() ? reference::explain(graph)

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/out_of_memory.hpp"
+#include "engine/fallback.hpp"
 #include "engine/variables.hpp"
 
 namespace pixfuse {
@@ -10,7 +11,14 @@ namespace pixfuse {
 void Prepared::State::run(Call call, const RunOptions& options) const {
   within_memory([&] {
     check_numbers_unchanged(fixed, options.variables);
-    runner.run(std::move(call), options.variables, options.stream);
+    call.allocator = &options.allocator;
+    if (fallback) call.operands = operands_for(runner.graph(), options.variables);
+    if (!fallback || call.has_device_memory())
+      return runner.run(std::move(call), options.variables, options.stream);
+    const auto on_gpu = [&](Stream stream) { runner.run(call, options.variables, stream); };
+    if (try_on_gpu(runner.device(), options.stream, options.on_note, on_gpu)) return;
+    Runner(runner.graph(), Device::cpu(), fallback->threads, kManyFrames, fallback->max_memory)
+        .run(std::move(call), options.variables, nullptr);
   });
 }
 

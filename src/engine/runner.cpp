@@ -40,13 +40,13 @@ Runner::Runner(Graph graph, Device device, int threads, std::int64_t frames,
 
 void Runner::run(Call call, const Variables& variables, Stream stream) const {
   call.operands = operands_for(graph_, variables);
-  check_call(graph_, call, device_);
+  check_call(graph_, call, device_, stream);
   run_checked(call, stream);
 }
 
 void Runner::run_checked(const Call& call, Stream stream) const {
   const auto run_whole = [&](const Call& whole) {
-    Staging staging(device_, threads_, stream);
+    Staging staging(device_, threads_, stream, call.allocator);
     executor_->run(staging.bring(whole));
     staging.finish();
   };

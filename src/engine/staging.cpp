@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "cuda/binding.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/view_checks.hpp"
 
@@ -37,6 +38,7 @@ CheckedCall Staging::bring(const Call& call) {
     job.values =
         reinterpret_cast<double*>(writable(view_of(*call.values, call.input.frames())).data());
   job.operands = call.operands;
+  job.allocator = allocator_;
   if (std::ranges::all_of(call.operands,
                           [&](const ConstView& view) { return suits(view, device_); }))
     return job;
@@ -58,9 +60,9 @@ void Staging::finish() {
 
 View Staging::scratch_like(const ConstView& view) {
   const std::int64_t bytes = view.frames() * view.format().frame_bytes();
-  scratch_.push_back(is_gpu(device_)
-                         ? cuda::DriverGpu::get(device_.index()).allocate_scratch(bytes, stream_)
-                         : allocate_host(bytes));
+  scratch_.push_back(is_gpu(device_) ? cuda::scratch_memory(cuda::DriverGpu::get(device_.index()),
+                                                            bytes, stream_, allocator_)
+                                     : allocate_host(bytes));
   return {scratch_.back().get(),
           view.format(),
           {.frames = view.frames(), .device = memory_of(device_)}};
@@ -73,6 +75,16 @@ ConstView Staging::readable(const ConstView& view) {
   return staged;
 }
 
+ConstView Staging::captured(const ConstView& view) const {
+  const std::int64_t bytes = view.frames() * view.format().frame_bytes();
+  const Memory packed = allocate_host(bytes);
+  copy_on_host({view, View(packed.get(), view.format(), {.frames = view.frames()})}, threads_);
+  const auto buffer = cuda::DriverGpu::get(device_.index()).allocate_constant(bytes);
+  buffer->write({packed.get(), static_cast<std::size_t>(bytes)});
+  buffer->will_be_read_on(stream_);
+  return {buffer->data(), view.format(), {.frames = view.frames(), .device = device_}};
+}
+
 ConstView Staging::shared(const ConstView& view) {
   const auto place = [](const ConstView& each) {
     return std::tuple(each.data(), each.format(), each.pitch(), each.frames(), each.frame_pitch());
@@ -80,7 +92,11 @@ ConstView Staging::shared(const ConstView& view) {
   for (auto [each, end] = shared_.equal_range(view.data()); each != end; ++each) {
     if (const auto& [given, staged] = each->second; place(given) == place(view)) return staged;
   }
-  return shared_.emplace(view.data(), std::pair(view, readable(view)))->second.second;
+  const bool is_captured = is_gpu(device_) && !is_gpu(view.device()) &&
+                           cuda::DriverGpu::get(device_.index()).is_capturing(stream_);
+  const ConstView staged = is_captured ? captured(view) : readable(view);
+  shared_.emplace(view.data(), std::pair(view, staged));
+  return staged;
 }
 
 View Staging::writable(const View& view) {

@@ -24,8 +24,8 @@ bool needs_staging(const Call& call, Device device);
 /// Does nothing, and allocates nothing, for memory that suits the device.
 class Staging {
  public:
-  Staging(Device device, int threads, Stream stream)
-      : device_(device), threads_(threads), stream_(stream) {}
+  Staging(Device device, int threads, Stream stream, const GpuAllocator* allocator = nullptr)
+      : device_(device), threads_(threads), stream_(stream), allocator_(allocator) {}
 
   /// Copies in what needs it. The job lasts as long as both this and the call.
   CheckedCall bring(const Call& call);
@@ -39,12 +39,15 @@ class Staging {
  private:
   View scratch_like(const ConstView& view);
   ConstView readable(const ConstView& view);
+  /// For an operand on the host while a CUDA graph is captured: a copy that the graph owns.
+  [[nodiscard]] ConstView captured(const ConstView& view) const;
   View writable(const View& view);
   void start(const Transfer& transfer);
 
   Device device_;
   int threads_;
   Stream stream_;
+  const GpuAllocator* allocator_;
   std::vector<Memory> scratch_;
   std::list<std::vector<ConstView>> operands_;
   /// The caller's view and ours, by the caller's address.

@@ -38,9 +38,9 @@ void check_device(const ConstView& view, Device device, std::string_view what) {
   }
 }
 
-void check_reachable(const ConstView& view, std::string_view what) {
+void check_reachable(const ConstView& view, std::string_view what, Stream stream) {
   if (!is_gpu(view.device())) return;
-  cuda::DriverGpu::get(view.device().index()).check_reachable(view.data(), what);
+  cuda::DriverGpu::get(view.device().index()).check_reachable(view.data(), what, stream);
 }
 
 }  // namespace pixfuse

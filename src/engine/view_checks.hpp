@@ -24,6 +24,6 @@ void check_apart(std::span<const ConstView> read, std::span<const View> written)
 void check_device(const ConstView& view, Device device, std::string_view what = "the input");
 
 /// Throws if a view that claims to be on a GPU is not. Says nothing of host views.
-void check_reachable(const ConstView& view, std::string_view what);
+void check_reachable(const ConstView& view, std::string_view what, Stream stream);
 
 }  // namespace pixfuse

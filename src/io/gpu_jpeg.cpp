@@ -78,7 +78,7 @@ class GpuDecoder {
   explicit GpuDecoder(cuda::DriverGpu& gpu) : gpu_(gpu) {
     const cuda::SharedLibrary library = find_library();
     nvjpeg::bind_all(library, api_);
-    const cuda::Context::Scope scope(gpu_.context());
+    const cuda::Context::Scope scope(gpu_.context(), cuda::CaptureMode::relaxed);
     nvjpeg::Status status = kSuccess;
     for (const int backend : {nvjpeg::kHardwareBackend, nvjpeg::kHybridBackend}) {
       status = api_.create(backend, nullptr, nullptr, nvjpeg::kSmoothChroma, &library_);

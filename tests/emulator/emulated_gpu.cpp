@@ -15,6 +15,20 @@ extern "C" const char* __asan_default_options() {  // NOLINT(bugprone-reserved-i
 namespace pixfuse::test {
 namespace {
 
+class HostConstants final : public cuda::ConstantBuffer {
+ public:
+  explicit HostConstants(Memory memory) : memory_(std::move(memory)) {}
+
+  [[nodiscard]] std::byte* data() const override { return memory_.get(); }
+  void write(std::span<const std::byte> bytes) override {
+    std::memcpy(data(), bytes.data(), bytes.size());
+  }
+  void will_be_read_on(Stream /*stream*/) override {}
+
+ private:
+  Memory memory_;
+};
+
 class EmulatedGpu final : public cuda::Gpu {
  public:
   explicit EmulatedGpu(bool backwards) : backwards_(backwards) {}
@@ -34,6 +48,10 @@ class EmulatedGpu final : public cuda::Gpu {
 
   Memory allocate_scratch(std::int64_t bytes, Stream /*stream*/) override {
     return allocate(bytes);
+  }
+
+  std::shared_ptr<cuda::ConstantBuffer> allocate_constant(std::int64_t bytes) override {
+    return std::make_shared<HostConstants>(allocate(bytes));
   }
 
   void upload(void* device, const void* host, std::int64_t bytes, Stream /*stream*/) override {

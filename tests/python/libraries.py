@@ -91,6 +91,14 @@ class Foreign:
         return self.inner.__dlpack_device__()
 
 
+class Numbaish:
+    """An array of a library that has only the CUDA Array Interface."""
+
+    def __init__(self, inner, **changes):
+        self.inner = inner
+        self.__cuda_array_interface__ = inner.__cuda_array_interface__ | changes
+
+
 LIBRARIES = {
     "numpy": NumPy,
     "torch": functools.partial(Torch, "cpu"),

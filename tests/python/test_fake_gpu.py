@@ -60,3 +60,66 @@ def test_nvrtc_is_found_among_the_installed_packages(driver, tmp_path, place):
     )
     assert "usable=True" in found
     assert "NVRTC 13.77" in found
+
+
+def on_fake(driver, program, **variables):
+    paths = {"LD_LIBRARY_PATH": driver.parent, "PIXFUSE_NVRTC": driver, "PIXFUSE_CACHE_DIR": "."}
+    return python("-c", "import pixfuse as pf\n" + program, **paths, **variables)
+
+
+@pytest.mark.parametrize(("version", "name"), [(11080, "11.8"), (10020, "10.2")])
+def test_a_driver_before_525_is_not_usable(driver, version, name):
+    found = on_fake(driver, "print(pf.devices()[1:])", FAKE_VERSION=version)
+    assert "usable=True" not in found
+    assert f"CUDA {name}; install version 525" in found
+
+
+def test_a_child_forked_after_another_library_started_cuda_is_told_so(driver):
+    program = """
+import ctypes, os
+ctypes.CDLL("libcuda.so.1").cuInit(0)
+if os.fork() == 0:
+    print(pf.devices()[1].description, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert "before this process was forked" in on_fake(driver, program)
+
+
+OUT_OF_MEMORY, HELD_EXCLUSIVELY = 2, 46
+
+
+@pytest.mark.parametrize(
+    ("variables", "device"),
+    [
+        ({}, "cuda:0"),
+        ({"FAKE_CURRENT": 1}, "cuda:1"),
+        ({"FAKE_CLOSED": 0b01, "FAKE_REFUSAL": HELD_EXCLUSIVELY}, "cuda:1"),
+        ({"FAKE_CLOSED": 0b10, "FAKE_REFUSAL": OUT_OF_MEMORY, "FAKE_CURRENT": 1}, "cuda:0"),
+        ({"FAKE_CLOSED": 0b11, "FAKE_REFUSAL": OUT_OF_MEMORY}, "cpu"),
+    ],
+)
+def test_the_default_device_is_the_current_gpu_or_another_that_opens(driver, variables, device):
+    program = 'print(pf.Pipeline("median 15").prepare((9000, 9000), threads=1).device)'
+    assert on_fake(driver, program, **variables).strip() == device
+
+
+@pytest.mark.parametrize("obstacle", ["held", "full"])
+def test_every_kind_of_call_goes_on_with_the_cpu(driver, obstacle):
+    pytest.importorskip("dask")
+    program = """
+import ctypes, numpy as np, pixfuse.dask
+heavy, image = pf.Pipeline("median 51"), np.full((8400, 8400), 7, np.uint8)
+count = heavy | "count"
+ready = count.prepare(image, threads=1)
+assert ready.device == EXPECTED
+ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "fake_is_full").value = 1
+assert ready(image) == image.size
+assert (heavy([image], threads=1) == 7).all()
+assert (heavy(image.reshape(4, 2100, 8400, 1), threads=1) == 7).all()
+pf.write("a.pgm", image)
+(file,) = pixfuse.dask.map_files(count, ["a.pgm"], threads=1).compute(scheduler="synchronous")
+assert file.value == image.size, file
+"""
+    held = {"FAKE_CLOSED": 0b11, "FAKE_REFUSAL": HELD_EXCLUSIVELY} if obstacle == "held" else {}
+    on_fake(driver, program.replace("EXPECTED", repr("cpu" if held else "cuda:0")), **held)

@@ -2,13 +2,17 @@
 
 import gc
 import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import pixfuse as pf
-from libraries import Foreign, cupy_on_gpu, reference, same, torch_on_gpu
+from libraries import Foreign, Numbaish, cupy_on_gpu, reference, same, torch_on_gpu
 from program import noise
 
 IMAGE = noise(37, 53, 3)
@@ -130,6 +134,184 @@ def test_a_cuda_graph_captures_a_prepared_run(text):
         frame.copy_(torch.from_numpy(each))
         graph.replay()
         same(result.cpu().numpy(), np.asarray(reference(text, each)))
+
+
+@pytest.mark.parametrize("way", ["warm", "cold", "prepared", "list", "regions"])
+@pytest.mark.parametrize("text", ["resize 64x64 filter=nearest", "gaussian 1 | resize 50x40"])
+def test_a_graph_outlives_the_plan_that_it_captured(text, way):
+    torch, pipeline, image = torch_on_gpu(), pf.Pipeline(text), noise(300, 400, 3)
+    frame = torch.zeros(image.shape, dtype=torch.uint8, device="cuda")
+    if way == "warm":
+        pipeline(frame)
+    call = {
+        "prepared": pipeline.prepare(frame),
+        "list": lambda x: pipeline([x, x[9:]])[0],
+        "regions": lambda x: pipeline(x, regions=[[0, 0, 400, 300], [5, 5, 70, 70]])[0],
+    }.get(way, pipeline)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = call(frame)
+    del call
+    gc.collect()
+    frame.copy_(torch.from_numpy(image))
+    for cut in range(1, 40):
+        pipeline(frame[cut:, cut:]).cpu()
+    graph.replay()
+    same(result.cpu().numpy(), reference(text, image))
+
+
+@pytest.mark.parametrize("mode", ["thread_local", "global"])
+def test_another_thread_works_during_a_capture(mode):
+    torch, heavy = torch_on_gpu(), pf.Pipeline("median 15")
+    large, png, jpeg = noise(7000, 7000, 3), pf.encode(IMAGE, "png"), pf.encode(IMAGE, "jpg")
+    assert heavy.prepare(large, threads=1).device == "cuda:0"
+    expected = heavy(large, device="cuda")
+
+    def work():
+        for _ in range(10):  # released memory is used again
+            same(pf.read(png, device="cuda").numpy(), IMAGE)
+            same(pf.box(pf.read(png, device="cuda"), 3).numpy(), reference(BLUR, IMAGE))
+            assert abs(pf.read(jpeg, decode="gpu").numpy() - pf.read(jpeg).astype(int)).mean() < 1
+        same(heavy(large, threads=1), expected)
+        same(heavy([large], threads=1)[0], expected)
+
+    frame, graph = torch.from_numpy(IMAGE).cuda(), torch.cuda.CUDAGraph()
+    with ThreadPoolExecutor(1) as other, torch.cuda.graph(graph, capture_error_mode=mode):
+        result = pf.box(frame, 3)
+        other.submit(work).result()
+        same(heavy(large, threads=1), expected)  # as the CPU could, on this thread too
+    graph.replay()
+    same(result.cpu().numpy(), reference(BLUR, IMAGE))
+
+
+def test_a_released_device_array_is_not_reused_under_work_that_reads_it():
+    cupy, busy = cupy_on_gpu(), BusyStream("cupy")
+    file, zeros = pf.encode(IMAGE, "png"), pf.encode(np.zeros_like(IMAGE), "png")
+    for _ in range(2):
+        arrays = [cupy.from_dlpack(pf.read(file, device="cuda")) for _ in range(8)]
+        with busy.current():
+            busy.spin()
+            busy.late[...] = arrays[0]
+        address = arrays[0].data.ptr
+        del arrays
+        fresh = [pf.read(zeros, device="cuda") for _ in range(40)]
+        assert address in [each.__cuda_array_interface__["data"][0] for each in fresh]
+        busy.wait()
+        same(busy.host(busy.late), IMAGE)
+
+
+def in_a_new_process(program, **variables):
+    head = "import numpy as np, os, torch, pixfuse as pf\n"
+    command = [sys.executable, "-c", head + textwrap.dedent(program)]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("backend", ["native", "cudaMallocAsync"])
+def test_a_capture_takes_numpy_operands_and_either_of_pytorchs_allocators(backend):
+    torch_on_gpu()
+    program = """
+        image, dark = np.random.default_rng(1).integers(0, 256, (2, 900, 800, 3), np.uint8)
+        def check(text):
+            expected = pf.Pipeline(text)(image, variables={"dark": dark}, device="cpu")
+            frame = torch.zeros(image.shape, dtype=torch.uint8, device="cuda")
+            ready = pf.Pipeline(text).prepare(frame, variables={"dark": dark.copy()})
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                result = ready(frame.clone())
+            del ready
+            frame.copy_(torch.from_numpy(image))
+            for _ in range(2):
+                graph.replay()
+                assert (result.cpu().numpy() == expected).all()
+            if result.ndim:
+                assert (pf.invert(result).cpu().numpy() == ~expected).all()
+        check("subtract $dark | box 3 | rotate 10")
+        check("absdiff $dark | count")
+    """
+    in_a_new_process(program, PYTORCH_CUDA_ALLOC_CONF=f"backend:{backend}")
+
+
+def test_a_child_forked_after_pytorch_used_cuda_is_told_so():
+    torch_on_gpu()
+    program = """
+        torch.ones(1, device="cuda")
+        if os.fork() == 0:
+            try:
+                pf.invert(np.zeros((4, 4), np.uint8), device="cuda")
+            except pf.Error as error:
+                print(error, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert "before this process was forked" in in_a_new_process(program)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_many_sizes_in_turn_wait_for_no_stream(busy, listed):
+    pipeline = pf.Pipeline("resize 16x16 filter=nearest")
+
+    def work(late):
+        parts = [late[cut:, cut:] for cut in range(20)]
+        return [pipeline([part])[0] if listed else pipeline(part) for part in parts]
+
+    results, pending = busy.run(work)
+    assert pending
+    for cut, result in enumerate(results):
+        same(busy.host(result), reference(str(pipeline), IMAGE[cut:, cut:]))
+    assert busy.run(work, on_it=False)[1]
+
+
+def test_the_cuda_array_interface_in_and_out():
+    torch, cupy, busy = torch_on_gpu(), cupy_on_gpu(), BusyStream("cupy")
+    result, _ = busy.run(lambda late: pf.box(Numbaish(late[3:, ::-1]), 3))
+    expected = reference(BLUR, IMAGE[3:, ::-1])
+    tensor, array = torch.as_tensor(Numbaish(result), device="cuda"), cupy.asarray(result)
+    assert tensor.data_ptr() == array.data.ptr
+    same(array.get(), expected)
+    out = torch.zeros_like(tensor)
+    pf.invert(Numbaish(tensor), out=Numbaish(out))
+    same(out.cpu().numpy(), ~expected)
+
+
+def test_scratch_memory_comes_from_pytorchs_allocator():
+    torch, two_passes = torch_on_gpu(), pf.Pipeline("box 3 | rotate 10")
+    frame = torch.zeros((2000, 2000), dtype=torch.uint8, device="cuda")
+    out = two_passes(frame)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    two_passes(frame, out=out)
+    assert torch.cuda.max_memory_allocated() >= before + frame.numel()
+    assert torch.cuda.memory_allocated() == before
+
+
+@pytest.mark.skipif("PIXFUSE_TEST_SLOW" not in os.environ, reason="takes all of the GPU's memory")
+def test_calls_work_while_pytorchs_cache_holds_all_free_memory():
+    torch_on_gpu()
+    program = """
+        def fill_the_cache():
+            held, size = [], 1 << 36
+            while size >= 1 << 19:
+                try:
+                    held.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+                except torch.OutOfMemoryError:
+                    size //= 2
+            assert torch.cuda.mem_get_info()[0] < 16 << 20
+
+        image = np.random.default_rng(1).integers(0, 256, (6000, 6000), np.uint8)
+        frame = torch.from_numpy(image).cuda()
+        for text in ("box 3 | rotate 10", "threshold otsu", "box 3 | rotate 10"):
+            fill_the_cache()
+            result = pf.Pipeline(text)(frame).cpu().numpy()
+            assert (result == pf.Pipeline(text)(image, device="cpu")).all()
+        fill_the_cache()
+        assert (pf.invert(image, device="cuda") == ~image).all()
+        fill_the_cache()  # the default device may leave the GPU alone
+        heavy, large = pf.Pipeline("median 15 | count"), np.full((9000, 9000), 7, np.uint8)
+        assert heavy(large, threads=1) == heavy([large], threads=1) == large.size
+    """
+    in_a_new_process(program)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

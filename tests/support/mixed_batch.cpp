@@ -17,6 +17,9 @@ class CountingGpu final : public cuda::Gpu {
   Memory allocate_scratch(std::int64_t bytes, Stream stream) override {
     return gpu_.allocate_scratch(bytes, stream);
   }
+  std::shared_ptr<cuda::ConstantBuffer> allocate_constant(std::int64_t bytes) override {
+    return gpu_.allocate_constant(bytes);
+  }
   void upload(void* device, const void* host, std::int64_t bytes, Stream stream) override {
     gpu_.upload(device, host, bytes, stream);
   }

@@ -314,6 +314,11 @@ void use_video() {
 
 void use_jobs() {
   prefer_gpu(0);
+  const GpuAllocator no_memory = [](std::int64_t) { return std::shared_ptr<void>(); };
+  check(Options{.allocator = no_memory}.allocator(1) == nullptr);
+  check(!RunOptions{.on_note = {}, .allocator = {}}.allocator);
+  check(refuses(Category::device, [&] { (void)gpu_holding(&no_memory); }) ||
+        refuses(Category::argument, [&] { (void)gpu_holding(&no_memory); }));
   Image image({.width = 2, .height = 1});
   std::fill_n(image.view().data(), 2, std::byte{10});
   write("job.pgm", image);

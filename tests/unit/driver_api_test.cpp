@@ -60,6 +60,10 @@ struct Recorder {
 #define SHAPE(function) shape_of(decltype(&function){})
 #define DECLARED(function) std::pair(SPELLED(function), SHAPE(function))
 
+/// Version 13 of the header declares only the third version, which drivers before 545 lack.
+using GetCaptureInfo2 = CUresult (*)(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                                     const CUgraphNode**, std::size_t*);
+
 TEST(DriverApi, FunctionsMatchTheToolkit) {
   const std::map<std::string, std::string> toolkit{
       DECLARED(cuInit),
@@ -73,7 +77,14 @@ TEST(DriverApi, FunctionsMatchTheToolkit) {
       DECLARED(cuDevicePrimaryCtxRetain),
       DECLARED(cuCtxPushCurrent),
       DECLARED(cuCtxPopCurrent),
-      DECLARED(cuCtxSynchronize),
+      DECLARED(cuCtxGetDevice),
+      DECLARED(cuStreamGetId),
+      DECLARED(cuThreadExchangeStreamCaptureMode),
+      DECLARED(cuUserObjectCreate),
+      DECLARED(cuUserObjectRelease),
+      DECLARED(cuGraphRetainUserObject),
+      DECLARED(cuEventQuery),
+      {"cuStreamGetCaptureInfo_v2", shape_of(GetCaptureInfo2{})},
       DECLARED(cuModuleLoadData),
       DECLARED(cuModuleGetFunction),
       DECLARED(cuFuncSetAttribute),
@@ -111,6 +122,13 @@ TEST(DriverApi, FunctionsMatchTheToolkit) {
 TEST(DriverApi, ConstantsMatchTheToolkit) {
   EXPECT_EQ(cuda::kSuccess, CUDA_SUCCESS);
   EXPECT_EQ(cuda::kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(cuda::kNotInitialized, CUDA_ERROR_NOT_INITIALIZED);
+  EXPECT_EQ(cuda::kNotReady, CUDA_ERROR_NOT_READY);
+  EXPECT_EQ(cuda::kUserObjectNoDestructorSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  EXPECT_EQ(cuda::kGraphUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE);
+  EXPECT_EQ(static_cast<int>(cuda::CaptureMode::thread), CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+  EXPECT_EQ(static_cast<int>(cuda::CaptureMode::relaxed), CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_EQ(static_cast<int>(cuda::CaptureStatus::active), CU_STREAM_CAPTURE_STATUS_ACTIVE);
   EXPECT_EQ(cuda::kNoDevice, CUDA_ERROR_NO_DEVICE);
   EXPECT_EQ(cuda::kAttributeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(cuda::kAttributeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

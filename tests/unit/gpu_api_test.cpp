@@ -218,6 +218,130 @@ TEST_F(GpuApi, OperandsAndMeasurementsFitInAGraphToo) {
   EXPECT_EQ(downloaded(output), samples_of(wanted));
 }
 
+/// Sizes of input, each of which needs a plan with tables of its own.
+Format other_size(int index) { return {kFormat.width - 1 - index, kFormat.height - index, 3}; }
+
+ConstView corner_of(const ConstView& view, const Format& format) {
+  return {view.data(), format, {view.pitch(), view.frames(), view.frame_pitch(), view.device()}};
+}
+
+TEST_F(GpuApi, AGraphOutlivesThePlansThatItCaptured) {
+  const CallersStream stream;
+  const Image input = uploaded(host.view());
+  const std::array<ConstView, 1> inputs{input};
+  const std::string text = "resize 16x16 filter=nearest";
+  Image output({16, 16, 3}, kFrames, kGpu);
+  const std::array<View, 1> outputs{output};
+  const Options options{.stream = stream.get()};
+  const std::array<std::function<void(const Pipeline&)>, 3> ways{
+      [&](const Pipeline& each) { each.run(input, output, options); },
+      [&](const Pipeline& each) { each.run_batch(inputs, outputs, options); },
+      [&](const Pipeline& each) {
+        each.prepare(kFormat, {.device = kGpu}).run(input, output, {stream.get()});
+      }};
+  for (const auto& way : ways) {
+    const Handle graph = stream.capture([&] { way(Pipeline::parse(text)); });
+    for (int i = 0; i < 4; ++i) {
+      Pipeline::parse(text).run(corner_of(input, other_size(i)), output, options);
+      std::ignore = downloaded(output, stream.get());
+    }
+    stream.replay(graph);
+    EXPECT_EQ(downloaded(output), expected(Pipeline::parse(text)));
+  }
+}
+
+TEST_F(GpuApi, TablesLastUntilTheWorkOnEveryStreamHasReadThem) {
+  const std::array<CallersStream, 2> streams;
+  const Image input = uploaded(host.view().frame(0));
+  const Pipeline pipeline = Pipeline::parse("resize 16x16 filter=nearest");
+  std::vector<Image> results;
+  for (int i = 0; i < 44; ++i) results.emplace_back(Format{16, 16, 3}, 1, kGpu);
+  for (int i = 0; i < std::ssize(results); ++i) {
+    const Stream stream = streams[i % 2].get();
+    pipeline.run(corner_of(input, other_size(i / 2)), results[i], {.stream = stream});
+    if (i % 2 == 0) call_driver("cuStreamSynchronize", stream);  // the other one falls behind
+  }
+  for (int i = 0; i < std::ssize(results); ++i) {
+    const ConstView corner = corner_of(host.view().frame(0), other_size(i / 2));
+    EXPECT_EQ(downloaded(results[i], streams[i % 2].get()),
+              samples_of(pipeline.run(corner, {.device = Device::reference()})))
+        << i;
+  }
+}
+
+TEST_F(GpuApi, AGraphKeepsACopyOfAnOperandOnTheHost) {
+  const CallersStream stream;
+  const Pipeline pipeline = Pipeline::parse("absdiff $other");
+  const Image input = uploaded(host.view());
+  Image output(kFormat, kFrames, kGpu);
+  for (const int frames : {1, kFrames}) {
+    const Canvas other(kFormat, frames, {.row_gap = 3});
+    other.fill_randomly(frames);
+    const Variables variables{{"other", other.view()}};
+    const Image wanted =
+        pipeline.run(host.view(), {.device = Device::reference(), .variables = variables});
+    const Handle graph = stream.capture(
+        [&] { pipeline.run(input, output, {.stream = stream.get(), .variables = variables}); });
+    other.fill_randomly(9);
+    stream.replay(graph);
+    EXPECT_EQ(downloaded(output), samples_of(wanted));
+  }
+}
+
+TEST_F(GpuApi, ACallThatWouldWaitIsRefusedInACaptureAndSpoilsNothing) {
+  const CallersStream stream;
+  const Image input = uploaded(host.view());
+  Image output(blur.output_format(kFormat), kFrames, kGpu);
+  stream.replay(stream.capture([&] {
+    EXPECT_TRUE(refuses(Category::argument, "a CUDA graph cannot capture",
+                        [&] { return focus.measure(input, {.stream = stream.get()}); }));
+    blur.run(input, output, {.stream = stream.get()});
+  }));
+  EXPECT_EQ(downloaded(output), expected(blur));
+}
+
+TEST_F(GpuApi, OtherThreadsWorkAndImagesAreReleasedDuringACapture) {
+  const CallersStream stream;
+  const Image input = uploaded(host.view());
+  Image output(blur.output_format(kFormat), kFrames, kGpu);
+  std::optional<Image> garbage = uploaded(host.view());
+  stream.replay(stream.capture([&] {
+    blur.run(input, output, {.stream = stream.get()});
+    garbage.reset();
+    std::jthread([&] {
+      for (int round = 0; round < 10; ++round)
+        std::ignore = uploaded(host.view());  // some are reused
+      EXPECT_EQ(downloaded(two_passes.run(uploaded(host.view()))), expected(two_passes));
+      EXPECT_EQ(focus.measure(host.view(), {.device = kGpu}).values, expected_scores());
+    }).join();
+  }));
+  EXPECT_EQ(downloaded(output), expected(blur));
+}
+
+TEST_F(GpuApi, LargeScratchMemoryComesFromTheCallersAllocator) {
+  const Canvas large({1100, 1000});
+  large.fill_randomly(3);
+  const Pipeline pipeline = Pipeline::parse("multiply $same");
+  // An operand on the host needs scratch memory of its size.
+  const Variables variables{{"same", large.view()}};
+  const std::vector<int> wanted =
+      samples_of(pipeline.run(large.view(), {.device = Device::cpu(), .variables = variables}));
+  const Image input = uploaded(large.view());
+  std::vector<Image> blocks;
+  for (const bool has_memory : {true, false}) {
+    int requests = 0;
+    const GpuAllocator allocator = [&](std::int64_t bytes) -> std::shared_ptr<void> {
+      ++requests;
+      if (!has_memory) return nullptr;
+      return {blocks.emplace_back(Format{1024, bytes / 1024 + 1}, 1, kGpu).view().data(),
+              [](void*) {}};
+    };
+    const Options options{.variables = variables, .allocator = allocator};
+    EXPECT_EQ(downloaded(pipeline.run(input, options)), wanted);
+    EXPECT_GT(requests, 0);
+  }
+}
+
 TEST_F(GpuApi, ValuesLandInDeviceMemoryAndDoNotAccumulate) {
   const Image input = uploaded(host.view());
   const Prepared ready = focus.prepare(kFormat, {.device = kGpu});

@@ -102,6 +102,28 @@ TEST_F(GpuFaults, PartsOverlapAndTheDriverMeetsLittlePageableMemory) {
   EXPECT_EQ(driver->pageable_bytes, std::ssize(wanted));
 }
 
+TEST_F(GpuFaults, ManySizesInTurnOnlyEnqueueAndReuseTheirTablesMemory) {
+  const Image there({60, 60}, 1, kGpu);
+  Image output({8, 8}, 1, kGpu);
+  const Pipeline pipeline = Pipeline::parse("resize 8x8 filter=nearest");
+  const auto round = [&] {
+    const int waits = driver->waits_for_all_streams;
+    for (int size = 0; size < 20; ++size) {
+      const std::array inputs{ConstView(there.view().data(), {40 + size, 40}, {.device = kGpu})};
+      pipeline.run(inputs[0], output);
+      pipeline.run_batch(inputs, std::array{output.view()});
+    }
+    EXPECT_EQ(driver->waits_for_all_streams, waits);
+    EXPECT_GE(driver->pending_operations, 40);
+    std::ignore = output.to(Device::cpu());
+    return driver->used_bytes;
+  };
+  round();
+  const std::int64_t used = round();
+  round();
+  EXPECT_EQ(round(), used);
+}
+
 TEST_F(GpuFaults, NamingAFullGpuFails) {
   const Canvas large({6000, 6000});
   driver->device_bytes = 30 << 20;
@@ -131,6 +153,17 @@ TEST_F(GpuFaults, AutoLeavesAFullGpuWithANote) {
   EXPECT_FALSE(run(dispatch, options));
   EXPECT_FALSE(run(dispatch, options));
   EXPECT_THAT(notes, ::testing::ElementsAre(kGpuIsFull));
+}
+
+TEST_F(GpuFaults, AutoLeavesAGpuThatFails) {
+  Forgone forgone = kGpuStartSeconds;
+  Dispatch dispatch = eager(forgone);
+  ASSERT_TRUE(run(dispatch));
+  driver->failure = kUnknownError;
+  driver->calls_until_failure = 1;
+  std::string note;
+  EXPECT_FALSE(run(dispatch, {.on_note = [&](std::string_view text) { note = text; }}));
+  EXPECT_THAT(note, ::testing::HasSubstr("the CPU took over: CUDA failed to"));
 }
 
 TEST_F(GpuFaults, AutoKeepsToTheCpuInAForkedChild) {

@@ -37,6 +37,22 @@ TEST(SpareBlocks, WaitOnceForAllThatWereKeptBeforeTheWait) {
   EXPECT_EQ(waits, 2);
 }
 
+TEST(SpareBlocks, WaitOnlyOnceEnoughOfThemShareTheWait) {
+  cuda::SpareBlocks spare(100);
+  std::array<char, 2> blocks{};
+  int waits = 0;
+  const auto take = [&] {
+    return spare.take(
+        10, [&] { ++waits; }, 2);
+  };
+  spare.keep(&blocks[0], 10);
+  EXPECT_EQ(take(), nullptr);
+  spare.keep(&blocks[1], 10);
+  EXPECT_EQ(take(), &blocks[0]);
+  EXPECT_EQ(take(), &blocks[1]);
+  EXPECT_EQ(waits, 1);
+}
+
 TEST(SpareBlocks, DropTheOldestToStayWithinTheLimit) {
   cuda::SpareBlocks spare(100);
   std::array<char, 4> blocks{};

@@ -31,6 +31,22 @@ std::string describe(const DriverApi& api, Status status) {
   return concat(text != nullptr ? text : "unknown error", " (error ", status, ")");
 }
 
+[[noreturn]] void fail_forked() {
+  fail(Category::device,
+       "CUDA was started before this process was forked, and cannot be used in it; start "
+       "workers with spawn, or use the CPU");
+}
+
+/// Version 525 is the first driver for CUDA 12. An older one cannot load what NVRTC 12 compiles.
+void check_version(const SharedLibrary& library) {
+  Status (*driver_version)(int*) = nullptr;
+  library.bind(driver_version, "cuDriverGetVersion");
+  if (int version = 0; driver_version(&version) == kSuccess && version < 12'000) {
+    fail(Category::device, "no GPU: the NVIDIA driver is too old, being for CUDA ", version / 1000,
+         '.', version % 1000 / 10, "; install version 525 or later, or use the CPU");
+  }
+}
+
 DriverApi start() {
   struct Starting {
     Starting() { ++starting_threads; }
@@ -43,9 +59,12 @@ DriverApi start() {
          "no GPU: the NVIDIA driver (libcuda.so.1) was not found; install version 525 or later, "
          "or use the CPU");
   }
+  check_version(library);
   DriverApi api{};
   bind_all(library, api);
   const Status status = api.init(0);
+  // The driver's answer where another library, such as PyTorch, had started it in the parent.
+  if (status == kNotInitialized) fail_forked();
   if (status == kNoDevice) {
     fail(Category::device,
          "no GPU: the NVIDIA driver sees none; check nvidia-smi and CUDA_VISIBLE_DEVICES");
@@ -62,11 +81,7 @@ DriverApi start() {
 }  // namespace
 
 const DriverApi& driver() {
-  if (phase == Phase::inherited) {
-    fail(Category::device,
-         "CUDA was started before this process was forked, and cannot be used in it; start "
-         "workers with spawn, or use the CPU");
-  }
+  if (phase == Phase::inherited) fail_forked();
   static const DriverApi api = start();
   return api;
 }

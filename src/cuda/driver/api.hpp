@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "pixfuse/device.hpp"
@@ -11,11 +12,13 @@
 namespace pixfuse::cuda {
 
 using Status = int;
-using Handle = void*;  ///< A context, module, function, event or memory pool.
+using Handle = void*;  ///< A context, module, function, event, graph or memory pool.
 
 inline constexpr Status kSuccess = 0;
 inline constexpr Status kOutOfMemory = 2;
+inline constexpr Status kNotInitialized = 3;
 inline constexpr Status kNoDevice = 100;
+inline constexpr Status kNotReady = 600;
 
 inline constexpr int kAttributeCapabilityMajor = 75;
 inline constexpr int kAttributeCapabilityMinor = 76;
@@ -28,8 +31,15 @@ inline constexpr int kPoolReleaseThreshold = 4;
 inline constexpr unsigned kPinnedForEveryGpu = 1;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;
+inline constexpr unsigned kUserObjectNoDestructorSync = 1;
+inline constexpr unsigned kGraphUserObjectMove = 1;
 
 enum class MemoryType : int { unknown = 0, host = 1, device = 2 };
+
+/// Which captures of CUDA graphs forbid a thread to allocate and to wait, and are spoiled if it
+/// does: those of any thread, only its own, or none.
+enum class CaptureMode : int { global = 0, thread = 1, relaxed = 2 };
+enum class CaptureStatus : int { none = 0, active = 1 };
 
 /// `CUDA_MEMCPY2D`.
 struct Copy2d {
@@ -70,7 +80,7 @@ struct DriverApi {
   Status (*primary_context_retain)(Handle*, int);
   Status (*context_push)(Handle);
   Status (*context_pop)(Handle*);
-  Status (*context_synchronize)();
+  Status (*context_device)(int*);
   Status (*module_load)(Handle*, const void*);
   Status (*module_function)(Handle*, Handle, const char*);
   Status (*function_set_attribute)(Handle, int, int);
@@ -91,9 +101,17 @@ struct DriverApi {
   Status (*set_async)(void*, unsigned char, std::size_t, Stream);
   Status (*stream_create)(Stream*, unsigned);
   Status (*stream_synchronize)(Stream);
+  Status (*stream_id)(Stream, std::uint64_t*);
+  Status (*capture_info)(Stream, CaptureStatus*, std::uint64_t*, Handle*, const Handle**,
+                         std::size_t*);
+  Status (*exchange_capture_mode)(CaptureMode*);
+  Status (*user_object_create)(Handle*, void*, void (*)(void*), unsigned, unsigned);
+  Status (*user_object_release)(Handle, unsigned);
+  Status (*graph_retain_user_object)(Handle, Handle, unsigned, unsigned);
   Status (*event_create)(Handle*, unsigned);
   Status (*event_destroy)(Handle);
   Status (*event_record)(Handle, Stream);
+  Status (*event_query)(Handle);
   Status (*event_synchronize)(Handle);
   Status (*event_elapsed)(float*, Handle, Handle);
 };

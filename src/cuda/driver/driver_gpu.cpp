@@ -14,6 +14,9 @@ namespace {
 constexpr std::uint64_t kKeptScratchBytes = std::uint64_t{1} << 30;
 /// Released images stay too, up to this share of the device.
 constexpr int kMemoryPerSpareByte = 32;
+/// A wait is a noticeable part of a call on a small image, so several of those share one.
+constexpr std::int64_t kSmallImageBytes = 8 << 20;
+constexpr std::int64_t kSmallImagesPerWait = 8;
 
 int device_handle(int index) {
   if (const int count = gpu_count(); index < 0 || index >= count) {
@@ -33,9 +36,23 @@ int supported_capability(const GpuProperties& properties) {
   return properties.capability;
 }
 
+/// `cuMemFree` first waits for the work on every stream.
 void free_when_idle(const std::vector<void*>& blocks) {
-  if (!blocks.empty()) driver().context_synchronize();
   for (void* block : blocks) driver().free(block);
+}
+
+struct AddressInfo {
+  MemoryType type = MemoryType::unknown;
+  int gpu = -1;
+};
+
+AddressInfo look_up(const void* address) {
+  AddressInfo info;
+  const std::array attributes{kPointerMemoryType, kPointerDeviceOrdinal};
+  std::array<void*, 2> results{&info.type, &info.gpu};
+  check(driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), address),
+        "look up an address");
+  return info;
 }
 
 }  // namespace
@@ -60,12 +77,25 @@ GpuProperties gpu_properties(int index) {
   return {name.data(), 10 * major + minor, static_cast<std::int64_t>(memory)};
 }
 
+int current_gpu() {
+  int device = 0;
+  return driver().context_device(&device) == kSuccess ? device : 0;
+}
+
+std::optional<int> gpu_holding(const void* address) {
+  const auto [type, gpu] = look_up(address);
+  return type == MemoryType::unknown ? std::nullopt : std::optional(gpu);
+}
+
 DriverGpu& DriverGpu::get(int index) {
   static auto& mutex = *new std::mutex;
   static auto& gpus = *new std::map<int, DriverGpu*>;
   driver();  // refuses a forked child before it can meet a lock that its parent held
   const std::lock_guard lock(mutex);
-  if (!gpus.contains(index)) gpus.emplace(index, new DriverGpu(index, gpu_properties(index)));
+  if (!gpus.contains(index)) {
+    const CaptureModeScope mode(CaptureMode::relaxed);
+    gpus.emplace(index, new DriverGpu(index, gpu_properties(index)));
+  }
   return *gpus.at(index);
 }
 
@@ -112,7 +142,7 @@ Kernel DriverGpu::load(const KernelSource& source) {
 
 Kernel DriverGpu::compile_and_load(const KernelSource& source) {
   const std::string image = compile_cached(source.text, capability_);
-  const Context::Scope scope(context_);
+  const Context::Scope scope(context_, CaptureMode::relaxed);
   Handle module = nullptr;
   Kernel kernel{nullptr, source.threads, source.shared_bytes};
   check(driver().module_load(&module, image.c_str()), "load a kernel");
@@ -130,33 +160,53 @@ void* DriverGpu::allocate_with(std::int64_t bytes, Allocate allocate) {
   Status status = allocate(&block);
   if (status == kOutOfMemory) {
     free_when_idle(spare_.take_all());
+    constants_.free_released();
     status = allocate(&block);
   }
   if (status != kSuccess) check(status, concat("allocate ", bytes, " bytes"));
   return block;
 }
 
+void* DriverGpu::allocate_block(std::int64_t bytes) {
+  return allocate_with(bytes, [&](void** into) { return driver().allocate(into, bytes); });
+}
+
+/// `cuCtxSynchronize` would spoil a capture on any thread. Freeing a byte waits for the same work,
+/// and does not. Another byte is held for good, so that the driver keeps their page mapped.
+void DriverGpu::wait_until_idle() {
+  const Context::Scope scope(context_);
+  if (!page_is_held_) {
+    allocate_block(1);
+    page_is_held_ = true;
+  }
+  check(driver().free(allocate_block(1)), "finish its work");
+}
+
 Memory DriverGpu::allocate(std::int64_t bytes) {
   driver();  // refuses a forked child before it can meet a lock that its parent held
-  void* block = spare_.take(bytes, [&] {
-    const Context::Scope scope(context_);
-    check(driver().context_synchronize(), "finish its work");
-  });
-  if (block == nullptr) {
-    block = allocate_with(bytes, [&](void** into) { return driver().allocate(into, bytes); });
-  }
+  void* block = spare_.take(
+      bytes, [&] { wait_until_idle(); }, bytes <= kSmallImageBytes ? kSmallImagesPerWait : 1);
+  if (block == nullptr) block = allocate_block(bytes);
   return {static_cast<std::byte*>(block), [this, bytes](std::byte* data) {
             context_.try_release([&] { free_when_idle(spare_.keep(data, bytes)); });
           }};
 }
 
 Memory DriverGpu::allocate_scratch(std::int64_t bytes, Stream stream) {
-  if (pool_ == nullptr) return allocate(bytes);
+  if (pool_ == nullptr) {
+    if (!is_capturing(stream)) return allocate(bytes);
+    fail(Category::unsupported, "cuda:", index_,
+         " has no stream-ordered allocator, so a CUDA graph cannot capture this pipeline");
+  }
   void* block = allocate_with(
       bytes, [&](void** into) { return driver().allocate_async(into, bytes, pool_, stream); });
   return {static_cast<std::byte*>(block), [this, stream](std::byte* data) {
             context_.try_release([&] { driver().free_async(data, stream); });
           }};
+}
+
+std::shared_ptr<ConstantBuffer> DriverGpu::allocate_constant(std::int64_t bytes) {
+  return constants_.make(bytes);
 }
 
 void DriverGpu::upload(void* device, const void* host, std::int64_t bytes, Stream stream) {
@@ -188,18 +238,20 @@ void DriverGpu::synchronize(Stream stream) {
   check(driver().stream_synchronize(stream), "finish its work");
 }
 
-void DriverGpu::check_reachable(const void* address, std::string_view what) {
-  MemoryType type = MemoryType::unknown;
-  int ordinal = -1;
-  const std::array attributes{kPointerMemoryType, kPointerDeviceOrdinal};
-  std::array<void*, 2> results{&type, &ordinal};
-  check(driver().pointer_attributes(attributes.size(), attributes.data(), results.data(), address),
-        "look up an address");
-  if (type == MemoryType::unknown) {
+bool DriverGpu::is_capturing(Stream stream) const {
+  if (stream == nullptr) return false;
+  const Context::Scope scope(context_);
+  return capturing_graph(stream) != nullptr;
+}
+
+void DriverGpu::check_reachable(const void* address, std::string_view what, Stream stream) {
+  const auto [type, gpu] = look_up(address);
+  // What `cudaMallocAsync` gives during a capture is unknown to the driver until the graph runs.
+  if (type == MemoryType::unknown && !is_capturing(stream)) {
     fail(Category::argument, what, " should be on cuda:", index_, ", but is ordinary host memory");
   }
-  if (type == MemoryType::device && ordinal != index_) {
-    fail(Category::argument, what, " should be on cuda:", index_, ", but is on cuda:", ordinal);
+  if (type == MemoryType::device && gpu != index_) {
+    fail(Category::argument, what, " should be on cuda:", index_, ", but is on cuda:", gpu);
   }
 }
 

@@ -16,12 +16,14 @@ class SpareBlocks {
   explicit SpareBlocks(std::int64_t most_bytes) : most_bytes_(most_bytes) {}
 
   /// Null if there is none of this size. Work may have been using a block when it was kept, so this
-  /// calls `wait` for the device. One wait clears all the blocks that were kept before it.
+  /// calls `wait` for the device. One wait clears all the blocks that were kept before it. So
+  /// rather than wait for fewer than `least_per_wait` blocks, this gives null too.
   template <class Wait>
-  void* take(std::int64_t bytes, Wait wait) {
+  void* take(std::int64_t bytes, Wait wait, std::int64_t least_per_wait = 1) {
     std::unique_lock lock(mutex_);
     auto block = std::ranges::find(blocks_, bytes, &Block::bytes);
     while (block != blocks_.end() && block->number > cleared_) {
+      if (std::ranges::count(blocks_, bytes, &Block::bytes) < least_per_wait) return nullptr;
       const std::uint64_t newest = kept_;
       lock.unlock();
       wait();

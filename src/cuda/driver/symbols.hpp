@@ -19,7 +19,7 @@ void bind_all(Library& library, DriverApi& api) {
   library.bind(api.primary_context_retain, "cuDevicePrimaryCtxRetain");
   library.bind(api.context_push, "cuCtxPushCurrent_v2");
   library.bind(api.context_pop, "cuCtxPopCurrent_v2");
-  library.bind(api.context_synchronize, "cuCtxSynchronize");
+  library.bind(api.context_device, "cuCtxGetDevice");
   library.bind(api.module_load, "cuModuleLoadData");
   library.bind(api.module_function, "cuModuleGetFunction");
   library.bind(api.function_set_attribute, "cuFuncSetAttribute");
@@ -39,9 +39,16 @@ void bind_all(Library& library, DriverApi& api) {
   library.bind(api.set_async, "cuMemsetD8Async");
   library.bind(api.stream_create, "cuStreamCreate");
   library.bind(api.stream_synchronize, "cuStreamSynchronize");
+  library.bind(api.stream_id, "cuStreamGetId");
+  library.bind(api.capture_info, "cuStreamGetCaptureInfo_v2");
+  library.bind(api.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+  library.bind(api.user_object_create, "cuUserObjectCreate");
+  library.bind(api.user_object_release, "cuUserObjectRelease");
+  library.bind(api.graph_retain_user_object, "cuGraphRetainUserObject");
   library.bind(api.event_create, "cuEventCreate");
   library.bind(api.event_destroy, "cuEventDestroy_v2");
   library.bind(api.event_record, "cuEventRecord");
+  library.bind(api.event_query, "cuEventQuery");
   library.bind(api.event_synchronize, "cuEventSynchronize");
   library.bind(api.event_elapsed, "cuEventElapsedTime");
 }

@@ -14,6 +14,7 @@ struct DriverControls {
   std::int64_t used_bytes = 0;
   int scratch_blocks = 0;
   int launches = 0;
+  int waits_for_all_streams = 0;
   int pending_operations = 0;
   int most_busy_streams = 0;
   std::int64_t pageable_bytes = 0;  ///< What the driver itself had to copy for lack of pinning.

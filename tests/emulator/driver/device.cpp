@@ -18,7 +18,7 @@ void require(bool holds, const char* what) {
 }
 
 void Queue::push(Work work) {
-  if (capture) return capture->push_back(std::move(work));
+  if (capture) return capture->work.push_back(std::move(work));
   pending_.push_back(std::move(work));
   ++stand_in_controls.pending_operations;
 }
@@ -45,7 +45,9 @@ void StandIn::enqueue(Stream stream, Work work) {
 }
 
 void StandIn::run_all() {
-  for (auto& [stream, queue] : queues_) queue.run_all();
+  for (auto& [stream, queue] : queues_) {
+    if (!queue.capture) queue.run_all();
+  }
 }
 
 void* StandIn::allocate(std::size_t size, MemoryType type) {

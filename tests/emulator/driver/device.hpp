@@ -9,6 +9,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,12 @@ using Work = std::function<void()>;
 
 void require(bool holds, const char* what);
 
+/// A CUDA graph. An executable one is a copy.
+struct Captured {
+  std::vector<Work> work;
+  std::vector<std::shared_ptr<void>> user_objects;
+};
+
 class Queue {
  public:
   void push(Work work);
@@ -28,10 +35,11 @@ class Queue {
   void run_until(std::int64_t mark);
   void run_all() { run_until(mark()); }
   [[nodiscard]] std::int64_t mark() const { return done_ + std::ssize(pending_); }
+  [[nodiscard]] bool has_reached(std::int64_t mark) const { return done_ >= mark; }
   [[nodiscard]] bool is_busy() const { return !pending_.empty(); }
 
   /// While it is there, it takes the work instead.
-  std::optional<std::vector<Work>> capture;
+  std::optional<Captured> capture;
 
  private:
   std::deque<Work> pending_;
@@ -50,6 +58,7 @@ class StandIn {
 
   Queue& queue(Stream stream) { return queues_[stream]; }
   void enqueue(Stream stream, Work work);
+  /// But for the streams that are being captured.
   void run_all();
 
   /// Null if there is no room.

@@ -13,6 +13,7 @@
 namespace pixfuse::test {
 namespace {
 
+using cuda::CaptureMode;
 using cuda::Handle;
 using cuda::kOutOfMemory;
 using cuda::kSuccess;
@@ -25,6 +26,15 @@ constexpr Status kAlreadyPinned = 712;
 std::mutex mutex;
 char the_context;
 thread_local int entered = 0;
+int captures = 0;
+thread_local int own_captures = 0;
+thread_local CaptureMode capture_mode = CaptureMode::global;
+
+/// For the calls that CUDA forbids during a capture, depending on the thread's mode.
+void require_no_capture() {
+  const int forbidding = capture_mode == CaptureMode::global ? captures : own_captures;
+  require(capture_mode == CaptureMode::relaxed || forbidding == 0, "a call that spoils a capture");
+}
 
 struct Function {
   void* code;
@@ -107,9 +117,7 @@ Status cuDevicePrimaryCtxRelease_v2(int) { return kSuccess; }
 Status cuCtxPushCurrent_v2(Handle) { return give(&entered, entered + 1); }
 Status cuCtxPopCurrent_v2(Handle*) { return give(&entered, entered - 1); }
 Status cuCtxGetCurrent(Handle* context) { return give(context, entered ? &the_context : nullptr); }
-Status cuCtxSynchronize() {
-  return surely([](StandIn& gpu) { gpu.run_all(); });
-}
+Status cuCtxGetDevice(int* device) { return give(device, 0); }
 
 Status cuModuleLoadData(Handle* module, const char* image) {
   const std::string text = image;
@@ -144,10 +152,16 @@ Status cuLaunchKernel(const Function* function, unsigned x, unsigned y, unsigned
 }
 
 Status cuMemAlloc_v2(void** data, std::size_t size) {
+  surely([](StandIn&) { require_no_capture(); });
   return allocate(data, size, MemoryType::device);
 }
 Status cuMemFree_v2(void* data) {
-  return surely([&](StandIn& gpu) { gpu.free(data); });
+  return surely([&](StandIn& gpu) {
+    require_no_capture();
+    ++stand_in_controls.waits_for_all_streams;
+    gpu.run_all();
+    gpu.free(data);
+  });
 }
 Status cuMemPoolCreate(Handle* pool, const void*) { return give(pool, &the_context); }
 Status cuMemPoolSetAttribute(Handle, int, void*) { return kSuccess; }
@@ -216,7 +230,13 @@ Status cuStreamDestroy_v2(Stream stream) {
   return surely([&](StandIn& gpu) { gpu.queue(stream).run_all(); });
 }
 Status cuStreamSynchronize(Stream stream) {
-  return call([&](StandIn& gpu) { gpu.queue(stream).run_all(); });
+  return call([&](StandIn& gpu) {
+    require_no_capture();
+    gpu.queue(stream).run_all();
+  });
+}
+Status cuStreamGetId(Stream stream, std::uint64_t* id) {
+  return call([&](StandIn&) { *id = reinterpret_cast<std::uintptr_t>(stream); });
 }
 
 Status cuEventCreate(Event** event, unsigned) {
@@ -224,7 +244,8 @@ Status cuEventCreate(Event** event, unsigned) {
 }
 Status cuEventDestroy_v2(Event* event) {
   return surely([&](StandIn& gpu) {
-    gpu.queue(event->stream).run_until(event->mark);
+    if (!gpu.queue(event->stream).has_reached(event->mark))
+      gpu.queue(event->stream).run_until(event->mark);
     delete event;
   });
 }
@@ -234,6 +255,12 @@ Status cuEventRecord(Event* event, Stream stream) {
     *event = {stream, gpu.queue(stream).mark()};
   });
 }
+Status cuEventQuery(const Event* event) {
+  return call([&](StandIn& gpu) {
+    require_no_capture();
+    return gpu.queue(event->stream).has_reached(event->mark) ? kSuccess : cuda::kNotReady;
+  });
+}
 Status cuEventSynchronize(const Event* event) {
   return call([&](StandIn& gpu) { gpu.queue(event->stream).run_until(event->mark); });
 }
@@ -241,29 +268,64 @@ Status cuEventElapsedTime(float* elapsed, const Event* start, const Event* stop)
   return give(elapsed, std::chrono::duration<float, std::milli>(stop->time - start->time).count());
 }
 
-using Captured = std::vector<Work>;
-
+Status cuThreadExchangeStreamCaptureMode(CaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return kSuccess;
+}
+/// Every capture is global, the strictest kind.
 Status cuStreamBeginCapture_v2(Stream stream, int) {
-  return call([&](StandIn& gpu) { gpu.queue(stream).capture.emplace(); });
+  return call([&](StandIn& gpu) {
+    gpu.queue(stream).capture.emplace();
+    ++captures;
+    ++own_captures;
+  });
 }
 Status cuStreamEndCapture(Stream stream, Captured** graph) {
   return call([&](StandIn& gpu) {
     *graph = new Captured(std::exchange(gpu.queue(stream).capture, {}).value());
+    --captures;
+    --own_captures;
   });
 }
-Status cuGraphInstantiateWithFlags(Captured** runnable, Captured* graph, std::uint64_t) {
-  return give(runnable, graph);
+Status cuStreamGetCaptureInfo_v2(Stream stream, cuda::CaptureStatus* status, void*,
+                                 Captured** graph) {
+  return call([&](StandIn& gpu) {
+    std::optional<Captured>& capture = gpu.queue(stream).capture;
+    *status = capture ? cuda::CaptureStatus::active : cuda::CaptureStatus::none;
+    if (capture) *graph = &*capture;
+  });
+}
+
+using UserObject = std::shared_ptr<void>;
+
+Status cuUserObjectCreate(UserObject** object, void* data, void (*destroy)(void*)) {
+  return call([&](StandIn&) { *object = new UserObject(data, destroy); });
+}
+Status cuUserObjectRelease(UserObject* object) {
+  delete object;
+  return kSuccess;
+}
+Status cuGraphRetainUserObject(Captured* graph, UserObject* object) {
+  return call([&](StandIn&) {
+    graph->user_objects.push_back(*object);
+    delete object;
+  });
+}
+Status cuGraphInstantiateWithFlags(Captured** runnable, const Captured* graph, std::uint64_t) {
+  return give(runnable, new Captured(*graph));
 }
 Status cuGraphLaunch(const Captured* graph, Stream stream) {
   return call([&](StandIn& gpu) {
-    for (const Work& work : *graph) gpu.enqueue(stream, work);
+    gpu.enqueue(stream, [launched = *graph] {
+      for (const Work& work : launched.work) work();
+    });
   });
 }
-Status cuGraphExecDestroy(Captured*) { return kSuccess; }
 Status cuGraphDestroy(Captured* graph) {
   delete graph;
   return kSuccess;
 }
+Status cuGraphExecDestroy(Captured* runnable) { return cuGraphDestroy(runnable); }
 
 // A "cubin" is the kernel's text.
 int nvrtcVersion(int* major, int* minor) { return give(major, 13) + give(minor, 99); }

@@ -17,10 +17,11 @@ import numpy as np
 import pytest
 
 import pixfuse as pf
-from libraries import Foreign, same
+from libraries import Foreign, Numbaish, same
 from program import noise
 
 LOG = (ctypes.c_char * 65536).in_dll(ctypes.CDLL("libcuda.so.1"), "fake_log")
+IS_FULL = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "fake_is_full")
 BLUR = pf.Pipeline("box 3")
 
 
@@ -112,14 +113,17 @@ sys.modules["torch"] = SimpleNamespace(
     device=lambda name: int(name.removeprefix("cuda:")),
     empty=lambda shape, dtype, device: Tensor(np.zeros(shape, dtype), device),
     autograd=SimpleNamespace(graph=SimpleNamespace(increment_version=Tensor.increment_version)),
+    cuda=SimpleNamespace(is_initialized=lambda: False),
     _C=SimpleNamespace(_cuda_getCurrentRawStream=Tensor.STREAMS.__getitem__),
 )
 sys.modules["cupy"] = SimpleNamespace(
     ndarray=CuPyArray,
+    get_default_memory_pool=lambda: SimpleNamespace(free_all_blocks=lambda: None),
     empty=lambda shape, dtype: CuPyArray(np.zeros(shape, dtype), CuPyArray.current_gpu),
     ascontiguousarray=CuPyArray.contiguous,
     cuda=SimpleNamespace(
         Device=CuPyArray.on,
+        runtime=SimpleNamespace(getDevice=lambda: CuPyArray.current_gpu),
         get_current_stream=lambda gpu: SimpleNamespace(ptr=CuPyArray.STREAMS[gpu]),
     ),
 )
@@ -302,10 +306,9 @@ def test_a_worker_process_leaves_the_gpu_alone_unless_it_is_named():
 
 
 def test_a_full_gpu_leaves_host_arrays_to_the_cpu_with_a_warning():
-    is_full = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "fake_is_full")
     heavy, image = pf.Pipeline("median 15"), noise(301, 707, 3)
     expected = heavy(image, device="cpu")
-    is_full.value = 1
+    IS_FULL.value = 1
     try:
         with warnings.catch_warnings(record=True) as seen:
             warnings.simplefilter("always")
@@ -314,8 +317,81 @@ def test_a_full_gpu_leaves_host_arrays_to_the_cpu_with_a_warning():
                 if seen:
                     break
     finally:
-        is_full.value = 0
+        IS_FULL.value = 0
     assert ["GPU" in str(each.message) for each in seen] == [True]
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_cuda_means_the_current_gpu(library, monkeypatch):
+    if library == "torch":
+        started = SimpleNamespace(is_initialized=lambda: True, current_device=lambda: 1)
+        monkeypatch.setattr(sys.modules["torch"], "cuda", started)
+    else:
+        monkeypatch.setattr(CuPyArray, "current_gpu", 1)
+    image = noise(20, 30)
+    pf.write("a.png", image)
+    with pf.VideoWriter("a.y4m") as writer:
+        writer.write(image)
+    for each in (
+        BLUR.prepare(image, device="cuda"),
+        pf.read("a.png", device="cuda"),
+        pf.read(["a.png"], decode="gpu")[0],
+        next(pf.pages("a.png", device="cuda")),
+        next(pf.VideoReader("a.y4m", device="cuda")),
+    ):
+        assert each.device == "cuda:1"
+    assert pf.read("a.png", device="cuda:0").device == "cuda:0"
+    assert BLUR(Tensor(image, 0), device="cuda").gpu == 0
+
+
+@pytest.mark.parametrize("side", [400, 1200])
+@pytest.mark.parametrize("kind", [Tensor, CuPyArray])
+def test_scratch_memory_comes_from_the_arrays_library_when_that_holds_it_all(
+    kind, side, monkeypatch
+):
+    image, two_passes = kind(noise(side, side), 1), pf.Pipeline("box 3 | rotate 10")
+    ready = two_passes.prepare(image)
+    monkeypatch.setattr(IS_FULL, "value", 1)
+    for call in (two_passes, ready, lambda x: two_passes([x])):
+        assert logged(lambda call=call: call(image))[1].launch == [kind.STREAMS[1]] * 2
+
+
+def test_pytorchs_cache_is_emptied_before_a_full_gpu_is_an_error(monkeypatch):
+    monkeypatch.setattr(IS_FULL, "value", 1)
+    with pytest.raises(pf.Error, match="CUDA failed to allocate"):
+        on_gpu(noise(400, 400))
+    started = SimpleNamespace(
+        is_initialized=lambda: True, empty_cache=lambda: setattr(IS_FULL, "value", 0)
+    )
+    monkeypatch.setattr(sys.modules["torch"], "cuda", started)
+    same(on_gpu(noise(400, 400)).numpy(), noise(400, 400))
+
+
+def test_cupy_12_has_a_stream_only_for_the_current_gpu(monkeypatch):
+    def of_current_gpu():
+        return SimpleNamespace(ptr=CuPyArray.STREAMS[CuPyArray.current_gpu])
+
+    monkeypatch.setattr(sys.modules["cupy"].cuda, "get_current_stream", of_current_gpu)
+    for gpu in (0, 1):
+        image = CuPyArray(noise(20, 30), gpu)
+        assert logged(lambda image=image: BLUR(image))[1].launch == [CuPyArray.STREAMS[gpu]]
+
+
+def test_the_cuda_array_interface_in_and_out():
+    image = noise(20, 30, 3).astype(np.uint16)
+    array = on_gpu(image)
+    interface = array.__cuda_array_interface__
+    same(np.asarray(SimpleNamespace(__array_interface__=interface)), image)  # the fake's memory
+    for strides in (None, image.strides):
+        result, seen = logged(lambda s=strides: BLUR(Numbaish(array, stream=55, strides=s)))
+        assert (result.shape, result.dtype, result.device) == (image.shape, "uint16", "cuda:1")
+        assert (seen.wait, seen.launch) == ([55, 0], [0])
+    out = Numbaish(on_gpu(image))
+    assert BLUR(array, out=out) is out
+    with pytest.raises(ValueError, match="cannot be written"):
+        BLUR(array, out=Numbaish(out, data=(out.__cuda_array_interface__["data"][0], True)))
+    with pytest.raises(ValueError, match="masked"):
+        BLUR(Numbaish(array, mask=array))
 
 
 def test_video_frames_go_to_a_gpu():

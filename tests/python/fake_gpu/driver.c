@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // A line for each call that matters to ordering. The test reads and empties it.
 char fake_log[1 << 16];
@@ -16,7 +17,30 @@ static int note(const char* call, const void* about) {
   return 0;
 }
 
-int cuDriverGetVersion(int* version) { return *version = 13000, 0; }
+// What must hold from the start of a process comes from its environment.
+static int setting(const char* name, int usual) {
+  const char* text = getenv(name);
+  return text ? atoi(text) : usual;
+}
+
+// Like the real driver, it does not start in the forked child of a process that had started it.
+int cuInit(void) {
+  static pid_t starter;
+  if (starter == 0) starter = getpid();
+  return starter == getpid() ? 0 : 3;
+}
+
+// FAKE_CLOSED has a bit for each GPU that refuses a context, with the status FAKE_REFUSAL.
+int cuDevicePrimaryCtxRetain(void** context, int device) {
+  return setting("FAKE_CLOSED", 0) >> device & 1 ? setting("FAKE_REFUSAL", 0) : 0;
+}
+int cuCtxGetDevice(int* device) { return *device = setting("FAKE_CURRENT", 0), 0; }
+int cuStreamCreate(size_t* stream) { return *stream = 900, 0; }
+
+int cuDriverGetVersion(int* version) { return *version = setting("FAKE_VERSION", 13000), 0; }
+int cuGetErrorString(int status, const char** text) {
+  return *text = status == 2 ? "out of memory" : "a fault of the fake", 0;
+}
 int cuDeviceGetCount(int* count) { return *count = 2, 0; }
 int cuDeviceGet(int* device, int index) { return *device = index, 0; }
 int cuDeviceGetAttribute(int* value, int which) { return *value = which == 75 ? 9 : 0, 0; }
@@ -38,6 +62,7 @@ int cuMemHostUnregister(void* start) { return note("unpin", start); }
 int fake_memory_type = 1;
 int cuPointerGetAttributes(unsigned count, const int* which, int** values, const void* address) {
   *values[0] = fake_memory_type;
+  if (which[1] == 9) *values[1] = 1;  // the GPU that holds it
   return note("touch", address);
 }
 
