@@ -13,7 +13,7 @@ CMAKE_FLAGS ?=
 
 PACKAGES := g++ cmake ninja-build libhwy-dev libcli11-dev nlohmann-json3-dev libxxhash-dev \
   pkg-config libavdevice-dev libsdl2-dev \
-  libjpeg-dev libpng-dev libtiff-dev libwebp-dev libpugixml-dev \
+  libjpeg-dev libpng-dev libtiff-dev libwebp-dev libpugixml-dev liblcms2-dev \
   libgtest-dev libgmock-dev libboost-context-dev python3-venv python3-dev
 
 .PHONY: program demo test bench packages configure

@@ -37,7 +37,7 @@ struct Resolution {
 
 /// What a file says about one page.
 struct Metadata {
-  std::vector<std::byte> profile = {};  ///< ICC. It is carried along, and never applied.
+  std::vector<std::byte> profile = {};  ///< ICC. It is applied only to write a PPM.
   std::optional<Resolution> resolution = {};
   std::vector<std::byte> exif = {};  ///< From its byte-order mark on. See `ReadOptions::keep_exif`.
   double duration = 0;               ///< Of an animation's frame, in seconds; else 0.
@@ -136,7 +136,7 @@ struct Size {
 struct ReadOptions {
   std::int64_t max_pixels = kDefaultMaxPixels;  ///< In a frame; checked before allocating.
   ArrayLayout layout = ArrayLayout::automatic;  ///< Of an NPY file; other formats state their own.
-  bool orient = true;      ///< Whether to turn an image upright, as its EXIF or TIFF tag says.
+  bool orient = true;      ///< Whether to turn an image upright, as its EXIF, XMP or TIFF tag says.
   bool keep_exif = false;  ///< Whether `Metadata::exif` is filled. EXIF can hold a location.
   /// The most bytes that one call may need; checked before allocating.
   std::int64_t max_memory = std::numeric_limits<std::int64_t>::max();

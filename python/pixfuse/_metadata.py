@@ -24,7 +24,7 @@ class Metadata(_Fields):
     It unpacks as its first four attributes. The others are filled only with `keep_all=True`.
 
     Attributes:
-        profile: ICC. It is carried along, and never applied.
+        profile: ICC. It is carried along, and applied only to write a PPM.
         resolution: Pixels per inch, along x and y.
         exif: Only with `keep_exif=True` or `keep_all=True`, since it can hold a location.
         duration: Of an animation's frame, in seconds.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/colour/profiles.hpp"
 #include "io/metadata/edits.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/rows.hpp"
@@ -24,6 +25,17 @@ Image host_rgb(const ConstView& page) {
       format.planar ? format.height * format.row_bytes() : sample_bytes(format.type);
   for (std::int64_t at = 0; at < format.frame_bytes(); at += format.channels * run)
     std::swap_ranges(view.data() + at, view.data() + at + run, view.data() + at + 2 * run);
+  return image;
+}
+
+Image in_srgb(const ConstView& page, const ToSrgb& to_srgb) {
+  Image image(page.format());
+  std::byte* to = image.view().data();
+  const std::int64_t pixel = page.format().row_bytes() / page.format().width;
+  for_each_span(page, [&](std::span<const std::byte> rows) {
+    to_srgb.convert(rows.data(), std::ssize(rows) / pixel, to);
+    to += rows.size();
+  });
   return image;
 }
 
@@ -111,8 +123,22 @@ Native FileWriter::native_of(const Metadata& metadata) {
   return native;
 }
 
+/// A format for viewing that holds no profile gets sRGB. Gray keeps its values, since it may be a
+/// mask, labels or a measurement.
+std::optional<ToSrgb> FileWriter::take_profile_to_apply(Metadata& metadata, const Format& stored) {
+  if (container_.has(trait::kProfile | trait::kArray) || colours_of(stored) != 3 ||
+      !profile_suits(metadata.profile, stored) || is_like_srgb(metadata.profile))
+    return std::nullopt;
+  std::optional<ToSrgb> to_srgb = ToSrgb::through(metadata.profile, {.type = stored.type});
+  if (!to_srgb) return std::nullopt;
+  metadata.profile.clear();
+  remarks_.note("the colours were converted to sRGB, since ", container_.name, " holds no profile");
+  return to_srgb;
+}
+
 void FileWriter::fit(Metadata& metadata, Native& native, const Format& stored) {
-  if (!profile_suits(metadata.profile, stored) || container_.has(trait::kArray))
+  if (!profile_suits(metadata.profile, stored) || container_.has(trait::kArray) ||
+      native.number(kProfileByName) != 0)
     metadata.profile.clear();
   if (const Block* profile = native.find(kUnsuitedProfile))
     metadata.profile = copy_bytes(profile->data);
@@ -157,9 +183,11 @@ void FileWriter::add(const ConstView& image, const Metadata& metadata) {
   }
   Metadata kept = metadata;
   Native native = native_of(metadata);
+  const std::optional<ToSrgb> to_srgb = take_profile_to_apply(kept, stored);
   fit(kept, native, stored);
   for (std::int64_t frame = 0; frame < image.frames(); ++frame, ++pages_) {
-    const std::optional<Image> changed = fitted(image.frame(frame), stored);
+    std::optional<Image> changed = fitted(image.frame(frame), stored);
+    if (to_srgb) changed = in_srgb(changed ? changed->view() : image.frame(frame), *to_srgb);
     const ConstView page = changed ? changed->view() : image.frame(frame);
     if (options_.bits == 1) check_bilevel(page, container_);
     if (is_sequence && pages_ > 0) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/colour/profiles.hpp"
 #include "io/containers.hpp"
 
 namespace pixfuse::io {
@@ -44,6 +45,7 @@ class FileWriter {
   void check_room(std::int64_t pages) const;
   std::optional<Image> fitted(const ConstView& page, const Format& stored);
   Native native_of(const Metadata& metadata);
+  std::optional<ToSrgb> take_profile_to_apply(Metadata& metadata, const Format& stored);
   void fit(Metadata& metadata, Native& native, const Format& stored);
   void note_losses();
 

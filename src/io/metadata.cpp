@@ -4,6 +4,7 @@
 
 #include "io/codec.hpp"
 #include "io/metadata/edits.hpp"
+#include "io/png/colour_chunks.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse {
@@ -106,7 +107,9 @@ Metadata metadata_after(const Pipeline& pipeline, const Format& input, Metadata 
       !metadata.exif.empty() || !metadata.xmp.empty() || !metadata.native.empty();
   if (!metadata.profile.empty() &&
       !io::profile_suits(metadata.profile, pipeline.output_format(input, options))) {
-    metadata.profile.clear();
+    // A PNG's gamma holds for gray and RGB alike.
+    metadata.profile = io::profile_from_chunks(io::chunks_behind(metadata.profile),
+                                               pipeline.output_format(input, options));
   }
   if (!metadata.resolution && !has_blocks) return metadata;
   const auto transform = transform_of(pipeline, input, options);

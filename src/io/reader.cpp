@@ -5,8 +5,11 @@
 #include "core/interrupt.hpp"
 #include "core/limits.hpp"
 #include "core/path.hpp"
+#include "io/colour/profiles.hpp"
 #include "io/containers.hpp"
 #include "io/metadata/edits.hpp"
+#include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/orientation.hpp"
 #include "io/probe.hpp"
 #include "io/reader_state.hpp"
@@ -41,6 +44,17 @@ void settle_metadata(Metadata& metadata, io::Native& native, const ReadOptions& 
   if (options.strip_gps) io::drop_location(metadata, native);
   if (orientation != io::kUpright) io::mark_upright(metadata, native, orientation);
   metadata.native = native.pack();
+}
+
+/// A page that was not turned must still say how it is to be shown.
+void keep_orientation(Metadata& metadata, int orientation) {
+  const std::optional<int> stated = io::exif_orientation(io::as_text(metadata.exif));
+  if (stated || io::xmp_orientation(metadata.xmp) == orientation) return;
+  if (metadata.exif.empty()) {
+    metadata.exif = io::copy_bytes(io::exif_for_viewing(orientation));
+  } else if (metadata.xmp.empty()) {  // a new tag in EXIF would move the maker's note
+    metadata.xmp = io::xmp_for_viewing(orientation);
+  }
 }
 
 /// Lets the decoder shrink the page, if it can.
@@ -136,6 +150,11 @@ const Reader::State::Selected& Reader::State::select() {
   check_memory(memory, format, options);
 
   Metadata& metadata = header.metadata;
+  if (metadata.profile.empty() && io::colours_of(format) == 3 &&
+      io::names_adobe_rgb(io::as_text(metadata.exif))) {
+    metadata.profile = io::adobe_rgb_profile();
+    if (options.keep_all) native.storage.emplace(io::kProfileByName, "1");
+  }
   if (!io::profile_suits(metadata.profile, format)) {
     // That of inks or Lab goes with those samples, which are a loss already.
     if (options.keep_all && !metadata.profile.empty() && native.losses.empty())
@@ -146,6 +165,7 @@ const Reader::State::Selected& Reader::State::select() {
   if (options.keep_all && format != full)
     io::drop_outdated(metadata, native, io::about::kPositions | io::about::kPixelSize);
   settle_metadata(metadata, native, options, orientation);
+  if (orientation != header.orientation) keep_orientation(metadata, header.orientation);
   selected = {{format, {full.width, full.height}, memory, std::move(metadata)}, orientation};
   return *selected;
 }

@@ -168,7 +168,7 @@ def test_profile_and_resolution_are_kept_as_far_as_they_hold():
     [
         ("", (48, 64), {}),
         ("--keep exif", (48, 64), {ORIENTATION: 1, ARTIST: "someone"}),
-        ("--orient=false", (64, 48), {}),
+        ("--orient=false", (64, 48), {ORIENTATION: 6}),
         ("--orient=false --keep exif", (64, 48), {ORIENTATION: 6, ARTIST: "someone"}),
     ],
 )

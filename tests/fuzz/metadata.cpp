@@ -88,7 +88,7 @@ std::vector<std::string> exif_seeds() {
 }
 
 void parse_exif(std::string_view input) {
-  const int orientation = io::exif_orientation(input);
+  const int orientation = io::exif_orientation(input).value_or(io::kUpright);
   require(orientation >= 1 && orientation <= 8, "an orientation is one of the eight");
   const std::optional<Resolution> resolution = io::exif_resolution(input);
   require(!resolution || (resolution->x > 0 && resolution->y > 0), "a resolution is positive");

@@ -1,11 +1,9 @@
 // Copying a JPEG's coded pixels as they are, with new segments of metadata.
-#include <tiff.h>
-
 #include "io/jpeg/extras.hpp"
 #include "io/jpeg/segments.hpp"
 #include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/replacement.hpp"
-#include "io/tiff/directory.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -38,19 +36,7 @@ CodedPicture coded_picture(std::string_view file, bool keeps_profile) {
     picture.names_colours |=
         is_adobe || (marker::is_frame(code) && data.size() > 6 && data[6] == 'R');
   }
-  if (!picture.bytes.ends_with("\xFF\xD9")) fail_truncated();
   return picture;
-}
-
-/// EXIF with only what it takes to show the picture rightly; empty if that is nothing.
-std::string exif_for_viewing(int orientation, std::optional<Resolution> resolution) {
-  TiffDirectory tags;
-  if (orientation != kUpright) tags.set_shorts(TIFFTAG_ORIENTATION, {orientation});
-  if (resolution) {
-    tags.set_fraction(TIFFTAG_XRESOLUTION, resolution->x);
-    tags.set_fraction(TIFFTAG_YRESOLUTION, resolution->y);
-  }
-  return tags.empty() ? "" : tags.as_exif(false);
 }
 
 }  // namespace
@@ -65,11 +51,16 @@ std::vector<std::byte> copy_jpeg(std::span<const std::byte> file, const ReadOpti
                        .formats = {"JPEG"}});
   Metadata metadata = reader.peek().metadata;
   // Reading leaves the profile of inks out, but these pixels still need it.
-  const CodedPicture picture = coded_picture(as_text(file), metadata.profile.empty());
+  CodedPicture picture = coded_picture(as_text(file), metadata.profile.empty());
+  if (!picture.bytes.ends_with("\xFF\xD9")) {
+    reader.read();  // it throws if more than the end marker is missing
+    picture.bytes += "\xFF\xD9";
+  }
   if (!options.keep_exif && !options.keep_all) {
     const bool takes_jfif = picture.has_jfif || !picture.names_colours;
-    metadata.exif = copy_bytes(exif_for_viewing(exif_orientation(as_text(metadata.exif)),
-                                                takes_jfif ? std::nullopt : metadata.resolution));
+    metadata.exif = copy_bytes(exif_for_viewing(
+        exif_orientation(as_text(metadata.exif)).value_or(xmp_orientation(metadata.xmp)),
+        takes_jfif ? std::nullopt : metadata.resolution));
   }
   Native native = Native::unpack(metadata.native);
   native.drop(about::kStorage);

@@ -5,6 +5,7 @@
 #include "core/interrupt.hpp"
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "io/colour/profiles.hpp"
 #include "io/ink.hpp"
 #include "io/jpeg/attachments.hpp"
 #include "io/jpeg/extras.hpp"
@@ -12,7 +13,9 @@
 #include "io/jpeg/markers.hpp"
 #include "io/jpeg/segments.hpp"
 #include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/orientation.hpp"
+#include "io/text.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -68,7 +71,9 @@ class JpegDecoder final : public Decoder {
     }
     Header header{{jpeg.image_width, jpeg.image_height, std::min(jpeg.num_components, 3)},
                   metadata()};
-    header.orientation = exif_orientation(as_text(header.metadata.exif));
+    const std::optional<int> stated = exif_orientation(as_text(header.metadata.exif));
+    header.orientation = stated ? *stated : orientation_in_xmp();
+    if (jpeg.out_color_space == JCS_CMYK) ink_profile_ = header.metadata.profile;
     header.scratch_bytes = JpegInput::kBlockBytes + 2 * kBandRows * 4 * header.format.width;
     if (keeps_coefficients)
       header.scratch_bytes += blocks(jpeg.num_components) * std::int64_t{sizeof(JBLOCK)};
@@ -121,13 +126,20 @@ class JpegDecoder final : public Decoder {
     } else {
       Image band({jpeg.output_width, kBandRows, jpeg.output_components});
       auto* samples = reinterpret_cast<std::uint8_t*>(band.view().data());
+      const std::optional<ToSrgb> to_srgb =
+          ToSrgb::through(ink_profile_, {.is_cmyk = true, .is_inverted = true});
+      std::vector<std::byte> converted(to_srgb ? 3 * kBandRows * jpeg.output_width : 0);
       for (std::int64_t y = 0; y < height; y += kBandRows) {
         const Format rows{jpeg.output_width, std::min(kBandRows, height - y),
                           upright.format().channels};
         read_rows(band, rows.height);
-        if (jpeg.out_color_space == JCS_CMYK)
+        if (to_srgb) {
+          to_srgb->convert(band.view().data(), rows.width * rows.height, converted.data());
+        } else if (jpeg.out_color_space == JCS_CMYK) {
           cmyk_to_rgb(samples, rows.width * rows.height, samples);
-        place_upright({samples, rows}, y, orientation, upright);
+        }
+        place_upright({to_srgb ? converted.data() : band.view().data(), rows}, y, orientation,
+                      upright);
       }
     }
     session_->trap.run([&] { jpeg_finish_decompress(&jpeg); });
@@ -142,6 +154,16 @@ class JpegDecoder final : public Decoder {
     for (const auto& component : std::span(session_->state.comp_info, components))
       count += std::int64_t{component.width_in_blocks} * component.height_in_blocks;
     return count;
+  }
+
+  [[nodiscard]] int orientation_in_xmp() const {
+    Window file(source_);
+    SegmentWalker walker(file, 2);
+    for (auto each = walker.next(); each && each->marker != marker::kScan; each = walker.next()) {
+      if (file.at(each->data_start(), std::ssize(kXmpPrefix)) == kXmpPrefix)
+        return xmp_orientation(skip(each->data(file), kXmpPrefix.size()));
+    }
+    return kUpright;
   }
 
   Metadata metadata() {
@@ -180,6 +202,7 @@ class JpegDecoder final : public Decoder {
   }
 
   Source& source_;
+  std::vector<std::byte> ink_profile_;
   jpeg_progress_mgr progress_{};
   std::optional<JpegInput> input_;
   std::optional<Session> session_;

@@ -6,6 +6,7 @@
 #include "io/fraction.hpp"
 #include "io/jpeg/segments.hpp"
 #include "io/text.hpp"
+#include "io/tiff/directory.hpp"
 #include "io/tiff/tag_reader.hpp"
 
 namespace pixfuse::io {
@@ -17,6 +18,7 @@ class ExifTags {
   explicit ExifTags(std::string_view exif)
       : window_(exif), reader_(window_), main_(reader_.fields(reader_.first_directory())) {}
 
+  [[nodiscard]] const TagReader& reader() const { return reader_; }
   [[nodiscard]] std::optional<TagField> main(int tag) const { return find_field(main_, tag); }
   [[nodiscard]] std::optional<TagField> camera(int tag) const {
     const std::int64_t directory = number(TIFFTAG_EXIFIFD);
@@ -62,9 +64,35 @@ std::string_view bare_exif(std::string_view data) {
   return data.starts_with(kExifPrefix) ? data.substr(kExifPrefix.size()) : data;
 }
 
-int exif_orientation(std::string_view exif) {
+std::optional<int> exif_orientation(std::string_view exif) {
   const std::int64_t value = ExifTags(exif).number(TIFFTAG_ORIENTATION);
-  return value >= 1 && value <= 8 ? static_cast<int>(value) : kUpright;
+  return value >= 1 && value <= 8 ? std::optional(static_cast<int>(value)) : std::nullopt;
+}
+
+std::string exif_for_viewing(int orientation, std::optional<Resolution> resolution) {
+  TiffDirectory tags;
+  if (orientation != kUpright) tags.set_shorts(TIFFTAG_ORIENTATION, {orientation});
+  if (resolution) {
+    tags.set_fraction(TIFFTAG_XRESOLUTION, resolution->x);
+    tags.set_fraction(TIFFTAG_YRESOLUTION, resolution->y);
+  }
+  return tags.empty() ? "" : tags.as_exif(false);
+}
+
+bool names_adobe_rgb(std::string_view exif) {
+  // DCF's way is "uncalibrated", with the index R03. Some makers write a colour space of 2.
+  constexpr int kSrgbSpace = 1;
+  constexpr int kAdobeSpace = 2;
+  constexpr int kIndexTag = 1;
+  const ExifTags tags(exif);
+  const TagReader& reader = tags.reader();
+  const std::int64_t space = reader.number(tags.camera(EXIFTAG_COLORSPACE).value_or(TagField()));
+  if (space == kSrgbSpace || space == kAdobeSpace) return space == kAdobeSpace;
+  const std::optional<TagField> directory = tags.camera(TIFFTAG_INTEROPERABILITYIFD);
+  if (!directory) return false;
+  const std::optional<TagField> index =
+      find_field(reader.fields(reader.number(*directory)), kIndexTag);
+  return index && reader.raw(*index).starts_with("R03");
 }
 
 std::optional<Resolution> exif_resolution(std::string_view exif) {

@@ -14,8 +14,12 @@ namespace pixfuse::io {
 /// Without the `Exif` and two zeros that JPEG puts first, and some writers of other formats too.
 std::string_view bare_exif(std::string_view data);
 
-/// From 1 (upright) to 8.
-int exif_orientation(std::string_view exif);
+/// From 1 (upright) to 8. Nothing if it is not stated.
+std::optional<int> exif_orientation(std::string_view exif);
+/// EXIF with only what it takes to show the picture rightly; empty if that is nothing.
+std::string exif_for_viewing(int orientation, std::optional<Resolution> resolution = {});
+/// Cameras say so instead of embedding the profile.
+bool names_adobe_rgb(std::string_view exif);
 std::optional<Resolution> exif_resolution(std::string_view exif);
 bool has_maker_note(std::string_view exif);
 

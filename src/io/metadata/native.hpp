@@ -48,6 +48,9 @@ struct Block {
 /// The block of a profile that does not suit its page, such as an RGB one in a gray JPEG.
 inline constexpr std::string_view kUnsuitedProfile = "unsuited profile";
 
+/// In `Native::storage`, if the source named its profile in EXIF and did not embed it.
+inline constexpr std::string_view kProfileByName = "profile by name";
+
 struct Native {
   /// Throws an `argument` error unless the bytes are empty, or came from `pack`.
   static Native unpack(std::span<const std::byte> bytes);

@@ -166,6 +166,25 @@ void drop_xmp_about(std::string& xmp, about::Subjects subjects) {
   });
 }
 
+int xmp_orientation(std::string_view xmp) {
+  int orientation = kUpright;
+  if (!contains(xmp, ":Orientation")) return orientation;
+  std::string packet(xmp);
+  edit_xmp(packet, [&](const Property& property) {
+    const std::string_view value = property.value;
+    if (property.name == "tiff:Orientation" && value.size() == 1 && value >= "1" && value <= "8")
+      orientation = value[0] - '0';
+  });
+  return orientation;
+}
+
+std::string xmp_for_viewing(int orientation) {
+  return concat(R"(<x:xmpmeta xmlns:x="adobe:ns:meta/">)",
+                R"(<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">)",
+                R"(<rdf:Description rdf:about="" xmlns:tiff="http://ns.adobe.com/tiff/1.0/" )",
+                R"(tiff:Orientation=")", orientation, R"("/></rdf:RDF></x:xmpmeta>)");
+}
+
 void mark_xmp_upright(std::string& xmp) {
   edit_xmp(xmp, [](Property& property) {
     if (property.name == "tiff:Orientation") property.set(concat(kUpright));

@@ -17,6 +17,10 @@ bool drop_xmp_location(std::string& xmp);
 /// Removes the properties about any of these.
 void drop_xmp_about(std::string& xmp, about::Subjects subjects);
 
+/// From 1 to 8; upright if it is not stated. It counts only where EXIF states none.
+int xmp_orientation(std::string_view xmp);
+/// A packet that states only that.
+std::string xmp_for_viewing(int orientation);
 void mark_xmp_upright(std::string& xmp);
 /// Brings the size that the packet states up to date, and the resolution if one is given.
 void refresh_xmp(std::string& xmp, Size size, std::optional<Resolution> resolution);

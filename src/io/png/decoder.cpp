@@ -3,11 +3,15 @@
 
 #include "core/interrupt.hpp"
 #include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/png/chunks.hpp"
+#include "io/png/colour_chunks.hpp"
 #include "io/png/compressed.hpp"
 #include "io/png/extras.hpp"
 #include "io/png/narrow.hpp"
 #include "io/png/session.hpp"
+#include "io/png/text_chunks.hpp"
+#include "io/text.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -45,6 +49,12 @@ class StillPngDecoder final : public Decoder {
       if (chunk.name == "eXIf") exif_ = chunk_data(source, chunk).value_or("");
       if (chunk.name == "iCCP" && profile_.empty())
         profile_ = chunk_data(source, chunk).value_or("");
+      if (is_colour_chunk(chunk.name, chunk.length) && data_bytes_ == 0) {
+        if (const auto data = chunk_data(source, chunk)) colours_.emplace(chunk.name, *data);
+      }
+      if (is_among(chunk.name, {"iTXt", "tEXt", "zTXt"}) && !xmp_ &&
+          source.peek(kXmpKeyword.size()) == kXmpKeyword)
+        xmp_ = chunk;
       // libpng would drop it, and so turn what is transparent opaque.
       if (chunk.name == "tRNS" && !chunk_data(source, chunk)) fail_png("tRNS: CRC error");
     }
@@ -55,6 +65,8 @@ class StillPngDecoder final : public Decoder {
   [[nodiscard]] bool animated() const { return animated_; }
 
   Header select(std::int64_t /*page*/) override {
+    const std::optional<int> stated = exif_orientation(bare_exif(exif_));
+    const int orientation = stated ? *stated : orientation_in_xmp();
     source_.seek(0);
     session_.emplace(PngSession::Mode::read, source_.file());
     png_structp png = session_->png;
@@ -69,13 +81,17 @@ class StillPngDecoder final : public Decoder {
     header.metadata.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
                                                       png_get_y_pixels_per_meter(png, info));
     header.metadata.exif = copy_bytes(bare_exif(exif_));
-    header.orientation = exif_orientation(bare_exif(exif_));
+    header.orientation = orientation;
+    if (header.metadata.profile.empty() || states_hdr(colours_))
+      header.metadata.profile = profile_from_chunks(colours_, header.format);
     header.scratch_bytes =
         is_narrow_png(header.format) ? longest_data_ : 2 * header.format.row_bytes();
     return header;
   }
 
   void read_extras(Metadata& metadata, Native& native) override {
+    // The extras hold cICP, so the profile that stands beside it can stay.
+    if (states_hdr(colours_) && !profile_.empty()) metadata.profile = unpack_png_profile(profile_);
     read_png_extras(source_, metadata, native);
   }
 
@@ -108,6 +124,17 @@ class StillPngDecoder final : public Decoder {
   }
 
  private:
+  int orientation_in_xmp() {
+    constexpr std::int64_t kMostBytes = 1 << 20;  // this is read whatever the limit on memory
+    if (!xmp_ || xmp_->length > kMostBytes) return kUpright;
+    const std::optional<PngText> text = parse_text_chunk(
+        xmp_->name, chunk_data(source_, *xmp_).value_or(""), [](std::string_view packed) {
+          const std::optional<std::size_t> size = inflated_size(packed, kMostBytes);
+          return size ? inflated(packed, *size) : "";
+        });
+    return text ? xmp_orientation(text->text) : kUpright;
+  }
+
   void read_rows(const View& stored) {
     png_structp png = session_->png;
     session_->run([&] {
@@ -134,6 +161,8 @@ class StillPngDecoder final : public Decoder {
   std::optional<std::int64_t> end_;
   bool animated_ = false;
   std::string exif_;
+  std::optional<Chunk> xmp_;
+  ColourChunks colours_;
   std::string profile_;  ///< Still packed.
   std::optional<PngSession> session_;
 };

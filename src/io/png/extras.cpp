@@ -3,6 +3,7 @@
 #include "io/metadata/edits.hpp"
 #include "io/metadata/photoshop.hpp"
 #include "io/png/chunks.hpp"
+#include "io/png/colour_chunks.hpp"
 #include "io/png/compressed.hpp"
 #include "io/png/text_chunks.hpp"
 #include "io/text.hpp"
@@ -10,7 +11,6 @@
 namespace pixfuse::io {
 namespace {
 
-constexpr std::string_view kXmpKeyword = "XML:com.adobe.xmp";
 constexpr std::string_view kExifAsText = "EXIF as text";
 
 bool is_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
@@ -166,7 +166,11 @@ void read_png_extras(Source& source, Metadata& metadata, Native& native) {
 
 std::vector<Block> metadata_chunks(const Metadata& metadata, const Native& native) {
   std::vector<Block> chunks;
-  if (!metadata.profile.empty())
+  const ColourChunks colours = chunks_behind(metadata.profile);
+  for (const auto& [name, data] : colours) {
+    if (native.find(name) == nullptr) chunks.push_back({name, data});
+  }
+  if (!metadata.profile.empty() && colours.empty())
     chunks.push_back({"iCCP", pack_png_profile(metadata.profile, native.text("iCCP"))});
   if (const auto given = metadata.resolution;
       given && per_metre(given->x) != 0 && native.find("pHYs") == nullptr)

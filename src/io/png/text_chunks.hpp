@@ -10,6 +10,8 @@
 
 namespace pixfuse::io {
 
+inline constexpr std::string_view kXmpKeyword = "XML:com.adobe.xmp";
+
 struct PngText {
   std::string keyword;
   std::string text;

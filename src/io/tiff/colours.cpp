@@ -6,6 +6,8 @@
 
 #include "core/fail.hpp"
 #include "io/codec.hpp"
+#include "io/colour/profiles.hpp"
+#include "io/colour/srgb.hpp"
 #include "io/ink.hpp"
 #include "io/tiff/page.hpp"
 
@@ -43,11 +45,45 @@ void look_up(const TiffFile& file, const TiffLayout& layout, const Index* from, 
   }
 }
 
+/// TIFF's own Lab has a and b signed. ICC's adds 128 to them, and ends L at 255 times 256.
+template <class Sample>
+void convert_lab(const TiffFile& file, const Sample* from, const View& image) {
+  constexpr float kWhite = std::numeric_limits<Sample>::max();
+  constexpr float kUnit = (kWhite + 1) / 256;
+  const bool is_icc = file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_ICCLAB;
+  const float lightest = is_icc ? 255 * kUnit : kWhite;
+  const auto chroma = [&](Sample sample) {
+    return is_icc ? sample / kUnit - 128 : static_cast<std::make_signed_t<Sample>>(sample) / kUnit;
+  };
+  const std::span to = samples_of<Sample>(image);
+  const int channels = image.format().channels;
+  for (std::size_t i = 0; i < to.size(); i += channels) {
+    const std::array rgb =
+        lab_to_srgb(100 * from[i] / lightest, chroma(from[i + 1]), chroma(from[i + 2]));
+    for (int c = 0; c < 3; ++c) to[i + c] = static_cast<Sample>(std::lround(rgb[c] * kWhite));
+    if (channels == 4) to[i + 3] = from[i + 3];
+  }
+}
+
+/// Returns false if the page has no profile for its inks.
+bool convert_inks_by_profile(const TiffFile& file, const std::byte* inks, const View& image) {
+  const Format& format = image.format();
+  const std::optional<ToSrgb> to_srgb =
+      ToSrgb::through(file.bytes_of_tag(TIFFTAG_ICCPROFILE),
+                      {.type = format.type, .is_cmyk = true, .has_alpha = format.channels == 4});
+  if (to_srgb) to_srgb->convert(inks, format.width * format.height, image.data());
+  return to_srgb.has_value();
+}
+
 template <class Sample>
 void convert_whole(const TiffFile& file, const TiffLayout& layout, const Sample* from,
                    const View& image) {
   if (layout.colours == Colours::palette) return look_up(file, layout, from, image);
+  if (layout.colours == Colours::lab) return convert_lab(file, from, image);
   if (layout.colours == Colours::as_stored) return;
+  if (layout.colours == Colours::inks &&
+      convert_inks_by_profile(file, reinterpret_cast<const std::byte*>(from), image))
+    return;
   const std::span to = samples_of<Sample>(image);
   const Format format = image.format();
   const auto light = [white = white_of<Sample>(layout)](Sample ink) {

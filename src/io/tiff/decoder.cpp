@@ -1,5 +1,6 @@
 // Reading TIFF, through libtiff: which directories are pages, and what they say besides pixels.
 #include "io/codec.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/probe.hpp"
 #include "io/tiff/description.hpp"
 #include "io/tiff/extras.hpp"
@@ -63,11 +64,10 @@ class TiffDecoder final : public Decoder {
     layout_.emplace(file_);
     if (!is_one_run()) layout_->sparse_value = find_sparse_value(file_, *layout_, source_);
     Header header{layout_->format, {.resolution = resolution()}};
-    std::uint32_t size = 0;
-    void* profile = nullptr;
-    if (TIFFGetField(file_.get(), TIFFTAG_ICCPROFILE, &size, &profile) != 0)
-      header.metadata.profile = copy_bytes(profile, size);
-    header.orientation = file_.tag<std::uint16_t>(TIFFTAG_ORIENTATION, kUpright);
+    header.metadata.profile = copy_bytes(as_text(file_.bytes_of_tag(TIFFTAG_ICCPROFILE)));
+    const int stated = file_.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
+    header.orientation =
+        stated != 0 ? stated : xmp_orientation(as_text(file_.bytes_of_tag(TIFFTAG_XMLPACKET)));
     header.scratch_bytes = 2 * layout_->block_height * layout_->block_row_bytes();
     if (wants_only_exif_) {
       Window window(source_);

@@ -33,6 +33,14 @@ class TiffFile {
     return TIFFGetField(tiff_, tag, &value) != 0 ? value : otherwise;
   }
 
+  /// For a tag of any number of bytes. Empty if it is absent.
+  [[nodiscard]] std::span<const std::byte> bytes_of_tag(std::uint32_t tag) const {
+    std::uint32_t size = 0;
+    const std::byte* bytes = nullptr;
+    TIFFGetField(tiff_, tag, &size, &bytes);
+    return {bytes, size};
+  }
+
   template <class Value>
   void set_tag(std::uint32_t tag, Value value) {
     forget();

@@ -105,6 +105,7 @@ void record_tiff_form(const TiffFile& file, const TiffLayout& layout, Window& by
 
   if (const std::string loss = loss_in_reading(layout.code); !loss.empty()) native.lose(loss);
   if (layout.colours == TiffLayout::Colours::inks) native.lose("CMYK inks");
+  if (layout.colours == TiffLayout::Colours::lab) native.lose("Lab samples");
   if (layout.colours == TiffLayout::Colours::palette && layout.code.bits > 8)
     native.lose("a palette of over 256 colours");
   const bool is_jpeg = is_among(layout.compression, {COMPRESSION_JPEG, COMPRESSION_OJPEG});

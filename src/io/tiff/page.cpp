@@ -47,6 +47,10 @@ Colours colours_of(TiffFile& file, const TiffLayout& layout) {
       layout.samples >= 4) {
     return Colours::inks;
   }
+  if ((photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_ICCLAB) && is_whole &&
+      layout.code.is_native() && layout.samples >= 3) {
+    return Colours::lab;
+  }
   if (photometric == PHOTOMETRIC_YCBCR && layout.compression == COMPRESSION_JPEG &&
       !layout.in_planes) {
     file.set_tag(TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);

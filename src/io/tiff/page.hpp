@@ -13,7 +13,7 @@ namespace pixfuse::io {
 /// How the current directory stores its image.
 struct TiffLayout {
   /// What turns the samples into gray or RGB.
-  enum class Colours { as_stored, inverted, palette, inks, by_libtiff };
+  enum class Colours { as_stored, inverted, palette, inks, lab, by_libtiff };
 
   /// Throws for a kind that is not supported.
   explicit TiffLayout(TiffFile& file);

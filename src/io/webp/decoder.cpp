@@ -11,6 +11,7 @@
 #include "io/animation.hpp"
 #include "io/codec.hpp"
 #include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/webp/chunks.hpp"
 #include "io/webp/extras.hpp"
 
@@ -73,7 +74,8 @@ class WebpDecoder final : public Decoder {
     Header header{
         format_, {.profile = chunk("ICCP"), .exif = copy_bytes(bare_exif(as_text(chunk("EXIF"))))}};
     header.metadata.resolution = exif_resolution(as_text(header.metadata.exif));
-    header.orientation = exif_orientation(as_text(header.metadata.exif));
+    const std::optional<int> stated = exif_orientation(as_text(header.metadata.exif));
+    header.orientation = stated ? *stated : xmp_orientation(as_text(chunk("XMP ")));
     header.scratch_bytes = static_cast<std::int64_t>(data_.size);
     if (animated_) header.metadata.duration = animation_.frames[page].duration;
     return header;

@@ -24,4 +24,4 @@ target_compile_options(fuzzer PRIVATE
 target_link_options(fuzzer PRIVATE ${sanitize})
 target_link_libraries(fuzzer PRIVATE
   ${PIXFUSE_BUILD}/cli/libpixfuse_commands.a ${PIXFUSE_BUILD}/src/libpixfuse.a
-  hwy jpeg png z tiff pugixml webpdemux webp)
+  hwy jpeg png z tiff pugixml lcms2 webpdemux webp)
