@@ -127,8 +127,8 @@ std::vector<std::string> y4m_seeds() {
 
 void parse_y4m(std::string_view input) {
   const bool is_pipe = input.size() % 2 == 0;
-  const auto decoder =
-      video::y4m_decoder(std::make_shared<InputInMemory>(input, is_pipe), kMostPixels);
+  const auto decoder = video::y4m_decoder(std::make_shared<InputInMemory>(input, is_pipe),
+                                          {.max_pixels = kMostPixels});
   std::int64_t frames = 0;
   while (const std::optional<video::Picture> picture = decoder->next()) {
     require(std::isfinite(picture->time) && picture->duration > 0, "a frame has a time");
