@@ -2,12 +2,12 @@
 
 #include <lcms2.h>
 
-#include <cerrno>
 #include <cmath>
 
 #include "core/interrupt.hpp"
 #include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
+#include "io/colour/cms_context.hpp"
 #include "io/rows.hpp"
 #include "io/text.hpp"
 
@@ -26,29 +26,19 @@ constexpr auto kOriginTag = static_cast<cmsTagSignature>(0x7066756F);  // "pfuo"
 /// ICC's type for bytes: its name, four zeros, and the flag for binary.
 constexpr std::string_view kDataType{"data\0\0\0\0\0\0\0\1", 12};
 
-/// Little CMS gives null both for bad data and for want of memory. Only the first is returned.
-template <class Call>
-auto null_if_bad(Call call) {
-  errno = 0;
-  auto* result = call();
-  if (result == nullptr && errno == ENOMEM) fail_out_of_memory();
-  return result;
+CmsProfile open_profile(const CmsContext& context, std::span<const std::byte> bytes) {
+  return CmsProfile(cmsOpenProfileFromMemTHR(context.get(), bytes.data(),
+                                             static_cast<cmsUInt32Number>(bytes.size())));
 }
 
-CmsProfile open_profile(std::span<const std::byte> bytes) {
-  return CmsProfile(null_if_bad([&] {
-    return cmsOpenProfileFromMem(bytes.data(), static_cast<cmsUInt32Number>(bytes.size()));
-  }));
-}
-
-CmsCurve build_curve(const ToneCurve& curve) {
-  if (!curve.function) return CmsCurve(cmsBuildGamma(nullptr, curve.gamma));
+CmsCurve build_curve(const CmsContext& context, const ToneCurve& curve) {
+  if (!curve.function) return CmsCurve(cmsBuildGamma(context.get(), curve.gamma));
   std::array<cmsUInt16Number, 1024> table{};
   for (std::size_t i = 0; i < table.size(); ++i) {
     const double light = curve.function(static_cast<double>(i) / (table.size() - 1));
     table[i] = static_cast<cmsUInt16Number>(std::lround(65'535 * std::clamp(light, 0.0, 1.0)));
   }
-  return CmsCurve(cmsBuildTabulatedToneCurve16(nullptr, table.size(), table.data()));
+  return CmsCurve(cmsBuildTabulatedToneCurve16(context.get(), table.size(), table.data()));
 }
 
 std::vector<std::byte> bytes_of_profile(cmsHPROFILE profile) {
@@ -68,17 +58,18 @@ std::vector<std::byte> bytes_of_profile(cmsHPROFILE profile) {
 std::vector<std::byte> make_profile(const char* name,
                                     const std::optional<Chromaticities>& chromaticities,
                                     const ToneCurve& curve, std::string_view origin) {
-  const CmsCurve built = build_curve(curve);
-  const CmsText description(cmsMLUalloc(nullptr, 1));
+  const CmsContext context;
+  const CmsCurve built = build_curve(context, curve);
+  const CmsText description(cmsMLUalloc(context.get(), 1));
   if (!built || !description) fail_out_of_memory();
-  const CmsProfile profile(null_if_bad([&] {
-    if (!chromaticities) return cmsCreateGrayProfile(cmsD50_xyY(), built.get());
+  const CmsProfile profile([&] {
+    if (!chromaticities) return cmsCreateGrayProfileTHR(context.get(), cmsD50_xyY(), built.get());
     const auto at = [&xy = *chromaticities](int i) { return cmsCIExyY{xy[i], xy[i + 1], 1}; };
     const cmsCIExyY white = at(0);
     const cmsCIExyYTRIPLE primaries{at(2), at(4), at(6)};
     const std::array curves{built.get(), built.get(), built.get()};
-    return cmsCreateRGBProfile(&white, &primaries, curves.data());
-  }));
+    return cmsCreateRGBProfileTHR(context.get(), &white, &primaries, curves.data());
+  }());
   if (!profile) return {};
   const std::string tag = concat(kDataType, origin);
   if (cmsMLUsetASCII(description.get(), "en", "US", name) == 0 ||
@@ -92,7 +83,8 @@ std::vector<std::byte> make_profile(const char* name,
 std::string origin_of_profile(std::span<const std::byte> profile) {
   constexpr std::size_t kTagTableBytes = 512;  // of those that are made here
   if (!contains(as_text(profile).substr(0, kTagTableBytes), "pfuo")) return {};
-  const CmsProfile opened = open_profile(profile);
+  const CmsContext context(std::ssize(profile));
+  const CmsProfile opened = open_profile(context, profile);
   if (!opened) return {};
   std::string tag(
       std::min<std::size_t>(cmsReadRawTag(opened.get(), kOriginTag, nullptr, 0), profile.size()),
@@ -108,12 +100,15 @@ std::vector<std::byte> adobe_rgb_profile() {
                       {563.0 / 256});
 }
 
-ToSrgb::ToSrgb(void* transform) : transform_(transform, cmsDeleteTransform) {}
+ToSrgb::ToSrgb(std::shared_ptr<CmsContext> context, void* transform)
+    : context_(std::move(context)), transform_(transform, cmsDeleteTransform) {}
 
 std::optional<ToSrgb> ToSrgb::through(std::span<const std::byte> profile, const Source& source) {
-  const CmsProfile from = profile.empty() ? nullptr : open_profile(profile);
+  if (profile.empty()) return std::nullopt;
+  const auto context = std::make_shared<CmsContext>(std::ssize(profile));
+  const CmsProfile from = open_profile(*context, profile);
   if (!from) return std::nullopt;
-  const CmsProfile srgb(cmsCreate_sRGBProfile());
+  const CmsProfile srgb(cmsCreate_sRGBProfileTHR(context->get()));
   if (!srgb) fail_out_of_memory();
   const cmsUInt32Number samples =
       BYTES_SH(sample_bytes(source.type)) | EXTRA_SH(source.has_alpha ? 1 : 0);
@@ -122,12 +117,10 @@ std::optional<ToSrgb> ToSrgb::through(std::span<const std::byte> profile, const 
       COLORSPACE_SH(PT_CMYK) | CHANNELS_SH(4) | FLAVOR_SH(source.is_inverted ? 1 : 0) | samples;
   // The table that would stand in for RGB of 16 bits is far less exact than its samples.
   const bool is_exact = source.type == Type::u16 && !source.is_cmyk;
-  void* transform = null_if_bad([&] {
-    return cmsCreateTransform(from.get(), source.is_cmyk ? cmyk : rgb, srgb.get(), rgb,
-                              INTENT_PERCEPTUAL,
-                              cmsFLAGS_COPY_ALPHA | (is_exact ? cmsFLAGS_NOOPTIMIZE : 0));
-  });
-  return transform == nullptr ? std::nullopt : std::optional(ToSrgb(transform));
+  void* transform = cmsCreateTransformTHR(
+      context->get(), from.get(), source.is_cmyk ? cmyk : rgb, srgb.get(), rgb, INTENT_PERCEPTUAL,
+      cmsFLAGS_COPY_ALPHA | (is_exact ? cmsFLAGS_NOOPTIMIZE : 0));
+  return transform == nullptr ? std::nullopt : std::optional(ToSrgb(context, transform));
 }
 
 void ToSrgb::convert(const std::byte* from, std::int64_t pixels, std::byte* to) const {

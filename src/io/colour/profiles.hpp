@@ -38,6 +38,8 @@ std::string origin_of_profile(std::span<const std::byte> profile);
 
 std::vector<std::byte> adobe_rgb_profile();
 
+class CmsContext;
+
 /// Converts rows of RGB or CMYK to sRGB.
 class ToSrgb {
  public:
@@ -55,8 +57,9 @@ class ToSrgb {
   void convert(const std::byte* from, std::int64_t pixels, std::byte* to) const;
 
  private:
-  explicit ToSrgb(void* transform);
+  ToSrgb(std::shared_ptr<CmsContext> context, void* transform);
 
+  std::shared_ptr<CmsContext> context_;
   std::unique_ptr<void, void (*)(void*)> transform_;
 };
 
