@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,7 +20,7 @@
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 4;
+inline constexpr int kModuleVersion = 5;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };
@@ -31,7 +32,10 @@ struct DecodeRequest {
   std::int64_t max_memory = kUnlimitedMemory;
   /// Throws if decoding such frames would take more than that. Null if nothing is too much.
   void (*check_memory)(const Format& frame, std::int64_t max_memory) = nullptr;
-  int threads = 0;  ///< 0 leaves it to the codec.
+  /// Throws if libjpeg finds a JPEG damaged. It notices more than FFmpeg does. May be null.
+  void (*check_jpeg)(std::span<const std::byte> file) = nullptr;
+  bool tolerates_loss = false;  ///< Whether frames may be missing or partly made up.
+  int threads = 0;              ///< 0 leaves it to the codec.
   double timeout = 0;
 
   // A camera's mode; 0 and empty leave it as it is.

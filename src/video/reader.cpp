@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "core/path.hpp"
 #include "engine/view_checks.hpp"
+#include "pixfuse/io.hpp"
 #include "video/cameras.hpp"
 #include "video/colour.hpp"
 #include "video/decoder_memory.hpp"
@@ -31,6 +32,18 @@ void check_options(const VideoReadOptions& options, bool has_modes) {
   }
 }
 
+void check_jpeg(std::span<const std::byte> file) {
+  try {
+    Reader reader(file);
+    reader.set_draft_size({1, 1});  // all of the scan is parsed even so
+
+    reader.read();
+  } catch (const Error& error) {
+    if (error.category() != Category::file) return;  // FFmpeg reads kinds that libjpeg does not
+    fail(Category::file, "it is damaged: ", error.what());
+  }
+}
+
 DecodeRequest request_for(DecodeRequest::Kind kind, const std::string& name,
                           const VideoReadOptions& options) {
   return {.kind = kind,
@@ -38,16 +51,19 @@ DecodeRequest request_for(DecodeRequest::Kind kind, const std::string& name,
           .max_pixels = options.max_pixels,
           .max_memory = options.max_memory,
           .check_memory = video::check_decoder_memory,
+          .check_jpeg = check_jpeg,
+          .tolerates_loss = kind != DecodeRequest::Kind::file,
           .threads = options.threads,
           .timeout = options.timeout};
 }
 
 std::unique_ptr<video::Decoder> file_decoder(const std::shared_ptr<video::FileInput>& file,
                                              const std::filesystem::path& path,
-                                             const VideoReadOptions& options) {
+                                             const VideoReadOptions& options, bool live) {
   if (file->starts_with(video::kY4mSignature)) return video::y4m_decoder(file, options);
   DecodeRequest request = request_for(DecodeRequest::Kind::file, path.extension(), options);
   request.input = file;
+  request.tolerates_loss = live;
   return video::load_module("video other than Y4M").decoder(request);
 }
 
@@ -128,8 +144,8 @@ VideoReader::VideoReader(const std::filesystem::path& path, const VideoReadOptio
   video::naming(name_of(path), [&] {
     check_options(options, false);
     const auto file = std::make_shared<video::FileInput>(path);
-    state_ = std::make_unique<State>(name_of(path), file_decoder(file, path, options), file, false,
-                                     options);
+    state_ = std::make_unique<State>(name_of(path), file_decoder(file, path, options, false), file,
+                                     false, options);
   });
 }
 
@@ -152,7 +168,7 @@ VideoReader VideoReader::live(const std::string& source, const VideoReadOptions&
       decoder = video::load_module("a stream").decoder(request);
     } else {
       file = std::make_shared<video::FileInput>(source);
-      decoder = file_decoder(file, source, options);
+      decoder = file_decoder(file, source, options, true);
     }
     return VideoReader(std::make_unique<State>(name, std::move(decoder), file, true, options));
   });

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +11,8 @@
 #include <numbers>
 #include <set>
 #include <utility>
+
+#include "io/text.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -22,20 +25,27 @@ thread_local const void* watched_speaker = nullptr;
 thread_local std::string* watched_complaint = nullptr;
 thread_local std::function<void(const std::string&)> log_tap;
 
-#if LIBAVCODEC_VERSION_MAJOR < 60
-// With threads, FFmpeg 5 may copy an H.264 frame's flags before it has found the damage. Its log is
-// sure, so each packet gets a ticket, which passes to the thread that decodes it, and to its frame.
-std::atomic<std::int64_t> tickets = 0;
+// Some damage shows only in the log. So each packet gets a ticket, which passes to the thread that
+// decodes it, and to its frame.
+std::atomic<std::intptr_t> tickets = 0;
 std::mutex damaged_mutex;
-std::set<std::int64_t> damaged_tickets;
+std::set<std::intptr_t> damaged_tickets;
 
-void watch_for_damage(void* speaker, std::string_view format) {
-  if (!format.starts_with("concealing ") || speaker == nullptr) return;
-  if (*static_cast<const AVClass**>(speaker) != avcodec_get_class()) return;
-  const std::scoped_lock lock(damaged_mutex);
-  damaged_tickets.insert(static_cast<AVCodecContext*>(speaker)->reordered_opaque);
+bool tells_of_damage(AVCodecID codec, int level, std::string_view format) {
+  // With threads, FFmpeg 5 may copy an H.264 frame's flags before it has found the damage.
+  if (format.starts_with("concealing ")) return true;
+  // These two hand on a broken frame as a good one. Cameras often write odd metadata in theirs.
+  return (codec == AV_CODEC_ID_FFV1 || codec == AV_CODEC_ID_MJPEG) && level <= AV_LOG_ERROR &&
+         !io::contains_any(format, {"APP", "EXIF", "ICC"});
 }
-#endif
+
+void watch_for_damage(void* speaker, int level, std::string_view format) {
+  if (speaker == nullptr || *static_cast<const AVClass**>(speaker) != avcodec_get_class()) return;
+  const auto& codec = *static_cast<const AVCodecContext*>(speaker);
+  if (!tells_of_damage(codec.codec_id, level, format) || codec.opaque == nullptr) return;
+  const std::scoped_lock lock(damaged_mutex);
+  damaged_tickets.insert(reinterpret_cast<std::intptr_t>(codec.opaque));
+}
 
 void log(void* speaker, int level, const char* format, va_list arguments) {
   static const bool shown = std::getenv("PIXFUSE_VIDEO_LOG") != nullptr;
@@ -45,9 +55,7 @@ void log(void* speaker, int level, const char* format, va_list arguments) {
     av_log_default_callback(speaker, level, format, again);
     va_end(again);
   }
-#if LIBAVCODEC_VERSION_MAJOR < 60
-  watch_for_damage(speaker, format);
-#endif
+  watch_for_damage(speaker, level, format);
   if (level > AV_LOG_ERROR && !log_tap) return;
   std::array<char, 256> line{};
   std::vsnprintf(line.data(), line.size(), format, arguments);
@@ -150,23 +158,33 @@ Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int expo
   codec->pkt_timebase = stream.time_base;
   codec->thread_count = threads;
   codec->export_side_data = exported;
+#if LIBAVCODEC_VERSION_MAJOR >= 60
+  codec->flags |= AV_CODEC_FLAG_COPY_OPAQUE;  // for `is_damaged`
+#endif
   if (low_delay) codec->thread_type = FF_THREAD_SLICE;
   check(avcodec_open2(codec.get(), kind, nullptr), "it cannot be decoded");
   return codec;
 }
 
-int send_packet(AVCodecContext& decoder, const AVPacket* packet) {
+int send_packet(AVCodecContext& decoder, AVPacket* packet) {
+  const std::intptr_t ticket = ++tickets;
+  decoder.opaque = std::bit_cast<void*>(ticket);
 #if LIBAVCODEC_VERSION_MAJOR < 60
-  decoder.reordered_opaque = ++tickets;
+  decoder.reordered_opaque = ticket;
+#else
+  if (packet != nullptr) packet->opaque = decoder.opaque;
 #endif
   return avcodec_send_packet(&decoder, packet);
 }
 
 bool is_damaged(const AVFrame& frame) {
 #if LIBAVCODEC_VERSION_MAJOR < 60
-  const std::scoped_lock lock(damaged_mutex);
-  if (damaged_tickets.erase(frame.reordered_opaque) > 0) return true;
+  const std::intptr_t ticket = frame.reordered_opaque;
+#else
+  const auto ticket = reinterpret_cast<std::intptr_t>(frame.opaque);
 #endif
+  const std::scoped_lock lock(damaged_mutex);
+  if (damaged_tickets.erase(ticket) > 0) return true;
   return frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
 }
 

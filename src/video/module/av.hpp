@@ -128,7 +128,7 @@ int check(int code, std::string_view what, Category category = Category::file);
 Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int exported = 0);
 
 /// As `avcodec_send_packet`, but so that `is_damaged` can tell.
-int send_packet(AVCodecContext& decoder, const AVPacket* packet);
+int send_packet(AVCodecContext& decoder, AVPacket* packet);
 /// Whether the decoder had to make part of the frame up. Ask once for each frame.
 bool is_damaged(const AVFrame& frame);
 

@@ -1,9 +1,11 @@
+#include <array>
 #include <cmath>
 #include <exception>
 #include <optional>
 #include <string_view>
 #include <utility>
 
+#include "video/bytes.hpp"
 #include "video/module/demuxer.hpp"
 #include "video/module/parts.hpp"
 #include "video/module/pixels.hpp"
@@ -19,12 +21,25 @@ bool is_recorded(const AVFormatContext& container) {
   return container.duration > 0 || name == "hls" || name == "dash";
 }
 
+/// Whether a JPEG's scan holds a long run of zeros. They may be a hole, or code a flat area.
+bool has_zeros_in_scan(std::string_view jpeg) {
+  static constexpr std::array<char, 64> kZeros{};
+  const std::size_t scan = jpeg.find("\xFF\xDA");
+  if (scan == jpeg.npos) return false;
+  // Cameras pad a frame with zeros, before its end marker or after it.
+  jpeg = jpeg.substr(scan, jpeg.find("\xFF\xD9", scan) - scan);
+  jpeg = jpeg.substr(0, jpeg.find_last_not_of('\0'));
+  return contains(jpeg, {kZeros.data(), kZeros.size()});
+}
+
 class FfmpegDecoder final : public Decoder {
  public:
   explicit FfmpegDecoder(const DecodeRequest& request)
       : demuxer_(request),
         stream_(demuxer_.video()),
         from_file_(request.kind == Kind::file),
+        tolerates_loss_(request.tolerates_loss),
+        check_jpeg_(request.check_jpeg),
         codec_(open_decoder(stream_, request.threads, !from_file_)) {
     AVFormatContext& container = demuxer_.container();
     // A camera has only the average; for a file, the guess is the rate that its times are on.
@@ -95,6 +110,7 @@ class FfmpegDecoder final : public Decoder {
       while ((more = demuxer_.read(*packet_)) &&
              (packet_->stream_index != stream_.index || packet_->size == 0)) {
       }
+      if (more) check_packet();
     } catch (const Error&) {
       // The frames that the decoder still holds are good, and come first.
       failure_ = std::current_exception();
@@ -104,10 +120,17 @@ class FfmpegDecoder final : public Decoder {
     if (code < 0) meet_damage(cause_of(code));
   }
 
-  /// Cameras and streams lose data and recover, and a broadcast may start between key frames.
+  /// FFmpeg does not notice a JPEG whose blocks are complete before its scan ends.
+  void check_packet() const {
+    if (codec_->codec_id != AV_CODEC_ID_MJPEG || tolerates_loss_ || check_jpeg_ == nullptr) return;
+    const std::string_view jpeg = text_of(packet_->data, packet_->size);
+    if (has_zeros_in_scan(jpeg)) check_jpeg_(std::as_bytes(std::span(jpeg)));
+  }
+
+  /// Live sources lose data and recover, and a broadcast may start between key frames.
   void meet_damage(const std::string& cause) const {
-    if (!from_file_ || (demuxer_.is_broadcast() && !first_)) return;
-    fail(Category::file, "it is damaged or cut short: ", cause);
+    if (tolerates_loss_ || (demuxer_.is_broadcast() && !first_)) return;
+    fail_damaged(cause);
   }
 
   void take_traits(AVFrame& frame) {
@@ -142,6 +165,8 @@ class FfmpegDecoder final : public Decoder {
   Demuxer demuxer_;
   AVStream& stream_;
   bool from_file_;
+  bool tolerates_loss_;
+  decltype(DecodeRequest::check_jpeg) check_jpeg_;
   Codec codec_;
   Traits traits_;
   Packet packet_{allocated(av_packet_alloc())};

@@ -7,6 +7,7 @@
 #include <thread>
 #include <utility>
 
+#include "video/bytes.hpp"
 #include "video/module/demuxer_list.hpp"
 #include "video/module/pixels.hpp"
 
@@ -38,6 +39,7 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
   connect(*unopened, options);
   int code = 0;
   if (io_ && (format = listed_demuxer(*io_, request_.name, code)) == nullptr) fail_with(code, true);
+  if (io_) start_loss_check(format->name);
   AVFormatContext* context = unopened.release();
   const std::string name = (request_.kind == Kind::file ? "clip" : "") + request_.name;
   code = avformat_open_input(&context, name.c_str(), format, options.entries());
@@ -56,7 +58,8 @@ Demuxer::Demuxer(DecodeRequest request) : request_(std::move(request)) {
 Demuxer::Demuxer(std::shared_ptr<Input> file, std::string hint)
     : Demuxer({.name = std::move(hint),
                .input = std::move(file),
-               .max_pixels = std::numeric_limits<std::int64_t>::max()}) {}
+               .max_pixels = std::numeric_limits<std::int64_t>::max(),
+               .tolerates_loss = true}) {}
 
 void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
   context.interrupt_callback = {
@@ -74,6 +77,10 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
     try {
       const std::int64_t count = self.request_.input->read(
           {reinterpret_cast<std::byte*>(data), static_cast<std::size_t>(size)});
+      const std::string_view bytes = text_of(data, count);
+      if (self.head_) *self.head_ += bytes;
+      if (self.loss_check_) self.loss_check_->see(self.position_, bytes);
+      self.position_ += count;
       return count == 0 ? AVERROR_EOF : static_cast<int>(count);
     } catch (...) {
       self.input_failure_ = std::current_exception();
@@ -81,11 +88,12 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
     }
   };
   const auto seek = [](void* opaque, std::int64_t position, int whence) -> std::int64_t {
-    Input& input = *static_cast<Demuxer*>(opaque)->request_.input;
+    auto& self = *static_cast<Demuxer*>(opaque);
+    Input& input = *self.request_.input;
     if (whence == AVSEEK_SIZE) return *input.size();
     if (whence != SEEK_SET) return AVERROR(EINVAL);
     input.seek(position);
-    return position;
+    return self.position_ = position;
   };
   io_ = make_io(this, read, nullptr, request_.input->size() ? +seek : nullptr);
   context.pb = io_.get();
@@ -94,6 +102,21 @@ void Demuxer::connect(AVFormatContext& context, Dictionary& options) {
     return AVERROR(EPERM);
   };
   options.set("protocol_whitelist", "none");
+}
+
+void Demuxer::start_loss_check(std::string_view format) {
+  const std::string head = std::exchange(head_, std::nullopt).value_or("");
+  if (request_.tolerates_loss) return;
+  if (format == "mpegts") loss_check_ = transport_stream_loss_check();
+  if (format == "avi") loss_check_ = avi_loss_check(std::bind_front(&Demuxer::peek, this));
+  if (loss_check_) loss_check_->see(0, head);
+}
+
+std::string Demuxer::peek(std::int64_t position, std::int64_t count) const {
+  if (!request_.input || !request_.input->size()) return {};
+  std::string bytes = bytes_at(*request_.input, position, count);
+  request_.input->seek(position_);
+  return bytes;
 }
 
 /// FFmpeg learns what no header says by decoding a frame, so that is held to the limit too.
@@ -183,14 +206,16 @@ bool Demuxer::read(AVPacket& packet) {
   if (cancelled_) return false;
   if (gave_up() || input_failure_ || (code < 0 && code != AVERROR_EOF)) fail_with(code, false);
   if (request_.kind == Kind::file && !is_broadcast()) {
-    if (code == AVERROR_EOF && !complaint_.empty()) {
-      fail(Category::file, "it is damaged or cut short: ", complaint_);
-    }
-    if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0)
-      fail(Category::file, "it is damaged or cut short");
+    if (code == AVERROR_EOF && !complaint_.empty()) fail_damaged(complaint_);
+    if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0) fail_damaged("a packet is incomplete");
   }
-  if (code < 0) return false;
-  const bool is_video = streams()[packet.stream_index]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
+  if (code < 0) {
+    if (loss_check_) loss_check_->check_end();
+    return false;
+  }
+  const AVStream& stream = *streams()[packet.stream_index];
+  if (loss_check_) loss_check_->check(packet, stream);
+  const bool is_video = stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
   if (is_video && (packet.flags & AV_PKT_FLAG_KEY) != 0) check_streams();  // it may change the size
   if (is_broadcast()) close_jump(packet);
   return true;
@@ -207,7 +232,7 @@ bool Demuxer::read_intact(AVPacket& packet) {
 /// Where recordings were joined, times jump. One shift for all streams keeps them in step.
 void Demuxer::close_jump(AVPacket& packet) {
   constexpr std::int64_t kBack = -AV_TIME_BASE / 10;
-  constexpr std::int64_t kForward = 10LL * AV_TIME_BASE;
+  constexpr std::int64_t kForward = std::int64_t{kLongestGapSeconds} * AV_TIME_BASE;
   const AVStream& stream = *streams()[packet.stream_index];
   const AVMediaType type = stream.codecpar->codec_type;
   if (packet.dts == AV_NOPTS_VALUE || (type != AVMEDIA_TYPE_VIDEO && type != AVMEDIA_TYPE_AUDIO)) {

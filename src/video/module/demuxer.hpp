@@ -4,12 +4,15 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "video/module.hpp"
 #include "video/module/av.hpp"
+#include "video/module/loss_check.hpp"
 
 namespace pixfuse::video {
 
@@ -17,7 +20,7 @@ namespace pixfuse::video {
 class Demuxer {
  public:
   explicit Demuxer(DecodeRequest request);
-  /// Of a file that has been opened before, so that its size has passed.
+  /// Of a file that has been opened before, by a reader that checks its size and its losses.
   Demuxer(std::shared_ptr<Input> file, std::string hint);
 
   [[nodiscard]] AVFormatContext& container() const { return *container_; }
@@ -34,6 +37,9 @@ class Demuxer {
   /// Throws for frames over the request's limits. `pixel_format` may be `AV_PIX_FMT_NONE`.
   void check_frames(int width, int height, int pixel_format) const;
 
+  /// Bytes of the file, without disturbing the demuxer. None of a pipe.
+  [[nodiscard]] std::string peek(std::int64_t position, std::int64_t count) const;
+
   /// Allows the request's time-out for what follows.
   void restart_clock();
   /// False at the end. Throws for damage.
@@ -47,6 +53,7 @@ class Demuxer {
   using Clock = std::chrono::steady_clock;
 
   void connect(AVFormatContext& context, Dictionary& options);
+  void start_loss_check(std::string_view format);
   void probe();
   void check_pixels(int width, int height) const;
   void check_streams() const;
@@ -61,8 +68,11 @@ class Demuxer {
   std::atomic<Clock::time_point> started_ = Clock::now();
   std::exception_ptr input_failure_;  ///< It cannot be thrown through FFmpeg.
   std::string complaint_;
-  std::int64_t shift_ = 0;         ///< Of all times, in microseconds, for the jumps so far.
-  std::vector<std::int64_t> due_;  ///< The same, of each stream's next packet.
+  std::int64_t shift_ = 0;                ///< Of all times, in microseconds, for the jumps so far.
+  std::vector<std::int64_t> due_;         ///< The same, of each stream's next packet.
+  std::int64_t position_ = 0;             ///< Of the input.
+  std::optional<std::string> head_ = "";  ///< What was read before the format was known.
+  std::unique_ptr<LossCheck> loss_check_;
   Io io_;
   Owned<AVFormatContext, avformat_close_input> container_;
 };
