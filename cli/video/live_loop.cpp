@@ -97,7 +97,7 @@ LiveLoop::LiveLoop(const LiveRequest& request)
   adopt(std::move(loaded_));
   if (!request.record.empty()) {
     recording_.emplace(jobs::Recording::Settings{request.record, request.save, request.source,
-                                                 source_, request.options.threads},
+                                                 source_, loaded_->pipeline(), loaded_->options()},
                        current_->work.output_format());
   }
   if (!request.no_window) {

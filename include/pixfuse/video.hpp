@@ -2,6 +2,7 @@
 // rest needs FFmpeg and SDL, which are loaded on first use.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -19,7 +20,8 @@ namespace pixfuse {
 
 namespace video {
 class ClipWriter;
-}
+struct ReaderAccess;
+}  // namespace video
 
 struct VideoFrame {
   ConstView image;
@@ -28,6 +30,8 @@ struct VideoFrame {
   double duration = 0;     ///< In seconds.
   /// When a live source had the frame, for measuring latency.
   std::chrono::steady_clock::time_point arrival = {};
+  /// Whether the source's size has changed, so that this frame was fitted into the first one's.
+  bool fitted = false;
 };
 
 struct VideoReadOptions {
@@ -85,6 +89,7 @@ class VideoReader {
 
  private:
   friend class video::ClipWriter;
+  friend struct video::ReaderAccess;
   struct State;
   explicit VideoReader(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
@@ -103,6 +108,10 @@ struct VideoWriteOptions {
   /// Whether the source's date, chapters and other metadata are copied. They can hold a location.
   bool keep_all = false;
   bool strip_gps = false;  ///< Whether a location is left out of that.
+  /// How the source's frames were moved, from `Pipeline::transform`. The pixel shape and the field
+  /// order follow from it. Without it, only a quarter turn and a resize to square pixels are
+  /// recognised, by the new size.
+  std::optional<std::array<double, 9>> transform = {};
 };
 
 /// Writes a clip of `u8` or `u16` frames. A thread encodes behind the caller. The file appears,

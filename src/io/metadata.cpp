@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/known_transform.hpp"
 #include "io/codec.hpp"
 #include "io/metadata/edits.hpp"
 #include "io/png/colour_chunks.hpp"
@@ -24,16 +25,6 @@ std::optional<Resolution> resolution_after(const std::array<double, 9>& m, Resol
   const double area = std::abs((m[0] * m[4] - m[1] * m[3]) / m[8]);
   return io::resolution_of(area / std::hypot(m[4] / before.x, m[3] / before.y),
                            area / std::hypot(m[1] / before.x, m[0] / before.y));
-}
-
-/// Nothing if it is unknown: a warp may have no inverse, and still run.
-std::optional<std::array<double, 9>> transform_of(const Pipeline& pipeline, const Format& input,
-                                                  const Options& options) {
-  try {
-    return pipeline.transform(input, options);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
 }
 
 io::about::Subjects changes_between(const Format& before, const Format& after,

@@ -86,6 +86,7 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
 void OpenTask::deliver(FrameResult result) {
   Reporter& reporter = context_.reporter;
   reporter.throw_if_stopped();
+  if (!result.frame.note.empty()) reporter.note(index_, result.frame.note);
   if (sink_) sink_->add(result.image.value().view, result.frame, result.metadata);
   reporter.advance(index_, result.frame.progress - progress_.value_or(0));
   progress_ = result.frame.progress;

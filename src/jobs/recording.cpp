@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/known_transform.hpp"
 #include "jobs/errors.hpp"
 #include "jobs/output_file.hpp"
 #include "jobs/saving.hpp"
@@ -44,7 +45,8 @@ Recording::Recording(const Settings& settings, const Format& result)
     : state_(std::make_unique<State>(settings, result)) {
   VideoWriteOptions options = parse_video_settings(settings.save);
   options.source = &settings.reader;
-  options.threads = settings.threads;
+  options.threads = settings.options.threads;
+  options.transform = transform_of(settings.pipeline, settings.reader.format(), settings.options);
   state_->writing([&] {
     options.extension = video::container_of(settings.path, "");
     state_->writer.emplace(result, options, video::ClipWriter::Purpose::recording,

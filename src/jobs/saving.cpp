@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/known_transform.hpp"
 #include "jobs/errors.hpp"
 
 namespace pixfuse::jobs {
@@ -40,6 +41,7 @@ VideoWriteOptions video_options_of(const Job& job, const VideoReader* clip, std:
   options.threads = job.options.threads;
   options.keep_all = job.keep_all;
   options.strip_gps = job.strip_gps;
+  if (clip != nullptr) options.transform = transform_of(job.pipeline, clip->format(), job.options);
   return options;
 }
 

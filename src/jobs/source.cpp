@@ -7,6 +7,7 @@
 #include "io/stream.hpp"
 #include "jobs/errors.hpp"
 #include "video/decoder_memory.hpp"
+#include "video/still_metadata.hpp"
 
 namespace pixfuse::jobs {
 namespace {
@@ -56,14 +57,16 @@ class ClipSource final : public Source {
                        .orient = options.read.orient,
                        .max_pixels = options.read.max_pixels,
                        .threads = options.threads,
-                       .max_memory = options.read.max_memory}) {}
+                       .max_memory = options.read.max_memory}),
+        metadata_(video::still_metadata(reader_)) {}
 
   [[nodiscard]] const std::string& file() const override { return path_; }
   [[nodiscard]] const VideoReader* clip() const override { return &reader_; }
 
   std::optional<PageInfo> peek() override {
     const Format format = reader_.format();
-    return PageInfo{format, {format.width, format.height}, video::decoder_memory(format), {}};
+    return PageInfo{
+        format, {format.width, format.height}, video::decoder_memory(format), metadata_};
   }
 
   std::optional<Frame> read(const View& into) override {
@@ -72,8 +75,14 @@ class ClipSource final : public Source {
     const std::optional<VideoFrame> frame = reader_.read(into);
     if (!frame) return std::nullopt;
     const std::int64_t end = std::min(range_.end, reader_.frames().value_or(0));
-    return Frame{path_, frame->index, frame->time, frame->duration,
+    Frame result{path_, frame->index, frame->time, frame->duration,
                  fraction(frame->index + 1 - range_.first, end - range_.first)};
+    if (frame->fitted && !std::exchange(has_fitted_, true)) {
+      result.note =
+          concat("its size changes at frame ", frame->index, "; such frames are fitted into ",
+                 into.format().width, 'x', into.format().height, ", and padded with black");
+    }
+    return result;
   }
 
  private:
@@ -81,6 +90,8 @@ class ClipSource final : public Source {
   FrameRange range_;
   std::function<void()> poll_;
   VideoReader reader_;
+  Metadata metadata_;
+  bool has_fitted_ = false;
 };
 
 class FilmSource final : public Source {

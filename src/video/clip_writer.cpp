@@ -8,6 +8,7 @@
 #include "core/limits.hpp"
 #include "video/bytes.hpp"
 #include "video/colour.hpp"
+#include "video/geometry.hpp"
 #include "video/inspector.hpp"
 #include "video/rate.hpp"
 #include "video/reader.hpp"
@@ -95,7 +96,7 @@ EncodeRequest ClipWriter::request_for(const Format& format, const VideoWriteOpti
 
 void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOptions& options,
                         EncodeRequest& request, std::vector<std::string>& notes) {
-  request.traits = source.traits;
+  request.traits = moved(source.traits, source.format, request.image, options.transform);
   request.live = source.live;
   request.cut_start = source.options.first > 0 || source.traits.real_time;
   const bool keep_all = options.keep_all || request.purpose == Purpose::replacement;

@@ -37,13 +37,30 @@ struct ColourTags {
   int chroma_site = 0;  ///< 0 if it is not stated, else H.273's number plus 1.
 };
 
+/// The matrix that players take for a clip that names none: BT.709 for HD, and else BT.601.
+constexpr bool implies_bt709(std::int64_t width, std::int64_t height) {
+  return width >= 1280 || height > 576;
+}
+
+/// An interlaced frame has two fields, its even rows and its odd ones, filmed one after the other.
+enum class Fields {
+  progressive,
+  top_first,
+  bottom_first,
+  mixed,  ///< It was interlaced, but its rows have been scaled or turned.
+};
+
+inline constexpr const char* kMixedFields = "its interlacing, since its rows are scaled or turned";
+
 /// What holds for all pictures of a source, and passes on to a clip that is made from them.
 struct Traits {
   Ratio rate = {25, 1};
   Ratio tick = {1, 25};     ///< All times are multiples of it.
   Ratio pixel_aspect = {};  ///< 0 if it is not stated.
   Orientation orientation = {};
-  std::optional<ColourTags> colours = {};  ///< Empty for RGB and gray.
+  Fields fields = Fields::progressive;
+  /// Empty for RGB and gray that state none. If they do, the matrix is the one that suits them.
+  std::optional<ColourTags> colours = {};
   std::optional<std::int64_t> frames = {};
   bool has_sound = false;
   bool has_subtitles = false;

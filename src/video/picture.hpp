@@ -19,6 +19,7 @@ struct Matrix {
 };
 
 inline constexpr Matrix kBt601{0.299, 0.114};
+inline constexpr Matrix kBt709{0.2126, 0.0722};
 
 /// Planes of luma, and of blue and red chroma; or else one plane that is an image as it stands.
 struct PictureFormat {
@@ -60,6 +61,7 @@ struct Picture {
   std::shared_ptr<void> owner = {};  ///< Keeps the planes alive.
   double time = 0;
   double duration = 0;
+  bool fitted = false;  ///< As `VideoFrame::fitted`.
 
   [[nodiscard]] std::byte* row(int plane, std::int64_t y) const {
     return planes[plane] + y * pitches[plane];

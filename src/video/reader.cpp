@@ -11,6 +11,7 @@
 #include "video/cameras.hpp"
 #include "video/colour.hpp"
 #include "video/decoder_memory.hpp"
+#include "video/geometry.hpp"
 #include "video/module.hpp"
 #include "video/pattern.hpp"
 #include "video/y4m.hpp"
@@ -101,16 +102,14 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
 
   if (options.orient && traits.orientation != video::Orientation{}) {
     const auto [mirrored, quarter_turns] = std::exchange(traits.orientation, {});
-    const Pipeline steps = mirrored ? Pipeline().flip("horizontal") : Pipeline();
-    turn = steps.rotate(90 * quarter_turns)
-               .prepare(format, {.device = Device::cpu(),
-                                 .threads = options.threads,
-                                 .max_pixels = options.max_pixels});
+    const Pipeline steps =
+        (mirrored ? Pipeline().flip("horizontal") : Pipeline()).rotate(90 * quarter_turns);
+    turn = steps.prepare(
+        format,
+        {.device = Device::cpu(), .threads = options.threads, .max_pixels = options.max_pixels});
     stored.emplace(format);
+    traits = video::moved(traits, format, turn->output_format(), steps.transform(format));
     format = turn->output_format();
-    if (quarter_turns % 2 == 1 && traits.pixel_aspect.numerator != 0) {
-      std::swap(traits.pixel_aspect.numerator, traits.pixel_aspect.denominator);
-    }
   }
   const Feed::Mode live_mode = traits.real_time ? Feed::Mode::newest : Feed::Mode::paced;
   feed.emplace(std::move(decoder), std::move(*opening), live ? live_mode : Feed::Mode::every,
@@ -204,8 +203,9 @@ std::optional<VideoFrame> VideoReader::read(const View& into) {
   const std::optional<Feed::Entry> entry = state_->take();
   if (!entry) return std::nullopt;
   state_->store(entry->picture, into);
-  return VideoFrame{into, entry->index, entry->picture.time, entry->picture.duration,
-                    entry->arrival};
+  return VideoFrame{
+      into,           entry->index,         entry->picture.time, entry->picture.duration,
+      entry->arrival, entry->picture.fitted};
 }
 
 }  // namespace pixfuse

@@ -21,7 +21,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "deep samples are stored as they lie");
 
 constexpr std::string_view kFrame = "FRAME";
-constexpr int kCentred = 2;  ///< As `ColourTags::chroma_site`.
+constexpr int kBt709Number = 1;  ///< As `ColourTags::matrix`.
+constexpr int kCentred = 2;      ///< As `ColourTags::chroma_site`.
 
 struct Sampling {
   std::string_view name;
@@ -153,7 +154,13 @@ class Y4mDecoder final : public Decoder {
     }
     traits_.tick = {traits_.rate.denominator, traits_.rate.numerator};
     colours.full_range = format_.full_range = full_range.value_or(format_.channels == 1);
+    if (implies_bt709(format_.width, format_.height)) {
+      format_.matrix = kBt709;
+      colours.matrix = kBt709Number;
+    }
     if (format_.channels == 3) traits_.colours = colours;
+    if (interlacing_ == "t") traits_.fields = Fields::top_first;
+    if (interlacing_ == "b") traits_.fields = Fields::bottom_first;
   }
 
   std::shared_ptr<Input> input_;
@@ -197,6 +204,10 @@ class Y4mEncoder final : public Encoder {
     const bool named_site = colours.chroma_site > 0 && colours.chroma_site < std::ssize(kSites);
     if (sampling == "420") sampling += kSites[named_site ? colours.chroma_site : kCentred];
     format_.full_range = format_.channels == 1 || colours.full_range;
+    if (implies_bt709(format_.width, format_.height)) format_.matrix = kBt709;
+    if (traits.fields == Fields::top_first) interlacing_ = " It";
+    if (traits.fields == Fields::bottom_first) interlacing_ = " Ib";
+    if (traits.fields == Fields::mixed) losses_.emplace_back(kMixedFields);
 
     if (request.sound && request.purpose == Purpose::replacement) losses_.emplace_back("its sound");
     if (request.file == nullptr) return;
@@ -251,12 +262,8 @@ class Y4mEncoder final : public Encoder {
       sampling = source.sampling();
     }
     if (!source.has_bare_frames()) losses_.emplace_back("the data between or after its frames");
-    // Interlacing holds only while the rows are where they were.
-    if (source.interlacing() != "m" && own.height == format_.height) {
-      interlacing_ = " I" + source.interlacing();
-    } else if (!is_among(source.interlacing(), "p,?")) {
-      losses_.emplace_back("its interlacing");
-    }
+    if (source.interlacing() == "?") interlacing_ = " I?";
+    if (source.interlacing() == "m") losses_.emplace_back("its interlacing, which varies");
     for (const std::string& comment : source.comments()) {
       const bool is_location =
           request.inspector->names_location(comment) || request.inspector->states_location(comment);

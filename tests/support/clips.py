@@ -44,10 +44,10 @@ def times_of(path: object) -> list[float]:
     return sorted(float(packet["pts_time"]) for packet in probe(path, "packet=pts_time"))
 
 
-def frames_of(path: object, pixels: str = "rgb24") -> np.ndarray:
+def frames_of(path: object, pixels: str = "rgb24", filters: str = "null") -> np.ndarray:
     """As FFmpeg shows them, from its accurate converter. Chroma is repeated, as by default."""
     output = ffmpeg(
-        "-i", f"file:{path}", "-vsync", "passthrough", "-pix_fmt", pixels,
+        "-i", f"file:{path}", "-vf", filters, "-vsync", "passthrough", "-pix_fmt", pixels,
         "-sws_flags", "neighbor+accurate_rnd+full_chroma_int", "-c", "pam", "-f", "image2pipe", "-",
     )  # fmt: skip
     header = output[: output.index(b"ENDHDR\n") + 7]

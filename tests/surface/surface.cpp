@@ -304,6 +304,8 @@ void use_video() {
   check(frame && frame->index == 1 && frame->time == 0.1 && frame->duration == 0.1);
   check(frame && first_level(frame->image) == 200 &&
         frame->arrival <= decltype(frame->arrival)::clock::now());
+  check(frame && !frame->fitted);
+  check(VideoWriteOptions{.transform = Pipeline().transform(clip.format())}.transform.has_value());
   Image room(clip.format());
   check(!clip.read(room) && clip.frames().value_or(3) == 3);
 

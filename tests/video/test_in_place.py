@@ -256,7 +256,7 @@ MDPM = "-bsf h264_metadata=sei_user_data=17ee8c60-f84d-11d9-8cd6-0800200c9a66+MD
 LOSSES = [
     ("a.mkv", "a second video track", lambda: make("a.mkv", "-map 0 -map 0")),
     ("a.mp4", "a second video track", lambda: make("a.mp4", "-map 0 -map 0")),
-    ("a.webm", "alpha", lambda: make("a.webm", ALPHA)),
+    ("a.webm", "exact samples", lambda: make("a.webm", f"{ALPHA} -lossless 1")),
     ("a.mkv", "exact samples", lambda: make("a.mkv", f"{ALPHA} -c:v ffv1")),
     ("a.flv", "its container", lambda: make("a.flv")),
     ("a.ts", "its container", lambda: make("a.ts", "-mpegts_m2ts_mode 1")),

@@ -38,7 +38,9 @@ def test_public_clips(name, shape):
     (path,) = public_files(f"video/{name}")
     frames = read(path)
     assert frames.shape == shape
-    assert distance(frames[::6], frames_of(path)[::6]).max() <= 1
+    # This one is HD and names no matrix, which players take for BT.709, but `ffmpeg` does not.
+    matrix = ",setparams=colorspace=bt709" if name.startswith("keyboard") else ""
+    assert distance(frames[::6], frames_of(path, filters=f"framestep=6{matrix}")).max() <= 1
 
 
 @pytest.mark.parametrize(

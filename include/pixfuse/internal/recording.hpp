@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "pixfuse/pipeline.hpp"
 #include "pixfuse/video.hpp"
 
 namespace pixfuse::jobs {
@@ -18,7 +19,8 @@ class Recording {
     std::string save;    ///< As for `Job::save`.
     std::string source;  ///< What `reader` was opened with.
     const VideoReader& reader;
-    int threads = 0;
+    const Pipeline& pipeline;  ///< The first one, which settles the pixel shape.
+    const Options& options;    ///< Of that pipeline.
   };
 
   Recording(const Settings& settings, const Format& result);

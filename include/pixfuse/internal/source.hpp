@@ -53,7 +53,8 @@ struct Frame {
   std::int64_t index = 0;
   std::optional<double> time = {};  ///< In seconds. Pages have none.
   double duration = 0;
-  double progress = 0;  ///< Through the source, from 0 to 1; always 0 if its length is not known.
+  double progress = 0;    ///< Through the source, from 0 to 1; always 0 if its length is not known.
+  std::string note = {};  ///< What the user should be told of it, if anything.
 };
 
 /// Errors name the file. One thread may use a source at a time.

@@ -147,9 +147,22 @@ int check(int code, std::string_view what, Category category) {
   return code;
 }
 
+bool has_side_alpha(const AVStream& stream) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  return (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9) &&
+         tag_of(stream.metadata, "alpha_mode") == "1";
+}
+
 Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int exported) {
   const AVCodecID id = stream.codecpar->codec_id;
   const AVCodec* kind = avcodec_find_decoder(id);
+  // FFmpeg's own decoders pass such alpha over, but only they export side data.
+  if (has_side_alpha(stream) && exported == 0) {
+    kind = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+    if (kind == nullptr) {
+      fail(Category::unsupported, "its alpha is read by libvpx; install an FFmpeg that has it");
+    }
+  }
   if (kind == nullptr) {
     fail(Category::unsupported, "this FFmpeg has no decoder for its codec, ", avcodec_get_name(id));
   }
@@ -207,7 +220,7 @@ void describe_frame(const AVCodecContext& encoder, AVFrame& frame) {
   frame.sample_aspect_ratio = encoder.sample_aspect_ratio;
   frame.quality = encoder.global_quality;
   if (encoder.field_order <= AV_FIELD_PROGRESSIVE) return;
-  const bool top_first = encoder.field_order == AV_FIELD_TT || encoder.field_order == AV_FIELD_TB;
+  const bool top_first = is_top_first(encoder.field_order);
 #ifdef AV_FRAME_FLAG_INTERLACED
   frame.flags |= AV_FRAME_FLAG_INTERLACED | (top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
 #else

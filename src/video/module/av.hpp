@@ -123,6 +123,9 @@ std::string cause_of(int code);
 /// Throws `what` and the cause, if `code` is an error. A full disk is always a `limit`.
 int check(int code, std::string_view what, Category category = Category::file);
 
+/// Whether it is VP8 or VP9 whose alpha lies beside the frames, as in WebM.
+bool has_side_alpha(const AVStream& stream);
+
 /// With `low_delay`, threads share each frame instead of holding several back. `exported` asks for
 /// side data, by `AV_CODEC_EXPORT_DATA` flags.
 Codec open_decoder(const AVStream& stream, int threads, bool low_delay, int exported = 0);
@@ -148,6 +151,9 @@ std::int64_t duration_of(const AVFrame& frame);
 void describe_frame(const AVCodecContext& encoder, AVFrame& frame);
 /// `AV_FIELD_TT` or `AV_FIELD_BB` for an interlaced frame.
 AVFieldOrder field_order_of(const AVFrame& frame);
+inline bool is_top_first(AVFieldOrder order) {
+  return order == AV_FIELD_TT || order == AV_FIELD_TB;
+}
 
 /// Its four characters, as in `hvc1`.
 std::string codec_tag_of(const AVStream& stream);

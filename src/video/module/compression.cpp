@@ -200,6 +200,9 @@ const AVCodec* encoder_like(const Original& original) {
 bool is_lossless(const Original& original) {
   const AVCodecID codec = codec_of(original);
   if (codec == AV_CODEC_ID_AV1) return av1_quantiser(original) == 0;
+  // libvpx, which reads alpha, does not say.
+  if (codec == AV_CODEC_ID_VP9 && has_side_alpha(original.video()))
+    return decoded_quantiser(original) == 0;
   if (codec == AV_CODEC_ID_H264 && recorded_option(original, "qp") == "0") return true;
   return original.says_lossless() || recorded_option(original, "lossless") == "" ||
          (avcodec_descriptor_get(codec)->props & AV_CODEC_PROP_LOSSY) == 0;

@@ -7,6 +7,8 @@
 
 #include "video/bytes.hpp"
 #include "video/module/demuxer.hpp"
+#include "video/module/frame_traits.hpp"
+#include "video/module/letterbox.hpp"
 #include "video/module/parts.hpp"
 #include "video/module/pixels.hpp"
 
@@ -38,6 +40,7 @@ class FfmpegDecoder final : public Decoder {
       : demuxer_(request),
         stream_(demuxer_.video()),
         from_file_(request.kind == Kind::file),
+        is_bt601_(request.kind == Kind::camera || stream_.codecpar->codec_id == AV_CODEC_ID_VP8),
         tolerates_loss_(request.tolerates_loss),
         check_jpeg_(request.check_jpeg),
         codec_(open_decoder(stream_, request.threads, !from_file_)) {
@@ -67,7 +70,10 @@ class FfmpegDecoder final : public Decoder {
     if (!receive(*frame)) return std::nullopt;
     demuxer_.check_frames(frame->width, frame->height,
                           frame->format);  // not every codec has a parser
-    if (!first_) take_traits(*frame);
+    if (!letterbox_) pads_fourth_byte_ = pads_fourth_byte(demuxer_, *frame);
+    if (pads_fourth_byte_) frame->format = AV_PIX_FMT_BGR0;
+    if (is_bt601_ && !names_matrix(frame->colorspace)) frame->colorspace = AVCOL_SPC_BT470BG;
+    if (!letterbox_) take_traits(*frame);
 
     const double tick = av_q2d(stream_.time_base);
     const std::int64_t stamp = frame->best_effort_timestamp;
@@ -129,29 +135,32 @@ class FfmpegDecoder final : public Decoder {
 
   /// Live sources lose data and recover, and a broadcast may start between key frames.
   void meet_damage(const std::string& cause) const {
-    if (tolerates_loss_ || (demuxer_.is_broadcast() && !first_)) return;
+    if (tolerates_loss_ || (demuxer_.is_broadcast() && !letterbox_)) return;
     fail_damaged(cause);
   }
 
+  AVRational pixel_shape_of(AVFrame& frame) const {
+    // The stream's is that of its start, and holds over a frame's only while the size does.
+    const bool is_as_stated =
+        frame.width == stream_.codecpar->width && frame.height == stream_.codecpar->height;
+    return is_as_stated || !letterbox_ ? av_guess_sample_aspect_ratio(nullptr, &stream_, &frame)
+                                       : frame.sample_aspect_ratio;
+  }
+
   void take_traits(AVFrame& frame) {
-    const Pixels pixels = Pixels::of(frame);
-    first_ = pixels.plain();
-    traits_.pixel_aspect = ratio(av_guess_sample_aspect_ratio(nullptr, &stream_, &frame));
-    if (pixels.is_yuv()) {
-      traits_.colours = {frame.color_primaries, frame.color_trc, frame.colorspace,
-                         pixels.full_range, frame.chroma_location};
-    }
+    traits_.pixel_aspect = ratio(pixel_shape_of(frame));
+    traits_.fields = fields_of(frame, stream_);
+    traits_.colours = colours_of(frame);
+    letterbox_.emplace(Pixels::of(frame).plain(), rational(traits_.pixel_aspect));
   }
 
   /// A frame whose size or layout has changed is brought to those of the first.
   Picture picture_of(Frame frame) {
     const Pixels pixels = Pixels::of(*frame);
-    if (pixels.format != first_->format || pixels.width != first_->width ||
-        pixels.height != first_->height) {
-      Picture picture = pool_.take(*first_->picture_format());
-      lend(picture, *converted_);
-      scaler_.convert(*frame, pixels, *converted_, *first_);
-      return picture;
+    const Pixels& first = letterbox_->target();
+    if (pixels.format != first.format || pixels.width != first.width ||
+        pixels.height != first.height) {
+      return letterbox_->convert(*frame, pixel_shape_of(*frame));
     }
     Picture picture{*pixels.picture_format()};
     for (int plane = 0; plane < picture.format.planes(); ++plane) {
@@ -165,6 +174,7 @@ class FfmpegDecoder final : public Decoder {
   Demuxer demuxer_;
   AVStream& stream_;
   bool from_file_;
+  bool is_bt601_;  ///< At any size, unless it says otherwise.
   bool tolerates_loss_;
   decltype(DecodeRequest::check_jpeg) check_jpeg_;
   Codec codec_;
@@ -175,10 +185,8 @@ class FfmpegDecoder final : public Decoder {
   std::optional<std::int64_t> start_;  ///< The stamp of time 0.
   double due_ = 0;                     ///< The time of a frame that has no stamp.
 
-  std::optional<Pixels> first_;
-  Scaler scaler_;
-  PicturePool pool_;
-  Frame converted_{allocated(av_frame_alloc())};
+  bool pads_fourth_byte_ = false;
+  std::optional<Letterbox> letterbox_;  ///< Empty until the first frame.
 };
 
 }  // namespace

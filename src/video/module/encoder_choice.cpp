@@ -190,15 +190,18 @@ class Opener {
       options.set("deadline", "realtime");
       options.set("cpu-used", "8");
     }
+    // VP8 cannot keep its hidden frames in step with those of the alpha.
+    if (encoder == "libvpx" && choice.pixels == AV_PIX_FMT_YUVA420P)
+      options.set("auto-alt-ref", "0");
     if (request_.purpose == Purpose::recording) hold_nothing_back(codec, options);
     if (original_ != nullptr) state_side_data(*original_, codec, options);
 
     const bool has_quality = std::ranges::any_of(request_.settings, [](const auto& entry) {
       return is_among(entry.first, kQualitySettings);
     });
+    set_field_order(request_, choice.like_original ? original_ : nullptr, codec, remarks_);
     if (choice.like_original) {
       copy_colours(original_->first_frame(), codec);
-      copy_field_order(*original_, codec, remarks_);
       // Another pixel format may need another profile, and so may a lossless setting.
       if (choice.pixels == pixels_like(*original_, *choice.kind) && request_.setting("qp") != "0" &&
           request_.setting("crf") != "0") {

@@ -101,13 +101,15 @@ void set_colours(const EncodeRequest& request, AVCodecContext& codec) {
     const bool gray = av_pix_fmt_desc_get(codec.pix_fmt)->nb_components < 3;
     tags.matrix = gray ? AVCOL_SPC_UNSPECIFIED : AVCOL_SPC_RGB;
     tags.full_range = true;
-  } else if (codec.codec_id == AV_CODEC_ID_MJPEG || codec.codec_id == AV_CODEC_ID_VP8 ||
-             (!can_say && codec.codec_id != AV_CODEC_ID_PRORES)) {
-    // Readers then take it for BT.601, so that is what it must be.
-    tags.matrix = AVCOL_SPC_BT470BG;
+  } else if (codec.codec_id == AV_CODEC_ID_MJPEG || codec.codec_id == AV_CODEC_ID_VP8) {
+    tags.matrix = AVCOL_SPC_BT470BG;  // they know no other
     tags.full_range = codec.codec_id == AV_CODEC_ID_MJPEG;
-  } else if (tags.matrix == AVCOL_SPC_RGB) {
-    tags.matrix = AVCOL_SPC_UNSPECIFIED;
+  } else if (!can_say && codec.codec_id != AV_CODEC_ID_PRORES) {
+    // Readers then go by its size, so that is what it must be.
+    tags.matrix = implied_matrix(codec.width, codec.height);
+    tags.full_range = false;
+  } else if (tags.matrix == AVCOL_SPC_UNSPECIFIED && implies_bt709(codec.width, codec.height)) {
+    tags.matrix = AVCOL_SPC_BT470BG;  // which its source implied, being smaller
   }
   if (codec.codec_id == AV_CODEC_ID_PRORES) tags.full_range = false;
   codec.color_primaries = static_cast<AVColorPrimaries>(tags.primaries);
@@ -122,26 +124,47 @@ void copy_colours(const AVFrame& original, AVCodecContext& codec) {
   codec.color_primaries = original.color_primaries;
   codec.color_trc = original.color_trc;
   if (codec.pix_fmt != original.format && codec.codec_id != AV_CODEC_ID_PRORES) return;
-  if (Pixels{codec.pix_fmt}.is_yuv()) codec.colorspace = original.colorspace;
+  const bool holds = names_matrix(original.colorspace) ||
+                     Pixels::of(original).matrix == implied_matrix(codec.width, codec.height);
+  if (Pixels{codec.pix_fmt}.is_yuv() && holds) codec.colorspace = original.colorspace;
   if (!is_jpeg_format(codec.pix_fmt)) {
     codec.color_range = Pixels::of(original).full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
   }
 }
 
-void copy_field_order(const Original& original, AVCodecContext& codec, Remarks& remarks) {
-  const AVFrame& frame = original.first_frame();
-  const AVFieldOrder stated = original.video().codecpar->field_order;
-  if (field_order_of(frame) == AV_FIELD_PROGRESSIVE && stated <= AV_FIELD_PROGRESSIVE) {
+void set_field_order(const EncodeRequest& request, const Original* like, AVCodecContext& codec,
+                     Remarks& remarks) {
+  const Fields fields = request.traits.fields;
+  const AVFieldOrder stated =
+      like != nullptr ? like->video().codecpar->field_order : AV_FIELD_UNKNOWN;
+  if (fields == Fields::progressive) {
     codec.field_order = stated;
     return;
   }
-  if (codec.height != frame.height || codec.codec_id == AV_CODEC_ID_HEVC ||
-      codec.codec_id == AV_CODEC_ID_MJPEG) {
-    return remarks.lose("its interlacing");
+  if (fields == Fields::mixed) return remarks.lose(kMixedFields);
+
+  const std::string_view name = avcodec_get_name(codec.codec_id);
+  // Some originals say so only in their container.
+  const bool codes_fields = like != nullptr
+                                ? field_order_of(like->first_frame()) != AV_FIELD_PROGRESSIVE
+                                : is_among(name, "h264,mpeg2video,mpeg4,prores,ffv1");
+  const bool container_says = like != nullptr || request.extension == "mkv";
+  if (is_among(name, "hevc,mjpeg") || request.setting("profile") == "baseline" ||
+      (!codes_fields && !container_says)) {
+    return remarks.lose(concat("its interlacing, which is not written for such ", name));
   }
-  codec.field_order = stated > AV_FIELD_PROGRESSIVE ? stated : field_order_of(frame);
-  if (field_order_of(frame) == AV_FIELD_PROGRESSIVE) return;  // only the container says so
-  codec.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+  const int rows = 2 << av_pix_fmt_desc_get(codec.pix_fmt)->log2_chroma_h;
+  if (codes_fields && name == "h264" && codec.height % rows != 0) {
+    return remarks.lose(
+        concat("its interlacing, for which H.264 needs a multiple of ", rows, " rows"));
+  }
+  const bool top_first = fields == Fields::top_first;
+  if (stated == AV_FIELD_TB || stated == AV_FIELD_BT) {
+    codec.field_order = top_first ? AV_FIELD_TB : AV_FIELD_BT;
+  } else {
+    codec.field_order = top_first ? AV_FIELD_TT : AV_FIELD_BB;
+  }
+  if (codes_fields) codec.flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
 }
 
 }  // namespace pixfuse::video

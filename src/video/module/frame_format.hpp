@@ -27,7 +27,9 @@ bool states_own_colours(AVCodecID codec);
 void set_colours(const EncodeRequest& request, AVCodecContext& codec);
 /// Keeps the original's colour tags, where the pixel format is of its kind.
 void copy_colours(const AVFrame& original, AVCodecContext& codec);
-/// Interlacing holds only while the rows are where they were.
-void copy_field_order(const Original& original, AVCodecContext& codec, Remarks& remarks);
+/// Marks the frames as interlaced, if they still are and the format can say so. `like` is the
+/// original whose codec is kept, or null.
+void set_field_order(const EncodeRequest& request, const Original* like, AVCodecContext& codec,
+                     Remarks& remarks);
 
 }  // namespace pixfuse::video

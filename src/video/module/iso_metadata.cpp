@@ -21,6 +21,15 @@ constexpr std::string_view kPlainUserData =
 /// What a video track says of its look, and FFmpeg may not write.
 constexpr std::string_view kLookBoxes = "gama,amve,mdcv,clli,chrm";
 
+/// Brings a `fiel` box up to date. False if it no longer holds.
+bool restate_fields(Box& box, Fields fields) {
+  if (fields == Fields::mixed || box.data.size() != 2) return false;
+  // After the count of fields comes their order: 1 or 6, with 8 more if they are interleaved.
+  if (box.data[0] == 2 && fields != Fields::progressive)
+    box.data[1] = static_cast<char>((box.data[1] & 8) | (fields == Fields::top_first ? 1 : 6));
+  return true;
+}
+
 /// The mark by which an iPod accepts H.264.
 bool is_ipod_mark(const Box& box) { return box.type == "uuid" && box.data.starts_with("kh@\xF2"); }
 
@@ -305,9 +314,10 @@ void IsoMetadata::graft_track(Box& track, const std::vector<std::int64_t>& numbe
   if (!is_video) return;
 
   extensions_of(entry);
-  for (const Box& box : extensions_of(*sample_entry(*source))) {
+  for (Box box : extensions_of(*sample_entry(*source))) {
     const bool holds = is_among(box.type, kLookBoxes) || is_ipod_mark(box) ||
-                       (same_size_ && is_among(box.type, "clap,fiel"));
+                       (same_size_ && box.type == "clap") ||
+                       (box.type == "fiel" && restate_fields(box, request_.traits.fields));
     if (holds && entry.find(box.type) == nullptr) entry.inner.push_back(box);
   }
   if (same_size_ && source->find("tapt") != nullptr) replace_children(*source, track, "tapt");

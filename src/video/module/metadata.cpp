@@ -169,9 +169,9 @@ void Metadata::describe_video(const AVCodecContext& encoder, AVStream& to) {
                 0);
   }
   copy_side_data(original_, encoder, muxer_, to, remarks_);
-  if (request_.purpose == Purpose::replacement && original_.survey().has_block_additions) {
-    const bool is_alpha = tag_of(original_.video().metadata, "alpha_mode").has_value();
-    remarks_.lose(is_alpha ? "its alpha, which is not read" : "the data beside its frames");
+  if (request_.purpose == Purpose::replacement && original_.survey().has_block_additions &&
+      !has_side_alpha(original_.video())) {
+    remarks_.lose("the data beside its frames");
   }
 }
 

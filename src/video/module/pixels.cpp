@@ -1,5 +1,6 @@
 #include "video/module/pixels.hpp"
 
+#include <string>
 #include <string_view>
 
 namespace pixfuse::video {
@@ -13,16 +14,18 @@ const AVPixFmtDescriptor& describe(AVPixelFormat format) {
 
 Matrix matrix_of(AVColorSpace space) {
   switch (space) {
-    case AVCOL_SPC_BT709: return {0.2126, 0.0722};
+    case AVCOL_SPC_BT709: return kBt709;
     case AVCOL_SPC_FCC: return {0.30, 0.11};
     case AVCOL_SPC_SMPTE240M: return {0.212, 0.087};
     case AVCOL_SPC_BT2020_NCL: return {0.2627, 0.0593};
-    case AVCOL_SPC_YCGCO:
-    case AVCOL_SPC_BT2020_CL:
-    case AVCOL_SPC_ICTCP:
-      fail(Category::unsupported, "its colour matrix, ", av_color_space_name(space),
+    case AVCOL_SPC_BT470BG:
+    case AVCOL_SPC_SMPTE170M:
+    case AVCOL_SPC_UNSPECIFIED: return kBt601;
+    default:
+      const char* name = av_color_space_name(space);
+      fail(Category::unsupported, "its colour matrix, ",
+           name != nullptr ? std::string(name) : concat(+space),
            ", is not supported; convert it to bt709 or bt2020nc, as ffmpeg's zscale can");
-    default: return kBt601;  // as FFmpeg takes a clip that does not say
   }
 }
 
@@ -41,9 +44,18 @@ bool is_plain_planes(const AVPixFmtDescriptor& format) {
 
 }  // namespace
 
+AVColorSpace implied_matrix(int width, int height) {
+  return implies_bt709(width, height) ? AVCOL_SPC_BT709 : AVCOL_SPC_BT470BG;
+}
+
+bool names_matrix(AVColorSpace tag) {
+  return tag != AVCOL_SPC_UNSPECIFIED && tag != AVCOL_SPC_RESERVED && tag != AVCOL_SPC_RGB;
+}
+
 Pixels Pixels::of(const AVFrame& frame) {
   Pixels pixels{static_cast<AVPixelFormat>(frame.format), frame.width, frame.height,
                 frame.colorspace};
+  if (!names_matrix(pixels.matrix)) pixels.matrix = implied_matrix(frame.width, frame.height);
   // Gray and RGB are full unless they say otherwise, and YUV the other way round.
   pixels.full_range = pixels.is_yuv()
                           ? frame.color_range == AVCOL_RANGE_JPEG || is_jpeg_format(pixels.format)
@@ -52,7 +64,9 @@ Pixels Pixels::of(const AVFrame& frame) {
 }
 
 Pixels Pixels::of(const AVCodecContext& encoder) {
-  return {encoder.pix_fmt, encoder.width, encoder.height, encoder.colorspace,
+  return {encoder.pix_fmt, encoder.width, encoder.height,
+          names_matrix(encoder.colorspace) ? encoder.colorspace
+                                           : implied_matrix(encoder.width, encoder.height),
           encoder.color_range == AVCOL_RANGE_JPEG};
 }
 
@@ -138,6 +152,7 @@ void Scaler::convert(const AVFrame& in, const Pixels& from, const AVFrame& out, 
       fail(Category::unsupported, "FFmpeg cannot convert ", describe(from.format).name, " to ",
            describe(to.format).name);
     }
+    if (from.is_yuv()) matrix_of(from.matrix);  // swscale would take an unknown one for BT.601
     constexpr int kOne = 1 << 16;
     // RGB may pass through YUV on its way, and must then leave by the matrix that it came by.
     const AVColorSpace to_matrix = to.is_yuv() ? to.matrix : from.matrix;

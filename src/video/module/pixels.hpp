@@ -38,6 +38,11 @@ struct Pixels {
   bool operator==(const Pixels&) const = default;
 };
 
+/// False for the tags that say nothing of how luma and chroma were made.
+bool names_matrix(AVColorSpace tag);
+/// What players take for frames whose tag names none.
+AVColorSpace implied_matrix(int width, int height);
+
 /// Of an image that is gray, RGB or RGBA.
 AVPixelFormat pixel_format_of(const Format& image);
 

@@ -1,0 +1,17 @@
+// What a stream's first frame says of them all.
+#pragma once
+
+#include <optional>
+
+#include "video/module/demuxer.hpp"
+
+namespace pixfuse::video {
+
+std::optional<ColourTags> colours_of(const AVFrame& frame);
+Fields fields_of(const AVFrame& frame, const AVStream& stream);
+
+/// An uncompressed AVI of 32 bits does not say whether the fourth byte is alpha or padding. It is
+/// taken for padding if it is 0 all over `first`, and over frames from all through the clip.
+bool pads_fourth_byte(const Demuxer& demuxer, const AVFrame& first);
+
+}  // namespace pixfuse::video
