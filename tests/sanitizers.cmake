@@ -58,7 +58,8 @@ add_sanitized_objects(address_kernels "${kernel_sources}" ${address_flags})
 set(kernels $<TARGET_OBJECTS:address_kernels_objects>)
 
 # tests/faults has an allocator of its own, and the emulator's kernels are sanitized as it is.
-add_sanitized_test(unit address -*Nvrtc* ${kernels})
+# GCC 12's sanitizer can leave its own allocator locked in a child, if a thread was in it at the fork.
+add_sanitized_test(unit address -*Nvrtc*:Fork.NoChildHangs* ${kernels})
 add_sanitized_test(conformance address -*/reference:*/cpu_*_threads ${kernels})
 # The sanitizer holds freed memory back, which spoils a measure of it.
 add_sanitized_test(cpu address -*_2_threads:Memory.* ${kernels})
@@ -73,7 +74,7 @@ set_tests_properties(stand_in_address PROPERTIES LABELS address ENVIRONMENT "${s
 # ThreadSanitizer: the code that starts threads, or shares objects between them. Where plain code has
 # atomics, it would see the copies and frees but not what orders them, and report races that are none.
 list(FILTER library EXCLUDE REGEX "^${src}/(cuda|focus|plan|io/.*|steps/.*)/")
-add_sanitized_objects(thread "${library}" -fsanitize=thread)
+add_sanitized_objects(thread "${library};${src}/cpu/kernels/kernels.cpp" -fsanitize=thread)
 
 add_sanitized_test(unit thread *Thread*)
 add_sanitized_test(conformance thread *Thread*:*Example*_7_threads:*Random*_7_threads)
