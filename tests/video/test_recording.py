@@ -4,6 +4,7 @@ import resource
 import signal
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +81,9 @@ def test_all_but_the_last_second_plays_after_a_kill(extension, rate, count, opti
 @pytest.mark.parametrize("extension", CONTAINERS)
 def test_a_closed_terminal_leaves_an_ordinary_clip(extension):
     name = f"r.{extension}"
-    with recording(name, "25:1") as process:
+    # The tests may themselves run under `nohup`, which the program would obey.
+    heed = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+    with recording(name, "25:1", preexec_fn=heed) as process:
         film(process, ramp(100))
         process.send_signal(signal.SIGHUP)
         process.wait(60)
