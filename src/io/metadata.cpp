@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/known_transform.hpp"
 #include "io/codec.hpp"
+#include "io/known_transform.hpp"
 #include "io/metadata/edits.hpp"
 #include "io/png/colour_chunks.hpp"
 #include "pixfuse/pipeline.hpp"

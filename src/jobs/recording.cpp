@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "engine/known_transform.hpp"
+#include "io/known_transform.hpp"
 #include "jobs/errors.hpp"
 #include "jobs/output_file.hpp"
 #include "jobs/saving.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/known_transform.hpp"
+#include "io/known_transform.hpp"
 #include "jobs/errors.hpp"
 
 namespace pixfuse::jobs {
