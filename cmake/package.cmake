@@ -21,7 +21,7 @@ set_target_properties(pixfuse_shared PROPERTIES
   EXPORT_NAME pixfuse
   LINKER_LANGUAGE CXX
   LINK_DEPENDS ${symbols}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  SOVERSION 1 # Rises when a public struct changes, which a built program would misread.
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(NOT PIXFUSE_INSTALL)
