@@ -4,6 +4,7 @@
 #include <list>
 #include <span>
 
+#include "engine/idle_image.hpp"
 #include "jobs/open_task.hpp"
 
 namespace pixfuse::jobs {
@@ -132,7 +133,7 @@ class GpuBatches::Batch {
   void decode_and_run(Items items) {
     std::vector<Reader> readers;
     for (Item* item : items) readers.push_back(item->task.file().open(item->reading));
-    const std::vector<std::variant<Page, Error>> pages = read_batch(readers, 1);
+    std::vector<std::variant<Page, Error>> pages = read_batch(readers, 1);
 
     std::vector<Item*> decoded;
     std::vector<ConstView> inputs;
@@ -147,6 +148,10 @@ class GpuBatches::Batch {
     if (decoded.empty()) return;
     decoded[0]->task.stores() ? run(decoded, inputs) : measure(decoded, inputs);
     for (Item* item : decoded) item->is_computed = true;
+    // The results are on the host.
+    for (auto& outcome : pages) {
+      if (auto* page = std::get_if<Page>(&outcome)) release_idle(std::move(page->image));
+    }
   }
 
   void measure(Items items, std::span<const ConstView> inputs) const {
@@ -180,6 +185,7 @@ class GpuBatches::Batch {
       items[i]->result.image = context_.memory.buffer(items[i]->output);
       copy(outputs[i], items[i]->result.image->view);
     }
+    release_idle(std::move(block));
   }
 
   void deliver(Item& item) {

@@ -37,6 +37,19 @@ TEST(SpareBlocks, WaitOnceForAllThatWereKeptBeforeTheWait) {
   EXPECT_EQ(waits, 2);
 }
 
+TEST(SpareBlocks, NeedNoWaitIfTheyWereKeptIdle) {
+  cuda::SpareBlocks spare(100);
+  std::array<char, 2> blocks{};
+  int waits = 0;
+  const auto wait = [&] { ++waits; };
+  spare.keep(&blocks[0], 10, true);
+  spare.keep(&blocks[1], 10);
+  EXPECT_EQ(spare.take(10, wait), &blocks[0]);
+  EXPECT_EQ(waits, 0);
+  EXPECT_EQ(spare.take(10, wait), &blocks[1]);
+  EXPECT_EQ(waits, 1);
+}
+
 TEST(SpareBlocks, WaitOnlyOnceEnoughOfThemShareTheWait) {
   cuda::SpareBlocks spare(100);
   std::array<char, 2> blocks{};

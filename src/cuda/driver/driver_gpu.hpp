@@ -34,6 +34,15 @@ int current_gpu();
 /// The GPU that an address of CUDA's belongs to. Empty for one that the driver does not know.
 std::optional<int> gpu_holding(const void* address);
 
+/// While it lives, no work uses the memory that this thread releases.
+class IdleRelease {
+ public:
+  IdleRelease();
+  IdleRelease(const IdleRelease&) = delete;
+  IdleRelease& operator=(const IdleRelease&) = delete;
+  ~IdleRelease();
+};
+
 /// Works in the device's primary context, which it shares with the CUDA runtime, and leaves each
 /// thread's current context as it found it.
 class DriverGpu final : public Gpu {

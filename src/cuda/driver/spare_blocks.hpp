@@ -39,10 +39,11 @@ class SpareBlocks {
   }
 
   /// Returns those that there is no room for, the oldest first. Work may still be using them.
-  std::vector<void*> keep(void* data, std::int64_t bytes) {
+  /// A block that is known to be idle needs no wait when it is taken.
+  std::vector<void*> keep(void* data, std::int64_t bytes, bool is_idle = false) {
     if (bytes > most_bytes_) return {data};
     const std::lock_guard lock(mutex_);
-    blocks_.push_back({data, bytes, ++kept_});
+    blocks_.push_back({data, bytes, is_idle ? 0 : ++kept_});
     held_bytes_ += bytes;
     return shrink(kMostBlocks);
   }
