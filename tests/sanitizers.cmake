@@ -73,7 +73,7 @@ set_tests_properties(stand_in_address PROPERTIES LABELS address ENVIRONMENT "${s
 
 # ThreadSanitizer: the code that starts threads, or shares objects between them. Where plain code has
 # atomics, it would see the copies and frees but not what orders them, and report races that are none.
-list(FILTER library EXCLUDE REGEX "^${src}/(cuda|focus|plan|io/.*|steps/.*)/")
+list(FILTER library EXCLUDE REGEX "^${src}/(cuda|focus)/")
 add_sanitized_objects(thread "${library};${src}/cpu/kernels/kernels.cpp" -fsanitize=thread)
 
 add_sanitized_test(unit thread *Thread*)
