@@ -9,6 +9,9 @@ set(cli ${PROJECT_SOURCE_DIR}/cli)
 set(sanitizer_options ASAN_OPTIONS=malloc_context_size=4
   TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/unseen_by_tsan.txt')
 
+# GCC 12's sanitizers can leave their own locks held in a child, if a thread was busy at the fork.
+set(busy_fork Fork.NoChildHangsOnAPipelineThatAnotherThreadRuns)
+
 # Makes the library <name>_objects, whose objects take the place of their namesakes in an archive.
 # So its sources are whole folders, each of which is one object there.
 function(add_sanitized_objects name sources)
@@ -58,8 +61,7 @@ add_sanitized_objects(address_kernels "${kernel_sources}" ${address_flags})
 set(kernels $<TARGET_OBJECTS:address_kernels_objects>)
 
 # tests/faults has an allocator of its own, and the emulator's kernels are sanitized as it is.
-# GCC 12's sanitizer can leave its own allocator locked in a child, if a thread was in it at the fork.
-add_sanitized_test(unit address -*Nvrtc*:Fork.NoChildHangs* ${kernels})
+add_sanitized_test(unit address -*Nvrtc*:${busy_fork} ${kernels})
 add_sanitized_test(conformance address -*/reference:*/cpu_*_threads ${kernels})
 # The sanitizer holds freed memory back, which spoils a measure of it.
 add_sanitized_test(cpu address -*_2_threads:Memory.* ${kernels})
@@ -76,7 +78,7 @@ set_tests_properties(stand_in_address PROPERTIES LABELS address ENVIRONMENT "${s
 list(FILTER library EXCLUDE REGEX "^${src}/(cuda|focus)/")
 add_sanitized_objects(thread "${library};${src}/cpu/kernels/kernels.cpp" -fsanitize=thread)
 
-add_sanitized_test(unit thread *Thread*)
+add_sanitized_test(unit thread *Thread*:-${busy_fork})
 add_sanitized_test(conformance thread *Thread*:*Example*_7_threads:*Random*_7_threads)
 # ThreadSanitizer cannot follow threads that are started after a fork.
 add_sanitized_test(cpu thread ThreadPool.*:SharedExecutor.*:-*Fork*)
