@@ -27,7 +27,8 @@ demo: program
 	cmake --build $(BUILD) -j $(JOBS) --target demo
 	@$(BUILD)/examples/demo $(BUILD)/demo $${IMAGE:+"$$IMAGE"}
 
-test: PACKAGES += ffmpeg xvfb xdotool zsh fish libimage-exiftool-perl
+test: PACKAGES += ffmpeg xvfb xdotool zsh fish libimage-exiftool-perl \
+  imagej default-jdk-headless
 test: configure $(VENV)/installed
 	cmake -S . -B $(BUILD) --log-level=WARNING -DPIXFUSE_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python

@@ -43,14 +43,11 @@ Run* bridge_prepare(const char* pipeline, int width, int height, int channels, i
 /// `result` is a packed image, or the doubles of a measurement.
 void bridge_run(const Run* run, const void* frame, const void* other, void* result) {
   const pixfuse::ConstView operand(other, run->graph.input());
-  pixfuse::CheckedCall job{
-      .input = {frame, run->graph.input()}, .threads = run->threads, .operands = {&operand, 1}};
-  if (run->graph.stores()) {
-    job.output.emplace(result, run->graph.output());
-  } else {
-    job.values = static_cast<double*>(result);
-  }
-  run->executor->run(job);
+  const pixfuse::View output(result, run->graph.storage_of(run->graph.results().front()));
+  run->executor->run({.input = {frame, run->graph.input()},
+                      .outputs = {&output, 1},
+                      .threads = run->threads,
+                      .operands = {&operand, 1}});
 }
 
 void bridge_release(const Run* run) { delete run; }

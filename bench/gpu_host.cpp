@@ -98,7 +98,7 @@ double steady_ms(const std::string& text, const Format& format, const Options& o
   const auto call = [&] {
     turn = (turn + 1) % kFrames;
     dispatch.run({ConstView(frames.input.view().row(0, turn), format),
-                  View(frames.output.view().row(0, turn), result)},
+                  {View(frames.output.view().row(0, turn), result)}},
                  options);
   };
   constexpr double kSettlingMs = 40;

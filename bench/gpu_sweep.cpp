@@ -73,15 +73,11 @@ void time_trials(const std::vector<Trial>& trials) {
     const auto& [format, tuning, pipeline] = trials[i];
     const Graph graph = trials[i].graph();
     const std::int64_t frames = bench::frames_for(format);
-    CheckedCall job{workspace.input(format, frames)};
-    if (graph.value_names().empty()) {
-      job.output = workspace.output(graph.output(), frames);
-    } else {
-      job.values = workspace.values().data();
-    }
+    const Format stored = graph.storage_of(graph.results().front());
+    const View output = workspace.output(stored, frames);
+    const CheckedCall job{workspace.input(format, frames), {&output, 1}};
     const double ms = bench::median_ms([&] { executors[i]->run(job); });
-    const std::int64_t moved =
-        format.frame_bytes() + (job.output ? graph.output().frame_bytes() : 0);
+    const std::int64_t moved = format.frame_bytes() + stored.frame_bytes();
     const std::string line =
         concat(format.width, 'x', format.channels, to_string(format.type), ' ', tuning.width, 'x',
                tuning.height, '/', tuning.words_in_flight, pipeline.substr(0, 70), " # ",

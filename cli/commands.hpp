@@ -19,6 +19,7 @@ struct Command {
 
 Action run_command(Flags& flags);
 Action live_command(Flags& flags);
+Action info_command(Flags& flags);
 
 Action focus_command(Flags& flags);
 Action sharpness_command(Flags& flags);
@@ -33,6 +34,7 @@ Action devices_command(Flags& flags);
 inline constexpr Command kCommands[] = {
     {"run", "Process or measure image files and folders", run_command},
     {"live", "Show a pipeline on a camera, stream or clip", live_command},
+    {"info", "Show the size, axes, scale and metadata of files", info_command},
     {"focus", "Find the sharpest frame of a sweep", focus_command},
     {"sharpness", "List photos, the blurriest first", sharpness_command},
     {"autofocus", "Drive a stage to focus", autofocus_command},

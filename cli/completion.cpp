@@ -18,6 +18,7 @@ class Offers {
 
   /// What is offered from now on follows so many characters of the typed word.
   void keep(std::size_t length) { kept_ = length; }
+  void keep_through(char last) { keep(std::max(kept_, typed_.rfind(last) + 1)); }
   [[nodiscard]] std::string rest() const { return typed_.substr(kept_); }
 
   void add(const std::string& word, const std::string& meaning = "") {
@@ -53,6 +54,7 @@ void offer_values(const ArgumentInfo& flag, Offers& offers) {
   if (name == "--device") {
     for (const char* device : {"auto", "cpu", "cuda", "reference"}) offers.add(device);
   } else if (name == "--format") {
+    offers.keep_through('=');  // the name of an output
     for (const std::string& extension : writable_extensions()) offers.add(extension);
     for (const std::string& extension : video_extensions()) offers.add(extension);
   } else if (flag.placeholder == "PIPELINE") {

@@ -19,19 +19,28 @@ Json to_json(const Pipeline& pipeline, const Format& input, const Explanation& p
     passes.push_back(Json::object(
         {{"method", Json::string(pass.method)}, {"operations", Json::array(operations)}}));
   }
-  return Json::object({{"pipeline", Json::string(pipeline.text())},
-                       {"device", Json::string(to_string(plan.device))},
-                       {"input", Json::of(input)},
-                       {"output", Json::of(plan.output)},
-                       {"kernels", Json::number(plan.kernels)},
-                       {"passes", Json::array(passes)}});
+  Json::Members members{{"pipeline", Json::string(pipeline.text())},
+                        {"device", Json::string(to_string(plan.device))},
+                        {"input", Json::of(input)},
+                        {"output", Json::of(plan.output)},
+                        {"kernels", Json::number(plan.kernels)},
+                        {"passes", Json::array(passes)}};
+  Json::Members outputs;
+  for (const ResultFormat& result : plan.results) {
+    if (!result.name.empty()) outputs.emplace_back(result.name, Json::of(result.format));
+  }
+  if (!outputs.empty()) members.emplace_back("outputs", Json::object(outputs));
+  return Json::object(members);
 }
 
 void print_text(const Pipeline& pipeline, const Format& input, const Explanation& plan) {
   std::cout << "pipeline  " << pipeline.text() << "\ndevice    " << to_string(plan.device)
-            << "\ninput     " << to_string(input) << '\n'
-            << (pipeline.measures() ? "measured  " : "output    ") << to_string(plan.output)
-            << "\nkernels   " << plan.kernels << '\n';
+            << "\ninput     " << to_string(input) << '\n';
+  for (const ResultFormat& result : plan.results) {
+    std::cout << (result.is_image() ? "output    " : "measured  ") << to_string(result.format)
+              << (result.name.empty() ? "" : " as " + result.name) << '\n';
+  }
+  std::cout << "kernels   " << plan.kernels << '\n';
   int number = 0;
   for (const Explanation::Pass& pass : plan.passes) {
     std::cout << "\npass " << ++number << ": " << pass.method << '\n';

@@ -19,6 +19,8 @@ class Json {
   static Json string(std::string_view text);
   /// A whole number has no point or exponent. NaN and infinities become `null`.
   static Json number(double value);
+  static Json boolean(bool value) { return Json(value ? "true" : "false"); }
+  static Json null() { return Json("null"); }
   static Json array(const std::vector<Json>& elements);
   static Json object(const Members& members);
   static Json of(const Format& format);

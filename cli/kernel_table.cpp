@@ -189,6 +189,39 @@ void check_commas(const std::vector<Row>& rows, char separator) {
   }
 }
 
+/// Whether `cell_at(i)` is 0, 1, 2 and so on, for two cells or more.
+bool counts_up(std::size_t count, const auto& cell_at) {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (cell_at(i) != std::to_string(i)) return false;
+  }
+  return count > 1;
+}
+
+/// Refuses a square of numbers under or beside the headings 0, 1, 2..., which pandas writes unless
+/// it is told not to. They could as well be taps.
+void check_headings(const std::vector<Row>& rows) {
+  const Row& first = rows.front();
+  const std::size_t width = first.cells.size();
+  const auto is_as_wide = [&](const Row& row) { return row.cells.size() == width; };
+  if (width == 0 || !std::ranges::all_of(rows, is_as_wide)) return;
+
+  const std::string remedy =
+      "save the table without headings (in pandas, header=False, index=False), or if these are "
+      "taps, write the first as 0.0";
+  // Above a column of row headings, the corner is empty.
+  const std::size_t corner = first.cells.front().empty() ? 1 : 0;
+  if ((corner == 1 || rows.size() == width + 1) &&
+      counts_up(width - corner, [&](std::size_t i) { return first.cells[corner + i]; })) {
+    refuse_at(first, in_quotes(first.text) +
+                         " is ambiguous: it could be a header that numbers the columns; " + remedy);
+  }
+  if (width == rows.size() + 1 &&
+      counts_up(rows.size(), [&](std::size_t i) { return rows[i].cells.front(); })) {
+    refuse_at(first, "the first column is ambiguous: it could be an index that numbers the rows; " +
+                         remedy);
+  }
+}
+
 }  // namespace
 
 std::string kernel_from_table(std::string_view table) {
@@ -200,6 +233,7 @@ std::string kernel_from_table(std::string_view table) {
   const std::vector<Row> rows = rows_of_numbers(lines, separator);
   if (rows.empty()) refuse("there is no row of numbers in this file");
   check_commas(rows, separator);
+  check_headings(rows);
   // Spreadsheets that save with semicolons write decimal commas, and group with points.
   check_grouping(rows, separator == ';' ? '.' : ',');
 

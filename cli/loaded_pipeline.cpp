@@ -11,14 +11,31 @@ namespace pixfuse::cli {
 namespace {
 
 /// An operand of a batch is often a single frame, which lacks the axes that the layout names.
-Image read_operand(const std::filesystem::path& path, const ReadOptions& options) {
+Reader open_in_layout(const std::filesystem::path& path, ReadOptions options) {
   try {
-    return read(path, options);
+    return Reader(path, options);
   } catch (const Error& error) {
     if (options.layout == ArrayLayout::automatic || error.category() != Category::unsupported)
       throw;
-    return read(path, {.max_pixels = options.max_pixels, .max_memory = options.max_memory});
+    options.layout = ArrayLayout::automatic;
+    return Reader(path, options);
   }
+}
+
+/// An operand keeps all its channels, planes and time points, to meet the inputs axis by axis. The
+/// series and the level are those of the inputs, if it has several.
+Reader open_operand(const std::filesystem::path& path, const ReadOptions& inputs,
+                    const Options& limits) {
+  ReadOptions options{.max_pixels = limits.max_pixels,
+                      .layout = inputs.layout,
+                      .max_memory = limits.max_memory,
+                      .palette = inputs.palette};
+  options.type = inputs.type;
+  options.nodata = inputs.nodata;
+  Reader reader = open_in_layout(path, options);
+  if (reader.series().size() > 1) options.series = inputs.series;
+  if (!reader.series().front().smaller_levels.empty()) options.level = inputs.level;
+  return options.series || options.level != 0 ? Reader(path, options) : std::move(reader);
 }
 
 double number_in(const std::string& setting, std::string_view text) {
@@ -30,21 +47,26 @@ double number_in(const std::string& setting, std::string_view text) {
 
 LoadedPipeline::LoadedPipeline(const std::string& argument,
                                const std::vector<std::string>& settings, Options options,
-                               ArrayLayout layout)
+                               const ReadOptions& inputs)
     : pipeline_(load_pipeline(argument, image_files_)), options_(std::move(options)) {
   for (const std::string& setting : settings) take(setting);
-  for (const std::string& name : pipeline_.variable_names()) {
-    if (!is_set(name)) {
-      refuse('$' + name + " has no value; give it one with --set " + name + "=NUMBER, or --set " +
-             name + "=@FILE for an image");
-    }
-  }
+  check_all_set();
   for (const auto& [name, path] : image_files_) {
-    images_.push_back(read_operand(
-        path,
-        {.max_pixels = options_.max_pixels, .layout = layout, .max_memory = options_.max_memory}));
+    Reader reader = open_operand(path, inputs, options_);
+    images_.push_back(reader.read_all());
+    image_stacks_[name] = reader.stack();
     options_.variables.emplace_back(name, images_.back().view());
   }
+}
+
+/// Before any image is read. The library shows the place of a `$name` that has no value.
+void LoadedPipeline::check_all_set() const {
+  const auto has_value = [&](const std::string& name) { return is_set(name); };
+  if (std::ranges::all_of(pipeline_.variable_names(), has_value)) return;
+  const Format any{1, 1};
+  Options options = options_;
+  for (const auto& [name, path] : image_files_) options.variables.emplace_back(name, any);
+  static_cast<void>(pipeline_.result_formats(any, options));
 }
 
 void LoadedPipeline::take(const std::string& setting) {

@@ -11,16 +11,19 @@ namespace pixfuse::cli {
 /// A command's pipeline, with a value for each of its variables.
 class LoadedPipeline {
  public:
-  /// Refuses a `$name` that has no setting, and a setting that has no `$name`.
+  /// Refuses a `$name` that has no setting, and a setting that has no `$name`. `inputs` says how
+  /// the command's inputs are read, which operands follow as far as they can.
   LoadedPipeline(const std::string& argument, const std::vector<std::string>& settings,
-                 Options options, ArrayLayout layout = ArrayLayout::automatic);
+                 Options options, const ReadOptions& inputs = {});
 
   [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
   /// Its variables refer to images that this object owns.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const ImageFiles& image_files() const { return image_files_; }
+  [[nodiscard]] const std::map<std::string, Stack>& image_stacks() const { return image_stacks_; }
 
  private:
+  void check_all_set() const;
   void take(const std::string& setting);
   [[nodiscard]] bool is_set(const std::string& name) const;
 
@@ -28,6 +31,7 @@ class LoadedPipeline {
   Pipeline pipeline_;
   Options options_;
   std::vector<Image> images_;
+  std::map<std::string, Stack> image_stacks_;
 };
 
 }  // namespace pixfuse::cli

@@ -17,13 +17,15 @@ order. Any number may be a `$name` that is given when the pipeline runs.
 These rules hold for every step, unless it says otherwise:
 
 - It takes `u8`, `u16` and `f32`, with 1 to 4 channels, and keeps the type. `v` is a sample, and `max`
-  is white: 255, 65535 or 1. Levels, fills and offsets are in the image's own units, but `#rrggbb` is
+  is the type's white: 255, 65535 or 1. Levels, fills and offsets are in the image's own units, but `#rrggbb` is
   in 255ths of white.
 - Integer sums are exact. An integer result rounds half up and saturates, and NaN gives 0. `f32` uses
   only correctly rounded operations, in a fixed order, so every device gives the same samples.
 - Colours, means and deviations are written in RGB order, for BGR images too.
 - Alpha is left alone, apart from its type. Where alpha weighs the colours, each is
   `sum(w a c) / sum(w a)`, or 0 if that divisor is not positive, and alpha is filtered as usual.
+- A pixel whose alpha is 0 is hidden, and its colour never shows in another. Windows and operands take 0
+  in its place, and measurements leave it out. Only `channels` can uncover it, by dropping alpha.
 - A window is anchored at `size / 2`, rounded down, and may be larger than the image. Outside the
   image lies its `border`: `mirror` (`cb|abc`), `symmetric` (`ba|abc`), `replicate` (`aa|abc`), `wrap`
   (`bc|abc`), `constant` (the `fill`), or for some steps `shrink` (nothing).

@@ -10,7 +10,7 @@ namespace pixfuse::cli {
 void refuse(const std::string& message) { throw Error(Category::argument, message); }
 
 Error about(std::string_view file, const Error& error) {
-  return {error.category(), std::string(file) + ": " + error.what()};
+  return error.reworded(std::string(file) + ": " + error.what());
 }
 
 void complain(std::string_view message) {

@@ -5,7 +5,6 @@ usage: write_stubs.py PACKAGE_FOLDER
 
 import importlib
 import inspect
-import re
 import sys
 import textwrap
 from pathlib import Path
@@ -24,18 +23,20 @@ from ._pipeline import Pipeline
 
 def annotation(parameter: Any) -> str:
     """Text is allowed wherever a `$name` is."""
-    accepts: str = parameter.accepts
-    if accepts == "true or false":
+    kinds = set(parameter.forms)
+    if kinds == {"flag"}:
         return "bool"
-    if parameter.takes_images or parameter.takes_types:
+    if kinds & {"image", "sample_type"}:
         return "Any"
-    if parameter.takes_sizes:
+    if "size" in kinds:
         return "int | str | Sequence[int | str]"
-    if re.fullmatch(r"[a-z-]+((, | or )[a-z-]+)*", accepts):
-        return f"Literal[{', '.join(map(repr, re.split(', | or ', accepts)))}]"
-    if re.match("a (whole )?number", accepts) and "channel" not in accepts:
-        return "int | str" if "whole" in accepts else "float | str"
-    return "ArrayLike | Sequence[float | str]"
+    if kinds == {"word"}:
+        return f"Literal[{', '.join(map(repr, parameter.forms['word'].choices))}]"
+    if kinds & {"numbers", "colour", "kernel"}:
+        return "ArrayLike | Sequence[float | str]"
+    if "number" in kinds:
+        return "float | str"
+    return "int | str" if "whole_number" in kinds else "str"
 
 
 def definition(function: Any, types: dict[str, str], result: str) -> str:

@@ -11,6 +11,7 @@
 #include "focus/scoring.hpp"
 #include "interrupt.hpp"
 #include "json.hpp"
+#include "pick_flags.hpp"
 #include "video/video_options.hpp"
 
 namespace pixfuse::cli {
@@ -55,7 +56,7 @@ AutofocusResult drive(Autofocus& search, Rig& rig, FocusSweep scores) {
       search.tell(scores, frame);
     }
   } catch (const Error& error) {
-    throw Error(error.category(), std::string(error.what()) + "; " + rig.whereabouts());
+    throw error.reworded(std::string(error.what()) + "; " + rig.whereabouts());
   } catch (const Interruption&) {
     complain("interrupted; " + rig.whereabouts());
     throw;
@@ -113,9 +114,10 @@ Status autofocus(const AutofocusRequest& request) {
     files.add(request.plot, {});
   }
   catch_interrupts();
-  Rig rig(request.rig, request.scoring.options.run);
+  FocusSweep scores = scoring.new_sweep(request.rig.camera.empty());
+  Rig rig(request.rig, request.scoring.picks, request.scoring.options.run);
 
-  const AutofocusResult result = drive(search, rig, scoring.new_sweep());
+  const AutofocusResult result = drive(search, rig, std::move(scores));
   (request.json ? print_json : print_text)(result);
   if (!request.plot.empty()) write_plot(files, request.plot, curve_of(request, result));
   if (result.status != FocusStatus::flat) return Status::done;
@@ -154,7 +156,12 @@ Action autofocus_command(Flags& flags) {
   flags.number("--max-frames", search.max_frames, "The most frames to take; 60 by default");
   flags.real("--settle", "SECONDS", rig.settle, "The wait between a move and its frame");
   flags.real("--timeout", "SECONDS", rig.timeout, "For each command and frame; 30 by default");
+  flags.heading("Reading");
+  add_time_flag(flags, request->scoring.picks);
   add_scoring_flags(flags, request->scoring);
+  for (const char* of_file :
+       {"--series", "--level", "--plane", "--time", "--palette", "--type", "--nodata"})
+    flags.exclude("--camera", of_file);
   flags.footer(
       "Commands are split into words, and run with no shell. The stage ends at the best position.\n"
       "If there is nothing to focus on, the exit status is 1.\n\n"

@@ -78,7 +78,7 @@ Curve curve_of(const Request& request, const Sweep& sweep, const FocusResult& re
 void write_outputs(const Request& request, const Finding& finding, const FocusSweep& scores,
                    jobs::Outputs& outputs) {
   const FrameOrigin& best = finding.origins[finding.result.best];
-  const jobs::SourceOptions& options = request.rules.source;
+  const jobs::SourceOptions options = best.part->options(request.rules.source);
   if (const std::string path = path_for(request.best, finding.sweep); !path.empty())
     print_notes(path, outputs.write_frame(path, best.part->file, best.page, options));
   if (const std::string path = path_for(request.plot, finding.sweep); !path.empty())
@@ -117,7 +117,7 @@ FocusResult result_of(const Sweep& sweep, const FocusSweep& scores) try {
 /// A frame that cannot be read keeps its place, so that the others keep their positions.
 Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep, Report& output,
              jobs::Outputs& files) {
-  FocusSweep scores = scoring.new_sweep(sweep.channel_picks_pages);
+  FocusSweep scores = scoring.new_sweep(sweep.is_channel_picked);
   Status status = Status::done;
   bool any = false;
   std::vector<FrameOrigin> origins = read_sweep(
@@ -155,7 +155,10 @@ Status focus(Request& request) {
     options.columns = kDefaultColumns;
     options.rows = kDefaultRows;
   }
-  request.rules.channel = request.scoring.channel;
+  request.rules.picks = request.scoring.picks;
+  request.rules.source.read.palette = request.scoring.picks.palette;
+  request.rules.source.read.type = request.scoring.picks.type;
+  request.rules.source.read.nodata = request.scoring.picks.nodata;
   request.rules.source.read.max_pixels = options.run.max_pixels;
   request.rules.source.read.max_memory = options.run.max_memory;
   const Scoring scoring(request.scoring);
@@ -186,7 +189,7 @@ Status focus(Request& request) {
   return status;
 }
 
-void add_time_flag(Flags& flags, SweepRules& rules) {
+void add_sweep_time_flag(Flags& flags, SweepRules& rules) {
   flags.value("--time", "N|all", "The time point of a stack, from 0; all, if they are the sweep",
               [&](const std::string& text) {
                 rules.along_time = text == "all";
@@ -216,9 +219,10 @@ Action focus_command(Flags& flags) {
   const auto request = std::make_shared<Request>();
   add_input_flags(flags, request->inputs,
                   "The sweep: a stack, a folder, files in order, or a video");
-  flags.toggle("--each", request->rules.each, "Judge each stack, video or folder on its own");
+  flags.toggle("--each", request->rules.each,
+               "Judge each stack, series, video or folder on its own");
   ReadOptions& read = request->rules.source.read;
-  add_time_flag(flags, request->rules);
+  add_sweep_time_flag(flags, request->rules);
   add_layout_flag(flags, read.layout);
   add_orient_flag(flags, read.orient);
   flags.real("--start", "Z", request->axis.start, "The position of frame 0; 0 by default");

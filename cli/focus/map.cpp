@@ -135,7 +135,9 @@ Image backdrop(const ConstView& picture) {
   const double low = range.at("min[0]");
   const double high = range.at("max[0]");
   const bool spreads = std::isfinite(high - low) && high - low > 1e-6;
-  return (spreads ? Pipeline().levels(low, high) : Pipeline()).convert(Type::u8).rgb().run(scaled);
+  // The scale is given, since a frame of counts has no white of its own.
+  const Pipeline spread = spreads ? Pipeline().levels(low, high) : Pipeline();
+  return spread.convert(Type::u8, {{"scale", 255}}).rgb().run(scaled);
 }
 
 class Map {
@@ -143,7 +145,7 @@ class Map {
   Map(Content content, int columns) : content_(std::move(content)), columns_(columns) {}
 
   [[nodiscard]] Image draw(const ConstView& picture) const {
-    const Format size = picture.format();
+    const Format& size = picture.format();
     const std::int64_t width = std::max(size.width, kKeyOffset + kKeyWidth);
     const Format whole{width + 2 * kMargin, size.height + 3 * kMargin + 3 * kLineHeight, 3};
     Image image(whole);

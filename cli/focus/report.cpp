@@ -108,6 +108,7 @@ void Report::print_json(const Finding& finding) const {
                         {"page", whole(best.page)},
                         {"measure", Json::string(finding.curve.measure)},
                         {"scores", numbers(result.scores)}};
+  if (const auto series = best.part->series) members.emplace_back("series", whole(*series));
   if (columns_ > 0) {
     std::vector<Json> rows;
     std::vector<Json> row;

@@ -46,10 +46,12 @@ std::string position_text(double position) {
   return {text, std::to_chars(text, std::end(text), position + 0.0, std::chars_format::fixed).ptr};
 }
 
-Rig::Rig(const RigArguments& arguments, const Options& limits)
+Rig::Rig(const RigArguments& arguments, ReadOptions picks, const Options& limits)
     : arguments_(arguments),
-      reading_{.max_pixels = limits.max_pixels, .max_memory = limits.max_memory},
+      reading_(std::move(picks)),
       move_(split_words("--move", arguments.move)) {
+  reading_.max_pixels = limits.max_pixels;
+  reading_.max_memory = limits.max_memory;
   check(arguments);
   if (!mentions(move_, kPositionMark))
     refuse("--move has no {z}; put that where the position belongs, as in './stage {z}'");
@@ -122,7 +124,8 @@ Image Rig::grab_by_command() {
   Reader reader(file, reading_);
   if (reader.pages() > 1) {
     throw Error(Category::device, words.front() + " wrote " + std::to_string(reader.pages()) +
-                                      " pages, where one frame is needed");
+                                      " pages, where one frame is needed; pick it with --series, "
+                                      "--channel, --plane or --time");
   }
   Image frame = reader.read().image;
   fs::remove(file, error);

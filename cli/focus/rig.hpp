@@ -28,7 +28,7 @@ std::string position_text(double position);
 class Rig {
  public:
   /// Checks the commands and opens the camera, so that nothing moves if one of them is wrong.
-  Rig(const RigArguments& arguments, const Options& limits);
+  Rig(const RigArguments& arguments, ReadOptions picks, const Options& limits);
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig();

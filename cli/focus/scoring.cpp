@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "pick_flags.hpp"
 #include "shared_flags.hpp"
 
 namespace pixfuse::cli {
@@ -28,17 +29,12 @@ Region parse_region(const std::string& text) {
 }  // namespace
 
 void add_scoring_flags(Flags& flags, ScoringArguments& arguments) {
+  add_pick_flags(flags, arguments.picks);
   flags.heading("Scoring");
   flags.text("--measure", "NAME", arguments.options.measure,
              "auto (the default), or as 'pixfuse steps focus' lists: ratio, 'smoothed sigma=2'...");
   flags.value("--region", "X,Y,W,H", "Score only this part of each frame",
               [&](const std::string& text) { arguments.options.region = parse_region(text); });
-  flags.value("--channel", "N", "Score only this channel of a stack, or this colour; from 0",
-              [&](const std::string& text) {
-                arguments.channel = whole_number(text, 0);
-                if (!arguments.channel)
-                  refuse("--channel takes a whole number from 0 up, not '" + text + "'");
-              });
   flags.text("--pre", "PIPELINE", arguments.pre, "Steps to apply first, as in 'median 3'");
   add_set_flag(flags, arguments.settings);
   add_engine_flags(flags, arguments.options.run);
@@ -48,19 +44,31 @@ std::string shown_measure(const ScoringArguments& arguments) {
   return arguments.options.measure == "auto" ? "smoothed" : arguments.options.measure;
 }
 
+std::optional<int> colour_of(const ChannelKey& key) {
+  constexpr int kMostSamples = 4;
+  if (const auto* number = std::get_if<std::int64_t>(&key))
+    return *number < kMostSamples ? std::optional(static_cast<int>(*number)) : std::nullopt;
+  const auto* name = std::ranges::find(kColourNames, std::get<std::string>(key));
+  if (name == kColourNames.end()) return std::nullopt;
+  return static_cast<int>(name - kColourNames.begin());
+}
+
 Scoring::Scoring(const ScoringArguments& arguments)
-    : pre_(arguments.pre, arguments.settings, arguments.options.run),
+    : pre_(arguments.pre, arguments.settings, arguments.options.run, arguments.picks),
       options_(arguments.options),
-      channel_(arguments.channel) {
+      channel_(arguments.picks.channel) {
   options_.pre = pre_.pipeline();
   options_.run = pre_.options();
   static_cast<void>(FocusSweep(options_));
 }
 
-FocusSweep Scoring::new_sweep(bool channel_picks_pages) const {
+FocusSweep Scoring::new_sweep(bool is_channel_picked) const {
   FocusOptions options = options_;
-  if (channel_ && !channel_picks_pages)
-    options.pre = Pipeline().channels({*channel_}).then(options.pre);
+  if (channel_ && !is_channel_picked) {
+    const std::optional<int> colour = colour_of(*channel_);
+    if (!colour) refuse("for video, --channel takes red, green, blue, or a number from 0 to 3");
+    options.pre = Pipeline().channels({*colour}).then(options.pre);
+  }
   return FocusSweep(options);
 }
 

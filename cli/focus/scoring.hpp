@@ -15,30 +15,33 @@ struct ScoringArguments {
   FocusOptions options;  ///< All but `pre`.
   std::string pre;
   std::vector<std::string> settings;
-  std::optional<int> channel;
+  ReadOptions picks;  ///< What the flags of `add_pick_flags` set.
 };
 
-/// `--measure`, `--region`, `--channel`, `--pre`, `--set`, and the engine's flags.
+/// Those of `add_pick_flags`, `--measure`, `--region`, `--pre`, `--set`, and the engine's flags.
 void add_scoring_flags(Flags& flags, ScoringArguments& arguments);
 
 /// The measure whose scores are shown.
 std::string shown_measure(const ScoringArguments& arguments);
+
+/// The place in a pixel that the key stands for, if it could stand for one in any image.
+std::optional<int> colour_of(const ChannelKey& key);
 
 class Scoring {
  public:
   /// Refuses a wrong measure or pipeline, before any frame is read.
   explicit Scoring(const ScoringArguments& arguments);
 
-  /// `--channel` picks a colour, unless it has already picked the pages. The sweep must not outlive
-  /// this object.
-  [[nodiscard]] FocusSweep new_sweep(bool channel_picks_pages = false) const;
+  /// `--channel` picks a colour, unless the reader has picked the channel already. The sweep must
+  /// not outlive this object.
+  [[nodiscard]] FocusSweep new_sweep(bool is_channel_picked) const;
 
   [[nodiscard]] const ImageFiles& image_files() const { return pre_.image_files(); }
 
  private:
   LoadedPipeline pre_;
   FocusOptions options_;
-  std::optional<int> channel_;
+  std::optional<ChannelKey> channel_;
 };
 
 }  // namespace pixfuse::cli

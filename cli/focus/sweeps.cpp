@@ -4,7 +4,10 @@
 #include <map>
 
 #include "focus/name_order.hpp"
+#include "focus/outputs.hpp"
+#include "focus/scoring.hpp"
 #include "interrupt.hpp"
+#include "pixfuse/internal/axes.hpp"
 #include "status.hpp"
 
 namespace pixfuse::cli {
@@ -16,23 +19,20 @@ using jobs::Input;
 using jobs::InputFile;
 using jobs::InputList;
 
-/// A file that cannot be opened counts as one frame, and fails again when that is read.
-Stack stack_of(const InputFile& file, const ReadOptions& options) try {
-  return file.open(options).stack();
-} catch (const Error&) {
-  return {};
+/// Nothing for a file that cannot be read. It counts as one frame, and fails again in its turn.
+std::optional<Reader> open_picking(const InputFile& file, const SweepRules& rules) try {
+  ReadOptions options = rules.source.read;
+  options.series = rules.picks.series;
+  options.level = rules.picks.level;
+  options.channel = rules.picks.channel;
+  options.plane = rules.picks.plane;
+  return file.open(options);
+} catch (const Error& error) {
+  if (error.category() == Category::argument) throw;
+  return std::nullopt;
 }
 
 std::string choices(std::int64_t count) { return "from 0 to " + std::to_string(count - 1); }
-
-std::int64_t channel_in(const std::string& path, const Stack& stack, const SweepRules& rules) {
-  if (stack.channels == 1) return 0;
-  if (!rules.channel || *rules.channel >= stack.channels) {
-    refuse(path + " has " + std::to_string(stack.channels) +
-           " channels; pick one with --channel, " + choices(stack.channels));
-  }
-  return *rules.channel;
-}
 
 std::vector<std::int64_t> times_in(const std::string& path, const Stack& stack,
                                    const SweepRules& rules) {
@@ -51,11 +51,50 @@ std::vector<std::int64_t> times_in(const std::string& path, const Stack& stack,
   return times;
 }
 
-/// The pages from `first` on, at the stride that leads to `second`.
-SweepPart pages_along(const InputFile& file, const Stack& stack, const Stack::Place& first,
+/// The part with the pages from `first` on, at the stride that leads to `second`.
+SweepPart pages_along(SweepPart part, const Stack& stack, const Stack::Place& first,
                       const Stack::Place& second, std::int64_t count) {
-  const std::int64_t start = stack.page_at(first);
-  return {file, start, count > 1 ? stack.page_at(second) - start : 1, count};
+  part.first = stack.page_at(first);
+  part.stride = count > 1 ? stack.page_at(second) - part.first : 1;
+  part.count = count;
+  return part;
+}
+
+/// The sweeps of one series. `sweep` has one part, whose pages are still to be chosen.
+std::vector<Sweep> sweeps_in_series(Sweep sweep, const Reader& reader, const Series& picked,
+                                    const SweepRules& rules) {
+  const auto [series, first] = reader.place_of(picked.first_page);
+  const Stack& stack = reader.series()[series].stack;
+  SweepPart part = sweep.parts.front();
+  part.level = rules.picks.level;
+  if (reader.series().size() > 1) part.series = series;
+  if (reader.picked_series().size() > 1) {
+    sweep.name += " (series " + std::to_string(series) + ')';
+    sweep.short_name += "-s" + std::to_string(series);
+  }
+  if (picked.stack.channels > 1) refuse(sweep.name + " has " + jobs::channels_on_offer(stack));
+  // A colour is picked for scoring only, so that the best frame keeps the others.
+  const std::optional<ChannelKey>& key = rules.picks.channel;
+  if (stack.channels == 1 && key && !colour_of(*key)) part.sample = key;
+  sweep.is_channel_picked = stack.channels > 1 || part.sample;
+
+  const std::int64_t planes = picked.stack.planes;
+  const std::int64_t plane = first.plane;
+  const std::int64_t channel = first.channel;
+  if (planes == 1 && (rules.along_time || stack.kind == Stack::Kind::animation)) {
+    sweep.parts = {pages_along(part, stack, first, {plane, channel, 1}, stack.times)};
+    return {sweep};
+  }
+  const std::vector<std::int64_t> times = times_in(sweep.name, picked.stack, rules);
+  std::vector<Sweep> sweeps;
+  for (const std::int64_t time : times) {
+    Sweep& one = sweeps.emplace_back(sweep);
+    one.parts = {pages_along(part, stack, {plane, channel, time}, {1, channel, time}, planes)};
+    if (times.size() == 1) continue;
+    one.name += " (time " + std::to_string(time) + ')';
+    one.short_name += "-t" + std::to_string(time);
+  }
+  return sweeps;
 }
 
 /// The sweeps that a file holds, were it alone.
@@ -63,24 +102,21 @@ std::vector<Sweep> sweeps_in(const std::string& path, const SweepRules& rules) {
   Input input = Input::named(path);
   input.is_clip = jobs::type_of(path).kind == FileType::Kind::video;
   const InputFile file(input, rules.source.read.max_memory);
-  const Stack stack = file.is_clip() ? Stack() : stack_of(file, rules.source.read);
-  Sweep sweep{path, fs::path(path).stem(), {{file}}, stack.channels > 1};
-  if (file.is_clip()) return {sweep};
-
-  const std::int64_t channel = channel_in(path, stack, rules);
-  if (stack.planes == 1 && (rules.along_time || stack.kind == Stack::Kind::animation)) {
-    sweep.parts = {pages_along(file, stack, {0, channel, 0}, {0, channel, 1}, stack.times)};
-    return {sweep};
+  const Sweep whole{path, fs::path(path).stem(), {{file}}};
+  if (file.is_clip()) {
+    jobs::check_picks_of_clip(
+        path,
+        {.series = rules.picks.series, .level = rules.picks.level, .plane = rules.picks.plane});
+    return {whole};
   }
-  const std::vector<std::int64_t> times = times_in(path, stack, rules);
+  const std::optional<Reader> reader = open_picking(file, rules);
+  if (!reader) return {whole};
+  print_notes(path, reader->notes());
+  if (reader->picked_series().size() > 1 && !rules.each)
+    refuse(path + " has " + jobs::series_on_offer(*reader) + ", or judge each with --each");
   std::vector<Sweep> sweeps;
-  for (const std::int64_t time : times) {
-    Sweep& one = sweeps.emplace_back(sweep);
-    one.parts = {pages_along(file, stack, {0, channel, time}, {1, channel, time}, stack.planes)};
-    if (times.size() == 1) continue;
-    one.name += " (time " + std::to_string(time) + ')';
-    one.short_name += "-t" + std::to_string(time);
-  }
+  for (const Series& picked : reader->picked_series())
+    std::ranges::move(sweeps_in_series(whole, *reader, picked, rules), std::back_inserter(sweeps));
   return sweeps;
 }
 
@@ -97,7 +133,7 @@ Sweep folder_sweep(const Input& input) {
 
 void join(Sweep& sweep, const Sweep& more) {
   sweep.parts.insert(sweep.parts.end(), more.parts.begin(), more.parts.end());
-  sweep.channel_picks_pages = sweep.channel_picks_pages || more.channel_picks_pages;
+  sweep.is_channel_picked = sweep.is_channel_picked || more.is_channel_picked;
 }
 
 Sweep one_sweep(const InputList& inputs, const SweepRules& rules) {
@@ -157,6 +193,13 @@ bool attempt(Read read, const std::function<void(const Error&)>& lose) try {
 
 }  // namespace
 
+jobs::SourceOptions SweepPart::options(jobs::SourceOptions common) const {
+  common.read.series = series;
+  common.read.level = level;
+  common.read.channel = sample;
+  return common;
+}
+
 std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules, const Axis& axis) {
   std::vector<Sweep> sweeps =
       rules.each ? each_sweep(inputs, rules) : std::vector{one_sweep(inputs, rules)};
@@ -176,11 +219,11 @@ std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOption
       const FrameOrigin origin{&part, part.first + i * part.stride};
       bool has_ended = false;
       const auto read = [&] {
-        if (!source) source = jobs::Source::open(part.file, options);
+        if (!source) source = jobs::Source::open(part.file, part.options(options));
         if (Reader* pages = source->pages()) pages->seek(origin.page);
         const std::optional<PageInfo> info = source->peek();
         if (info && (!image || image->format() != info->format)) image.emplace(info->format);
-        has_ended = !info || !source->read(*image);
+        has_ended = !info || !source->read_into(*image);
       };
       const bool is_read = attempt(read, lose);
       if (has_ended) break;

@@ -14,7 +14,7 @@ namespace pixfuse::cli {
 
 struct SweepRules {
   bool each = false;
-  std::optional<int> channel;
+  ReadOptions picks;  ///< Only its series, level, channel and plane count.
   std::optional<std::int64_t> time;
   bool along_time = false;  ///< Whether the time points of a single plane are the sweep.
   jobs::SourceOptions source;
@@ -26,19 +26,25 @@ struct SweepPart {
   std::int64_t first = 0;  ///< Pages of an image file; a video is read to its end.
   std::int64_t stride = 1;
   std::int64_t count = 1;
+  std::optional<std::int64_t> series = {};  ///< Of those pages, if the file has several.
+  std::int64_t level = 0;
+  std::optional<ChannelKey> sample = {};  ///< Of each pixel, if that is for the reader to pick.
+
+  /// Those that it is read with.
+  [[nodiscard]] jobs::SourceOptions options(jobs::SourceOptions common) const;
 };
 
 struct Sweep {
   std::string name;        ///< The file or folder, for people.
   std::string short_name;  ///< For the names of outputs.
   std::vector<SweepPart> parts;
-  bool channel_picks_pages = false;
+  bool is_channel_picked = false;  ///< Whether its frames have only that of `--channel`.
   bool is_folder = false;  ///< Whether its files were all found in one folder, rather than named.
 };
 
-/// One sweep or, with `each`, one for each stack, time point, video, and folder of single frames.
-/// Refuses a stack whose channels or time points would be mixed. Files that are named for
-/// their positions on the axis are put in order.
+/// One sweep or, with `each`, one for each stack, series, time point, video, and folder of single
+/// frames. Refuses a stack whose series, channels or time points would be mixed. Files that are
+/// named for their positions on the axis are put in order.
 std::vector<Sweep> plan_sweeps(const jobs::InputList& inputs, const SweepRules& rules,
                                const Axis& axis);
 

@@ -8,6 +8,7 @@
 
 #include "interrupt.hpp"
 #include "json.hpp"
+#include "pixfuse/internal/axes.hpp"
 #include "process_setup.hpp"
 #include "safe_text.hpp"
 
@@ -20,10 +21,9 @@ constexpr std::size_t kMostNotes = 100;
 
 JobEvents JobPrinter::events() {
   const auto values = [this, shares_terminal = isatty(STDOUT_FILENO) != 0](
-                          const std::string& input, std::int64_t frame, std::optional<double> time,
-                          const Measurements& measurements) {
+                          const JobFrame& frame, std::span<const Measurements> measurements) {
     if (shares_terminal) clear_bar();
-    values_->print(input, measurements, frame, time);
+    values_->print(frame, measurements);
     if (!std::cout) stop_flag() = true;
   };
   return {.on_plan = std::bind_front(&JobPrinter::plan, this),
@@ -41,6 +41,9 @@ void JobPrinter::print_plan_header() {
 void JobPrinter::plan(const JobFile& file) {
   file_width_ = std::max(file_width_, width_of(file.input));
   has_video_ = has_video_ || file.is_video;
+  // A table has one header, so the axes of its later inputs must be known before the first row.
+  if (prints_table_ && std::exchange(has_first_input_, true) && !file.is_video)
+    places_.make_room_for(jobs::axes_of(file.input, request_.read));
   if (!request_.job.dry_run) return;
   print_plan_header();
   if (request_.style.json) {
@@ -73,7 +76,7 @@ void JobPrinter::progress(const JobStatus& status) {
     // Until now there was nothing to discard, and a signal could simply end the process.
     catch_interrupts();
     return_freed_memory();
-    values_.emplace(request_.style, file_width_, has_video_);
+    values_.emplace(request_.style, file_width_, has_video_, places_);
     bar_.emplace(status.total, "files", request_.quiet);
   }
   bar_->show(status.progress);

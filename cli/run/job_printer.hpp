@@ -14,7 +14,8 @@ namespace pixfuse::cli {
 /// Prints what a job tells: its plan, values, notes and errors, a progress bar, and a summary.
 class JobPrinter {
  public:
-  explicit JobPrinter(const RunRequest& request) : request_(request) {}
+  JobPrinter(const RunRequest& request, bool measures)
+      : request_(request), prints_table_(measures && !request.style.json && !request.job.dry_run) {}
 
   /// They refer to this object.
   [[nodiscard]] JobEvents events();
@@ -33,6 +34,9 @@ class JobPrinter {
   void clear_bar();
 
   const RunRequest& request_;
+  bool prints_table_;
+  bool has_first_input_ = false;
+  PlaceColumns places_;
   Status status_ = Status::done;
   bool has_plan_header_ = false;
   std::size_t file_width_ = 0;

@@ -1,5 +1,6 @@
 #include "run/request.hpp"
 
+#include "pick_flags.hpp"
 #include "video/video_options.hpp"
 
 namespace pixfuse::cli {
@@ -10,7 +11,8 @@ constexpr const char* kExamples = R"(Examples:
   pixfuse run 'gray | sauvola 31' scans/ -o clean/ --format tiff --save bits=1,compression=g4
   pixfuse run 'median 3' --from list.txt -o out/ --shard 3/16 --resume
   pixfuse run 'gaussian 2' clip.mp4 -o soft.mp4 --frames 100:400 --save crf=18
-  pixfuse run focus stack.tif --csv)";
+  pixfuse run 'gray | threshold otsu | output mask | count | output area' scans/ -o mask=masks/
+  pixfuse run focus stack.tif --channel DAPI --csv)";
 
 void take_shard(const std::string& text, Job& job) {
   const std::size_t slash = text.find('/');
@@ -54,17 +56,15 @@ void add_reading_flags(Flags& flags, RunRequest& request) {
   flags.choice("--decode", job.decoding,
                {{"exact", Decoding::exact}, {"draft", Decoding::draft}, {"gpu", Decoding::gpu}},
                "For JPEG. draft and gpu are faster, and their pixels differ slightly");
-  add_layout_flag(flags, job.layout);
+  add_layout_flag(flags, request.read.layout);
+  add_pick_flags(flags, request.read);
+  add_time_flag(flags, request.read);
 }
 
 void add_writing_flags(Flags& flags, RunRequest& request) {
   Job& job = request.job;
   flags.heading("Writing");
-  flags.text("-o,--output", "PATH", job.output, "A file, a folder/, or - for standard output");
-  flags.text("--format", "EXT", job.format, "For a folder or -; by default, as each input");
-  flags.text("--save", "NAME=VALUE,...", job.save,
-             "quality=, subsampling=, lossless, compression=, effort= and bits=; for a clip, "
-             "codec=, pix_fmt=, sound=false, and the encoder's own, as crf=");
+  add_output_flags(flags, request.outputs);
   add_metadata_flags(flags, job.keep_exif, job.keep_all, job.strip_gps);
   flags.toggle("--in-place", job.in_place, "Let each result replace its input");
   flags.toggle("--allow-loss", job.allow_loss,

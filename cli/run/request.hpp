@@ -6,6 +6,7 @@
 #include "flags.hpp"
 #include "input_arguments.hpp"
 #include "pixfuse/jobs.hpp"
+#include "run/output_flags.hpp"
 #include "shared_flags.hpp"
 
 namespace pixfuse::cli {
@@ -15,7 +16,9 @@ struct RunRequest {
   std::string pipeline;
   std::vector<std::string> settings;
   InputArguments inputs;
-  Job job;  ///< All but what those three become.
+  OutputFlags outputs;
+  ReadOptions read;  ///< Only what the flags of `add_pick_flags` set, and the layout.
+  Job job;           ///< All but what those five become.
   PrintStyle style;
   bool quiet = false;
 };

@@ -35,18 +35,30 @@ constexpr std::chrono::seconds kFinishingTime{2};
 struct Processing {
   Processing(const LoadedPipeline& loaded, const Format& input, bool stores)
       : work(loaded.pipeline(), loaded.options(), input, stores) {
-    if (work.stores()) image.emplace(work.output_format());
+    if (work.image_formats().size() > 1)
+      refuse("live shows and records one image; leave the outputs of the others out");
+    if (!work.image_formats().empty()) image.emplace(work.image_formats().front());
   }
 
   void run(const VideoFrame& frame) {
-    values =
-        work.run(frame.image, frame.index, image ? std::optional(image->view()) : std::nullopt);
+    values = work.run(frame.image, frame.index,
+                      image ? std::vector{image->view()} : std::vector<View>());
+  }
+
+  /// Of the image that is shown or recorded.
+  [[nodiscard]] Format format() const {
+    if (!image) refuse("all outputs are measurements; add one for an image, or give --no-window");
+    return image->format();
   }
 
   jobs::FrameWork work;
   std::optional<Image> image;
-  std::optional<Measurements> values;
+  std::vector<Measurements> values;
 };
+
+bool same_names(const Measurements& a, const Measurements& b) {
+  return a.output == b.output && a.shape == b.shape;
+}
 
 class LiveLoop {
  public:
@@ -98,10 +110,10 @@ LiveLoop::LiveLoop(const LiveRequest& request)
   if (!request.record.empty()) {
     recording_.emplace(jobs::Recording::Settings{request.record, request.save, request.source,
                                                  source_, loaded_->pipeline(), loaded_->options()},
-                       current_->work.output_format());
+                       current_->format());
   }
   if (!request.no_window) {
-    preview_.emplace(source_.format(), current_->work.output_format(), current_->work.measures(),
+    preview_.emplace(source_.format(), current_->format(), current_->work.pipeline().measures(),
                      request.options.threads);
   }
 }
@@ -113,18 +125,19 @@ std::unique_ptr<LoadedPipeline> LiveLoop::load() const {
   if (styled && !loaded->pipeline().measures()) {
     refuse("--json and --csv print measurements; end the pipeline in one, as 'focus'");
   }
+  check_printable(loaded->pipeline());
   return loaded;
 }
 
 void LiveLoop::adopt(std::unique_ptr<LoadedPipeline> loaded) {
   const bool stores = !request_.no_window || !request_.record.empty();
   auto next = std::make_unique<Processing>(*loaded, source_.format(), stores);
-  if (!request_.no_window) Preview::check(next->work.output_format());
+  if (!request_.no_window) Preview::check(next->format());
   if (frame_) next->run(*frame_);
-  if (recording_) recording_->expect(next->work.output_format());
+  if (recording_) recording_->expect(next->format());
 
-  const bool same_columns = current_ && current_->values && next->values &&
-                            current_->values->names == next->values->names;
+  const bool same_columns = current_ && !next->values.empty() &&
+                            std::ranges::equal(current_->values, next->values, same_names);
   const bool prints = request_.style.json || request_.style.csv ||
                       (request_.no_window && request_.record != jobs::kStandardStream);
   if (prints && !same_columns) printer_.emplace(request_.style, width_of(request_.source), true);
@@ -133,7 +146,7 @@ void LiveLoop::adopt(std::unique_ptr<LoadedPipeline> loaded) {
   loaded_ = std::move(loaded);
   text_ = loaded_->pipeline().text();
   trace_.clear();
-  if (frame_ && current_->work.measures()) trace_.add(*current_->values);
+  if (!current_->values.empty()) trace_.add(current_->values.front());
 }
 
 void LiveLoop::reload() {
@@ -180,9 +193,9 @@ bool LiveLoop::next_frame() {
   current_->run(*frame_);
   pace_.add(frame_->arrival);
   if (recording_) recording_->add(*current_->image, *frame_);
-  if (current_->work.measures()) {
-    if (preview_) trace_.add(*current_->values);
-    if (printer_) printer_->print(request_.source, *current_->values, frame_->index, frame_->time);
+  if (!current_->values.empty()) {
+    if (preview_) trace_.add(current_->values.front());
+    if (printer_) printer_->print({request_.source, frame_->index, frame_->time}, current_->values);
   }
   stale_ = true;
   return true;
@@ -207,7 +220,7 @@ void LiveLoop::toggle_pause() {
 
 /// Under a name that no file has yet. A failure is no reason to stop.
 void LiveLoop::save_frame() {
-  const char* extension = current_->work.output_format().type == Type::f32 ? ".npy" : ".png";
+  const char* extension = current_->format().type == Type::f32 ? ".npy" : ".png";
   const std::string stem = "frame-" + std::to_string(frame_->index);
   std::string name = stem + extension;
   std::error_code ignored;
@@ -232,7 +245,8 @@ void LiveLoop::show() {
     const bool noticed = !notice_.empty() && Pace::Clock::now() - noticed_at_ < kNoticeTime;
     preview_->show(
         {frame_->image, *current_->image, trace_, status, noticed ? notice_ : text_, mistake_});
-  } else if (!current_->work.measures() && status != status_line_ && isatty(STDERR_FILENO) != 0) {
+  } else if (!current_->work.pipeline().measures() && status != status_line_ &&
+             isatty(STDERR_FILENO) != 0) {
     status_line_ = status;
     std::cerr << '\r' + status + "\x1b[K";
   }

@@ -5,8 +5,6 @@
 #include <cstdio>
 #include <limits>
 
-#include "value_table.hpp"
-
 namespace pixfuse::cli {
 namespace {
 
@@ -17,7 +15,7 @@ constexpr Colour kLine{80, 220, 120};
 constexpr Colour kPeak{110, 110, 110};
 
 double mean_level(const Measurements& histogram) {
-  const std::size_t levels = ValueTable(histogram.names).axes.back().length;
+  const std::size_t levels = histogram.shape.axes.back().length;
   double sum = 0;
   double count = 0;
   for (std::size_t i = 0; i < histogram.values.size(); ++i) {
@@ -30,18 +28,18 @@ double mean_level(const Measurements& histogram) {
 }  // namespace
 
 void Trace::add(const Measurements& measurements) {
-  const std::vector<std::string>& names = measurements.names;
+  const std::vector<std::string>& fields = measurements.shape.fields;
   if (values_.size() == kMostValues) values_.pop_back();
-  if (names.front().starts_with("histogram")) {
+  if (fields.front() == "histogram") {
     name_ = "mean";
     return values_.push_front(mean_level(measurements));
   }
-  const auto is_mean = [](const std::string& name) { return name.starts_with("mean"); };
-  name_ = std::ranges::any_of(names, is_mean) ? "mean" : names[0].substr(0, names[0].find('['));
+  const auto mean = std::ranges::find(fields, "mean");
+  const std::size_t field = mean != fields.end() ? mean - fields.begin() : 0;
+  name_ = fields[field];
   double sum = 0;
   double count = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!names[i].starts_with(name_)) continue;
+  for (std::size_t i = field; i < measurements.values.size(); i += fields.size()) {
     sum += measurements.values[i];
     ++count;
   }

@@ -18,13 +18,31 @@ class Error : public std::runtime_error {
     internal,     ///< A fault in pixfuse.
   };
 
-  Error(Category category, const std::string& message)
-      : std::runtime_error(message), category_(category) {}
+  /// A cause within the category, for a program that acts on it.
+  enum class Code {
+    other,
+    missing_file,
+    not_permitted,
+    disk_full,
+    out_of_memory,
+    out_of_gpu_memory,
+    channels_not_held,  ///< The file's format has no place for two or four channels without alpha.
+  };
+
+  Error(Category category, const std::string& message, Code code = Code::other)
+      : std::runtime_error(message), category_(category), code_(code) {}
 
   [[nodiscard]] Category category() const noexcept { return category_; }
+  [[nodiscard]] Code code() const noexcept { return code_; }
+
+  /// The same error in other words, such as with a file's name before them.
+  [[nodiscard]] Error reworded(const std::string& message) const {
+    return {category_, message, code_};
+  }
 
  private:
   Category category_;
+  Code code_;
 };
 
 }  // namespace pixfuse

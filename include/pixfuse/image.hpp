@@ -29,11 +29,18 @@ class Image {
   [[nodiscard]] std::int64_t frames() const { return view().frames(); }
   [[nodiscard]] Device device() const { return view().device(); }
 
+  /// Says what the samples mean, from now on. No sample changes.
+  void set_meaning(const Meaning& meaning);
+  void set_profile(Profile profile);
+
   /// A copy in the memory of `device`, made as `copy` makes it.
   [[nodiscard]] Image to(Device device, Stream stream = nullptr) const;
 
  private:
   struct State;
+
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

@@ -1,6 +1,7 @@
 // Image files: JPEG, PNG, TIFF, WebP, BMP, PNM and NPY. docs/formats.md says what each one holds.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -35,9 +36,46 @@ struct Resolution {
   bool operator==(const Resolution&) const = default;
 };
 
+/// A number with the name of its unit, as the file gives them.
+struct Quantity {
+  double value = 0;
+  std::string unit = {};
+
+  bool operator==(const Quantity&) const = default;
+};
+
+/// ImageJ's function from stored values to measured ones. It is never applied.
+struct Calibration {
+  int function = 0;  ///< ImageJ's number for it. 0 is the straight line `c0 + c1 * value`.
+  std::vector<double> coefficients = {};
+  std::string unit = {};
+
+  bool operator==(const Calibration&) const = default;
+};
+
+/// What ImageJ and OME say about one page. Only TIFF holds it.
+struct Microscopy {
+  std::string label = {};               ///< The first line of ImageJ's label of the slice.
+  std::optional<double> time = {};      ///< Since the series began, in seconds.
+  std::optional<double> exposure = {};  ///< In seconds.
+  std::array<std::optional<Quantity>, 3> stage = {};  ///< Its position along x, y and z.
+  /// The steps along x, y and z, in a unit that is no length, such as `1/nm`. Lengths are in
+  /// `Metadata::resolution` and `Stack::spacing`.
+  std::array<std::optional<Quantity>, 3> scale = {};
+  std::optional<Calibration> calibration = {};
+  /// The values that are shown as the first and the last colour of the table.
+  std::optional<std::array<double, 2>> display_range = {};
+  /// ImageJ's lookup table for display: 256 levels each of red, green and blue, or empty.
+  std::vector<std::uint8_t> display_table = {};
+  /// Where ImageJ's x and y are 0, in pixels from the top left corner.
+  std::optional<std::array<double, 2>> origin = {};
+
+  bool operator==(const Microscopy&) const = default;
+};
+
 /// What a file says about one page.
 struct Metadata {
-  std::vector<std::byte> profile = {};  ///< ICC. It is applied only to write a PPM.
+  std::vector<std::byte> profile = {};  ///< ICC. If there is none, a writer takes the image's.
   std::optional<Resolution> resolution = {};
   std::vector<std::byte> exif = {};  ///< From its byte-order mark on. See `ReadOptions::keep_exif`.
   double duration = 0;               ///< Of an animation's frame, in seconds; else 0.
@@ -49,6 +87,8 @@ struct Metadata {
   /// What only the file's own format can hold, such as other markers, chunks and tags, and how the
   /// page was stored. Pass it on unchanged: its layout may differ between releases.
   std::vector<std::byte> native = {};
+
+  Microscopy microscopy = {};  ///< Filled whatever the options are.
 
   bool operator==(const Metadata&) const = default;
 };
@@ -71,6 +111,24 @@ struct Stack {
     bool operator==(const Place&) const = default;
   };
 
+  struct Channel {
+    std::string name = {};
+    std::optional<std::array<std::uint8_t, 3>> colour = {};  ///< For display: red, green, blue.
+    double excitation = 0;  ///< The wavelength in nanometres; 0 if unknown.
+    double emission = 0;
+
+    bool operator==(const Channel&) const = default;
+  };
+
+  /// An axis of the array that tifffile saved.
+  struct Axis {
+    /// tifffile's, in which `Q` has no name. `+` runs over pages that were each saved as an array.
+    char letter = 'Q';
+    std::int64_t length = 1;
+
+    bool operator==(const Axis&) const = default;
+  };
+
   Kind kind = Kind::pages;
   std::int64_t planes = 1;
   std::int64_t channels = 1;  ///< Those that have pages of their own: an RGB page counts as one.
@@ -79,12 +137,43 @@ struct Stack {
   double spacing = 0;         ///< From plane to plane, in micrometres; 0 if unknown.
   double interval = 0;        ///< From time point to time point, in seconds; 0 if unknown.
   int loops = 0;              ///< How often an animation plays; 0 means for ever.
+  std::string name = {};      ///< Of the series.
+  /// One for each of `channels`, or empty. A writer passes over a list of another length.
+  std::vector<Channel> channel_list = {};
+  /// The axes before a page's own, from the one that changes slowest, if tifffile or OME has them.
+  /// A writer passes over axes that do not agree with the planes, channels and time points.
+  std::vector<Axis> axes = {};
+  /// The units in which a TIFF states the size of a pixel, `spacing` and times, as it spells them:
+  /// `nm`, `Å`, `ms`. Empty means micrometres or seconds. The numbers here never depend on them.
+  std::string pixel_unit = {};
+  std::string spacing_unit = {};
+  std::string time_unit = {};
+  std::string display_mode = {};  ///< ImageJ's `composite` or `color`; empty for `grayscale`.
+  /// tifffile's letters for a page's own axes, unless they are `YX` or `YXS`. With `SYX`, a TIFF
+  /// stores each channel of a page apart.
+  std::string page_axes = {};
 
   [[nodiscard]] std::int64_t pages() const { return planes * channels * times; }
   [[nodiscard]] Place place_of(std::int64_t page) const;
   [[nodiscard]] std::int64_t page_at(const Place& place) const;
 
   bool operator==(const Stack&) const = default;
+};
+
+struct Size {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+
+  bool operator==(const Size&) const = default;
+};
+
+/// One of the stacks in a file, such as a position of the stage or a well.
+struct Series {
+  Stack stack;
+  std::int64_t first_page = 0;  ///< Among the pages of a reader that has not picked a series.
+  std::vector<Size> smaller_levels = {};  ///< Of its pyramid, from level 1 on, as they are stored.
+
+  bool operator==(const Series&) const = default;
 };
 
 // Telling files apart.
@@ -126,12 +215,17 @@ enum class Decoding {
   gpu,    ///< By nvJPEG, whose pixels differ slightly. What it cannot take is decoded as `exact`.
 };
 
-struct Size {
-  std::int64_t width = 0;
-  std::int64_t height = 0;
-
-  bool operator==(const Size&) const = default;
+/// How an image with a palette is read. Any other is read as it is.
+enum class Palette {
+  colours,
+  indices,  ///< One channel of the numbers that the file stores, as labels are.
 };
+
+/// A channel's number, from 0, or its name.
+using ChannelKey = std::variant<std::int64_t, std::string>;
+
+/// The names of the samples of an RGB pixel, as a `ChannelKey`. There is also `alpha`.
+inline constexpr std::array<std::string_view, 3> kColourNames{"red", "green", "blue"};
 
 struct ReadOptions {
   std::int64_t max_pixels = kDefaultMaxPixels;  ///< In a frame; checked before allocating.
@@ -151,6 +245,27 @@ struct ReadOptions {
   /// The formats that are accepted, by name or extension in any letter case, such as `JPEG` or
   /// `png`. A file of another format is refused before its decoder sees it. Empty accepts all.
   std::vector<std::string> formats = {};
+  /// The one series to read, from 0. By default the pages of all follow each other.
+  std::optional<std::int64_t> series = {};
+  std::int64_t level = 0;  ///< Of a pyramid, where 0 is the largest.
+  /// Only the pages of this channel. Where channels have no pages, only this sample of each pixel.
+  std::optional<ChannelKey> channel = {};
+  std::optional<std::int64_t> plane = {};  ///< Only the pages of this plane, from 0.
+  std::optional<std::int64_t> time = {};   ///< Only the pages of this time point, from 0.
+  Palette palette = Palette::colours;
+  /// `f32` lets 32-bit integers and 64-bit floats be rounded to that type. Without it, a file is
+  /// refused if a whole number in it would change, or a sample would overflow.
+  std::optional<Type> type = {};
+  /// The value for the samples that a TIFF marks as missing. Without it they stay marked.
+  std::optional<double> nodata = {};
+};
+
+/// Where a page lies in its file, whatever was picked.
+struct PagePlace {
+  std::int64_t series = 0;
+  Stack::Place in_stack = {};
+
+  bool operator==(const PagePlace&) const = default;
 };
 
 /// A page as it will be read: upright, and shrunk if it is a draft.
@@ -180,7 +295,16 @@ class Reader {
 
   /// As `FileType::name`.
   [[nodiscard]] std::string_view format_name() const;
+  /// Of the pages that are read. Those of several series are plain pages here: see `series`.
   [[nodiscard]] const Stack& stack() const;
+  /// All that the file has, whichever is read. There is at least one.
+  [[nodiscard]] const std::vector<Series>& series() const;
+  /// Those that are read, with the axes that the picks leave. `first_page` counts this reader's.
+  [[nodiscard]] const std::vector<Series>& picked_series() const;
+  /// Of one of this reader's pages.
+  [[nodiscard]] PagePlace place_of(std::int64_t page) const;
+  /// What a user should know about how the file was taken, such as a description that was untrue.
+  [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] std::int64_t pages() const { return stack().pages(); }
 
   /// The page that is read next, from 0. It is `pages()` at the end.
@@ -198,6 +322,13 @@ class Reader {
   /// The same into the caller's memory, which has the format that `peek` gives. Using one buffer
   /// for many pages spares the system from clearing new memory for each.
   Metadata read(const View& into);
+  /// The same, and the image gets the page's meaning and profile.
+  Metadata read(Image& into);
+  /// Of the page that was read last. It can say more than `peek` did, since only the samples tell
+  /// whether any is missing, and whether floats have a white level.
+  [[nodiscard]] const Meaning& last_meaning() const;
+  /// Every page, as the frames of one image. They must be of one format, and of one series.
+  Image read_all();
 
  private:
   struct State;
@@ -214,7 +345,7 @@ class Reader {
 /// return. Several threads may call this at once. Throws only if a GPU is missing or has failed.
 std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads = 0);
 
-/// Reads every page of a file, as the frames of one image. They must be of one format.
+/// As `Reader::read_all`.
 Image read(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// As `read`, from the bytes of a file.
@@ -242,6 +373,8 @@ struct WriteOptions {
   /// Whether the data reaches the disk before a new file takes its name. A file that replaces
   /// another is always synced.
   bool sync = false;
+  /// Whether a TIFF gets OME-XML, whatever its pages are. A name such as `x.ome.tif` sets this.
+  bool ome = false;
 
   /// From text such as `quality=85,subsampling=444` or `bits=1,compression=g4`. A bare `lossless`
   /// means `lossless=true`.
@@ -289,6 +422,9 @@ class Writer {
 
   /// Adds each frame of `image` as a page. It may be BGR, and lie on any device.
   void add(const ConstView& image, const Metadata& metadata = {});
+  /// The pages that follow are a further series, which only TIFF holds. Before the first page of a
+  /// series, it replaces what was said of that one.
+  void start_series(const Stack& stack);
   void finish();
 
   /// What was changed or left out to suit the format, such as alpha. Each note comes once.

@@ -8,6 +8,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,13 @@ namespace pixfuse {
 struct FrameRange {
   std::int64_t first = 0;
   std::int64_t end = std::numeric_limits<std::int64_t>::max();
+};
+
+/// Where the images of one `output` step go. An empty member is as the job's own.
+struct JobOutput {
+  std::string path = {};  ///< As `Job::output`.
+  std::string format = {};
+  std::string save = {};
 };
 
 /// A member with no comment means what the flag of that name does.
@@ -61,12 +69,47 @@ struct Job {
 
   /// Any thread or signal handler may set it. Finished outputs then stay, and no other appears.
   const std::atomic<bool>* cancel = nullptr;
+
+  // What is read of each input, as in `ReadOptions`. Without `series`, all are done.
+  std::optional<std::int64_t> series = {};
+  std::int64_t level = 0;
+  std::optional<ChannelKey> channel = {};
+  std::optional<std::int64_t> plane = {};
+  std::optional<std::int64_t> time = {};
+  Palette palette = Palette::colours;
+  std::optional<Type> type = {};
+  std::optional<double> nodata = {};
+
+  /// What the frames of image variables are, by name. One with axes meets each input axis by axis.
+  std::map<std::string, Stack> operand_stacks = {};
+
+  /// By the names of the pipeline's outputs. If it gives several images, each needs a path here.
+  std::map<std::string, JobOutput> named_outputs = {};
 };
 
 struct JobFile {
   std::string input;      ///< Empty for what concerns the whole job.
   std::string output;     ///< Empty if nothing is written.
   bool is_video = false;  ///< Whether a clip is read or written, so that frames have times.
+};
+
+/// A frame's place along the axes of its file, counted as there, whatever was picked. An axis that
+/// the file lacks is empty. So is the one of plain pages or an animation, unless it was picked
+/// from.
+struct FramePlace {
+  std::optional<std::int64_t> series = {};
+  std::optional<std::int64_t> channel = {};
+  std::optional<std::int64_t> plane = {};
+  std::optional<std::int64_t> time = {};
+
+  bool operator==(const FramePlace&) const = default;
+};
+
+struct JobFrame {
+  std::string input;
+  std::int64_t index = 0;           ///< Among the pages that are read, or the frames of a clip.
+  std::optional<double> time = {};  ///< In seconds. Pages have none.
+  FramePlace place = {};
 };
 
 struct JobStatus {
@@ -83,12 +126,10 @@ struct JobStatus {
 /// Each is called on the thread that called `run_job`, in the order of the inputs. Any may be
 /// empty. If one throws, the job is cancelled, and `run_job` passes the exception on.
 struct JobEvents {
-  /// For each input, before any work.
+  /// For each input and each of its outputs, before any work.
   std::function<void(const JobFile&)> on_plan = {};
-  /// For each frame, if the pipeline measures.
-  std::function<void(const std::string& input, std::int64_t frame, std::optional<double> time,
-                     const Measurements&)>
-      on_values = {};
+  /// For each frame, with all that the pipeline measures, in the order of the steps.
+  std::function<void(const JobFrame&, std::span<const Measurements>)> on_values = {};
   std::function<void(const JobFile&, const std::string& note)> on_note = {};
   /// The other inputs are still done, unless the disk is full or the GPU has failed.
   std::function<void(const JobFile&, const Error&)> on_error = {};

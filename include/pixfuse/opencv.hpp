@@ -65,6 +65,7 @@ inline int type_of(const Format& format) {
   if (format.planar || format.type == Type::bf16) {
     throw Error(Error::Category::unsupported, "an OpenCV matrix cannot hold " + to_string(format));
   }
+  if (format.type == Type::i32) return CV_MAKETYPE(CV_32S, format.channels);
   const int real = format.type == Type::f32 ? CV_32F : CV_16F;
   const int depth = format.type == Type::u8 ? CV_8U : (format.type == Type::u16 ? CV_16U : real);
   return CV_MAKETYPE(depth, format.channels);

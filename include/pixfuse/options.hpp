@@ -36,7 +36,7 @@ struct Options {
   Stream stream = nullptr;                      ///< Orders work on a GPU.
   std::int64_t max_pixels = kDefaultMaxPixels;  ///< In any frame, intermediate ones too.
   Variables variables = {};
-  /// For `prepare` and `explain`: whether a measurement also stores the image that it measures.
+  /// For `prepare`, `explain` and `run_all`: whether a lone measurement also stores its image.
   bool store_measured = false;
   /// Is told when a run goes on in another way, as when `auto` leaves a GPU that is full.
   std::function<void(std::string_view)> on_note = {};

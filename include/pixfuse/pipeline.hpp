@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "pixfuse/device.hpp"
@@ -13,17 +15,14 @@
 #include "pixfuse/image.hpp"
 #include "pixfuse/options.hpp"
 #include "pixfuse/parameters.hpp"
+#include "pixfuse/results.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse {
 
-/// What a measuring pipeline gives: the same named values for each frame.
-struct Measurements {
-  std::vector<std::string> names;  ///< As in `score`, `mean[0]` or `histogram[2][255]`.
-  std::vector<double> values;      ///< Frame by frame, in the order of `names`.
-
-  [[nodiscard]] double at(std::string_view name, std::int64_t frame = 0) const;
-};
+namespace steps {
+class Chain;
+}
 
 /// How a pipeline would run.
 struct Explanation {
@@ -33,13 +32,14 @@ struct Explanation {
   };
 
   Device device;
-  Format output;    ///< Of the image that is stored or measured.
+  Format output;    ///< Of the image that is stored or measured; with several, of the last.
   int kernels = 0;  ///< Passes over the image per call.
   std::vector<Pass> passes;
   /// On the CPU, the most memory that a call on one frame takes besides its input and output:
   /// weights, tables, images between passes, and the row buffers of all the threads that
   /// `Options::threads` and `max_memory` allow. Otherwise 0.
   std::int64_t scratch_bytes = 0;
+  std::vector<ResultFormat> results = {};
 };
 
 /// A pipeline, planned and compiled for one format and device. Many threads may run it at once.
@@ -50,8 +50,13 @@ class Prepared {
  public:
   [[nodiscard]] Device device() const;
   [[nodiscard]] Format output_format() const;
+  /// The same, with the meaning and profile that follow from those of this input.
+  [[nodiscard]] Format output_format(const Format& input) const;
   /// The names of the values per frame; empty unless the pipeline ends in a measurement.
   [[nodiscard]] const std::vector<std::string>& value_names() const;
+  /// As `Pipeline::result_formats`.
+  [[nodiscard]] std::vector<ResultFormat> result_formats() const;
+  [[nodiscard]] std::vector<ResultFormat> result_formats(const Format& input) const;
 
   void run(const ConstView& input, const View& output, const RunOptions& options = {}) const;
   /// `values` lies where `input` does, in host or device memory, and is filled frame by frame.
@@ -59,6 +64,9 @@ class Prepared {
                const RunOptions& options = {}) const;
   /// For a run that was prepared with `store_measured`.
   void measure(const ConstView& input, const View& output, std::span<double> values,
+               const RunOptions& options = {}) const;
+  /// Fills a target for each result. No two may overlap.
+  void run_all(const ConstView& input, const Targets& targets,
                const RunOptions& options = {}) const;
 
  private:
@@ -68,7 +76,19 @@ class Prepared {
   std::shared_ptr<const State> state_;
 };
 
+/// What `@FILE` stands for in pipeline text. The library opens no file because of such text, so a
+/// caller who wants that gives these. Each gets the name, without the `@` and any quotes.
+struct PipelineFiles {
+  /// Where a step belongs.
+  std::function<Pipeline(std::string_view name)> steps;
+  /// Where a value belongs: its text, such as a kernel's rows, or the `$name` of an image.
+  std::function<std::string(std::string_view name)> value;
+};
+
 /// A chain of steps. An immutable value, cheap to copy, that many threads may run at once.
+///
+/// `run_all` and `result_formats` serve any pipeline. The calls that speak of one result, such as
+/// `run`, `measure` and `transform`, refuse one with several `output` steps; `only` picks one.
 class Pipeline {
  public:
   /// No steps: copies its input.
@@ -80,6 +100,7 @@ class Pipeline {
 
   /// From text such as `gray | box 11`. Never opens a file.
   static Pipeline parse(std::string_view text);
+  static Pipeline parse(std::string_view text, const PipelineFiles& files);
 
   /// Text that parses to an equal pipeline.
   [[nodiscard]] std::string text() const;
@@ -141,20 +162,45 @@ class Pipeline {
                                      Parameters more = {}) const;
 
   [[nodiscard]] Pipeline histogram() const;
+  [[nodiscard]] Pipeline histogram(double low, double high) const;
   [[nodiscard]] Pipeline stats() const;
   [[nodiscard]] Pipeline count() const;
   [[nodiscard]] Pipeline focus(std::string_view measure = "smoothed", Parameters more = {}) const;
 
-  /// Whether the last step is a measurement, so that `measure` applies instead of `run`.
+  // Each further step has two: one takes its first value, and the other takes all by name.
+#define PIXFUSE_STEP(name)                                                        \
+  [[nodiscard]] Pipeline name(const Operand& first, Parameters more = {}) const { \
+    return then_with(#name, first, std::move(more));                              \
+  }                                                                               \
+  [[nodiscard]] Pipeline name(const Parameters& parameters = {}) const {          \
+    return then(#name, parameters);                                               \
+  }
+#define PIXFUSE_TYPED_STEP(name)
+#include "pixfuse/step_list.inc"
+
+  /// With only the outputs of these names, and the steps that lead to them.
+  [[nodiscard]] Pipeline only(const std::vector<std::string>& outputs) const;
+  /// With each image that it gives stored as `planar` does.
+  [[nodiscard]] Pipeline in_planes() const;
+
+  /// Whether it has a measurement. If that is its one result, `measure` applies instead of `run`.
   [[nodiscard]] bool measures() const;
+  /// The names after each `output`, in their order and in lower case.
+  [[nodiscard]] std::vector<std::string> output_names() const;
   /// The names after each `$`, sorted and in lower case.
   [[nodiscard]] std::vector<std::string> variable_names() const;
   /// Of the image that is stored or measured.
   [[nodiscard]] Format output_format(const Format& input, const Options& options = {}) const;
+  /// In the order of the steps. With `store_measured`, a lone measurement comes after its image.
+  [[nodiscard]] std::vector<ResultFormat> result_formats(const Format& input,
+                                                         const Options& options = {}) const;
   /// The 3x3 matrix, row by row, that takes a place in the input to its place in the result. Pixel
   /// centres are whole numbers, as for `affine`.
   [[nodiscard]] std::array<double, 9> transform(const Format& input,
                                                 const Options& options = {}) const;
+  /// Whether a value in the result stands for what it does in the input, as after `gaussian`,
+  /// `median` or `resize`, but not after `invert`, `subtract` or `threshold`.
+  [[nodiscard]] bool keeps_units(const Format& input, const Options& options = {}) const;
 
   /// The result lies where the input does.
   [[nodiscard]] Image run(const ConstView& input, const Options& options = {}) const;
@@ -165,6 +211,10 @@ class Pipeline {
   /// Also stores the image that is measured, in the same pass.
   [[nodiscard]] Measurements measure(const ConstView& input, const View& output,
                                      const Options& options = {}) const;
+  /// Gives every result, in one call that shares their work. Waits for any values.
+  [[nodiscard]] Results run_all(const ConstView& input, const Options& options = {}) const;
+  /// As `Prepared::run_all`.
+  void run_all(const ConstView& input, const Targets& targets, const Options& options = {}) const;
 
   /// For inputs of any formats, which all lie on one device. If the results have one format, they
   /// are the frames of a single image; otherwise there is an image for each input.
@@ -176,6 +226,11 @@ class Pipeline {
   /// The frames count on from one input to the next. All inputs must give the same names.
   [[nodiscard]] Measurements measure_batch(std::span<const ConstView> inputs,
                                            const Options& options = {}) const;
+  /// As `run_all` for each input.
+  [[nodiscard]] std::vector<Results> run_all_batch(std::span<const ConstView> inputs,
+                                                   const Options& options = {}) const;
+  void run_all_batch(std::span<const ConstView> inputs, std::span<const Targets> targets,
+                     const Options& options = {}) const;
 
   /// Does all planning and compiling now. With no device named, it prepares for host memory.
   [[nodiscard]] Prepared prepare(const Format& input, const Options& options = {}) const;
@@ -184,7 +239,13 @@ class Pipeline {
 
  private:
   struct State;
+  friend const steps::Chain& chain_of(const Pipeline& pipeline);
+  friend Pipeline pipeline_of(steps::Chain chain);
+
   explicit Pipeline(std::shared_ptr<const State> state);
+  [[nodiscard]] Pipeline then_with(std::string_view step, const Operand& first,
+                                   Parameters more) const;
+
   std::shared_ptr<const State> state_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "pixfuse/device.hpp"
@@ -37,6 +38,10 @@ class ConstView {
 
   /// One frame of a batch.
   [[nodiscard]] ConstView frame(std::int64_t index) const;
+
+  /// Says what the samples mean, from now on. No sample changes.
+  void set_meaning(const Meaning& meaning);
+  void set_profile(Profile profile) noexcept { format_.profile = std::move(profile); }
 
  private:
   const std::byte* data_;

@@ -28,11 +28,17 @@ from ._focus import best_focus as best_focus
 from ._focus import judge_focus as judge_focus
 from ._focus import sharpness as sharpness
 from ._functions import *  # noqa: F403
+from ._image_array import ImageArray as ImageArray
+from ._info import FileInfo as FileInfo
+from ._info import SeriesInfo as SeriesInfo
+from ._info import info as info
 from ._metadata import Metadata as Metadata
 from ._pinning import pinned as pinned
 from ._pipeline import Explanation as Explanation
 from ._pipeline import Pipeline as Pipeline
 from ._prepared import Prepared as Prepared
+from ._stacks import Channel as Channel
+from ._stacks import Stack as Stack
 from ._video import VideoReader as VideoReader
 from ._video import VideoWriter as VideoWriter
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._image_array import ImageArray, described
+
 _CHANNELS_LAST, _CHANNELS_FIRST = -1, -3
 """The channels' axis, counted from the end so that it holds for a batch too."""
 
@@ -23,17 +25,19 @@ def _following_alpha(name: str) -> Callable[..., Any]:
         if is_out or not isinstance(result, np.ndarray):
             return result
         named.pop("copy", None)
-        return _tagged_by(move(_alpha_mask(self), *arguments, **named), result)
+        result = described(result, self._meaning, self.profile)
+        result = _tagged_by(move(_alpha_mask(self), *arguments, **named), result)
+        return self._indexed(arguments[0], result) if name == "__getitem__" else result
 
     method.__name__, method.__doc__ = name, move.__doc__
     return method
 
 
-class AlphaArray(np.ndarray[Any, Any]):
+class AlphaArray(ImageArray):
     """A NumPy array whose last channel, of two or four, is alpha.
 
     `read` gives one for a file with alpha, so that pipelines and `write` need not be told.
-    Indexing, reshaping and joining give a plain array unless alpha is still the last channel.
+    After indexing, reshaping or joining, an array has alpha only if that is still its last channel.
     """
 
     __module__ = "pixfuse"
@@ -59,18 +63,14 @@ class AlphaArray(np.ndarray[Any, Any]):
         return result if result.shape == self.shape else np.asarray(result)
 
     def __array_finalize__(self, source: Any, /) -> None:
+        super().__array_finalize__(source)
         if isinstance(source, AlphaArray) and source.ndim == self.ndim:
             self._channel_axis = source._channel_axis
-
-    def __array_wrap__(self, result: Any, context: Any = None, scalar: bool = False, /) -> Any:
-        if result.shape == self.shape:
-            return _tagged(result, self._channel_axis)
-        return np.asarray(result)[()]  # a sum or a maximum is no image
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, named: Any) -> Any:
         """NumPy's other functions that move samples do so through these, or the methods."""
         result = super().__array_function__(function, types, arguments, named)
-        if type(result) not in (np.ndarray, AlphaArray) or not arguments:
+        if type(result) not in (np.ndarray, ImageArray, AlphaArray) or not arguments:
             return result
         first, *rest = arguments
         if function in (np.roll, np.tile, np.delete):
@@ -114,4 +114,6 @@ def _tagged_by(mask: NDArray[np.bool_], array: NDArray[Any]) -> NDArray[Any]:
             channels = mask.swapaxes(axis, 0)
             if channels[-1].all() and not channels[:-1].any():
                 return _tagged(array, axis)
-    return np.asarray(array)
+    if not isinstance(array, ImageArray):
+        return array
+    return described(np.asarray(array), array._meaning, array._profiles)

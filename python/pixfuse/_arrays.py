@@ -12,6 +12,7 @@ from . import _core
 from ._alpha import AlphaArray
 from ._errors import UnsupportedError
 from ._gpu_state import reclaiming
+from ._image_array import Meaning, Profiles, described
 from ._layout import SAMPLE_BYTES, Shape
 
 HOST = -1
@@ -54,6 +55,8 @@ class DeviceArray:
         *,
         strides: Shape | None = None,
         alpha: bool = False,
+        meaning: Meaning | None = None,
+        profiles: Profiles = None,
     ) -> None:
         if strides is None:
             strides = tuple(
@@ -64,6 +67,8 @@ class DeviceArray:
         self._strides = strides
         self._gpu = gpu
         self._alpha = alpha
+        self._meaning = meaning
+        self._profiles = profiles
         self.shape = shape
         self.dtype = dtype
         """A name, such as `uint8`."""
@@ -81,7 +86,10 @@ class DeviceArray:
     def __getitem__(self, index: int) -> "DeviceArray":
         """One entry of the first axis, such as a frame of a batch."""
         offset = range(len(self))[operator.index(index)] * self._strides[0]
-        return self._part(offset, tuple(range(1, len(self.shape))))
+        part = self._part(offset, tuple(range(1, len(self.shape))))
+        if isinstance(self._profiles, tuple):
+            part._profiles = self._profiles[index]
+        return part
 
     def __iter__(self) -> Iterator["DeviceArray"]:
         return (self[index] for index in range(len(self)))
@@ -96,7 +104,8 @@ class DeviceArray:
         span = np.empty(sum(map(abs, ends)) + dtype.itemsize, np.uint8)
         _core.copy_bytes(self._address - before, self._gpu, span.ctypes.data, HOST, span.size, 0)
         kind = AlphaArray if self._alpha else np.ndarray
-        return kind(self.shape, dtype, span, before, self._strides)
+        array = kind(self.shape, dtype, span, before, self._strides)
+        return described(array, self._meaning, self._profiles)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         raise TypeError(f"the array is on {self.device}; .numpy() copies it to the host")
@@ -139,6 +148,8 @@ class DeviceArray:
             self._gpu,
             strides=tuple(self._strides[axis] for axis in axes),
             alpha=self._alpha,
+            meaning=self._meaning,
+            profiles=self._profiles,
         )
 
 

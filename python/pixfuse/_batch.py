@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from ._call import Call
 from ._core import View
 from ._errors import ArgumentError, Error
 from ._gpu_state import reclaiming
+from ._image_array import Profiles, common_profiles
 from ._kinds import DLPACK, NUMPY, OWN, Array, kind_of
 from ._layout import Frames
 from ._plans import Result, Values
 
 Sources = list[tuple[Frames, View]]
+T = TypeVar("T")
 
 
 @contextlib.contextmanager
@@ -72,12 +74,66 @@ def stacked(result: Result, length: int, as_nhw: bool) -> Result:
     return Result(frames, frames.shape)
 
 
-def results_of(sources: Sources, result_of: Callable[[Frames], Result]) -> list[Result]:
-    results: list[Result] = []
+def _shared(results: list[Result]) -> Result | None:
+    """What all the results are, if they can be frames of one array."""
+    first, *others = set(results)
+    format: _core.Format | None = first.frames.format
+    for other in others:
+        if format is None or other.frames.axes != first.frames.axes:
+            return None
+        format = format.shared_with(other.frames.format)
+    return Result(first.frames._replace(format=format), first.shape) if format else None
+
+
+def results_of(sources: Sources, result_of: Callable[[Frames], T]) -> list[T]:
+    results: list[T] = []
     with _naming_input(results):
         for frames, _ in sources:
             results.append(result_of(frames))
     return results
+
+
+class Room:
+    """Memory for an image from each input: the caller's, one new array, or a new one for each."""
+
+    def __init__(self, call: Call, results: list[Result], out: Array | list[Array] | None) -> None:
+        as_nhw = len(out.shape) == 3 if isinstance(out, Array) else call.layout == "nhw"
+        shared = _shared(results)
+        self._call, self._results = call, results
+        self._stack = stack = shared and stacked(shared, len(results), as_nhw)
+        self._natives: list[Any] = []
+        if isinstance(out, list):
+            if len(out) != len(results):
+                raise ArgumentError(
+                    f"there are {len(results)} inputs, but out has {len(out)} arrays"
+                )
+            self.views = [call.write(o, *result) for o, result in zip(out, results, strict=True)]
+        elif stack is not None:
+            whole, view = call.new(*stack) if out is None else (None, call.write(out, *stack))
+            self._natives, self.views = [whole], [view.frame(i) for i in range(len(results))]
+        elif out is None:
+            made = [call.new(*result) for result in results]
+            self._natives, self.views = [native for native, _ in made], [view for _, view in made]
+        else:
+            raise ArgumentError(
+                "the results differ in size or type, so out must be a list of arrays"
+            )
+
+    def give(self, images: Sequence[Any]) -> Any:
+        """The new memory, once it is filled. `images` are what the caller gave for each input."""
+        profiles = [kind_of(image).profiles(image) for image in images]
+        if self._stack is not None:
+            shared = common_profiles([p if isinstance(p, bytes) else None for p in profiles])
+            return _give(self._call, self._natives[0], self._stack, images[0], shared)
+        parts = zip(self._natives, self._results, images, profiles, strict=True)
+        return [_give(self._call, *each) for each in parts]
+
+
+def take_outputs(call: Call, out: Any) -> Array | list[Array]:
+    """For a list of images, `out` is one array or a list of them."""
+    if isinstance(out, list | tuple):
+        return [call.take_output(each) for each in out]
+    return call.take_output(out)
 
 
 def run(
@@ -89,36 +145,18 @@ def run(
     out: Array | list[Array] | None,
     options: _core.Options,
 ) -> Any:
-    """`images` are what the caller gave for each source."""
-    as_nhw = len(out.shape) == 3 if isinstance(out, Array) else call.layout == "nhw"
-    stack = stacked(results[0], len(results), as_nhw) if len(set(results)) == 1 else None
-    if isinstance(out, list):
-        if len(out) != len(results):
-            raise ArgumentError(f"there are {len(results)} inputs, but out has {len(out)} arrays")
-        targets = [call.write(each, *result) for each, result in zip(out, results, strict=True)]
-    elif stack is not None:
-        whole, view = call.new(*stack) if out is None else (None, call.write(out, *stack))
-        targets = [view.frame(index) for index in range(len(results))]
-    elif out is None:
-        made = [call.new(*result) for result in results]
-        natives, targets = [native for native, _ in made], [view for _, view in made]
-    else:
-        raise ArgumentError("the results differ in size or type, so out must be a list of arrays")
-
-    reclaiming(core.run_batch, [view for _, view in sources], targets, options)
+    """Gives the new images, unless there is an `out`."""
+    room = Room(call, results, out)
+    reclaiming(core.run_batch, [view for _, view in sources], room.views, options)
     call.finish()
-    if out is not None:
-        return None
-    if stack is not None:
-        return _give(call, whole, stack, images[0])
-    return [_give(call, *each) for each in zip(natives, results, images, strict=True)]
+    return room.give(images) if out is None else None
 
 
-def _give(call: Call, native: Any, result: Result, image: Any) -> Any:
+def _give(call: Call, native: Any, result: Result, image: Any, profiles: Profiles) -> Any:
     """In a list of mixed kinds, the results are of the first one's."""
     kind, leader = kind_of(image), call.leader.kind
     fits = kind in (OWN, DLPACK) if leader is OWN else leader is NUMPY and kind is not OWN
-    return kind.give(native, result.frames, image) if fits else native
+    return kind.give(native, result.frames, image, profiles) if fits else native
 
 
 def measure(call: Call, core: _core.Pipeline, sources: Sources, options: _core.Options) -> Any:

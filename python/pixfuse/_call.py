@@ -5,9 +5,10 @@ from numbers import Real
 from typing import Any
 
 from . import _core
-from ._arrays import HOST, wait_for
+from ._arrays import HOST, DeviceArray, wait_for
 from ._core import Format, View
 from ._errors import ArgumentError
+from ._image_array import ImageArray
 from ._kinds import DLPACK, NUMPY, Array, kind_of
 from ._layout import (
     READ_AS,
@@ -24,6 +25,8 @@ Variables = Mapping[str, Any]
 
 Bindings = tuple[tuple[str, Format | float], ...]
 """All that planning needs of the variables."""
+
+_DESCRIBED = ImageArray, DeviceArray
 
 
 def is_number(value: Any) -> bool:
@@ -71,6 +74,8 @@ class Call:
         array = self.take(given)
         if array.kind is not NUMPY:
             kind_of(given).will_write(given)
+        elif isinstance(given, ImageArray):
+            return array._replace(native=given)  # so that `write` can bring its meaning up to date
         return array
 
     def read(
@@ -84,6 +89,16 @@ class Call:
             frames = with_planes(frames, planar)
         return frames, self.source(array, frames)
 
+    def read_for_file(
+        self, given: Any, planar: bool, keep_half: bool = False
+    ) -> tuple[Frames, View]:
+        """As `read`, with the image's profile, and once the work on it is done."""
+        frames, view = self.read(given, planar, keep_half)
+        if isinstance(profile := kind_of(given).profiles(given), bytes):
+            view.set_profile(profile)
+        self.settle()
+        return frames, view
+
     def describe(
         self, given: Any, keep_half: bool = False, is_operand: bool = False
     ) -> tuple[Array, Frames]:
@@ -96,7 +111,9 @@ class Call:
             layout, order = None, "rgb"
         tagged = array.alpha if alpha is None else alpha
         demanded = None if is_operand else alpha
-        frames = frames_of(array.shape, array.strides, array.dtype, layout, order, demanded, tagged)
+        frames = frames_of(
+            array.shape, array.strides, array.dtype, layout, order, demanded, tagged, array.meaning
+        )
         return array, frames
 
     def source(self, array: Array, frames: Frames) -> View:
@@ -151,6 +168,8 @@ class Call:
             )
         if not out.writable:
             raise ArgumentError("out cannot be written to; give a writable array, or leave it out")
+        if isinstance(out.native, _DESCRIBED):
+            out.native._meaning = frames.format.meaning
         if pitches := pitches_of(frames, out.strides):
             return View(out.address, frames.format, pitches[0], frames.length, pitches[1], out.gpu)
         if overlaps_itself(out.shape, out.strides, SAMPLE_BYTES[out.dtype]):
@@ -189,7 +208,7 @@ class Call:
     def _widened(self, array: Array) -> Array:
         dtype = READ_AS[array.dtype]
         copy = self._copy(array, lambda native: array.kind.widened(native, dtype, array.gpu))
-        return copy._replace(alpha=array.alpha)
+        return copy._replace(alpha=array.alpha, meaning=array.meaning)
 
     def _copy(self, array: Array, make: Callable[[Any], Any]) -> Array:
         """`make` copies an array by means of its own library."""

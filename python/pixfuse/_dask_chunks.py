@@ -3,7 +3,7 @@
 import functools
 import math
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -15,6 +15,7 @@ from ._alpha import AlphaArray, with_alpha
 from ._arrays import numpy_dtype
 from ._call import Bindings, Variables, is_number
 from ._errors import ArgumentError
+from ._image_array import ImageArray, Meaning, Profiles, described
 from ._layout import Frames, frames_of, input_dtype
 from ._pipeline import Pipeline, as_pipeline
 from ._worker_gpu import worker_device
@@ -23,33 +24,54 @@ Margins = dict[str, tuple[int, int]]
 """Before and after a chunk, along `h` and `w`."""
 
 
-def _has_alpha(image: Any, frames: Frames) -> bool:
-    """Whether the whole image, once computed, would be an `AlphaArray`."""
-    if not isinstance(image, da.Array):
-        return isinstance(image, AlphaArray)
-    if frames.format.channels not in (2, 4) or not isinstance(image._meta, AlphaArray):
-        return False
+class _Image(NamedTuple):
+    array: Any
+    frames: Frames
+    profile: bytes | None
+
+
+class _Tags(NamedTuple):
+    """What an image's class says of it, which Dask may lose in cutting and joining."""
+
+    axes_with_alpha: str | None
+    meaning: Meaning | None
+    profiles: Profiles
+
+    def put_on(self, block: Any) -> Any:
+        if type(block) is not np.ndarray and not isinstance(block, ImageArray):
+            return block
+        block = np.asarray(block)
+        block = with_alpha(block, self.axes_with_alpha) if self.axes_with_alpha else block
+        return described(block, self.meaning, self.profiles)
+
+
+def _sample_of(image: Any, frames: Frames) -> Any:
+    """Something of the class that the whole image would have, once computed."""
+    if not isinstance(image, da.Array) or not isinstance(image._meta, ImageArray):
+        return image
     # Dask keeps the class even if the channels were picked or reversed since, so ask one pixel.
-    pixel = image[tuple(slice(None if axis == "c" else 1) for axis in frames.axes)]
-    return isinstance(pixel.compute(), AlphaArray)
+    return image[tuple(slice(None if axis == "c" else 1) for axis in frames.axes)].compute()
 
 
 def _describe(
     image: Any, layout: str | None, order: str, alpha: bool | None, is_operand: bool = False
-) -> tuple[Any, Frames]:
+) -> _Image:
     array = image if isinstance(image, da.Array) else da.from_array(image, name=False)
     if any(map(math.isnan, array.shape)):
         raise ArgumentError("the array's chunk sizes are unknown; call compute_chunk_sizes() on it")
     stored = array.shape, None, input_dtype(array.dtype.name), layout, order
-    tagged = _has_alpha(image, frames_of(*stored, None, False)) if alpha is None else alpha
-    return array, frames_of(*stored, None if is_operand else alpha, tagged)
+    sample = _sample_of(image, frames_of(*stored, None, False))
+    tagged = isinstance(sample, AlphaArray) if alpha is None else alpha
+    is_described = isinstance(sample, ImageArray)
+    meaning, profile = (sample._meaning, sample.profile) if is_described else (None, None)
+    frames = frames_of(*stored, None if is_operand else alpha, tagged, meaning)
+    return _Image(array, frames, profile)
 
 
-def _as_whole(block: Any, axes_with_alpha: str | None) -> Any:
-    """Gives a block the class of its image, which Dask may have lost in cutting and joining."""
-    if type(block) not in (np.ndarray, AlphaArray):
-        return block
-    return with_alpha(block, axes_with_alpha) if axes_with_alpha else np.asarray(block)
+def _tags_of(frames: Frames, profile: bytes | None, alpha: bool | None) -> _Tags:
+    format = frames.format
+    axes = frames.axes if format.alpha and alpha is None else None
+    return _Tags(axes, format.meaning, profile and format.suiting(profile))
 
 
 def _blocks(array: Any, axes: str, chunks: dict[str, Any], margins: Margins) -> Any:
@@ -66,7 +88,8 @@ def _run_block(
     row: Any,
     column: Any,
     *blocks: Any,
-    tags: list[str | None],
+    tags: list[_Tags],
+    result_tags: _Tags,
     pipeline: Pipeline,
     names: list[str],
     numbers: dict[str, float],
@@ -75,13 +98,14 @@ def _run_block(
     device: Any,
     options: dict[str, Any],
 ) -> Any:
-    block, *operands = map(_as_whole, blocks, tags)
+    block, *operands = map(_Tags.put_on, tags, blocks)
     variables = numbers | dict(zip(names, operands, strict=True))
     on_host = not hasattr(block, "__cuda_array_interface__")
     device = worker_device(device) if on_host else None
     result = pipeline(block, variables=variables, device=device, **options)
     part = {"h": kept["h"][row[0]], "w": kept["w"][column[0]]}
-    return result[tuple(part.get(axis, slice(None)) for axis in axes)]
+    # A chunk with no missing sample has lost the mark, which the whole still needs.
+    return result_tags.put_on(result[tuple(part.get(axis, slice(None)) for axis in axes)])
 
 
 def map_chunks(
@@ -110,7 +134,9 @@ def map_chunks(
     The other arguments are those of calling a `Pipeline`.
     """
     pipeline = as_pipeline(pipeline)
-    array, frames = _describe(image, layout, order, alpha)
+    if pipeline.output_names:
+        raise ArgumentError("chunks give one array; take the output steps out of the pipeline")
+    array, frames, profile = source = _describe(image, layout, order, alpha)
     given = variables or {}
     numbers = {name: float(value) for name, value in given.items() if is_number(value)}
     operands = {
@@ -118,9 +144,9 @@ def map_chunks(
         for name, value in given.items()
         if name not in numbers and name.lower() in pipeline.variable_names
     }
-    formats = {name: each.format for name, (_, each) in operands.items()}
+    formats = {name: each.frames.format for name, each in operands.items()}
     bindings: Bindings = tuple((numbers | formats).items())
-    for name, (_, each) in operands.items():
+    for name, (_, each, _) in operands.items():
         if each.length not in (1, frames.length):
             raise ArgumentError(
                 f"${name} has {each.length} frames, but the input has {frames.length}"
@@ -142,14 +168,16 @@ def map_chunks(
     arguments: list[Any] = []
     for axis in "hw":
         arguments += [da.arange(len(chunks[axis]), chunks=1), axis]
-    images = [(array, frames), *operands.values()]
-    for number, (each, held) in enumerate(images):
+    images = [source, *operands.values()]
+    for number, (each, held, _) in enumerate(images):
         indices = [f"c{number}" if axis == "c" else axis for axis in held.axes]
         arguments += [_blocks(each, held.axes, chunks, margins), indices]
 
+    result_tags = _tags_of(result, profile, alpha)
     run = functools.partial(
         _run_block,
-        tags=[held.axes if held.format.alpha and alpha is None else None for _, held in images],
+        tags=[_tags_of(each.frames, each.profile, alpha) for each in images],
+        result_tags=result_tags,
         pipeline=pipeline,
         names=list(operands),
         numbers=numbers,
@@ -164,7 +192,7 @@ def map_chunks(
         result.axes,
         *arguments,
         token="pixfuse",
-        meta=_as_whole(meta, result.axes if result.format.alpha and alpha is None else None),
+        meta=result_tags.put_on(meta),
         new_axes={"c": result.format.channels} if "c" in result.axes else None,
         adjust_chunks={axis: chunks[axis] for axis in result.axes if axis != "c"},
         align_arrays=False,

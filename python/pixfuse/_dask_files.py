@@ -13,8 +13,10 @@ from ._arrays import DeviceArray
 from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, DeviceError, DiskFullError, Error, error_for
-from ._files import Path, read
+from ._files import Path, header_options, read
+from ._metadata import Metadata
 from ._pipeline import Pipeline, as_pipeline
+from ._stacks import Picks, Stack
 from ._worker_gpu import worker_device
 
 _FATAL = (DeviceError, DiskFullError)
@@ -25,7 +27,7 @@ class FileResult(NamedTuple):
     path: str
     """The input's, made absolute, since a worker may have another current folder."""
     value: Any = None
-    """The output's path, or with no outputs the image or the values of a measurement."""
+    """The output's path, or with no outputs what a call of the pipeline gives."""
     error: Error | None = None
     """Why this file was left undone."""
 
@@ -37,15 +39,22 @@ class _Work(NamedTuple):
     decode: str
     save: Mapping[str, Any]
     threads: int
+    picks: Picks
+    stacks: Mapping[str, Stack]
+    """Of the variables that have axes."""
 
     def values(self, paths: list[str]) -> list[FileResult]:
         device = worker_device(self.device)
-        load = functools.partial(
-            read,
-            decode=self.decode,
-            device=device if self.decode == "gpu" else None,
-            threads=self.threads,
-        )
+
+        def load(source: str | list[str]) -> Any:
+            return read(
+                source,
+                decode=self.decode,
+                device=device if self.decode == "gpu" else None,
+                threads=self.threads,
+                **self.picks._asdict(),
+            )
+
         decoded: dict[str, Any] = {}
         if self.decode == "gpu":  # its decoders need many files at once
             decoded = _attempt("", lambda: dict(zip(paths, load(paths), strict=True))).value or {}
@@ -55,7 +64,9 @@ class _Work(NamedTuple):
             result = self.pipeline(
                 image, variables=self.variables, device=device, threads=self.threads
             )
-            return result.numpy() if isinstance(result, DeviceArray) else result
+            if self.pipeline.output_names:
+                return {name: _on_host(each) for name, each in result.items()}
+            return _on_host(result)
 
         return [_attempt(path, functools.partial(one, path)) for path in paths]
 
@@ -86,13 +97,19 @@ class _Work(NamedTuple):
             options,
             [os.fsencode(path) for path, _ in files],
             [os.fsencode(output) for _, output in files],
+            header_options(self.picks),
+            [(name.lower(), stack) for name, stack in self.stacks.items()],
             ",".join(f"{name}={value}" for name, value in self.save.items() if value is not None),
             self.decode == "gpu",
             dry_run,
         )
         for note in notes:
             warnings.warn(os.fsdecode(note), stacklevel=2)
-        return {os.fsdecode(output): error_for(category, what) for output, category, what in errors}
+        return {os.fsdecode(output): error_for(*error) for output, error in errors}
+
+
+def _on_host(result: Any) -> Any:
+    return result.numpy() if isinstance(result, DeviceArray) else result
 
 
 def _attempt(path: str, work: Callable[[], Any]) -> FileResult:
@@ -102,6 +119,17 @@ def _attempt(path: str, work: Callable[[], Any]) -> FileResult:
         raise
     except Error as error:
         return FileResult(path, error=error.with_traceback(None))
+
+
+def _split_stacks(variables: Variables | None) -> tuple[Variables, dict[str, Stack]]:
+    """An operand may be the pair that `read(..., meta=True)` gives."""
+    values, stacks = dict(variables or {}), {}
+    for name, value in values.items():
+        if isinstance(value, tuple) and value and isinstance(value[-1], Metadata):
+            values[name], meta = value
+            if meta.stack is not None and meta.stack.pages > 1:
+                stacks[name] = meta.stack
+    return values, stacks
 
 
 def map_files(
@@ -115,6 +143,14 @@ def map_files(
     save: Mapping[str, Any] | None = None,
     files_per_task: int = 32,
     threads: int = 1,
+    series: int | None = None,
+    level: int = 0,
+    channel: int | str | None = None,
+    plane: int | None = None,
+    time: int | None = None,
+    palette: str = "colours",
+    type: str | None = None,
+    nodata: float | None = None,
 ) -> Any:
     """A lazy Dask bag with a `FileResult` for each file, in order.
 
@@ -125,11 +161,15 @@ def map_files(
         paths: They must mean the same files on every worker.
         outputs: A path for each input. Each gets what `pixfuse run` would write there, with its
             pages, axes and profile. Missing folders are made.
+        variables: With `outputs`, an image may come with its metadata, as `read(..., meta=True)`
+            gives it. It then meets each input axis by axis.
         device: `cuda` is a GPU of each worker's own, and never falls back to the CPU. By default
             a worker takes that GPU only when it pays, as any call does.
         decode: `exact`, or `gpu` for nvJPEG.
         save: Options of `write`, such as `{"quality": 85}`.
         threads: For each task. Dask already runs a task on every core.
+
+    The other arguments pick from each file, as those of `read` do.
     """
     if isinstance(paths, str | os.PathLike) or isinstance(outputs, str | os.PathLike):
         raise TypeError("paths and outputs are lists, with an entry for each file")
@@ -137,9 +177,16 @@ def map_files(
         raise ArgumentError(f"unknown decode={decode!r}; use 'exact' or 'gpu'")
     if decode == "gpu" and device is None:
         device = "cuda"
-    work = _Work(as_pipeline(pipeline), variables, device, decode, save or {}, threads)
+    picks = Picks(series, level, channel, plane, time, palette, type, nodata)
+    header_options(picks)  # refuses a wrong one now
+    values, stacks = _split_stacks(variables)
+    work = _Work(as_pipeline(pipeline), values, device, decode, save or {}, threads, picks, stacks)
     inputs = [os.path.abspath(path) for path in paths]
     if outputs is None:
+        if stacks:
+            raise ArgumentError(
+                "an operand with axes needs outputs; or pick one channel of it and of the inputs"
+            )
         bag = dask.bag.from_sequence(inputs, partition_size=files_per_task)
         return bag.map_partitions(work.values)
     if work.pipeline.measures:

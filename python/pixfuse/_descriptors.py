@@ -12,43 +12,46 @@ from ._call import is_number
 from ._layout import SAMPLE_NAMES, dtype_name
 
 
+class Form(NamedTuple):
+    """One kind of value that a parameter takes. See `ValueForm` in steps.hpp."""
+
+    kind: str
+    least: float
+    greatest: float
+    choices: list[str]
+
+
 class StepParameter(NamedTuple):
     name: str
     accepts: str
     summary: str
-    default: str
+    default: bool | float | str | None
     required: bool
     positional: bool
+    forms: dict[str, Form]
+    """By their kinds."""
 
     @property
     def takes_images(self) -> bool:
-        return "an image" in self.accepts
-
-    @property
-    def takes_sizes(self) -> bool:
-        return "WxH" in self.accepts
-
-    @property
-    def takes_types(self) -> bool:
-        return SAMPLE_NAMES["bfloat16"] in self.accepts
+        return "image" in self.forms
 
     def for_signature(self) -> Parameter:
         kind = Parameter.POSITIONAL_OR_KEYWORD if self.positional else Parameter.KEYWORD_ONLY
-        default: Any = {"": None, "true": True, "false": False}.get(self.default, self.default)
-        if self.default[:1].isdigit():
-            default = int(self.default) if self.default.isdigit() else float(self.default)
+        default = self.default
+        if isinstance(default, float) and default.is_integer():
+            default = int(default)
         return Parameter(self.name, kind, default=Parameter.empty if self.required else default)
 
     def text(self, value: Any) -> str:
         """The value as it would stand in pipeline text."""
-        if self.takes_types:
+        if "sample_type" in self.forms:
             return SAMPLE_NAMES.get(dtype_name(value), dtype_name(value))
         if self.takes_images and is_image(value):
             raise TypeError(
                 f"a pipeline holds no pixels; write {self.name}='$name', and give the image when "
                 "it runs, as variables={'name': image}"
             )
-        return _text(value, "x" if self.takes_sizes else ",")
+        return _text(value, "x" if "size" in self.forms else ",")
 
 
 def is_image(value: Any) -> bool:
@@ -120,8 +123,13 @@ def _wrapped(text: str, indent: str = "") -> str:
     )
 
 
+def _parameter(fields: Any) -> StepParameter:
+    parameter = StepParameter(*fields)
+    return parameter._replace(forms={form[0]: Form(*form) for form in fields[-1]})
+
+
 STEPS = {
-    name: Step(name, summary, formula, example, {p[0]: StepParameter(*p) for p in parameters})
+    name: Step(name, summary, formula, example, {p[0]: _parameter(p) for p in parameters})
     for name, summary, formula, example, parameters in _core.steps()
 }
 DOCSTRINGS = {name: step.docstring() for name, step in STEPS.items()}

@@ -1,6 +1,5 @@
 """The library's errors, each also the built-in exception that Python code expects."""
 
-import errno
 import os
 
 
@@ -26,12 +25,20 @@ class UnsupportedError(Error, ValueError):
     category = "unsupported"
 
 
+class ChannelsNotHeldError(UnsupportedError):
+    pass
+
+
 class LimitError(Error, ValueError):
     category = "limit"
 
 
 class OutOfMemoryError(Error, MemoryError):
     category = "limit"
+
+
+class OutOfGpuMemoryError(OutOfMemoryError):
+    pass
 
 
 class DiskFullError(Error, OSError):
@@ -58,23 +65,21 @@ class InternalError(Error, RuntimeError):
     pass
 
 
-# The first that fits the category, and whose words are in the message.
-_CHOICES: list[tuple[type[Error], str]] = [
-    (MissingFileError, os.strerror(errno.ENOENT)),
-    (ForbiddenFileError, os.strerror(errno.EACCES)),
-    *((DiskFullError, os.strerror(code)) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
-    (OutOfMemoryError, "out of memory"),
-    (PipelineError, ""),
-    (ArgumentError, ""),
-    (UnsupportedError, ""),
-    (LimitError, ""),
-    (FileError, ""),
-    (DeviceError, ""),
-]
+_BY_CODE: dict[str, type[Error]] = {
+    "missing_file": MissingFileError,
+    "not_permitted": ForbiddenFileError,
+    "disk_full": DiskFullError,
+    "out_of_memory": OutOfMemoryError,
+    "out_of_gpu_memory": OutOfGpuMemoryError,
+    "channels_not_held": ChannelsNotHeldError,
+}
+_BY_CATEGORY: dict[str, type[Error]] = {
+    kind.category: kind
+    for kind in (PipelineError, ArgumentError, UnsupportedError, LimitError, FileError, DeviceError)
+}
 
 
-def error_for(category: str, what: bytes) -> Error:
+def error_for(category: str, code: str, message: bytes) -> Error:
     """The exception for an error of the C++ library."""
-    message = os.fsdecode(what)
-    fitting = (kind for kind, words in _CHOICES if kind.category == category and words in message)
-    return next(fitting, InternalError)(message)
+    kind = _BY_CODE.get(code) or _BY_CATEGORY.get(category, InternalError)
+    return kind(os.fsdecode(message))

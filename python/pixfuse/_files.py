@@ -14,11 +14,14 @@ from ._alpha import with_alpha
 from ._arrays import HOST, DeviceArray, numpy_dtype
 from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
-from ._errors import ArgumentError, LimitError, UnsupportedError
+from ._errors import ArgumentError, ChannelsNotHeldError, LimitError, UnsupportedError
 from ._gpu_state import numbered, reclaiming
+from ._image_array import described
+from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._memory import MaxMemory, memory_limit
-from ._metadata import Metadata, from_core, to_core
+from ._metadata import Metadata, PerPage, from_core, to_core
+from ._stacks import Picks, Stack
 
 Path = str | os.PathLike[str]
 Source = Path | bytes | bytearray | memoryview | IO[bytes]
@@ -41,11 +44,13 @@ def array_of(image: _core.Image, layout: str | None = None) -> Any:
     shape, back = frames.memory_shape, frames.from_memory
     if view.gpu != HOST:
         on_gpu = DeviceArray(image, view.address, shape, format.dtype, view.gpu, alpha=format.alpha)
+        on_gpu._meaning, on_gpu._profiles = format.meaning, format.profile
         return on_gpu._part(0, back)
     typestr = numpy_dtype(format.dtype).str
     interface = {"version": 3, "shape": shape, "typestr": typestr, "data": (view.address, False)}
     array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=image)).transpose(back)
-    return with_alpha(array, axes) if format.alpha else array
+    array = with_alpha(array, axes) if format.alpha else array
+    return described(array, format.meaning, format.profile)
 
 
 def _read_options(
@@ -58,6 +63,7 @@ def _read_options(
     max_pixels: int,
     max_memory: int,
     formats: Iterable[str] | None,
+    picks: Picks,
 ) -> _core.ReadOptions:
     if decode not in ("exact", "draft", "gpu"):
         raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'draft' or 'gpu'")
@@ -72,10 +78,25 @@ def _read_options(
     if formats is not None and not accepted:
         raise ArgumentError("formats= is empty, so no file would be accepted; None accepts all")
     limits = max_pixels, max_memory, accepted
-    return _core.ReadOptions(name, decode, size, orient, *kept, layout or "", *limits)
+    options = _core.ReadOptions(name, decode, size, orient, *kept, layout or "", *limits)
+    picks.apply_to(options)
+    return options
 
 
-def _origin(source: Any, room: int) -> Path | bytes:
+def header_options(
+    picks: Picks,
+    orient: bool = True,
+    layout: str | None = None,
+    max_memory: int = 1,
+    formats: Iterable[str] | None = None,
+) -> _core.ReadOptions:
+    """For calls that take only these from them."""
+    kept = False, False, False
+    limits = MAX_PIXELS, max_memory, formats
+    return _read_options("cpu", "exact", None, orient, kept, layout, *limits, picks)
+
+
+def origin_of(source: Any, room: int) -> Path | bytes:
     """A path or bytes. A binary file is read whole, unless it holds more than `room` bytes."""
     if isinstance(source, str | os.PathLike):
         return source
@@ -94,13 +115,11 @@ def _origin(source: Any, room: int) -> Path | bytes:
     raise TypeError(f"give a path, bytes or a binary file, not {type(source).__name__}")
 
 
-def _read_list(
-    sources: Sequence[Any], reader: _core.ListReader
-) -> Iterator[tuple[_core.Image, Any]]:
+def _read_list(sources: Sequence[Any], reader: _core.ListReader) -> Iterator[Any]:
     origins: list[Path | bytes] = []
     copied = 0
     for count, source in enumerate(sources, 1):
-        origins.append(origin := _origin(source, reader.room() - copied))
+        origins.append(origin := origin_of(source, reader.room() - copied))
         if isinstance(origin, bytes) and origin is not source:
             copied += len(origin)
         # A batch ends early where its copies would crowd out the images.
@@ -109,9 +128,16 @@ def _read_list(
             origins, copied = [], 0
 
 
-def _given(page: tuple[_core.Image, Any], layout: str | None, meta: bool) -> Any:
-    array = array_of(page[0], layout)
-    return (array, from_core(page[1])) if meta else array
+def _warn(notes: list[bytes]) -> None:
+    for note in notes:
+        warnings.warn(os.fsdecode(note), stacklevel=3)
+
+
+def _given(file: Any, layout: str | None, meta: bool) -> Any:
+    image, fields, stack, per_page, notes = file
+    _warn(notes)
+    array = array_of(image, layout)
+    return (array, from_core(fields, stack, per_page)) if meta else array
 
 
 def read(
@@ -130,6 +156,14 @@ def read(
     max_pixels: int = MAX_PIXELS,
     max_memory: MaxMemory = None,
     formats: Iterable[str] | None = None,
+    series: int | None = None,
+    level: int = 0,
+    channel: int | str | None = None,
+    plane: int | None = None,
+    time: int | None = None,
+    palette: str = "colours",
+    type: str | None = None,
+    nodata: float | None = None,
 ) -> Any:
     """Reads a file as an RGB or gray array: (H, W), (H, W, C), or for many pages (N, H, W, C).
 
@@ -150,14 +184,27 @@ def read(
         max_memory: The most for the whole call, with all pages and all files of a list: bytes, or
             text such as `"500M"`. By default, three quarters of what the process may use.
         formats: The only ones to accept, such as `["jpeg", "png"]`. A file's content decides.
+        series: The one to read, from 0. A file that has several is refused without it.
+        level: Of a pyramid, where 0 is the largest.
+        channel: Only its pages, by its number or name. Where channels have no pages, only that
+            sample of each pixel, which may be named `red`, `green`, `blue` or `alpha`.
+        plane: Only its pages. Plain pages count as planes.
+        time: Only the pages of this time point. An animation's frames count as time points.
+        palette: With `indices`, an image with a palette gives those, rather than its colours.
+        type: `f32` lets 32-bit integers and 64-bit floats be rounded to that type. Without it, a
+            file is refused if a whole number in it would change.
+        nodata: The value for the samples that a TIFF marks as missing.
     """
     room = memory_limit(max_memory)
     kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
-    options = _read_options(device, decode, draft_size, orient, kept, layout, *limits)
+    picks = Picks(series, level, channel, plane, time, palette, type, nodata)
+    options = _read_options(device, decode, draft_size, orient, kept, layout, *limits, picks)
     many = isinstance(source, list | tuple)
     if not many and not meta and isinstance(source, str | os.PathLike | bytes):
-        return array_of(reclaiming(_core.read, source, options), layout)
+        image, notes = reclaiming(_core.read, source, options)
+        _warn(notes)
+        return array_of(image, layout)
     sources = source if isinstance(source, list | tuple) else [source]
     reader = _core.ListReader(options, threads, meta)
     found = [_given(page, layout, meta) for page in _read_list(sources, reader)]
@@ -177,18 +224,39 @@ def pages(
     max_pixels: int = MAX_PIXELS,
     max_memory: MaxMemory = None,
     formats: Iterable[str] | None = None,
+    series: int | None = None,
+    level: int = 0,
+    channel: int | str | None = None,
+    plane: int | None = None,
+    time: int | None = None,
+    palette: str = "colours",
+    type: str | None = None,
+    nodata: float | None = None,
 ) -> Iterator[Any]:
     """As `read`, but gives a file's pages one at a time. They may differ in size and type.
 
-    It holds one page at a time, so `max_memory` bounds the reading of each.
+    It holds one page at a time, so `max_memory` bounds the reading of each. Without `series`, all
+    series follow each other, and a page's metadata has the `stack` of its own.
     """
     room = memory_limit(max_memory)
     kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
-    options = _read_options(device, "exact", None, orient, kept, layout, *limits)
-    reader = _core.Reader(_origin(source, room), options)
+    picks = Picks(series, level, channel, plane, time, palette, type, nodata)
+    options = _read_options(device, "exact", None, orient, kept, layout, *limits, picks)
+    reader = _core.Reader(origin_of(source, room), options)
     page_layout = layout and layout.removeprefix("n")
     return (_given(reader.read(), page_layout, meta) for _ in range(reader.pages()))
+
+
+def _pages_of(meta: Metadata, count: int | None) -> tuple[Stack, PerPage]:
+    """What holds of the stack and its pages for so many, where None is a number not known yet."""
+    stack = getattr(meta, "stack", None)
+    per_page: PerPage = getattr(meta, "per_page", ())
+    if len(per_page) != count:
+        per_page = ()
+    elif per_page and per_page[0][0] != meta.duration:  # the caller has set one for all
+        per_page = tuple((meta.duration, microscopy) for _, microscopy in per_page)
+    return stack if stack and count in (None, stack.pages) else Stack(), per_page
 
 
 def _save(
@@ -197,27 +265,38 @@ def _save(
     image: Any,
     meta: Metadata | None,
     style: tuple[str | None, str, bool | None],
+    palette: str,
     options: dict[str, Any],
 ) -> bytes:
     text = ",".join(f"{name}={value}" for name, value in options.items() if value is not None)
     layout = (style[0] or "") if extension.lower() == "npy" else ""
+    meta = meta or Metadata()
     writer = _core.Writer()
+
+    def view_of(each: Any) -> tuple[_core.View, Call]:
+        """With the call that keeps its memory alive."""
+        call = Call(*style)
+        given = with_palette(each, palette)
+        _, view = call.read_for_file(given, layout in CHANNELS_FIRST, extension.lower() == "npy")
+        return view, call
+
     try:
-        if target is None:
-            writer.open_bytes(extension, text, layout)
+        views: Iterable[tuple[_core.View, Call]]
+        if isinstance(image, list | tuple | Iterator):
+            views, count = map(view_of, image), None if isinstance(image, Iterator) else len(image)
         else:
-            writer.open_path(target, text, layout)
-        for each in image if isinstance(image, list | tuple | Iterator) else [image]:
-            call = Call(*style)
-            _, view = call.read(
-                each, layout in CHANNELS_FIRST, keep_half=extension.lower() == "npy"
-            )
-            call.settle()
-            writer.add(view, to_core(meta or Metadata()))
+            views = [only := view_of(image)]
+            count = only[0].frames
+        stack, per_page = _pages_of(meta, count)
+        if target is None:
+            writer.open_bytes(extension, text, layout, stack)
+        else:
+            writer.open_path(target, extension, text, layout, stack)
+        for view, _ in views:
+            writer.add(view, to_core(meta), per_page[: view.frames])
+            per_page = per_page[view.frames :]
         content, notes = writer.finish()
-    except UnsupportedError as error:
-        if "without alpha" not in str(error):
-            raise
+    except ChannelsNotHeldError as error:
         raise UnsupportedError(f"{error}; or give alpha=True if the last one is alpha") from None
     finally:
         writer.discard()
@@ -234,6 +313,7 @@ def write(
     layout: str | None = None,
     order: str = "rgb",
     alpha: bool | None = None,
+    palette: str = "colours",
     **options: Any,
 ) -> None:
     """Writes the format that the extension names. The file appears whole, or not at all.
@@ -242,13 +322,14 @@ def write(
 
     Args:
         image: Any image that a pipeline takes. A batch, a list or an iterator gives pages.
-        meta: The metadata to store. Any preview in it is left out.
+        meta: The metadata to store. Any preview in it is left out. Its `stack` gives the pages
+            their axes, if they are as many as that has.
         options: `quality`, `subsampling`, `lossless`, `compression`, `effort` and `bits`.
 
     The other arguments are those of calling a `Pipeline`.
     """
     extension = os.path.splitext(path)[1].removeprefix(".")
-    _save(path, extension, image, meta, (layout, order, alpha), options)
+    _save(path, extension, image, meta, (layout, order, alpha), palette, options)
 
 
 def encode(
@@ -259,7 +340,10 @@ def encode(
     layout: str | None = None,
     order: str = "rgb",
     alpha: bool | None = None,
+    palette: str = "colours",
     **options: Any,
 ) -> bytes:
     """The bytes that `write` would put in a file with this extension, such as `png`."""
-    return _save(None, extension.removeprefix("."), image, meta, (layout, order, alpha), options)
+    return _save(
+        None, extension.removeprefix("."), image, meta, (layout, order, alpha), palette, options
+    )

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._errors import OutOfMemoryError
+from ._errors import OutOfGpuMemoryError
 
 Result = TypeVar("Result")
 
@@ -36,9 +36,9 @@ def reclaiming(work: Callable[..., Result], *arguments: Any) -> Result:
     """If the GPU's memory runs out, has the libraries free what they cache, and tries once more."""
     try:
         return work(*arguments)
-    except OutOfMemoryError as error:
+    except OutOfGpuMemoryError:
         torch, cupy = _started_torch(), sys.modules.get("cupy")
-        if "CUDA failed" not in str(error) or not (torch or cupy):
+        if not (torch or cupy):
             raise
     if torch:
         torch.empty_cache()

@@ -4,6 +4,8 @@ No library but NumPy is imported here. One that the caller has not imported has 
 """
 
 import functools
+import importlib
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -16,7 +18,9 @@ from ._alpha import AlphaArray, with_alpha
 from ._arrays import HOST, DeviceArray
 from ._errors import ArgumentError, UnsupportedError
 from ._gpu_state import current_gpu
+from ._image_array import ImageArray, Meaning, Profiles, described, present_meaning
 from ._layout import Frames, Shape, dtype_name
+from ._stacks import reads_indices
 
 
 class Array(NamedTuple):
@@ -33,10 +37,13 @@ class Array(NamedTuple):
     alpha: bool = False
     knows_layout: bool = False
     """Whether it is (H, W, C) and RGB, whatever `layout` and `order` say of the other arrays."""
+    meaning: Meaning | None = None
 
 
 _array: Callable[[tuple[Any, ...]], Array] = functools.partial(tuple.__new__, Array)
 """From a tuple of all the fields, faster than the constructor: a call on a GPU is that short."""
+_PLAIN = True, False, False, None
+"""The last fields, for an array that says nothing of its samples."""
 
 
 class Kind:
@@ -49,8 +56,11 @@ class Kind:
         """The array may be of another kind. Work that is pending on it comes before `stream`."""
         raise NotImplementedError
 
-    def give(self, result: Any, frames: Frames, given: Any) -> Any:
-        """A new image, as a caller who gave `given` expects it."""
+    def profiles(self, given: Any) -> Profiles:
+        return None
+
+    def give(self, result: Any, frames: Frames, given: Any, profiles: Profiles) -> Any:
+        """A new image, as a caller who gave `given` expects it. `profiles` are the source's."""
         return result
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
@@ -101,6 +111,13 @@ def _plain(given: Any) -> Any:
     return np.asarray(array)
 
 
+def _suiting(frames: Frames, profiles: Profiles) -> Profiles:
+    """What still holds of a source's profiles for these frames."""
+    if isinstance(profiles, tuple):
+        return tuple(each and frames.format.suiting(each) for each in profiles)
+    return profiles and frames.format.suiting(profiles)
+
+
 class NumPy(Kind):
     def take(self, given: Any, stream: int) -> Array:
         native, in_place = given, True
@@ -118,19 +135,39 @@ class NumPy(Kind):
             HOST,
             in_place and native.flags.writeable,
             isinstance(given, AlphaArray),
+            False,
+            present_meaning(given) if isinstance(given, ImageArray) else None,
         )
 
-    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+    def profiles(self, given: Any) -> Profiles:
+        return given._profiles if isinstance(given, ImageArray) else None
+
+    def give(self, result: Any, frames: Frames, given: Any, profiles: Profiles) -> Any:
         tagged = isinstance(given, AlphaArray) and frames.format.alpha
-        return with_alpha(result, frames.axes) if tagged else result
+        result = with_alpha(result, frames.axes) if tagged else result
+        return described(result, frames.format.meaning, _suiting(frames, profiles))
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         native = np.empty(shape, _arrays.numpy_dtype(dtype))
         return native, _core.address_of(native)
 
 
+def _inks_as_srgb(image: Any) -> Any:
+    """Through the image's profile, if it has a usable one. Pillow's own `convert` ignores that."""
+    if not (profile := image.info.get("icc_profile")):
+        return image
+    cms = importlib.import_module("PIL.ImageCms")
+    try:
+        inks = cms.ImageCmsProfile(io.BytesIO(profile))
+        return cms.profileToProfile(image, inks, cms.createProfile("sRGB"), outputMode="RGB")
+    except (OSError, cms.PyCMSError):
+        return image
+
+
 class Pillow(Kind):
     def take(self, given: Any, stream: int) -> Array:
+        if given.mode == "CMYK":
+            given = _inks_as_srgb(given)
         if given.mode in ("1", "La"):
             given = given.convert("L" if given.mode == "1" else "LA")
         elif given.mode not in ("L", "LA", "RGB", "RGBA", "F") and given.mode[0] != "I":
@@ -139,14 +176,34 @@ class Pillow(Kind):
         alpha = given.mode in ("LA", "RGBA")
         return NUMPY.take(given, stream)._replace(alpha=alpha, knows_layout=True)
 
-    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+    def profiles(self, given: Any) -> Profiles:
+        return given.info.get("icc_profile") or None
+
+    def give(self, result: Any, frames: Frames, given: Any, profiles: Profiles) -> Any:
         """An image if Pillow has a mode for it, and else an array."""
         format = frames.format
         gray = frames.axes == "hw" and format.dtype in ("uint8", "uint16", "float32")
         colour = frames.axes == "hwc" and format.dtype == "uint8"
+        profiles = _suiting(frames, profiles)
         if gray or (colour and format.alpha == (format.channels != 3)):
-            return sys.modules["PIL.Image"].fromarray(result)
-        return with_alpha(result, frames.axes) if format.alpha else result
+            image = sys.modules["PIL.Image"].fromarray(result)
+            if profiles:
+                image.info["icc_profile"] = profiles
+            return image
+        result = with_alpha(result, frames.axes) if format.alpha else result
+        return described(result, format.meaning, profiles)
+
+
+def with_palette(given: Any, palette: str) -> Any:
+    """With `indices`, Pillow images that have a palette become gray ones of their indices."""
+    pillow = sys.modules.get("PIL.Image")
+    if not reads_indices(palette) or pillow is None:
+        return given
+    if isinstance(given, list | tuple):
+        return [with_palette(each, palette) for each in given]
+    if isinstance(given, pillow.Image) and given.mode in ("P", "PA"):
+        return pillow.frombytes(given.mode.replace("P", "L"), given.size, given.tobytes())
+    return given
 
 
 class Torch(Kind):
@@ -175,7 +232,7 @@ class Torch(Kind):
         if (item := given.element_size()) > 1:
             strides = tuple([item * step for step in strides])
         address, dtype, gpu = given.data_ptr(), _name_of(given.dtype), given.get_device()
-        return _array((self, given, address, given.shape, strides, dtype, gpu, True, False, False))
+        return _array((self, given, address, given.shape, strides, dtype, gpu, *_PLAIN))
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         torch = self._torch
@@ -213,7 +270,7 @@ class CuPy(Kind):
     def take(self, given: Any, stream: int) -> Array:
         data, shape, strides, dtype = given.data, given.shape, given.strides, _name_of(given.dtype)
         gpu = data.device_id
-        return _array((self, given, data.ptr, shape, strides, dtype, gpu, True, False, False))
+        return _array((self, given, data.ptr, shape, strides, dtype, gpu, *_PLAIN))
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         with self._cupy.cuda.Device(gpu):
@@ -250,10 +307,14 @@ class Own(Kind):
 
     def take(self, given: DeviceArray, stream: int) -> Array:
         memory = given._address, given.shape, given._strides, given.dtype, given._gpu
-        return Array(self, given, *memory, alpha=given._alpha)
+        return Array(self, given, *memory, alpha=given._alpha, meaning=given._meaning)
 
-    def give(self, result: Any, frames: Frames, given: Any) -> Any:
-        result._alpha = frames.format.alpha
+    def profiles(self, given: DeviceArray) -> Profiles:
+        return given._profiles
+
+    def give(self, result: Any, frames: Frames, given: Any, profiles: Profiles) -> Any:
+        result._alpha, result._meaning = frames.format.alpha, frames.format.meaning
+        result._profiles = _suiting(frames, profiles)
         return result
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
@@ -302,7 +363,7 @@ class DLPack(Kind):
         native = DeviceArray(borrowed, address, tuple(shape), dtype, gpu, strides=tuple(strides))
         return OWN.take(native, stream)._replace(writable=borrowed.writable)
 
-    def give(self, result: Any, frames: Frames, given: Any) -> Any:
+    def give(self, result: Any, frames: Frames, given: Any, profiles: Profiles) -> Any:
         if hasattr(given, "__array_namespace__"):
             return given.__array_namespace__().from_dlpack(result)
         return result

@@ -10,6 +10,7 @@ import numpy as np
 
 from ._core import Format
 from ._errors import ArgumentError, UnsupportedError
+from ._image_array import Meaning
 
 Shape = tuple[int, ...]
 
@@ -121,6 +122,7 @@ def frames_of(
     order: str,
     alpha: bool | None,
     tagged: bool,
+    meaning: Meaning | None = None,
 ) -> Frames:
     """They are planar if the memory is so, or, with no strides, if channels come first.
 
@@ -138,9 +140,9 @@ def frames_of(
     bgr = order == "bgr" and channels >= 3
 
     first = channels > 1 and axes in CHANNELS_FIRST
+    pixels = size["w"], size["h"], channels, dtype, bgr, alpha
     usual, other = (
-        Frames(axes, Format(size["w"], size["h"], channels, dtype, bgr, alpha, planar), size["n"])
-        for planar in (first, not first)
+        Frames(axes, Format(*pixels, planar, meaning), size["n"]) for planar in (first, not first)
     )
     if strides is not None and not pitches_of(usual, strides) and pitches_of(other, strides):
         return other
@@ -197,5 +199,5 @@ def result_frames(source: Frames, format: Format) -> Frames:
 
 def with_planes(frames: Frames, planar: bool) -> Frames:
     old = frames.format
-    new = Format(old.width, old.height, old.channels, old.dtype, old.bgr, old.alpha, planar)
-    return frames._replace(format=new)
+    pixels = old.width, old.height, old.channels, old.dtype, old.bgr, old.alpha
+    return frames._replace(format=Format(*pixels, planar, old.meaning))

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batch, _core, _plans
+from . import _batch, _core, _outputs, _plans
 from ._arrays import HOST
 from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError
 from ._gpu_state import numbered
+from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
 from ._prepared import Prepared
 
@@ -21,9 +22,9 @@ class Explanation(NamedTuple):
     """How a pipeline would run. It prints as a report."""
 
     device: str
-    shape: Shape
-    """Of the image that is stored or measured."""
-    dtype: str
+    shape: Shape | dict[str, Shape]
+    """Of the image that is stored or measured. With `output` steps, of each by its name."""
+    dtype: str | dict[str, str]
     kernels: int
     """Passes over the image per call."""
     passes: list[tuple[str, list[str]]]
@@ -54,7 +55,15 @@ class Pipeline(Builder):
     """
 
     __module__ = "pixfuse"
-    __slots__ = ("_channels_first", "_core", "_measures", "_measuring", "_result")
+    __slots__ = (
+        "_channels_first",
+        "_core",
+        "_measures",
+        "_measuring",
+        "_names",
+        "_outputs",
+        "_result",
+    )
 
     def __init__(self, text: str = "") -> None:
         if not isinstance(text, str):
@@ -65,6 +74,8 @@ class Pipeline(Builder):
         self._core = core
         self._measures = core.measures()
         self._result = functools.lru_cache(256)(functools.partial(_plans.result_of, core))
+        self._names = core.output_names()
+        self._outputs = functools.lru_cache(256)(functools.partial(_plans.outputs_of, core))
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
         self._channels_first: Pipeline | None = None
 
@@ -100,8 +111,19 @@ class Pipeline(Builder):
 
     @property
     def measures(self) -> bool:
-        """Whether the last step is a measurement, so that a call gives values."""
+        """Whether it has a measurement, so that a call gives values."""
         return self._measures
+
+    @property
+    def output_names(self) -> list[str]:
+        """The names after each `output`, in their order and in lower case."""
+        return list(self._names)
+
+    def only(self, *outputs: str) -> "Pipeline":
+        """The pipeline with only the outputs of these names, and the steps that lead to them."""
+        if not all(isinstance(name, str) for name in outputs):
+            raise TypeError('give each name by itself, as in only("mask", "area")')
+        return _pipeline(self._core.only(outputs))
 
     @property
     def variable_names(self) -> list[str]:
@@ -121,14 +143,18 @@ class Pipeline(Builder):
         device: Any = None,
         threads: int = 0,
         max_pixels: int = MAX_PIXELS,
+        palette: str = "colours",
     ) -> Any:
         """Gives an array of the same kind on the same device, or the values of a measurement.
+
+        A pipeline with `output` steps gives a dict of those.
 
         Args:
             image: A NumPy, PyTorch, CuPy or DLPack array, or a Pillow image. A list of them, of any
                 sizes, gives one stacked array if the results match, and else a list.
             out: Where to put the result. For a measurement, it takes the image that is measured.
-                If it is on a GPU, inputs on the host are uploaded.
+                If it is on a GPU, inputs on the host are uploaded. With `output` steps, it is a
+                dict for some or all of the images.
             regions: Boxes, (N, 4) as x, y, width and height, that count as a list of images.
             variables: A number or an image for each `$name`.
             layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are
@@ -139,9 +165,17 @@ class Pipeline(Builder):
                 stays on its GPU, and host memory goes to one only for enough work to pay for that.
             threads: The most CPU threads to use; 0 means all.
             max_pixels: The most pixels in any frame, intermediate ones too.
+            palette: With `indices`, a Pillow image of mode P gives those, rather than its colours.
         """
+        if palette != "colours":
+            image = with_palette(image, palette)
+            variables = {name: with_palette(v, palette) for name, v in (variables or {}).items()}
         self = self if layout is None else self._in_layout(layout)
         call = Call(layout, order, alpha)
+        if self._names:
+            return self._for_outputs(
+                call, image, regions, out, variables, device, threads, max_pixels
+            )
         if regions is not None or isinstance(image, (list, tuple)):
             return self._on_many(call, image, regions, out, variables, device, threads, max_pixels)
 
@@ -176,8 +210,7 @@ class Pipeline(Builder):
         if out is not None:
             if self._measures:
                 raise ArgumentError("a measurement of many images stores none; leave out `out`")
-            listed = isinstance(out, list | tuple)
-            targets = list(map(call.take_output, out)) if listed else call.take_output(out)
+            targets = _batch.take_outputs(call, out)
         if regions is None:
             if not image:
                 return []
@@ -196,6 +229,41 @@ class Pipeline(Builder):
         new = _batch.run(call, self._core, images, sources, results, targets, options)
         return new if out is None else out
 
+    def _for_outputs(
+        self,
+        call: Call,
+        image: Any,
+        regions: Any,
+        out: Any,
+        variables: Variables | None,
+        device: Any,
+        threads: int,
+        max_pixels: int,
+    ) -> dict[str, Any]:
+        is_many = regions is not None or isinstance(image, list | tuple)
+        given = _outputs.take(call, out, is_many)
+        if regions is not None:
+            whole, sources = _batch.regions_of(call, image, regions)
+        elif not is_many:
+            array, whole = call.describe(image)
+            sources = [(whole, call.source(array, whole))] if whole.length else []
+        elif not (sources := _batch.listed(call, image)):
+            return {name: [] for name in self._names}
+        values, bindings = call.variables(variables)
+
+        def outputs_of(frames: Frames) -> list[_plans.Output]:
+            return self._outputs(frames, bindings, max_pixels)
+
+        if not sources:
+            return _outputs.nothing(call, outputs_of(whole), given)
+        options = call.options(device_name(device, call.leader.gpu), threads, max_pixels, values)
+        if not is_many:
+            outputs = outputs_of(whole)
+            return _outputs.run(call, self._core, image, sources[0], outputs, given, options)
+        images = image if regions is None else [image] * len(sources)
+        each = _batch.results_of(sources, outputs_of)
+        return _outputs.run_batch(call, self._core, images, sources, each, given, options)
+
     def _on_nothing(
         self,
         call: Call,
@@ -213,15 +281,12 @@ class Pipeline(Builder):
         return _batch.nothing(call, result, plan.values if plan else None)
 
     def _in_layout(self, layout: str | None) -> "Pipeline":
-        """The pipeline whose result has that layout."""
-        if layout not in CHANNELS_FIRST or self._measures:
+        """The pipeline whose images have that layout."""
+        if layout not in CHANNELS_FIRST:
             return self
         if self._channels_first is None:
-            self._channels_first = self | ("" if self._is_planar() else "planar")
+            self._channels_first = _pipeline(self._core.in_planes())
         return self._channels_first
-
-    def _is_planar(self) -> bool:
-        return str(self).rpartition("| ")[2] == "planar"
 
     def prepare(
         self,
@@ -248,6 +313,10 @@ class Pipeline(Builder):
 
         The other arguments are those of a call.
         """
+        if store_measured and self._names:
+            raise ArgumentError(
+                "with outputs, give the measured image one; leave out store_measured"
+            )
         self = self._in_layout(layout)
         frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
         device = device_name(device, gpu)
@@ -274,8 +343,10 @@ class Pipeline(Builder):
         frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
         options = _plans.planning_options(bindings, max_pixels, device_name(device, gpu))
         device, kernels, passes = self._core.explain(frames.format, options)
-        result = self._result(frames, bindings, max_pixels)
-        return Explanation(device, result.shape, result.frames.format.dtype, kernels, passes)
+        outputs = self._outputs(frames, bindings, max_pixels)
+        return Explanation(
+            device, _outputs.shapes(outputs), _outputs.dtypes(outputs), kernels, passes
+        )
 
     def transform(
         self,

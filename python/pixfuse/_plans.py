@@ -1,5 +1,6 @@
 """What a pipeline gives for some frames, found once and then remembered."""
 
+import math
 from typing import Any, NamedTuple
 
 from . import _core
@@ -22,6 +23,10 @@ class Values(NamedTuple):
     names: list[str]
     shape: list[int]
 
+    @property
+    def size(self) -> int:
+        return len(self.names) * math.prod(self.shape)
+
     def array_shape(self, batch: Shape) -> Shape:
         return (*batch, *self.shape, *([len(self.names)] if len(self.names) > 1 else []))
 
@@ -32,6 +37,15 @@ class Values(NamedTuple):
         if len(self.names) == 1:
             return array[()]
         return {name: array[..., index][()] for index, name in enumerate(self.names)}
+
+
+class Output(NamedTuple):
+    """One of a pipeline's results."""
+
+    name: str
+    image: Result
+    """The one that is stored or measured."""
+    values: Values | None
 
 
 class Measuring(NamedTuple):
@@ -55,10 +69,28 @@ def result_of(core: _core.Pipeline, source: Frames, bindings: Bindings, max_pixe
     return Result(frames, frames.shape)
 
 
+def outputs_from(formats: "_core._ResultFormats", source: Frames) -> list[Output]:
+    outputs = []
+    for name, format, (fields, shape) in formats:
+        frames = result_frames(source, format)
+        outputs.append(
+            Output(name, Result(frames, frames.shape), Values(fields, shape) if fields else None)
+        )
+    return outputs
+
+
+def outputs_of(
+    core: _core.Pipeline, source: Frames, bindings: Bindings, max_pixels: int
+) -> list[Output]:
+    options = planning_options(bindings, max_pixels)
+    return outputs_from(core.result_formats(source.format, options), source)
+
+
 def measuring(core: _core.Pipeline, format: _core.Format, *options: Any) -> Measuring:
     """It is prepared, since only a prepared run leaves its values on the GPU."""
     prepared = reclaiming(core.prepare, format, planning_options(*options))
-    return Measuring(prepared, Values(*prepared.value_axes()))
+    _, _, axes = prepared.result_formats(format)[-1]
+    return Measuring(prepared, Values(*axes))
 
 
 def run(
@@ -77,7 +109,10 @@ def run(
         native, target = None, call.write(out, *result)
     reclaiming(engine.run, source, target, options)
     call.finish()
-    return None if out else kind_of(image).give(native, result.frames, image)
+    if out:
+        return None
+    kind = kind_of(image)
+    return kind.give(native, result.frames, image, kind.profiles(image))
 
 
 def measure(

@@ -1,8 +1,8 @@
 from typing import Any
 
-from . import _plans
+from . import _outputs, _plans
 from ._call import Call, Variables
-from ._layout import Frames, Shape, result_frames
+from ._layout import Frames, Shape
 
 
 class Prepared:
@@ -25,31 +25,37 @@ class Prepared:
         self._planar = example.format.planar
         self._variables = {name.lower(): value for name, value in variables.items()}
         self._style = style
-        self._result = self._result_of(example)
+        self._outputs = self._outputs_of(example)
 
     @property
     def device(self) -> str:
         return self._plan.prepared.device()
 
     @property
-    def shape(self) -> Shape:
-        """Of the image that the example would give."""
-        return self._result.shape
+    def shape(self) -> Shape | dict[str, Shape]:
+        """Of the image that the example would give. With `output` steps, of each by its name."""
+        return _outputs.shapes(self._outputs)
 
     @property
-    def dtype(self) -> str:
-        return self._result.frames.format.dtype
+    def dtype(self) -> str | dict[str, str]:
+        return _outputs.dtypes(self._outputs)
 
     def __call__(self, image: Any, *, out: Any = None, variables: Variables | None = None) -> Any:
         """As calling the pipeline, on any number of frames of the prepared format."""
         call = Call(*self._style)
-        target = None if out is None else call.take_output(out)
+        has_names = self._outputs[0].name
+        given = _outputs.take(call, out) if has_names else {}
+        target = None if out is None or has_names else call.take_output(out)
         frames, source = call.read(image, self._planar)
         if variables:
             variables = self._variables | {name.lower(): value for name, value in variables.items()}
         values, _ = call.variables(variables or self._variables)
         options = call.options("auto", 0, 0, values)
-        result = self._result if frames == self._example else self._result_of(frames)
+        outputs = self._outputs if frames == self._example else self._outputs_of(frames)
+        if has_names:
+            prepared = self._plan.prepared
+            return _outputs.run(call, prepared, image, (frames, source), outputs, given, options)
+        result = outputs[0].image
         if self._plan.values.names:
             stored = target and call.write(target, *result)
             return _plans.measure(call, self._plan, frames, source, stored, options)
@@ -59,6 +65,5 @@ class Prepared:
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a prepared run cannot be pickled; pickle its pipeline, and prepare again")
 
-    def _result_of(self, source: Frames) -> _plans.Result:
-        frames = result_frames(source, self._plan.prepared.output_format())
-        return _plans.Result(frames, frames.shape)
+    def _outputs_of(self, source: Frames) -> list[_plans.Output]:
+        return _plans.outputs_from(self._plan.prepared.result_formats(source.format), source)

@@ -162,13 +162,12 @@ class VideoWriter:
     def write(self, image: Any, time: float | None = None, duration: float = 0) -> None:
         """Appends a frame or a batch at the constant rate, or one frame at a reader's `time`."""
         call = Call(*self._style)
-        frames, view = call.read(image, planar=False)
-        call.settle()
+        _, view = call.read_for_file(image, planar=False)
         with self._lock:
             if self._closed:
                 raise ArgumentError("the video writer is closed")
             if self._writer is None:
-                self._writer = self._start(frames.format)
+                self._writer = self._start(view.format)
             self._writer.write(view, time, duration)
 
     def close(self) -> None:

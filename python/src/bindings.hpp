@@ -68,13 +68,14 @@ inline Region region_of(const Box& box) { return {box[0], box[1], box[2], box[3]
 /// Python has one class of view. The package writes only through those of writable arrays.
 View as_view(const ConstView& view);
 
-/// As `Error.category` has it in Python.
-const char* category_name(Error::Category category);
+/// The arguments of `error_for`, which makes the Python exception.
+nb::tuple error_arguments(const Error& error);
 
 void bind_images(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_pipelines(nb::module_& module);
 void bind_files(nb::module_& module);
+void bind_info(nb::module_& module);
 void bind_jobs(nb::module_& module);
 void bind_video(nb::module_& module);
 void bind_focus(nb::module_& module);

@@ -1,4 +1,6 @@
 // Formats, views, and memory that the library owns.
+#include <nanobind/stl/tuple.h>
+
 #include <algorithm>
 
 #include "bindings.hpp"
@@ -7,16 +9,47 @@ namespace pixfuse::python {
 namespace {
 
 /// The names that the array libraries share, in the order of `Type`.
-constexpr std::array<std::string_view, 5> kDtypes{"uint8", "uint16", "float32", "float16",
-                                                  "bfloat16"};
+constexpr std::array<std::string_view, 6> kDtypes{"uint8",   "uint16",   "float32",
+                                                  "float16", "bfloat16", "int32"};
 
-void make_format(Format* self, std::int64_t width, std::int64_t height, int channels,
-                 std::string_view dtype, bool bgr, bool alpha, bool planar) {
+Type type_named(std::string_view dtype) {
   const auto* found = std::ranges::find(kDtypes, dtype);
   if (found == kDtypes.end()) throw nb::value_error("not a type of sample");
-  const auto type = static_cast<Type>(found - kDtypes.begin());
+  return static_cast<Type>(found - kDtypes.begin());
+}
+
+/// A `Meaning` crosses as a tuple, which Python can hash and pickle, and the usual one as None.
+using MeaningFields =
+    std::optional<std::tuple<std::optional<float>, std::optional<float>, int, int>>;
+
+Meaning meaning_of(const MeaningFields& fields) {
+  if (!fields) return {};
+  const auto& [white, no_data, space, integers] = *fields;
+  return {white, no_data, static_cast<ColourSpace>(space), static_cast<Integers>(integers)};
+}
+
+MeaningFields fields_of_meaning(const Format& format) {
+  const Meaning& meaning = format.meaning;
+  if (meaning == Meaning()) return std::nullopt;
+  return std::tuple(meaning.white, meaning.no_data, static_cast<int>(meaning.space),
+                    static_cast<int>(meaning.integers));
+}
+
+Profile profile_of(const nb::bytes& bytes) {
+  return Profile({static_cast<const std::byte*>(bytes.data()), bytes.size()});
+}
+
+nb::object bytes_or_none(const Profile& profile) {
+  if (profile.empty()) return nb::none();
+  return nb::bytes(profile.bytes().data(), profile.bytes().size());
+}
+
+void make_format(Format* self, std::int64_t width, std::int64_t height, int channels,
+                 std::string_view dtype, bool bgr, bool alpha, bool planar,
+                 const MeaningFields& meaning) {
   const auto order = bgr ? ChannelOrder::bgr : ChannelOrder::rgb;
-  new (self) Format{width, height, channels, type, order, alpha, planar};
+  new (self)
+      Format{width, height, channels, type_named(dtype), order, alpha, planar, meaning_of(meaning)};
 }
 
 void make_view(View* self, std::uintptr_t address, const Format& format, std::int64_t pitch,
@@ -64,7 +97,20 @@ View as_view(const ConstView& view) {
 
 void bind_images(nb::module_& module) {
   nb::class_<Format>(module, "Format")
-      .def("__init__", make_format)
+      .def("__init__", make_format, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg().none() = nb::none())
+      .def_prop_ro("meaning", fields_of_meaning)
+      .def_prop_ro("profile", [](const Format& self) { return bytes_or_none(self.profile); })
+      .def("suiting",
+           [](const Format& self, const nb::bytes& bytes) -> nb::object {
+             const Profile given = profile_of(bytes);
+             const Profile suited = given.suited_to(self);
+             return suited == given ? nb::object(bytes) : bytes_or_none(suited);
+           })
+      .def("shared_with",
+           [](const Format& self, const Format& other) {
+             return self == other ? std::optional(common_format(self, other)) : std::nullopt;
+           })
       .def_ro("width", &Format::width)
       .def_ro("height", &Format::height)
       .def_ro("channels", &Format::channels)
@@ -74,11 +120,13 @@ void bind_images(nb::module_& module) {
       .def_prop_ro("bgr", [](const Format& self) { return self.order == ChannelOrder::bgr; })
       .def("__str__", [](const Format& self) { return to_string(self); })
       .def("__hash__", [](const Format& self) { return self.frame_bytes() ^ self.width; })
-      .def("__eq__", &Format::operator==, nb::is_operator());
+      .def("__eq__", identical, nb::is_operator());
 
   nb::class_<View>(module, "View")
       .def("__init__", make_view)
       .def("frame", [](const View& self, std::int64_t index) { return self.frame(index); })
+      .def("set_profile",
+           [](View& self, const nb::bytes& bytes) { self.set_profile(profile_of(bytes)); })
       .def_prop_ro("address",
                    [](const View& self) { return reinterpret_cast<std::uintptr_t>(self.data()); })
       .def_prop_ro("format", [](const View& self) { return self.format(); })
@@ -102,6 +150,14 @@ void bind_images(nb::module_& module) {
           },
           WithoutGil());
 
+  module.def(
+      "white_of",
+      [](std::string_view dtype, const MeaningFields& meaning) {
+        const bool is_known = std::ranges::count(kDtypes, dtype) > 0;
+        return is_known ? Format{.type = type_named(dtype), .meaning = meaning_of(meaning)}.white()
+                        : std::nullopt;
+      },
+      nb::arg(), nb::arg().none());
   module.def("address_of", address_of);
   module.def("gpu_holding", [](std::uintptr_t address) {
     return gpu_holding(pointer_at<const void*>(address)).index();

@@ -1,5 +1,7 @@
 // Jobs from files to files.
 #include "bindings.hpp"
+#include "pixfuse/internal/axes.hpp"
+#include "stacks.hpp"
 
 namespace pixfuse::python {
 namespace {
@@ -14,6 +16,8 @@ std::vector<std::string> paths_of(const std::vector<nb::bytes>& given) {
 /// Gives (output, category, message) for each file that failed, and the notes.
 nb::tuple run_files(const Pipeline& pipeline, const Options& options,
                     const std::vector<nb::bytes>& inputs, const std::vector<nb::bytes>& outputs,
+                    const ReadOptions& picks,
+                    const std::vector<std::pair<std::string, nb::tuple>>& operand_stacks,
                     const std::string& save, bool decodes_on_gpu, bool dry_run) {
   Job job{.pipeline = pipeline,
           .inputs = paths_of(inputs),
@@ -22,6 +26,8 @@ nb::tuple run_files(const Pipeline& pipeline, const Options& options,
           .decoding = decodes_on_gpu ? Decoding::gpu : Decoding::exact,
           .save = save,
           .dry_run = dry_run};
+  jobs::set_picks(job, picks);
+  for (const auto& [name, fields] : operand_stacks) job.operand_stacks[name] = stack_of(fields);
   nb::list errors;
   nb::list notes;
   const JobEvents events{
@@ -33,8 +39,7 @@ nb::tuple run_files(const Pipeline& pipeline, const Options& options,
       .on_error =
           [&](const JobFile& file, const Error& error) {
             const nb::gil_scoped_acquire with_gil;
-            errors.append(nb::make_tuple(nb::bytes(file.output.c_str()),
-                                         category_name(error.category()), nb::bytes(error.what())));
+            errors.append(nb::make_tuple(nb::bytes(file.output.c_str()), error_arguments(error)));
           },
       .on_progress = [](const JobStatus& /*status*/) { check_signals(); }};
   released([&] { run_job(std::move(job), events); });

@@ -44,7 +44,7 @@ void run_on_threads(std::size_t count, int threads, const std::function<void(std
 Error naming(const Origin& origin, const Error& error) {
   const auto* path = std::get_if<std::filesystem::path>(&origin);
   if (path == nullptr || error.category() == Error::Category::device) return error;
-  return {error.category(), path->native() + ": " + error.what()};
+  return error.reworded(path->native() + ": " + error.what());
 }
 
 /// For errors that do not name the file themselves.
@@ -57,9 +57,16 @@ void naming_errors(const Origin& origin, const Work& work) {
   }
 }
 
-Image read_stack(const Origin& origin, const ReadOptions& options) {
-  const auto* path = std::get_if<std::filesystem::path>(&origin);
-  return path != nullptr ? read(*path, options) : decode(std::get<1>(origin), options);
+/// Leaves the reader at its first page.
+std::vector<PageDetails> details_of_pages(Reader& reader) {
+  std::vector<PageDetails> pages(reader.pages());
+  for (std::int64_t page = reader.pages() - 1; page >= 0; --page) {
+    reader.seek(page);
+    Metadata metadata = reader.peek().metadata;
+    pages[page] = {metadata.duration, std::move(metadata.microscopy)};
+  }
+  if (std::ranges::count(pages, PageDetails()) == std::ssize(pages)) pages.clear();
+  return pages;
 }
 
 std::int64_t bytes_of_pages(const Format& format, std::int64_t pages) {
@@ -108,6 +115,7 @@ int ReadBudget::decoders_that_fit(int wanted) const {
 /// One file, which is either decoded or waits for the GPU's batch.
 struct ListReader::Task {
   std::optional<Page> page;
+  FileDetails details;
   std::vector<char> content;  ///< Lets the file be closed while it waits.
   std::optional<Reader> reader;
 };
@@ -118,17 +126,18 @@ ListReader::ListReader(const ReadOptions& options, int threads, bool with_metada
       with_metadata_(with_metadata),
       budget_(options.max_memory) {}
 
-std::vector<Page> ListReader::read(std::span<const Origin> origins, std::int64_t copied_bytes) {
+std::vector<WholeFile> ListReader::read(std::span<const Origin> origins,
+                                        std::int64_t copied_bytes) {
   budget_.keep(copied_bytes);
   std::vector<Task> tasks(origins.size());
   run_on_threads(tasks.size(), threads_, [&](std::size_t i) { start(origins[i], tasks[i]); });
   decode_batch(origins, tasks);
   budget_.release(copied_bytes);
 
-  std::vector<Page> pages;
-  pages.reserve(tasks.size());
-  for (Task& task : tasks) pages.push_back(std::move(task.page.value()));
-  return pages;
+  std::vector<WholeFile> files;
+  files.reserve(tasks.size());
+  for (Task& task : tasks) files.push_back({std::move(task.page.value()), std::move(task.details)});
+  return files;
 }
 
 void ListReader::start(const Origin& origin, Task& task) {
@@ -142,12 +151,12 @@ void ListReader::start(const Origin& origin, Task& task) {
     budget_.keep(bytes_of_pages(first.format, pages), decoder_bytes);
     budget_.keep(std::ssize(first.metadata.profile) + std::ssize(first.metadata.exif));
   });
+  if (with_metadata_) task.details = {reader->stack(), details_of_pages(*reader), {}};
+  task.details.notes = reader->notes();
 
   if (options_.decoding != Decoding::gpu || reader->format_name() != "JPEG" || pages > 1) {
-    if (pages > 1) reader.reset();
     task.page = budget_.when_room(decoder_bytes, [&] {
-      return Page{reader ? reader->read().image : read_stack(origin, options_),
-                  std::move(first.metadata)};
+      return Page{reader->read_all(), std::move(first.metadata)};
     });
     return;
   }

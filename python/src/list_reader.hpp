@@ -16,6 +16,27 @@ namespace pixfuse::python {
 /// A file's path, or its bytes.
 using Origin = std::variant<std::filesystem::path, std::span<const std::byte>>;
 
+/// What tells the pages of one file apart.
+struct PageDetails {
+  double duration = 0;
+  Microscopy microscopy;
+
+  bool operator==(const PageDetails&) const = default;
+};
+
+/// What is said of a file, besides its first page's metadata.
+struct FileDetails {
+  Stack stack;
+  std::vector<PageDetails> pages;  ///< Empty if none has any.
+  std::vector<std::string> notes;
+};
+
+/// All pages of a file as one image, with the first page's metadata.
+struct WholeFile {
+  Page page;
+  FileDetails details;
+};
+
 /// The memory of one call: what it keeps, and what its decoders need only while they work.
 class ReadBudget {
  public:
@@ -47,10 +68,9 @@ class ListReader {
   /// `options.max_memory` covers all parts together. With 0 `threads`, all are used.
   ListReader(const ReadOptions& options, int threads, bool with_metadata);
 
-  /// All pages of each file as one image, with the first page's metadata. The part's JPEGs are one
-  /// batch for `Decoding::gpu`. `copied_bytes` is what the caller allocated to hold the origins.
-  /// Throws the error of the first file that fails.
-  std::vector<Page> read(std::span<const Origin> origins, std::int64_t copied_bytes);
+  /// The part's JPEGs are one batch for `Decoding::gpu`. `copied_bytes` is what the caller
+  /// allocated to hold the origins. Throws the error of the first file that fails.
+  std::vector<WholeFile> read(std::span<const Origin> origins, std::int64_t copied_bytes);
 
   [[nodiscard]] std::int64_t room() const { return budget_.room(); }
 

@@ -1,8 +1,11 @@
+#include <nanobind/stl/variant.h>
 #include <unistd.h>
 
 #include "bindings.hpp"
 
 namespace pixfuse::python {
+
+namespace {
 
 const char* category_name(Error::Category category) {
   switch (category) {
@@ -17,6 +20,27 @@ const char* category_name(Error::Category category) {
   return "internal";
 }
 
+const char* code_name(Error::Code code) {
+  switch (code) {
+    case Error::Code::missing_file: return "missing_file";
+    case Error::Code::not_permitted: return "not_permitted";
+    case Error::Code::disk_full: return "disk_full";
+    case Error::Code::out_of_memory: return "out_of_memory";
+    case Error::Code::out_of_gpu_memory: return "out_of_gpu_memory";
+    case Error::Code::channels_not_held: return "channels_not_held";
+    case Error::Code::other: break;
+  }
+  return "other";
+}
+
+}  // namespace
+
+nb::tuple error_arguments(const Error& error) {
+  // The message is bytes, since a file's name in it may have any encoding.
+  return nb::make_tuple(category_name(error.category()), code_name(error.code()),
+                        nb::bytes(error.what()));
+}
+
 void check_signals() {
   if (gettid() != getpid()) return;  // only the main thread runs them, so others spare the GIL
   const nb::gil_scoped_acquire with_gil;
@@ -29,11 +53,17 @@ void translate(const std::exception_ptr& thrown, void* error_for) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    // As bytes, since a file's name in it may have any encoding.
-    const nb::object raised = nb::handle(static_cast<PyObject*>(error_for))(
-        category_name(error.category()), nb::bytes(error.what()));
+    const nb::object raised =
+        nb::handle(static_cast<PyObject*>(error_for))(*error_arguments(error));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
+}
+
+nb::list form_table(const StepInfo::Parameter& parameter) {
+  nb::list table;
+  for (const ValueForm& form : parameter.forms)
+    table.append(nb::make_tuple(to_string(form.kind), form.least, form.greatest, form.choices));
+  return table;
 }
 
 nb::list step_table() {
@@ -41,8 +71,8 @@ nb::list step_table() {
   for (const StepInfo& step : list_steps()) {
     nb::list parameters;
     for (const StepInfo::Parameter& each : step.parameters) {
-      parameters.append(nb::make_tuple(each.name, each.accepts, each.summary, each.default_value,
-                                       each.required, each.positional));
+      parameters.append(nb::make_tuple(each.name, each.accepts, each.summary, each.typed_default,
+                                       each.required, each.positional, form_table(each)));
     }
     table.append(nb::make_tuple(step.name, step.summary, step.formula, step.example, parameters));
   }
@@ -76,6 +106,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   bind_dlpack(module);
   bind_pipelines(module);
   bind_files(module);
+  bind_info(module);
   bind_jobs(module);
   bind_video(module);
   bind_focus(module);

@@ -62,20 +62,36 @@ void make_options(Options* self, std::string_view device, int threads, std::int6
   new (self) Options(std::move(options));
 }
 
-/// A frame's values are an array whose last axis goes through a few names. The last name holds the
-/// greatest index along each of the other axes: `deviation[2]` ends three channels' `stats`.
-nb::tuple value_axes(const std::vector<std::string>& names) {
-  if (names.empty()) return nb::make_tuple(nb::list(), nb::list());
-  std::vector<std::size_t> shape;
-  std::size_t cells = 1;
-  const std::string& last = names.back();
-  for (auto at = last.find('['); at != last.npos; at = last.find('[', at + 1)) {
-    cells *= shape.emplace_back(std::stoul(last.substr(at + 1)) + 1);
+/// The names of the fields, and the length of each axis.
+nb::tuple value_axes(const ValueShape& shape) {
+  std::vector<std::int64_t> lengths;
+  lengths.reserve(shape.axes.size());
+  for (const ValueShape::Axis& axis : shape.axes) lengths.push_back(axis.length);
+  return nb::make_tuple(shape.fields, lengths);
+}
+
+/// The name, the format and the `value_axes` of each.
+nb::list listed(const std::vector<ResultFormat>& results) {
+  nb::list list;
+  for (const ResultFormat& result : results)
+    list.append(nb::make_tuple(result.name, result.format, value_axes(result.values)));
+  return list;
+}
+
+/// From pairs of a name and either a view, or the address and the number of some doubles.
+Targets targets_of(nb::handle pairs) {
+  Targets targets;
+  for (const nb::handle pair : pairs) {
+    auto name = nb::cast<std::string>(pair[0]);
+    const nb::object memory = pair[1];
+    if (nb::isinstance<View>(memory)) {
+      targets.emplace_back(std::move(name), nb::cast<const View&>(memory));
+    } else {
+      const auto [address, count] = nb::cast<std::pair<std::uintptr_t, std::size_t>>(memory);
+      targets.emplace_back(std::move(name), std::span(pointer_at<double*>(address), count));
+    }
   }
-  std::vector<std::string> bases;
-  for (std::size_t i = 0; i < names.size() / cells; ++i)
-    bases.push_back(names[i].substr(0, names[i].find('[')));
-  return nb::make_tuple(bases, shape);
+  return targets;
 }
 
 std::vector<ConstView> for_reading(const std::vector<View>& views) {
@@ -87,8 +103,15 @@ nb::tuple measure_batch(const Pipeline& self, const std::vector<View>& inputs,
                         const Options& options) {
   const Measurements result =
       interruptible([&] { return self.measure_batch(for_reading(inputs), options); });
-  return nb::make_tuple(value_axes(result.names),
+  return nb::make_tuple(value_axes(result.shape),
                         nb::bytearray(result.values.data(), result.values.size() * sizeof(double)));
+}
+
+void run_all_batch(const Pipeline& self, const std::vector<View>& inputs, const nb::list& given,
+                   const Options& options) {
+  std::vector<Targets> targets;
+  for (const nb::handle each : given) targets.push_back(targets_of(each));
+  interruptible([&] { self.run_all_batch(for_reading(inputs), targets, options); });
 }
 
 Pipeline then_step(const Pipeline& self, std::string_view step,
@@ -128,12 +151,19 @@ void bind_pipelines(nb::module_& module) {
                           std::string_view text) { new (self) Pipeline(Pipeline::parse(text)); })
       .def("text", &Pipeline::text)
       .def("measures", &Pipeline::measures)
+      .def("output_names", &Pipeline::output_names)
+      .def("only", &Pipeline::only)
+      .def("in_planes", &Pipeline::in_planes)
       .def("variable_names", &Pipeline::variable_names)
       .def("then", [](const Pipeline& self, const Pipeline& next) { return self.then(next); })
       .def("then_step", then_step)
       .def("output_format",
            [](const Pipeline& self, const Format& input, const Options& options) {
              return interruptible([&] { return self.output_format(input, options); });
+           })
+      .def("result_formats",
+           [](const Pipeline& self, const Format& input, const Options& options) {
+             return listed(interruptible([&] { return self.result_formats(input, options); }));
            })
       .def("transform", &Pipeline::transform)
       .def("explain", explain)
@@ -155,15 +185,28 @@ void bind_pipelines(nb::module_& module) {
               const std::vector<View>& outputs, const Options& options) {
              interruptible([&] { self.run_batch(for_reading(inputs), outputs, options); });
            })
-      .def("measure_batch", measure_batch);
+      .def("measure_batch", measure_batch)
+      .def("run_all",
+           [](const Pipeline& self, const View& input, const nb::list& given,
+              const Options& options) {
+             const Targets targets = targets_of(given);
+             interruptible([&] { self.run_all(input, targets, options); });
+           })
+      .def("run_all_batch", run_all_batch);
 
   nb::class_<Prepared>(module, "Prepared")
       .def("device", [](const Prepared& self) { return to_string(self.device()); })
-      .def("output_format", &Prepared::output_format)
-      .def("value_axes", [](const Prepared& self) { return value_axes(self.value_names()); })
+      .def("result_formats", [](const Prepared& self,
+                                const Format& input) { return listed(self.result_formats(input)); })
       .def("run",
            [](const Prepared& self, const View& input, const View& output, const Options& options) {
              interruptible([&] { self.run(input, output, run_options(options)); });
+           })
+      .def("run_all",
+           [](const Prepared& self, const View& input, const nb::list& given,
+              const Options& options) {
+             const Targets targets = targets_of(given);
+             interruptible([&] { self.run_all(input, targets, run_options(options)); });
            })
       .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }

@@ -1,7 +1,6 @@
 // What the engine asks of a back end.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "pixfuse/device.hpp"
@@ -13,9 +12,9 @@ namespace pixfuse {
 /// memory is the back end's own kind. Addresses and pitches are multiples of the sample's size.
 struct CheckedCall {
   ConstView input;
-  std::optional<View> output = {};  ///< Present if the graph stores.
-  double* values = nullptr;         ///< Null unless measuring; frame by frame.
-  int threads = 0;                  ///< The most CPU threads to use; 0 means all.
+  /// One for each of the graph's results. A frame's values are doubles, seen as a row of bytes.
+  std::span<const View> outputs = {};
+  int threads = 0;  ///< The most CPU threads to use; 0 means all.
   Stream stream = nullptr;
   /// Each has as many frames as the input, or one that serves them all.
   std::span<const ConstView> operands = {};

@@ -1,5 +1,7 @@
 #include "core/limits.hpp"
 
+#include <cmath>
+
 #include "core/fail.hpp"
 
 namespace pixfuse {
@@ -15,6 +17,9 @@ void check_format(const Format& format) {
   }
   if (format.alpha && format.channels == 1) {
     fail(Category::argument, "an image with alpha needs another channel too; this one has only 1");
+  }
+  if (const float white = format.meaning.white.value_or(1); !(white >= 0) || std::isinf(white)) {
+    fail(Category::argument, "a white level is a number above 0, not ", static_cast<double>(white));
   }
   if (format.width > kMaxSide || format.height > kMaxSide) {
     fail(Category::limit, "an image of ", format.width, 'x', format.height,

@@ -15,6 +15,7 @@ inline constexpr int kMaxRankSide = 1'023;  ///< Of a median or a disk.
 inline constexpr int kMaxNesting = 16;
 inline constexpr std::size_t kMaxTaps = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxSteps = 1'024;
+inline constexpr std::size_t kMaxOutputs = 64;
 inline constexpr std::size_t kMaxPipelineBytes = std::size_t{16} << 20;
 
 /// Throws unless the sides and channels are possible.

@@ -27,8 +27,10 @@ Memory allocate_host(std::int64_t bytes) {
   static constexpr std::align_val_t kAlignment{64};
   void* block = ::operator new(static_cast<std::size_t>(bytes), kAlignment, std::nothrow);
   if (block == nullptr)
-    within_memory(
-        [&] { fail(Category::limit, "out of memory: cannot allocate ", bytes, " bytes"); });
+    within_memory([&] {
+      throw Error(Category::limit, concat("out of memory: cannot allocate ", bytes, " bytes"),
+                  Error::Code::out_of_memory);
+    });
   ask_for_huge_pages(static_cast<std::byte*>(block), bytes);
   return {static_cast<std::byte*>(block),
           [](std::byte* data) { ::operator delete(data, kAlignment); }};

@@ -29,7 +29,7 @@ decltype(auto) prefixing_errors(std::string_view prefix, Work&& work) {
     return within_memory(work);
   } catch (const Error& error) {
     if (error.category() == Category::device) throw;
-    throw within_memory([&] { return Error(error.category(), concat(prefix, error.what())); });
+    throw within_memory([&] { return error.reworded(concat(prefix, error.what())); });
   }
 }
 

@@ -51,6 +51,11 @@ ConstView ConstView::frame(std::int64_t index) const {
   return {row(0, index), format_, {.pitch = pitch(), .device = device()}};
 }
 
+void ConstView::set_meaning(const Meaning& meaning) {
+  check_format({.width = 1, .height = 1, .meaning = meaning});
+  format_.meaning = meaning;
+}
+
 std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes) {
   const Format& whole = frame.format();
   if (whole.planar) {

@@ -8,6 +8,7 @@
 #include "core/overloaded.hpp"
 #include "cpu/cost.hpp"
 #include "cpu/stages/fork.hpp"
+#include "cpu/stages/primitives.hpp"
 
 namespace pixfuse::cpu {
 namespace {
@@ -58,39 +59,30 @@ class Builder {
     const Node& node = graph_[id];
     StagePtr input = rows_of(node.inputs.front());
     if (wraps(node)) return wrap_stage(std::move(input), operation(id));
-    if (is_geometry(node) && !pass_.gives_any_row(node.inputs.front()))
+    if (node.is_gather() && !pass_.gives_any_row(node.inputs.front()))
       return skipping_stage(std::move(input));
     return input;
   }
 
-  StagePtr second_input(NodeId id) {
-    const std::vector<NodeId>& inputs = graph_[id].inputs;
-    return inputs.size() > 1 && graph_[inputs[1]].is_image() ? rows_of(inputs[1]) : nullptr;
+  StageInputs inputs_of(NodeId id) {
+    StageInputs stages;
+    if (graph_[id].as<Warp>() != nullptr) return stages;
+    stages.push_back(first_input(id));
+    for (const NodeId input : std::span(graph_[id].inputs).subspan(1)) {
+      if (graph_[input].is_image()) stages.push_back(rows_of(input));
+    }
+    return stages;
   }
 
   StagePtr stage_for(NodeId id) {
-    const Operation op = operation(id);
-    if (graph_[id].as<Warp>() != nullptr) return warp_stage(op);
-    StagePtr in = first_input(id);
-    return std::visit(
-        Overloaded{
-            [&](const Mix&) { return mix_stage(std::move(in), op); },
-            [&](const Compare&) { return compare_stage(std::move(in), op); },
-            [&](const Pick&) { return pick_stage(std::move(in), second_input(id), op); },
-            [&](const Formula&) { return formula_stage(std::move(in), second_input(id), op); },
-            [&](const Linear&) { return linear_stage(std::move(in), op); },
-            [&](const RealLinear&) { return real_linear_stage(std::move(in), op); },
-            [&](const Rank&) { return rank_stage(std::move(in), op); },
-            [&](const LocalThreshold&) { return local_threshold_stage(std::move(in), op); },
-            [&](const Remap&) { return remap_stage(std::move(in), op); },
-            [&](const Resample&) { return resample_stage(std::move(in), op); },
-            [&](const Replane&) { return std::move(in); },  // reading and storing see to planes
-            [](const auto&) {
-              expect(false, "a primitive that gives rows");
-              return StagePtr();
-            },
-        },
-        graph_[id].primitive);
+    return std::visit(Overloaded{[&](const auto& primitive) {
+                                   return make_stage(primitive, inputs_of(id), operation(id));
+                                 },
+                                 [](const OneOf<Input, Reduce, Summary> auto&) -> StagePtr {
+                                   fail(Category::internal,
+                                        "rows were asked of a primitive that gives none");
+                                 }},
+                      graph_[id].primitive);
   }
 
   const Pass& pass_;
@@ -106,14 +98,12 @@ class Builder {
 Chain::Chain(const Pass& pass, const Kernels& kernels, SharedTables& tables) {
   const Graph& graph = pass.graph();
   Builder builder(pass, kernels, tables);
-  if (const auto id = pass.group().stores) {
-    sinks_.push_back(store_sink(builder.rows_of(*id), place_to_store(graph, *id), graph[*id].format,
+  for (const NodeId id : pass.group().stores) {
+    sinks_.push_back(store_sink(builder.rows_of(id), place_to_store(graph, id), graph[id].format,
                                 pass.orientation(), kernels));
   }
-  if (const auto id = pass.group().reduces) {
-    sinks_.push_back(
-        reduce_sink(builder.rows_of(graph[*id].inputs.front()), builder.operation(*id)));
-  }
+  for (const NodeId id : pass.group().reduces)
+    sinks_.push_back(reduce_sink(builder.rows_of(graph[id].inputs.front()), builder.operation(id)));
 }
 
 void Chain::run(const Frame& frame, const Region& region) {

@@ -12,9 +12,9 @@ namespace pixfuse::cpu {
 /// `Operation::shared`, by node.
 using SharedTables = std::map<NodeId, std::any>;
 
-/// The caller's output has the place after those of the nodes, since the result may be an input.
+/// A result that is a copy of the input has the place after those of the nodes.
 inline NodeId place_to_store(const Graph& graph, NodeId id) {
-  return graph.stores() && id == graph.result() ? static_cast<NodeId>(graph.nodes().size()) : id;
+  return graph[id].inputs.empty() ? static_cast<NodeId>(graph.nodes().size()) : id;
 }
 
 /// All the stages of a pass, for one thread.

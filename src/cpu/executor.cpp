@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -15,7 +16,7 @@
 namespace pixfuse::cpu {
 namespace {
 
-/// From frame `first` on. Passes write only to the output.
+/// From frame `first` on. Passes write only to the outputs.
 Place place_of(const ConstView& view, Index first) {
   const Index frame_pitch = view.frames() > 1 ? view.frame_pitch() : 0;
   return {const_cast<Byte*>(bytes_at(view.data())) + first * frame_pitch, view.pitch(),
@@ -38,8 +39,7 @@ class CpuExecutor final : public Executor {
     const Scratch& scratch = plan_.scratch();
     const std::vector<plan::Group>& groups = plan_.groups();
     const Index frames = job.input.frames();
-    const Index part =
-        scratch.bytes_per_frame() > 0 ? std::min(memory_use_.frames_at_once(), frames) : frames;
+    const Index part = std::min(memory_use_.frames_at_once(), frames);
     std::vector<Place> places(graph_.nodes().size() + 1);
     Memory memory;
     if (scratch.bytes_per_frame() > 0) memory = allocate_host(part * scratch.bytes_per_frame());
@@ -49,8 +49,8 @@ class CpuExecutor final : public Executor {
       const Index count = std::min(part, frames - first);
       place_callers_memory(job, first, places);
       for (std::size_t i = 0; i < groups.size(); ++i) {
-        if (const auto id = groups[i].reduces)
-          std::memset(places[*id].data, 0, count * places[*id].frame_pitch);
+        for (const NodeId id : groups[i].reduces)
+          std::memset(places[id].data, 0, count * places[id].frame_pitch);
         if (passes_[i]) {
           passes_[i]->run(places, count, memory_use_.threads(job.threads));
         } else {
@@ -62,15 +62,12 @@ class CpuExecutor final : public Executor {
 
  private:
   void place_callers_memory(const CheckedCall& job, Index first, std::span<Place> places) const {
-    if (job.output) places.back() = places[graph_.result()] = place_of(*job.output, first);
+    for (std::size_t i = 0; i < job.outputs.size(); ++i)
+      places[place_to_store(graph_, graph_.results()[i].node)] = place_of(job.outputs[i], first);
     for (NodeId id = 0; id < std::ssize(graph_.nodes()); ++id) {
       if (const auto* input = graph_[id].as<Input>()) {
         places[id] = place_of(input->operand < 0 ? job.input : job.operands[input->operand], first);
       }
-    }
-    if (const auto id = graph_.measurement()) {
-      const Index count = std::ssize(graph_.value_names());
-      places[*id] = {bytes_at(job.values + first * count), 0, count * Index{sizeof(double)}};
     }
   }
 
@@ -110,13 +107,15 @@ Explanation explain(const Graph& graph, const Options& options) {
   const Plan plan(graph);
   Explanation explanation;
   explanation.scratch_bytes = MemoryUse(plan, tuning).bytes(1, options.threads);
+  std::map<NodeId, std::size_t> pass_of_totals;
   for (const plan::Group& group : plan.groups()) {
     const std::optional<Pass> pass = plan.pass_for(group);
     if (!pass) {
-      explanation.passes.back().operations.push_back(
+      explanation.passes[pass_of_totals.at(group.reads.back())].operations.push_back(
           describe(plan.graph()[group.nodes.back()].primitive));
       continue;
     }
+    for (const NodeId id : group.reduces) pass_of_totals[id] = explanation.passes.size();
     const bool sideways = pass->orientation() == Orientation::sideways;
     const Index side = Strips(*pass, tuning).columns().back().size();
     explanation.passes.push_back(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/memory_limit.hpp"
 
@@ -45,9 +46,14 @@ MemoryUse::MemoryUse(const Plan& plan, const Tuning& tuning)
   const double per_thread = keeps_chains_ ? all_chains : largest_chain;
   most_threads_ = static_cast<int>(std::clamp(room / per_thread, 1.0, cores));
   room -= most_threads_ * per_thread;
-  const double between =
-      std::min(static_cast<double>(tuning.between_passes_bytes), room + frame_bytes_);
-  frames_at_once_ = std::max<Index>(static_cast<Index>(between / (frame_bytes_ + 1)), 1);
+  // Several outputs may come back to the input, which should then still be in the cache.
+  const bool rereads = graph.has_several_outputs() && passes_.size() > 1;
+  const double cached =
+      frame_bytes_ + static_cast<double>(rereads ? graph.input().frame_bytes() : 0);
+  const double frames = std::min(static_cast<double>(tuning.between_passes_bytes) / (cached + 1),
+                                 (room + frame_bytes_) / (frame_bytes_ + 1));
+  frames_at_once_ = cached > 0 ? std::max<Index>(static_cast<Index>(frames), 1)
+                               : std::numeric_limits<Index>::max();
 }
 
 int MemoryUse::threads(int asked) const {

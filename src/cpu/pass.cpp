@@ -16,8 +16,7 @@ constexpr double kMostSharedHalo = 256;
 constexpr std::size_t kMostNodes = 96;
 
 bool keeps_rows(const Node& node) {
-  return !is_point(node.primitive) && node.as<Remap>() == nullptr && node.as<Warp>() == nullptr &&
-         node.as<Replane>() == nullptr;
+  return node.traits.access == Access::window || !node.is_image() || node.as<Resample>() != nullptr;
 }
 
 bool reads_downward(const Remap& remap, Index height) {
@@ -31,7 +30,7 @@ bool reads_downward(const Remap& remap, Index height) {
 Index rows_in_use(const Node& node, const Format& input) {
   const auto* linear = node.as<Linear>();
   const auto tiles = linear != nullptr ? fourier_plan(*linear, input) : std::nullopt;
-  return Window(node.primitive, input).y.depth() + (tiles ? tiles->side : 0);
+  return Window(node, input).y.depth() + (tiles ? tiles->side : 0);
 }
 
 /// What a node needs of its input for the demand on its result.
@@ -44,13 +43,13 @@ Demand demand_on(const Format& input, const Node& node, Demand demand) {
   };
   if (const auto* remap = node.as<Remap>()) {
     stretch(ratio(remap->x.step, remap->x.divisor), ratio(remap->y.step, remap->y.divisor));
-  } else if (is_geometry(node)) {
+  } else if (node.is_gather()) {
     constexpr double kFilterHalo = 3;
     demand.halo_columns += kFilterHalo;
     demand.halo_rows += kFilterHalo;
     stretch(ratio(input.width, node.format.width), ratio(input.height, node.format.height));
   } else {
-    const Window window(node.primitive, input);
+    const Window window(node, input);
     demand.halo_columns += window.x.side() - 1;
     demand.halo_rows += window.y.side() - 1;
   }
@@ -61,22 +60,15 @@ Demand demand_on(const Format& input, const Node& node, Demand demand) {
 
 }  // namespace
 
-bool is_geometry(const Node& node) {
-  return node.as<Remap>() != nullptr || node.as<Resample>() != nullptr ||
-         node.as<Warp>() != nullptr;
-}
-
 bool wraps(const Node& node) {
-  const auto border = padding(node.primitive);
+  const auto border = node.traits.padding;
   return border && border->rule == BorderRule::wrap;
 }
 
 Pass::Pass(const Graph& graph, plan::Group group, Orientation orientation)
     : graph_(graph), group_(std::move(group)), orientation_(orientation) {
-  for (const auto end : {group_.stores, group_.reduces}) {
-    if (end)
-      demands_[*end] = {static_cast<double>(format().width), static_cast<double>(format().height)};
-  }
+  for (const NodeId end : group_.ends())
+    demands_[end] = {static_cast<double>(format().width), static_cast<double>(format().height)};
   for (auto id = group_.nodes.rbegin(); id != group_.nodes.rend(); ++id) {
     for (const NodeId input : graph[*id].inputs) {
       if (!graph[input].is_image()) continue;
@@ -90,7 +82,7 @@ Pass::Pass(const Graph& graph, plan::Group group, Orientation orientation)
 }
 
 int Pass::takers(NodeId id) const {
-  std::ptrdiff_t count = group_.stores == id ? 1 : 0;
+  std::ptrdiff_t count = group_.stores_node(id) ? 1 : 0;
   for (const NodeId other : group_.nodes) count += std::ranges::count(graph_[other].inputs, id);
   return static_cast<int>(count);
 }
@@ -111,10 +103,10 @@ std::optional<Index> Pass::drift(NodeId id) const {
         node.inputs, [&](NodeId input) { return on_branches.contains(input); });
     if (met == 0) continue;
     if (met == open) break;
-    if (is_geometry(node)) return std::nullopt;
-    if (!is_point(node.primitive)) rows += rows_in_use(node, graph_[node.inputs.front()].format);
+    if (node.is_gather()) return std::nullopt;
+    if (!node.is_point()) rows += rows_in_use(node, graph_[node.inputs.front()].format);
     on_branches.insert(next);
-    open += takers(next) - met + (next == group_.reduces ? 1 : 0);
+    open += takers(next) - met + (node.is_image() ? 0 : 1);
   }
   return rows;
 }
@@ -131,8 +123,8 @@ bool Pass::can_follow_inputs(NodeId id) const {
 
 bool Pass::is_worth_fusing() const {
   if (group_.nodes.size() > kMostNodes) return false;
-  if (group_.stores) {
-    const Format& stored = graph_[*group_.stores].format;
+  for (const NodeId id : group_.stores) {
+    const Format& stored = graph_[id].format;
     if (stored.width != format().width || stored.height != format().height) return false;
   }
   return std::ranges::all_of(group_.nodes, [&](NodeId id) {
@@ -144,9 +136,13 @@ bool Pass::is_worth_fusing() const {
 }
 
 bool Pass::runs_as_one_row() const {
-  return std::ranges::all_of(group_.nodes,
-                             [&](NodeId id) { return is_point(graph_[id].primitive); }) &&
-         !format().planar && format().width * format().height <= kMaxSide;
+  const auto is_plain_point = [&](NodeId id) {
+    return graph_[id].is_point() && !graph_[id].traits.uses_position;
+  };
+  const auto is_planar = [&](NodeId id) { return graph_[id].format.planar; };
+  return std::ranges::all_of(group_.nodes, is_plain_point) &&
+         std::ranges::none_of(group_.stores, is_planar) &&
+         format().width * format().height <= kMaxSide;
 }
 
 }  // namespace pixfuse::cpu

@@ -1,4 +1,4 @@
-// A group of nodes, seen as rows that flow from memory to one or two sinks.
+// A group of nodes, seen as rows that flow from memory to sinks.
 #pragma once
 
 #include <map>
@@ -26,12 +26,12 @@ class Pass {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const plan::Group& group() const { return group_; }
   [[nodiscard]] Orientation orientation() const { return orientation_; }
-  /// The image that is stored or measured, and so cut into strips.
+  /// An image that is stored or measured, and so cut into strips. All those have one size.
   [[nodiscard]] const Format& format() const {
-    return graph_[group_.reduces.value_or(group_.stores.value_or(0))].format;
+    return graph_[(group_.reduces.empty() ? group_.stores : group_.reduces).back()].format;
   }
 
-  /// For each image that is read or computed, and for a reduction.
+  /// For each image that is read or computed, and for each reduction.
   [[nodiscard]] const std::map<NodeId, Demand>& demands() const { return demands_; }
 
   /// How many stages and sinks take a node's rows.
@@ -60,9 +60,6 @@ class Pass {
   Orientation orientation_;
   std::map<NodeId, Demand> demands_;
 };
-
-/// Whether the pixels of a node's result lie elsewhere than those of its input.
-bool is_geometry(const Node& node);
 
 /// Whether a node is a window that reads from the far side of the image.
 bool wraps(const Node& node);

@@ -25,6 +25,8 @@ class Plan {
   [[nodiscard]] std::optional<Pass> pass_for(const plan::Group& group) const;
 
  private:
+  [[nodiscard]] std::vector<plan::Group> find_groups() const;
+
   Graph graph_;
   std::optional<Graph> transposed_;
   std::vector<plan::Group> groups_;

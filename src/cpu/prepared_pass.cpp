@@ -47,9 +47,9 @@ const Strips& PreparedPass::strips_for(std::span<const Place> places) const {
   const auto is_packed = [&](NodeId id, NodeId place) {
     return !graph[id].is_image() || places[place].pitch == graph[id].format.row_bytes();
   };
-  const NodeId stored = *pass_.group().stores;
   const bool all_packed =
-      is_packed(stored, place_to_store(graph, stored)) &&
+      std::ranges::all_of(pass_.group().stores,
+                          [&](NodeId id) { return is_packed(id, place_to_store(graph, id)); }) &&
       std::ranges::all_of(pass_.group().reads, [&](NodeId id) { return is_packed(id, id); });
   return all_packed ? *one_row_ : strips_;
 }

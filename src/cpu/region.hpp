@@ -10,25 +10,6 @@
 
 namespace pixfuse::cpu {
 
-/// The indices from `begin` up to, but not including, `end`.
-struct Span {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
-
-  [[nodiscard]] std::int64_t size() const { return end - begin; }
-  [[nodiscard]] bool contains(std::int64_t index) const { return index >= begin && index < end; }
-  bool operator==(const Span&) const = default;
-  bool operator<(const Span& other) const {
-    return begin != other.begin ? begin < other.begin : end < other.end;
-  }
-};
-
-/// The shortest span that holds both. An empty one adds nothing.
-inline Span hull(Span a, Span b) {
-  if (a.size() == 0 || b.size() == 0) return a.size() == 0 ? b : a;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
 /// Whether a pass works on its images as they lie, or on their transposes. See sideways.hpp.
 enum class Orientation { upright, sideways };
 
@@ -73,7 +54,7 @@ struct WindowAxis {
 /// The reach and border of a primitive, and what its input rows hold. A point is a window of one
 /// pixel.
 struct Window {
-  Window(const Primitive& primitive, const Format& input);
+  Window(const Node& node, const Format& input);
 
   [[nodiscard]] Region needed(const Region& result) const {
     return {x.needed(result.columns), y.needed(result.rows)};

@@ -24,8 +24,7 @@ Scratch::Scratch(const Graph& graph, const std::vector<plan::Group>& groups) {
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const NodeId id : groups[i].nodes) {
       const Node& node = graph[id];
-      const bool is_outcome = id == graph.measurement() || (graph.stores() && id == graph.result());
-      if (is_outcome || (node.is_image() && id != groups[i].stores)) continue;
+      if (graph.result_index(id) || (node.is_image() && !groups[i].stores_node(id))) continue;
 
       auto slot =
           std::ranges::find_if(slots_, [&](const Slot& each) { return each.free_from <= i; });

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/overloaded.hpp"
+#include "cpu/stages/primitives.hpp"
 
 namespace pixfuse::cpu {
 namespace {
@@ -17,32 +18,8 @@ bool is_narrow(const Node& node) {
   return node.format.width <= kWidestNarrow && node.format.height >= kLeastNarrowHeight;
 }
 
-Taps transposed(const Taps& taps, const Reach& reach) {
-  Taps by_column;
-  by_column.reserve(taps.size());
-  for (int x = 0; x < reach.width(); ++x) {
-    for (int y = 0; y < reach.height(); ++y) by_column.push_back(taps[y * reach.width() + x]);
-  }
-  return by_column;
-}
-
-void transpose(Primitive& primitive) {
-  std::visit(Overloaded{
-                 [](Linear& linear) {
-                   if (auto* separable = std::get_if<Separable>(&linear.weights))
-                     std::swap(separable->row, separable->column);
-                   if (auto* dense = std::get_if<Dense>(&linear.weights))
-                     dense->taps = transposed(dense->taps, linear.reach);
-                 },
-                 [](RealLinear& linear) {
-                   if (!linear.column.empty()) std::swap(linear.row, linear.column);
-                 },
-                 [](Remap& remap) { std::swap(remap.x, remap.y); },
-                 [](Resample& resample) { std::swap(resample.x, resample.y); },
-                 [](Warp& warp) { std::swap(warp.width, warp.height); },
-                 [](Reduce& reduce) { std::swap(reduce.columns, reduce.rows); },
-                 [](auto&) {},
-             },
+void transpose_any(Primitive& primitive) {
+  std::visit(Overloaded{[](auto& each) { transpose(each); }, [](OneOf<Input, Summary> auto&) {}},
              primitive);
   std::visit(
       [](auto& window) {
@@ -66,7 +43,7 @@ bool is_faster_sideways(const Pass& upright) {
   for (const auto& [id, demand] : upright.demands()) {
     has_narrow = has_narrow || is_narrow(upright.graph()[id]);
     rows_saved += demand.height - demand.width;
-    if (upright.group().reads_node(id) || upright.group().stores == id)
+    if (upright.group().reads_node(id) || upright.group().stores_node(id))
       pixels_transposed += demand.width * demand.height;
   }
   return has_narrow && rows_saved * kPixelsPerRowStart > pixels_transposed;
@@ -76,8 +53,8 @@ Graph transposed(Graph graph) {
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
     Node node = graph[id];
     std::swap(node.format.width, node.format.height);
-    transpose(node.primitive);
-    graph.rewrite(id, std::move(node));
+    transpose_any(node.primitive);
+    graph.rewrite(id, std::move(node.primitive), node.inputs, node.format);
   }
   return graph;
 }

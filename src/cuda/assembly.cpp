@@ -8,6 +8,7 @@
 #include "core/overloaded.hpp"
 #include "cuda/stages/read.hpp"
 #include "cuda/stages/stages.hpp"
+#include "plan/patterns.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -18,6 +19,7 @@ constexpr int kMostPoints = 24;
 constexpr int kMostTapBytes = 1024;
 /// The output and the totals need a slot too.
 constexpr int kMostReads = device::kSlots - 2;
+static_assert(kMostReads >= PixelProgram::kMostImages);
 
 /// What lies around the image in a tile.
 struct Surround {
@@ -32,25 +34,18 @@ struct Surround {
   }
 };
 
-/// Of two stages that do the same. Either may be missing.
-std::unique_ptr<Stage> cheaper(std::unique_ptr<Stage> a, std::unique_ptr<Stage> b,
-                               int pixel_bytes) {
-  const Region usual{0, 0, 384 / pixel_bytes, 64};
-  return a && (!b || a->plan(usual, 0).cost <= b->plan(usual, 0).cost) ? std::move(a)
-                                                                       : std::move(b);
-}
-
 class Assembler {
  public:
   Assembler(const Material& material, const plan::Group& group)
       : material_(material), graph_(material.graph), group_(group) {}
 
   std::optional<Assembly> run() && {
-    if (std::ssize(group_.reads) > kMostReads || !add_sources()) return std::nullopt;
+    if (group_.stores.size() > 1 || std::ssize(group_.reads) > kMostReads || !add_sources())
+      return std::nullopt;
     for (const NodeId id : group_.nodes) {
       if (!link_of_.contains(id) && !add(id)) return std::nullopt;
     }
-    if (group_.stores && !stored_) add_store(*group_.stores);
+    if (!group_.stores.empty() && !stored_) add_store(group_.stores.front());
     if (!is_small_enough() || !assign_domains()) return std::nullopt;
     return std::move(links_);
   }
@@ -59,15 +54,14 @@ class Assembler {
   /// Sources do not wait at a barrier, so they all come before the first.
   bool add_sources() {
     for (const NodeId id : group_.nodes) {
-      std::unique_ptr<Stage> source = source_for(graph_[id]);
-      if (source && !group_.reads_node(graph_[id].inputs[0])) return false;
-      if (source) {
-        push(id, {std::move(source)});
+      if (is_source(graph_[id])) {
+        if (!group_.reads_node(graph_[id].inputs[0])) return false;
+        push(id, {stage_for(id)});
         continue;
       }
       for (const NodeId input : graph_[id].inputs) ++uses_[input];
     }
-    if (group_.stores) ++uses_[*group_.stores];
+    for (const NodeId id : group_.stores) ++uses_[id];
     for (const NodeId id : group_.reads) {
       if (uses_[id] == 0 || !graph_[id].is_image()) continue;
       auto read = std::make_unique<ReadStage>(id, as_rows(graph_[id].format),
@@ -78,16 +72,9 @@ class Assembler {
     return true;
   }
 
-  [[nodiscard]] std::unique_ptr<Stage> source_for(const Node& node) const {
-    const NodeId input = node.inputs[0];
-    const Format& format = graph_[input].format;
-    if (const auto* resample = node.as<Resample>()) {
-      auto banded =
-          material_.tuning.mixed_sizes ? nullptr : banded_resample_stage(*resample, input, format);
-      return banded ? std::move(banded) : resample_stage(*resample, input, format);
-    }
-    if (const auto* warp = node.as<Warp>()) return warp_stage(*warp, input, format);
-    return format.planar ? read_planes_stage(input, format) : nullptr;
+  [[nodiscard]] bool is_source(const Node& node) const {
+    return (node.is_gather() && node.as<Remap>() == nullptr) ||
+           graph_[node.inputs[0]].format.planar;
   }
 
   bool add(NodeId id) {
@@ -95,11 +82,13 @@ class Assembler {
     if (absorb(id)) return true;
     Link link;
     NodeId result = id;
-    if ((link.stage = magnitude_for(id))) {
-      link_of_[id + 1] = -1;
-      result = id + 2;
-    } else if ((link.stage = above_mean_for(id))) {
-      result = id + 1;
+    if (const auto gradient = plan::gradient_from(graph_, group_, id);
+        gradient && (link.stage = magnitude_for(*gradient))) {
+      link_of_[gradient->down] = -1;
+      result = gradient->magnitude;
+    } else if (const auto point = plan::comparison_with(graph_, group_, id);
+               point && (link.stage = above_mean_for(id, *point))) {
+      result = *point;
     } else if (!(link.stage = stage_for(id))) {
       return false;
     }
@@ -109,51 +98,37 @@ class Assembler {
     if (is_packed_point(graph_, id)) link.points = {id};
     link.is_sink = !node.is_image() || node.format.planar;
     link.input = graph_[node.inputs[0]].format;
-    link.reach = reach(node.primitive);
-    link.padding = padding(node.primitive, link.input.type);
+    link.reach = node.traits.reach;
+    link.padding = node.traits.padding;
     link.remap = node.as<Remap>();
     if (link.padding && !surround(link)) return false;
     if (node.format.planar) {
-      if (id != group_.stores) return false;
+      if (!group_.stores_node(id)) return false;
       stored_ = true;
     }
     push(result, std::move(link));
     return true;
   }
 
-  /// One stage for this window, the next, and the magnitude of the two that follows them, if that
-  /// is what these nodes are.
-  [[nodiscard]] std::unique_ptr<Stage> magnitude_for(NodeId id) {
-    if (!std::ranges::binary_search(group_.nodes, id + 2) || group_.reads_node(id + 1))
-      return nullptr;
-    const Node& joined = graph_[id + 2];
-    const auto* a = graph_[id].as<Linear>();
-    const auto* b = graph_[id + 1].as<Linear>();
-    const auto* formula = joined.as<Formula>();
-    const auto* combine =
-        formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
-    if (a == nullptr || b == nullptr || combine == nullptr ||
-        combine->operation != scalar::Combine::Operation::magnitude ||
-        joined.inputs != std::vector{id, id + 1} || graph_[id].inputs != graph_[id + 1].inputs ||
-        uses_[id] + uses_[id + 1] > 2 || graph_[id].format.type != Type::u8 ||
-        joined.format.type != Type::u8 ||
-        !Surround{a->border, a->reach}.serves(b->border, b->reach) ||
-        !Surround{b->border, b->reach}.serves(a->border, a->reach)) {
+  /// One stage for both windows and their magnitude, if they are of bytes and have one border.
+  [[nodiscard]] std::unique_ptr<Stage> magnitude_for(const plan::Gradient& gradient) const {
+    const Linear& a = *graph_[gradient.across].as<Linear>();
+    const Linear& b = *graph_[gradient.down].as<Linear>();
+    const Format& result = graph_[gradient.magnitude].format;
+    if (graph_[gradient.across].format.type != Type::u8 || result.type != Type::u8 ||
+        !Surround{a.border, a.reach}.serves(b.border, b.reach) ||
+        !Surround{b.border, b.reach}.serves(a.border, a.reach)) {
       return nullptr;
     }
-    return magnitude_stage(*a, *b, joined.format.channels);
+    return magnitude_stage(a, b, result.channels);
   }
 
-  /// The same for a window, and a comparison of its input with its result.
-  [[nodiscard]] std::unique_ptr<Stage> above_mean_for(NodeId id) {
-    const auto* linear = graph_[id].as<Linear>();
-    if (linear == nullptr || linear->weigh_alpha || uses_[id] > 1 ||
-        !std::ranges::binary_search(group_.nodes, id + 1) ||
-        graph_[id + 1].inputs != std::vector{graph_[id].inputs[0], id}) {
-      return nullptr;
-    }
-    const std::optional<int> least = least_difference(graph_, id + 1);
-    return least ? above_mean_stage(*linear, graph_[id].format.channels, *least) : nullptr;
+  /// The same for a window, and a point that compares its input with its result.
+  [[nodiscard]] std::unique_ptr<Stage> above_mean_for(NodeId window, NodeId point) const {
+    const Linear& linear = *graph_[window].as<Linear>();
+    const std::optional<int> least =
+        linear.weigh_alpha ? std::nullopt : least_difference(graph_, point);
+    return least ? above_mean_stage(linear, graph_[window].format.channels, *least) : nullptr;
   }
 
   /// Makes a remap or a packed point part of the link before it, if nothing else needs that tile.
@@ -179,38 +154,14 @@ class Assembler {
   }
 
   [[nodiscard]] std::unique_ptr<Stage> stage_for(NodeId id) const {
-    using Made = std::unique_ptr<Stage>;
-    const Node& node = graph_[id];
-    const Format& input = graph_[node.inputs[0]].format;
-    return std::visit(
-        Overloaded{
-            [&](const Linear& linear) -> Made {
-              Made stage;
-              if (input.type == Type::u8 && !linear.weigh_alpha) {
-                stage = cheaper(separable_stage(linear, input.channels),
-                                dense_stage(linear, input.channels), input.channels);
-              } else if (!linear.weigh_alpha) {
-                stage = wide_separable_stage(linear, input.channels);
-              }
-              return stage ? std::move(stage) : weighted_stage(linear, input);
-            },
-            [&](const RealLinear& linear) { return weighted_stage(linear, input); },
-            [&](const Rank& rank) {
-              return rank_stage(rank, input, material_.masks[node.inputs[0]]);
-            },
-            [&](const LocalThreshold& test) { return local_threshold_stage(test, input); },
-            [&](const Remap& remap) { return move_stage(remap, input); },
-            [&](const Replane&) { return store_planes_stage(id, input); },
-            [&](const Reduce& reduce) { return reduce_stage(reduce, id, input); },
-            [&](const auto&) -> Made {
-              if (is_packed_point(graph_, id)) {
-                return repack_stage(input.channels / node.format.channels, node.format.channels);
-              }
-              Made stage = bytewise_stage(graph_, id);
-              return stage ? std::move(stage) : pointwise_stage(graph_, id);
-            },
-        },
-        node.primitive);
+    return std::visit(Overloaded{[&](const auto& primitive) {
+                                   return make_stage(primitive, {material_, id});
+                                 },
+                                 [](const OneOf<Input, Summary> auto&) -> std::unique_ptr<Stage> {
+                                   fail(Category::internal,
+                                        "an input or a summary was taken for a stage");
+                                 }},
+                      graph_[id].primitive);
   }
 
   /// A read gives its tile the first border that is asked for. Any other is patched in, from the

@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cuda/stages/stage.hpp"
-#include "cuda/tuning.hpp"
+#include "cuda/stages/stages.hpp"
 #include "plan/partition.hpp"
 
 namespace pixfuse::cuda {
@@ -33,13 +32,6 @@ struct Link {
 };
 
 using Assembly = std::vector<Link>;
-
-/// What a pass is assembled from. An assembly refers to the graph.
-struct Material {
-  const Graph& graph;
-  const std::vector<bool>& masks;
-  const Tuning& tuning;
-};
 
 /// A planar image that is only copied passes as one tall plane.
 Format as_rows(const Format& format);

@@ -23,17 +23,16 @@ device::Buffer locate(const Binding& binding, const Buffer& buffer) {
     return rows_at(view.data(), view.pitch(), view.frames() > 1 ? view.frame_pitch() : 0,
                    binding.first_frame);
   };
-  const auto own = [&](const void* data, std::int64_t frame_pitch, std::int64_t first_frame) {
-    return rows_at(data, buffer.pitch, job.input.frames() > 1 ? frame_pitch : 0, first_frame);
+  const auto own = [&](const std::byte* memory, std::int64_t frame_pitch) {
+    return rows_at(memory + buffer.offset, buffer.pitch, job.input.frames() > 1 ? frame_pitch : 0,
+                   0);
   };
   switch (buffer.role) {
     case Role::input: return of_view(job.input);
-    case Role::operand: return of_view(job.operands[buffer.operand]);
-    case Role::output: return of_view(*job.output);
-    case Role::values: return own(job.values, buffer.bytes, binding.first_frame);
-    case Role::scratch:
-      return own(binding.scratch + buffer.offset, binding.program.scratch_bytes, 0);
-    case Role::zeroed: return own(binding.zeroed + buffer.offset, binding.program.zeroed_bytes, 0);
+    case Role::operand: return of_view(job.operands[buffer.index]);
+    case Role::output: return of_view(job.outputs[buffer.index]);
+    case Role::scratch: return own(binding.scratch, binding.program.scratch_bytes);
+    case Role::zeroed: return own(binding.zeroed, binding.program.zeroed_bytes);
   }
   return {};
 }

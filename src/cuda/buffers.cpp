@@ -17,7 +17,7 @@ BufferId Buffers::of(NodeId id) {
 }
 
 BufferId Buffers::to_store(NodeId id) {
-  return graph_[id].inputs.empty() ? add({Role::output}) : of(id);
+  return graph_[id].inputs.empty() ? add({Role::output, graph_.result_index(id).value()}) : of(id);
 }
 
 BufferId Buffers::temporary(std::int64_t row_bytes, std::int64_t rows, bool zeroed) {
@@ -36,16 +36,13 @@ BufferId Buffers::make_for(NodeId id) {
   if (const auto* input = node.as<Input>()) {
     return add({input->operand < 0 ? Role::input : Role::operand, input->operand});
   }
+  if (const std::optional<int> index = graph_.result_index(id)) return add({Role::output, *index});
   if (const auto* reduce = node.as<Reduce>()) {
     return temporary(total_count(*reduce, node.format) * std::int64_t{sizeof(scalar::Total)}, 1,
                      true);
   }
-  if (const auto* summary = node.as<Summary>()) {
-    const std::int64_t bytes = summary->value_count * std::int64_t{sizeof(double)};
-    return id == graph_.measurement() ? add({.role = Role::values, .bytes = bytes})
-                                      : temporary(bytes, 1);
-  }
-  if (graph_.stores() && id == graph_.result()) return add({Role::output});
+  if (const auto* summary = node.as<Summary>())
+    return temporary(summary->value_count * std::int64_t{sizeof(double)}, 1);
   return temporary(node.format.row_bytes(), node.format.rows());
 }
 

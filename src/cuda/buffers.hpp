@@ -10,10 +10,10 @@
 namespace pixfuse::cuda {
 
 struct Buffer {
-  enum class Role { input, operand, output, values, scratch, zeroed };
+  enum class Role { input, operand, output, scratch, zeroed };
 
   Role role = Role::scratch;
-  int operand = 0;
+  int index = 0;  ///< Among the operands, or the outputs.
   // For the roles that are not the caller's views. All are for one frame.
   std::int64_t pitch = 0;
   std::int64_t bytes = 0;
@@ -29,7 +29,7 @@ class Buffers {
 
   /// Where a node's result is read from.
   BufferId of(NodeId id);
-  /// Where it is written. That differs only when a pipeline has nothing to do but copy.
+  /// Where it is written. That differs only for a result that is a copy of the input.
   BufferId to_store(NodeId id);
   /// For use within one pass.
   BufferId temporary(std::int64_t row_bytes, std::int64_t rows, bool zeroed = false);

@@ -21,6 +21,8 @@ constexpr int kSharedBytesForPoints = 17 << 10;
 constexpr int kWidestRowBytes = 1024;
 constexpr int kTallest = 128;
 constexpr int kRegisters = 64 << 10;  // of a multiprocessor
+/// Well over half of them for a block, since a stage knows its needs only roughly.
+constexpr int kRegistersOfLoneBlock = 160;
 
 // Costs, in instructions of each warp. These and the slowdowns were fitted to sweeps on an
 // H100.
@@ -57,21 +59,21 @@ double overhang_of(int width, int height, bool of_small_frames) {
 /// What the link's inputs must hold for it to give this.
 Region input_needed(const Link& link, const Region& output) {
   if (link.remap != nullptr) return {0, 0, output.width(), output.height()};
-  Reach reach = link.reach;
-  if (link.patches && link.padding->rule == BorderRule::mirror) {
-    // Past the far edge, a mirror repeats pixels from as far back as the window reaches forward.
-    reach.left = std::max(reach.left, reach.right);
-    reach.top = std::max(reach.top, reach.bottom);
-  }
-  return output.grown(reach);
+  const bool mirrors = link.patches && link.padding->rule == BorderRule::mirror;
+  return output.grown(mirrors ? link.reach.with_mirrored() : link.reach);
 }
 
 class Search {
  public:
   Search(const Graph& graph, const Assembly& links, const SharedLimits& limits, bool small_frames)
       : links_(links), limits_(limits), small_frames_(small_frames) {
-    for (const Link& link : links) points_costs_.push_back(cost_of_points(graph, link.points));
+    for (const Link& link : links) {
+      points_costs_.push_back(cost_of_points(graph, link.points));
+      runs_alone_ |= link.stage->plan({0, 0, 16, 4}, 0).registers > kRegistersOfLoneBlock;
+    }
   }
+
+  [[nodiscard]] int most_shared_bytes() const { return runs_alone_ ? limits_.alone : limits_.most; }
 
   [[nodiscard]] Layout lay_out(int width, int height) const {
     Layout layout{width, height, std::vector<Placed>(links_.size(), {{0, 0, 1, 1}, {}})};
@@ -102,12 +104,13 @@ class Search {
   }
 
   [[nodiscard]] std::optional<Layout> best() const {
-    return cheapest_within(links_[0].bypasses_tile ? kSharedBytesForPoints : limits_.most);
+    return cheapest_within(links_[0].bypasses_tile ? kSharedBytesForPoints : most_shared_bytes());
   }
 
   /// Assemblies that agree on this have the same best size of block.
   [[nodiscard]] std::vector<double> fingerprint() const {
-    std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most, small_frames_ ? 1.0 : 0.0};
+    std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most, 1.0 * most_shared_bytes(),
+                                small_frames_ ? 1.0 : 0.0};
     for (const auto& [width, height] : {std::pair{48, 12}, std::pair{208, 52}}) {
       const Layout layout = lay_out(width, height);
       numbers.insert(numbers.end(), {layout.cost, static_cast<double>(layout.shared_bytes)});
@@ -122,6 +125,7 @@ class Search {
  private:
   /// The slowdown by shared memory. A block's share is free if registers keep other blocks out.
   [[nodiscard]] double crowding(int shared_bytes, int registers, bool uses_cache) const {
+    if (runs_alone_) return 1;
     const int blocks = kRegisters / device::kThreads / std::max(registers, 1);
     const int share = blocks < 4 ? 2 * limits_.most / std::max(blocks, 2) : 0;
     const int held = std::max(shared_bytes, share);
@@ -189,6 +193,7 @@ class Search {
   const Assembly& links_;
   SharedLimits limits_;
   bool small_frames_;
+  bool runs_alone_ = false;
   std::vector<double> points_costs_;
 };
 
@@ -219,7 +224,8 @@ std::optional<Layout> choose_layout(const Graph& graph, const Assembly& assembly
       tuning.width > 0 ? std::pair{tuning.width, tuning.height} : best_size(search);
   if (width == 0) return std::nullopt;
   Layout layout = search.lay_out(width, height);
-  if (layout.shared_bytes > tuning.shared.most || std::isinf(layout.cost)) return std::nullopt;
+  if (layout.shared_bytes > search.most_shared_bytes() || std::isinf(layout.cost))
+    return std::nullopt;
   return layout;
 }
 

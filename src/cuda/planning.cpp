@@ -4,6 +4,7 @@
 #include "cuda/cuda.hpp"
 #include "cuda/tiled.hpp"
 #include "cuda/untiled.hpp"
+#include "plan/joins.hpp"
 #include "plan/masks.hpp"
 #include "plan/structure.hpp"
 
@@ -28,7 +29,7 @@ class Planner {
       const std::optional<TiledPass> pass = TiledPass::design(graph_, masks_, group, portable);
       return pass && !pass->is_wasteful();
     };
-    return plan::share_reads(graph_, plan::partition(graph_, can_fuse), can_fuse);
+    return plan::join_reductions(graph_, plan::partition(graph_, can_fuse), can_fuse);
   }
 
   [[nodiscard]] std::optional<TiledPass> tiled(const plan::Group& group) const {
@@ -40,8 +41,6 @@ class Planner {
   std::vector<bool> masks_;
   Tuning tuning_;
 };
-
-bool is_summary(const plan::Group& group) { return !group.stores && !group.reduces; }
 
 /// Scratch memory serves another buffer once the last launch that names one has run.
 void place_buffers(Program& program) {
@@ -68,12 +67,12 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
   Buffers buffers(planner.graph());
   auto program = std::make_shared<Program>();
   for (const plan::Group& group : planner.groups()) {
-    if (is_summary(group)) {
+    if (group.is_summary()) {
       program->launches.push_back(summary_launch(planner.graph(), group.nodes[0], buffers));
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
       program->launches.push_back(pass->launch(buffers));
     } else {
-      expect(group.nodes.size() == 1 && group.stores, "a window alone");
+      expect(group.nodes.size() == 1 && group.reduces.empty(), "a window alone");
       std::ranges::move(window_launches(planner.graph(), group.nodes[0], buffers),
                         std::back_inserter(program->launches));
     }
@@ -88,7 +87,7 @@ Explanation explain(const Graph& graph, const Tuning& tuning) {
   Explanation explanation;
   for (const plan::Group& group : planner.groups()) {
     std::vector<std::string> lines = plan::describe(planner.graph(), group);
-    if (is_summary(group)) {
+    if (group.is_summary()) {
       explanation.passes.back().operations.push_back(lines[0] + ", in a small kernel");
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
       explanation.kernels += 1;

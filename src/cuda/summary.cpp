@@ -15,9 +15,11 @@ Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers) {
   const int first = kernel.slot_of(graph[id].inputs.front());
   const int second = kernel.slot_of(graph[id].inputs.back());
   const int values = kernel.slot_of(id);
-  if (summary.kind == Summary::Kind::otsu) {
+  if (summary.finds_levels()) {
+    const int extremes = summary.kind == Summary::Kind::real_otsu ? second : -1;
     kernel.run(
-        instance("Otsu", first, values, summary.totals_per_cell / summary.value_count) + "()",
+        instance("Otsu", first, extremes, values, summary.totals_per_cell / summary.value_count) +
+            "()",
         block);
     return std::move(kernel).finish(
         {1, 1, summary.value_count, 1},

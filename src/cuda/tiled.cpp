@@ -59,7 +59,7 @@ bool TiledPass::is_wasteful() const {
 
 Explanation::Pass TiledPass::describe(const plan::Group& group) const {
   std::vector<std::string> lines = plan::describe(*graph_, group);
-  const auto first_node = lines.end() - std::ssize(group.nodes) - (group.stores ? 1 : 0);
+  const auto first_node = lines.end() - std::ssize(group.nodes) - std::ssize(group.stores);
   for (const Link& link : links_) {
     for (const NodeId id : link.folded) {
       first_node[std::ranges::find(group.nodes, id) - group.nodes.begin()] +=

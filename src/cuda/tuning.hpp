@@ -8,6 +8,7 @@ namespace pixfuse::cuda {
 struct SharedLimits {
   int usual = 48 << 10;
   int most = 64 << 10;  ///< Where the usual amount makes halos very costly.
+  int alone = most;     ///< For a block whose registers leave no room for a second.
 
   /// From what a multiprocessor has. Blocks of about 56 KiB are the fastest, if several fit.
   static constexpr SharedLimits of_multiprocessor(int bytes) {
@@ -15,7 +16,8 @@ struct SharedLimits {
     const int blocks = std::max((bytes + (56 << 10)) / (57 << 10), 2);
     const SharedLimits portable;
     return {std::max(bytes / blocks - kReserved, portable.usual),
-            std::max(bytes / 2 - kReserved, portable.most)};
+            std::max(bytes / 2 - kReserved, portable.most),
+            std::max(bytes - kReserved, portable.alone)};
   }
 };
 

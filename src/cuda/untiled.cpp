@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "cuda/stages/band.hpp"
 #include "cuda/stages/blend.hpp"
 #include "cuda/stages/stage.hpp"
 #include "primitives/types.hpp"
@@ -19,6 +20,8 @@ using device::kWarps;
 using device::u32;
 using device::u8;
 
+/// The results that a thread of `RunByRun` makes.
+constexpr int kRun = 8;
 /// Each warp of a `u16` median has 256 KiB of bins.
 constexpr std::int64_t kMostBlocksWithBins = 32;
 
@@ -37,35 +40,54 @@ struct Fold {
   std::vector<u8> column_taps = {};
 };
 
-Fold summing(const Blend& blend, Type type, const char* wide, int number_bytes) {
-  const std::string fold = instance("Summing", to_string(type), blend.type, wide);
-  return {[=](KernelWriter& kernel) { return kernel.argument(fold, blend.data); }, number_bytes};
+/// A C++ type of number.
+struct SumType {
+  const char* name;
+  int bytes;
+};
+
+Fold summing(const Blend& blend, Type type, SumType wide, SumType narrow, bool weigh_alpha) {
+  const std::string fold = instance("Summing", to_string(type), blend.type, wide.name, narrow.name);
+  return {[=](KernelWriter& kernel) { return kernel.argument(fold, blend.data); },
+          narrow.bytes * (weigh_alpha ? 2 : 1)};
+}
+
+/// Whether each sum along a row fits a word, and each tap that then multiplies it.
+bool has_narrow_rows(const Separable& taps, Type type, bool weigh_alpha) {
+  const std::int64_t largest_term = std::int64_t{white(type)} * (weigh_alpha ? white(type) : 1);
+  return total_of(taps.row) <= UINT32_MAX / largest_term &&
+         std::in_range<u32>(std::ranges::max(taps.column));
 }
 
 Fold fold_of(const Linear& linear, Type type) {
+  constexpr SumType kWord{"u32", 4};
   const SumRange range = sum_range(linear, white(type));
-  const bool is_narrow = range.least == 0 && std::in_range<u32>(range.greatest);
+  SumType wide = range.least == 0 && std::in_range<u32>(range.greatest) ? kWord : SumType{"i64", 8};
+  if (linear.weigh_alpha) wide = {"u64", 8};
   const Blend blend = blend_of(linear, type);
-  Fold fold = linear.weigh_alpha ? summing(blend, type, "u64", 16)
-              : is_narrow        ? summing(blend, type, "u32", 4)
-                                 : summing(blend, type, "i64", 8);
-  if (const auto* separable = std::get_if<Separable>(&linear.weights)) {
-    const auto are_ones = [](const Taps& taps) {
-      return std::ranges::count(taps, 1) == std::ssize(taps);
-    };
-    fold.by_pieces = are_ones(separable->row) && are_ones(separable->column);
-    fold.row_taps = as_bytes(separable->row);
-    fold.column_taps = as_bytes(separable->column);
-  } else {
+  const auto* separable = std::get_if<Separable>(&linear.weights);
+  if (separable == nullptr) {
+    Fold fold = summing(blend, type, wide, wide, linear.weigh_alpha);
     fold.row_taps = as_bytes(std::get<Dense>(linear.weights).taps);
+    return fold;
   }
+  const auto are_ones = [](const Taps& taps) {
+    return std::ranges::count(taps, 1) == std::ssize(taps);
+  };
+  const bool by_pieces = are_ones(separable->row) && are_ones(separable->column);
+  const bool narrow = !by_pieces && has_narrow_rows(*separable, type, linear.weigh_alpha);
+  Fold fold = summing(blend, type, wide, narrow ? kWord : wide, linear.weigh_alpha);
+  fold.by_pieces = by_pieces;
+  fold.row_taps = as_bytes(separable->row);
+  fold.column_taps = as_bytes(separable->column);
   return fold;
 }
 
 Fold fold_of(const Node& node, Type type) {
   if (const auto* linear = node.as<Linear>()) return fold_of(*linear, type);
   if (const auto* linear = node.as<RealLinear>()) {
-    Fold fold = summing(blend_of(*linear), type, "float", linear->weigh_alpha ? 8 : 4);
+    constexpr SumType kFloat{"float", 4};
+    Fold fold = summing(blend_of(*linear), type, kFloat, kFloat, linear->weigh_alpha);
     fold.row_taps = as_bytes(linear->row);
     fold.column_taps = as_bytes(linear->column);
     return fold;
@@ -75,6 +97,7 @@ Fold fold_of(const Node& node, Type type) {
         instance("Extreme", to_string(type), literal(rank->keep == Rank::Keep::greatest));
     return {[=](KernelWriter&) { return fold + "()"; }, sample_bytes(type), true};
   }
+  expect(node.as<LocalThreshold>() != nullptr, "a form without tiles for a window that fits none");
   const scalar::Sauvola test = node.as<LocalThreshold>()->test;
   return {[=](KernelWriter& kernel) {
             return kernel.argument(instance("Thresholding", to_string(type)), test);
@@ -87,8 +110,8 @@ class Window {
   Window(const Graph& graph, NodeId id, Buffers& buffers)
       : node_(graph[id]),
         format_(graph[node_.inputs[0]].format),
-        reach_(reach(node_.primitive)),
-        border_(*padding(node_.primitive, format_.type)),
+        reach_(node_.traits.reach),
+        border_(*node_.traits.padding),
         buffers_(buffers),
         slots_{buffers.of(node_.inputs[0]), buffers.to_store(id)} {}
 
@@ -97,8 +120,7 @@ class Window {
     if (rank != nullptr && rank->keep == Rank::Keep::median) return {median()};
     const Fold fold = fold_of(node_, format_.type);
     if (window_launch_count(node_.primitive) == 1) {
-      return {
-          sweep("TapByTap<true, true>", fold, reach_, fold.row_taps, per_sample(format_.height))};
+      return {sweep("TapByTap", fold, reach_, fold.row_taps, per_sample(format_.height))};
     }
 
     const Reach across{reach_.left, 0, reach_.right, 0};
@@ -106,10 +128,12 @@ class Window {
     const std::int64_t rows = format_.height + 1;
     if (!fold.by_pieces) {
       slots_.push_back(buffers_.temporary(samples() * fold.number_bytes, rows));
-      return {sweep("TapByTap<true, false>", fold, across, fold.row_taps, per_sample(rows),
+      const std::int64_t runs = ceil_div(format_.width, kRun) * format_.channels;
+      const Extent first{format_.width, format_.height, ceil_div(runs, kThreads), rows};
+      return {sweep(instance("RunByRun", "true", kRun), fold, across, fold.row_taps, first,
                     Pass::first),
-              sweep("TapByTap<false, true>", fold, down, fold.column_taps,
-                    per_sample(format_.height), Pass::second)};
+              sweep(instance("RunByRun", "false", kRun), fold, down, fold.column_taps,
+                    per_sample(ceil_div(format_.height, kRun)), Pass::second)};
     }
     slots_.push_back(
         buffers_.temporary(rows * format_.channels * fold.number_bytes, format_.width));
@@ -145,7 +169,6 @@ class Window {
     for (const BufferId buffer : slots_) kernel.slot(buffer);
     std::vector<int> rows = indices(reach.top, format_.height, reach.bottom,
                                     pass == Pass::second ? format_.height : -1);
-    if (pass == Pass::first) rows.push_back(-1);
 
     std::vector<device::Span> spans(reach.height(), {0, static_cast<u32>(reach.width())});
     if (const auto* rank = node_.as<Rank>(); rank != nullptr && rank->disk) {

@@ -12,6 +12,7 @@
 #include "engine/memory_needed.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/staging.hpp"
+#include "engine/targets.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -31,8 +32,8 @@ std::int64_t frames_worth(std::span<const ConstView> views, const Format& format
 }
 
 auto key_of(const Format& format) {
-  const auto& [width, height, channels, type, order, alpha, planar] = format;
-  return std::tuple(width, height, channels, type, order, alpha, planar);
+  return std::tuple(format.width, format.height, format.channels, format.type, format.order,
+                    format.alpha, format.planar, format.meaning);
 }
 
 }  // namespace
@@ -41,8 +42,10 @@ auto key_of(const Format& format) {
 class Pipeline::State::Batch {
  public:
   /// There is at least one input.
-  Batch(const State& state, std::span<const ConstView> inputs, const Options& options)
+  Batch(const State& state, std::span<const ConstView> inputs, const Options& options,
+        bool store_measured = false)
       : state_(state), inputs_(inputs), options_(options) {
+    options_.store_measured = store_measured;
     for (const ConstView& input : inputs) {
       if (input.device() != memory()) {
         fail(Category::argument, "input 0 is on ", to_string(memory()), ", but input ",
@@ -59,18 +62,27 @@ class Pipeline::State::Batch {
   [[nodiscard]] Device memory() const { return inputs_.front().device(); }
   [[nodiscard]] const Graph& graph(std::size_t input) const { return *graphs_[input]; }
 
-  /// Takes either an output for each input, or the values of all frames.
-  void run(std::span<const View> outputs, std::optional<std::span<double>> values) const {
+  /// `Call::outputs` for each input.
+  using Outputs = std::vector<std::vector<View>>;
+
+  /// For memory that the caller has given.
+  void check_apart(const Outputs& outputs) const {
+    std::vector<ConstView> read = operands_for(graph(0), options_.variables);
+    read.insert(read.end(), inputs_.begin(), inputs_.end());
+    std::vector<View> written;
+    for (const std::vector<View>& each : outputs)
+      written.insert(written.end(), each.begin(), each.end());
+    pixfuse::check_apart(read, written);
+  }
+
+  void run(Outputs outputs) const {
     const std::vector<ConstView> operands = operands_for(graph(0), options_.variables);
     check_operand_frames(graph(0), operands, frame_count(inputs_));
     std::vector<Call> calls;
     std::int64_t first = 0;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const std::int64_t frames = inputs_[i].frames();
-      const std::size_t each = graph(i).value_names().size();
-      Call& call = calls.emplace_back(Call{inputs_[i]});
-      if (!outputs.empty()) call.output = outputs[i];
-      if (values) call.values = Values{values->subspan(first * each, frames * each), Device::cpu()};
+      Call& call = calls.emplace_back(Call{inputs_[i], std::move(outputs[i])});
       for (const ConstView& operand : operands)
         call.operands.push_back(some_frames(operand, first, frames));
       check_call(graph(i), call, options_.device, options_.stream);
@@ -98,8 +110,10 @@ class Pipeline::State::Batch {
   }
 
   void run_on_host(const std::vector<Call>& calls, const Options& options) const {
-    for (const Call& call : calls)
-      state_.dispatch_for(call.input, options, false)->runner().run_checked(call, options.stream);
+    for (const Call& call : calls) {
+      const auto dispatch = state_.dispatch_for(call.input, options, options.store_measured);
+      dispatch->runner().run_checked(call, options.stream);
+    }
   }
 
   /// All frames share their launches, but for those that must be staged, which go in parts.
@@ -122,7 +136,7 @@ class Pipeline::State::Batch {
       staged_bytes = 0;
     };
     for (std::size_t i = 0; i < calls.size(); ++i) {
-      const GraphKey key = state_.key_for(graph(i).input(), options_, false);
+      const GraphKey key = state_.key_for(inputs_[i].format(), options_, options_.store_measured);
       auto& plan = plans[&graph(i)];
       if (!plan) {
         plan = state_.programs.get(key, memory_for_kept_plans(options_.max_memory), [&] {
@@ -140,19 +154,21 @@ class Pipeline::State::Batch {
   }
 
   [[nodiscard]] std::shared_ptr<const Graph> lowered(const Format& format) {
-    if (!graphs_.empty() && graphs_.back()->input() == format) return graphs_.back();
+    if (!graphs_.empty() && key_of(inputs_[graphs_.size() - 1].format()) == key_of(format))
+      return graphs_.back();
     std::shared_ptr<const Graph>& graph = by_format_[key_of(format)];
     if (graph) return graph;
     try {
-      graph = std::make_shared<const Graph>(state_.lower(format, options_, false));
-      // Histograms share their names.
+      graph =
+          std::make_shared<const Graph>(state_.lower(format, options_, options_.store_measured));
       const bool has_own_names =
-          graphs_.empty() || &graph->value_names() != &graphs_[0]->value_names();
+          graphs_.empty() || !std::ranges::equal(graph->results(), graphs_[0]->results(), {},
+                                                 &Result::values, &Result::values);
       graph_bytes_ += graph->node_bytes() + (has_own_names ? graph->name_bytes() : 0);
       check_max_memory(graph_bytes_, options_.max_memory);
       return graph;
     } catch (const Error& error) {
-      fail(error.category(), "input ", graphs_.size(), ": ", error.what());
+      throw error.reworded(concat("input ", graphs_.size(), ": ", error.what()));
     }
   }
 
@@ -170,22 +186,29 @@ std::vector<Image> Pipeline::run_batch(std::span<const ConstView> inputs,
   return within_memory([&]() -> std::vector<Image> {
     if (inputs.empty()) return {};
     const State::Batch batch(*state_, inputs, options);
+    const auto format_of = [&](std::size_t i) {
+      return result_format(batch.graph(i), inputs[i].format());
+    };
+    Format shared = format_of(0);
     bool stacks = true;
-    for (std::size_t i = 0; i < inputs.size(); ++i)
-      stacks = stacks && batch.graph(i).output() == batch.graph(0).output();
+    for (std::size_t i = 1; i < inputs.size() && stacks; ++i) {
+      stacks = batch.graph(i).output() == shared;
+      shared = common_format(shared, format_of(i));
+    }
 
     std::vector<Image> results;
-    std::vector<View> outputs;
-    if (stacks) results.emplace_back(batch.graph(0).output(), frame_count(inputs), batch.memory());
+    State::Batch::Outputs outputs;
+    if (stacks) results.emplace_back(shared, frame_count(inputs), batch.memory());
     std::int64_t first = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const std::int64_t frames = inputs[i].frames();
-      outputs.push_back(
-          stacks ? some_frames(results[0].view(), first, frames)
-                 : results.emplace_back(batch.graph(i).output(), frames, batch.memory()).view());
+      const View output = stacks
+                              ? some_frames(results[0].view(), first, frames)
+                              : results.emplace_back(format_of(i), frames, batch.memory()).view();
+      outputs.push_back(outputs_for(batch.graph(i), inputs[i], output));
       first += frames;
     }
-    batch.run(outputs, std::nullopt);
+    batch.run(std::move(outputs));
     return results;
   });
 }
@@ -198,12 +221,12 @@ void Pipeline::run_batch(std::span<const ConstView> inputs, std::span<const View
            " outputs; give an output for each input");
     }
     if (inputs.empty()) return;
-    std::vector<ConstView> read(inputs.begin(), inputs.end());
     const State::Batch batch(*state_, inputs, options);
-    for (const ConstView& operand : operands_for(batch.graph(0), options.variables))
-      read.push_back(operand);
-    check_apart(read, outputs);
-    batch.run(outputs, std::nullopt);
+    State::Batch::Outputs all;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      all.push_back(outputs_for(batch.graph(i), inputs[i], outputs[i]));
+    batch.check_apart(all);
+    batch.run(std::move(all));
   });
 }
 
@@ -212,16 +235,57 @@ Measurements Pipeline::measure_batch(std::span<const ConstView> inputs,
   return within_memory([&]() -> Measurements {
     if (inputs.empty()) return {};
     const State::Batch batch(*state_, inputs, options);
-    Measurements result{batch.graph(0).value_names(), {}};
-    for (std::size_t i = 1; i < inputs.size(); ++i) {
-      if (batch.graph(i).value_names() == result.names) continue;
-      fail(Category::argument, "inputs 0 and ", i, " give different values, since they are ",
-           to_string(inputs[0].format()), " and ", to_string(inputs[i].format()),
-           "; make them alike first, with gray, rgb or convert");
+    const Result& first = batch.graph(0).results().back();
+    Measurements result;
+    if (!first.is_image()) result = measurements_for(first, frame_count(inputs));
+    State::Batch::Outputs outputs;
+    std::span<double> left = result.values;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (batch.graph(i).results().back().values != first.values) {
+        fail(Category::argument, "inputs 0 and ", i, " give different values, since they are ",
+             to_string(inputs[0].format()), " and ", to_string(inputs[i].format()),
+             "; make them alike first, with gray, rgb or convert");
+      }
+      const Target::Values own{left.first(inputs[i].frames() * result.names.size()), Device::cpu()};
+      outputs.push_back(outputs_for(batch.graph(i), inputs[i], std::nullopt, own));
+      left = left.subspan(own.span.size());
     }
-    result.values.resize(frame_count(inputs) * result.names.size());
-    batch.run({}, result.values);
+    batch.run(std::move(outputs));
     return result;
+  });
+}
+
+std::vector<Results> Pipeline::run_all_batch(std::span<const ConstView> inputs,
+                                             const Options& options) const {
+  return within_memory([&]() -> std::vector<Results> {
+    if (inputs.empty()) return {};
+    const State::Batch batch(*state_, inputs, options, options.store_measured);
+    std::vector<Results> results(inputs.size());
+    State::Batch::Outputs outputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      Targets targets;
+      results[i] = results_for(batch.graph(i), inputs[i], targets);
+      outputs.push_back(outputs_for(batch.graph(i), inputs[i], targets));
+    }
+    batch.run(std::move(outputs));
+    return results;
+  });
+}
+
+void Pipeline::run_all_batch(std::span<const ConstView> inputs, std::span<const Targets> targets,
+                             const Options& options) const {
+  within_memory([&] {
+    if (inputs.size() != targets.size()) {
+      fail(Category::argument, "there are ", inputs.size(), " inputs, but targets for ",
+           targets.size(), "; give each input its own");
+    }
+    if (inputs.empty()) return;
+    const State::Batch batch(*state_, inputs, options, options.store_measured);
+    State::Batch::Outputs outputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      outputs.push_back(outputs_for(batch.graph(i), inputs[i], targets[i]));
+    batch.check_apart(outputs);
+    batch.run(std::move(outputs));
   });
 }
 

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstring>
 #include <functional>
-#include <optional>
 #include <random>
 #include <vector>
 
@@ -136,26 +135,25 @@ Timing benchmark(const Pipeline& pipeline, const Format& input, std::int64_t fra
   const std::int64_t turns = std::min(ceil_div(kRotationBytes, input_bytes), kMostInputs);
   const Image inputs = random_frames(input, turns * frames, options.device);
   const Operands operands(options, frames);
-  const std::int64_t values = std::ssize(prepared.value_names());
-  std::optional<Image> image;
-  std::optional<Image> numbers;
-  if (values == 0 || options.store_measured)
-    image.emplace(prepared.output_format(), frames, options.device);
-  if (values > 0)
-    numbers.emplace(Format{values * std::int64_t{sizeof(double)}, 1}, frames, options.device);
+  std::int64_t moved = input_bytes + operands.bytes();
+  std::vector<Image> results;
+  Targets targets;
+  for (const ResultFormat& result : prepared.result_formats()) {
+    const std::int64_t values = result.values.size();
+    const Format stored =
+        result.is_image() ? result.format : Format{values * std::int64_t{sizeof(double)}, 1};
+    const View view = results.emplace_back(stored, frames, options.device).view();
+    const std::span span(reinterpret_cast<double*>(view.data()), frames * values);
+    targets.push_back(result.is_image() ? Target(result.name, view) : Target(result.name, span));
+    moved += batch_bytes(stored, frames);
+  }
 
   std::int64_t turn = 0;
   const Work work = [&] {
     const ConstView source(inputs.view().row(0, turn++ % turns * frames), input,
                            {.frames = frames, .device = inputs.device()});
-    if (!numbers) return prepared.run(source, *image, operands.run_options());
-    const std::span span(reinterpret_cast<double*>(numbers->view().data()), frames * values);
-    if (!image) return prepared.measure(source, span, operands.run_options());
-    prepared.measure(source, *image, span, operands.run_options());
+    prepared.run_all(source, targets, operands.run_options());
   };
-  const std::int64_t moved = input_bytes + operands.bytes() +
-                             (image ? batch_bytes(image->format(), frames) : 0) +
-                             (numbers ? batch_bytes(numbers->format(), frames) : 0);
   return {options.device, pipeline.explain(input, options).kernels, median_ms(work, options),
           static_cast<double>(moved) / rate};
 }

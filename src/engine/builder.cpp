@@ -45,6 +45,11 @@ Parameter::Parameter(std::string name, std::string text)
 Parameter::Parameter(std::string name, double number)
     : Parameter(std::move(name), number_text(number)) {}
 
+Pipeline Pipeline::then_with(std::string_view step, const Operand& first, Parameters more) const {
+  return then(step,
+              with({"", first.text_}, std::move(more)));  // a value with no name is a bare one
+}
+
 Pipeline Pipeline::gray() const { return then("gray"); }
 
 Pipeline Pipeline::threshold(double level, Parameters more) const {
@@ -209,6 +214,10 @@ Pipeline Pipeline::perspective(const std::array<double, 9>& matrix, Parameters m
 }
 
 Pipeline Pipeline::histogram() const { return then("histogram"); }
+
+Pipeline Pipeline::histogram(double low, double high) const {
+  return then("histogram", {{"range", concat(low, ',', high)}});
+}
 
 Pipeline Pipeline::stats() const { return then("stats"); }
 

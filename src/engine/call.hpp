@@ -1,7 +1,6 @@
 // What a caller asks for, before it has been made fit for a back end.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,17 +9,11 @@
 
 namespace pixfuse {
 
-/// Where measurements go, frame by frame.
-struct Values {
-  std::span<double> span;
-  Device memory;
-};
-
 /// The memory may be anywhere, and aligned in any way.
 struct Call {
   ConstView input;
-  std::optional<View> output = {};
-  std::optional<Values> values = {};
+  std::vector<View> outputs =
+      {};  ///< As in `CheckedCall`. Only values may lie apart from the input.
   std::vector<ConstView> operands = {};
   const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on the caller's stream.
 

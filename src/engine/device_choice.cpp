@@ -90,8 +90,8 @@ int checked_threads(int threads) {
 
 Estimate estimate_for(const Graph& graph, std::int64_t frames, int threads) {
   const int cores = threads > 0 ? std::min(threads, available_threads()) : available_threads();
-  const std::int64_t moved =
-      graph.input().frame_bytes() + (graph.stores() ? graph.output().frame_bytes() : 0);
+  std::int64_t moved = graph.input().frame_bytes();
+  for (const Result& result : graph.results()) moved += graph.storage_of(result).frame_bytes();
   const double rate = std::min(cores * kBytesPerThreadSecond, kMostBytesPerSecond);
   const auto count = static_cast<double>(frames);
   return {count * cpu::estimate_seconds(graph) / cores,

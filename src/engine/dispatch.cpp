@@ -46,10 +46,11 @@ Dispatch::Dispatch(Graph graph, std::int64_t frames, const Options& options, For
 
 void Dispatch::run(Call call, const Options& options) {
   call.allocator = &options.allocator;
-  if (!may_use_gpu_) return first_.run(call, options.variables, options.stream);
+  if (!may_use_gpu_) return first_.run(std::move(call), options.variables, options.stream);
   // Memory that is on a GPU must be refused whichever device's turn it is.
   for (const ConstView& operand : operands_for(first_.graph(), options.variables)) {
-    if (is_gpu(operand.device())) return first_.run(call, options.variables, options.stream);
+    if (is_gpu(operand.device()))
+      return first_.run(std::move(call), options.variables, options.stream);
   }
   const Runner* gpu = worthwhile_gpu();
   if (gpu == nullptr || !try_on(*gpu, call, options))

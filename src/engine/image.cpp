@@ -27,12 +27,16 @@ Image::Image(Image&& other) noexcept = default;
 Image& Image::operator=(Image&& other) noexcept = default;
 Image::~Image() = default;
 
-View Image::view() {
+Image::State& Image::state() const {
   if (!state_) fail(Category::argument, "this image has been moved from");
-  return state_->view;
+  return *state_;
 }
 
-ConstView Image::view() const { return const_cast<Image&>(*this).view(); }
+View Image::view() { return state().view; }
+ConstView Image::view() const { return state().view; }
+
+void Image::set_meaning(const Meaning& meaning) { state().view.set_meaning(meaning); }
+void Image::set_profile(Profile profile) { state().view.set_profile(std::move(profile)); }
 
 Image Image::to(Device device, Stream stream) const {
   Image result(format(), frames(), device);

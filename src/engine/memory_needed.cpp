@@ -25,7 +25,7 @@ double gpu_plan_bytes(const Graph& graph) {
   constexpr double kBytesPerAddress = 36;
   double addresses = 0;
   for (const Node& node : graph.nodes()) {
-    if (node.as<Remap>() != nullptr || padding(node.primitive))
+    if (node.as<Remap>() != nullptr || node.traits.padding)
       addresses += static_cast<double>(node.format.width + node.format.height);
   }
   return kLayouts * (resampling_tables(graph) + static_cast<double>(graph.node_bytes())) +

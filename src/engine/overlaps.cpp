@@ -30,19 +30,19 @@ std::int64_t frame_span(const ConstView& view) {
   return extent.end - extent.begin;
 }
 
-struct Access {
+struct ViewAccess {
   Addresses extent;
   ConstView view;
   bool writes;
 };
 
-void sort_by_address(std::vector<Access>& accesses) {
-  std::ranges::sort(accesses, {}, [](const Access& access) { return access.extent.begin; });
+void sort_by_address(std::vector<ViewAccess>& accesses) {
+  std::ranges::sort(accesses, {}, [](const ViewAccess& access) { return access.extent.begin; });
 }
 
-bool clashes_with_earlier(std::span<const Access> accesses, std::size_t index) {
-  const Access& last = accesses[index];
-  return std::ranges::any_of(accesses.first(index), [&](const Access& other) {
+bool clashes_with_earlier(std::span<const ViewAccess> accesses, std::size_t index) {
+  const ViewAccess& last = accesses[index];
+  return std::ranges::any_of(accesses.first(index), [&](const ViewAccess& other) {
     return (last.writes || other.writes) && overlap(last.view, other.view);
   });
 }
@@ -94,23 +94,23 @@ class Skyline {
 
 /// Takes memory as one image, whose pitch divides those of all the frames. Each frame then keeps to
 /// a range of its columns, and a sweep down the addresses notes how far each column is in use.
-bool frames_clash(std::vector<Access> frames) {
+bool frames_clash(std::vector<ViewAccess> frames) {
   sort_by_address(frames);
   std::int64_t pitch = 0;
-  for (const Access& frame : frames) {
+  for (const ViewAccess& frame : frames) {
     if (frame.view.format().rows() > 1) pitch = std::gcd(pitch, frame.view.pitch());
   }
   pitch = std::max<std::int64_t>(pitch, 1);
 
   // Two ranges of columns for each frame, since its rows may run over the image's right edge.
-  const auto ranges_of = [&](const Access& frame) {
+  const auto ranges_of = [&](const ViewAccess& frame) {
     const std::int64_t left = floor_mod(frame.extent.begin, pitch);
     const std::int64_t right = left + std::min(frame.view.format().row_bytes(), pitch);
     return std::array{Addresses{left, std::min(right, pitch)},
                       Addresses{0, std::max<std::int64_t>(right - pitch, 0)}};
   };
   std::vector<std::int64_t> edges;
-  for (const Access& frame : frames) {
+  for (const ViewAccess& frame : frames) {
     for (const auto [left, right] : ranges_of(frame)) edges.insert(edges.end(), {left, right});
   }
   std::ranges::sort(edges);
@@ -137,15 +137,15 @@ bool frames_clash(std::vector<Access> frames) {
 }
 
 /// For views whose extents run into each other.
-bool neighbours_clash(std::span<const Access> accesses) {
-  if (std::ranges::none_of(accesses, &Access::writes)) return false;
+bool neighbours_clash(std::span<const ViewAccess> accesses) {
+  if (std::ranges::none_of(accesses, &ViewAccess::writes)) return false;
   if (accesses.size() <= kFewViews) {
     for (std::size_t i = 1; i < accesses.size(); ++i) {
       if (clashes_with_earlier(accesses, i)) return true;
     }
     return false;
   }
-  std::vector<Access> frames;
+  std::vector<ViewAccess> frames;
   for (const auto& [extent, view, writes] : accesses) {
     for (std::int64_t i = 0; i < view.frames(); ++i)
       frames.push_back({addresses_of(view.frame(i)), view.frame(i), writes});
@@ -174,7 +174,7 @@ bool frames_overlap(const ConstView& view) {
 }
 
 bool any_overlap(std::span<const ConstView> read, std::span<const View> written) {
-  std::vector<Access> accesses;
+  std::vector<ViewAccess> accesses;
   accesses.reserve(read.size() + written.size());
   for (const ConstView& view : read) accesses.push_back({addresses_of(view), view, false});
   for (const View& view : written) accesses.push_back({addresses_of(view), view, true});

@@ -1,6 +1,5 @@
 #include "pixfuse/pipeline.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -10,11 +9,13 @@
 #include "engine/device_choice.hpp"
 #include "engine/fallback.hpp"
 #include "engine/memory_needed.hpp"
+#include "engine/pipeline_chain.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/prepared.hpp"
-#include "engine/transform.hpp"
+#include "engine/targets.hpp"
 #include "engine/view_checks.hpp"
 #include "reference/reference.hpp"
+#include "steps/outputs.hpp"
 #include "steps/parser.hpp"
 
 namespace pixfuse {
@@ -22,9 +23,11 @@ namespace {
 
 Measurements measure_with(Dispatch& dispatch, const ConstView& input,
                           const std::optional<View>& output, const Options& options) {
-  Measurements result{dispatch.runner().graph().value_names(), {}};
-  result.values.resize(input.frames() * result.names.size());
-  dispatch.run({input, output, Values{result.values, Device::cpu()}}, options);
+  const Graph& graph = dispatch.runner().graph();
+  Measurements result;
+  if (graph.measurement()) result = measurements_for(graph.results().back(), input.frames());
+  const Target::Values values{result.values, Device::cpu()};
+  dispatch.run({input, outputs_for(graph, input, output, values)}, options);
   return result;
 }
 
@@ -35,8 +38,25 @@ Pipeline::Pipeline()
 
 Pipeline::Pipeline(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
+const steps::Chain& chain_of(const Pipeline& pipeline) { return pipeline.state_->chain; }
+
+Pipeline pipeline_of(steps::Chain chain) {
+  return Pipeline(std::make_shared<const Pipeline::State>(std::move(chain)));
+}
+
 Pipeline Pipeline::parse(std::string_view text) {
-  return within_memory([&] { return Pipeline(std::make_shared<const State>(steps::parse(text))); });
+  return within_memory([&] { return pipeline_of(steps::parse(text)); });
+}
+
+Pipeline Pipeline::parse(std::string_view text, const PipelineFiles& files) {
+  if (!files.steps || !files.value)
+    fail(Category::argument, "PipelineFiles needs both of its functions");
+  return within_memory([&] {
+    const steps::Files as_steps{
+        [&](std::string_view name) -> steps::Chain { return chain_of(files.steps(name)); },
+        files.value};
+    return pipeline_of(steps::parse(text, &as_steps));
+  });
 }
 
 std::string Pipeline::text() const {
@@ -50,7 +70,7 @@ Pipeline Pipeline::then(std::string_view step, const Parameters& parameters) con
       pairs.emplace_back(parameter.name_, parameter.text_);
     steps::Chain chain = state_->chain;
     chain.append(steps::make_step(step, pairs));
-    return Pipeline(std::make_shared<const State>(std::move(chain)));
+    return pipeline_of(std::move(chain));
   });
 }
 
@@ -58,22 +78,55 @@ Pipeline Pipeline::then(const Pipeline& next) const {
   return within_memory([&] {
     steps::Chain chain = state_->chain;
     chain.append(next.state_->chain);
-    return Pipeline(std::make_shared<const State>(std::move(chain)));
+    return pipeline_of(std::move(chain));
   });
 }
 
+Pipeline Pipeline::only(const std::vector<std::string>& outputs) const {
+  return within_memory([&] { return pipeline_of(steps::only_outputs(state_->chain, outputs)); });
+}
+
+Pipeline Pipeline::in_planes() const {
+  return within_memory([&] { return pipeline_of(steps::in_planes(state_->chain)); });
+}
+
 bool Pipeline::measures() const { return state_->chain.measures(); }
+
+std::vector<std::string> Pipeline::output_names() const {
+  return within_memory([&] { return state_->chain.output_names(); });
+}
 
 std::vector<std::string> Pipeline::variable_names() const {
   return within_memory([&] { return state_->variable_names; });
 }
 
 Format Pipeline::output_format(const Format& input, const Options& options) const {
-  return within_memory([&] { return state_->lower(input, options, false).output(); });
+  return within_memory([&] { return result_format(state_->lower(input, options, false), input); });
+}
+
+std::vector<ResultFormat> Pipeline::result_formats(const Format& input,
+                                                   const Options& options) const {
+  return within_memory([&] {
+    return pixfuse::result_formats(state_->lower(input, options, options.store_measured), input);
+  });
 }
 
 std::array<double, 9> Pipeline::transform(const Format& input, const Options& options) const {
-  return within_memory([&] { return source_to_result(state_->lower(input, options, false)); });
+  return within_memory([&] {
+    const Graph graph = state_->lower(input, options, false);
+    check_one_result(graph);
+    if (const auto motion = graph.motion()) return *motion;
+    fail(Category::pipeline,
+         "a warp's matrix is too near to having no inverse to give a transform");
+  });
+}
+
+bool Pipeline::keeps_units(const Format& input, const Options& options) const {
+  return within_memory([&] {
+    const Graph graph = state_->lower(input, options, false);
+    check_one_result(graph);
+    return graph.effect_since(0) <= Effect::averaged;
+  });
 }
 
 Prepared Pipeline::prepare(const Format& input, const Options& options) const {
@@ -81,9 +134,8 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
     Graph graph = state_->lower(input, options, options.store_measured);
     Device device = device_for(graph, 1, options);
     const auto prepared = [&](Runner runner, std::optional<Options> fallback) {
-      return Prepared(std::make_shared<const Prepared::State>(Prepared::State{
-          std::move(runner), bindings_for(state_->variable_names, options.variables),
-          std::move(fallback)}));
+      return Prepared(std::make_shared<const Prepared::State>(
+          std::move(runner), std::move(fallback), *this, input, options));
     };
     if (options.device == Device()) {
       if (auto runner =
@@ -101,15 +153,17 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
 Image Pipeline::run(const ConstView& input, const Options& options) const {
   return within_memory([&] {
     const auto dispatch = state_->dispatch_for(input, options, false);
-    Image result(dispatch->runner().graph().output(), input.frames(), input.device());
-    dispatch->run({input, result.view()}, options);
+    const Graph& graph = dispatch->runner().graph();
+    Image result(result_format(graph, input.format()), input.frames(), input.device());
+    dispatch->run({input, outputs_for(graph, input, result.view())}, options);
     return result;
   });
 }
 
 void Pipeline::run(const ConstView& input, const View& output, const Options& options) const {
   within_memory([&] {
-    state_->dispatch_for(input, options, false)->run({input, output}, options);
+    const auto dispatch = state_->dispatch_for(input, options, false);
+    dispatch->run({input, outputs_for(dispatch->runner().graph(), input, output)}, options);
   });
 }
 
@@ -126,6 +180,25 @@ Measurements Pipeline::measure(const ConstView& input, const View& output,
   });
 }
 
+Results Pipeline::run_all(const ConstView& input, const Options& options) const {
+  return within_memory([&] {
+    const auto dispatch = state_->dispatch_for(input, options, options.store_measured);
+    const Graph& graph = dispatch->runner().graph();
+    Targets targets;
+    Results results = results_for(graph, input, targets);
+    dispatch->run({input, outputs_for(graph, input, targets)}, options);
+    return results;
+  });
+}
+
+void Pipeline::run_all(const ConstView& input, const Targets& targets,
+                       const Options& options) const {
+  within_memory([&] {
+    const auto dispatch = state_->dispatch_for(input, options, options.store_measured);
+    dispatch->run({input, outputs_for(dispatch->runner().graph(), input, targets)}, options);
+  });
+}
+
 Explanation Pipeline::explain(const Format& input, const Options& options) const {
   return within_memory([&] {
     const Graph graph = state_->lower(input, options, options.store_measured);
@@ -135,21 +208,10 @@ Explanation Pipeline::explain(const Format& input, const Options& options) const
                               : device == Device::reference() ? reference::explain(graph)
                                                               : cpu::explain(graph, options);
     explanation.device = device;
-    explanation.output = graph.output();
+    explanation.results = pixfuse::result_formats(graph, input);
+    explanation.output = explanation.results.back().format;
     return explanation;
   });
-}
-
-double Measurements::at(std::string_view name, std::int64_t frame) const {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) {
-    fail(Category::argument, "no value is named '", name, "'",
-         names.empty() ? "" : concat("; the names are like '", names.front(), "'"));
-  }
-  if (frame < 0 || frame >= std::ssize(values) / std::ssize(names)) {
-    fail(Category::argument, "there are no values for frame ", frame);
-  }
-  return values[frame * std::ssize(names) + (found - names.begin())];
 }
 
 }  // namespace pixfuse

@@ -13,8 +13,18 @@ Pipeline::State::State(steps::Chain steps) : chain(std::move(steps)) {
 
 Pipeline::State::GraphKey Pipeline::State::key_for(const Format& input, const Options& options,
                                                    bool store_measured) const {
-  return {input, options.max_pixels, options.max_memory,
-          bindings_for(variable_names, options.variables), store_measured};
+  steps::Bindings bindings = bindings_for(variable_names, options.variables);
+  std::vector<Meaning> meanings;
+  for (const auto& [name, binding] : bindings) {
+    if (const auto* format = std::get_if<Format>(&binding)) meanings.push_back(format->meaning);
+  }
+  return {input,
+          input.meaning,
+          options.max_pixels,
+          options.max_memory,
+          std::move(bindings),
+          std::move(meanings),
+          store_measured};
 }
 
 Graph Pipeline::State::lower(const Format& input, const Options& options,

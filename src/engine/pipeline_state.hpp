@@ -16,9 +16,11 @@
 namespace pixfuse {
 
 struct Pipeline::State {
-  /// All that lowering depends on: the format, the limits on pixels and memory, the variables,
-  /// and whether a measurement stores its image.
-  using GraphKey = std::tuple<Format, std::int64_t, std::int64_t, steps::Bindings, bool>;
+  /// All that lowering depends on: the format and its meaning, the limits on pixels and memory,
+  /// the variables and the meanings of those that are images, and whether a measurement stores its
+  /// image.
+  using GraphKey = std::tuple<Format, Meaning, std::int64_t, std::int64_t, steps::Bindings,
+                              std::vector<Meaning>, bool>;
   /// With the device, the threads, and the frame count as far as that matters.
   using DispatchKey = std::tuple<GraphKey, Device, int, std::int64_t>;
 

@@ -4,46 +4,100 @@
 
 #include "core/out_of_memory.hpp"
 #include "engine/fallback.hpp"
+#include "engine/pipeline_state.hpp"
+#include "engine/targets.hpp"
 #include "engine/variables.hpp"
 
 namespace pixfuse {
 
-void Prepared::State::run(Call call, const RunOptions& options) const {
+Prepared::State::State(Runner runner, std::optional<Options> fallback, const Pipeline& pipeline,
+                       const Format& input, const Options& options)
+    : runner(std::move(runner)),
+      fallback(std::move(fallback)),
+      input(input),
+      fixed(bindings_for(pipeline.variable_names(), options.variables)),
+      pipeline(pipeline),
+      // Not the callbacks, which may hold what their owner wants to free.
+      options{.device = options.device,
+              .threads = options.threads,
+              .max_pixels = options.max_pixels,
+              .variables = options.variables,
+              .store_measured = options.store_measured,
+              .max_memory = options.max_memory} {}
+
+std::shared_ptr<const Prepared::State> Prepared::State::for_other_meaning(
+    const Format& format) const {
+  if (format.meaning == input.meaning || format != input) return nullptr;
+  const auto prepare = [&] { return std::pair(pipeline.prepare(format, options).state_, 0); };
+  return by_meaning.get(format.meaning, kUnlimitedMemory, prepare);
+}
+
+template <class... Memory>
+void Prepared::State::run(const ConstView& frames, const RunOptions& given,
+                          const Memory&... memory) const {
   within_memory([&] {
-    check_numbers_unchanged(fixed, options.variables);
-    call.allocator = &options.allocator;
-    if (fallback) call.operands = operands_for(runner.graph(), options.variables);
-    if (!fallback || call.has_device_memory())
-      return runner.run(std::move(call), options.variables, options.stream);
-    const auto on_gpu = [&](Stream stream) { runner.run(call, options.variables, stream); };
-    if (try_on_gpu(runner.device(), options.stream, options.on_note, on_gpu)) return;
-    Runner(runner.graph(), Device::cpu(), fallback->threads, kManyFrames, fallback->max_memory)
-        .run(std::move(call), options.variables, nullptr);
+    const auto other = for_other_meaning(frames.format());
+    const State& state = other ? *other : *this;
+    state.run_call({frames, outputs_for(state.runner.graph(), frames, memory...)}, given);
   });
+}
+
+void Prepared::State::run_call(Call call, const RunOptions& given) const {
+  check_numbers_unchanged(fixed, given.variables);
+  call.allocator = &given.allocator;
+  if (fallback) call.operands = operands_for(runner.graph(), given.variables);
+  if (!fallback || call.has_device_memory())
+    return runner.run(std::move(call), given.variables, given.stream);
+  const auto on_gpu = [&](Stream stream) { runner.run(call, given.variables, stream); };
+  if (try_on_gpu(runner.device(), given.stream, given.on_note, on_gpu)) return;
+  Runner(runner.graph(), Device::cpu(), fallback->threads, kManyFrames, fallback->max_memory)
+      .run(std::move(call), given.variables, nullptr);
 }
 
 Prepared::Prepared(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Device Prepared::device() const { return state_->runner.device(); }
 
-Format Prepared::output_format() const { return state_->runner.graph().output(); }
+Format Prepared::output_format() const { return output_format(state_->input); }
+
+Format Prepared::output_format(const Format& input) const {
+  return within_memory([&] {
+    const auto other = state_->for_other_meaning(input);
+    return result_format((other ? other : state_)->runner.graph(), input);
+  });
+}
 
 const std::vector<std::string>& Prepared::value_names() const {
+  within_memory([&] { check_one_result(state_->runner.graph()); });
   return state_->runner.graph().value_names();
 }
 
+std::vector<ResultFormat> Prepared::result_formats() const { return result_formats(state_->input); }
+
+std::vector<ResultFormat> Prepared::result_formats(const Format& input) const {
+  return within_memory([&] {
+    const auto other = state_->for_other_meaning(input);
+    return pixfuse::result_formats((other ? other : state_)->runner.graph(), input);
+  });
+}
+
 void Prepared::run(const ConstView& input, const View& output, const RunOptions& options) const {
-  state_->run({input, output}, options);
+  state_->run(input, options, output);
 }
 
 void Prepared::measure(const ConstView& input, std::span<double> values,
                        const RunOptions& options) const {
-  state_->run({input, std::nullopt, Values{values, input.device()}}, options);
+  state_->run(input, options, std::nullopt, Target::Values{values, input.device()});
 }
 
 void Prepared::measure(const ConstView& input, const View& output, std::span<double> values,
                        const RunOptions& options) const {
-  state_->run({input, output, Values{values, input.device()}}, options);
+  state_->run(input, options, output, Target::Values{values, input.device()});
+}
+
+void Prepared::run_all(const ConstView& input, const Targets& targets,
+                       const RunOptions& options) const {
+  state_->run(input, options, targets);
 }
 
 }  // namespace pixfuse

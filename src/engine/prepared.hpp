@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/recent.hpp"
 #include "engine/runner.hpp"
 #include "pixfuse/pipeline.hpp"
 #include "steps/step.hpp"
@@ -9,12 +10,26 @@
 namespace pixfuse {
 
 struct Prepared::State {
-  Runner runner;
-  steps::Bindings fixed;
-  /// Where `auto` chose a GPU: the threads and the memory for the CPU, should it have to take over.
-  std::optional<Options> fallback = {};
+  State(Runner runner, std::optional<Options> fallback, const Pipeline& pipeline,
+        const Format& input, const Options& options);
 
-  void run(Call call, const RunOptions& options) const;
+  /// `memory` is as `outputs_for` takes it.
+  template <class... Memory>
+  void run(const ConstView& frames, const RunOptions& given, const Memory&... memory) const;
+  void run_call(Call call, const RunOptions& given) const;
+  /// A caller prepares for a size and type, and a file may then bring its own white level. Such an
+  /// input gets a plan of its own. Null for any other.
+  [[nodiscard]] std::shared_ptr<const State> for_other_meaning(const Format& format) const;
+
+  Runner runner;
+  /// Where `auto` chose a GPU: the threads and the memory for the CPU, should it have to take over.
+  std::optional<Options> fallback;
+  Format input;
+  steps::Bindings fixed;
+
+  Pipeline pipeline;
+  Options options;
+  mutable Recent<Meaning, std::shared_ptr<const State>, 4> by_meaning;
 };
 
 }  // namespace pixfuse

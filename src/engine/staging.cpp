@@ -16,36 +16,31 @@ bool suits(const ConstView& view, Device device) {
   return view.device() == memory_of(device) && bits % sample_bytes(view.format().type) == 0;
 }
 
-/// A row of bytes for each frame.
-View view_of(const Values& values, std::int64_t frames) {
-  return {values.span.data(),
-          {static_cast<std::int64_t>(values.span.size_bytes()) / frames, 1},
-          {.frames = frames, .device = values.memory}};
-}
-
 }  // namespace
 
 bool needs_staging(const Call& call, Device device) {
   const auto is_unsuited = [&](const ConstView& view) { return !suits(view, device); };
-  return is_unsuited(call.input) || (call.output && is_unsuited(*call.output)) ||
+  // Values that only come back to the host are too few to count.
+  const auto is_unsuited_output = [&](const View& view) {
+    return view.device() == call.input.device() && is_unsuited(view);
+  };
+  return is_unsuited(call.input) || std::ranges::any_of(call.outputs, is_unsuited_output) ||
          std::ranges::any_of(call.operands, is_unsuited);
 }
 
 CheckedCall Staging::bring(const Call& call) {
-  CheckedCall job{.input = readable(call.input), .threads = threads_, .stream = stream_};
-  if (call.output) job.output = writable(*call.output);
-  if (call.values)
-    job.values =
-        reinterpret_cast<double*>(writable(view_of(*call.values, call.input.frames())).data());
-  job.operands = call.operands;
-  job.allocator = allocator_;
-  if (std::ranges::all_of(call.operands,
-                          [&](const ConstView& view) { return suits(view, device_); }))
-    return job;
-
-  std::vector<ConstView>& operands = operands_.emplace_back();
-  for (const ConstView& operand : call.operands) operands.push_back(shared(operand));
-  job.operands = operands;
+  CheckedCall job{readable(call.input), call.outputs, threads_, stream_, call.operands, allocator_};
+  const auto is_suited = [&](const ConstView& view) { return suits(view, device_); };
+  if (!std::ranges::all_of(call.outputs, is_suited)) {
+    std::vector<View>& outputs = outputs_.emplace_back();
+    for (const View& output : call.outputs) outputs.push_back(writable(output));
+    job.outputs = outputs;
+  }
+  if (!std::ranges::all_of(call.operands, is_suited)) {
+    std::vector<ConstView>& operands = operands_.emplace_back();
+    for (const ConstView& operand : call.operands) operands.push_back(shared(operand));
+    job.operands = operands;
+  }
   return job;
 }
 

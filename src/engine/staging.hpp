@@ -49,6 +49,7 @@ class Staging {
   Stream stream_;
   const GpuAllocator* allocator_;
   std::vector<Memory> scratch_;
+  std::list<std::vector<View>> outputs_;
   std::list<std::vector<ConstView>> operands_;
   /// The caller's view and ours, by the caller's address.
   std::multimap<const void*, std::pair<ConstView, ConstView>> shared_;

@@ -1,5 +1,6 @@
 #include "engine/variables.hpp"
 
+#include "core/no_data.hpp"
 #include "core/overloaded.hpp"
 
 namespace pixfuse {
@@ -43,6 +44,13 @@ std::vector<ConstView> operands_for(const Graph& graph, const Variables& variabl
     if (view->format() != node.format) {
       fail(Category::argument, '$', name, " is ", to_string(view->format()),
            ", but the run was prepared for ", to_string(node.format));
+    }
+    if (const std::optional<float> mark = view->format().meaning.no_data)
+      fail(Category::argument, '$', name, " has missing samples: ", no_data_remedy(*mark));
+    if (const auto relied = graph.operand_meanings().find(name);
+        relied != graph.operand_meanings().end() && relied->second != view->format().meaning) {
+      fail(Category::argument, '$', name, " has another white level or colour space than the run ",
+           "was prepared for; prepare it again, or use Pipeline::run");
     }
     views.push_back(*view);
   }

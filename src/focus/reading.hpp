@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "pixfuse/focus.hpp"
@@ -45,9 +46,13 @@ class Meter {
   [[nodiscard]] FrameReadings read(const ConstView& frame, Options run);
 
  private:
-  [[nodiscard]] FrameReadings scores_of(const ConstView& frame, const Options& run) const;
+  /// It stops at a score that is not finite.
+  [[nodiscard]] FrameReadings read_as_it_is(const ConstView& frame, Options run);
+  [[nodiscard]] std::vector<Reading> cell_scores_of(const ConstView& frame,
+                                                    const Options& run) const;
   [[nodiscard]] FrameReadings read_with_holes(const ConstView& frame, Options run);
-  void read_light(const ConstView& frame, Options run, FrameReadings& readings);
+  void read_coarse_detail(const ConstView& gray, Options run, FrameReadings& readings);
+  [[nodiscard]] const Pipeline& to_gray(const Format& format) const;
 
   bool automatic_;
   int columns_;
@@ -56,13 +61,16 @@ class Meter {
   Pipeline score_;
   Pipeline cell_scores_;
   Pipeline gray_ = Pipeline().gray();
-  Pipeline level_ = gray_.stats();
+  Pipeline flattened_gray_ = Pipeline().flatten().gray();
+  Pipeline stats_ = Pipeline().stats();
   Pipeline highlights_ = Pipeline().erode({2, 1}).stats();
   Pipeline as_floats_ = Pipeline().convert(Type::f32, {{"scale", 1}});
-  Pipeline energy_ = as_floats_.gaussian(1).focus("tenengrad");
+  Pipeline energy_ = Pipeline().gaussian(1).focus("tenengrad");
+  Pipeline coarse_energy_ = as_floats_.then(energy_);
   Pipeline cell_energies_;
   Pipeline shrink_;  ///< For frames of `shrink_format_`.
   Format shrink_format_;
+  std::optional<Image> gray_frame_;  ///< Its memory serves frame after frame.
 };
 
 }  // namespace pixfuse::focus

@@ -35,10 +35,12 @@ constexpr double kClearOfNoise = 4;
 /// The noise is read in the cell that this share of the cells are quieter than.
 constexpr double kQuietShare = 0.25;
 /// Demosaicing and JPEG smooth noise, so it may be this many times what single pixels show.
-constexpr double kMostHiddenNoise = 2.5;
-constexpr double kLeastTellingSigma = 0.5;
-/// The coarse power over the fine, from which a cell holds no noise to speak of.
-constexpr double kRiseOfTexture = 22;
+constexpr double kMostHiddenNoise = 3.75;
+/// Even the quiet cells may be texture, as of fabric or tissue. Its power rises at least this much
+/// from the fine scale to the coarse, which that of noise does not. From there to the broad scale
+/// it rises at most this much, and that of a blurred scene by more.
+constexpr double kFirstRiseOfTexture = 14;
+constexpr double kSecondRiseOfTexture = 4.5;
 /// The cells that score highest are those that chance gave more noise.
 constexpr double kNoiseMargin = 1.5;
 /// The variance of rounding to whole numbers, and the precision of floats after filtering.
@@ -90,6 +92,17 @@ bool is_all_noise(const Survey& found) {
           is_within(total(found.broad) / total(coarse), kSpecksWithin));
 }
 
+/// From 0 to 1.
+double texture_in_quiet_cells(const Survey& found) {
+  const double fine = power_at(found.laplacian.fine, kQuietShare);
+  const double coarse = power_at(found.laplacian.coarse, kQuietShare);
+  if (fine <= 0 || coarse <= 0) return 0;
+  // A limit that is met counts in full, and one that is missed by half not at all.
+  const auto share = [](double fit) { return std::clamp(2 * fit - 1, 0.0, 1.0); };
+  const double second_rise = power_at(found.broad, kQuietShare) / coarse;
+  return share(coarse / fine / kFirstRiseOfTexture) * share(2 - second_rise / kSecondRiseOfTexture);
+}
+
 /// The variance of the noise, from the quiet parts.
 double noise_in(const Survey& found) {
   const double fine = power_at(found.laplacian.fine, kQuietShare);
@@ -98,11 +111,7 @@ double noise_in(const Survey& found) {
   noise = std::min(noise, power_at(found.broad, 0.5));
   for (const Detail& direction : found.directions)
     noise = std::min(noise, kMostHiddenNoise * power_at(direction.fine, kQuietShare));
-  if (fine <= 0 || found.scale * kFineSigma >= kLeastTellingSigma) return noise;
-  // A small photo's fine blur is too slight to tell noise from soft texture, but the coarse one
-  // can.
-  const double rise = power_at(found.laplacian.coarse, kQuietShare) / fine;
-  return noise * std::clamp(2 * (1 - rise / kRiseOfTexture), 0.0, 1.0);
+  return noise * (1 - texture_in_quiet_cells(found));
 }
 
 std::vector<std::size_t> cells_with_contrast(const Survey& found, double noise) {

@@ -128,6 +128,10 @@ FocusSweep::FocusSweep(const FocusOptions& options) {
     fail(Category::pipeline,
          "the steps before the focus measure end in a measurement; take it out");
   }
+  if (options.pre.output_names().size() > 1) {
+    fail(Category::pipeline,
+         "the steps before the focus measure must give one image; take their outputs out");
+  }
   if (options.region && (options.region->width < 1 || options.region->height < 1)) {
     fail(Category::argument, "a region's width and height must be at least 1");
   }

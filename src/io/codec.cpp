@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/limits.hpp"
+#include "io/text.hpp"
 
 namespace pixfuse::io {
 
@@ -18,6 +19,11 @@ void check_held_whole(std::string_view what, std::int64_t bytes, std::int64_t ma
   if (bytes <= max_memory) return;
   fail(Category::limit, what, " is held in memory whole, and this one is over the limit of ",
        max_memory, " bytes; --max-memory (max_memory) raises it");
+}
+
+bool names_ome(std::string_view path) {
+  const std::string name = lower_case(path);
+  return name.ends_with(".ome.tif") || name.ends_with(".ome.tiff");
 }
 
 void swap_bytes(std::span<std::byte> bytes, int sample_size) {

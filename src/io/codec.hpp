@@ -27,6 +27,9 @@ struct Header {
   Metadata metadata = {};
   int orientation = kUpright;      ///< As in EXIF.
   std::int64_t scratch_bytes = 0;  ///< What decoding takes, besides the image.
+  bool has_indices = false;        ///< Whether its samples are read as indices into a palette.
+  /// Whether they are the colours of a palette, two of whose entries may be alike.
+  bool may_hide_indices = false;
 };
 
 /// Reads one file. Nothing that grows with a header's claims is allocated before `decode`.
@@ -37,9 +40,13 @@ class Decoder {
   Decoder& operator=(const Decoder&) = delete;
   virtual ~Decoder() = default;
 
+  /// Of the whole file. The pages of several series are plain ones.
   [[nodiscard]] virtual Stack stack() const { return {}; }
+  [[nodiscard]] virtual std::vector<Series> series() const { return {{stack()}}; }
+  [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
 
-  /// Makes that page the one that the calls below are about.
+  /// Makes that page the one that the calls below are about. Pages count from the first of
+  /// `ReadOptions::series`.
   virtual Header select(std::int64_t page) = 0;
 
   /// Adds all else that the file says about the page, and how that is stored. Whatever it can
@@ -76,7 +83,12 @@ class Encoder {
 
   /// `native` is empty, or of this format.
   virtual void add(const ConstView& page, const Metadata& metadata, const Native& native) = 0;
-  /// `stack` agrees with the number of pages that were added.
+  /// Another series follows. Here and below, `stack` agrees with the number of pages that were
+  /// added to the one that ends.
+  virtual void end_series(const Stack& /*stack*/) {
+    fail(Category::unsupported,
+         "this format holds one series; pick one with --series (series), or use .tif");
+  }
   virtual void finish(const Stack& /*stack*/) {}
 };
 
@@ -129,6 +141,9 @@ void check_held_whole(std::string_view what, std::int64_t bytes, std::int64_t ma
 
 /// Throws unless the order and the lengths of the axes are possible.
 void check_stack(const Stack& stack);
+
+/// Whether a file's name promises OME-XML, as `x.ome.tif` does.
+bool names_ome(std::string_view path);
 
 /// Takes samples between big-endian and the machine's byte order.
 void swap_bytes(std::span<std::byte> bytes, int sample_size);

@@ -67,6 +67,7 @@ bool takes(const Container& container, Compression compression) {
 }
 
 Type stored_type(const Container& container, const WriteOptions& options, Type type) {
+  if (type == Type::i32) fail(Category::unsupported, "i32 is not written; convert it to f32 first");
   if (type == Type::u8 || type == Type::u16) {
     if (options.bits) return *options.bits == 16 ? Type::u16 : Type::u8;
     return container.has(kDeep) ? type : Type::u8;
@@ -81,7 +82,8 @@ Type stored_type(const Container& container, const WriteOptions& options, Type t
   }
   if (!container.has(type == Type::f32 ? kFloat : kArray)) {
     fail(Category::unsupported, container.name, " holds no ", to_string(type),
-         " samples; add the step 'convert u8', or use ",
+         " samples; add the step 'convert u8' (after 'levels LOW,HIGH', unless 0 is black and 1 is "
+         "white), or use ",
          type == Type::f32 ? ".tif or .npy" : ".npy");
   }
   return type;
@@ -149,9 +151,14 @@ Format stored_format(const Container& container, const WriteOptions& options,
   if (format.planar && !container.has(kArray)) {
     refuse(" holds no planar images; drop the step 'planar', or use .npy");
   }
+  if (format.meaning.space != ColourSpace::rgb && !container.has(kArray))
+    refuse(" holds RGB, but the image is in ", to_string(format.meaning.space), "; use .npy");
   const int colours = colours_of(format);
   if (colours != 1 && colours != 3 && !container.has(kAnyChannels)) {
-    refuse(" holds gray or RGB, not ", colours, " channels without alpha; use .tif or .npy");
+    throw Error(Category::unsupported,
+                concat(container.name, " holds gray or RGB, not ", colours,
+                       " channels without alpha; use .tif or .npy"),
+                Error::Code::channels_not_held);
   }
   if (colours != 1 && !container.has(kColour)) {
     refuse(" holds no colour; add the step 'gray', or use .ppm");
@@ -162,6 +169,7 @@ Format stored_format(const Container& container, const WriteOptions& options,
   Format stored = format;
   stored.order = ChannelOrder::rgb;
   stored.type = stored_type(container, options, format.type);
+  if (stored.type != format.type || options.bits) stored.meaning = {};
   if (!container.has(kAlpha) || options.bits == 1) {
     stored.channels = colours;
     stored.alpha = false;

@@ -27,7 +27,9 @@ class ErrorTrap {
   }
 
   /// For the library's error handler.
-  [[noreturn]] void spring(const char* message, Category category = Category::file) {
+  [[noreturn]] void spring(const char* message, Category category = Category::file,
+                           Error::Code code = Error::Code::other) {
+    code_ = code;
     saved_errno_ = errno;
     category_ = category;
     std::snprintf(message_.data(), message_.size(), "%s", message);
@@ -39,7 +41,7 @@ class ErrorTrap {
     // The stream knows the cause better than the library, which only saw a short count.
     errno = saved_errno_;
     if (std::ferror(file_) != 0) fail_with_errno();
-    if (category_ != Category::file) fail(category_, message_.data());
+    if (category_ != Category::file) throw Error(category_, message_.data(), code_);
     fail(Category::file, context_, ": ", message_.data());
   }
 
@@ -48,6 +50,7 @@ class ErrorTrap {
   std::jmp_buf return_point_{};
   std::array<char, 256> message_{};
   Category category_ = Category::file;
+  Error::Code code_ = Error::Code::other;
   int saved_errno_ = 0;
 };
 

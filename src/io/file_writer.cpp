@@ -90,7 +90,13 @@ void FileWriter::check_room(std::int64_t pages) const {
 }
 
 /// The page in the format `stored`, unless it is in that already.
-std::optional<Image> FileWriter::fitted(const ConstView& page, const Format& stored) {
+std::optional<Image> FileWriter::fitted(ConstView page, const Format& stored) {
+  if (stored.meaning.no_data != page.format().meaning.no_data ||
+      page.format().alpha != stored.alpha) {
+    Meaning unmarked = page.format().meaning;
+    unmarked.no_data.reset();
+    page.set_meaning(unmarked);
+  }
   std::optional<Image> image;
   if (page.device() != Device::cpu() || page.format().order != stored.order) image = host_rgb(page);
   Pipeline steps;
@@ -103,6 +109,9 @@ std::optional<Image> FileWriter::fitted(const ConstView& page, const Format& sto
     if (!options_.bits)
       remarks_.note("u16 was scaled to u8, since ", container_.name, " holds 8 bits");
   }
+  if (const auto white = page.format().white();
+      white && stored.type == page.format().type && white != stored.white())
+    steps = steps.convert(stored.type, {{"scale", double{stored.white().value()} / *white}});
   if (steps == Pipeline()) return image;
   return steps.run(image ? image->view() : page,
                    {.device = Device::cpu(), .max_pixels = stored.width * stored.height});
@@ -165,6 +174,19 @@ void FileWriter::fit(Metadata& metadata, Native& native, const Format& stored) {
   has_location_ = has_location_ || states_location(metadata, native);
 }
 
+void FileWriter::note_lost_meaning(const Format& given, const Format& stored) {
+  const bool is_tiff = container_.name == "TIFF";
+  if (given.meaning.no_data && !(is_tiff && stored.meaning.no_data)) {
+    remarks_.note("missing samples were written as values, with no mark",
+                  is_tiff ? "" : "; .tif keeps it");
+  }
+  if (container_.name == "PNG" && stored.white() && stored.white() != full_range(stored.type)) {
+    remarks_.note("the samples keep their values, but ", container_.name,
+                  " cannot say that white is ", double{*stored.white()},
+                  "; --save bits=16 scales them, and .tif keeps both");
+  }
+}
+
 /// A new file destroys nothing, so what it does not hold is only worth a note.
 void FileWriter::note_losses() {
   if (replaces_) return;
@@ -181,7 +203,9 @@ void FileWriter::add(const ConstView& image, const Metadata& metadata) {
     fail(Category::unsupported, container_.name, " holds pages of one format, but page ", pages_,
          " is ", to_string(stored), " and page 0 is ", to_string(first_), "; use .tif");
   }
+  note_lost_meaning(image.format(), stored);
   Metadata kept = metadata;
+  if (kept.profile.empty()) kept.profile = copy_bytes(as_text(image.format().profile.bytes()));
   Native native = native_of(metadata);
   const std::optional<ToSrgb> to_srgb = take_profile_to_apply(kept, stored);
   fit(kept, native, stored);
@@ -199,15 +223,23 @@ void FileWriter::add(const ConstView& image, const Metadata& metadata) {
   note_losses();
 }
 
+Stack FileWriter::written_stack() const {
+  if (pages_ == stack_.pages()) return stack_;
+  if (stack_.kind != Stack::Kind::animation) return {.planes = pages_, .name = stack_.name};
+  return {.kind = stack_.kind, .times = pages_, .loops = stack_.loops};
+}
+
+void FileWriter::start_series(const Stack& stack) {
+  check_stack(stack);
+  if (pages_ > 0) encoder_->end_series(written_stack());
+  stack_ = stack;
+  pages_ = 0;
+  check_room(stack_.pages());
+}
+
 void FileWriter::finish() {
   if (pages_ == 0) fail(Category::argument, "no page was added");
-  Stack written = stack_;
-  if (pages_ != stack_.pages()) {
-    written = stack_.kind == Stack::Kind::animation
-                  ? Stack{.kind = stack_.kind, .times = pages_, .loops = stack_.loops}
-                  : Stack{.planes = pages_};
-  }
-  encoder_->finish(written);
+  encoder_->finish(written_stack());
   encoder_.reset();
   note_losses();
 }

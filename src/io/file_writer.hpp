@@ -32,6 +32,7 @@ class FileWriter {
                     const Stack& stack, Purpose purpose);
 
   void add(const ConstView& image, const Metadata& metadata);
+  void start_series(const Stack& stack);
   void finish();
 
   [[nodiscard]] const std::vector<std::string>& notes() const { return remarks_.notes; }
@@ -43,11 +44,13 @@ class FileWriter {
  private:
   void open_encoder();
   void check_room(std::int64_t pages) const;
-  std::optional<Image> fitted(const ConstView& page, const Format& stored);
+  std::optional<Image> fitted(ConstView page, const Format& stored);
   Native native_of(const Metadata& metadata);
   std::optional<ToSrgb> take_profile_to_apply(Metadata& metadata, const Format& stored);
   void fit(Metadata& metadata, Native& native, const Format& stored);
+  void note_lost_meaning(const Format& given, const Format& stored);
   void note_losses();
+  [[nodiscard]] Stack written_stack() const;
 
   bool replaces_;
   std::string_view extension_;
@@ -58,7 +61,7 @@ class FileWriter {
   std::unique_ptr<Encoder> encoder_;
   Remarks remarks_;
   bool has_location_ = false;
-  std::int64_t pages_ = 0;
+  std::int64_t pages_ = 0;  ///< Of the current series.
   Format first_;
 };
 

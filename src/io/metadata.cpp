@@ -5,7 +5,6 @@
 #include "io/codec.hpp"
 #include "io/known_transform.hpp"
 #include "io/metadata/edits.hpp"
-#include "io/png/colour_chunks.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse {
@@ -48,6 +47,40 @@ io::about::Subjects changes_between(const Format& before, const Format& after,
   if (before.channels != after.channels || before.type != after.type)
     changed |= io::about::kSamples;
   return changed;
+}
+
+/// Places are counted from the corner here, and from the first pixel's centre in the matrix.
+std::optional<std::array<double, 2>> origin_after(const std::array<double, 9>& m,
+                                                  std::array<double, 2> origin) {
+  if (m[6] != 0 || m[7] != 0) return std::nullopt;
+  const double x = origin[0] - 0.5;
+  const double y = origin[1] - 0.5;
+  return std::array{(m[0] * x + m[1] * y + m[2]) / m[8] + 0.5,
+                    (m[3] * x + m[4] * y + m[5]) / m[8] + 0.5};
+}
+
+void update_microscopy(Microscopy& microscopy, const Pipeline& pipeline, const Format& input,
+                       const Options& options) {
+  auto& [across, down, deep] = microscopy.scale;
+  if (across || down || microscopy.origin) {
+    const auto transform = transform_of(pipeline, input, options);
+    if (microscopy.origin)
+      microscopy.origin = transform ? origin_after(*transform, *microscopy.origin) : std::nullopt;
+    const auto density = transform && across && down
+                             ? resolution_after(*transform, {1 / across->value, 1 / down->value})
+                             : std::nullopt;
+    across = density ? std::optional(Quantity{1 / density->x, across->unit}) : std::nullopt;
+    down = density ? std::optional(Quantity{1 / density->y, down->unit}) : std::nullopt;
+  }
+  if (!microscopy.calibration && !microscopy.display_range && microscopy.display_table.empty())
+    return;
+  const Format output = pipeline.output_format(input, options);
+  const bool keeps_values =
+      output.channels == input.channels && pipeline.keeps_units(input, options);
+  // ImageJ applies no function to floats, but would still show its unit beside them.
+  if (!keeps_values || output.type != input.type) microscopy.calibration.reset();
+  if (!keeps_values) microscopy.display_range.reset();
+  if (output.channels != input.channels) microscopy.display_table.clear();
 }
 
 }  // namespace
@@ -94,13 +127,13 @@ void io::check_stack(const Stack& stack) {
 
 Metadata metadata_after(const Pipeline& pipeline, const Format& input, Metadata metadata,
                         const Options& options) {
+  update_microscopy(metadata.microscopy, pipeline, input, options);
   const bool has_blocks =
       !metadata.exif.empty() || !metadata.xmp.empty() || !metadata.native.empty();
-  if (!metadata.profile.empty() &&
-      !io::profile_suits(metadata.profile, pipeline.output_format(input, options))) {
-    // A PNG's gamma holds for gray and RGB alike.
-    metadata.profile = io::profile_from_chunks(io::chunks_behind(metadata.profile),
-                                               pipeline.output_format(input, options));
+  if (!metadata.profile.empty()) {
+    const Profile kept =
+        Profile(metadata.profile).suited_to(pipeline.output_format(input, options));
+    metadata.profile.assign(kept.bytes().begin(), kept.bytes().end());
   }
   if (!metadata.resolution && !has_blocks) return metadata;
   const auto transform = transform_of(pipeline, input, options);

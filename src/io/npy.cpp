@@ -88,6 +88,8 @@ class NpyDecoder final : public Decoder {
       axes_.named(letters_[i]).length = header_.shape[i];
     format_ = {axes_.columns.length, axes_.rows.length, static_cast<int>(axes_.channels.length),
                code_.type()};
+    format_.meaning = code_.meaning();
+    code_.rounds = options.type.has_value();
     check_header(format_, options);
     if (axes_.frames.length == 0) fail(Category::file, "the array has no frames");
     const std::int64_t samples =

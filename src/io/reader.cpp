@@ -11,9 +11,12 @@
 #include "io/metadata/exif.hpp"
 #include "io/metadata/xmp.hpp"
 #include "io/orientation.hpp"
+#include "io/palette.hpp"
 #include "io/probe.hpp"
 #include "io/reader_state.hpp"
+#include "io/sample_survey.hpp"
 #include "io/sequence.hpp"
+#include "pixfuse/pipeline.hpp"
 
 namespace pixfuse {
 namespace {
@@ -71,7 +74,17 @@ void apply_draft(io::Decoder& decoder, Size least, int orientation, io::Header& 
   header.format.height = size->height;
 }
 
-Image read_all(Reader& reader, const ReadOptions& options, const std::string& prefix) {
+/// For steps that are part of decoding, which its callers spread over the cores.
+Options on_one_core(const ReadOptions& options) {
+  return {.device = Device::cpu(), .threads = 1, .max_pixels = options.max_pixels};
+}
+
+Image read_pages(Reader& reader, const ReadOptions& options, const std::string& prefix) {
+  if (reader.picked_series().size() > 1) {
+    fail(Category::argument, prefix, "one image holds one series, and it has ",
+         io::offer_series(reader.series()));
+  }
+  reader.seek(0);
   if (reader.pages() == 1) return reader.read().image;
   const PageInfo first = reader.peek();
   const Format& format = first.format;
@@ -89,7 +102,15 @@ Image read_all(Reader& reader, const ReadOptions& options, const std::string& pr
     check_memory(batch_bytes(format, reader.pages() - 1) + most_for_a_page, format, options);
     return Image(format, reader.pages(), io::device_for(options));
   });
-  for (reader.seek(0); !reader.at_end();) reader.read(image.view().frame(reader.position()));
+  std::optional<Format> common;
+  for (reader.seek(0); !reader.at_end();) {
+    Format own = reader.peek().format;
+    reader.read(image.view().frame(reader.position()));
+    own.meaning = reader.last_meaning();
+    common = common_format(common.value_or(own), own);
+  }
+  image.set_meaning(common.value().meaning);
+  image.set_profile(common.value().profile);
   return image;
 }
 
@@ -104,6 +125,8 @@ Device io::device_for(const ReadOptions& options) {
 template <class Origin>
 Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options)
     : prefix(std::move(prefix)), options(options) {
+  if (options.type.value_or(Type::f32) != Type::f32)
+    fail(Category::argument, "--type (type) can only be f32, not ", to_string(*options.type));
   std::vector<std::string_view> accepted;
   for (const std::string& name : options.formats) accepted.push_back(io::format_named(name));
   naming_the_file([&] {
@@ -119,7 +142,9 @@ Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions
     }
     format_name = format.name;
     decoder = io::open_decoder(*source, format, this->options);
-    stack = decoder->stack();
+    series = decoder->series();
+    picks = io::Picks(series, options);
+    stack = picks.stack();
   });
 }
 
@@ -127,7 +152,7 @@ const Reader::State::Selected& Reader::State::select() {
   if (selected) return *selected;
   if (position == stack.pages()) fail(Category::argument, "there is no page after the last");
   stop_if_interrupted();
-  io::Header header = decoder->select(position);
+  io::Header header = decoder->select(picks.decoder_page(position));
   io::check_header(header.format, options);
   decoder->check_length();
 
@@ -137,16 +162,20 @@ const Reader::State::Selected& Reader::State::select() {
     native.max_memory = options.max_memory;
     native.resolution = header.metadata.resolution;
     decoder->read_extras(header.metadata, native);
+    if (header.has_indices) native.storage.emplace(io::kReadAsIndices, "1");
+    if (header.may_hide_indices) survey_palette(header, native);
   }
 
   const int orientation = options.orient ? header.orientation : io::kUpright;
   const Format full = io::turned(header.format, orientation);
   if (options.decoding == Decoding::draft)
     apply_draft(*decoder, options.draft_size, orientation, header);
-  const Format format = io::turned(header.format, orientation);
+  Format format = io::turned(header.format, orientation);
   const int copies =
       (orientation == io::kUpright || decoder->turns() ? 1 : 2) + decoder->scratch_images();
-  const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes + native.memory;
+  const std::optional<int> sample = picks.sample_of(position, format);
+  const std::int64_t memory = copies * format.frame_bytes() + header.scratch_bytes + native.memory +
+                              (sample ? format.frame_bytes() / format.channels : 0);
   check_memory(memory, format, options);
 
   Metadata& metadata = header.metadata;
@@ -166,32 +195,78 @@ const Reader::State::Selected& Reader::State::select() {
     io::drop_outdated(metadata, native, io::about::kPositions | io::about::kPixelSize);
   settle_metadata(metadata, native, options, orientation);
   if (orientation != header.orientation) keep_orientation(metadata, header.orientation);
-  selected = {{format, {full.width, full.height}, memory, std::move(metadata)}, orientation};
+  if (!std::ranges::equal(last_profile.bytes(), metadata.profile))
+    last_profile = Profile(metadata.profile);
+  format.profile = last_profile;
+  format.meaning.no_data.reset();
+  PageInfo info{format, {full.width, full.height}, memory, std::move(metadata)};
+  if (sample) {
+    const Pipeline picking = Pipeline().channels({*sample});
+    info.format = picking.output_format(format, on_one_core(options));
+    info.metadata = metadata_after(picking, format, std::move(info.metadata), on_one_core(options));
+  }
+  Meaning stated = info.format.meaning;
+  stated.no_data = header.format.meaning.no_data;
+  selected = {std::move(info), orientation, format, sample, stated};
   return *selected;
 }
 
+void Reader::State::survey_palette(const io::Header& header, io::Native& native) {
+  const Format& format = header.format;
+  check_memory((1 + decoder->scratch_images()) * format.frame_bytes() + header.scratch_bytes +
+                   format.width * format.height,
+               format, options);
+  const std::int64_t page = picks.decoder_page(position);
+  Image colours(format);
+  decoder->decode(colours);
+  if (!index_decoder) {
+    index_options = options;
+    index_options.palette = Palette::indices;
+    source->seek(0);
+    index_decoder =
+        io::open_decoder(*source, io::readable_format(source->peek(kProbeBytes)), index_options);
+  }
+  Image indices(index_decoder->select(page).format);
+  index_decoder->decode(indices);
+  io::record_used_indices(indices, colours, native);
+  decoder->select(page);
+}
+
 bool Reader::State::wants_gpu() const {
-  return options.decoding == Decoding::gpu && format_name == "JPEG" && stack.pages() == 1;
+  return options.decoding == Decoding::gpu && format_name == "JPEG" &&
+         series.front().stack.pages() == 1 && !options.channel;
+}
+
+void Reader::State::decode_upright(const View& into) {
+  const int orientation = select().orientation;
+  if (orientation == io::kUpright) {
+    decoder->decode(into);
+  } else if (decoder->turns()) {
+    decoder->decode_turned(into, orientation);
+  } else {
+    Image stored(io::turned(into.format(), orientation));
+    decoder->decode(stored);
+    io::place_upright(stored, 0, orientation, into);
+  }
 }
 
 Metadata Reader::State::decode(const View& into) {
-  const int orientation = select().orientation;
+  const Selected& page = select();
   if (!is_plain(into)) {
-    Page page{Image(into.format()), {}};
-    page.metadata = decode(page.image);
-    copy(page.image, into);
-    return std::move(page.metadata);
+    Page plain{Image(into.format()), {}};
+    plain.metadata = decode(plain.image);
+    copy(plain.image, into);
+    return std::move(plain.metadata);
   }
   try {
-    if (orientation == io::kUpright) {
-      decoder->decode(into);
-    } else if (decoder->turns()) {
-      decoder->decode_turned(into, orientation);
+    if (page.sample) {
+      Image pixels(page.decoded);
+      decode_upright(pixels);
+      Pipeline().channels({*page.sample}).run(pixels, into, on_one_core(options));
     } else {
-      Image stored(io::turned(into.format(), orientation));
-      decoder->decode(stored);
-      io::place_upright(stored, 0, orientation, into);
+      decode_upright(into);
     }
+    last_meaning = io::survey_samples(into, selected->stated, options.nodata);
   } catch (...) {
     selected.reset();  // so that another try starts afresh
     throw;
@@ -202,6 +277,7 @@ Metadata Reader::State::decode(const View& into) {
 Page Reader::State::decode() {
   Page page{Image(select().info.format, 1, io::device_for(options)), {}};
   page.metadata = decode(page.image);
+  page.image.set_meaning(last_meaning);
   return page;
 }
 
@@ -232,6 +308,10 @@ Reader::State& Reader::state() const {
 
 std::string_view Reader::format_name() const { return state().format_name; }
 const Stack& Reader::stack() const { return state().stack; }
+const std::vector<Series>& Reader::series() const { return state().series; }
+const std::vector<Series>& Reader::picked_series() const { return state().picks.series(); }
+PagePlace Reader::place_of(std::int64_t page) const { return state().picks.place_of(page); }
+std::vector<std::string> Reader::notes() const { return state().decoder->notes(); }
 std::int64_t Reader::position() const { return state().position; }
 
 void Reader::seek(std::int64_t page) {
@@ -269,14 +349,26 @@ Metadata Reader::read(const View& into) {
   return std::move(page.metadata);
 }
 
+Metadata Reader::read(Image& into) {
+  Profile profile = peek().format.profile;
+  Metadata metadata = read(into.view());
+  into.set_meaning(last_meaning());
+  into.set_profile(std::move(profile));
+  return metadata;
+}
+
+const Meaning& Reader::last_meaning() const { return state().last_meaning; }
+
+Image Reader::read_all() {
+  return within_memory([&] { return read_pages(*this, state().options, state().prefix); });
+}
+
 Image read(const std::filesystem::path& path, const ReadOptions& options) {
-  Reader reader(path, options);
-  return within_memory([&] { return read_all(reader, options, path.native() + ": "); });
+  return Reader(path, options).read_all();
 }
 
 Image decode(std::span<const std::byte> bytes, const ReadOptions& options) {
-  Reader reader(bytes, options);
-  return within_memory([&] { return read_all(reader, options, ""); });
+  return Reader(bytes, options).read_all();
 }
 
 }  // namespace pixfuse

@@ -6,6 +6,7 @@
 
 #include "core/out_of_memory.hpp"
 #include "io/codec.hpp"
+#include "io/picks.hpp"
 
 namespace pixfuse {
 
@@ -21,6 +22,9 @@ struct Reader::State {
   struct Selected {
     PageInfo info;
     int orientation = io::kUpright;  ///< What is still to be undone.
+    Format decoded;                  ///< Upright, with all the samples of a pixel.
+    std::optional<int> sample;       ///< The one of those that is kept, if one is picked.
+    Meaning stated = {};             ///< By the header, whose `no_data` no sample need have.
   };
 
   template <class Origin>
@@ -33,9 +37,13 @@ struct Reader::State {
   }
 
   const Selected& select();
+  /// Decodes the page as colours and as indices, to learn what its colours alone would lose.
+  void survey_palette(const io::Header& header, io::Native& native);
   /// Whether the next page should be offered to the GPU's decoder.
   [[nodiscard]] bool wants_gpu() const;
 
+  /// Fills packed host memory of the format `Selected::decoded`.
+  void decode_upright(const View& into);
   /// Decodes the next page on the CPU into memory of any kind, and moves on.
   Metadata decode(const View& into);
   Page decode();
@@ -47,9 +55,15 @@ struct Reader::State {
   std::optional<io::Source> source;
   std::string_view format_name;
   std::unique_ptr<io::Decoder> decoder;
+  ReadOptions index_options;
+  std::unique_ptr<io::Decoder> index_decoder;  ///< For `survey_palette`, which opens it.
+  io::Picks picks;
   Stack stack;
+  std::vector<Series> series;
   std::int64_t position = 0;
   std::optional<Selected> selected;
+  Meaning last_meaning;
+  Profile last_profile;  ///< Pages that have the same one share it.
 };
 
 }  // namespace pixfuse

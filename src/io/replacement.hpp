@@ -11,7 +11,7 @@
 namespace pixfuse::io {
 
 /// What the reader's file holds that its replacement would not, as in "a video after the picture".
-/// The reader was opened with `keep_all`, and is left at its first page. No pixel is decoded.
+/// The reader was opened with `keep_all`, and is left at its first page. No step is run.
 std::vector<std::string> losses_in_place(Reader& reader, const Pipeline& pipeline,
                                          const Options& options, const WriteOptions& saving);
 

@@ -38,6 +38,33 @@ void to_floats(const std::byte* from, std::int64_t count, std::byte* to) {
   convert_each<Stored>(from, count, to, [](Stored value) { return static_cast<float>(value); });
 }
 
+/// Beyond 2^53 every double is whole, and none is a count. A fraction is only rounded.
+bool is_spoilt_as_float(double value) {
+  const auto rounded = static_cast<float>(value);
+  if (std::isinf(rounded)) return std::isfinite(value);
+  return rounded != value && std::abs(value) < 0x1p53 && value == std::trunc(value);
+}
+
+/// For the types that hold more than `f32` does.
+template <class Stored>
+void to_checked_floats(const std::byte* from, SampleCode code, std::int64_t count, std::byte* to) {
+  constexpr float kAllWholeNumbers = 0x1p24F;
+  int doubts = 0;
+  convert_each<Stored>(from, count, to, [&](Stored value) {
+    const auto rounded = static_cast<float>(value);
+    doubts |= std::abs(rounded) >= kAllWholeNumbers ? 1 : 0;
+    return rounded;
+  });
+  for (std::int64_t i = 0; doubts != 0 && !code.rounds && i < count; ++i) {
+    Stored stored;
+    std::memcpy(&stored, from + i * sizeof stored, sizeof stored);
+    const double value = stored;
+    if (!is_spoilt_as_float(value) || value == code.no_data) continue;
+    fail(Category::unsupported, "its ", name_of(code), " are read as f32, which cannot hold ",
+         value, "; --type f32 (type=\"f32\") accepts the nearest that it can");
+  }
+}
+
 template <class Sample>
 void unpack_bits(const std::byte* from, int bits, bool stretches, std::int64_t count,
                  std::byte* to) {
@@ -63,7 +90,8 @@ bool from_floats(const std::byte* from, std::int64_t count, std::byte* to) {
   convert_each<float>(from, count, to, [&](double value) {
     const double whole =
         std::isnan(value) ? 0 : std::clamp<double>(std::round(value), Limits::min(), Limits::max());
-    is_exact = is_exact && whole == value;
+    // The largest integer of 32 bits, a usual mark for no data, was read as the next power of two.
+    is_exact = is_exact && static_cast<float>(whole) == value;
     return static_cast<Stored>(whole);
   });
   return is_exact;
@@ -101,6 +129,30 @@ bool pack_into_bits(const std::byte* from, int bits, bool stretches, std::int64_
 
 }  // namespace
 
+SampleCode SampleCode::of(Integers integers) {
+  switch (integers) {
+    case Integers::i8: return {Kind::integer, 8};
+    case Integers::i16: return {Kind::integer, 16};
+    case Integers::i32: return {Kind::integer, 32};
+    case Integers::u32: return {Kind::natural, 32};
+    case Integers::none: break;
+  }
+  fail(Category::internal, "no type of integer was named");
+}
+
+Integers SampleCode::integers() const {
+  for (const Integers each : {Integers::i8, Integers::i16, Integers::i32, Integers::u32}) {
+    if (of(each).kind == kind && of(each).bits == bits) return each;
+  }
+  return Integers::none;
+}
+
+Meaning SampleCode::meaning() const {
+  if (integers() != Integers::none) return {.white = std::nullopt};
+  if (type() == Type::u16 && bits < 16) return {.white = static_cast<float>((1 << bits) - 1)};
+  return {};
+}
+
 bool SampleCode::is_supported() const {
   if (kind == Kind::real) return bits == 16 || bits == 32 || bits == 64;
   return bits == 8 || bits == 16 || bits == 32 || (kind == Kind::natural && bits > 0 && bits < 16);
@@ -118,12 +170,13 @@ void unpack_samples(const std::byte* from, SampleCode code, std::int64_t count, 
           from, count, to, [](std::uint8_t value) -> std::uint8_t { return value != 0 ? 255 : 0; });
     case SampleCode::Kind::real:
       if (bits == 16) return convert_each<std::uint16_t>(from, count, to, from_half);
-      return to_floats<double>(from, count, to);
+      return to_checked_floats<double>(from, code, count, to);
     case SampleCode::Kind::integer:
       if (bits == 8) return to_floats<std::int8_t>(from, count, to);
-      return (bits == 16 ? to_floats<std::int16_t> : to_floats<std::int32_t>)(from, count, to);
+      if (bits == 16) return to_floats<std::int16_t>(from, count, to);
+      return to_checked_floats<std::int32_t>(from, code, count, to);
     case SampleCode::Kind::natural:
-      if (bits == 32) return to_floats<std::uint32_t>(from, count, to);
+      if (bits == 32) return to_checked_floats<std::uint32_t>(from, code, count, to);
       if (bits > 8) return unpack_bits<std::uint16_t>(from, bits, false, count, to);
       return unpack_bits<std::uint8_t>(from, bits, code.stretches, count, to);
   }

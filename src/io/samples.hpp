@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "pixfuse/view.hpp"
@@ -18,11 +19,17 @@ struct SampleCode {
   int bits = 8;
   /// Whether fewer than 8 bits are levels that stretch to 255, rather than indices.
   bool stretches = true;
+  /// Whether `unpack_samples` may change a whole number, or overflow, in making it `f32`.
+  bool rounds = false;
+  std::optional<double> no_data = {};  ///< A mark, and no value, so it may always be rounded.
 
   /// That of `u8`, `u16` or `f32`.
   static SampleCode of(Type type) {
     return {type == Type::f32 ? Kind::real : Kind::natural, 8 * sample_bytes(type)};
   }
+
+  /// The file's type that `Meaning::integers` stands for. It must not be `none`.
+  static SampleCode of(Integers integers);
 
   /// Natural numbers of up to 16 bits stay whole. All others keep their values, as `f32`.
   [[nodiscard]] Type type() const {
@@ -35,10 +42,18 @@ struct SampleCode {
   }
   [[nodiscard]] bool is_supported() const;
 
-  bool operator==(const SampleCode&) const = default;
+  /// The white level that the code implies. Signed and 32-bit integers have none.
+  [[nodiscard]] Meaning meaning() const;
+  /// `none` unless it is a type of integer that is read as `f32`.
+  [[nodiscard]] Integers integers() const;
+
+  bool operator==(const SampleCode& other) const {
+    return kind == other.kind && bits == other.bits && stretches == other.stretches;
+  }
 };
 
-/// Fills `to` with that many samples of `code.type()`. Neither side need be aligned.
+/// Fills `to` with that many samples of `code.type()`. Neither side need be aligned. Throws for
+/// a sample that `f32` cannot hold, unless the code `rounds`.
 void unpack_samples(const std::byte* from, SampleCode code, std::int64_t count, std::byte* to);
 
 /// The reverse, which rounds and saturates. Returns whether unpacking gives the samples back, as

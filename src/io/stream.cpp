@@ -16,16 +16,14 @@
 namespace pixfuse::io {
 
 void fail_with_errno() {
-  const int code = errno;
-  if (code == ENOMEM) fail_out_of_memory();
-  const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  fail(full ? Category::limit : Category::file, std::generic_category().message(code));
+  if (errno == ENOMEM) fail_out_of_memory();
+  fail_in_system(errno);
 }
 
 void fail_truncated() { fail(Category::file, "the file is truncated"); }
 
 Source::Source(const std::filesystem::path& path, std::int64_t max_memory)
-    : file_(std::fopen(path.c_str(), "rbe")) {
+    : name_(path.filename()), file_(std::fopen(path.c_str(), "rbe")) {
   struct stat status {};
   if (!file_ || fstat(fileno(file()), &status) != 0) fail_with_errno();
   if (S_ISDIR(status.st_mode)) fail(Category::file, "this is a folder; name the files in it");

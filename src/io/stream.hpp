@@ -39,6 +39,8 @@ class Source {
   Source(const Source&) = delete;
   Source& operator=(const Source&) = delete;
 
+  /// Without its folder. Empty if the bytes were given.
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::FILE* file() const { return file_.get(); }
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::int64_t position() const { return ftello(file()); }
@@ -61,6 +63,7 @@ class Source {
  private:
   void open_memory(std::span<const std::byte> bytes);
 
+  std::string name_;
   std::string piped_;  ///< All that a pipe gave, since a pipe has no size and cannot seek.
   Memory loaded_;
   std::span<const std::byte> bytes_;

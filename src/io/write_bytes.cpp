@@ -16,7 +16,7 @@ void write_bytes(const std::filesystem::path& path, std::span<const std::byte> b
     }
     pending.commit(false);
   } catch (const Error& error) {
-    fail(error.category(), "cannot write ", path.native(), ": ", error.what());
+    throw error.reworded(concat("cannot write ", path.native(), ": ", error.what()));
   }
 }
 

@@ -68,6 +68,8 @@ void set_option(WriteOptions& options, std::string_view item) {
     options.subsampling = choose(name, value, kSubsamplings);
   } else if (name == "lossless") {
     options.lossless = equals == item.npos || choose(name, value, kTruths);
+  } else if (name == "ome") {
+    options.ome = equals == item.npos || choose(name, value, kTruths);
   } else if (name == "compression") {
     options.compression = choose(name, value, kCompressions);
   } else if (name == "effort") {
@@ -76,7 +78,8 @@ void set_option(WriteOptions& options, std::string_view item) {
     options.bits = whole_number(name, value);
   } else if (!name.empty() || equals != item.npos) {
     fail(Category::argument, "there is no option '", name,
-         "' for saving; there are quality, subsampling, lossless, compression, effort and bits");
+         "' for saving; there are quality, subsampling, lossless, compression, effort, bits and "
+         "ome");
   }
 }
 

@@ -61,9 +61,11 @@ struct Writer::State {
 
 Writer::Writer(const std::filesystem::path& path, const WriteOptions& options, const Stack& stack)
     : state_(within_memory([&] {
+        WriteOptions named = options;
+        named.ome = options.ome || io::names_ome(path.native());
         return std::make_unique<State>(path, path.extension().native(),
                                        concat("cannot write ", checked_path(path.native()), ": "),
-                                       options, stack);
+                                       named, stack);
       })) {}
 
 Writer::Writer(std::vector<std::byte>& bytes, std::string_view extension,
@@ -88,6 +90,11 @@ Writer::State& Writer::state() const {
 void Writer::add(const ConstView& image, const Metadata& metadata) {
   state().check_open();
   state().guarded([&] { state().add(image, metadata); });
+}
+
+void Writer::start_series(const Stack& stack) {
+  state().check_open();
+  state().guarded([&] { state().writer->start_series(stack); });
 }
 
 void Writer::finish() {

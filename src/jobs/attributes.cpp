@@ -19,9 +19,9 @@ namespace {
 constexpr const char* kAccessList = "system.posix_acl_access";
 
 [[noreturn]] void fail_keeping(std::string_view what) {
-  if (errno == ENOSPC || errno == EDQUOT) io::fail_with_errno();
-  fail(Category::file, "its ", what, " cannot be kept (", std::generic_category().message(errno),
-       "), so it is left as it is; write the result elsewhere with -o");
+  const int cause = errno;
+  fail_in_system(cause, concat("its ", what, " cannot be kept ("),
+                 "), so it is left as it is; write the result elsewhere with -o");
 }
 
 /// An attribute, or the list of their names, from a call that takes a buffer and its size.
@@ -72,8 +72,7 @@ void check_replaceable(const std::string& path) {
   }
   const std::filesystem::path folder = real_path(path).parent_path();
   if (faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0) {
-    fail(Category::file, "its folder cannot be written to (",
-         std::generic_category().message(errno), ")");
+    fail_in_system(errno, "its folder cannot be written to (", ")");
   }
   if (status.st_uid == geteuid() && status.st_gid == getegid()) return;
   // Only a trial tells, since some file systems give every file one owner, and some squash root.

@@ -19,43 +19,51 @@ std::optional<std::pair<dev_t, ino_t>> id_of(const std::string& path, int standa
 }
 
 void check_outputs_differ(const Tasks& tasks, const NumberedFrames& frames) {
-  const auto output_at = [&](std::size_t index) {
-    const Task task = tasks[index];
-    const std::string* clip =
-        task.numbered || task.output.empty() ? nullptr : frames.clip_that_names(task.output);
-    if (clip != nullptr) {
-      refuse(task.input, " and a frame of ", *clip, " would both become ", task.output);
-    }
-    return task.output;
+  const std::size_t each = tasks.destinations().size();
+  const auto route_at = [&](std::size_t slot) {
+    std::vector<Route> routes = tasks.routes(slot / each);
+    return routes.empty() ? Route() : std::move(routes[slot % each]);
   };
-  if (const auto clash = find_clash(tasks.size(), output_at)) {
-    refuse(tasks[clash->first].input, " and ", tasks[clash->second].input, " would both become ",
-           tasks[clash->second].output);
-  }
+  const auto output_at = [&](std::size_t slot) {
+    const Route route = route_at(slot);
+    if (const std::string* clip = route.output.empty() ? nullptr : frames.clip_that_names(route))
+      refuse(route.destination->prefix(), route.input, " and a frame of ", *clip,
+             " would both become ", route.output);
+    return route.output;
+  };
+  const auto clash = find_clash(tasks.size() * each, output_at);
+  if (!clash) return;
+  const auto label = [&](const Route& route) {
+    return each == 1 ? route.input
+                     : concat(route.job().pipeline.output_names().front(), " of ", route.input);
+  };
+  const Route second = route_at(clash->second);
+  refuse(label(route_at(clash->first)), " and ", label(second), " would both become ",
+         second.output);
 }
 
-/// The files that the task could replace.
-std::vector<std::string> targets_of(const Task& task, const NumberedFrames& frames) {
-  if (!task.numbered) return {task.output};
-  const NumberedName name = *NumberedName::parse(task.output);
+/// The files that the route could replace.
+std::vector<std::string> targets_of(const Route& route, const NumberedFrames& frames) {
+  if (!route.numbered) return {route.output};
+  const NumberedName name = *NumberedName::parse(route.output);
   std::vector<std::string> paths;
-  for (const std::int64_t frame : frames.existing(task.output)) paths.push_back(name.of(frame));
+  for (const std::int64_t frame : frames.existing(route.output)) paths.push_back(name.of(frame));
   return paths;
 }
 
 /// The first frame whose name is a stranger's, and that the clip is known to reach.
-std::optional<std::string> stranger_among_frames(const Input& input, const Task& task,
+std::optional<std::string> stranger_among_frames(const Input& input, const Route& route,
                                                  const Output& output, const JobContext& context) {
   const FrameRange range = context.job.frames.value_or(FrameRange());
-  for (const std::int64_t frame : context.frames.existing(task.output)) {
+  for (const std::int64_t frame : context.frames.existing(route.output)) {
     if (frame < range.first || frame >= range.end) continue;
     const Output numbered = output_of_frame(output, frame);
     if (may_replace(numbered, FileState(numbered.path))) continue;
     // A pipe cannot be read twice, so there the frame fails when its turn comes.
-    if (task.input == kStandardStream || !FileState(task.input).is_file()) break;
+    if (route.input == kStandardStream || !FileState(route.input).is_file()) break;
     try {
       // Only decoding counts frames exactly.
-      read_frame(InputFile(input, context.memory.limit()), frame, context.source_options(task));
+      read_frame(InputFile(input, context.memory.limit()), frame, context.source_options());
       return numbered.path;
     } catch (const Error&) {  // it ends before that frame, or its task will fail there
     }
@@ -113,27 +121,30 @@ void check_no_clashes(const Tasks& tasks, const NumberedFrames& frames, const Jo
   for (const auto& [name, path] : job.operand_files) operand_paths.push_back(path);
   const FileIndex operands(operand_paths.size(), [&](std::size_t i) { return operand_paths[i]; });
 
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task task = tasks[index];
-    for (const std::string& target : targets_of(task, frames)) {
+  const bool may_go_in_place =
+      !job.in_place && job.outputs.empty() && tasks.destinations().size() == 1;
+  const auto check_route = [&](const Route& route) {
+    for (const std::string& target : targets_of(route, frames)) {
       if (const auto operand = operands.find(target)) {
         refuse("writing ", target, " would overwrite the operand ", operand_paths[*operand],
                "; choose another output, or leave that file out of the inputs");
       }
       // Its id proves nothing: another shard may have replaced it, and been given a used one.
-      const auto input = task.replaces_input ? std::nullopt : inputs.find(target);
+      const auto input = route.replaces_input ? std::nullopt : inputs.find(target);
       if (!input) continue;
-      const bool is_own = !task.numbered && joined.empty() &&
-                          id_of(target, STDOUT_FILENO) == id_of(task.input, STDIN_FILENO);
+      const bool is_own = !route.numbered && joined.empty() &&
+                          id_of(target, STDOUT_FILENO) == id_of(route.input, STDIN_FILENO);
       // A hard link's other name keeps the original. A stream would not, and gets no care in place.
-      if (is_own && job.in_place && task.input != kStandardStream && target != kStandardStream) {
+      if (is_own && job.in_place && route.input != kStandardStream && target != kStandardStream) {
         continue;
       }
       refuse("writing ", target, " would overwrite the input ",
-             is_own ? task.input : input_at(*input), "; choose another output",
-             is_own && !job.in_place && job.outputs.empty() ? ", or add --in-place" : "");
+             is_own ? route.input : input_at(*input), "; choose another output",
+             is_own && may_go_in_place ? ", or add --in-place" : "");
     }
-  }
+  };
+  for (std::size_t index = 0; index < tasks.size(); ++index)
+    std::ranges::for_each(tasks.routes(index), check_route);
 }
 
 void refuse_strangers(const std::string& first, std::size_t count) {
@@ -147,18 +158,19 @@ void check_no_strangers(Tasks& tasks, const JobContext& context) {
   std::string first;
   std::size_t count = 0;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task task = tasks[index];
-    if (!task.is_derived()) continue;
-    const Output output = context.output_of(index, task);
-    std::optional<std::string> stranger;
-    if (task.numbered) {
-      stranger = stranger_among_frames(tasks.input(index), task, output, context);
-    } else if (const FileState older(task.output); may_replace(output, older)) {
-      tasks.set_checked(index, older.version());
-    } else {
-      stranger = task.output;
+    for (const Route& route : tasks.routes(index)) {
+      if (!route.is_derived()) continue;
+      const Output output = context.output_of(index, route);
+      std::optional<std::string> stranger;
+      if (route.numbered) {
+        stranger = stranger_among_frames(tasks.input(index), route, output, context);
+      } else if (const FileState older(route.output); may_replace(output, older)) {
+        tasks.set_checked(index, route, older.version());
+      } else {
+        stranger = route.output;
+      }
+      if (stranger && count++ == 0) first = *stranger;
     }
-    if (stranger && count++ == 0) first = *stranger;
   }
   if (count > 0) refuse_strangers(first, count);
 }

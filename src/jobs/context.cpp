@@ -1,31 +1,31 @@
 #include "jobs/context.hpp"
 
+#include "pixfuse/internal/axes.hpp"
+
 namespace pixfuse::jobs {
 
-Output JobContext::output_of(std::size_t index, const Task& task) const {
-  const JournalKey key = tasks.key_of(task);
-  return {.path = task.output,
-          .kind = task.replaces_input ? Output::Kind::in_place
-                  : task.numbered     ? Output::Kind::frame
-                  : task.is_derived() ? Output::Kind::derived
-                                      : Output::Kind::named,
+Output JobContext::output_of(std::size_t index, const Route& route) const {
+  const JournalKey key = route.key();
+  return {.path = route.output,
+          .kind = route.replaces_input ? Output::Kind::in_place
+                  : route.numbered     ? Output::Kind::frame
+                  : route.is_derived() ? Output::Kind::derived
+                                       : Output::Kind::named,
           .makes_folders =
-              task.numbered || !job.outputs.empty() || task.name.find('/') != std::string::npos,
+              route.numbered || !job.outputs.empty() || route.name.find('/') != std::string::npos,
           .overwrites = job.overwrite,
           .provenance = key.folder.empty() ? nullptr : &provenance,
           .key = key,
-          .recipe = recipe,
-          .checked = tasks.checked(index)};
+          .recipe = route.destination->recipe(),
+          .checked = tasks.checked(index, route)};
 }
 
-SourceOptions JobContext::source_options(const Task& task) const {
-  ReadOptions read;
-  read.max_pixels = job.options.max_pixels;
+SourceOptions JobContext::source_options(bool is_replaced) const {
+  ReadOptions read = picks_of(job);
   read.max_memory = memory.limit();
-  read.layout = job.layout;
   read.orient = job.orient;
   read.keep_exif = job.keep_exif;
-  read.keep_all = job.keep_all || task.replaces_input;
+  read.keep_all = job.keep_all || is_replaced;
   read.strip_gps = job.strip_gps;
   if (job.decoding == Decoding::draft) read.decoding = Decoding::draft;
   return {read, job.frames.value_or(FrameRange()), job.fps, job.options.threads,

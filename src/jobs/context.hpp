@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/claims.hpp"
 #include "jobs/draft.hpp"
 #include "jobs/numbered_frames.hpp"
 #include "jobs/output_file.hpp"
@@ -16,20 +17,20 @@ struct JobContext {
   const Tasks& tasks;
   const NumberedFrames& frames;
   const Drafts& drafts;
-  Fingerprint recipe;
   Provenance& provenance;
   Reporter& reporter;
   MemoryBudget& memory;
   int cores;  ///< As `Options::threads` allows.
+  mutable Claims claims = {};
 
-  /// Where the task's result goes. It does not look at the input, so it lacks `source` and
+  /// Where one of the task's results goes. It does not look at the input, so it lacks `source` and
   /// `permissions`.
-  [[nodiscard]] Output output_of(std::size_t index, const Task& task) const;
+  [[nodiscard]] Output output_of(std::size_t index, const Route& route) const;
 
-  [[nodiscard]] SourceOptions source_options(const Task& task) const;
+  [[nodiscard]] SourceOptions source_options(bool is_replaced = false) const;
 };
 
-/// From the output of a task that writes numbered frames.
+/// From the output of a route that writes numbered frames.
 Output output_of_frame(Output pattern, std::int64_t frame);
 
 }  // namespace pixfuse::jobs

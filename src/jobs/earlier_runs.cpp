@@ -29,8 +29,10 @@ bool is_result_in_subfolder(const Input& input, const InputList& list, Provenanc
 }
 
 /// As after `photos/ -o photos/ --format webp`.
-std::size_t pass_over_rewritten(Tasks& tasks, Provenance& provenance) {
-  const std::string& folder = tasks.output_folder();
+std::size_t pass_over_rewritten(Tasks& tasks, const Destination& destination,
+                                Provenance& provenance) {
+  const std::string& folder = destination.folder();
+  if (folder.empty()) return 0;
   const auto lies_in_output = [&](const Input& input) {
     std::error_code ignored;
     return fs::equivalent(input.path, fs::path(folder) / input.name(), ignored);
@@ -38,7 +40,7 @@ std::size_t pass_over_rewritten(Tasks& tasks, Provenance& provenance) {
   std::set<std::string, std::less<>> rewritten;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     if (!lies_in_output(tasks.input(index))) continue;
-    const std::string name = tasks[index].name;
+    const std::string name = destination.route_of(tasks.input(index), nullptr).name;
     if (name != tasks.input(index).name()) rewritten.insert(name);
   }
   return tasks.remove_if([&](std::size_t index) {
@@ -53,9 +55,9 @@ MovedResults results_around(const Tasks& tasks, const InputList& list, Fingerpri
                             Provenance& provenance) {
   std::set<std::string> folders;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task task = tasks[index];
-    if (!task.replaces_input) continue;
-    for (fs::path folder = tasks.key_of(task).folder; folders.insert(folder).second;)
+    const std::optional<Route> route = tasks.route_in_place(index);
+    if (!route) continue;
+    for (fs::path folder = route->key().folder; folders.insert(folder).second;)
       folder = folder.parent_path();
   }
   folders.insert(list.journal_folders.begin(), list.journal_folders.end());
@@ -92,8 +94,10 @@ std::size_t pass_over_results(Tasks& tasks, const InputList& list, Provenance& p
   const auto is_result = [&](const Input& input) {
     return input.in_folder && is_result_in_subfolder(input, list, provenance);
   };
-  const std::size_t count = tasks.remove_inputs_if(is_result);
-  return count + (tasks.output_folder().empty() ? 0 : pass_over_rewritten(tasks, provenance));
+  std::size_t count = tasks.remove_inputs_if(is_result);
+  for (const Destination& destination : tasks.destinations())
+    count += pass_over_rewritten(tasks, destination, provenance);
+  return count;
 }
 
 void refuse_other_recipe(const std::string& path) {
@@ -101,19 +105,20 @@ void refuse_other_recipe(const std::string& path) {
          "gone; resume with those, or drop --resume to work on the results");
 }
 
-std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, const InputList& list,
+std::size_t skip_replaced(Tasks& tasks, const Job& job, const InputList& list,
                           Provenance& provenance, DueRecords& due, const JobEvents& events) {
+  const Fingerprint recipe = tasks.destinations().front().recipe();
   MovedResults moved = results_around(tasks, list, recipe, provenance);
   std::size_t repeats = 0;    // files that this very command has made
   std::size_t originals = 0;  // the others
   const std::size_t skipped = tasks.remove_if([&](std::size_t index) {
-    const Task task = tasks[index];
-    if (!task.replaces_input) return false;
+    const std::optional<Route> route = tasks.route_in_place(index);
+    if (!route) return false;
     // The file is looked at before the journal, where a run beside this one has recorded it by
     // then.
-    const FileState file(task.input);
-    tasks.set_checked(index, file.version());
-    const JournalKey key = tasks.key_of(task);
+    const FileState file(route->input);
+    tasks.set_checked(index, *route, file.version());
+    const JournalKey key = route->key();
     const auto found = find_replaced(file, key, recipe, provenance, moved);
     ++(found && found->record.recipe == recipe ? repeats : originals);
     if (!found) return false;
@@ -125,9 +130,9 @@ std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, cons
       record.kind = Record::Kind::taken;
       record.source = recipe;
     } else if (record.recipe != recipe) {
-      refuse_other_recipe(task.input);
+      refuse_other_recipe(route->input);
     } else if (found->is_moved) {
-      events.on_note({task.input, ""},
+      events.on_note({route->input, ""},
                      "it has the bytes of a result under another name, so it counts as done");
     } else {
       return true;  // its record stands
@@ -143,20 +148,21 @@ std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, cons
   return skipped;
 }
 
-std::size_t skip_up_to_date(Tasks& tasks, const Job& job, Fingerprint recipe,
-                            Provenance& provenance) {
+std::size_t skip_up_to_date(Tasks& tasks, const Job& job, Provenance& provenance) {
   if (!tasks.joined().empty()) return 0;  // a record ties one file to one other
+  const auto is_up_to_date = [&](const Route& route) {
+    const JournalKey key = route.key();
+    if (key.folder.empty() || route.replaces_input || route.numbered) return false;
+    const auto record = provenance.find(FileState(route.output), key, Proof::stamp);
+    return record && record->is_reproducible() && record->recipe == route.destination->recipe() &&
+           record->source != kNoFile && record->source == of_source(route.input);
+  };
+  const bool measures = job.pipeline.measures();
   return tasks.remove_if([&](std::size_t index) {
-    const Task task = tasks[index];
-    const JournalKey key = tasks.key_of(task);
-    if (key.folder.empty() || task.replaces_input || task.numbered) return false;
-    const auto record = provenance.find(FileState(task.output), key, Proof::stamp);
-    if (!record || !record->is_reproducible() || record->recipe != recipe ||
-        record->source == kNoFile || record->source != of_source(task.input)) {
-      return false;
-    }
-    if (job.pipeline.measures()) tasks.drop_output(index);  // the table must still be whole
-    return !job.pipeline.measures();
+    const std::vector<Route> routes = tasks.routes(index);
+    if (routes.empty() || !std::ranges::all_of(routes, is_up_to_date)) return false;
+    if (measures) tasks.drop_outputs(index);  // the table must still be whole
+    return !measures;
   });
 }
 

@@ -18,12 +18,11 @@ using DueRecords = std::map<Journal*, std::vector<JournalEntry>>;
 
 /// For the tasks in place. With `resume`, removes and counts those whose files are results already.
 /// Refuses to work on the results of a run that was different, or is unfinished.
-std::size_t skip_replaced(Tasks& tasks, const Job& job, Fingerprint recipe, const InputList& list,
+std::size_t skip_replaced(Tasks& tasks, const Job& job, const InputList& list,
                           Provenance& provenance, DueRecords& due, const JobEvents& events);
 
-/// For `resume` and the other tasks: removes and counts those whose outputs are up to date.
-std::size_t skip_up_to_date(Tasks& tasks, const Job& job, Fingerprint recipe,
-                            Provenance& provenance);
+/// For `resume` and the other tasks: removes and counts those whose outputs are all up to date.
+std::size_t skip_up_to_date(Tasks& tasks, const Job& job, Provenance& provenance);
 
 /// Refuses to resume on a file that a run with another recipe has replaced.
 [[noreturn]] void refuse_other_recipe(const std::string& path);

@@ -3,49 +3,81 @@
 #include "jobs/errors.hpp"
 
 namespace pixfuse::jobs {
+namespace {
+
+Pipeline only_measurements(const Pipeline& pipeline) {
+  std::vector<std::string> names = pipeline.output_names();
+  std::erase_if(names, [&](const std::string& name) { return !pipeline.only({name}).measures(); });
+  return names.empty() ? pipeline : pipeline.only(names);
+}
+
+std::vector<Format> formats_of_images(const std::vector<ResultFormat>& results) {
+  std::vector<Format> formats;
+  for (const ResultFormat& result : results) {
+    if (result.is_image()) formats.push_back(result.format);
+  }
+  return formats;
+}
+
+}  // namespace
 
 FrameWork::FrameWork(const Pipeline& pipeline, Options options, const Format& input, bool stores)
-    : pipeline_(pipeline),
+    : pipeline_(stores ? pipeline : only_measurements(pipeline)),
       options_(std::move(options)),
-      input_(input),
-      stores_(stores || !pipeline.measures()) {
+      input_(input) {
+  options_.store_measured = stores && pipeline.measures();
   Options on_cpu = options_;
   on_cpu.device = Device::cpu();
-  on_cpu.store_measured = stores && measures();
-  const Explanation passes = pipeline.explain(input, on_cpu);
-  output_ = passes.output;
+  Explanation passes = pipeline_.explain(input, on_cpu);
+  results_ = std::move(passes.results);
+  image_formats_ = formats_of_images(results_);
   scratch_bytes_ = passes.scratch_bytes;
   // Whoever names a GPU is told if there is none.
-  only_copies_ =
-      options_.device.kind() != Device::Kind::cuda && input == output_ && pipeline == Pipeline();
+  only_copies_ = options_.device.kind() != Device::Kind::cuda && input == passes.output &&
+                 pipeline == Pipeline();
 }
 
-void FrameWork::check_operands(std::int64_t frames) const {
-  for (const Variable& variable : options_.variables) {
-    const auto* operand = std::get_if<ConstView>(&variable.value);
-    if (operand == nullptr || operand->frames() == 1 || operand->frames() == frames) continue;
-    refuse('$', variable.name, " has ", operand->frames(), " frames, but the input has ", frames,
-           "; give it one frame, or one for each of the input's");
+std::vector<Format> FrameWork::image_formats(const Format& frame) const {
+  return identical(frame, input_) ? image_formats_
+                                  : formats_of_images(pipeline_.result_formats(frame, options_));
+}
+
+Targets FrameWork::targets(std::span<const View> images,
+                           std::vector<Measurements>& measurements) const {
+  expect(images.size() == image_formats_.size(), "a view for each image");
+  Targets targets;
+  auto image = images.begin();
+  for (const ResultFormat& result : results_) {
+    if (result.is_image()) {
+      targets.emplace_back(result.name, *image++);
+      continue;
+    }
+    measurements.push_back({result.values.names(), std::vector<double>(result.values.size()),
+                            result.values, result.name});
+    targets.emplace_back(result.name, measurements.back().values, Device::cpu());
   }
+  return targets;
 }
 
-std::optional<Measurements> FrameWork::run(const ConstView& frame, std::int64_t index,
-                                           const std::optional<View>& result, int threads) const {
+std::vector<Measurements> FrameWork::run(const ConstView& frame, std::int64_t index,
+                                         std::span<const View> images, int threads,
+                                         const OperandFrames& chosen) const {
   Options options = options_;
   if (threads > 0 && options.device.kind() != Device::Kind::cuda) options.threads = threads;
   for (Variable& variable : options.variables) {
     auto* operand = std::get_if<ConstView>(&variable.value);
     if (operand == nullptr || operand->frames() == 1) continue;
-    if (index >= operand->frames()) {
+    const auto own = chosen.find(variable.name);
+    const std::int64_t place = own != chosen.end() ? own->second : index;
+    if (place >= operand->frames()) {
       refuse('$', variable.name, " has only ", operand->frames(),
              " frames; give it one frame, or one for each of the input's");
     }
-    *operand = operand->frame(index);
+    *operand = operand->frame(place);
   }
-  if (!result) return pipeline_.measure(frame, options);
-  if (measures()) return pipeline_.measure(frame, *result, options);
-  pipeline_.run(frame, *result, options);
-  return std::nullopt;
+  std::vector<Measurements> measurements;
+  pipeline_.run_all(frame, targets(images, measurements), options);
+  return measurements;
 }
 
 Pipeline fitting(const Format& from, const Format& to) {

@@ -4,6 +4,7 @@
 #include <list>
 #include <span>
 
+#include "core/numbers.hpp"
 #include "engine/idle_image.hpp"
 #include "jobs/open_task.hpp"
 
@@ -21,8 +22,7 @@ struct Item {
   std::size_t index;
   OpenTask task;
   ReadOptions reading;
-  int channels = 0;  ///< Of the input.
-  Format output;
+  std::shared_ptr<const FrameWork> work;
   FrameResult result;
   std::exception_ptr failure;
   bool is_computed = false;
@@ -100,17 +100,17 @@ class GpuBatches::Batch {
     item.reading = item.task.source_options().read;
     item.reading.decoding = owner_.tuning_.decoding;
     item.reading.device = owner_.tuning_.device;
-    item.channels = input.channels;
-    item.output = plan.work->output_format();
+    item.work = plan.work;
     item.result = {{.file = source->file(), .progress = 1}, std::move(plan.metadata)};
-    return {file_bytes + plan.writing_bytes,
-            input.frame_bytes() + (item.task.stores() ? item.output.frame_bytes() : 0)};
+    std::int64_t device_bytes = input.frame_bytes();
+    for (const Format& image : item.work->image_formats()) device_bytes += image.frame_bytes();
+    return {file_bytes + plan.writing_bytes, device_bytes};
   }
 
-  /// `measure_batch` needs inputs that give the same values, so gray and colour go apart.
+  /// Files that are only measured, since their outputs are up to date, go apart.
   void compute() {
-    std::map<std::pair<int, bool>, std::vector<Item*>> groups;
-    for (Item& item : items_) groups[{item.channels, item.task.stores()}].push_back(&item);
+    std::map<bool, std::vector<Item*>> groups;
+    for (Item& item : items_) groups[item.task.stores()].push_back(&item);
     const MemoryBudget::Lease lane = owner_.lanes_.reserve(1);
     for (const auto& group : groups) compute_or_split(group.second);
   }
@@ -146,7 +146,7 @@ class GpuBatches::Batch {
       }
     }
     if (decoded.empty()) return;
-    decoded[0]->task.stores() ? run(decoded, inputs) : measure(decoded, inputs);
+    run(decoded, inputs);
     for (Item* item : decoded) item->is_computed = true;
     // The results are on the host.
     for (auto& outcome : pages) {
@@ -154,38 +154,40 @@ class GpuBatches::Batch {
     }
   }
 
-  void measure(Items items, std::span<const ConstView> inputs) const {
-    const Measurements all = context_.job.pipeline.measure_batch(inputs, owner_.device_options());
-    auto values = all.values.begin();
-    for (Item* item : items) {
-      item->result.measurements = {all.names, {values, values + std::ssize(all.names)}};
-      values += std::ssize(all.names);
-    }
-  }
-
   void run(Items items, std::span<const ConstView> inputs) const {
-    const Pipeline& pipeline = context_.job.pipeline;
-    const Options& options = owner_.device_options();
-    // One block holds all the results, since freeing device memory waits for the other lanes.
+    Options options = owner_.device_options();
+    options.store_measured = items[0]->work->stores_measured();
+    // One block holds all the images, since freeing device memory waits for the other lanes.
     constexpr std::int64_t kAlignment = 256;
-    std::vector<std::int64_t> starts{0};
+    const auto rows_for = [](const Format& image) {
+      return ceil_div(image.frame_bytes(), kAlignment);
+    };
+    std::int64_t rows = 0;
     for (const Item* item : items) {
-      starts.push_back(starts.back() + (item->output.frame_bytes() + kAlignment - 1) / kAlignment);
+      for (const Format& image : item->work->image_formats()) rows += rows_for(image);
     }
-    Image block({.width = kAlignment, .height = 1}, starts.back(), options.device);
-    std::vector<View> outputs;
+    std::optional<Image> block;
+    if (rows > 0) block.emplace(Format{.width = kAlignment, .height = 1}, rows, options.device);
+
+    std::vector<std::vector<View>> images(items.size());
+    std::vector<Targets> targets;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      outputs.emplace_back(block.view().row(0, starts[i]), items[i]->output,
-                           Placement{.device = block.device()});
+      for (const Format& image : items[i]->work->image_formats()) {
+        rows -= rows_for(image);
+        images[i].emplace_back(block->view().row(0, rows), image,
+                               Placement{.device = block->device()});
+      }
+      items[i]->result.measurements.clear();  // of a larger batch that failed
+      targets.push_back(items[i]->work->targets(images[i], items[i]->result.measurements));
     }
-    if (!pipeline.measures()) pipeline.run_batch(inputs, outputs, options);
+    items[0]->work->pipeline().run_all_batch(inputs, targets, options);
     for (std::size_t i = 0; i < items.size(); ++i) {
-      if (pipeline.measures())
-        items[i]->result.measurements = pipeline.measure(inputs[i], outputs[i], options);
-      items[i]->result.image = context_.memory.buffer(items[i]->output);
-      copy(outputs[i], items[i]->result.image->view);
+      std::vector<MemoryBudget::Buffer>& on_host = items[i]->result.images;
+      on_host.clear();
+      for (const View& image : images[i])
+        copy(image, on_host.emplace_back(context_.memory.buffer(image.format())).view);
     }
-    release_idle(std::move(block));
+    if (block) release_idle(std::move(*block));
   }
 
   void deliver(Item& item) {

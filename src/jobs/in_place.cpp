@@ -1,11 +1,13 @@
 #include "jobs/in_place.hpp"
 
+#include <array>
 #include <set>
 
 #include "io/replacement.hpp"
 #include "jobs/earlier_runs.hpp"
 #include "jobs/errors.hpp"
 #include "jobs/saving.hpp"
+#include "pixfuse/internal/frame_work.hpp"
 #include "video/clip_writer.hpp"
 
 namespace pixfuse::jobs {
@@ -16,7 +18,7 @@ std::size_t pass_over_links(Tasks& tasks, const std::function<void(const std::st
   std::pair<std::string, std::string> folder;      // the last one, as given and as it really is
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     const Input& input = tasks.input(index);
-    if (!input.in_folder || !tasks[index].replaces_input) continue;
+    if (!input.in_folder || !tasks.route_in_place(index)) continue;
     if (input.folder() != folder.first) folder = {input.folder(), real_path(input.folder()) / ""};
     const std::string real = real_path(input.path);
     if (real == concat(folder.second, input.name())) continue;
@@ -64,6 +66,24 @@ std::vector<std::string> losses_of(Source& source, const Job& job) {
   VideoWriteOptions options = video_options_of(job, source.clip(), extension_in_place(source));
   options.keep_all = true;
   return about(source.file(), [&] { return video::ClipWriter::losses(result, options); });
+}
+
+std::optional<std::string> frame_loss_of(Source& source, const Job& job) {
+  if (source.clip() == nullptr) return std::nullopt;
+  const FrameWork work(job.pipeline, job.options, source.clip()->format(), true);
+  std::optional<video::SampleKeeper> keeper = video::ClipWriter::rehearsal(
+      work.image_formats().front(),
+      video_options_of(job, source.clip(), extension_in_place(source)));
+  if (!keeper) return std::nullopt;
+  Image input(work.input_format());
+  Image result(work.image_formats().front());
+  while (!keeper->loss()) {
+    const std::optional<Frame> frame = source.read(input);
+    if (!frame) break;
+    work.run(input, frame->index, std::array{result.view()});
+    keeper->picture_for(result);
+  }
+  return keeper->loss();
 }
 
 std::optional<std::string> judge_losses(const std::vector<std::string>& losses, const Job& job) {

@@ -22,6 +22,9 @@ std::string extension_in_place(Source& source);
 /// What the source holds that its replacement would not. It decodes nothing.
 std::vector<std::string> losses_of(Source& source, const Job& job);
 
+/// For a dry run: what only the frames of a lossless clip can show. It reads the source through.
+std::optional<std::string> frame_loss_of(Source& source, const Job& job);
+
 /// Unless the job allows loss, throws for any. Otherwise gives a note, if one is due.
 std::optional<std::string> judge_losses(const std::vector<std::string>& losses, const Job& job);
 

@@ -74,7 +74,8 @@ class Lister {
       names.push_back(entry->path().filename());
     }
     if (error) {
-      list_.failures.emplace_back(Category::file, "cannot list " + folder + ": " + error.message());
+      list_.failures.emplace_back(Category::file, "cannot list " + folder + ": " + error.message(),
+                                  code_for_errno(error.value()));
     }
     std::ranges::sort(names, naturally_before);
     open_folders_.push_back(folder);
@@ -98,7 +99,8 @@ class Lister {
       const auto is_this = [&](const fs::path& other) {
         return fs::equivalent(path, other, ignored);
       };
-      if (!is_this(rules_.excluded) && std::ranges::none_of(open_folders_, is_this) &&
+      if (std::ranges::none_of(rules_.excluded, is_this) &&
+          std::ranges::none_of(open_folders_, is_this) &&
           !leads_above(path, open_folders_.front())) {
         enter(path + '/');
       }

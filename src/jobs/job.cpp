@@ -8,10 +8,11 @@
 #include "core/path.hpp"
 #include "jobs/clashes.hpp"
 #include "jobs/earlier_runs.hpp"
+#include "jobs/image_jobs.hpp"
 #include "jobs/in_place.hpp"
 #include "jobs/job_inputs.hpp"
-#include "jobs/recipe.hpp"
 #include "jobs/scheduler.hpp"
+#include "pixfuse/internal/axes.hpp"
 #include "pixfuse/memory.hpp"
 #include "pixfuse/threads.hpp"
 
@@ -36,6 +37,10 @@ void check_job(const Job& job) {
   }
   if (job.allow_loss && !job.in_place)
     refuse("--allow-loss is for --in-place; add that, or drop it");
+  if (job.in_place && has_picks(picks_of(job))) {
+    refuse("in place, what --series, --level, --channel, --plane or --time leaves out would be ",
+           "lost; write the result elsewhere with -o");
+  }
   if (job.outputs.empty()) return;
   if (!job.output.empty()) refuse("give output or outputs, not both");
   if (job.outputs.size() != job.inputs.size()) {
@@ -87,46 +92,58 @@ void note_idle_decoding(const JobContext& context, const JobEvents& events) {
   if (only_video) {
     events.on_note({}, "--decode does nothing for clips, or for images that become one");
   } else if (context.job.decoding == Decoding::draft && !context.drafts.apply()) {
-    events.on_note({}, "--decode draft does nothing unless the pipeline starts with resize");
+    events.on_note({}, "--decode draft does nothing unless every result starts with resize");
   }
 }
 
-/// For a dry run: throws what a task in place would, as far as its headers tell.
+/// For a dry run: throws what a task in place would.
 void rehearse_in_place(const JobContext& context, std::size_t index, const JobEvents& events) {
-  const Task task = context.tasks[index];
-  if (!task.replaces_input) return;
-  about(task.input, [&] { check_replaceable(task.input); });
+  const std::optional<Route> route = context.tasks.route_in_place(index);
+  if (!route) return;
+  const Job& job = route->job();
+  about(route->input, [&] { check_replaceable(route->input); });
   const InputFile file(context.tasks.input(index), context.memory.limit());
-  const auto source = Source::open(file, context.source_options(task));
-  const std::vector<std::string> losses = losses_of(*source, context.job);
-  const auto note = about(task.input, [&] { return judge_losses(losses, context.job); });
+  const auto source = Source::open(file, context.source_options(/*is_replaced=*/true));
+  std::vector<std::string> losses = losses_of(*source, job);
+  if (losses.empty() || job.allow_loss) {
+    if (const auto loss = frame_loss_of(*source, job)) losses.push_back(*loss);
+  }
+  const auto note = about(route->input, [&] { return judge_losses(losses, job); });
   if (note) events.on_note(context.tasks.file(index), *note);
 }
 
 void announce(const JobContext& context, const JobEvents& events, JobStatus& status) {
-  for (std::size_t index = 0; index < context.tasks.size(); ++index) {
-    JobFile file = context.tasks.file(index);
+  const Tasks& tasks = context.tasks;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
     try {
       if (context.job.dry_run) rehearse_in_place(context, index, events);
     } catch (const Error& error) {
       ++status.failed;
-      events.on_error(file, error);
+      events.on_error(tasks.file(index), error);
       continue;
     }
-    if (context.tasks.joined().empty()) events.on_plan(file);
-    for (const Input& image : context.tasks.joined())
-      events.on_plan({image.path, file.output, true});
+    const std::vector<Route> routes = tasks.routes(index);
+    if (routes.empty()) events.on_plan(tasks.file(index));
+    for (const Route& route : routes) {
+      if (tasks.joined().empty())
+        events.on_plan({route.input, route.output, tasks.involves_video(index)});
+      for (const Input& image : tasks.joined()) events.on_plan({image.path, route.output, true});
+    }
   }
 }
 
 /// The first thing that a job writes.
 void prepare_journals(const JobContext& context, const DueRecords& due) {
-  const std::string& folder = context.tasks.output_folder();
-  if (!folder.empty()) create_folder(folder);
+  const Tasks& tasks = context.tasks;
+  std::set<std::string> folders;
+  for (const Destination& destination : tasks.destinations()) {
+    if (!destination.folder().empty()) create_folder(destination.folder());
+    folders.insert(destination.folder());
+  }
   for (const auto& [journal, entries] : due) journal->append(entries, Journal::Sync::now);
-  std::set<std::string> folders{folder};
-  for (std::size_t index = 0; folder.empty() && index < context.tasks.size(); ++index)
-    folders.insert(context.tasks.key_of(context.tasks[index]).folder);
+  for (std::size_t index = 0; folders.contains("") && index < tasks.size(); ++index) {
+    for (const Route& route : tasks.routes(index)) folders.insert(route.key().folder);
+  }
   folders.erase("");
   for (const std::string& each : folders) context.provenance.journal(each).tidy();
   context.provenance.forget();
@@ -156,11 +173,14 @@ void carry_out(const JobContext& context, const JobEvents& events, const JobStat
 }
 
 void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, JobStatus& status) {
-  InputList list = list_job_inputs(job);
-  job.inputs = std::vector<std::string>();
-  Tasks tasks(job, list);
+  std::vector<std::string> paths = std::exchange(job.inputs, {});
+  const std::vector<Job> images = image_jobs(job);
+  InputList list = list_job_inputs(job, paths, images);
+  paths = std::vector<std::string>();
+  Tasks tasks(job, images, list);
   status.is_collection = tasks.is_collection();
-  if (job.resume && (!tasks.stores() || job.output == kStandardStream)) {
+  const auto writes_files = [](const Job& image) { return image.output != kStandardStream; };
+  if (job.resume && std::ranges::none_of(images, writes_files)) {
     refuse("--resume skips the files that are written already, but this run writes none; drop it");
   }
   Provenance provenance;
@@ -172,11 +192,9 @@ void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, J
   if (tasks.size() == 0) fail_without_inputs(list.passed_over);
   keep_shard(tasks, job);
 
-  const Fingerprint recipe = tasks.stores() ? recipe_of(job) : 0;
   DueRecords due;
-  if (job.in_place)
-    status.done_before += skip_replaced(tasks, job, recipe, list, provenance, due, events);
-  if (job.resume) status.done_before += skip_up_to_date(tasks, job, recipe, provenance);
+  if (job.in_place) status.done_before += skip_replaced(tasks, job, list, provenance, due, events);
+  if (job.resume) status.done_before += skip_up_to_date(tasks, job, provenance);
   status.total = tasks.size();
 
   const Drafts drafts(job.decoding == Decoding::draft ? job.pipeline : Pipeline(), job.options);
@@ -184,7 +202,7 @@ void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, J
   MemoryBudget memory(job.options.max_memory);
   const int threads = job.options.threads;
   const int cores = threads > 0 ? std::min(threads, available_threads()) : available_threads();
-  const JobContext context{job, tasks, frames, drafts, recipe, provenance, reporter, memory, cores};
+  const JobContext context{job, tasks, frames, drafts, provenance, reporter, memory, cores};
   check_no_strangers(tasks, context);
   announce(context, events, status);
   if (job.dry_run) return events.on_finish(status);
@@ -216,6 +234,7 @@ pixfuse::JobStatus pixfuse::run_job(Job job, const JobEvents& events) {
     checked_path(job.output);
     for (const std::string& path : job.inputs) checked_path(path);
     for (const std::string& path : job.outputs) checked_path(path);
+    for (const auto& [name, output] : job.named_outputs) checked_path(output.path);
     return jobs::run(std::move(job), events, {});
   });
 }

@@ -47,6 +47,7 @@ bool carries_video(int descriptor) {
   return probe(std::span(start).first(count)).kind == FileType::Kind::video;
 }
 
+/// Where the options of two outputs disagree, the earlier kind wins.
 enum class Kinds { images, clips, both };
 
 Kinds kinds_that_suit(const Job& job) {
@@ -64,7 +65,28 @@ Kinds kinds_that_suit(const Job& job) {
   }
 }
 
-/// By its name, or else its content. Standard input is looked at, but none of it is consumed.
+InputList list_with_folders(const Job& job, const std::vector<std::string>& paths,
+                            std::span<const Job> images) {
+  Kinds suited = images.empty() ? kinds_that_suit(job) : Kinds::both;
+  std::vector<std::filesystem::path> outputs;
+  for (const Job& image : images) {
+    suited = std::min(suited, kinds_that_suit(image));
+    outputs.emplace_back(image.output);
+  }
+  const auto list = [&](Kinds kinds) {
+    const auto wanted = [kinds](const std::filesystem::path& path) {
+      return (kinds != Kinds::clips && seems_an_image(path)) ||
+             (kinds != Kinds::images && seems_a_clip(path));
+    };
+    return list_inputs(paths, {wanted, outputs});
+  };
+  InputList inputs = list(suited);
+  if (inputs.files.empty() && suited != Kinds::both) inputs = list(Kinds::both);
+  return inputs;
+}
+
+}  // namespace
+
 bool seems_a_clip(const std::string& path) {
   constexpr std::string_view kDescriptors = "/dev/fd/";  // how a shell names `<(command)`
   if (path == kStandardStream || path == "/dev/stdin") return carries_video(STDIN_FILENO);
@@ -78,28 +100,13 @@ bool seems_a_clip(const std::string& path) {
          type_of(path).kind == FileType::Kind::video;
 }
 
-InputList list_with_folders(const Job& job) {
-  const auto list = [&](Kinds kinds) {
-    const auto wanted = [kinds](const std::filesystem::path& path) {
-      return (kinds != Kinds::clips && seems_an_image(path)) ||
-             (kinds != Kinds::images && seems_a_clip(path));
-    };
-    return list_inputs(job.inputs, {wanted, job.output});
-  };
-  const Kinds kinds = kinds_that_suit(job);
-  InputList inputs = list(kinds);
-  if (inputs.files.empty() && kinds != Kinds::both) inputs = list(Kinds::both);
-  return inputs;
-}
-
-}  // namespace
-
-InputList list_job_inputs(const Job& job) {
+InputList list_job_inputs(const Job& job, const std::vector<std::string>& paths,
+                          std::span<const Job> images) {
   InputList inputs;
   if (job.outputs.empty()) {
-    inputs = list_with_folders(job);
+    inputs = list_with_folders(job, paths, images);
   } else {
-    for (const std::string& path : job.inputs) inputs.files.push_back(Input::named(path));
+    for (const std::string& path : paths) inputs.files.push_back(Input::named(path));
   }
   inputs.from_folder_or_list = inputs.from_folder_or_list || job.from_list;
   for (Input& input : inputs.files) input.is_clip = seems_a_clip(input.path);

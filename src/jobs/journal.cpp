@@ -54,8 +54,8 @@ void Journal::refresh() {
   std::ifstream file(path_, std::ios::binary);
   const auto check = [&](bool is_read) {
     if (is_read) return;
-    fail(Category::file, "cannot read ", path_.native(), ": ",
-         std::generic_category().message(errno));
+    const int cause = errno;
+    fail_in_system(cause, concat("cannot read ", path_.native(), ": "));
   };
   check(file.is_open());
   // Unless the last line is still in its place, this is another file.

@@ -62,7 +62,7 @@ void JournalLock::fail_writing() const {
   try {
     io::fail_with_errno();
   } catch (const Error& error) {
-    fail(error.category(), "cannot write ", path_.native(), ": ", error.what());
+    throw error.reworded(concat("cannot write ", path_.native(), ": ", error.what()));
   }
 }
 

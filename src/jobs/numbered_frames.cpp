@@ -33,13 +33,16 @@ void NumberedFrames::match(const std::string& path, Take take) const {
 NumberedFrames::NumberedFrames(const Tasks& tasks) {
   std::set<fs::path> folders;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const Task task = tasks.input(index).is_clip || tasks.size() == 1 ? tasks[index] : Task{};
-    if (!task.numbered) continue;
-    const fs::path real = in_real_folder(task.output);
-    Pattern& pattern =
-        patterns_.try_emplace(task.output, *NumberedName::parse(real), task.input).first->second;
-    without_number_.emplace(pattern.name.without_number(), &pattern);
-    folders.insert(real.parent_path());
+    if (!tasks.input(index).is_clip && tasks.size() > 1) continue;
+    for (const Route& route : tasks.routes(index)) {
+      if (!route.numbered) continue;
+      const fs::path real = in_real_folder(route.output);
+      Pattern& pattern =
+          patterns_.try_emplace(route.output, *NumberedName::parse(real), route.input)
+              .first->second;
+      without_number_.emplace(pattern.name.without_number(), &pattern);
+      folders.insert(real.parent_path());
+    }
   }
   for (const fs::path& folder : folders) {
     std::error_code error;  // it may not exist yet
@@ -56,10 +59,18 @@ const std::vector<std::int64_t>& NumberedFrames::existing(const std::string& pat
   return patterns_.at(pattern).existing;
 }
 
-const std::string* NumberedFrames::clip_that_names(const std::string& path) const {
+const std::string* NumberedFrames::clip_that_names(const Route& route) const {
   const std::string* clip = nullptr;
   if (patterns_.empty()) return clip;
-  match(in_real_folder(path), [&](const Pattern& pattern, std::int64_t) { clip = &pattern.clip; });
+  const Pattern* own = route.numbered ? &patterns_.at(route.output) : nullptr;
+  const auto take = [&](const Pattern& pattern, std::int64_t) {
+    if (&pattern != own) clip = &pattern.clip;
+  };
+  if (own == nullptr) match(in_real_folder(route.output), take);
+  // Patterns such as `%d`, `%02d` and `0%d` meet only where a number has so many digits.
+  constexpr std::int64_t kLateFrame = 1'000'000'000;
+  for (std::int64_t frame = 1; own != nullptr && frame <= kLateFrame; frame *= 10)
+    match(own->name.of(frame), take);
   return clip;
 }
 

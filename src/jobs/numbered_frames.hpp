@@ -15,11 +15,11 @@ class NumberedFrames {
  public:
   explicit NumberedFrames(const Tasks& tasks);
 
-  /// The frames that have a file already, in order. `pattern` is a task's output.
+  /// The frames that have a file already, in order. `pattern` is a route's output.
   [[nodiscard]] const std::vector<std::int64_t>& existing(const std::string& pattern) const;
 
-  /// The input of a task that could give a frame this path. Null if there is none.
-  [[nodiscard]] const std::string* clip_that_names(const std::string& path) const;
+  /// The input of another route that could give a frame a path of this one. Null if there is none.
+  [[nodiscard]] const std::string* clip_that_names(const Route& route) const;
 
  private:
   struct Pattern {
@@ -32,7 +32,7 @@ class NumberedFrames {
   template <class Take>
   void match(const std::string& path, Take take) const;
 
-  std::map<std::string, Pattern> patterns_;              ///< By the tasks' outputs.
+  std::map<std::string, Pattern> patterns_;              ///< By the routes' outputs.
   std::multimap<std::string, Pattern*> without_number_;  ///< By `NumberedName::without_number`.
 };
 

@@ -1,17 +1,43 @@
 #include "jobs/open_task.hpp"
 
+#include <algorithm>
+
 #include "jobs/errors.hpp"
+#include "jobs/stack_steps.hpp"
 
 namespace pixfuse::jobs {
+namespace {
+
+std::vector<std::unique_ptr<Sink>> open_sinks(const JobContext& context, std::size_t index,
+                                              const std::vector<Route>& routes) {
+  std::vector<std::unique_ptr<Sink>> sinks;
+  sinks.reserve(routes.size());
+  for (const Route& route : routes) sinks.push_back(Sink::open(context, index, route));
+  return sinks;
+}
+
+/// The images of a film may differ, as long as the pipeline makes them alike.
+void check_alike(const std::vector<Format>& so_far, const std::vector<Format>& next) {
+  const auto [before, now] = std::ranges::mismatch(so_far, next);
+  if (now == next.end()) return;
+  fail(Category::unsupported, "it gives ", to_string(*now), ", but the clip so far is ",
+       to_string(*before), "; make the frames alike, as with 'rgb | resize WxH fit=pad'");
+}
+
+}  // namespace
 
 OpenTask::OpenTask(const JobContext& context, std::size_t index)
     : context_(context),
       index_(index),
-      task_(context.tasks[index]),
-      sink_(Sink::open(context, index, task_)),
+      routes_(context.tasks.routes(index)),
+      sinks_(open_sinks(context, index, routes_)),
       // A film opens each of its images itself.
       file_(context.tasks.is_film(index) ? Input() : context.tasks.input(index),
             context.memory.limit()) {}
+
+SourceOptions OpenTask::source_options() const {
+  return context_.source_options(std::ranges::any_of(routes_, &Route::replaces_input));
+}
 
 std::unique_ptr<Source> OpenTask::open_source() {
   const Tasks& tasks = context_.tasks;
@@ -20,7 +46,8 @@ std::unique_ptr<Source> OpenTask::open_source() {
                                    : tasks.joined().empty()
                                        ? Source::film({tasks.input(index_)}, options)
                                        : Source::film(tasks.joined(), options);
-  if (!std::exchange(has_source_, true) && sink_) sink_->follow(*source);
+  if (std::exchange(has_source_, true)) return source;
+  for (const auto& sink : sinks_) sink->follow(*source);
   return source;
 }
 
@@ -55,19 +82,22 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
 
   const std::int64_t limit = context_.memory.limit();
   return about(label, [&] {
-    if (!work_ || whole->format != whole_ || info.format != work_->input_format()) {
+    const Reader* const reader = source.reader();
+    if (reader != nullptr) {
+      check_channels_step(job, *reader, info.format);
+      for (const std::string& note : reader->notes()) context_.reporter.note(index_, note);
+    }
+    if (!work_ || !identical(whole->format, whole_) || info.format != work_->input_format()) {
       const auto work = work_for(pipeline, info.format, limit);
-      if (pages != nullptr) work->check_operands(pages->pages());
-      // The images of a film may differ, as long as the pipeline makes them alike.
-      if (pages == nullptr && work_ && work->output_format() != work_->output_format()) {
-        fail(Category::unsupported, "it gives ", to_string(work->output_format()),
-             ", but the clip so far is ", to_string(work_->output_format()),
-             "; make the frames alike, as with 'rgb | resize WxH fit=pad'");
-      }
+      if (pages == nullptr && work_) check_alike(work_->image_formats(), work->image_formats());
       work_ = work;
       whole_ = whole->format;
     }
-    const std::int64_t writing = sink_ ? sink_->check(work_->output_format()) : 0;
+    std::int64_t writing = 0;
+    for (std::size_t i = 0; i < sinks_.size(); ++i) {
+      writing += prefixing_errors(routes_[i].destination->prefix(),
+                                  [&] { return sinks_[i]->check(work_->image_formats()[i]); });
+    }
     if (const std::int64_t room = limit - info.memory - writing;
         room > 0 && room < work_->scratch_bytes()) {
       try {
@@ -76,9 +106,12 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
       }
     }
     FramePlan plan{work_, {}, info.memory + work_->scratch_bytes(), writing};
+    if (reader != nullptr) plan.operands = operand_frames(job, *reader, pages == nullptr);
     context_.memory.check(plan.bytes());
-    if (sink_)
-      plan.metadata = metadata_after(job.pipeline, whole->format, whole->metadata, job.options);
+    for (const Route& route : routes_) {
+      plan.metadata.push_back(
+          metadata_after(route.job().pipeline, whole->format, whole->metadata, job.options));
+    }
     return plan;
   });
 }
@@ -87,18 +120,20 @@ void OpenTask::deliver(FrameResult result) {
   Reporter& reporter = context_.reporter;
   reporter.throw_if_stopped();
   if (!result.frame.note.empty()) reporter.note(index_, result.frame.note);
-  if (sink_) sink_->add(result.image.value().view, result.frame, result.metadata);
+  for (std::size_t i = 0; i < sinks_.size(); ++i)
+    sinks_[i]->add(result.images[i].view, result.frame, result.metadata[i]);
   reporter.advance(index_, result.frame.progress - progress_.value_or(0));
   progress_ = result.frame.progress;
-  if (result.measurements)
-    reporter.measured(index_, {std::move(result.frame), std::move(*result.measurements)});
+  if (!result.measurements.empty())
+    reporter.measured(index_, {std::move(result.frame), std::move(result.measurements)});
 }
 
 void OpenTask::commit() {
   if (!progress_) {
-    fail(Category::file, label_of(task_.input), ": it ends before the frames of --frames");
+    fail(Category::file, label_of(context_.tasks.input(index_).path),
+         ": it ends before the frames of --frames");
   }
-  if (sink_) sink_->commit();
+  for (const auto& sink : sinks_) sink->commit();
 }
 
 }  // namespace pixfuse::jobs

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "jobs/context.hpp"
 #include "jobs/sink.hpp"
@@ -13,38 +14,39 @@ namespace pixfuse::jobs {
 /// All that is known about a frame before it is decoded.
 struct FramePlan {
   std::shared_ptr<const FrameWork> work;
-  Metadata metadata;               ///< Of the result.
+  std::vector<Metadata> metadata;  ///< For each image.
   std::int64_t reading_bytes = 0;  ///< With the pipeline's own.
   std::int64_t writing_bytes = 0;
+  OperandFrames operands = {};
 
   [[nodiscard]] std::int64_t bytes() const { return reading_bytes + writing_bytes; }
 };
 
 struct FrameResult {
   Frame frame;
-  Metadata metadata;
-  std::optional<MemoryBudget::Buffer> image = {};
-  std::optional<Measurements> measurements = {};
+  std::vector<Metadata> metadata;  ///< For each image.
+  std::vector<MemoryBudget::Buffer> images = {};
+  std::vector<Measurements> measurements = {};
 };
 
-/// A task from the moment before its input is opened to the commit of its output. Planning and
+/// A task from the moment before its input is opened to the commit of its outputs. Planning and
 /// delivering each take one frame at a time, in order, but may overlap each other.
 class OpenTask {
  public:
   OpenTask(const JobContext& context, std::size_t index);
 
   [[nodiscard]] InputFile& file() { return file_; }
-  [[nodiscard]] bool stores() const { return sink_ != nullptr; }
+  [[nodiscard]] bool stores() const { return !sinks_.empty(); }
 
-  [[nodiscard]] SourceOptions source_options() const { return context_.source_options(task_); }
+  [[nodiscard]] SourceOptions source_options() const;
   /// Only pages can have more than one. That of a clip must be there when a frame is delivered.
   [[nodiscard]] std::unique_ptr<Source> open_source();
 
   /// Plans the source's next frame, and sets the size of its draft. Empty if there is none. Throws
-  /// if the frame does not suit the pipeline, the output's format or the memory.
+  /// if the frame does not suit the pipeline, an output's format or the memory.
   [[nodiscard]] std::optional<FramePlan> plan(Source& source);
 
-  /// Writes the image, and reports the values.
+  /// Writes the images, and reports the values.
   void deliver(FrameResult result);
   void commit();
 
@@ -55,8 +57,8 @@ class OpenTask {
 
   const JobContext& context_;
   std::size_t index_;
-  Task task_;
-  std::unique_ptr<Sink> sink_;
+  std::vector<Route> routes_;
+  std::vector<std::unique_ptr<Sink>> sinks_;  ///< For each route.
   InputFile file_;
   bool has_source_ = false;
 

@@ -99,10 +99,7 @@ void OutputFile::check_original() {
 void create_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (!error) return;
-  const bool full = error.value() == ENOSPC || error.value() == EDQUOT;
-  fail(full ? Category::limit : Category::file, "cannot create ", folder.native(), ": ",
-       error.message());
+  if (error) fail_in_system(error.value(), concat("cannot create ", folder.native(), ": "));
 }
 
 }  // namespace pixfuse::jobs

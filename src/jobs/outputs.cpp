@@ -4,6 +4,7 @@
 #include "io/replacement.hpp"
 #include "jobs/clashes.hpp"
 #include "jobs/output_file.hpp"
+#include "pixfuse/internal/axes.hpp"
 
 namespace pixfuse::jobs {
 
@@ -91,7 +92,7 @@ std::vector<std::string> Outputs::write_frame(const std::string& path, const Inp
   if (to_jpeg && !file.is_clip()) {
     InputFile held = file;
     if (Reader reader = held.open(options.read);
-        reader.format_name() == "JPEG" && reader.pages() == 1) {
+        reader.format_name() == "JPEG" && reader.pages() == 1 && !has_picks(options.read)) {
       const std::vector<std::byte> copy = io::copy_jpeg(held.hold(), options.read);
       write_bytes(path, copy);
       ReadOptions stripping = options.read;
@@ -112,7 +113,7 @@ Page read_frame(const InputFile& file, std::int64_t frame, SourceOptions options
   if (Reader* pages = source->pages()) pages->seek(frame);
   if (const std::optional<PageInfo> info = source->peek()) {
     Page page{Image(info->format), info->metadata};
-    if (source->read(page.image)) return page;
+    if (source->read_into(page.image)) return page;
   }
   fail(Category::file, file.path(), " has become shorter");
 }

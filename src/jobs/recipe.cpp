@@ -1,9 +1,11 @@
 #include "jobs/recipe.hpp"
 
+#include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/fail.hpp"
+#include "pixfuse/internal/axes.hpp"
 
 namespace pixfuse::jobs {
 namespace {
@@ -12,6 +14,20 @@ namespace {
 std::string recipe_number(double value) {
   const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p63;
   return whole ? std::to_string(static_cast<std::int64_t>(value)) : nlohmann::json(value).dump();
+}
+
+std::string recipe_channel(const ChannelKey& key) {
+  const auto* name = std::get_if<std::string>(&key);
+  return name != nullptr ? concat("named ", of_text(*name)) : concat(std::get<std::int64_t>(key));
+}
+
+/// An operand's file holds these already.
+std::string recipe_axes(const Stack& stack) {
+  std::string text = concat(' ', has_axes(stack), ' ', stack.order, ' ', stack.channels, ' ',
+                            stack.planes, ' ', stack.times);
+  for (const Stack::Channel& channel : stack.channel_list)
+    text += ' ' + recipe_channel(channel.name);
+  return text;
 }
 
 Fingerprint of_pixels(const ConstView& image) {
@@ -35,6 +51,9 @@ Fingerprint recipe_of(const Job& job) {
       values[variable.name] = concat('@', FileState(file->second).content());
     } else if (image != nullptr) {
       values[variable.name] = concat('@', of_pixels(*image));
+      if (const auto stack = job.operand_stacks.find(variable.name);
+          stack != job.operand_stacks.end())
+        values[variable.name] += recipe_axes(stack->second);
     }
   }
   // A default adds nothing, so that a new option leaves older journals valid.
@@ -46,6 +65,14 @@ Fingerprint recipe_of(const Job& job) {
   add("--orient", job.orient, true);
   add("--keep", job.keep_all ? 2 : static_cast<int>(job.keep_exif), 0);
   add("--strip", job.strip_gps, false);
+  add("--palette", job.palette, Palette::colours);
+  if (job.type) values["--type"] = to_string(*job.type);
+  if (job.nodata) values["--nodata"] = concat(std::bit_cast<std::uint64_t>(*job.nodata));
+  if (job.series) values["--series"] = concat(*job.series);
+  if (job.level != 0) values["--level"] = concat(job.level);
+  if (job.plane) values["--plane"] = concat(*job.plane);
+  if (job.time) values["--time"] = concat(*job.time);
+  if (job.channel) values["--channel"] = recipe_channel(*job.channel);
   if (!job.save.empty()) values["--save"] = job.save;
   if (job.fps > 0) values["--fps"] = recipe_number(job.fps);
   if (job.frames) values["--frames"] = concat(job.frames->first, ':', job.frames->end);

@@ -27,7 +27,7 @@ struct Recording::State {
       file.writing(work);
     } catch (const Error& error) {
       if (!end || file.interim_name().empty()) throw;
-      fail(error.category(), error.what(), "; what was recorded is in ", file.interim_name());
+      throw error.reworded(concat(error.what(), "; what was recorded is in ", file.interim_name()));
     }
   }
 

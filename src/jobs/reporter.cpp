@@ -13,8 +13,11 @@ constexpr std::size_t kMostWaitingBytes = 4 << 20;
 constexpr std::size_t kEntryBytes = 512;  // about, with a message
 constexpr std::chrono::milliseconds kReportInterval{50};
 
-std::size_t bytes_of(const Measurements& measurements) {
-  return kEntryBytes + measurements.values.size() * (sizeof(double) + sizeof(std::string));
+std::size_t bytes_of(const std::vector<Measurements>& measurements) {
+  std::size_t bytes = 0;
+  for (const Measurements& each : measurements)
+    bytes += kEntryBytes + each.values.size() * (sizeof(double) + sizeof(std::string));
+  return bytes;
 }
 
 }  // namespace
@@ -42,8 +45,8 @@ void Reporter::finish(std::size_t task, const std::exception_ptr& failure) {
   End end = failure ? End::given_up : End::done;
   std::optional<Error> error;
   bool fatal = false;
-  const auto about_task = [&](std::string_view cause) {
-    return Error(Category::limit, concat(label_of(tasks_.input(task).path), ": ", cause));
+  const auto about_task = [&](std::string_view cause, Error::Code code) {
+    return Error(Category::limit, concat(label_of(tasks_.input(task).path), ": ", cause), code);
   };
   try {
     if (failure) std::rethrow_exception(failure);
@@ -54,9 +57,10 @@ void Reporter::finish(std::size_t task, const std::exception_ptr& failure) {
     error = thrown;
     fatal = thrown.category() == Category::device || dynamic_cast<const FatalError*>(&thrown);
   } catch (const std::bad_alloc&) {
-    error = about_task("out of memory; lower --max-memory or --threads");
+    error =
+        about_task("out of memory; lower --max-memory or --threads", Error::Code::out_of_memory);
   } catch (const std::exception& thrown) {
-    error = about_task(thrown.what());
+    error = about_task(thrown.what(), Error::Code::other);
   }
   // Every worker may run into the same fatal error, and a signal fails whatever call it meets.
   if ((fatal && stopped_.exchange(true)) || is_cancelled()) error.reset();
@@ -123,7 +127,7 @@ void Reporter::tell_head(std::unique_lock<std::mutex>& lock) {
 
 void Reporter::tell(std::size_t task, const Entry& entry) {
   for (const auto& [frame, measurements] : entry.values)
-    events_.on_values(frame.file, frame.index, frame.time, measurements);
+    events_.on_values({frame.file, frame.index, frame.time, frame.place}, measurements);
   if (entry.end == End::done) ++status_.done;
   if (entry.end == End::done_elsewhere) {
     ++done_elsewhere_;

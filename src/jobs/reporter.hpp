@@ -20,7 +20,7 @@ class Reporter {
  public:
   struct Values {
     Frame frame;
-    Measurements measurements;
+    std::vector<Measurements> measurements;
   };
 
   /// Only the caller's thread touches `status`.

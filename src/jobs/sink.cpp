@@ -6,6 +6,7 @@
 #include "io/file_writer.hpp"
 #include "jobs/in_place.hpp"
 #include "jobs/saving.hpp"
+#include "pixfuse/internal/axes.hpp"
 #include "video/clip_writer.hpp"
 
 namespace pixfuse::jobs {
@@ -14,8 +15,10 @@ namespace {
 /// What the sinks of one file share.
 class FileSink : public Sink {
  public:
-  FileSink(const JobContext& context, std::size_t index, Output output, std::string extension)
+  FileSink(const JobContext& context, const Destination& destination, std::size_t index,
+           Output output, std::string extension)
       : context_(context),
+        destination_(destination),
         index_(index),
         file_(std::move(output)),
         extension_(std::move(extension)) {}
@@ -27,7 +30,7 @@ class FileSink : public Sink {
   }
 
  protected:
-  [[nodiscard]] const Job& job() const { return context_.job; }
+  [[nodiscard]] const Job& job() const { return destination_.job(); }
   [[nodiscard]] bool is_in_place() const { return file_.output().kind == Output::Kind::in_place; }
 
   void accept(const std::vector<std::string>& losses) {
@@ -39,13 +42,18 @@ class FileSink : public Sink {
   template <class Writer>
   void publish(const Writer& writer) {
     context_.reporter.throw_if_stopped();
-    file_.writing([&] { file_.commit(); });
+    file_.writing([&] {
+      if (context_.tasks.destinations().size() > 1) context_.claims.claim(file_.output().path);
+      file_.commit();
+    });
     for (const std::string& note : loss_notes_) context_.reporter.note(index_, note);
-    for (const std::string& note : writer.notes()) context_.reporter.note(index_, note);
+    for (const std::string& note : writer.notes())
+      context_.reporter.note(index_, destination_.prefix() + note);
     if (writer.has_location()) context_.reporter.note(index_, std::string(kLocationNote));
   }
 
   const JobContext& context_;
+  const Destination& destination_;
   std::size_t index_;
   OutputFile file_;
   std::string extension_;
@@ -59,7 +67,13 @@ class PageSink final : public FileSink {
   void follow(Source& source) override {
     FileSink::follow(source);
     is_of_clip_ = source.pages() == nullptr;
-    if (!is_of_clip_) stack_ = source.pages()->stack();
+    if (is_of_clip_) return;
+    const Reader& reader = *source.pages();
+    series_ = reader.picked_series();
+    if (series_.size() > 1 && io::format_named(extension_) != "TIFF") {
+      refuse(label_of(source.file()), ": only a .tif file holds several series, and it has ",
+             series_on_offer(reader));
+    }
   }
 
   [[nodiscard]] std::int64_t check(const Format& result) const override {
@@ -67,23 +81,25 @@ class PageSink final : public FileSink {
     constexpr std::int64_t kLossyWebpBytes = 8;
     constexpr std::int64_t kLosslessWebpBytes = 32;
     const WriteOptions options = options_for(result);
-    io::FileWriter::check(extension_, options, result, stack_, purpose());
+    io::FileWriter::check(extension_, options, result, series_.front().stack, purpose());
     const std::int64_t per_pixel =
         options.lossless || is_in_place() ? kLosslessWebpBytes : kLossyWebpBytes;
     return result.frame_bytes() +
            (extension_ == "webp" ? per_pixel * result.width * result.height : 0);
   }
 
-  void add(const ConstView& result, const Frame& /*frame*/, const Metadata& metadata) override {
+  void add(const ConstView& result, const Frame& frame, const Metadata& metadata) override {
     if (writer_ && is_of_clip_ && !holds_pages(extension_)) {
       refuse("a .", extension_, " file holds one frame; pick one, as with --frames 0:1, ",
              "or number the files, as in -o frames/%04d.", extension_);
     }
     file_.writing([&] {
       if (!writer_) {
-        writer_.emplace(extension_, options_for(result.format()), stack_, purpose(),
+        writer_.emplace(extension_, options_for(result.format()), series_.front().stack, purpose(),
                         [&] { return file_.open(OutputFile::Access::seeking); });
       }
+      if (next_series_ < series_.size() && frame.index == series_[next_series_].first_page)
+        writer_->start_series(series_[next_series_++].stack);
       writer_->add(result, metadata);
     });
   }
@@ -103,13 +119,15 @@ class PageSink final : public FileSink {
   /// NPY keeps the inputs' layout, unless the steps have given the image an axis which that lacks.
   [[nodiscard]] WriteOptions options_for(const Format& page) const {
     WriteOptions options = write_options_of(job());
+    options.ome = options.ome || io::names_ome(file_.output().path);
     if (options.layout == ArrayLayout::nhw && (page.channels > 1 || page.planar)) {
       options.layout = page.planar ? ArrayLayout::nchw : ArrayLayout::automatic;
     }
     return options;
   }
 
-  Stack stack_;
+  std::vector<Series> series_ = {Series()};  ///< Those that are read.
+  std::size_t next_series_ = 1;
   bool is_of_clip_ = false;
   std::optional<io::FileWriter> writer_;
 };
@@ -136,6 +154,8 @@ class ClipSink final : public FileSink {
       if (job().fps > 0) return writer_->write(result);
       writer_->write(result, frame.time.value(), frame.duration);
     });
+    const std::optional<std::string> loss = writer_->frame_loss();
+    if (loss && !std::exchange(has_frame_loss_, true)) accept({*loss});
   }
 
   void commit() override {
@@ -155,31 +175,42 @@ class ClipSink final : public FileSink {
 
   const VideoReader* clip_ = nullptr;
   std::optional<video::ClipWriter> writer_;
+  bool has_frame_loss_ = false;
 };
 
 /// Compressing an image takes longer than decoding a frame, so each core gets a file to write.
 class NumberedSink final : public Sink {
  public:
-  NumberedSink(const JobContext& context, std::size_t index, Output pattern, std::string extension)
+  NumberedSink(const JobContext& context, const Destination& destination, std::size_t index,
+               Output pattern, std::string extension)
       : context_(context),
+        destination_(destination),
         index_(index),
         pattern_(std::move(pattern)),
         extension_(std::move(extension)),
         slots_(std::min(context.cores, kMostSlots)) {}
 
-  void follow(Source& /*source*/) override {}
+  void follow(Source& source) override {
+    const Reader* reader = source.pages();
+    if (reader == nullptr || reader->picked_series().size() == 1) return;
+    context_.reporter.note(index_, "the numbers run on from one series to the next: it has " +
+                                       series_on_offer(*reader));
+  }
 
   [[nodiscard]] std::int64_t check(const Format& result) const override {
-    return std::ssize(slots_) * PageSink(context_, index_, pattern_, extension_).check(result);
+    return std::ssize(slots_) *
+           PageSink(context_, destination_, index_, pattern_, extension_).check(result);
   }
 
   void add(const ConstView& result, const Frame& frame, const Metadata& metadata) override {
     Slot& slot = slots_[added_++ % slots_.size()];
     if (slot.written.valid()) slot.written.get();
-    if (!slot.image || slot.image->format() != result.format()) slot.image.emplace(result.format());
+    if (!slot.image || !identical(slot.image->format(), result.format()))
+      slot.image.emplace(result.format());
     copy(result, *slot.image);
     slot.written = std::async(std::launch::async, [this, &slot, frame, metadata] {
-      PageSink file(context_, index_, output_of_frame(pattern_, frame.index), extension_);
+      PageSink file(context_, destination_, index_, output_of_frame(pattern_, frame.index),
+                    extension_);
       file.add(*slot.image, frame, metadata);
       file.commit();
     });
@@ -224,6 +255,7 @@ class NumberedSink final : public Sink {
   }
 
   const JobContext& context_;
+  const Destination& destination_;
   std::size_t index_;
   Output pattern_;
   std::string extension_;
@@ -233,21 +265,22 @@ class NumberedSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> Sink::open(const JobContext& context, std::size_t index, const Task& task) {
-  if (task.output.empty()) return nullptr;
-  Output output = context.output_of(index, task);
+std::unique_ptr<Sink> Sink::open(const JobContext& context, std::size_t index, const Route& route) {
+  Output output = context.output_of(index, route);
   const std::vector<Input>& joined = context.tasks.joined();
-  output.permissions = permissions_of(task.input);
+  output.permissions = permissions_of(route.input);
   for (const Input& input : joined) output.permissions &= permissions_of(input.path);
-  if (task.replaces_input) {
+  if (route.replaces_input) {
     take_original(output, context.job);
-  } else if (output.provenance != nullptr && joined.empty() && task.input != kStandardStream) {
-    output.source = of_source(task.input);
+  } else if (output.provenance != nullptr && joined.empty() && route.input != kStandardStream) {
+    output.source = of_source(route.input);
   }
-  if (task.numbered) return std::make_unique<NumberedSink>(context, index, output, task.extension);
-  if (is_video_extension(task.extension))
-    return std::make_unique<ClipSink>(context, index, output, task.extension);
-  return std::make_unique<PageSink>(context, index, output, task.extension);
+  if (route.numbered)
+    return std::make_unique<NumberedSink>(context, *route.destination, index, output,
+                                          route.extension);
+  if (is_video_extension(route.extension))
+    return std::make_unique<ClipSink>(context, *route.destination, index, output, route.extension);
+  return std::make_unique<PageSink>(context, *route.destination, index, output, route.extension);
 }
 
 }  // namespace pixfuse::jobs

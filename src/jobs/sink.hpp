@@ -6,13 +6,14 @@
 
 namespace pixfuse::jobs {
 
-/// Takes the results of one task to its output: the pages of an image file, a clip, or numbered
+/// Takes the images of one route to its output: the pages of an image file, a clip, or numbered
 /// images. Dropping it before `commit` leaves no unfinished file. Errors name the file.
 class Sink {
  public:
   /// Call it before the input is opened, since it notes which version of that the result is made
-  /// of. Null if the task stores nothing.
-  static std::unique_ptr<Sink> open(const JobContext& context, std::size_t index, const Task& task);
+  /// of.
+  static std::unique_ptr<Sink> open(const JobContext& context, std::size_t index,
+                                    const Route& route);
 
   virtual ~Sink() = default;
 

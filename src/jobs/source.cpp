@@ -6,6 +6,7 @@
 #include "core/memory_limit.hpp"
 #include "io/stream.hpp"
 #include "jobs/errors.hpp"
+#include "pixfuse/internal/axes.hpp"
 #include "video/decoder_memory.hpp"
 #include "video/still_metadata.hpp"
 
@@ -22,10 +23,11 @@ double fraction(std::int64_t part, std::int64_t whole) {
 class PageSource final : public Source {
  public:
   PageSource(InputFile file, const ReadOptions& options)
-      : file_(std::move(file)), reader_(file_.open(options)) {}
+      : file_(std::move(file)), reader_(file_.open(options)), axes_(axes_of(reader_, options)) {}
 
   [[nodiscard]] const std::string& file() const override { return file_.path(); }
   [[nodiscard]] Reader* pages() override { return &reader_; }
+  [[nodiscard]] const Reader* reader() const override { return &reader_; }
 
   std::optional<PageInfo> peek() override {
     std::optional<PageInfo> info;
@@ -36,7 +38,9 @@ class PageSource final : public Source {
   std::optional<Frame> read(const View& into) override {
     if (reader_.at_end()) return std::nullopt;
     Frame frame{file(), reader_.position()};
+    frame.place = place_along(axes_, reader_.place_of(frame.index));
     file_.naming([&] { frame.duration = reader_.read(into).duration; });
+    frame.meaning = reader_.last_meaning();
     frame.progress = fraction(reader_.position(), reader_.pages());
     return frame;
   }
@@ -44,6 +48,7 @@ class PageSource final : public Source {
  private:
   InputFile file_;
   Reader reader_;
+  FramePlace axes_;
 };
 
 class ClipSource final : public Source {
@@ -103,6 +108,10 @@ class FilmSource final : public Source {
     return images_[std::max<std::size_t>(opened_, 1) - 1].path;
   }
 
+  [[nodiscard]] const Reader* reader() const override {
+    return image_ ? image_->reader() : nullptr;
+  }
+
   std::optional<PageInfo> peek() override { return advance() ? image_->peek() : std::nullopt; }
 
   std::optional<Frame> read(const View& into) override {
@@ -125,6 +134,8 @@ class FilmSource final : public Source {
       if (opened_ == images_.size()) return false;
       image_.emplace(InputFile(images_[opened_++], options_.read.max_memory), options_.read);
       Reader& reader = *image_->pages();
+      if (reader.picked_series().size() > 1)
+        refuse(label_of(file()), ": a clip holds one series, and it has ", series_on_offer(reader));
       reader.seek(std::clamp<std::int64_t>(options_.range.first - index_, 0, reader.pages()));
       index_ += reader.position();
     }
@@ -177,9 +188,16 @@ void InputFile::naming(const std::function<void()>& work) const {
   held_ ? about(label_of(path_), work) : work();
 }
 
+std::optional<Frame> Source::read_into(Image& image) {
+  std::optional<Frame> frame = read(image);
+  if (frame) image.set_meaning(frame->meaning);
+  return frame;
+}
+
 std::unique_ptr<Source> Source::open(const InputFile& file, const SourceOptions& options) {
-  if (file.is_clip()) return std::make_unique<ClipSource>(file.path(), options);
-  return std::make_unique<PageSource>(file, options.read);
+  if (!file.is_clip()) return std::make_unique<PageSource>(file, options.read);
+  check_picks_of_clip(file.path(), options.read);
+  return std::make_unique<ClipSource>(file.path(), options);
 }
 
 std::unique_ptr<Source> Source::film(std::vector<Input> images, const SourceOptions& options) {

@@ -137,16 +137,20 @@ void TaskRunner::process(std::int64_t position, Outcome& outcome,
   });
   if (!frame) return;
 
+  input->view.set_meaning(frame->meaning);
   const FrameWork& work = *plan->work;
   FrameResult& result = outcome.result.emplace(std::move(*frame), std::move(plan->metadata));
   if (work.only_copies()) {
-    result.image = std::move(input);
+    result.images.push_back(std::move(*input));
     return;
   }
-  std::optional<View> output;
-  if (work.stores()) output = result.image.emplace(buffer(work.output_format())).view;
+  std::vector<View> images;
+  for (const Format& format :
+       about(label, [&] { return work.image_formats(input->view.format()); }))
+    images.push_back(result.images.emplace_back(buffer(format)).view);
   result.measurements = about(label, [&] {
-    return work.run(input->view, result.frame.index, output, share_of_cores(context_));
+    return work.run(input->view, result.frame.index, images, share_of_cores(context_),
+                    plan->operands);
   });
 }
 

@@ -9,7 +9,7 @@
 
 namespace pixfuse::jobs {
 
-/// Takes one input to its output, on the workers that it is given. Each frame goes through three
+/// Takes one input to its outputs, on the workers that it is given. Each frame goes through three
 /// phases, on one worker:
 ///
 ///   admit     plan it, and wait for its memory    one frame at a time, in order

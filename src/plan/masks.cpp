@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/overloaded.hpp"
-
 namespace pixfuse::plan {
 namespace {
 
@@ -13,22 +11,12 @@ bool adds_only_mask_values(const Border& border) {
 }
 
 bool gives_mask(const Node& node, bool inputs_are_masks) {
-  return std::visit(
-      Overloaded{
-          [](const Compare&) { return true; },
-          [](const LocalThreshold&) { return true; },
-          [&](const Pick&) { return inputs_are_masks; },
-          [&](const Formula& formula) {
-            const auto* combine = std::get_if<scalar::Combine>(&formula.rule);
-            return combine != nullptr && combine->operation == scalar::Combine::Operation::exceeds;
-          },
-          [&](const Rank& rank) { return inputs_are_masks && adds_only_mask_values(rank.border); },
-          [&](const Remap& remap) {
-            return inputs_are_masks && adds_only_mask_values(remap.border);
-          },
-          [](const auto&) { return false; },
-      },
-      node.primitive);
+  if (node.traits.effect == Effect::compared) return true;
+  if (const auto* rank = node.as<Rank>())
+    return inputs_are_masks && adds_only_mask_values(rank->border);
+  if (const auto* remap = node.as<Remap>())
+    return inputs_are_masks && adds_only_mask_values(remap->border);
+  return inputs_are_masks && node.as<Pick>() != nullptr;
 }
 
 }  // namespace

@@ -26,18 +26,23 @@ class Partitioner {
     for (NodeId id = 0; id < count(); ++id) {
       if (is_needed(id)) place(id);
     }
-    if (graph_.stores() && !result_is_stored_) groups_.push_back(group_for(graph_.result()));
+    for (NodeId id = 0; id < count(); ++id) {
+      if (!is_unstored_result(id)) continue;
+      graph_[id].inputs.empty() ? add(group_for(id)) : finish(id);
+    }
     return std::move(groups_);
   }
 
  private:
   [[nodiscard]] NodeId count() const { return static_cast<NodeId>(users_.size()); }
 
-  [[nodiscard]] bool is_result(NodeId id) const { return graph_.stores() && id == graph_.result(); }
+  [[nodiscard]] bool is_result(NodeId id) const { return graph_.result_index(id).has_value(); }
 
-  [[nodiscard]] bool is_needed(NodeId id) const {
-    return !users_[id].empty() || is_result(id) || id == graph_.measurement();
+  [[nodiscard]] bool is_unstored_result(NodeId id) const {
+    return graph_[id].is_image() && is_result(id) && !stored_.contains(id);
   }
+
+  [[nodiscard]] bool is_needed(NodeId id) const { return !users_[id].empty() || is_result(id); }
 
   void place(NodeId id) {
     const Node& node = graph_[id];
@@ -59,33 +64,46 @@ class Partitioner {
   void finish(NodeId id) {
     if (in_memory_.contains(id)) return;
     if (!store_result_too(id)) {
-      // A window whose result is needed elsewhere too is not worth computing twice.
       for (const NodeId member : group_for(id).nodes) {
-        if (member != id && is_used_outside(member, id) && is_costly(member)) finish(member);
+        if (is_worth_storing(member, id)) finish(member);
       }
       Group group = group_for(id);
       if (!fuses(group)) {
         for (const NodeId input : graph_[id].inputs) finish(input);
         group = group_for(id);
       }
-      groups_.push_back(std::move(group));
-      result_is_stored_ = result_is_stored_ || is_result(id);
+      add(std::move(group));
     }
     in_memory_.insert(id);
   }
 
-  /// A reduction that passes through the result stores it on the way, if it can.
-  bool store_result_too(NodeId id) {
-    if (graph_[id].as<Reduce>() == nullptr || !graph_.stores() || result_is_stored_) return false;
-    const NodeId result = graph_.result();
-    Group group = group_for(id);
-    group.stores = result;
-    const bool passes_through =
-        group.reads_node(result) || std::ranges::count(group.nodes, result) > 0;
-    if (!passes_through || !can_fuse_(group)) return false;
+  void add(Group group) {
+    stored_.insert(group.stores.begin(), group.stores.end());
+    in_memory_.insert(group.stores.begin(), group.stores.end());
     groups_.push_back(std::move(group));
-    in_memory_.insert(result);
-    return result_is_stored_ = true;
+  }
+
+  /// A reduction that passes through a result stores it on the way, if it can.
+  bool store_result_too(NodeId id) {
+    if (graph_[id].as<Reduce>() == nullptr) return false;
+    Group group = group_for(id);
+    NodeId result = id;
+    while (result >= 0 && !(is_unstored_result(result) &&
+                            (group.reads_node(result) || group.computes_node(result))))
+      --result;
+    if (result < 0) return false;
+    const auto must_be_stored_first = [&](NodeId member) {
+      return graph_.has_several_outputs() && member != result && is_worth_storing(member, id);
+    };
+    group.stores = {result};
+    if (std::ranges::any_of(group.nodes, must_be_stored_first) || !can_fuse_(group)) return false;
+    add(std::move(group));
+    return true;
+  }
+
+  /// A window whose result is needed elsewhere too is not worth computing twice.
+  [[nodiscard]] bool is_worth_storing(NodeId member, NodeId root) const {
+    return member != root && is_used_outside(member, root) && is_costly(member);
   }
 
   [[nodiscard]] bool is_used_outside(NodeId member, NodeId root) const {
@@ -96,15 +114,16 @@ class Partitioner {
   }
 
   [[nodiscard]] bool is_costly(NodeId id) const {
-    return std::ranges::any_of(group_for(id).nodes,
-                               [&](NodeId each) { return !is_point(graph_[each].primitive); });
+    return std::ranges::any_of(group_for(id).nodes, [&](NodeId each) {
+      return !graph_[each].is_point() || graph_[each].traits.cost > Traits::kCheapPoint;
+    });
   }
 
   /// The node, and all that leads to it from memory.
   [[nodiscard]] Group group_for(NodeId root) const {
     Group group;
-    if (graph_[root].is_image()) group.stores = root;
-    if (graph_[root].as<Reduce>() != nullptr) group.reduces = root;
+    if (graph_[root].is_image()) group.stores = {root};
+    if (graph_[root].as<Reduce>() != nullptr) group.reduces = {root};
     std::set<NodeId> open{root};
     while (!open.empty()) {
       const NodeId id = open.extract(std::prev(open.end())).value();
@@ -124,7 +143,7 @@ class Partitioner {
   const CanFuse& can_fuse_;
   std::vector<std::vector<NodeId>> users_;
   std::set<NodeId> in_memory_;
-  bool result_is_stored_ = false;
+  std::set<NodeId> stored_;  ///< An input is in memory from the start, but not where a result goes.
   std::vector<Group> groups_;
 };
 
@@ -132,30 +151,18 @@ class Partitioner {
 
 bool Group::reads_node(NodeId id) const { return std::ranges::binary_search(reads, id); }
 
-std::vector<Group> partition(const Graph& graph, const CanFuse& can_fuse) {
-  return Partitioner(graph, can_fuse).run();
+bool Group::computes_node(NodeId id) const { return std::ranges::binary_search(nodes, id); }
+
+bool Group::stores_node(NodeId id) const { return std::ranges::binary_search(stores, id); }
+
+std::vector<NodeId> Group::ends() const {
+  std::vector<NodeId> all = stores;
+  all.insert(all.end(), reduces.begin(), reduces.end());
+  return all;
 }
 
-std::vector<Group> share_reads(const Graph& graph, std::vector<Group> groups,
-                               const CanFuse& can_fuse) {
-  const auto size_reduced = [&](const Group& group) {
-    const Format& format = graph[graph[*group.reduces].inputs[0]].format;
-    return std::pair{format.width, format.height};
-  };
-  for (auto second = groups.begin(); second != groups.end(); ++second) {
-    if (second == groups.begin()) continue;
-    const Group& first = second[-1];
-    if (!first.reduces || !second->reduces || second->stores || first.reads != second->reads ||
-        size_reduced(first) != size_reduced(*second)) {
-      continue;
-    }
-    Group both{first.reads, {}, first.stores, second->reduces};
-    std::ranges::set_union(first.nodes, second->nodes, std::back_inserter(both.nodes));
-    if (!can_fuse(both)) continue;
-    second = groups.erase(second) - 1;
-    *second = std::move(both);
-  }
-  return groups;
+std::vector<Group> partition(const Graph& graph, const CanFuse& can_fuse) {
+  return Partitioner(graph, can_fuse).run();
 }
 
 std::vector<std::string> describe(const Graph& graph, const Group& group) {
@@ -164,7 +171,12 @@ std::vector<std::string> describe(const Graph& graph, const Group& group) {
     if (graph[id].is_image()) lines.push_back(concat("read ", to_string(graph[id].format)));
   }
   for (const NodeId id : group.nodes) lines.push_back(pixfuse::describe(graph[id].primitive));
-  if (group.stores) lines.push_back(concat("store ", to_string(graph[*group.stores].format)));
+  for (const NodeId id : group.stores) {
+    const std::optional<int> index = graph.result_index(id);
+    const std::string name = index ? graph.results()[*index].name : "";
+    lines.push_back(
+        concat("store ", to_string(graph[id].format), name.empty() ? "" : " as ", name));
+  }
   return lines;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,16 +9,21 @@
 
 namespace pixfuse::plan {
 
-/// The nodes that one pass computes, with no image in memory between them. It ends in a store, a
-/// reduction or both; or else it is a `Summary` alone, which reads no image.
+/// The nodes that one pass computes, with no image in memory between them. It ends in stores,
+/// reductions or both; or else it is a `Summary` alone, which reads no image.
 struct Group {
   /// What is in memory already: inputs, and what earlier groups stored, reduced or summarised.
   std::vector<NodeId> reads;
   std::vector<NodeId> nodes;  ///< In the graph's order. Empty for a copy.
-  std::optional<NodeId> stores;
-  std::optional<NodeId> reduces;
+  std::vector<NodeId> stores;
+  std::vector<NodeId> reduces;
 
   [[nodiscard]] bool reads_node(NodeId id) const;
+  [[nodiscard]] bool computes_node(NodeId id) const;
+  [[nodiscard]] bool stores_node(NodeId id) const;
+  [[nodiscard]] bool is_summary() const { return stores.empty() && reduces.empty(); }
+  /// The stores, and then the reductions.
+  [[nodiscard]] std::vector<NodeId> ends() const;
 };
 
 /// Whether a back end can, and should, run a group as one pass. It is asked before each group of
@@ -27,13 +31,8 @@ struct Group {
 using CanFuse = std::function<bool(const Group&)>;
 
 /// In an order in which they can run. Nodes that lead nowhere are left out, and a cheap point may
-/// be in several groups.
+/// be in several groups. Each group has at most one store and one reduction.
 std::vector<Group> partition(const Graph& graph, const CanFuse& can_fuse);
-
-/// Joins neighbouring groups that only reduce the same images, for a back end whose passes can end
-/// in several reductions. `reduces` is then the last of them.
-std::vector<Group> share_reads(const Graph& graph, std::vector<Group> groups,
-                               const CanFuse& can_fuse);
 
 /// A line for each read, node and store, for `explain`.
 std::vector<std::string> describe(const Graph& graph, const Group& group);

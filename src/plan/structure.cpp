@@ -56,15 +56,15 @@ void pick_after_resampling(Graph& graph, NodeId id) {
     return std::ranges::count(node.inputs, before) > 0;
   };
   if (pick.as<Pick>() == nullptr || pick.inputs.size() > 1 || before == graph.result() ||
-      std::ranges::count_if(graph.nodes(), uses_it) > 1) {
+      graph.result_index(before) || std::ranges::count_if(graph.nodes(), uses_it) > 1) {
     return;
   }
   Format between = graph[pick.inputs[0]].format;
   between.width = resample.format.width;
   between.height = resample.format.height;
   if (between.frame_bytes() > pick.format.frame_bytes()) return;
-  graph.rewrite(before, Node{resample.primitive, pick.inputs, between});
-  graph.rewrite(id, Node{pick.primitive, {before}, resample.format});
+  graph.rewrite(before, resample.primitive, pick.inputs, between);
+  graph.rewrite(id, pick.primitive, {before}, resample.format);
 }
 
 }  // namespace

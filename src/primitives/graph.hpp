@@ -1,19 +1,20 @@
 // A pipeline, lowered for one input format. This is all that a back end knows of it.
 #pragma once
 
+#include <array>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "pixfuse/format.hpp"
 #include "pixfuse/memory.hpp"
-#include "primitives/point.hpp"
+#include "primitives/list.hpp"
 #include "primitives/reduce.hpp"
-#include "primitives/remap.hpp"
-#include "primitives/resample.hpp"
-#include "primitives/window.hpp"
+#include "primitives/value_layout.hpp"
 
 namespace pixfuse {
 
@@ -22,31 +23,47 @@ struct Input {
   int operand = -1;  ///< An index into `CheckedCall::operands`, or -1 for the pipeline's input.
 };
 
-using Primitive = std::variant<Input, Mix, Compare, Pick, Formula, Linear, RealLinear, Rank,
-                               LocalThreshold, Remap, Replane, Resample, Warp, Reduce, Summary>;
+inline Traits traits_of(const Input& /*given*/, const Format& input) {
+  return Traits::storage(input);
+}
+inline std::string description_of(const Input& /*given*/) { return "input"; }
+
+#define PIXFUSE_LISTED(Kind) Kind,
+using Primitive = std::variant<Input, PIXFUSE_FOR_EACH_PRIMITIVE(PIXFUSE_LISTED) Reduce, Summary>;
+#undef PIXFUSE_LISTED
 
 /// An index into `Graph::nodes()`.
 using NodeId = int;
 
-/// Shared between graphs, since a histogram has up to a quarter of a million.
-using ValueNames = std::shared_ptr<const std::vector<std::string>>;
-
 struct Node {
   Primitive primitive;
-  std::vector<NodeId> inputs;  ///< Earlier nodes: images of one size, and last any `Summary`.
-  Format format;               ///< Of the image that it gives, or measures.
+  /// Earlier nodes: the image that it works on, any operands of that size, and last any numbers.
+  std::vector<NodeId> inputs;
+  Format format;  ///< Of the image that it gives, or measures. It has no meaning.
+  Traits traits;
 
   template <class T>
   [[nodiscard]] const T* as() const {
     return std::get_if<T>(&primitive);
   }
-  [[nodiscard]] bool is_image() const {
-    return as<Reduce>() == nullptr && as<Summary>() == nullptr;
-  }
+  [[nodiscard]] bool is_image() const { return traits.access != Access::whole_frame; }
+  [[nodiscard]] bool is_point() const { return traits.access == Access::point; }
+  [[nodiscard]] bool is_gather() const { return traits.access == Access::gather; }
 };
 
-/// Only `Replane` takes or gives a planar image. Only `Formula` and `Replane` give `f16` or `bf16`,
-/// and only `Replane` takes them.
+/// What a call gives: an image, or the values of a `Summary`.
+struct Result {
+  std::string name = {};  ///< Empty in a pipeline with no `output`.
+  NodeId node = 0;        ///< No two results have the same.
+  NodeId image = 0;       ///< The one that is stored or measured.
+  Meaning meaning = {};   ///< Of that image.
+  std::shared_ptr<const ValueLayout> values = nullptr;
+
+  [[nodiscard]] bool is_image() const { return values == nullptr; }
+};
+
+/// Only `Replane` takes or gives a planar image. Only `Formula`, `PixelProgram` and `Replane` give
+/// `f16` or `bf16`, and only `Replane` takes them.
 class Graph {
  public:
   /// Adding to it throws once `memory_bytes` would pass `max_memory`.
@@ -57,32 +74,78 @@ class Graph {
   NodeId add_operand(const std::string& name, const Format& format);
 
   /// The image so far.
-  [[nodiscard]] NodeId result() const { return result_; }
-  void set_result(NodeId image) { result_ = image; }
+  [[nodiscard]] NodeId result() const { return so_far_[kImage].node; }
+  void set_result(NodeId image);
   /// Applies a primitive to the image so far.
   void append(Primitive primitive, std::optional<Format> format = {}) {
-    result_ = add(std::move(primitive), {result_}, format);
+    set_result(add(std::move(primitive), {result()}, format));
   }
 
-  /// Counts the names of so many values, before they are made.
-  void count_names(std::int64_t count);
-  /// Makes a summary's values the outcome, under these names. The result is then not stored...
-  void measure(NodeId summary, ValueNames names);
-  void measure(NodeId summary, std::vector<std::string> names);
-  /// ... unless this is called too.
+  /// Says what the samples of the image so far mean. Only steps read that.
+  void set_meaning(const Meaning& meaning);
+
+  /// An image that steps can come back to.
+  struct Named {
+    NodeId node;
+    Meaning meaning;
+  };
+  using Names = std::map<std::string, Named>;
+
+  void name_result(const std::string& name) { names_[name] = {result(), so_far_[kImage].meaning}; }
+  /// Null if no image has that name.
+  [[nodiscard]] const Named* named(const std::string& name) const;
+  [[nodiscard]] const Names& names() const { return names_; }
+  void set_names(Names names) { names_ = std::move(names); }
+
+  /// Records that steps were lowered for this meaning of an operand, and would differ for another.
+  void rely_on_meaning(const std::string& operand, const Meaning& meaning) {
+    operand_meanings_[operand] = meaning;
+  }
+  [[nodiscard]] const std::map<std::string, Meaning>& operand_meanings() const {
+    return operand_meanings_;
+  }
+
+  /// Makes a summary's values the outcome. The image so far is then not stored...
+  void measure(NodeId summary, const ValueShape& shape);
+  /// ... unless this is called too. It does nothing among several outputs.
   void store_measured() { stores_ = true; }
+
+  /// Makes the measurement, or else the image so far, a result with this name.
+  void add_output(const std::string& name);
+  /// Lets steps follow an output. They go on from the image that was measured, or laid in planes.
+  void go_on_after_output();
+
+  /// In the order of `CheckedCall::outputs`.
+  [[nodiscard]] std::span<const Result> results() const;
+  /// The index of the result that this node is, if it is one.
+  [[nodiscard]] std::optional<int> result_index(NodeId id) const;
+  [[nodiscard]] bool has_several_outputs() const { return outputs_.size() > 1; }
+  /// Of the image that it stores or measures, with its meaning. A graph holds no profile.
+  [[nodiscard]] Format format_of(const Result& result) const;
+  /// What one frame of it is in memory. Values are a row of bytes.
+  [[nodiscard]] Format storage_of(const Result& result) const;
 
   /// The input comes first. Some nodes may lead nowhere.
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const Format& input() const { return nodes_.front().format; }
-  [[nodiscard]] const Format& output() const { return nodes_[result_].format; }
+  /// Of the image so far.
+  [[nodiscard]] Format output() const { return format_of(so_far_[kImage]); }
+  /// Whether the last step gives an image to store.
   [[nodiscard]] bool stores() const { return stores_; }
-  [[nodiscard]] std::optional<NodeId> measurement() const { return measurement_; }
-  /// Empty unless there is a measurement.
-  [[nodiscard]] const std::vector<std::string>& value_names() const { return *value_names_; }
+  /// The summary, if the last step is a measurement.
+  [[nodiscard]] std::optional<NodeId> measurement() const;
+  /// Of that measurement. Empty if there is none.
+  [[nodiscard]] const std::vector<std::string>& value_names() const;
   /// In the order of `CheckedCall::operands`.
   [[nodiscard]] const std::vector<std::string>& operand_names() const { return operand_names_; }
+
+  /// False for what is made of operands alone.
+  [[nodiscard]] bool depends_on_input(NodeId id) const { return from_input()[id]; }
+  /// Of all that lies between that node and the image so far.
+  [[nodiscard]] Effect effect_since(NodeId source) const;
+  /// From a place in the input to its place in the image so far. Empty if it cannot be worked out.
+  [[nodiscard]] std::optional<Matrix> motion() const;
 
   /// What the nodes take, with their weights.
   [[nodiscard]] std::int64_t node_bytes() const { return node_bytes_; }
@@ -91,31 +154,28 @@ class Graph {
   [[nodiscard]] std::int64_t memory_bytes() const;
 
   /// For the planner, which must leave the outcome as it was.
-  void rewrite(NodeId id, Primitive primitive) { nodes_[id].primitive = std::move(primitive); }
-  void rewrite(NodeId id, Node node) { nodes_[id] = std::move(node); }
+  void rewrite(NodeId id, Primitive primitive);
+  void rewrite(NodeId id, Primitive primitive, std::vector<NodeId> inputs, const Format& format);
 
  private:
+  static constexpr int kImage = 0;
+  static constexpr int kValues = 1;
+
   void check_size() const;
+  /// `depends_on_input`, for each node.
+  [[nodiscard]] std::vector<bool> from_input() const;
 
   std::int64_t max_memory_;
   std::int64_t node_bytes_ = 0;
   std::int64_t name_bytes_ = 0;
   std::vector<Node> nodes_;
-  NodeId result_ = 0;
+  std::array<Result, 2> so_far_;  ///< The image, and any measurement of it.
   bool stores_ = true;
-  std::optional<NodeId> measurement_;
-  ValueNames value_names_ = std::make_shared<const std::vector<std::string>>();
+  std::vector<Result> outputs_;
   std::vector<std::string> operand_names_;
+  std::map<std::string, Meaning> operand_meanings_;
+  Names names_;
 };
-
-[[nodiscard]] bool is_point(const Primitive& primitive);
-
-/// The pixels that a result needs around its own; all 0 for a point. Not for geometry.
-[[nodiscard]] Reach reach(const Primitive& primitive);
-
-/// What to put around an image of this type so that a window or reduction needs no edge case.
-/// Nothing for the primitives that read no neighbours.
-[[nodiscard]] std::optional<Border> padding(const Primitive& primitive, Type type = Type::u8);
 
 /// One line for `explain`.
 [[nodiscard]] std::string describe(const Primitive& primitive);

@@ -4,7 +4,40 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/fail.hpp"
+#include "core/overloaded.hpp"
+#include "primitives/wording.hpp"
+
 namespace pixfuse {
+namespace {
+
+constexpr int kIntegerPointCost = 4;
+constexpr int kFormulaCost = 14;
+
+Effect effect_of(const Formula& formula, int channels) {
+  using Operation = scalar::Combine::Operation;
+  return std::visit(Overloaded{
+                        [&](const scalar::Scale& scale) {
+                          for (int c = 0; c < channels; ++c) {
+                            if (scale.multiplier[c] != scale.divisor[c] || scale.offset[c] != 0)
+                              return Effect::computed;
+                          }
+                          return Effect::averaged;  // a new type may round them
+                        },
+                        [](const scalar::Curve&) { return Effect::computed; },
+                        [](const scalar::Combine& combine) {
+                          if (combine.operation == Operation::mask) return Effect::picked;
+                          if (combine.operation == Operation::extrapolate) return Effect::averaged;
+                          return combine.operation == Operation::exceeds ? Effect::compared
+                                                                         : Effect::computed;
+                        },
+                        [](const scalar::Flatten&) { return Effect::averaged; },
+                        [](const scalar::FillHidden&) { return Effect::picked; },
+                    },
+                    formula.rule);
+}
+
+}  // namespace
 
 Pixel evaluate(const Mix& mix, const Pixel& pixel, Type type) {
   if (type == Type::f32) {
@@ -35,6 +68,49 @@ float level_for(const Compare& compare, Type type) {
 Compare for_bytes(const Compare& compare) {
   if (compare.level > 255) return {0, !compare.invert};  // "never" is the inverse of "always"
   return {std::max(0.0, std::ceil(compare.level)), compare.invert};
+}
+
+Traits traits_of(const Mix& /*mix*/, const Format& input) {
+  return Traits::point({input.width, input.height, 1, input.type}, Effect::averaged,
+                       kIntegerPointCost, /*uses_position=*/false);
+}
+
+std::string description_of(const Mix& /*mix*/) { return "point: mix the channels into one"; }
+
+Traits traits_of(const Compare& /*compare*/, const Format& input) {
+  return Traits::point(with_type(input, Type::u8), Effect::compared, kIntegerPointCost,
+                       /*uses_position=*/false);
+}
+
+std::string description_of(const Compare& compare) {
+  return concat("point: mask of samples ", compare.invert ? "< " : ">= ",
+                compare.level_is_given ? "the frame's level" : concat(compare.level));
+}
+
+Traits traits_of(const Pick& /*pick*/, const Format& input) {
+  return Traits::point(input, Effect::moved, kIntegerPointCost, /*uses_position=*/false);
+}
+
+std::string description_of(const Pick& /*pick*/) { return "point: pick channels"; }
+
+Traits traits_of(const Formula& formula, const Format& input) {
+  return Traits::point(input, effect_of(formula, input.channels), kFormulaCost,
+                       /*uses_position=*/false);
+}
+
+std::string description_of(const Formula& formula) {
+  const auto name = Overloaded{
+      [](const scalar::Scale&) { return "scale and offset"; },
+      [](const scalar::Curve&) { return "tone curve"; },
+      [](const scalar::Flatten&) { return "lay over a colour"; },
+      [](const scalar::FillHidden&) { return "replace hidden colours"; },
+      [](const scalar::Combine& combine) {
+        return name_of(combine.operation, "add", "subtract", "absolute difference", "multiply",
+                       "divide", "mask", "magnitude", "extrapolate", "mask of the greater",
+                       "divide, and scale by a mean");
+      },
+  };
+  return concat("point: ", std::visit(name, formula.rule));
 }
 
 }  // namespace pixfuse

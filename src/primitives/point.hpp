@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <variant>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
 #include "primitives/scalar/formulas.hpp"
+#include "primitives/traits.hpp"
 
 namespace pixfuse {
 
@@ -38,7 +40,8 @@ struct Pick {
 /// Its inputs are an image, perhaps a second one of any type, and perhaps a `Summary`. The result
 /// may have any type.
 struct Formula {
-  std::variant<scalar::Scale, scalar::Curve, scalar::Combine, scalar::Flatten> rule;
+  std::variant<scalar::Scale, scalar::Curve, scalar::Combine, scalar::Flatten, scalar::FillHidden>
+      rule;
 };
 
 Pixel evaluate(const Mix& mix, const Pixel& pixel, Type type = Type::u8);
@@ -49,5 +52,14 @@ float level_for(const Compare& compare, Type type);
 
 /// The same test for `u8` samples, with a level that is a whole number from 0 to 255.
 Compare for_bytes(const Compare& compare);
+
+Traits traits_of(const Mix& mix, const Format& input);
+std::string description_of(const Mix& mix);
+Traits traits_of(const Compare& compare, const Format& input);
+std::string description_of(const Compare& compare);
+Traits traits_of(const Pick& pick, const Format& input);
+std::string description_of(const Pick& pick);
+Traits traits_of(const Formula& formula, const Format& input);
+std::string description_of(const Formula& formula);
 
 }  // namespace pixfuse

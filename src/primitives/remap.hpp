@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "core/numbers.hpp"
 #include "primitives/border.hpp"
+#include "primitives/traits.hpp"
 
 namespace pixfuse {
 
@@ -30,5 +32,10 @@ struct Remap {
 
 /// Takes planes to interleaved channels, or back.
 struct Replane {};
+
+Traits traits_of(const Remap& remap, const Format& input);
+std::string description_of(const Remap& remap);
+Traits traits_of(const Replane& replane, const Format& input);
+std::string description_of(const Replane& replane);
 
 }  // namespace pixfuse

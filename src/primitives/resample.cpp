@@ -5,7 +5,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/fail.hpp"
 #include "core/numbers.hpp"
+#include "primitives/wording.hpp"
 
 namespace pixfuse {
 namespace {
@@ -126,6 +128,31 @@ std::int64_t table_bytes(const Resample& resample) {
              taps * kBytesPerTapInMaking;
   }
   return bytes;
+}
+
+Traits traits_of(const Resample& resample, const Format& input) {
+  const Matrix motion = matrix_of(AxisMotion::stretching(resample.x.source, resample.x.size),
+                                  AxisMotion::stretching(resample.y.source, resample.y.size));
+  return Traits::gather(with_size(input, resample.x.size, resample.y.size), Effect::averaged,
+                        motion, /*shift=*/std::nullopt);
+}
+
+std::string description_of(const Resample& resample) {
+  return concat("resample: ", name_of(resample.x.shape, "linear", "cubic", "lanczos", "area"),
+                " to ", resample.x.size, 'x', resample.y.size, by_alpha(resample.weigh_alpha));
+}
+
+Traits traits_of(const Warp& warp, const Format& input) {
+  Matrix to_source;
+  std::ranges::copy(warp.projection.matrix, to_source.begin());
+  return Traits::gather(with_size(input, warp.width, warp.height),
+                        warp.projection.nearest ? Effect::moved : Effect::averaged,
+                        inverse(to_source), /*shift=*/std::nullopt);
+}
+
+std::string description_of(const Warp& warp) {
+  return concat("remap: ", warp.projection.perspective ? "perspective" : "affine", " warp to ",
+                warp.width, 'x', warp.height, by_alpha(warp.weigh_alpha));
 }
 
 }  // namespace pixfuse

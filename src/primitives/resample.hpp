@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
 #include "primitives/scalar/blends.hpp"
+#include "primitives/traits.hpp"
 
 namespace pixfuse {
 
@@ -52,5 +54,10 @@ struct Warp {
   Border border;             ///< Never `shrink`.
   bool weigh_alpha = false;  ///< Never with `projection.nearest`.
 };
+
+Traits traits_of(const Resample& resample, const Format& input);
+std::string description_of(const Resample& resample);
+Traits traits_of(const Warp& warp, const Format& input);
+std::string description_of(const Warp& warp);
 
 }  // namespace pixfuse

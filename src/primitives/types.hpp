@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "core/fail.hpp"
 #include "pixfuse/format.hpp"
 #include "primitives/scalar/samples.hpp"
 
@@ -11,12 +12,20 @@ namespace pixfuse {
 /// Calls `function(T{})` for the type of `u8`, `u16` or `f32` samples.
 template <class Function>
 decltype(auto) with_sample(Type type, Function&& function) {
-  if (type == Type::u8) return function(scalar::u8{});
-  if (type == Type::u16) return function(scalar::u16{});
-  return function(scalar::f32{});
+  switch (type) {
+    case Type::u8: return function(scalar::u8{});
+    case Type::u16: return function(scalar::u16{});
+    case Type::f32: return function(scalar::f32{});
+    case Type::f16:
+    case Type::bf16:
+    case Type::i32: break;
+  }
+  fail(Category::internal, "no primitive computes with ", to_string(type));
 }
 
-/// The same, with the types that are only stored too.
+constexpr bool is_only_stored(Type type) { return type == Type::f16 || type == Type::bf16; }
+
+/// As `with_sample`, with the types that are only stored too.
 template <class Function>
 decltype(auto) with_stored_sample(Type type, Function&& function) {
   if (type == Type::f16) return function(scalar::f16{});
@@ -24,7 +33,8 @@ decltype(auto) with_stored_sample(Type type, Function&& function) {
   return with_sample(type, function);
 }
 
-/// The value of white, and of opaque.
-constexpr int white(Type type) { return type == Type::u8 ? 255 : (type == Type::u16 ? 65'535 : 1); }
+/// `full_range`, for the types that primitives take. It is where integers saturate, and the value
+/// of opaque. The white of an image's colours is `Format::white`.
+constexpr int white(Type type) { return static_cast<int>(full_range(type).value()); }
 
 }  // namespace pixfuse

@@ -2,34 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <variant>
 #include <vector>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
 #include "primitives/scalar/blends.hpp"
+#include "primitives/traits.hpp"
 
 namespace pixfuse {
-
-/// The region rule: the result at (x, y) reads columns `x - left` to `x + right` and rows
-/// `y - top` to `y + bottom`, ends included.
-struct Reach {
-  int left = 0;
-  int top = 0;
-  int right = 0;
-  int bottom = 0;
-
-  /// A window anchored at `size / 2`.
-  static constexpr Reach centred(int width, int height) {
-    return {width / 2, height / 2, (width - 1) / 2, (height - 1) / 2};
-  }
-
-  /// The window turned by half a circle about its anchor. Only even sizes change.
-  [[nodiscard]] constexpr Reach reflected() const { return {right, bottom, left, top}; }
-
-  [[nodiscard]] constexpr int width() const { return left + 1 + right; }
-  [[nodiscard]] constexpr int height() const { return top + 1 + bottom; }
-};
 
 using Taps = std::vector<std::int64_t>;
 
@@ -57,7 +39,7 @@ struct Linear {
   std::int64_t divisor = 1;  ///< Positive.
   bool absolute = false;     ///< Whether the sum loses its sign first. Only with `Dense` weights.
   /// Whether colours are `scalar::weighted_colour`s. Then no weight is negative, and they add up to
-  /// the divisor, which is at most 2^32.
+  /// the divisor, which is at most 2^32 for `u16`, and 2^46 for `u8`.
   bool weigh_alpha = false;
 };
 
@@ -107,11 +89,13 @@ SumRange sum_range(const Linear& linear, std::int64_t max_sample);
 /// How far a disk reaches to each side, `dy` rows from its centre.
 int disk_reach(int radius, int dy);
 
-Border with_neutral_fill(const Border& border, double neutral);
-
-/// What to put around an image so that the window needs no edge case. `shrink` becomes the
-/// constant that leaves a sum or a rank unchanged.
-Border padding(const Linear& linear);
-Border padding(const Rank& rank, Type type = Type::u8);
+Traits traits_of(const Linear& linear, const Format& input);
+std::string description_of(const Linear& linear);
+Traits traits_of(const RealLinear& linear, const Format& input);
+std::string description_of(const RealLinear& linear);
+Traits traits_of(const LocalThreshold& threshold, const Format& input);
+std::string description_of(const LocalThreshold& threshold);
+Traits traits_of(const Rank& rank, const Format& input);
+std::string description_of(const Rank& rank);
 
 }  // namespace pixfuse

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/interrupt.hpp"
@@ -66,7 +67,8 @@ template <class Number>
 Number term_at(const Frame& in, Index x, Index y, int c, const Border& border, bool weigh_alpha) {
   const auto sample = static_cast<Number>(in.at(x, y, c, border));
   if (!weigh_alpha || c == in.last_channel()) return sample;
-  return sample * static_cast<Number>(in.at(x, y, in.last_channel(), border));
+  const auto alpha = static_cast<Number>(in.at(x, y, in.last_channel(), border));
+  return alpha == 0 ? 0 : sample * alpha;
 }
 
 /// What `scalar::to_sample` gives, as a frame holds it.
@@ -77,23 +79,15 @@ struct Inputs {
   const Frame* second;
   const double* given;
   const Format& output;
+  std::span<const Frame* const> images;  ///< The first, the second, and any more.
 };
 
-Frame compute(const Mix& mix, const Inputs& in);
-Frame compute(const Compare& compare, const Inputs& in);
-Frame compute(const Pick& pick, const Inputs& in);
-Frame compute(const Formula& formula, const Inputs& in);
+#define PIXFUSE_DECLARE(Kind) Frame compute(const Kind& primitive, const Inputs& in);
+PIXFUSE_FOR_EACH_PRIMITIVE(PIXFUSE_DECLARE)
+#undef PIXFUSE_DECLARE
 
-Frame compute(const Linear& linear, const Inputs& in);
-Frame compute(const RealLinear& linear, const Inputs& in);
-Frame compute(const Rank& rank, const Inputs& in);
-Frame compute(const LocalThreshold& threshold, const Inputs& in);
-
-Frame compute(const Remap& remap, const Inputs& in);
-Frame compute(const Replane& replane, const Inputs& in);
-Frame compute(const Resample& resample, const Inputs& in);
-Frame compute(const Warp& warp, const Inputs& in);
-
-std::vector<scalar::Total> totals_of(const Reduce& reduce, const Frame& in);
+/// `extremes` are those of the second input, if there is one.
+std::vector<scalar::Total> totals_of(const Reduce& reduce, const Frame& in,
+                                     const scalar::Total* extremes);
 
 }  // namespace pixfuse::reference

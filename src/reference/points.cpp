@@ -54,4 +54,24 @@ Frame compute(const Formula& formula, const Inputs& in) {
       }};
 }
 
+Frame compute(const PixelProgram& program, const Inputs& in) {
+  std::vector<float> values(program.code.size());
+  const auto value_of = [&](const Instruction& each, Index x, Index y) {
+    switch (each.kind) {
+      case Instruction::Kind::sample: return in.images[each.image]->at(x, y, each.channel);
+      case Instruction::Kind::x: return static_cast<float>(x);
+      case Instruction::Kind::y: return static_cast<float>(y);
+      case Instruction::Kind::constant: return each.constant;
+      case Instruction::Kind::operation: break;
+    }
+    const auto [a, b, c] = each.operands;
+    return evaluate(each.opcode, values[a], values[b], values[c]);
+  };
+  return {in.output, [&](Index x, Index y, int c) {
+            for (std::size_t i = 0; c == 0 && i < values.size(); ++i)  // once for a pixel
+              values[i] = value_of(program.code[i], x, y);
+            return rounded(values[program.results[c]], in.output.type);
+          }};
+}
+
 }  // namespace pixfuse::reference

@@ -47,7 +47,7 @@ void store(const Frame& frame, const View& view) {
 }
 
 /// A node's result is one of these.
-struct Result {
+struct Computed {
   Frame image;
   std::vector<scalar::Total> totals;
   std::vector<double> values;
@@ -68,12 +68,16 @@ class ReferenceExecutor final : public Executor {
 
  private:
   void run_frame(const CheckedCall& job, Index frame) const {
-    std::vector<Result> results(graph_.nodes().size());
+    std::vector<Computed> results(graph_.nodes().size());
     for (NodeId id = 0; id < std::ssize(results); ++id) {
       compute_node(graph_[id], job, frame, results, results[id]);
-      if (id == graph_.result() && job.output) store(results[id].image, job.output->frame(frame));
-      if (id == graph_.measurement()) {
-        std::ranges::copy(results[id].values, job.values + frame * std::ssize(results[id].values));
+      if (const std::optional<int> index = graph_.result_index(id)) {
+        const View output = job.outputs[*index].frame(frame);
+        if (graph_[id].is_image()) {
+          store(results[id].image, output);
+        } else {
+          std::memcpy(output.data(), results[id].values.data(), output.format().row_bytes());
+        }
       }
       for (const NodeId input : graph_[id].inputs) {
         if (last_use_[input] == id) results[input] = {};
@@ -82,8 +86,8 @@ class ReferenceExecutor final : public Executor {
   }
 
   void compute_node(const Node& node, const CheckedCall& job, Index frame,
-                    const std::vector<Result>& results, Result& result) const {
-    const auto input = [&](std::size_t i) -> const Result& { return results[node.inputs[i]]; };
+                    const std::vector<Computed>& results, Computed& result) const {
+    const auto input = [&](std::size_t i) -> const Computed& { return results[node.inputs[i]]; };
     const std::size_t last = node.inputs.size() - 1;
     std::visit(Overloaded{
                    [&](const Input& given) {
@@ -91,18 +95,23 @@ class ReferenceExecutor final : public Executor {
                          given.operand < 0 ? job.input : job.operands[given.operand];
                      result.image = load(view.frame(std::min(frame, view.frames() - 1)));
                    },
-                   [&](const Reduce& reduce) { result.totals = totals_of(reduce, input(0).image); },
+                   [&](const Reduce& reduce) {
+                     result.totals = totals_of(reduce, input(0).image, input(last).totals.data());
+                   },
                    [&](const Summary& summary) {
                      result.values.resize(summary.value_count);
                      summarise(summary, input(0).totals.data(), input(last).totals.data(),
                                result.values.data());
                    },
                    [&](const auto& primitive) {
-                     const bool has_second = last > 0 && graph_[node.inputs[1]].is_image();
+                     std::vector<const Frame*> images;
+                     for (const NodeId id : node.inputs) {
+                       if (graph_[id].is_image()) images.push_back(&results[id].image);
+                     }
                      const std::vector<double>& given = input(last).values;
-                     result.image =
-                         compute(primitive, {input(0).image, has_second ? &input(1).image : nullptr,
-                                             given.empty() ? nullptr : given.data(), node.format});
+                     result.image = compute(
+                         primitive, {*images[0], images.size() > 1 ? images[1] : nullptr,
+                                     given.empty() ? nullptr : given.data(), node.format, images});
                    },
                },
                node.primitive);

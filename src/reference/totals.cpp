@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 
 #include "reference/frame.hpp"
@@ -19,20 +20,25 @@ void add(Total& total, double term) {
   total.low = scalar::bits_of(scalar::double_of(total.low) + term);
 }
 
+void add_extremes(scalar::u32 key, Total* totals) {
+  totals[0].low = std::max<scalar::u64>(totals[0].low, ~key);
+  totals[1].low = std::max<scalar::u64>(totals[1].low, key);
+}
+
 template <class Number>
 void add_channel(Term term, float sample, bool real, Total* totals) {
   const auto number = static_cast<Number>(sample);
   if (term == Term::histogram) {
     add(totals[static_cast<Index>(sample)], Index{1});
+  } else if (term == Term::finite_extremes) {
+    if (std::isfinite(sample)) add_extremes(scalar::rank_key(sample), totals);
   } else if (term == Term::exact_sum) {
     const scalar::ExactTerm exact = scalar::exact_term(sample);
     add(totals[exact.group], Index{exact.whole});
   } else {
-    const scalar::u32 key = real ? scalar::rank_key(sample) : static_cast<scalar::u32>(sample);
     add(totals[0], number);
     add(totals[1], number * number);
-    totals[2].low = std::max<scalar::u64>(totals[2].low, ~key);
-    totals[3].low = std::max<scalar::u64>(totals[3].low, key);
+    add_extremes(real ? scalar::rank_key(sample) : static_cast<scalar::u32>(sample), totals + 2);
   }
 }
 
@@ -74,8 +80,10 @@ void add_neighbourhood(Term term, const Frame& in, Index x, Index y, Total* tota
 }
 
 template <class Number>
-void add_pixel(const Reduce& reduce, const Frame& in, Index x, Index y, Total* totals) {
+void add_pixel(const Reduce& reduce, const Frame& in, const Total* extremes, Index x, Index y,
+               Total* totals) {
   const Format& format = in.format();
+  if (reduce.skips_hidden && in.at(x, y, in.last_channel()) <= 0) return;
   if (reduce.term == Term::nonzero) {
     bool any = false;
     for (int c = 0; c < format.channels; ++c) any = any || in.at(x, y, c) != 0;
@@ -83,8 +91,13 @@ void add_pixel(const Reduce& reduce, const Frame& in, Index x, Index y, Total* t
   } else if (reduce.term < Term::nonzero) {
     const Index per_channel = totals_per_cell(reduce, format) / format.channels;
     for (int c = 0; c < format.channels; ++c) {
-      add_channel<Number>(reduce.term, in.at(x, y, c), format.type == Type::f32,
-                          totals + c * per_channel);
+      float sample = reduce.skips_hidden && c == in.last_channel() ? 1 : in.at(x, y, c);
+      if (reduce.term == Term::histogram && format.type == Type::f32) {
+        const scalar::Binning binning = binning_of(reduce, extremes, c);
+        if (!binning.holds(sample)) continue;
+        sample = static_cast<float>(binning.bin_of(sample));
+      }
+      add_channel<Number>(reduce.term, sample, format.type == Type::f32, totals + c * per_channel);
     }
   } else {
     add_neighbourhood<Number>(reduce.term, in, x, y, totals);
@@ -93,7 +106,7 @@ void add_pixel(const Reduce& reduce, const Frame& in, Index x, Index y, Total* t
 
 }  // namespace
 
-std::vector<Total> totals_of(const Reduce& reduce, const Frame& in) {
+std::vector<Total> totals_of(const Reduce& reduce, const Frame& in, const Total* extremes) {
   const Format& format = in.format();
   std::vector<Total> totals(total_count(reduce, format));
   Total* cell = totals.data();
@@ -103,7 +116,8 @@ std::vector<Total> totals_of(const Reduce& reduce, const Frame& in) {
       const auto left = [&](int i) { return scalar::cell_start(i, reduce.columns, format.width); };
       for (Index y = top(row); y < top(row + 1); ++y) {
         for (Index x = left(column); x < left(column + 1); ++x) {
-          (format.type == Type::f32 ? add_pixel<double> : add_pixel<Index>)(reduce, in, x, y, cell);
+          (format.type == Type::f32 ? add_pixel<double> : add_pixel<Index>)(reduce, in, extremes, x,
+                                                                            y, cell);
         }
       }
       cell += totals_per_cell(reduce, format);

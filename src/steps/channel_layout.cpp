@@ -1,8 +1,10 @@
 #include "steps/channel_layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "primitives/types.hpp"
+#include "steps/meaning.hpp"
 #include "steps/points/convert.hpp"
 
 namespace pixfuse::steps {
@@ -11,8 +13,16 @@ namespace {
 constexpr Pick kInOrder{{0, 1, 2, 3}};
 
 /// `#rrggbb` in the image's units. A gray suits any number of colours.
-Numbers in_own_units(Numbers numbers, const Format& format) {
-  for (double& number : numbers) number = number * white(format.type) / 255;
+Numbers in_own_units(const Step& step, Numbers numbers, const Format& format) {
+  constexpr std::size_t kAlphaAt = 3;
+  need_rgb(step, format);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    if (numbers[i] == 0) continue;  // black needs no white level
+    const double most = i == kAlphaAt ? white(format.type)
+                                      : needed_white(step, format, "give the colour as numbers");
+    numbers[i] = numbers[i] * most / 255;
+    if (format.type != Type::f32) numbers[i] = std::round(numbers[i]);
+  }
   if (numbers[0] == numbers[1] && numbers[1] == numbers[2]) {
     const double gray = numbers[0];
     numbers.erase(numbers.begin(), numbers.begin() + 3);
@@ -26,7 +36,7 @@ Numbers in_own_units(Numbers numbers, const Format& format) {
 Pixel per_channel(const Step& step, std::string_view name, const Colour& colour,
                   const Format& format) {
   Numbers numbers = colour.channels;
-  if (colour.in_255ths) numbers = in_own_units(numbers, format);
+  if (colour.in_255ths) numbers = in_own_units(step, numbers, format);
   if (!colour.in_255ths && numbers.size() == 1) numbers.resize(format.channels, numbers[0]);
   if (format.alpha && std::ssize(numbers) == colour_count(format))
     numbers.push_back(white(format.type));

@@ -3,16 +3,10 @@
 
 #include <string_view>
 
+#include "primitives/types.hpp"
 #include "steps/step.hpp"
 
 namespace pixfuse::steps {
-
-constexpr bool is_only_stored(Type type) { return type == Type::f16 || type == Type::bf16; }
-
-constexpr Format with_type(Format format, Type type) {
-  format.type = type;
-  return format;
-}
 
 /// The channels that are not alpha.
 constexpr int colour_count(const Format& format) {

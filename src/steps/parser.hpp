@@ -11,10 +11,14 @@
 
 namespace pixfuse::steps {
 
-Chain parse(std::string_view text);
+/// `files` gives what `@FILE` stands for, and may be null.
+Chain parse(std::string_view text, const Files* files = nullptr);
 
 /// The steps between a pair of brackets, where `span` lies in the whole text.
-Chain parse_branch(std::shared_ptr<const std::string> source, Span span);
+Chain parse_branch(std::shared_ptr<const std::string> source, Span span, const Files* files);
+
+/// The name in `@name`, or in `@"a name with spaces"`.
+std::string_view file_name_at(std::string_view source, Span span);
 
 /// One step, from its name and pairs of parameter name and value. No value is taken for syntax.
 Step make_step(std::string_view name,

@@ -18,8 +18,8 @@ ValueType border_rule(Shrink shrink) {
       names.emplace_back(to_string(rule));
   }
   ValueType type = word(names);
-  type.read = [read = type.read](std::string_view text) {
-    if (lower_case(text) != "reflect") return read(text);
+  type.read = [read = type.read](std::string_view text, const NumberOf& number_of) {
+    if (lower_case(text) != "reflect") return read(text, number_of);
     throw BadValue(
         "libraries disagree on 'reflect', so choose mirror (cb|abc) or symmetric (ba|abc)");
   };

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "steps/formulas/formula.hpp"
 #include "steps/parser.hpp"
 #include "steps/registry.hpp"
+#include "steps/variable_names.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -18,23 +20,10 @@ std::string upper_case(std::string word) {
   return word;
 }
 
-/// Calls `value_of` with each name that follows a `$`, and puts what it gives in their place.
-template <class ValueOf>
-std::string substituted(std::string_view pattern, ValueOf value_of) {
-  std::string text;
-  for (std::size_t at = 0; (at = pattern.find('$')) != pattern.npos;) {
-    const std::size_t end = std::min(
-        pattern.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", at + 1), pattern.size());
-    text += concat(pattern.substr(0, at), value_of(std::string(Span{at + 1, end}.in(pattern))));
-    pattern.remove_prefix(end);
-  }
-  return concat(text, pattern);
-}
-
 }  // namespace
 
 Step::Step(std::shared_ptr<const std::string> source, Span name,
-           const std::vector<Argument>& arguments)
+           const std::vector<Argument>& arguments, const Files* files)
     : source_(std::move(source)), name_(name), descriptor_(find_descriptor(name.in(*source_))) {
   if (descriptor_ == nullptr) refuse(unknown_step(name.in(*source_)));
   const auto& specs = descriptor_->parameters;
@@ -42,14 +31,14 @@ Step::Step(std::shared_ptr<const std::string> source, Span name,
 
   for (const Argument& argument : arguments) {
     const std::size_t index = index_for(argument);
-    slots_[index] = slot_for(specs[index], argument.value);
+    slots_[index] = slot_for(specs[index], argument.value, files);
   }
   for (std::size_t i = 0; i < specs.size(); ++i) {
     Slot& slot = slots_[i];
     if (slot.is_filled()) {
       slot.changed = !slot.value || to_text(*slot.value) != specs[i].default_text;
     } else if (!specs[i].default_text.empty()) {
-      slot.value = specs[i].type.read(specs[i].default_text);
+      slot.value = specs[i].type.read(specs[i].default_text, {});
     } else if (specs[i].given == Given::bare_always) {
       refuse(descriptor_->name, " needs its ", specs[i].name, ": ", specs[i].type.accepts);
     }
@@ -95,62 +84,105 @@ std::size_t Step::index_for(const Argument& argument) const {
                                                    : concat("the form is: ", usage(*descriptor_))));
 }
 
-Step::Slot Step::slot_for(const ParameterSpec& spec, Span span) const {
-  const std::string_view text = span.in(*source_);
-  if (spec.type.takes_images && text.starts_with('(') && text.ends_with(')')) {
+Step::Slot Step::slot_for(const ParameterSpec& spec, Span span, const Files* files) const {
+  std::string_view text = span.in(*source_);
+  if (spec.type.takes_images() && text.starts_with('(') && text.ends_with(')')) {
     auto branch =
-        std::make_shared<const Chain>(parse_branch(source_, {span.begin + 1, span.end - 1}));
+        std::make_shared<const Chain>(parse_branch(source_, {span.begin + 1, span.end - 1}, files));
+    if (!branch->output_names().empty())
+      fail_at(*source_, span,
+              "output cannot stand in brackets; name the image, and output it later");
     if (branch->is_finished()) {
       fail_at(*source_, span,
               "steps in brackets must give an image, so none of them can be a "
               "measurement or planar");
     }
+    if (branch->nesting() >= kMaxNesting)
+      fail_at(*source_, span, concat("brackets nest at most ", kMaxNesting, " deep"));
     return {std::move(branch), span};
   }
+  if (spec.type.takes(ValueForm::Kind::formula))  // read in place, to show a mistake there
+    return {Expression{std::make_shared<const ParsedFormula>(parse_formula(*source_, span))}, span};
+  if (spec.type.takes(ValueForm::Kind::new_name)) return {read(spec, text, span), span};
+  if (spec.type.takes(ValueForm::Kind::image_name)) {
+    const std::string name =
+        variable_length(text) == text.size() && !text.empty() ? name_in(text) : std::string(text);
+    return {.value = {}, .span = span, .pattern = '$' + to_text(read(spec, name, span))};
+  }
+  std::string from_file;
+  if (files != nullptr && text.starts_with('@'))
+    text = from_file = files->value(file_name_at(*source_, span));
   if (text.find('$') == text.npos) return {read(spec, text, span), span};
 
   std::string pattern = lower_case(text);
   std::erase_if(pattern, [](char c) { return c == ' ' || c == '\t'; });
-  const std::string rest = substituted(pattern, [&](const std::string& name) {
-    if (name.empty()) fail_at(*source_, span, "a name is missing after $");
-    return "";
-  });
-  if (rest.find_first_not_of("0123456789+-.ex,/;") != rest.npos) {
-    fail_at(*source_, span, "a $name stands for a whole value, or for one number in a list");
-  }
+  if (names_in(pattern).contains("")) fail_at(*source_, span, "a name is missing after $");
+  (void)read(spec, pattern, span);  // its form can be checked already
   return {.value = {}, .span = span, .pattern = std::move(pattern)};
 }
 
-Value Step::read(const ParameterSpec& spec, std::string_view text, Span span) const {
+Value Step::read(const ParameterSpec& spec, std::string_view text, Span span,
+                 const NumberOf& number_of) const {
   try {
-    return spec.type.read(text);
+    return spec.type.read(text, number_of);
   } catch (const BadValue& bad) {
-    const std::string advice =
-        text.starts_with('@') ? "only the command line reads @FILE" : bad.what();
+    std::string advice = text.starts_with('@') ? "only the command line reads @FILE" : bad.what();
+    std::string shown(text);
+    if (number_of && variable_length(text) == text.size())
+      shown = number_text(number_of(name_in(text)));
+    const bool is_name =
+        spec.type.takes(ValueForm::Kind::new_name) || spec.type.takes(ValueForm::Kind::image_name);
+    for (const std::string& name : names_in(is_name ? "" : text)) {
+      if (!number_of) advice = "a $name stands for a whole value, or for one number in a list";
+      if (number_of)
+        advice += concat(advice.empty() ? "" : ", ", '$', name, " is ", number_of(name));
+    }
     fail_at(*source_, span,
             concat("the ", spec.name, " of ", descriptor_->name, " must be ", spec.type.accepts,
-                   ", not ", quoted(text), advice.empty() ? "" : "; ", advice));
+                   ", not ", steps::quoted(shown), advice.empty() ? "" : "; ", advice));
   }
 }
 
-Value Step::bind(const ParameterSpec& spec, const Slot& slot, const Bindings& bindings) const {
-  std::optional<NamedImage> image;
-  const std::string text = substituted(slot.pattern, [&](const std::string& name) {
-    const auto found = bindings.find(name);
-    if (found == bindings.end()) {
+const Bindings::mapped_type& Step::binding(const std::string& name, const ParameterSpec& spec,
+                                           const Slot& slot, const Bindings& bindings) const {
+  const auto found = bindings.find(name);
+  if (found != bindings.end()) return found->second;
+  if (spec.type.takes(ValueForm::Kind::image_name)) {
+    std::vector<std::string> images;
+    for (const auto& [known, value] : bindings) {
+      if (std::holds_alternative<Format>(value)) images.push_back(known);
+    }
+    const std::optional<std::string> near = nearest(name, images);
+    if (near)
       fail_at(*source_, slot.span,
-              concat('$', name, " has no value; give it one with --set ", name, "=NUMBER",
-                     spec.type.takes_images ? concat(" or --set ", name, "=@FILE") : "",
-                     " (in the library, among the run's variables)"));
-    }
-    if (const auto* number = std::get_if<double>(&found->second)) return number_text(*number);
-    if (!spec.type.takes_images || slot.pattern != '$' + name) {
-      fail_at(*source_, slot.span, concat('$', name, " is an image, but must be a number here"));
-    }
-    image = {name, std::get<Format>(found->second)};
-    return std::string();
+              concat("no image is named ", name, "; did you mean '", *near, "'?"));
+    fail_at(*source_, slot.span,
+            concat("no image is named ", name, "; put 'name ", name,
+                   "' before this step, or give one with --set ", name,
+                   "=@FILE (in the library, among the run's variables)"));
+  }
+  const bool may_be_image = spec.type.takes_images() || spec.type.takes(ValueForm::Kind::formula);
+  fail_at(*source_, slot.span,
+          concat('$', name, " has no value; give it one with --set ", name, "=NUMBER",
+                 may_be_image ? concat(" or --set ", name, "=@FILE") : "",
+                 " (in the library, among the run's variables)"));
+}
+
+Value Step::bind(const ParameterSpec& spec, const Slot& slot, const Bindings& bindings) const {
+  const bool is_name = spec.type.takes(ValueForm::Kind::image_name);
+  if (is_name ||
+      (spec.type.takes_images() && variable_length(slot.pattern) == slot.pattern.size())) {
+    const std::string name = name_in(slot.pattern);
+    if (const auto* format = std::get_if<Format>(&binding(name, spec, slot, bindings)))
+      return NamedImage{name, *format};
+    if (is_name)
+      fail_at(*source_, slot.span, concat('$', name, " is a number, but must be an image here"));
+  }
+  return read(spec, slot.pattern, slot.span, [&](const std::string& name) {
+    if (const auto* number = std::get_if<double>(&binding(name, spec, slot, bindings)))
+      return *number;
+    fail_at(*source_, slot.span, concat('$', name, " is an image, but must be a number here"));
   });
-  return image ? *image : read(spec, text, slot.span);
 }
 
 Step Step::bound(const Bindings& bindings) const {
@@ -159,6 +191,11 @@ Step Step::bound(const Bindings& bindings) const {
     Slot& slot = step.slots_[i];
     if (const Chain* branch = slot.branch()) {
       slot.value = std::make_shared<const Chain>(branch->bound(bindings));
+    } else if (const ParsedFormula* formula = slot.unbound_formula()) {
+      for (const std::string& name : formula->variables) {
+        std::get<Expression>(slot.value.value()).bindings[name] =
+            binding(name, descriptor_->parameters[i], slot, bindings);
+      }
     } else if (!slot.pattern.empty()) {
       slot.value = bind(descriptor_->parameters[i], slot, bindings);
       slot.pattern.clear();
@@ -172,9 +209,26 @@ std::set<std::string> Step::variables() const {
   std::set<std::string> names;
   for (const Slot& slot : slots_) {
     if (const Chain* branch = slot.branch()) names.merge(branch->variables());
-    substituted(slot.pattern, [&](const std::string& name) { return *names.insert(name).first; });
+    if (const ParsedFormula* formula = slot.unbound_formula())
+      names.insert(formula->variables.begin(), formula->variables.end());
+    names.merge(names_in(slot.pattern));
   }
   return names;
+}
+
+const std::string* Step::given_name() const {
+  return descriptor_->role == Role::naming ? new_name() : nullptr;
+}
+
+const std::string* Step::output_name() const {
+  return descriptor_->role == Role::output ? new_name() : nullptr;
+}
+
+const std::string* Step::new_name() const {
+  for (const ParameterSpec& spec : descriptor_->parameters) {
+    if (spec.type.takes(ValueForm::Kind::new_name)) return &get<std::string>(spec.name);
+  }
+  return nullptr;
 }
 
 std::size_t Step::step_count() const {
@@ -185,8 +239,22 @@ std::size_t Step::step_count() const {
   return count;
 }
 
+int Step::nesting() const {
+  int deepest = 0;
+  for (const Slot& slot : slots_) {
+    if (const Chain* branch = slot.branch()) deepest = std::max(deepest, branch->nesting() + 1);
+  }
+  return deepest;
+}
+
 const Chain* Step::Slot::branch() const {
   return value && std::holds_alternative<Branch>(*value) ? std::get<Branch>(*value).get() : nullptr;
+}
+
+const ParsedFormula* Step::Slot::unbound_formula() const {
+  const auto* expression = value ? std::get_if<Expression>(&*value) : nullptr;
+  return expression != nullptr && expression->bindings.empty() ? expression->formula.get()
+                                                               : nullptr;
 }
 
 const Step::Slot& Step::slot(std::string_view name) const {
@@ -205,8 +273,9 @@ std::string Step::text() const {
     const Slot& slot = slots_[i];
     bare = bare && slot.changed && spec.given != Given::by_name;
     if (!slot.changed) continue;
-    text +=
-        concat(' ', bare ? "" : spec.name + '=', slot.value ? to_text(*slot.value) : slot.pattern);
+    std::string value = slot.value ? to_text(*slot.value) : slot.pattern;
+    if (spec.type.takes(ValueForm::Kind::image_name)) value.erase(0, 1);  // its `$`
+    text += concat(' ', bare ? "" : spec.name + '=', value);
   }
   return text;
 }

@@ -18,13 +18,12 @@ namespace pixfuse::steps {
 
 class Step;
 
-/// What each `$name` stands for: a number, or an image of some format. Names are in lower case.
-using Bindings = std::map<std::string, std::variant<double, Format>>;
-
 enum class Role {
   filter,       ///< Gives an image to the next step.
-  layout,       ///< Says how the result is stored, and so comes last.
-  measurement,  ///< Gives values, and so comes last.
+  naming,       ///< The same, but it only names an image or goes back to one.
+  layout,       ///< Says how the result is stored, and so comes last, or before an output.
+  measurement,  ///< Gives values, and so does the same.
+  output,       ///< Makes the image or measurement so far a named result.
 };
 
 struct ParameterSpec {
@@ -49,10 +48,21 @@ struct Descriptor {
   std::string example;
   std::vector<ParameterSpec> parameters = {};  ///< Those that take bare values come first.
   Role role = Role::filter;
+  /// Whether it is a measurement that leaves out hidden pixels, and so can missing ones too.
+  bool skips_hidden = false;
   /// Refuses values that do not go together, whatever the image. May be null.
   void (*check)(const Step&) = nullptr;
   /// Appends the step's primitives, or refuses the image that it would be given.
   void (*lower)(const Step&, Graph&) = nullptr;
+  /// The result's `Meaning::white`. If this is null, it is the input's, or the full range for a
+  /// mask or a new type.
+  std::optional<float> (*white_after)(const Step&, const Format& input) = nullptr;
+};
+
+/// What `@FILE` stands for. See `PipelineFiles`.
+struct Files {
+  std::function<Chain(std::string_view name)> steps;
+  std::function<std::string(std::string_view name)> value;
 };
 
 /// A value as it was written. `name` is empty for a bare value.
@@ -64,9 +74,9 @@ struct Argument {
 class Step {
  public:
   /// Reads and checks the arguments. The spans point into `source`, which is kept so that a later
-  /// refusal can be shown in place.
-  Step(std::shared_ptr<const std::string> source, Span name,
-       const std::vector<Argument>& arguments);
+  /// refusal can be shown in place. `files` gives what `@FILE` stands for, and may be null.
+  Step(std::shared_ptr<const std::string> source, Span name, const std::vector<Argument>& arguments,
+       const Files* files = nullptr);
 
   [[nodiscard]] const Descriptor& descriptor() const { return *descriptor_; }
 
@@ -88,10 +98,20 @@ class Step {
 
   /// The names after each `$`, those in branches too. Values can be read only once there are none.
   [[nodiscard]] std::set<std::string> variables() const;
+  /// The name that it gives to the image so far, or null.
+  [[nodiscard]] const std::string* given_name() const;
+  /// The name that it gives to a result, or null.
+  [[nodiscard]] const std::string* output_name() const;
+  /// Whether it goes on from another image than the one so far.
+  [[nodiscard]] bool leaves_image() const {
+    return descriptor_->role == Role::naming && given_name() == nullptr;
+  }
   /// The step with a value in the place of each `$name`. Refuses one that has none.
   [[nodiscard]] Step bound(const Bindings& bindings) const;
   /// Itself, and those in its branches.
   [[nodiscard]] std::size_t step_count() const;
+  /// How deep its brackets nest.
+  [[nodiscard]] int nesting() const;
 
   /// The step in its one canonical spelling.
   [[nodiscard]] std::string text() const;
@@ -108,6 +128,12 @@ class Step {
     fail_at(*source_, slot(name).span, concat(parts...));
   }
 
+  /// The same, for a part of a value.
+  template <class... Parts>
+  [[noreturn]] void refuse_at(Span span, const Parts&... parts) const {
+    fail_at(*source_, span, concat(parts...));
+  }
+
  private:
   struct Slot {
     std::optional<Value> value;
@@ -117,14 +143,21 @@ class Step {
 
     [[nodiscard]] bool is_filled() const { return value || !pattern.empty(); }
     [[nodiscard]] const Chain* branch() const;
+    /// Null unless it is a formula whose `$name`s have no values yet.
+    [[nodiscard]] const ParsedFormula* unbound_formula() const;
   };
 
   [[nodiscard]] const Slot& slot(std::string_view name) const;
   [[nodiscard]] std::size_t index_for(const Argument& argument) const;
-  [[nodiscard]] Slot slot_for(const ParameterSpec& spec, Span span) const;
-  [[nodiscard]] Value read(const ParameterSpec& spec, std::string_view text, Span span) const;
+  [[nodiscard]] Slot slot_for(const ParameterSpec& spec, Span span, const Files* files) const;
+  [[nodiscard]] Value read(const ParameterSpec& spec, std::string_view text, Span span,
+                           const NumberOf& number_of = {}) const;
   [[nodiscard]] Value bind(const ParameterSpec& spec, const Slot& slot,
                            const Bindings& bindings) const;
+  [[nodiscard]] const Bindings::mapped_type& binding(const std::string& name,
+                                                     const ParameterSpec& spec, const Slot& slot,
+                                                     const Bindings& bindings) const;
+  [[nodiscard]] const std::string* new_name() const;
   /// Waits until all values are known.
   void check() const;
 

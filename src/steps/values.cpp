@@ -10,6 +10,8 @@
 #include "core/overloaded.hpp"
 #include "steps/chain.hpp"
 #include "steps/diagnostics.hpp"
+#include "steps/formulas/formula.hpp"
+#include "steps/variable_names.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -17,38 +19,56 @@ namespace {
 constexpr double kLargest = std::numeric_limits<float>::max();
 constexpr double kLargestTap = 1e9;
 
-/// Calls `visit` with each piece of the text between separators.
+using Form = ValueForm::Kind;
+
+/// Calls `visit` with each piece of the text between separators. A letter in a `$name` is none.
 template <class Visit>
 void split(std::string_view text, std::string_view separators, Visit visit) {
-  for (std::size_t end = 0; end != text.npos; text.remove_prefix(end + 1)) {
-    end = text.find_first_of(separators);
-    visit(text.substr(0, end));
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (separators.find(text[at]) != separators.npos) {
+      visit(Span{begin, at}.in(text));
+      begin = at + 1;
+    }
+    at += std::max<std::size_t>(variable_length(text.substr(at)), 1);
   }
+  visit(text.substr(begin));
 }
 
-double read_number(std::string_view text, double least, double greatest) {
+/// A number as it is written, or a `$name`, which may have a sign before it.
+double read_number(std::string_view text, double least, double greatest,
+                   const NumberOf& number_of) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   text = text.substr(0, text.find_last_not_of(" \t") + 1);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const std::string_view unsigned_text = text.substr(text.starts_with('-') ? 1 : 0);
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (unsigned_text.starts_with('$')) {
+    if (variable_length(unsigned_text) != unsigned_text.size()) throw BadValue();
+    if (!number_of) return std::clamp(1.0, least, greatest);
+    value = number_of(name_in(unsigned_text)) * (text.starts_with('-') ? -1 : 1);
+  } else {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) throw BadValue();
+  }
   const bool in_range = value >= least && value <= greatest;  // false for NaN
-  if (error != std::errc() || end != text.data() + text.size() || !in_range) throw BadValue();
+  if (!in_range) throw BadValue();
   return value + 0.0;  // makes -0 into 0
 }
 
-double read_whole(std::string_view text, double least, double greatest) {
-  const double value = read_number(text, least, greatest);
+double read_whole(std::string_view text, double least, double greatest, const NumberOf& number_of) {
+  const double value = read_number(text, least, greatest, number_of);
   if (value != std::trunc(value)) throw BadValue();
   return value;
 }
 
 /// One or two sides.
-std::vector<std::int64_t> read_sides(std::string_view text, double greatest) {
+std::vector<std::int64_t> read_sides(std::string_view text, double greatest,
+                                     const NumberOf& number_of) {
   std::vector<std::int64_t> sides;
   split(text, "xX", [&](std::string_view side) {
     if (sides.size() == 2) throw BadValue();
-    sides.push_back(static_cast<std::int64_t>(read_whole(side, 1, greatest)));
+    sides.push_back(static_cast<std::int64_t>(read_whole(side, 1, greatest, number_of)));
   });
   return sides;
 }
@@ -65,14 +85,14 @@ Colour read_hex_colour(std::string_view digits) {
   return {channels, true};
 }
 
-void read_kernel_row(std::string_view row, Kernel& kernel) {
+void read_kernel_row(std::string_view row, const NumberOf& number_of, Kernel& kernel) {
   int width = 0;
   ++kernel.height;
   split(row, ",", [&](std::string_view tap) {
     if (kernel.taps.size() == kMaxTaps) throw BadValue(concat("the limit is ", kMaxTaps, " taps"));
     ++width;
     try {
-      kernel.taps.push_back(read_number(tap, -kLargestTap, kLargestTap));
+      kernel.taps.push_back(read_number(tap, -kLargestTap, kLargestTap, number_of));
     } catch (const BadValue&) {
       throw BadValue(concat(quoted(tap), " in row ", kernel.height, " is not a number within ",
                             kLargestTap, " of 0"));
@@ -121,38 +141,59 @@ std::string to_text(const Value& value) {
                         [](const Colour& colour) { return colour_text(colour); },
                         [](const NamedImage& image) { return concat('$', image.name); },
                         [](const Branch& branch) { return concat('(', branch->text(), ')'); },
+                        [](const Expression& each) { return concat('"', each.formula->text, '"'); },
                     },
                     value);
 }
 
+bool ValueType::takes(Form kind) const {
+  return std::ranges::count(forms, kind, &ValueForm::kind) > 0;
+}
+
 ValueType flag() {
-  return {"true or false", [](std::string_view text) -> Value {
+  return {"true or false",
+          {{Form::flag, 0, 1}},
+          [](std::string_view text, const NumberOf& number_of) -> Value {
             const std::string word = lower_case(text);
             if (word == "true" || word == "yes" || word == "1") return true;
             if (word == "false" || word == "no" || word == "0") return false;
-            throw BadValue();
+            if (!word.starts_with('$')) throw BadValue();
+            return read_whole(word, 0, 1, number_of) == 1;
           }};
 }
 
-ValueType any_number() { return {"a number", number(-kLargest, kLargest).read}; }
-
 ValueType number(double least, double greatest) {
   return {concat("a number from ", least, " to ", greatest),
-          [=](std::string_view text) -> Value { return read_number(text, least, greatest); }};
+          {{Form::number, least, greatest}},
+          [=](std::string_view text, const NumberOf& number_of) -> Value {
+            return read_number(text, least, greatest, number_of);
+          }};
+}
+
+ValueType any_number() {
+  ValueType type = number(-kLargest, kLargest);
+  type.accepts = "a number";
+  return type;
 }
 
 ValueType positive_number(double greatest) {
-  return {concat("a number above 0, up to ", greatest),
-          number(std::numeric_limits<double>::min(), greatest).read};
+  ValueType type = number(std::numeric_limits<double>::min(), greatest);
+  type.accepts = concat("a number above 0, up to ", greatest);
+  return type;
 }
 
 ValueType whole_number(double least, double greatest) {
   return {concat("a whole number from ", least, " to ", greatest),
-          [=](std::string_view text) -> Value { return read_whole(text, least, greatest); }};
+          {{Form::whole_number, least, greatest}},
+          [=](std::string_view text, const NumberOf& number_of) -> Value {
+            return read_whole(text, least, greatest, number_of);
+          }};
 }
 
 ValueType word(const std::vector<std::string>& words) {
-  return {one_of(words), [=](std::string_view text) -> Value {
+  return {one_of(words),
+          {{.kind = Form::word, .choices = words}},
+          [=](std::string_view text, const NumberOf&) -> Value {
             std::string typed = lower_case(text);
             if (std::find(words.begin(), words.end(), typed) != words.end()) return typed;
             const auto near = nearest(text, words);
@@ -160,59 +201,116 @@ ValueType word(const std::vector<std::string>& words) {
           }};
 }
 
+ValueType sample_type(const std::vector<Type>& types) {
+  std::vector<std::string> names;
+  names.reserve(types.size());
+  for (const Type type : types) names.emplace_back(to_string(type));
+  ValueType type = word(names);
+  type.forms.front().kind = Form::sample_type;
+  return type;
+}
+
 ValueType sides(std::int64_t greatest) {
-  return {concat("N or WxH, from 1 to ", greatest), [=](std::string_view text) -> Value {
-            const auto both = read_sides(text, static_cast<double>(greatest));
+  const auto most = static_cast<double>(greatest);
+  return {concat("N or WxH, from 1 to ", greatest),
+          {{Form::size, 1, most}},
+          [=](std::string_view text, const NumberOf& number_of) -> Value {
+            const auto both = read_sides(text, most, number_of);
             return Size{both.front(), both.back()};
           }};
 }
 
-ValueType list(std::string accepts, const std::vector<std::size_t>& counts, ValueType element) {
-  return {std::move(accepts), [counts, read = std::move(element.read)](std::string_view text) {
-            Numbers numbers;
-            split(text, ",/;", [&](std::string_view piece) {
-              if (numbers.size() == std::ranges::max(counts)) throw BadValue();
-              numbers.push_back(std::get<double>(read(piece)));
-            });
-            if (std::ranges::count(counts, numbers.size()) == 0) throw BadValue();
-            return Value(numbers);
-          }};
+ValueType list(std::string accepts, const std::vector<int>& counts, ValueType element) {
+  const ValueForm& each = element.forms.front();
+  return {
+      std::move(accepts),
+      {{Form::numbers, each.least, each.greatest, {}, counts}},
+      [counts, read = std::move(element.read)](std::string_view text, const NumberOf& number_of) {
+        Numbers numbers;
+        split(text, ",/;", [&](std::string_view piece) {
+          if (std::ssize(numbers) == std::ranges::max(counts)) throw BadValue();
+          numbers.push_back(std::get<double>(read(piece, number_of)));
+        });
+        if (std::ranges::count(counts, std::ssize(numbers)) == 0) throw BadValue();
+        return Value(numbers);
+      }};
 }
 
 ValueType either(ValueType first, ValueType second) {
-  return {concat(first.accepts, " or ", second.accepts),
-          [one = std::move(first.read), other = std::move(second.read)](std::string_view text) {
+  first.forms.insert(first.forms.end(), second.forms.begin(), second.forms.end());
+  return {concat(first.accepts, " or ", second.accepts), std::move(first.forms),
+          [one = std::move(first.read), other = std::move(second.read)](std::string_view text,
+                                                                        const NumberOf& number_of) {
             try {
-              return one(text);
+              return one(text, number_of);
             } catch (const BadValue&) {
-              return other(text);
+              return other(text, number_of);
             }
           }};
 }
 
 ValueType colour() {
   return {"a number, one number per channel, #rrggbb, white or black",
-          [](std::string_view text) -> Value {
+          {{Form::colour, -kLargest, kLargest}},
+          [](std::string_view text, const NumberOf& number_of) -> Value {
             if (lower_case(text) == "white") text = "#ffffff";
             if (lower_case(text) == "black") text = "#000000";
             if (text.starts_with('#')) return read_hex_colour(text.substr(1));
             Colour colour;
             split(text, ",", [&](std::string_view number) {
               if (colour.channels.size() == kMaxChannels) throw BadValue();
-              colour.channels.push_back(read_number(number, -kLargest, kLargest));
+              colour.channels.push_back(read_number(number, -kLargest, kLargest, number_of));
             });
             return colour;
           }};
 }
 
 ValueType operand() {
-  return {"a number, one number per channel, an image $name, or (steps)", colour().read, true};
+  ValueType type = colour();
+  type.accepts = "a number, one number per channel, an image $name, or (steps)";
+  type.forms.push_back({Form::image});
+  return type;
+}
+
+ValueType image_operand() {
+  ValueType type = operand();  // it reads numbers, so that its step can name the remedy
+  type.accepts = "an image $name, or (steps)";
+  type.forms = {{Form::image}};
+  return type;
+}
+
+ValueType new_name() {
+  return {
+      "a name of letters, digits and _",
+      {{Form::new_name}},
+      [](std::string_view text, const NumberOf&) -> Value {
+        const std::string variable = concat('$', text);
+        if (text.empty() || text.starts_with('{') || variable_length(variable) != variable.size())
+          throw BadValue();
+        return lower_case(text);
+      }};
+}
+
+ValueType image_name() {
+  ValueType type = new_name();
+  type.forms = {{Form::image_name}};
+  return type;
+}
+
+ValueType formula() {
+  return {"a formula", {{Form::formula}}, [](std::string_view text, const NumberOf&) -> Value {
+            return Expression{
+                std::make_shared<const ParsedFormula>(parse_formula(text, {0, text.size()}))};
+          }};
 }
 
 ValueType kernel() {
-  return {"rows of numbers, as in 1,2,1/2,4,2/1,2,1", [](std::string_view text) -> Value {
+  return {"rows of numbers, as in 1,2,1/2,4,2/1,2,1",
+          {{Form::kernel, -kLargestTap, kLargestTap}},
+          [](std::string_view text, const NumberOf& number_of) -> Value {
             Kernel kernel;
-            split(text, "/;", [&](std::string_view row) { read_kernel_row(row, kernel); });
+            split(text, "/;",
+                  [&](std::string_view row) { read_kernel_row(row, number_of, kernel); });
             return kernel;
           }};
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "core/limits.hpp"
+#include "pixfuse/steps.hpp"
 
 namespace pixfuse::steps {
 
@@ -38,15 +40,25 @@ struct Colour {
 /// A `$name` that has turned out to be an image.
 struct NamedImage {
   std::string name;
-  Format format;
+  Format format;  ///< Only of a caller's image. `format_of` knows those that steps name too.
+};
+
+/// What each `$name` stands for: a number, or an image of some format. Names are in lower case.
+using Bindings = std::map<std::string, std::variant<double, Format>>;
+
+struct ParsedFormula;
+
+struct Expression {
+  std::shared_ptr<const ParsedFormula> formula;
+  Bindings bindings = {};  ///< Of its `$name`s, once they are known.
 };
 
 /// `(steps)`
 using Branch = std::shared_ptr<const Chain>;
 
 /// A `std::string` is one of a list of words, in lower case.
-using Value =
-    std::variant<bool, double, std::string, Size, Numbers, Kernel, Colour, NamedImage, Branch>;
+using Value = std::variant<bool, double, std::string, Size, Numbers, Kernel, Colour, NamedImage,
+                           Branch, Expression>;
 
 /// Text that reads back as the same value.
 std::string to_text(const Value& value);
@@ -56,10 +68,18 @@ struct BadValue : std::runtime_error {
   explicit BadValue(const std::string& advice = "") : std::runtime_error(advice) {}
 };
 
+/// Gives the number that a `$name` stands for, by its name. An empty one serves to check a value
+/// whose numbers are not known yet: each `$name` then counts as a number within range.
+using NumberOf = std::function<double(const std::string&)>;
+
 struct ValueType {
   std::string accepts;  ///< As in `a number from 0 to 1`.
-  std::function<Value(std::string_view)> read;
-  bool takes_images = false;  ///< Whether it may be a `NamedImage` or a `Branch` too.
+  std::vector<ValueForm> forms;
+  std::function<Value(std::string_view, const NumberOf&)> read;
+
+  [[nodiscard]] bool takes(ValueForm::Kind kind) const;
+  /// Whether it may be a `NamedImage` or a `Branch`.
+  [[nodiscard]] bool takes_images() const { return takes(ValueForm::Kind::image); }
 };
 
 ValueType flag();                                       ///< `bool`
@@ -68,13 +88,18 @@ ValueType number(double least, double greatest);        ///< `double`
 ValueType positive_number(double greatest);             ///< `double`
 ValueType whole_number(double least, double greatest);  ///< `double`
 ValueType word(const std::vector<std::string>& words);  ///< `std::string`
+ValueType sample_type(const std::vector<Type>& types);  ///< `std::string`
 ValueType sides(std::int64_t greatest);                 ///< `Size`; a lone number is a square
 ValueType colour();                                     ///< `Colour`
 ValueType operand();                                    ///< `Colour`, or an image
+ValueType image_operand();                              ///< An image alone
+ValueType new_name();                                   ///< `std::string`
+ValueType image_name();                                 ///< `NamedImage`, once it is bound
+ValueType formula();                                    ///< `Expression`
 ValueType kernel();                                     ///< `Kernel`
 
 /// `Numbers`, each of which is an `element`. `counts` says how many there may be.
-ValueType list(std::string accepts, const std::vector<std::size_t>& counts, ValueType element);
+ValueType list(std::string accepts, const std::vector<int>& counts, ValueType element);
 
 /// A value of the first type that takes the text.
 ValueType either(ValueType first, ValueType second);

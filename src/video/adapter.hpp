@@ -21,6 +21,9 @@ class Adapter {
 
  private:
   Format input_;
+  int channels_;
+  Type type_;
+  int threads_;
   std::optional<Prepared> steps_;
   std::optional<Image> on_host_;
   std::optional<Image> result_;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
+#include "io/png/colour_chunks.hpp"
 #include "video/bytes.hpp"
 #include "video/colour.hpp"
 #include "video/geometry.hpp"
@@ -22,11 +24,24 @@ Format offered_format(const Format& format) {
   check_format(format);
   if (format.type != Type::u8 && format.type != Type::u16) {
     fail(Category::unsupported, "video cannot hold ", to_string(format.type),
-         "; end the pipeline with `convert u8` or `convert u16`");
+         "; end the pipeline with `convert u8` or `convert u16` (after `levels LOW,HIGH`, ",
+         "unless 0 is black and 1 is white)");
   }
   const int colours = is_gray(format) ? 1 : 3;
   return {format.width, format.height,     format.alpha ? 4 : colours,
           format.type,  ChannelOrder::rgb, format.alpha};
+}
+
+/// The tags that stand for the profile of a PNG in PQ or HLG, whose highlights sRGB would clip.
+std::optional<ColourTags> hdr_tags_of(const Profile& profile) {
+  constexpr int kHdMatrix = 1;
+  constexpr int kBt2020 = 9;  // both for primaries and for a matrix
+  if (profile.empty()) return std::nullopt;
+  const io::ColourChunks chunks = io::chunks_behind(profile.bytes());
+  if (!io::states_hdr(chunks)) return std::nullopt;
+  const std::string& codes = chunks.at("cICP");
+  if (codes[3] == 0) return std::nullopt;  // its RGB has a narrow range
+  return ColourTags{codes[0], codes[1], codes[0] == kBt2020 ? kBt2020 : kHdMatrix};
 }
 
 std::unique_ptr<Encoder> encoder_for(const EncodeRequest& request) {
@@ -57,12 +72,20 @@ ClipWriter::ClipWriter(const Format& format, const VideoWriteOptions& options, P
   EncodeRequest request = request_for(format, options, purpose, notes_);
   if (request.own_times) progress_ = options.source->state_->progress;
   frame_time_ = 1 / request.traits.rate.value();
+  has_source_colours_ = options.source != nullptr && !options.source->format().profile.empty();
+  if (const auto tags = hdr_tags_of(format.profile);
+      tags && !has_source_colours_ && !is_among(options.extension, "y4m,avi")) {
+    request.traits.colours = tags;
+    hdr_profile_ = format.profile;
+  }
 
   request.file = open();
   std::unique_ptr<Encoder> encoder = encoder_for(request);
   has_location_ = encoder->has_location();
   // Whoever replaces a clip has asked for its `losses`, and tells them.
-  if (purpose != Purpose::replacement) {
+  if (purpose == Purpose::replacement) {
+    keeper_ = keeper_for(*encoder, options);
+  } else {
     for (const std::string& loss : encoder->losses()) notes_.push_back("not kept: " + loss);
   }
   picture_format_ = encoder->format();
@@ -125,8 +148,28 @@ void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOption
   }
 }
 
+SampleKeeper ClipWriter::keeper_for(const Encoder& encoder, const VideoWriteOptions& options) {
+  return SampleKeeper({options.source->state_->progress, options.transform, encoder.format(),
+                       encoder.replaces_losslessly(), options.threads});
+}
+
 void ClipWriter::check_open() const {
   if (finished_) fail(Category::argument, "the clip has been finished");
+}
+
+ConstView ClipWriter::adapted(const ConstView& frame) {
+  const Profile& profile = frame.format().profile;
+  const ConstView plain = (*adapter_)(frame);
+  if (has_source_colours_) return plain;
+  if (!hdr_profile_.empty()) {
+    if (profile == hdr_profile_) return plain;
+    fail(Category::unsupported, "the clip is HDR, as its first frame is, but this frame has other ",
+         "colours; make a clip of each kind");
+  }
+  const std::optional<ConstView> converted = to_srgb_(plain, profile);
+  if (converted && !std::exchange(has_converted_, true))
+    notes_.emplace_back("the colours were converted to sRGB, since a clip holds no profile");
+  return converted.value_or(plain);
 }
 
 void ClipWriter::write(const ConstView& frame) {
@@ -144,8 +187,9 @@ void ClipWriter::write(const ConstView& frame, double time, double duration) {
   if (!(std::abs(time) < 1e9 && duration >= 0 && duration < 1e9)) {
     fail(Category::argument, "a frame cannot start at ", time, " s and last ", duration, " s");
   }
-  Picture picture = pool_.take(picture_format_);
-  to_picture((*adapter_)(frame), picture, threads_);
+  const std::optional<Picture> kept = keeper_ ? keeper_->picture_for(frame) : std::nullopt;
+  Picture picture = kept ? *kept : pool_.take(picture_format_);
+  if (!kept) to_picture(adapted(frame), picture, threads_);
   picture.time = time;
   picture.duration = duration > 0 ? duration : frame_time_;
   empty_ = false;
@@ -162,6 +206,15 @@ std::vector<std::string> ClipWriter::losses(const Format& format,
   std::vector<std::string> losses = encoder_for(request)->losses();
   if (request.traits.has_sound && options.sound && !request.sound) losses.emplace_back("its sound");
   return losses;
+}
+
+std::optional<SampleKeeper> ClipWriter::rehearsal(const Format& format,
+                                                  const VideoWriteOptions& options) {
+  if (std::ranges::count(video_extensions(), options.extension) == 0) return std::nullopt;
+  std::vector<std::string> notes;
+  const auto encoder = encoder_for(request_for(format, options, Purpose::replacement, notes));
+  if (!encoder->replaces_losslessly()) return std::nullopt;
+  return keeper_for(*encoder, options);
 }
 
 void ClipWriter::finish() {

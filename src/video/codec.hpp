@@ -120,6 +120,8 @@ class Encoder {
   /// What the source holds and the result will not, as noun phrases, if its metadata is kept.
   [[nodiscard]] virtual std::vector<std::string> losses() const = 0;
   [[nodiscard]] virtual bool has_location() const = 0;
+  /// Whether it replaces a lossless clip, and the settings ask for nothing coarser.
+  [[nodiscard]] virtual bool replaces_losslessly() const = 0;
 };
 
 }  // namespace pixfuse::video

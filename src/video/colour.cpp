@@ -97,13 +97,13 @@ HWY_NOINLINE void decode_rows(const Picture& picture, const View& image, Index b
   const auto blue_by_u = static_cast<float>(span * (1 - kb));
   const auto green_by_v = static_cast<float>(-span * (1 - kr) * kr / (1 - kr - kb));
   const auto green_by_u = static_cast<float>(-span * (1 - kb) * kb / (1 - kr - kb));
-  const Index step = Index{1} << format.shift_y;
+  const Index step = format.has_chroma_by_field() ? 1 : Index{1} << format.shift_y;
   HWY_ALIGN Floats u, v;
   for (Index top = begin; top < end; top += step) {
     for (Index left = 0; left < format.width; left += kChunk) {
       const Index count = std::min(kChunk, format.width - left);
       const auto chroma = [&](int plane) PIXFUSE_INLINE_LAMBDA {
-        return samples<T>(picture.row(plane, top >> format.shift_y)) + (left >> format.shift_x);
+        return samples<T>(picture.row(plane, format.chroma_row(top))) + (left >> format.shift_x);
       };
       widen(chroma(1), format.shift_x, codes.neutral, u.data(), count);
       widen(chroma(2), format.shift_x, codes.neutral, v.data(), count);
@@ -164,15 +164,19 @@ HWY_NOINLINE void encode_rows(const ConstView& image, const Picture& picture, In
 
   const auto kr = static_cast<float>(format.matrix.red);
   const auto kb = static_cast<float>(format.matrix.blue);
-  const Index step = Index{1} << format.shift_y;
+  // The rows that share their chroma start at `top`, and are `gap` apart.
+  const Index gap = format.has_chroma_by_field() ? 2 : 1;
+  const Index band = gap << format.shift_y;
   HWY_ALIGN Floats u, v;
-  for (Index top = begin; top < end; top += step) {
-    const Index rows = std::min(step, end - top);
+  for (Index top = begin; top < end; top += top % gap < gap - 1 ? 1 : band - gap + 1) {
+    const Index bottom = std::min(top + band, end);
+    const Index rows = (bottom - top + gap - 1) / gap;
+    const Index chroma_row = top / band * gap + top % gap;
     for (Index left = 0; left < format.width; left += kChunk) {
       const Index count = std::min(kChunk, format.width - left);
       u.fill(0);
       v.fill(0);
-      for (Index y = top; y < top + rows; ++y) {
+      for (Index y = top; y < bottom; y += gap) {
         const Sample<In>* HWY_RESTRICT in = samples<In>(image.row(y)) + 3 * left;
         Sample<Out>* HWY_RESTRICT out = samples<Out>(picture.row(0, y)) + left;
         for (Index x = 0; x < count; ++x) {
@@ -190,8 +194,9 @@ HWY_NOINLINE void encode_rows(const ConstView& image, const Picture& picture, In
       const auto store = [&](int plane, Floats& sums, double share) PIXFUSE_INLINE_LAMBDA {
         const double span = 2 * (1 - share) * kTop<In> * static_cast<double>(rows);
         narrow(sums, count, format.shift_x, static_cast<float>(codes.chroma_span / span), codes,
-               samples<Out>(picture.row(plane, top >> format.shift_y)) + (left >> format.shift_x));
+               samples<Out>(picture.row(plane, chroma_row)) + (left >> format.shift_x));
       };
+      if (chroma_row == format.rows(1)) continue;
       store(1, u, format.matrix.blue);
       store(2, v, format.matrix.red);
     }

@@ -69,6 +69,14 @@ Transform likeliest_transform(const Traits& traits, const Format& before, const 
 
 }  // namespace
 
+Transform followed_by(const Transform& first, const Transform& second) {
+  Transform both{};
+  for (std::size_t i = 0; i < both.size(); ++i) {
+    for (std::size_t k = 0; k < 3; ++k) both[i] += second[i / 3 * 3 + k] * first[3 * k + i % 3];
+  }
+  return both;
+}
+
 Traits moved(Traits traits, const Format& before, const Format& after,
              const std::optional<Transform>& transform) {
   const Transform m = transform ? *transform : likeliest_transform(traits, before, after);

@@ -20,7 +20,7 @@
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 6;
+inline constexpr int kModuleVersion = 8;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };

@@ -1,11 +1,13 @@
 // Frames as codecs hold them. The module shares this header, so all of it is inline.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "pixfuse/format.hpp"
@@ -16,6 +18,8 @@ namespace pixfuse::video {
 struct Matrix {
   double red;
   double blue;
+
+  bool operator==(const Matrix&) const = default;
 };
 
 inline constexpr Matrix kBt601{0.299, 0.114};
@@ -32,6 +36,7 @@ struct PictureFormat {
   int shift_y = 1;  ///< and each `1 << shift_y` rows.
   Matrix matrix = kBt601;
   bool full_range = false;
+  bool interlaced = false;
 
   static PictureFormat packed(const Format& image) {
     return {image.width, image.height, image.channels, 8 * sample_bytes(image.type), false};
@@ -49,6 +54,16 @@ struct PictureFormat {
   [[nodiscard]] std::int64_t rows(int plane) const {
     return plane == 0 ? height : ((height - 1) >> shift_y) + 1;
   }
+  /// In interlaced 4:2:0 each field has its own chroma: rows 0 and 2 share row 0 of it, rows 1 and
+  /// 3 share row 1, and so on.
+  [[nodiscard]] bool has_chroma_by_field() const { return interlaced && shift_y == 1; }
+  /// The row of chroma that belongs to row `y`.
+  [[nodiscard]] std::int64_t chroma_row(std::int64_t y) const {
+    if (!has_chroma_by_field()) return y >> shift_y;
+    const std::int64_t row = y / 4 * 2 + y % 2;
+    // Of 6, 10, ... rows, the last has none of its own, and borrows from higher up in its field.
+    return row < rows(1) ? row : std::max<std::int64_t>(row - 2, 0);
+  }
   [[nodiscard]] std::int64_t row_bytes(int plane) const {
     return columns(plane) * (yuv ? 1 : channels) * (bits > 8 ? 2 : 1);
   }
@@ -62,6 +77,9 @@ struct Picture {
   double time = 0;
   double duration = 0;
   bool fitted = false;  ///< As `VideoFrame::fitted`.
+  /// What the coded frame held and this lacks, as a noun phrase, unless an earlier frame held it
+  /// too.
+  std::string loss = {};
 
   [[nodiscard]] std::byte* row(int plane, std::int64_t y) const {
     return planes[plane] + y * pitches[plane];

@@ -14,6 +14,7 @@
 #include "video/geometry.hpp"
 #include "video/module.hpp"
 #include "video/pattern.hpp"
+#include "video/still_metadata.hpp"
 #include "video/y4m.hpp"
 
 namespace pixfuse {
@@ -108,9 +109,11 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
         format,
         {.device = Device::cpu(), .threads = options.threads, .max_pixels = options.max_pixels});
     stored.emplace(format);
-    traits = video::moved(traits, format, turn->output_format(), steps.transform(format));
+    progress->turn = steps.transform(format);
+    traits = video::moved(traits, format, turn->output_format(), progress->turn);
     format = turn->output_format();
   }
+  format.profile = video::profile_of_frames(traits, format);
   const Feed::Mode live_mode = traits.real_time ? Feed::Mode::newest : Feed::Mode::paced;
   feed.emplace(std::move(decoder), std::move(*opening), live ? live_mode : Feed::Mode::every,
                options.first, options.end.value_or(std::numeric_limits<std::int64_t>::max()));
@@ -129,14 +132,15 @@ std::optional<Feed::Entry> VideoReader::State::take() {
     if (!entry) progress->exhausted = !options.end || feed->decoded() < *options.end;
     return entry;
   } catch (const Error& error) {
-    fail(error.category(), name, ": ", error.what(), " (the first ", feed->decoded(),
-         " frames could be read)");
+    throw error.reworded(concat(name, ": ", error.what(), " (the first ", feed->decoded(),
+                                " frames could be read)"));
   }
 }
 
 void VideoReader::State::store(const video::Picture& picture, const View& into) {
   video::to_image(picture, turn ? stored->view() : into, options.threads);
   if (turn) turn->run(*stored, into);
+  if (!live) progress->latest = picture;
 }
 
 VideoReader::VideoReader(const std::filesystem::path& path, const VideoReadOptions& options) {
@@ -203,8 +207,10 @@ std::optional<VideoFrame> VideoReader::read(const View& into) {
   const std::optional<Feed::Entry> entry = state_->take();
   if (!entry) return std::nullopt;
   state_->store(entry->picture, into);
+  ConstView image = into;
+  image.set_profile(state_->format.profile);
   return VideoFrame{
-      into,           entry->index,         entry->picture.time, entry->picture.duration,
+      image,          entry->index,         entry->picture.time, entry->picture.duration,
       entry->arrival, entry->picture.fitted};
 }
 

@@ -12,6 +12,7 @@
 #include "pixfuse/video.hpp"
 #include "video/feed.hpp"
 #include "video/file_input.hpp"
+#include "video/geometry.hpp"
 
 namespace pixfuse {
 
@@ -21,6 +22,9 @@ namespace video {
 struct Progress {
   std::atomic<double> first_time = 0;   ///< Of the first frame that was given.
   std::atomic<bool> exhausted = false;  ///< Whether the source's own last frame has been read.
+  /// What the last frame was made of, unless the source is live. Only for the reader's own thread.
+  Picture latest;
+  Transform turn = kIdentity;  ///< From there to the frame as it was given.
 };
 
 }  // namespace video
@@ -57,7 +61,7 @@ auto naming(const std::string& name, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw Error(error.category(), name + ": " + error.what());
+    throw error.reworded(name + ": " + error.what());
   }
 }
 

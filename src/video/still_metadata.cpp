@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/metadata/native.hpp"
+#include "io/png/colour_chunks.hpp"
 #include "io/text.hpp"
 #include "video/reader.hpp"
 
@@ -34,17 +34,15 @@ bool differs_from_srgb(const ColourTags& tags) {
 
 Metadata still_metadata(const VideoReader& clip) {
   const Traits& traits = ReaderAccess::traits(clip);
-  Metadata metadata{.resolution = resolution_for(traits.pixel_aspect)};
-  if (traits.colours && differs_from_srgb(*traits.colours)) {
-    // The last two bytes say RGB, over the full range.
-    const std::string code_points{static_cast<char>(traits.colours->primaries),
-                                  static_cast<char>(traits.colours->transfer), 0, 1};
-    io::Native native;
-    native.format = "PNG";
-    native.add({"cICP", code_points});
-    metadata.native = native.pack();
-  }
-  return metadata;
+  return {.resolution = resolution_for(traits.pixel_aspect)};
+}
+
+Profile profile_of_frames(const Traits& traits, const Format& format) {
+  if (!traits.colours || !differs_from_srgb(*traits.colours)) return {};
+  // The last two bytes say RGB, over the full range.
+  const std::string code_points{static_cast<char>(traits.colours->primaries),
+                                static_cast<char>(traits.colours->transfer), 0, 1};
+  return Profile(io::profile_from_chunks({{"cICP", code_points}}, format));
 }
 
 }  // namespace pixfuse::video

@@ -161,6 +161,7 @@ class Y4mDecoder final : public Decoder {
     if (format_.channels == 3) traits_.colours = colours;
     if (interlacing_ == "t") traits_.fields = Fields::top_first;
     if (interlacing_ == "b") traits_.fields = Fields::bottom_first;
+    format_.interlaced = traits_.fields != Fields::progressive;
   }
 
   std::shared_ptr<Input> input_;
@@ -207,6 +208,7 @@ class Y4mEncoder final : public Encoder {
     if (implies_bt709(format_.width, format_.height)) format_.matrix = kBt709;
     if (traits.fields == Fields::top_first) interlacing_ = " It";
     if (traits.fields == Fields::bottom_first) interlacing_ = " Ib";
+    format_.interlaced = interlacing_ == " It" || interlacing_ == " Ib";
     if (traits.fields == Fields::mixed) losses_.emplace_back(kMixedFields);
 
     if (request.sound && request.purpose == Purpose::replacement) losses_.emplace_back("its sound");
@@ -246,6 +248,11 @@ class Y4mEncoder final : public Encoder {
   std::vector<std::string> take_notes() override { return std::exchange(notes_, {}); }
   [[nodiscard]] std::vector<std::string> losses() const override { return losses_; }
   [[nodiscard]] bool has_location() const override { return has_location_; }
+  [[nodiscard]] bool replaces_losslessly() const override {
+    return original_ && format_.channels >= original_->channels &&
+           format_.bits >= original_->bits && format_.shift_x <= original_->shift_x &&
+           format_.shift_y <= original_->shift_y;
+  }
 
  private:
   void follow_source(const EncodeRequest& request, std::string& sampling) {
@@ -257,6 +264,7 @@ class Y4mEncoder final : public Encoder {
     const Y4mDecoder source(request.source(),
                             {.max_pixels = std::numeric_limits<std::int64_t>::max()});
     const PictureFormat& own = source.format();
+    if (replaces) original_ = own;
     if (replaces && request.image.channels <= own.channels &&
         (request.image.type == Type::u8 || own.bits > 8)) {
       sampling = source.sampling();
@@ -275,6 +283,7 @@ class Y4mEncoder final : public Encoder {
 
   io::Sink sink_;
   PictureFormat format_;
+  std::optional<PictureFormat> original_;  ///< Of the clip that is replaced.
   double frame_time_;
   std::optional<double> due_;  ///< The time that the next frame will have.
   bool uneven_ = false;

@@ -62,6 +62,10 @@ def test_any_table(table):
         ("1;1.024\n2;3\n", "line 1: '1.024' could be thousands or a decimal"),
         ("0,25\n0,5\n0,25\n", "line 1: '0,25' could be two numbers"),
         ("1,2;3,4\n", "line 1: '1,2;3,4' could be several rows"),
+        ("0,1,2\n1,2,1\n2,4,2\n1,2,1\n", "line 1: '0,1,2' is ambiguous"),
+        ('Blur\n"0";"1"\n0,5;1\n1;0,5\n', """line 2: '"0";"1"' is ambiguous"""),
+        (",0,1,2\n0,1,2,1\n", "line 1: ',0,1,2' is ambiguous"),
+        ("0,1,2,1\n1,2,4,2\n2,1,2,1\n", "line 1: the first column is ambiguous"),
         ("1,2\n3,nan\n", "line 2: 'nan' is not a number"),
         ("A title\n", "there is no row of numbers"),
         ("", "there is no row of numbers"),
@@ -71,6 +75,19 @@ def test_any_table(table):
 def test_a_doubtful_table_is_never_guessed_at(table, cause):
     save("k.csv", table)
     assert f"k.csv: {cause}" in refusal("explain", "convolve @k.csv")
+
+
+@pytest.mark.parametrize(
+    ("table", "kernel"),
+    [
+        ("0.0,1\n2,3\n4,5\n", "0,1/2,3/4,5"),  # as the refusal advises
+        ("0,1,2\n-1,0,1\n-2,-1,0\n", "0,1,2/-1,0,1/-2,-1,0"),  # a diagonal Sobel kernel
+        ("0\n1\n", "0/1"),
+    ],
+)
+def test_taps_that_count_up_are_no_header(table, kernel):
+    save("k.csv", table)
+    assert parsed("convolve @k.csv") == f"convolve {kernel}"
 
 
 def test_one_plain_decimal_settles_what_a_mark_means():

@@ -28,6 +28,7 @@ def offers(*words):
         (["run", "--decode", "=", "d"], ["draft"]),
         (["run", "--device=c"], ["--device=cpu", "--device=cuda"]),
         (["run", "--format", "web"], ["webp", "webm"]),
+        (["run", "--format", "mask=web"], ["mask=webp", "mask=webm"]),
         (["run", "-q", "-o", "out/", "ga"], ["gaussian"]),
         (["live", "gray |  sau"], ["gray |  sauvola"]),
         (["focus", "--pre", "med"], ["median"]),

@@ -27,7 +27,9 @@ def test_the_example_runs(step):
     assert step in example
     np.save("in.npy", noise(45, 60, 3))
     settings = []
-    for number, name in enumerate(re.findall(r"\$(\w+)", example), 1):
+    named = re.findall(r"\bname (\w+)", example)
+    operands = [name for name in re.findall(r"\$(\w+)", example) if name not in named]
+    for number, name in enumerate(operands, 1):
         np.save(f"{name}.npy", noise(45, 60, 3)[::-1] // number**3)
         settings.append(f"--set={name}=@{name}.npy")
 

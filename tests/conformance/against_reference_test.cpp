@@ -1,9 +1,8 @@
 // Every step, and random chains of them, on every executor.
-#include <regex>
 
 #include "conformance/backends.hpp"
 #include "core/fail.hpp"
-#include "pixfuse/steps.hpp"
+#include "support/planned_kernels.hpp"
 #include "support/random_cases.hpp"
 
 namespace pixfuse::test {
@@ -34,9 +33,7 @@ class AgainstReference : public OnEachBackend {
 TEST_P(AgainstReference, NoSteps) { check({""}); }
 
 TEST_P(AgainstReference, TheExampleOfEveryStep) {
-  for (const StepInfo& step : list_steps()) {
-    check({std::regex_replace(step.example, std::regex(R"(\$\w+)"), "$$like")}, {3});
-  }
+  for (const Workload& example : step_examples()) check({example.pipeline}, {3});
 }
 
 TEST_P(AgainstReference, BordersOfBox) { check_every_border("box 6x5", true); }
@@ -133,6 +130,12 @@ TEST_P(AgainstReference, ALongChain) {
 TEST_P(AgainstReference, RandomChains) {
   for (const int seed : chain_seeds(150)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;
+  }
+}
+
+TEST_P(AgainstReference, RandomBranches) {
+  for (const int seed : chain_seeds(100)) {
+    ASSERT_TRUE(conforms(GetParam(), random_branching_case(seed))) << "seed " << seed;
   }
 }
 

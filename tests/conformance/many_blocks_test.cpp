@@ -54,6 +54,17 @@ TEST_P(ManyBlocks, WindowsThatNeedTheLargestBlocks) {
   check({{"box 51", {4}}, {"gaussian 6", {3}}});
 }
 
+// Those of `u8` take nearly all of a thread's registers. Smaller frames spare the reference.
+TEST_P(ManyBlocks, WideGaussians) {
+  const std::vector<Workload> workloads{{"gaussian 34", {1}},
+                                        {"gaussian 21", {3}},
+                                        {"gaussian 6", {1, Type::u16}},
+                                        {"gaussian 12.2", {3, Type::u16}},
+                                        {"gaussian 55", {1, Type::u16}}};
+  for (const auto& [pipeline, kind] : workloads)
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(1200 / kind.channels, 330)}));
+}
+
 TEST_P(ManyBlocks, Resampling) {
   check({{"resize 437x140 filter=area", {3}},
          {"resize 1500x900 filter=cubic | crop 1000x500", {2}},

@@ -6,11 +6,30 @@ namespace {
 
 using Measuring = Family;
 
-TEST_P(Measuring, Histogram) { check({"histogram"}, kEachType); }
+TEST_P(Measuring, Histogram) {
+  check({"histogram"}, kEachType);
+  check_at(301, 67, {"histogram range=0.25,200"}, kThreeTypes);
+}
+
+TEST_P(Measuring, BinsAmidNanAndInfinities) {
+  for (const char* pipeline :
+       {"histogram range=-1,3e38", "threshold otsu", "levels 0,1 | threshold otsu"}) {
+    for (const Kind& kind : Kinds{{1, Type::f32}, {3, Type::f32}, kWithAlpha[2]})
+      EXPECT_TRUE(
+          conforms(GetParam(), {pipeline, kind.sized(301, 67), 2, {}, {}, 5, Oddities::some}));
+  }
+}
 
 TEST_P(Measuring, Statistics) { check({"stats", "count", "threshold 0.5 | count"}, kEachType); }
 
-TEST_P(Measuring, AlphaIsLeftOut) { check({"histogram", "stats", "count", "focus"}, kWithAlpha); }
+TEST_P(Measuring, AlphaIsLeftOut) {
+  check({"histogram", "stats", "count", "focus"}, kWithAlpha);
+  check_at(4301, 5, {"stats", "threshold otsu", "histogram range=0.5,99"},
+           {kWithAlpha[0],
+            {4, Type::u16, ChannelOrder::rgb, true},
+            {2, Type::f32, ChannelOrder::rgb, true},
+            {.channels = 2, .alpha = true}});
+}
 
 TEST_P(Measuring, FocusBySlopes) {
   check({"focus gradient", "focus tenengrad", "focus brenner"}, kEachType);

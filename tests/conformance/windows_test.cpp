@@ -14,6 +14,30 @@ TEST_P(Windows, Gaussian) {
   check({"gaussian size=5", "gaussian 2", "gaussian 1 size=1x9 border=wrap"}, kEachType);
 }
 
+// Their sums along a row have three bytes. Masks take those to both ends of their range.
+TEST_P(Windows, WideGaussians) {
+  check_at(301, 150,
+           {"gaussian 5.1", "threshold 20 | gaussian 9.7 border=constant fill=255 | invert",
+            "gaussian 8 size=65x1", "gaussian size=51x5", "gaussian 40 size=5x3", "sharpen 6",
+            "gaussian 8 like=opencv"},
+           {{1}, {3}});
+  check({"gaussian 5.5 border=wrap"}, {{1}});
+  check_at(200, 170, {"gaussian 20"}, {{1}});
+  check_at(90, 47, {"gaussian 6 border=constant fill=1", "gaussian 8 size=33x9"}, kWithAlpha);
+  check_at(9, 7, {"gaussian 300"}, {{1}, kWithAlpha[0]});
+}
+
+// Each axis is a window of its own.
+TEST_P(Windows, WideGaussiansOf16Bits) {
+  check_at(190, 19, {"gaussian 6.2", "levels 30000,30001 | gaussian 7 border=constant fill=65535"},
+           {{1, Type::u16}});
+  check_at(37, 21,
+           {"gaussian 5.5 border=wrap", "gaussian 8 size=65x1", "gaussian size=3x51",
+            "gaussian 40 size=5x7", "rotate 90 | gaussian 6 size=49x37 border=symmetric"},
+           {{2, Type::u16}, {3, Type::u16}});
+  check_at(9, 7, {"gaussian 55", "gaussian 56"}, {{1, Type::u16}});
+}
+
 TEST_P(Windows, Convolve) {
   check(
       {"convolve 1,2,1/2,4,2/1,2,1", "convolve 1,-2,3,4/5,6,-7,8 offset=0.5 border=constant fill=9",

@@ -73,9 +73,9 @@ TEST_P(WorkedTypes, AlphaIsFilledRankedFlattenedAndNotMeasured) {
   EXPECT_EQ(row("dilate 3", kGrayAlpha, {5, 9, 7, 1}), (Numbers{7, 9, 7, 9}));
   EXPECT_EQ(row("flatten", kGrayAlpha, {0, 51, 9, 255, 9, 0}), (Numbers{204, 9, 255}));
   EXPECT_EQ(row("flatten 10,20,30", kRgba, {1, 2, 3, 0}), (Numbers{10, 20, 30}));
-  EXPECT_EQ(row("rgb", kGrayAlpha, {5, 9}), (Numbers{5, 5, 5}));
-  EXPECT_EQ(row("count", kGrayAlpha, {0, 9, 7, 0}), Numbers{1});
-  EXPECT_EQ(row("stats", kGrayAlpha, {1, 9, 7, 0}), (Numbers{1, 7, 4, 3}));
+  EXPECT_EQ(row("rgb", kGrayAlpha, {5, 51}), (Numbers{205, 205, 205}));
+  EXPECT_EQ(row("count", kGrayAlpha, {0, 9, 7, 1}), Numbers{1});
+  EXPECT_EQ(row("stats", kGrayAlpha, {1, 9, 7, 1}), (Numbers{1, 7, 4, 3}));
 }
 
 TEST_P(WorkedTypes, ABrightFloatLeavesNoResidue) {

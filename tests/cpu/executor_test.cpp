@@ -340,7 +340,7 @@ class SharedExecutor : public ::testing::Test {
 
   [[nodiscard]] bool runs_right() const {
     const Canvas output(graph_.output());
-    executor_->run({input_.view(), output.view()});
+    executor_->run({input_.view(), std::array{output.view()}});
     return output.difference_from(expected_).empty();
   }
 

@@ -60,13 +60,14 @@ std::string run_between_walls(const Backend& backend, const Graph& graph, bool a
 
   if (!graph.value_names().empty()) {
     std::vector<double> walled(graph.value_names().size(), -1);
-    executor->run({.input = input.view(), .values = walled.data(), .threads = 1});
+    const Format row = graph.storage_of(graph.results().front());
+    executor->run({input.view(), std::array{View(walled.data(), row)}, 1});
     std::vector<double> plain(walled.size(), -2);
-    executor->run({.input = pixels.view(), .values = plain.data(), .threads = 1});
+    executor->run({pixels.view(), std::array{View(plain.data(), row)}, 1});
     return walled == plain ? "" : "the values differ";
   }
   const WalledFrame output(graph.output(), against_next);
-  executor->run({.input = input.view(), .output = output.view(), .threads = backend.threads});
+  executor->run({input.view(), std::array{output.view()}, backend.threads});
   const Canvas expected(graph.output());
   const Canvas actual(graph.output());
   backend.run(*oracle, pixels, &expected);
@@ -145,7 +146,7 @@ double frames_of_memory_taken(const std::string& pipeline) {
   const Canvas output(format);
   const std::int64_t before = peak_resident_bytes();
   cpu::prepare(steps::parse(pipeline).lower(format))
-      ->run({input.view(), output.view(), nullptr, 1});
+      ->run({input.view(), std::array{output.view()}, 1});
   return static_cast<double>(peak_resident_bytes() - before) /
          static_cast<double>(format.frame_bytes());
 }

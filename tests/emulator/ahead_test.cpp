@@ -32,7 +32,7 @@ std::vector<Request> requests_of(const std::string& pipeline, int bytes_ahead) {
   };
   const Backend backend = emulated_backend(false);
   cuda::prepare(graph, backend.gpu(), {.width = 128, .height = 32, .bytes_ahead = bytes_ahead})
-      ->run({input.view(), output.view()});
+      ->run({input.view(), std::array{output.view()}});
   on_prefetch = nullptr;
   return requests;
 }

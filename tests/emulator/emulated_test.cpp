@@ -3,6 +3,7 @@
 #include "support/mixed_batch.hpp"
 #include "support/planned_kernels.hpp"
 #include "support/random_cases.hpp"
+#include "support/several_outputs.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -22,6 +23,11 @@ TEST_P(Emulated, BranchesAndTypes) { check(branching_kernels()); }
 TEST_P(Emulated, Measurements) { check(measuring_kernels()); }
 TEST_P(Emulated, WindowsThatFitNoTile) { check(untiled_kernels()); }
 
+TEST_P(Emulated, TheExampleOfEveryStep) {
+  for (const auto& [pipeline, kind] : step_examples())
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(150, 70), 1, {3, 2}, {5, 1}}));
+}
+
 TEST_P(Emulated, BlocksAwayFromEveryEdge) {
   for (const auto& [pipeline, kind] : founding_jobs()) {
     EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(1100, 210), 1, {3, 2}, {5, 1}}));
@@ -39,6 +45,17 @@ TEST_P(Emulated, RandomChains) {
   for (const int seed : chain_seeds(8)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;
   }
+}
+
+TEST_P(Emulated, RandomBranches) {
+  for (const int seed : chain_seeds(3)) {
+    ASSERT_TRUE(conforms(GetParam(), random_branching_case(seed))) << "seed " << seed;
+  }
+}
+
+TEST_P(Emulated, RandomOutputs) {
+  for (const int seed : chain_seeds(2))
+    ASSERT_TRUE(each_conforms(GetParam(), random_outputs_case(seed))) << "seed " << seed;
 }
 
 INSTANTIATE_TEST_SUITE_P(InBothOrders, Emulated,

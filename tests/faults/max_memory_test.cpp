@@ -76,6 +76,14 @@ void expect_honest_scratch(const std::string& text, const Format& format, int th
   }
 }
 
+TEST(MaxMemory, ScratchBytesCoverAWideGaussianOfEveryType) {
+  const std::vector<Kind> kinds{
+      {1}, {1, Type::u16}, {2, Type::u16, ChannelOrder::rgb, true}, {1, Type::f32}};
+  for (const Kind& kind : kinds)
+    for (const char* text : {"gaussian 30", "gaussian 60"})
+      expect_honest_scratch(text, kind.sized(7, 5), 1);
+}
+
 TEST(MaxMemory, ScratchBytesCoverEveryKindOfStage) {
   Random random(1);
   const std::vector<std::string> pipelines{"",
@@ -120,6 +128,7 @@ TEST(MaxMemory, ScratchBytesCoverEveryKindOfStage) {
                                            "invert | rotate 3",
                                            "threshold otsu",
                                            "histogram",
+                                           "histogram range=1,200",
                                            "stats",
                                            "focus",
                                            "focus gradient grid=40x40",
@@ -134,6 +143,15 @@ TEST(MaxMemory, ScratchBytesCoverEveryKindOfStage) {
                             draw(random, 0, 1));
     }
     for (const Kind& kind : kinds) expect_honest_scratch(pipeline, kind.sized(7, 5), 1);
+  }
+}
+
+TEST(MaxMemory, ScratchBytesCoverBranchesThatCross) {
+  for (const Kind& kind : {Kind{1}, Kind{3, Type::u16}, Kind{1, Type::f32}}) {
+    expect_honest_scratch(
+        "name a | box 3x41 | name b | absdiff $a | erode 9 | add $b | name c | use a | "
+        "gaussian 4 | absdiff $c",
+        kind.sized(900, 300), 1);
   }
 }
 

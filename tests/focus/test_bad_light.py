@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import focus, lines, scene, sweep
+from scenes import focus, lines, save_frames, scene, sweep
 from scipy import ndimage
 
 from program import pixfuse, public_files, refusal
@@ -178,3 +178,23 @@ def test_the_public_dark_series_on_a_stage_and_in_a_map():
 
     assert right_half("--measure", "smoothed") == {0, 1}
     assert right_half() == {0}
+
+
+@pytest.mark.parametrize(
+    ("kind", "channels"), [("u1", 1), ("u1", 3), ("u2", 3), ("f4", 1), ("f4", 3)]
+)
+def test_in_good_light_auto_gives_the_scores_of_smoothed(kind, channels):
+    levels = sweep(3, 7)[..., None] * np.array([1, 0.8, 0.5])[:channels]
+    frames = (levels / {"u1": 257, "u2": 1, "f4": 65535}[kind]).astype(kind)
+    source = saved(frames)
+    expected = focus(source, "--measure", "smoothed")["scores"]
+    assert focus(source)["scores"] == pytest.approx(expected, rel=1e-9 if kind == "f4" else 1e-15)
+
+
+def test_auto_does_not_see_colours_that_alpha_hides():
+    frames = np.full((7, 96, 128, 2), 255, np.uint8)
+    frames[..., 0] = sweep(3, 7) // 257
+    frames[:, :, 64:] = 0
+    frames[5, :, 64::4, 0] = 255
+    save_frames(Path("frames"), frames)
+    assert focus("frames")["best"] == 3

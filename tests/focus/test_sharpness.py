@@ -89,6 +89,15 @@ def test_a_smooth_subject_is_sharp_until_it_is_blurred_or_shaken(seed):
     assert score_of(ndimage.uniform_filter1d(subject, 15, axis=seed)) < 3
 
 
+@pytest.mark.parametrize("width", [320, 800, 1024])
+def test_a_picture_that_is_all_texture_is_not_taken_for_noise(width):
+    texture = ndimage.gaussian_filter(255 * scene(width * 3 // 4, width, seed=width), 0.5)
+    noise = np.random.default_rng(width).normal(0, 4, texture.shape)
+    assert score_of(texture) > 3
+    assert score_of(texture + noise) > 3
+    assert score_of(ndimage.gaussian_filter(texture, 3) + noise, "photo.jpg") < 3
+
+
 def test_stripes_are_not_taken_for_shake():
     stripes = np.tile(np.arange(320) // 40 % 2 * 200.0, (240, 1))
     assert score_of(stripes) > 3 > score_of(ndimage.gaussian_filter(stripes, 2))

@@ -1,4 +1,6 @@
 // The file formats, and the parts of them, that no library reads for us.
+#include <tiff.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -6,8 +8,8 @@
 #include "fuzz/targets.hpp"
 #include "io/bmp/headers.hpp"
 #include "io/codec.hpp"
-#include "io/tiff/description.hpp"
 #include "io/tiff/description_update.hpp"
+#include "io/tiff/directory.hpp"
 #include "video/y4m.hpp"
 
 namespace pixfuse::fuzz {
@@ -139,36 +141,75 @@ void parse_y4m(std::string_view input) {
 
 /// The first byte of an input is the file's number of directories, less one.
 std::vector<std::string> description_seeds() {
-  Stack stack{Stack::Kind::imagej, 3, 2, 2, "czt", 0.5, 2};
-  const std::string imagej = io::imagej_description(stack, true);
-  stack.order = "zct";
-  const std::string ome =
-      io::ome_description(stack, {4, 4, 1}, false, false, Resolution{9000, 9000});
-  std::string listed = io::ome_description({.planes = 2}, {4, 4, 1}, false, false, {});
-  listed.insert(listed.find("<TiffData"),
-                R"(<TiffData IFD="1" FirstZ="1" FirstC='0' FirstT="0"/>)");
-  return {'\13' + imagej, '\0' + imagej + "zunit=nm\ntunit=min\n",
-          '\13' + ome,    '\27' + ome + ome,
-          '\1' + listed,  concat('\0', R"({"shape": [9, 4, 4], "truncated": true})")};
+  const std::string imagej =
+      "ImageJ=1.54f\nimages=12\nchannels=2\nslices=3\nframes=2\nunit=\\u00B5m\nspacing=0.5\n"
+      "finterval=2\ncf=0\nc0=-8\nc1=1\nvunit=HU\nmin=1\nmax=9\nxorigin=2\n";
+  const auto ome = [](std::string_view inside, std::string_view after = "") {
+    return concat(R"(<OME UUID="a"><Image Name="n"><Pixels DimensionOrder="XYZCT" SizeZ="3" )",
+                  R"(SizeC="2" SizeT="2" PhysicalSizeX="1" PhysicalSizeY="2" PhysicalSizeZ="3" )",
+                  R"(TimeIncrement="4" TimeIncrementUnit="ms"><Channel Name="a" Color="-1"/>)",
+                  "<Channel/>", inside, R"(</Pixels><AnnotationRef ID="m"/></Image>)", after,
+                  "</OME>");
+  };
+  return {
+      '\13' + imagej,
+      '\0' + imagej + "zunit=nm\ntunit=min\n",
+      '\27' + ome(R"(<TiffData/><Plane TheZ="1" DeltaT="2" PositionX="3"/>)"),
+      '\1' + ome(R"(<TiffData IFD="1" FirstZ="1" FirstC='1' FirstT="0"/>)"),
+      '\5' +
+          ome(R"(<TiffData PlaneCount="6"><UUID FileName="x">a</UUID></TiffData>)",
+              R"(<Image><Pixels><TiffData><UUID FileName="y">b</UUID></TiffData></Pixels></Image>)"),
+      '\13' + ome("", R"(<StructuredAnnotations><XMLAnnotation ID="m"><Value><Modulo>)"
+                      R"(<ModuloAlongT Type="phase" Start="0" End="1"/>)"
+                      "</Modulo></Value></XMLAnnotation></StructuredAnnotations>"),
+      concat('\5', R"({"shape": [2, 3, 4, 4], "axes": "ZCYX", "name": "n"})"),
+      concat('\0', R"({"shape": [9, 4, 4], "truncated": true})")};
+}
+
+/// A TIFF whose directories share one run of pixels, and of which the first has the description.
+std::string tiff_described_as(std::string_view text, int directories) {
+  constexpr std::int64_t kFirstDirectory = 256;
+  std::string file = io::TiffDirectory::file_header({}, kFirstDirectory);
+  file.resize(kFirstDirectory);
+  for (int i = 0; i < directories; ++i) {
+    io::TiffDirectory tags;
+    if (i == 0) tags.set_text(TIFFTAG_IMAGEDESCRIPTION, text);
+    for (const int tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH}) tags.set_long(tag, 4);
+    for (const int tag : {TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS}) tags.set_long(tag, 16);
+    for (const int tag : {TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION}) tags.set_fraction(tag, 2.5);
+    tags.set_shorts(TIFFTAG_BITSPERSAMPLE, {8});
+    tags.set_shorts(TIFFTAG_PHOTOMETRIC, {PHOTOMETRIC_MINISBLACK});
+    file += tags.bytes({}, std::ssize(file), i + 1 == directories);
+  }
+  return file;
 }
 
 void parse_description(std::string_view input) {
   if (input.empty()) return;
-  const std::int64_t directories = 1 + static_cast<unsigned char>(input[0]);
-  const io::Description found = io::parse_description(input.substr(1), {directories, 1, 16});
-  const Stack& stack = found.stack;
-  require(stack.pages() == directories || (directories == 1 && stack.pages() > 1),
-          "a stack has the file's pages");
-  require(stack.page_at(stack.place_of(stack.pages() - 1)) == stack.pages() - 1,
-          "a page has a place");
-  for (const double measure : {stack.spacing, stack.interval})
-    require(std::isfinite(measure) && measure >= 0, "a spacing or interval is a length");
-  require(found.directories.empty() || std::ssize(found.directories) == directories,
-          "every page has a directory");
-  for (const std::int64_t directory : found.directories)
-    require(directory >= 0 && directory < directories, "a page's directory is in the file");
   const io::PageChange change{{{4, 4}, 1, {}}, {{3, 2}, 3, {.bits = 16}}, 2, 2};
-  io::updated_description(input.substr(1), {&change, 1});
+  io::updated_description(input.substr(1), {&change, 1}, {});
+
+  const int directories = 1 + static_cast<unsigned char>(input[0]) % 32;
+  const std::string file = tiff_described_as(input.substr(1), directories);
+  Reader reader(std::as_bytes(std::span(file)));
+  require(reader.pages() >= directories, "no page of the file is left out");
+  std::vector<std::byte> copy;
+  Writer writer(copy, "tif", {.compression = Compression::none});
+  for (const Series& series : reader.series()) {
+    for (const double measure : {series.stack.spacing, series.stack.interval})
+      require(std::isfinite(measure) && measure >= 0, "a spacing or interval is a length");
+    writer.start_series(series.stack);
+    for (std::int64_t page = 0; page < series.stack.pages(); ++page) {
+      const Page read = reader.read();
+      writer.add(read.image, read.metadata);
+    }
+  }
+  writer.finish();
+  const auto lengths = [](const Series& series) {
+    return std::array{series.stack.planes, series.stack.channels, series.stack.times};
+  };
+  require(std::ranges::equal(Reader(copy).series(), reader.series(), {}, lengths, lengths),
+          "a copy has the same series");
 }
 
 }  // namespace

@@ -10,9 +10,21 @@
 namespace pixfuse::fuzz {
 
 std::vector<Target> targets() {
-  return {pipeline_text(), kernel_file(), npy(),       pnm(),    bmp(),         y4m(),
-          exif(),          xmp(),         photoshop(), native(), replacement(), stack_description(),
-          journal(),       kernel_cache()};
+  return {pipeline_text(),
+          formula_text(),
+          kernel_file(),
+          npy(),
+          pnm(),
+          bmp(),
+          y4m(),
+          exif(),
+          xmp(),
+          photoshop(),
+          native(),
+          replacement(),
+          stack_description(),
+          journal(),
+          kernel_cache()};
 }
 
 bool accepts(const Target& target, std::string_view input) {

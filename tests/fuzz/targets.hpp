@@ -19,7 +19,7 @@ struct Target {
   void (*parse)(std::string_view input);
 };
 
-Target pipeline_text(), kernel_file();                       // text.cpp
+Target pipeline_text(), formula_text(), kernel_file();       // text.cpp
 Target npy(), pnm(), bmp(), y4m(), stack_description();      // pictures.cpp
 Target exif(), xmp(), photoshop(), native(), replacement();  // metadata.cpp
 Target journal(), kernel_cache();                            // stores.cpp

@@ -33,7 +33,8 @@ TEST(FuzzTargets, KeepTheirPromisesWhereverASeedIsCut) {
 TEST(FuzzTargets, KeepTheirPromisesWhenBytesOfMetadataChange) {
   const int rounds = std::getenv("PIXFUSE_TEST_SLOW") == nullptr ? 40 : 10'000;
   std::mt19937 random(1);
-  for (const Target& target : {exif(), xmp(), photoshop(), native(), replacement()}) {
+  for (const Target& target :
+       {exif(), xmp(), photoshop(), native(), replacement(), stack_description()}) {
     for (const std::string& seed : target.seeds()) {
       for (int round = 0; round < rounds; ++round) {
         std::string changed = seed;

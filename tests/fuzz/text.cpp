@@ -4,13 +4,14 @@
 #include "fuzz/targets.hpp"
 #include "kernel_table.hpp"
 #include "pixfuse/steps.hpp"
+#include "steps/outputs.hpp"
 #include "steps/parser.hpp"
 #include "text_file.hpp"
 
 namespace pixfuse::fuzz {
 namespace {
 
-constexpr auto kFormats = std::to_array<Format>({
+const auto kFormats = std::to_array<Format>({
     {37, 23, 3},
     {1, 1, 1, Type::u16},
     {5, 300, 4, Type::f32, ChannelOrder::bgr, true},
@@ -20,7 +21,8 @@ constexpr auto kFormats = std::to_array<Format>({
 std::vector<std::string> pipeline_seeds() {
   std::vector<std::string> seeds{
       "# a scan\ngray\ndivide (close 31 | subtract (box 3)) # evens it\nthreshold $level",
-      "subtract $image | pad 1,2,3,$level fill=#10203040 | convert f16 | planar"};
+      "subtract $image | pad 1,2,3,$level fill=#10203040 | convert f16 | planar",
+      "name a | stats | output b | planar | output c | use a | absdiff $a | output d | output e"};
   for (const StepInfo& step : list_steps()) {
     std::string text = steps::parse(step.example).text();
     seeds.push_back(text);
@@ -53,10 +55,27 @@ void parse_pipeline(std::string_view input) {
     }
     try {
       static_cast<void>(chain.bound(bindings).lower(format));
+      for (const std::string& name : chain.output_names())
+        static_cast<void>(steps::only_outputs(chain, {name}).bound(bindings).lower(format));
     } catch (const Error& error) {
       if (error.category() == Category::internal) throw;
     }
   }
+}
+
+std::vector<std::string> formula_seeds() {
+  return {"(g - r) / (g + r)", "r * $gain, g, v2 > 200 ? 255 : b, !a || $image.v0 != 1e-3",
+          "v * (1 - 0.3 * ((x - width / 2)^2 + (y - height / 2)^-2) % white) && ${image} <= pi",
+          "clamp(abs(min(v, 1, 2)), floor(ceil(.5)), round(sqrt(exp(log(pow(sin(x), cos(atan2(y, "
+          "max(x, 1)))))))))"};
+}
+
+/// As a builder method gives it, so no quote can end it.
+void parse_one_formula(std::string_view input) {
+  steps::Chain chain;
+  chain.append(steps::make_step("expr", {{"formula", std::string(input)}}));
+  require(parse_printed(chain.text()).step_count() == 1, "a formula stays one step");
+  parse_pipeline(chain.text());
 }
 
 std::vector<std::string> kernel_seeds() {
@@ -83,6 +102,7 @@ void parse_kernel_file(std::string_view input) {
 }  // namespace
 
 Target pipeline_text() { return {"pipeline", pipeline_seeds, parse_pipeline}; }
+Target formula_text() { return {"formula", formula_seeds, parse_one_formula}; }
 Target kernel_file() { return {"kernel-file", kernel_seeds, parse_kernel_file}; }
 
 }  // namespace pixfuse::fuzz

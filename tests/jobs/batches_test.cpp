@@ -50,10 +50,11 @@ class Batches : public ::testing::TestWithParam<const char*> {
 
     Outcome outcome;
     JobEvents events;
-    events.on_values = [&](const std::string& input, std::int64_t frame, std::optional<double>,
-                           const Measurements& measurements) {
-      for (const double value : measurements.values)
-        outcome.printed += concat(input, ' ', frame, ' ', value, '\n');
+    events.on_values = [&](const JobFrame& frame, std::span<const Measurements> all) {
+      for (const Measurements& measurements : all) {
+        for (const double value : measurements.values)
+          outcome.printed += concat(frame.input, ' ', frame.index, ' ', value, '\n');
+      }
     };
     events.on_error = [&](const JobFile&, const Error& error) {
       outcome.errors += concat(error.what(), '\n');
@@ -117,7 +118,7 @@ TEST_P(Batches, DeclineOnlyWhatTheyCannotDo) {
   job.output = folder_.path();
   job.format = "npy";
   InputList inputs = list_inputs({in_});
-  const Tasks tasks(job, inputs);
+  const Tasks tasks(job, {&job, 1}, inputs);
   const NumberedFrames frames(tasks);
   const Drafts drafts(job.pipeline, job.options);
   Provenance provenance;
@@ -125,11 +126,31 @@ TEST_P(Batches, DeclineOnlyWhatTheyCannotDo) {
   JobStatus status;
   Reporter reporter(job, tasks, events, status);
   MemoryBudget memory(1 << 30);
-  const JobContext context{job, tasks, frames, drafts, 1, provenance, reporter, memory, 1};
+  const JobContext context{job, tasks, frames, drafts, provenance, reporter, memory, 1};
   GpuBatches batches(context, 1, {.device = Device::cpu(), .decoding = Decoding::exact});
   EXPECT_THAT(batches.run(20, 43), ::testing::UnorderedElementsAre(22, 25, 30, 33, 41));
   EXPECT_TRUE(fs::exists(folder_.path() / "42.npy"));
 }
+
+using BatchesWithOutputs = Batches;
+
+TEST_P(BatchesWithOutputs, GiveWhatSingleFilesGive) {
+  Job job;
+  job.named_outputs = {{"small", {folder_.path() / "out/", "npy"}},
+                       {"mask", {folder_.path() / "out/", "pgm"}}};
+  const Outcome single = outcome_of(job, std::nullopt, false);
+  ASSERT_GT(single.files.size(), 130);
+  ASSERT_FALSE(single.printed.empty());
+  const Outcome batched =
+      outcome_of(job, BatchTuning{.device = Device::cpu(), .decoding = Decoding::exact}, false);
+  EXPECT_EQ(batched.printed, single.printed);
+  EXPECT_EQ(batched.errors, single.errors);
+  EXPECT_EQ(batched.files, single.files);
+}
+
+INSTANTIATE_TEST_SUITE_P(Pipelines, BatchesWithOutputs,
+                         ::testing::Values("stats | output levels | resize 9x9 | output small | "
+                                           "gray | threshold 99 | output mask | count | output n"));
 
 // The crop does not fit the smallest images.
 INSTANTIATE_TEST_SUITE_P(Pipelines, Batches,

@@ -42,9 +42,9 @@ TEST_F(Jobs, TellTheirCallerInOrder) {
   };
   const JobStatus status =
       run_job(job_, {.on_values =
-                         [&](const std::string& input, auto, auto, const Measurements& values) {
-                           EXPECT_EQ(values.at("max[0]"), static_cast<double>(next));
-                           take(input);
+                         [&](const JobFrame& frame, std::span<const Measurements> all) {
+                           EXPECT_EQ(all[0].at("max[0]"), static_cast<double>(next));
+                           take(frame.input);
                          },
                      .on_error = [&](const JobFile& file, const Error&) { take(file.input); }});
   EXPECT_EQ(next, kFiles);

@@ -101,7 +101,7 @@ def test_it_is_refused_unless_the_loss_is_allowed(name):
         assert result.status != 0
         assert words in result.stderr
         assert path.read_bytes() == content
-    pixfuse("run", FLIP, path, "-o", "expected.npy")
+    pixfuse("run", FLIP, path, "-o", "expected.npy", "--type", "f32")
     assert words in in_place(path, FLIP, "--allow-loss")
     pixfuse("run", "", path, "-o", "found.npy")
     assert np.abs(np.load("found.npy").astype(float) - np.load("expected.npy")).mean() < 5

@@ -65,7 +65,7 @@ def test_public_tiff_files():
         convert(path, "copy.tif")
         copies = list(tiff_pages("copy.tif"))
         for copy, page in zip(copies, tiff_pages(path), strict=True):
-            assert copy.dtype == (page.dtype if page.dtype.kind == "u" else np.float32), path
+            assert copy.dtype == (page.dtype if page.dtype.kind in "ui" else np.float32), path
             assert_array_equal(copy, page, err_msg=str(path))
 
 

@@ -49,10 +49,12 @@ def test_box_borders(image, border):
     assert_array_equal(reference(f"box 11 {border}", image), expected)
 
 
-@pytest.mark.parametrize("sigma", [0.3, 0.5, 0.8, 1, 1.25, 1.5, 2, 3.7, 10, 25])
+@pytest.mark.parametrize("sigma", [0.3, 0.5, 0.8, 1, 1.25, 1.5, 2, 3.7, 5, 10, 25])
 def test_gaussian_by_sigma(integer_image, sigma):
     expected = cv2.GaussianBlur(integer_image, (0, 0), sigma)
-    assert_array_equal(reference(f"gaussian {sigma}", integer_image), expected)
+    assert_array_equal(reference(f"gaussian {sigma} like=opencv", integer_image), expected)
+    if sigma <= 5:
+        assert_array_equal(reference(f"gaussian {sigma}", integer_image), expected)
 
 
 @pytest.mark.parametrize("size", [(n, n) for n in (1, 3, 5, 7, 9, 11, 15, 31)] + [(3, 13), (7, 1)])

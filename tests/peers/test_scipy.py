@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from peer import as_samples, assert_within, by_channel, import_peer, reference
-from program import ROOT, noise
+from program import ROOT, apply, noise, pixfuse
 
 ndimage = import_peer("scipy.ndimage")
 
@@ -82,6 +82,90 @@ def test_convolve_of_floats(real_image):
     weights = kernel if real_image.ndim == 2 else kernel[..., None]
     expected = ndimage.correlate(real_image.astype(np.float64), weights, mode="mirror") / -10 + 0.25
     assert_within(1e-6, reference(f"{convolve(kernel)} offset=0.25", real_image), expected)
+
+
+def laplacian_of_gaussian(sigma, radius):
+    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+    squares = (x**2 + y**2) / (2 * sigma**2)
+    kernel = (squares - 1) * np.exp(-squares) / (np.pi * sigma**4)
+    return kernel - kernel.mean()
+
+
+@pytest.mark.parametrize("saved_as", ["%.3f", "%.6f", "%.3g", "%.4e", "%.18e"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_what_rounding_leaves_of_a_sum_of_zero_is_no_divisor(saved_as, dtype):
+    image, kernel = noise(20, 30), laplacian_of_gaussian(1.4, 4).astype(dtype)
+    np.savetxt("k.csv", kernel, saved_as, ",")
+    expected = correlated(image, np.loadtxt("k.csv", delimiter=","), divisor=1, offset=128)
+    assert_within(1, reference("convolve @k.csv offset=128", image), expected)
+
+
+@pytest.mark.parametrize(
+    ("rows", "divisor"),
+    [
+        ([[0.333, 0.333, 0.333], [-0.5, 0, -0.5]], 1),
+        ([[0.1, 0.2, -0.3]], 1),
+        ([[0.333, 0.333, 0.333], [-0.5, 0, -0.495]], 0.004),  # more than rounding explains
+        ([[0.3, 0.3, -0.5]], 0.1),  # over 1%
+        ([[-100, -100, 402, -100, -100]], 2),  # whole numbers are exact
+    ],
+)
+def test_which_sums_count_as_zero(rows, divisor):
+    image, kernel = noise(20, 30) // 64 + 100, np.array(rows)
+    expected = correlated(image, kernel, divisor=divisor, offset=128.25)
+    assert_within(1, reference(f"{convolve(kernel)} offset=128.25", image), expected)
+
+
+def blurred(image, sigma, border="border=mirror", **more):
+    return ndimage.gaussian_filter(image * 1.0, sigma, axes=(0, 1), **BORDERS[border], **more)
+
+
+def patterns(dtype):
+    """What coarse taps and short windows get wrong: stripes of many periods, and a lone square."""
+    y, x = np.mgrid[:60, :320]
+    square = (abs(x - 160) < 16) & (abs(y - 30) < 16)
+    masks = [x % 4 < 2, x % 2 < 1, (x + y) % 7 < 3, x % 23 < 11, square, x >= 0]
+    return [(mask * np.iinfo(dtype).max).astype(dtype) for mask in masks]
+
+
+def test_a_wide_gaussian_leaves_no_stripes():
+    stripes = np.tile(np.array([255, 255, 0, 0], np.uint8), (8, 80))
+    assert set(reference("gaussian 20", stripes)[:, 80:-80].flat) <= {127, 128}
+    assert np.ptp(reference("gaussian 20 like=opencv", stripes)[:, 80:-80]) == 5
+
+
+@pytest.mark.parametrize("sigma", [5.01, 7.3, 20, 150])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_wide_gaussian_is_within_one(sigma, dtype):
+    masks = patterns(dtype)
+    for image in (np.dstack(masks[:3]), np.dstack(masks[3:])):
+        assert_within(1, apply(f"gaussian {sigma}", image), blurred(image, sigma))
+
+
+@pytest.mark.parametrize("border", BORDERS)
+def test_a_wide_gaussian_under_each_border(integer_image, border):
+    result = apply(f"gaussian 6 {border}", integer_image)
+    assert_within(1, result, blurred(integer_image, 6, border))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_wide_gaussian_by_size_and_in_sharpen(dtype):
+    stripes = patterns(dtype)[0]
+    assert_within(1, apply("gaussian size=101", stripes), blurred(stripes, 15.5, radius=50))
+    pale = stripes // 3 + np.iinfo(dtype).max // 3
+    assert_within(1, apply("sharpen 20", pale), 2.0 * pale - blurred(pale, 20))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_wide_gaussian_weighs_by_alpha(dtype):
+    tifffile = pytest.importorskip("tifffile")
+    stripes, _, slanted, *_ = patterns(dtype)
+    alpha = np.maximum(slanted, np.iinfo(dtype).max // 2)
+    layers = np.dstack([stripes, alpha])
+    tifffile.imwrite("in.tif", layers, photometric="minisblack", extrasamples=["unassalpha"])
+    pixfuse("run", "gaussian 20", "in.tif", "-o", "out.npy")
+    colour = blurred(stripes * 1.0 * alpha, 20) / blurred(alpha, 20)
+    assert_within(1, np.load("out.npy"), np.dstack([colour, blurred(alpha, 20)]))
 
 
 @pytest.mark.parametrize("size", [2, 3, 6, 11])

@@ -10,6 +10,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 import pixfuse as pf
 from libraries import torch_on_gpu
+from pages import make_stacks_and_labels
 from program import ROOT, noise
 
 EXAMPLES = {
@@ -35,6 +36,7 @@ def _users_files():
     pf.write("page.png", pf.gray(photo))
     pf.write("logo.png", noise(64, 64, 4), alpha=True)
     pf.write("stack.tif", [pf.gaussian(photo[:64, :64, 0], 0.5 + abs(z - 4)) for z in range(9)])
+    make_stacks_and_labels()
 
 
 def need_of(block):

@@ -70,7 +70,7 @@ def test_each_step_has_a_function_and_a_method(name):
     step = STEPS[name]
     text = next(each for each in step.example.split(" | ") if each.split()[0] == name)
     text = step.example if text.count("(") > text.count(")") else text
-    words = shlex.split(text.replace("(", "'(").replace(")", ")'"))[1:]
+    words = shlex.split(text if '"' in text else text.replace("(", "'(").replace(")", ")'"))[1:]
     bare = [word for word in words if "=" not in word]
     named = dict(word.split("=") for word in words if "=" in word)
     assert getattr(pf.Pipeline(), name)(*bare, **named) == pf.Pipeline(text)
@@ -78,10 +78,14 @@ def test_each_step_has_a_function_and_a_method(name):
     image = noise(40, 50, 3)
     variables = dict.fromkeys(pf.Pipeline(text).variable_names, noise(40, 50))
     function = getattr(pf, name)
-    np.testing.assert_equal(
-        function(image, *bare, **named, variables=variables),
-        reference(text, image, variables=variables),
-    )
+    if name == "use":  # by itself, it would throw the input away
+        with pytest.raises(pf.Error, match="nothing of the input is left"):
+            function(image, *bare, variables=variables)
+    else:
+        np.testing.assert_equal(
+            function(image, *bare, **named, variables=variables),
+            reference(text, image, variables=variables),
+        )
     assert function.__doc__.startswith(step.summary)
     assert list(inspect.signature(function).parameters)[1 : 1 + len(step.parameters)] == list(
         step.parameters

@@ -46,31 +46,45 @@ class Placed {
 std::vector<double> run_placed(const Backend& backend, const Executor& executor,
                                const Canvas& input, const Canvas* output,
                                std::span<const Canvas> operands, std::size_t values_per_frame) {
-  const Placed source(input, backend);
-  std::optional<Placed> result;
-  if (output != nullptr) result.emplace(*output, backend);
-  std::list<Placed> others;
-  std::vector<ConstView> other_views;
-  for (const Canvas& operand : operands)
-    other_views.push_back(others.emplace_back(operand, backend).view());
-
-  std::vector<double> values(input.view().frames() * values_per_frame, -1.0);
-  const auto bytes = std::ssize(values) * std::int64_t{sizeof(double)};
-  const Memory values_there =
-      backend.gpu && bytes > 0 ? copy_to(backend.gpu(), values.data(), bytes) : nullptr;
-
-  CheckedCall job{.input = source.view(), .threads = backend.threads, .operands = other_views};
-  if (result) job.output = result->view();
-  if (bytes > 0)
-    job.values = values_there ? reinterpret_cast<double*>(values_there.get()) : values.data();
-  executor.run(job);
-
-  if (backend.gpu && result) result->bring_back(*output, backend.gpu());
-  if (values_there) backend.gpu().download(values.data(), values_there.get(), bytes, nullptr);
-  return values;
+  std::vector<const Canvas*> outputs;
+  if (output != nullptr) outputs.push_back(output);
+  std::optional<Canvas> values;
+  if (values_per_frame > 0) {
+    const Format row{static_cast<std::int64_t>(values_per_frame * sizeof(double)), 1};
+    outputs.push_back(&values.emplace(row, input.view().frames()));
+  }
+  backend.run_all(executor, input, outputs, operands);
+  return values ? values_in(*values) : std::vector<double>();
 }
 
 }  // namespace
+
+std::vector<double> values_in(const Canvas& rows) {
+  const View view = rows.view();
+  const auto* first = reinterpret_cast<const double*>(view.data());
+  const std::int64_t count =
+      view.frames() * view.format().row_bytes() / std::int64_t{sizeof(double)};
+  return {first, first + count};
+}
+
+void Backend::run_all(const Executor& executor, const Canvas& input,
+                      std::span<const Canvas* const> outputs,
+                      std::span<const Canvas> operands) const {
+  const Placed source(input, *this);
+  std::list<Placed> results;
+  std::vector<View> result_views;
+  for (const Canvas* output : outputs)
+    result_views.push_back(results.emplace_back(*output, *this).view());
+  std::list<Placed> others;
+  std::vector<ConstView> other_views;
+  for (const Canvas& operand : operands)
+    other_views.push_back(others.emplace_back(operand, *this).view());
+
+  executor.run({source.view(), result_views, threads, nullptr, other_views});
+  if (!gpu) return;
+  auto output = outputs.begin();
+  for (Placed& result : results) result.bring_back(**output++, gpu());
+}
 
 std::vector<double> Backend::run(const Executor& executor, const Graph& graph, const Canvas& input,
                                  const Canvas* output, std::span<const Canvas> operands) const {

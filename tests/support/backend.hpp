@@ -25,14 +25,20 @@ struct Backend {
   std::function<cuda::Gpu&()> gpu = nullptr;
   int threads = 0;
 
-  /// Runs on `input`, fills `output` if there is one, and returns the graph's values. A GPU gets
-  /// whole copies of all buffers, so that it meets the same layout and guard bytes.
+  /// Fills a canvas for each of the graph's results. A GPU gets whole copies of all buffers, so
+  /// that it meets the same layout and guard bytes.
+  void run_all(const Executor& executor, const Canvas& input,
+               std::span<const Canvas* const> outputs, std::span<const Canvas> operands) const;
+  /// For one result: fills `output` if there is one, and returns the graph's values.
   std::vector<double> run(const Executor& executor, const Graph& graph, const Canvas& input,
                           const Canvas* output, std::span<const Canvas> operands = {}) const;
   /// For a graph with no operands, which gives either an image or one value per frame.
   std::vector<double> run(const Executor& executor, const Canvas& input,
                           const Canvas* output) const;
 };
+
+/// From a packed canvas that a measurement has filled.
+std::vector<double> values_in(const Canvas& rows);
 
 std::ostream& operator<<(std::ostream& stream, const Backend& backend);
 

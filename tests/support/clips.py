@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -66,8 +67,15 @@ def clapperboard(name: str, options: str) -> str:
     return name
 
 
-def tone_after_flash(path: object) -> float:
-    """In seconds, by the clip's own times."""
+class Tone(NamedTuple):
+    """In seconds."""
+
+    after_flash: float  # by the clip's own times
+    silence_before: float
+    length: float
+
+
+def tone_of(path: object) -> Tone:
     # AVI's packets have no time of display, and a gap in sound shows only in the frames' times.
     entries = "stream=sample_rate:frame=media_type,best_effort_timestamp_time,nb_samples"
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", entries, f"file:{path}"]
@@ -82,13 +90,18 @@ def tone_after_flash(path: object) -> float:
         "-ac 1 -f f32le sound.raw"
     )
     flash = shown[np.fromfile("levels.raw", np.uint8).argmax()]["best_effort_timestamp_time"]
-    samples = np.fromfile("sound.raw", np.float32)
-    tone = (np.abs(samples) > 0.3).argmax()
+    loud = np.flatnonzero(np.abs(np.fromfile("sound.raw", np.float32)) > 0.3)
+    tone = loud[0]
     for frame in heard:
         if tone < frame["nb_samples"]:
             break
         tone -= frame["nb_samples"]
-    return float(frame["best_effort_timestamp_time"]) + tone / rate - float(flash)
+    start = float(frame["best_effort_timestamp_time"]) + tone / rate
+    return Tone(start - float(flash), loud[0] / rate, (loud[-1] - loud[0]) / rate)
+
+
+def tone_after_flash(path: object) -> float:
+    return tone_of(path).after_flash
 
 
 def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:

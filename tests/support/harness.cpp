@@ -17,20 +17,6 @@
 namespace pixfuse::test {
 namespace {
 
-std::vector<Canvas> operands_for(const Case& test, const Graph& graph) {
-  std::vector<Canvas> operands;
-  for (const Node& node : graph.nodes()) {
-    if (node.as<Input>() == nullptr || node.as<Input>()->operand < 0) continue;
-    const std::string& name = graph.operand_names()[operands.size()];
-    const bool per_frame = name == "like";
-    Random random(test.seed + name.front());
-    operands.emplace_back(node.format, per_frame ? test.frames : 1,
-                          Layout::random(random, node.format));
-    operands.back().fill_randomly(random(), test.oddities);
-  }
-  return operands;
-}
-
 /// Hashes of cases, each with that of the reference's outcome. A run can save them for another, of
 /// the same tests, as tests/sanitizers.cmake arranges.
 class KnownOutcomes {
@@ -100,6 +86,20 @@ Graph lowered(const std::string& pipeline, const Format& input, const Format& or
   return steps::parse(pipeline)
       .bound({{"like", original}, {"gray", gray}, {"real", real}})
       .lower(input);
+}
+
+std::vector<Canvas> operands_for(const Case& test, const Graph& graph) {
+  std::vector<Canvas> operands;
+  for (const Node& node : graph.nodes()) {
+    if (node.as<Input>() == nullptr || node.as<Input>()->operand < 0) continue;
+    const std::string& name = graph.operand_names()[operands.size()];
+    const bool per_frame = name == "like";
+    Random random(test.seed + name.front());
+    operands.emplace_back(node.format, per_frame ? test.frames : 1,
+                          Layout::random(random, node.format));
+    operands.back().fill_randomly(random(), test.oddities);
+  }
+  return operands;
 }
 
 std::size_t Outcome::hash() const {

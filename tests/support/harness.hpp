@@ -49,6 +49,9 @@ struct Case {
 /// As C++ that makes the same case.
 std::string to_string(const Case& test);
 
+/// Random pixels for the operands that the graph names. They are the same for any graph.
+std::vector<Canvas> operands_for(const Case& test, const Graph& graph);
+
 struct Outcome {
   std::optional<Canvas> image;
   std::vector<double> values;

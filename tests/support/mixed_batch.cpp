@@ -75,14 +75,16 @@ MixedOutcome run_mixed_batch(cuda::Gpu& gpu, const std::string& pipeline, const 
   Random random(frames);
   std::deque<Frame> batch;
   std::vector<const cuda::Program*> programs;
+  std::deque<View> outputs;
   std::vector<CheckedCall> jobs;
   for (int i = 0; i < frames; ++i) {
     const int width = draw(random, shortest, longest);
     const Frame& frame = batch.emplace_back(
         gpu, pipeline, kind.sized(width, draw(random, shortest, longest)), random);
     programs.push_back(frame.program.get());
-    jobs.push_back({frame.input.view_in(frame.input_there.get(), Device::cuda()),
-                    frame.output.view_in(frame.output_there.get(), Device::cuda())});
+    outputs.push_back(frame.output.view_in(frame.output_there.get(), Device::cuda()));
+    jobs.push_back(
+        {frame.input.view_in(frame.input_there.get(), Device::cuda()), {&outputs.back(), 1}});
   }
   CountingGpu counter(gpu);
   cuda::run_together(programs, jobs, counter);

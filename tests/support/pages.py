@@ -22,6 +22,19 @@ def pages_with(language: str) -> list[Path]:
     return [page for page in PAGES if blocks(page, language)]
 
 
+def make_stacks_and_labels() -> None:
+    """In the current folder."""
+    cells = {"Channel": {"Name": ["DAPI", "GFP"]}, "PhysicalSizeX": 0.65, "PhysicalSizeY": 0.65}
+    with tifffile.TiffWriter("cells.ome.tif") as file:
+        for _ in range(2):
+            file.write(noise(7, 2, 96, 128) + np.uint16(100), metadata={"axes": "ZCYX", **cells})
+    flats = np.full((2, 96, 128), 40000, np.uint16)
+    tifffile.imwrite(
+        "flats.ome.tif", flats, metadata={"axes": "CYX", "Name": "flat fields", **cells}
+    )
+    Image.fromarray(noise(96, 128, 3)).quantize(3).save("labels.png")
+
+
 def make_users_files() -> None:
     """In the current folder."""
     photo = apply("resize 128x96 filter=cubic", noise(24, 32, 3))
@@ -38,6 +51,7 @@ def make_users_files() -> None:
         Image.fromarray(frame).save(f"frames/z{z}.png")
     for name, level in (("dark.png", 100), ("dark.tif", 100), ("flat.tif", 40000)):
         Image.fromarray(np.full((96, 128), level, np.uint16)).save(name)
+    make_stacks_and_labels()
 
     y, x = np.mgrid[:96, :128]
     for name, side in (("a.png", 16), ("b.png", 4)):

@@ -1,8 +1,18 @@
 #include "support/planned_kernels.hpp"
 
+#include <regex>
+
+#include "pixfuse/steps.hpp"
 #include "support/random_cases.hpp"
 
 namespace pixfuse::test {
+
+std::vector<Workload> step_examples() {
+  std::vector<Workload> examples;
+  for (const StepInfo& step : list_steps())
+    examples.push_back({std::regex_replace(step.example, std::regex(R"(\$\w+)"), "$$like"), {3}});
+  return examples;
+}
 
 std::vector<Workload> founding_jobs() {
   Random random(9);
@@ -29,6 +39,8 @@ std::vector<Workload> other_planned_kernels() {
       {"threshold 99 | close 3 border=constant fill=77 | convolve -1,0,1 offset=128", {4}},
       {"box 51 border=constant fill=200", {1}},
       {"gaussian 6", {3}},
+      {"gaussian 5.2", {3, Type::u16}},
+      {"gaussian 6 like=opencv | gaussian 8 size=65x1", {1}},
       {"convolve " + random_kernel(random, 4, 2, -30000, 30000) + " divisor=-40001", {3}},
       {"convolve " + random_kernel(random, 2, 3, 0, 1'000'000'000), {1}},
       {"box 261x2 border=shrink | erode 2x35 border=constant fill=100", {2}},
@@ -60,6 +72,9 @@ std::vector<Workload> branching_kernels() {
       {"resize width=33 filter=cubic", with_alpha(4, Type::f32)},
       {"resize 70x150 filter=lanczos | threshold 99 | dilate 3", {3}},
       {"rotate 30 | box 3", {3}},
+      {"box 3 | expr \"sin(r) * x + $gray, pow(g, 0.7) % $real.b, atan2(y, b) + log(b)\" | flip "
+       "vertical",
+       {3}},
       {"perspective 1,0.1,2,0,1,-3,0.001,0,1 border=wrap", with_alpha(2, Type::f32)},
       {"rotate 90", {.channels = 2, .type = Type::u16, .planar = true}},
   };
@@ -70,6 +85,8 @@ std::vector<Workload> measuring_kernels() {
       {"gray | threshold otsu | count", {3}},
       {"flatfield $like | stats", {2, Type::u16}},
       {"histogram", {1, Type::f32}},
+      {"threshold otsu | histogram", with_alpha(2, Type::f32)},
+      {"dilate 3 | threshold otsu | stats", with_alpha(4, Type::u16)},
       {"focus", {1, Type::u16}},
       {"focus ratio", {3}},
       {"pad 3 | focus vollath grid=3x2", {3, Type::f32}},
@@ -79,6 +96,7 @@ std::vector<Workload> measuring_kernels() {
 std::vector<Workload> untiled_kernels() {
   return {
       {"box 40x35 border=constant fill=9", with_alpha(2, Type::u16)},
+      {"gaussian 6 size=37x11 border=constant fill=9", with_alpha(2, Type::u8)},
       {"gaussian size=35x3 | dilate 17 shape=disk | median 8x7", {1, Type::f32}},
       {"median 9x6 border=constant fill=3 | sauvola 131x3", {1}},
       {"resize 9x7 filter=nearest | median 8", {2, Type::u16}},

@@ -13,6 +13,8 @@ struct Workload {
   Kind kind;
 };
 
+/// From the registry, so that a new step is among them at once.
+std::vector<Workload> step_examples();
 /// The five founding jobs, and the mask.
 std::vector<Workload> founding_jobs();
 std::vector<Workload> other_planned_kernels();

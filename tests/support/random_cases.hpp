@@ -11,6 +11,9 @@ namespace pixfuse::test {
 /// Up to six steps, on an image of random size, kind, batch and layout.
 Case random_case(std::uint64_t seed);
 
+/// The same, with more steps, which go back to earlier images and combine them in any order.
+Case random_branching_case(std::uint64_t seed);
+
 /// Pipeline text for a kernel of random whole taps.
 std::string random_kernel(Random& random, int width, int height, int least, int greatest);
 

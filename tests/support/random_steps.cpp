@@ -6,6 +6,7 @@
 #include "primitives/types.hpp"
 #include "steps/channel_layout.hpp"
 #include "support/random_cases.hpp"
+#include "support/random_formulas.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -19,7 +20,8 @@ class StepWriter {
   StepWriter(Random& random, const Format& format) : random_(random), format_(format) {}
 
   std::string any(const Format& input) {
-    switch (number(0, 9)) {
+    switch (number(0, 10)) {
+      case 10: return formula(input);
       case 0:
       case 1: return point();
       case 2: return arithmetic(input);
@@ -32,7 +34,7 @@ class StepWriter {
   std::string last() {
     switch (number(0, 5)) {
       case 0: return one_of({"planar", "planar", "convert f16", "convert bf16 | planar"});
-      case 1: return one_of({"histogram", "stats", "stats", "count"});
+      case 1: return one_of({"histogram", "histogram range=0.5,200", "stats", "stats", "count"});
       default: break;
     }
     const std::string measure = one_of(
@@ -122,6 +124,11 @@ class StepWriter {
         operands.insert(operands.end(), {"$like", "$real"});
     }
     return one_of(operands);
+  }
+
+  std::string formula(const Format& input) {
+    const bool has_size = format_.width == input.width && format_.height == input.height;
+    return random_expr(random_, format_, has_size ? Words{"$gray", "$real"} : Words{});
   }
 
   std::string arithmetic(const Format& input) {

@@ -93,6 +93,7 @@ void use_steps() {
        "convolve 1,2/3,4 | gaussian 2 | gaussian size=5 | sharpen 1 | sobel | stats"},
       {p.laplacian().median(3).erode(3).dilate(3).open(3).adaptive(5).sauvola(5).histogram(),
        "laplacian | median 3 | erode 3 | dilate 3 | open 3 | adaptive 5 | sauvola 5 | histogram"},
+      {p.histogram(0, 99), "histogram range=0,99"},
       {p.resize(8, 6).resize({{"long", 4}}).translate(1, 2).crop(4, 3).pad(1).pad(1, 2, 3, 4),
        "resize 8x6 | resize long=4 | translate 1,2 | crop 4x3 | pad 1 | pad 1,2,3,4"},
       {p.flip("vertical").rotate(9, {{"expand", true}}).affine({1, 0, 0, 0, 1, 0}).focus("ratio"),
@@ -203,8 +204,49 @@ void use_files() {
   check(reader.read().metadata == info.metadata && reader.position() == 1);
   Image page(kGray);
   check(std::abs(reader.read(page).resolution->y - 300) < 0.01 && reader.at_end());
+  reader.seek(1);
+  check(reader.read(page.view()) == info.metadata);
   reader.seek(0);
   check(first_level(std::get<Page>(read_batch({&reader, 1}).front()).image) == 200);
+
+  check(Pipeline().gaussian(1).keeps_units(kGray) && !Pipeline().invert().keeps_units(kGray));
+  check(Stack().page_axes.empty() && !Microscopy().origin);
+  const Series series = Reader("stack.tif", {.series = 0, .level = 0}).series().front();
+  check(series.stack == stack && series.first_page == 0 && series.smaller_levels.empty());
+  check(reader.notes().empty() && WriteOptions::parse("ome").ome);
+  Reader picking("stack.tif",
+                 {.channel = ChannelKey(1), .plane = 0, .time = 0, .palette = Palette::indices});
+  check(picking.picked_series().front().stack.channels == 1 && picking.read_all().frames() == 1);
+  check(picking.place_of(0) == PagePlace{.series = 0, .in_stack = {.channel = 1}});
+  check(kColourNames[0] == "red" && ReadOptions().palette == Palette::colours);
+  const FileInfo about = pixfuse::info("stack.tif");
+  check(about.format_name == "TIFF" && about.pages == 2 && !about.fps && about.notes.empty());
+  const SeriesInfo first = about.series.front();
+  check(first.stack == stack && first.format == kGray && first.white == 255 && first.resolution);
+  check(first.smaller_levels.empty() && !first.profile_name && first.metadata.empty());
+  check(name_of(Integers::i16) == "i16");
+  check(first.microscopy.label.empty() && pixfuse::info(encode(image, "png")).format_name == "PNG");
+  const Stack named{.name = "well",
+                    .channel_list = {Stack::Channel{
+                        .name = "DAPI", .colour = {}, .excitation = 0, .emission = 0}},
+                    .axes = {Stack::Axis{.letter = 'Z', .length = 1}},
+                    .pixel_unit = "nm",
+                    .spacing_unit = "nm",
+                    .time_unit = "ms",
+                    .display_mode = "color"};
+  const Microscopy microscopy{
+      .label = "a",
+      .time = 1,
+      .exposure = 1,
+      .stage = {Quantity{.value = 1, .unit = "mm"}},
+      .scale = {},
+      .calibration = Calibration{.function = 0, .coefficients = {0, 2}, .unit = "HU"},
+      .display_range = {},
+      .display_table = {}};
+  Writer wells("wells.tif");
+  wells.start_series(named);
+  wells.add(image, {.microscopy = microscopy});
+  wells.finish();
 
   const std::vector<std::byte> jpeg = encode(image, "jpg");
   check(probe(std::span(jpeg).first(std::min(jpeg.size(), kProbeBytes))).name == "JPEG");
@@ -355,14 +397,100 @@ void use_jobs() {
       job,
       {.on_plan =
            [](const JobFile& file) { check(file.output == "job/job.png" && !file.is_video); },
-       .on_values = [&](const std::string&, std::int64_t, std::optional<double>,
-                        const Measurements& values) { mean = values.at("mean[0]"); },
+       .on_values = [&](const JobFrame&,
+                        std::span<const Measurements> all) { mean = all[0].at("mean[0]"); },
        .on_note = [](const JobFile& file, const std::string&) { check(file.input == "job.pgm"); },
        .on_error = [](const JobFile&, const Error&) { check(false); },
        .on_progress = [](const JobStatus& now) { check(now.progress <= 1 && now.total == 1); },
        .on_finish = [](const JobStatus& last) { check(last.is_collection); }});
   check(mean == 245 && status.done == 1 && status.failed == 0 && status.done_before == 0 &&
         status.passed_over.empty() && FrameRange{.first = 1, .end = 2}.first == 1);
+
+  JobFrame last{.input = "", .index = -1, .time = {}, .place = {}};
+  run_job({.pipeline = Pipeline().stats(),
+           .inputs = {"stack.tif"},
+           .series = 0,
+           .level = 0,
+           .channel = 1,
+           .plane = 0,
+           .time = 0,
+           .palette = Palette::colours,
+           .type = Type::f32,
+           .nodata = 0,
+           .operand_stacks = {}},
+          {.on_values = [&](const JobFrame& frame, const auto&) { last = frame; }});
+  check(last.index == 0 &&
+        last.place == FramePlace{.series = {}, .channel = 1, .plane = {}, .time = {}});
+}
+
+void use_meaning() {
+  constexpr Format kSensor{.width = 4, .height = 3, .type = Type::u16, .meaning = {.white = 4095}};
+  Image image(kSensor);
+  image.set_meaning(
+      {.white = kFullRange, .no_data = {}, .space = ColourSpace::rgb, .integers = Integers::none});
+  image.set_profile(Profile(std::span<const std::byte>()).suited_to(kSensor));
+  View view = image;
+  view.set_meaning(kSensor.meaning);
+  view.set_profile({});
+  check(identical(view.format(), kSensor) && view.format().profile.bytes().empty() &&
+        view.format().profile.empty() && full_range(Type::i32) == std::nullopt &&
+        !common_format(kSensor, image.format()).white() && to_string(ColourSpace::hsv) == "hsv");
+  check(Pipeline().invert().prepare(image.format()).output_format(kSensor).white() == 4095);
+
+  std::fill_n(view.data(), kSensor.frame_bytes(), std::byte{1});
+  const std::vector<std::byte> file = encode(view, "tif");
+  Reader reader(file, {.type = Type::f32, .nodata = 0});
+  reader.read(image);
+  check(reader.last_meaning().white == 4095);
+}
+
+void use_outputs() {
+  const Pipeline both = Pipeline().invert().output("dark").count().output("n");
+  const std::uint8_t pixel = 5;
+  const ConstView input(&pixel, {1, 1});
+  Results results = both.run_all(input);
+  const Measurements& counted = results.measurements.at("n");
+  const ValueShape shape{.axes = {}, .fields = {"count"}};
+  check(counted.output == "n" && counted.shape == shape && shape.size() == 1 &&
+        shape.names() == counted.names && ValueShape::Axis{.name = "row", .length = 2}.length == 2);
+
+  std::vector<double> n(1);
+  const Targets targets{Target("dark", results.images.at("dark")), {"n", n, Device::cpu()}};
+  const Prepared ready = both.prepare(input.format());
+  both.run_all(input, targets);
+  ready.run_all(input, targets);
+  both.run_all_batch({&input, 1}, {&targets, 1});
+  check(n[0] == 1 && both.run_all_batch({&input, 1}).size() == 1);
+
+  const ResultFormat first = both.result_formats(input.format()).at(0);
+  check(first.name == both.output_names().at(0) && first.is_image() && first.format.width == 1 &&
+        ready.result_formats().at(1).values == shape &&
+        ready.result_formats(input.format()).size() == both.explain(input.format()).results.size());
+  check(both.only({"dark"}).in_planes().text() == "invert | planar | output dark");
+
+  write("named.pgm", input);
+  const JobOutput place{.path = "named/", .format = "png", .save = "effort=1"};
+  check(run_job({.pipeline = both, .inputs = {"named.pgm"}, .named_outputs = {{"dark", place}}})
+            .done == 1);
+}
+
+void use_descriptions() {
+  const StepInfo::Parameter margins = describe_step("pad").parameters.at(0);
+  const ValueForm& form = margins.forms.at(0);
+  check(to_string(form.kind) == "numbers" && form.least < form.greatest && form.choices.empty() &&
+        form.counts.size() == 3 && margins.typed_default.index() == 0);
+  check(Pipeline().posterize(3).mix({{"matrix", "1,2"}}).expr("v", {{"type", "u8"}}).text() ==
+        "posterize 3 | mix 1,2 | expr \"v\" type=u8");
+  check(Pipeline().name("a").invert().use("a").text() == "name a | invert | use a");
+  const PipelineFiles files{.steps = [](std::string_view) { return Pipeline().planar(); },
+                            .value = [](std::string_view) { return std::string("3"); }};
+  check(Pipeline::parse("box @size | @last", files).text().ends_with("planar"));
+  try {
+    read("absent.png");
+    check(false);
+  } catch (const Error& error) {
+    check(error.reworded("gone").code() == Error::Code::missing_file);
+  }
 }
 
 void use_interruption() {
@@ -378,6 +506,9 @@ int main() {
   use_steps();
   use_running();
   use_files();
+  use_outputs();
+  use_descriptions();
+  use_meaning();
   use_interruption();
   use_jobs();
   use_focus();

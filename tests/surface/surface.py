@@ -23,6 +23,12 @@ EDGE = {"border": "constant", "fill": 9}
 STEPS = [
     *((name, {}) for name in ("gray", "rgb", "invert", "planar", "histogram", "stats", "count")),
     ("threshold", {"level": 100, "invert": True}),
+    ("histogram", {"range": (10, 200)}),
+    ("gaussian", {"sigma": 6, "like": "opencv"}),
+    ("posterize", {"bits": 3}),
+    ("mix", {"matrix": (0.5, 0.5, 0)}),
+    ("expr", {"formula": "v*2", "type": "u16"}),
+    ("sharpen", {"sigma": 6, "like": "opencv"}),
     ("levels", {"range": (10, 200), "gamma": 2}),
     ("convert", {"type": "u16", "scale": 2}),
     ("convert", {"type": "u16", "bits": 12}),
@@ -65,6 +71,15 @@ for step, values in STEPS:
         getattr(pf, step)(colour, **values, variables={"flat": board}),
         parsed(image=colour, variables={"flat": board}, device="reference"),
     )
+
+assert pf.Pipeline().name(label="a").use(label="a") == pf.Pipeline("name a | use a")
+assert (pf.name(board, "a") == board).all()
+with contextlib.suppress(pf.Error):
+    pf.use(board, "a")
+both = pf.Pipeline().output(label="a").count().output("n")
+assert both.output_names == ["a", "n"]
+assert both(board, out={"a": np.empty_like(board)}).keys() == {"a", "n"}
+assert both.only("a")(board).keys() == pf.output(board, "a").keys()
 
 # Running.
 darker = pf.Pipeline() | "subtract $by"
@@ -118,6 +133,22 @@ assert draft.shape == (6, 8, 3)
 webp = pf.encode(np.dstack([board] * 4), "webp", alpha=True, lossless=True, effort=1)
 assert isinstance(pf.read(webp), pf.AlphaArray)
 assert len(pf.read([webp], max_memory="50M", formats=["webp"])) == 1
+dapi = pf.Channel(name="DAPI", colour=(0, 0, 255), excitation=0, emission=0)
+stack = pf.Stack(kind="imagej", planes=1, channels=2, times=1, order="czt", spacing=0, interval=0)
+stack = stack._replace(loops=0, name="", channel_list=(dapi, pf.Channel()), axes=(), page_axes="")
+stack = stack._replace(pixel_unit="", spacing_unit="", time_unit="", display_mode="")
+assert (stack.pages, stack.shape) == (2, (1, 1, 2))
+pf.write("channels.tif", [board, board // 2], meta=pf.Metadata(stack=stack, per_page=()))
+picks = {"series": 0, "level": 0, "channel": 1, "plane": 0, "time": 0, "palette": "indices"}
+assert np.array_equal(pf.read("channels.tif", **picks), board // 2)
+assert np.array_equal(pf.read("channels.tif", **picks, type="f32", nodata=0), board // 2)
+about: pf.FileInfo = pf.info(source="channels.tif", orient=True, layout=None, formats=["tif"])
+assert (about.format, about.type, about.channels, about.pages) == ("TIFF", "u8", 1, 2)
+assert (about.size, about.fps, about.notes) == (board.shape[::-1], None, ())
+series: pf.SeriesInfo = about.series[0]
+assert (series.stack.channels, series.levels, series.white) == (2, (about.size,), 255)
+assert not any((series.alpha, series.resolution, series.profile, series.metadata))
+assert (series.integers, series.no_data) == (None, None)
 
 # Video.
 with pf.VideoReader(source="test", live=True, size=(32, 24), fps=100, timeout=9) as camera:
@@ -171,3 +202,7 @@ moved = clear.squeeze().reshape(5, 1, 4).swapaxes(0, 1).repeat(2, 0).take([0], 0
 assert isinstance(moved.transpose(2, 0, 1), pf.AlphaArray)
 assert not any(isinstance(each, pf.AlphaArray) for each in (clear.ravel(), clear.flatten()))
 assert clear.T.shape == (4, 5, 1)
+
+sensor = pf.convert(board, "u16", bits=12)
+assert isinstance(sensor, pf.ImageArray)
+assert (sensor.white, sensor.no_data, sensor.profile) == (4095, None, None)

@@ -95,3 +95,22 @@ pixfuse live count test --frames 1 --no-window --max-memory 1G
 fails 1 pixfuse autofocus --range=0:4 --move 'true {z}' --camera test --max-memory 1K
 pixfuse explain gray --max-memory 1G
 pixfuse bench gray --size 64x48 --device cpu --max-memory 1G
+
+# Picking from a file.
+pixfuse run stats stack.npy --layout nhw --series 0 --level 0 --channel 0 --plane 2 --time 0 \
+  --palette indices --csv | has file,frame,z,channel,min stack.npy,0,2,0,
+pixfuse sharpness stack.npy --layout nhw --series 0 --level 0 --channel 0 --plane 1 --time 0 \
+  --palette colours --json | has '"z": 1'
+pixfuse focus sweep/ --series 0 --level 0 --plane 0 --palette colours --json | has '"best": 2'
+pixfuse autofocus --range=0:4 --move 'ln -sf sweep/z{z}.png seen' --grab 'cp seen {file}' \
+  --resolution 1 --series 0 --level 0 --plane 0 --time 0 --palette colours | has 'position  2'
+pixfuse run stats stack.npy --layout nhw --type f32 --nodata 0 --csv | has stack.npy,2,
+pixfuse sharpness sweep/ --type f32 --nodata 0 | has z2.png
+pixfuse focus sweep/ --type f32 --nodata 0 --json | has '"best": 2'
+pixfuse autofocus --range=0:4 --move 'ln -sf sweep/z{z}.png seen' --grab 'cp seen {file}' \
+  --resolution 1 --type f32 --nodata 0 | has 'position  2'
+echo stack.npy | pixfuse info --from - --layout nhw --orient --json |
+  has '"file": ' '"format": "NPY"' '"width": 128' '"height": 96' '"channels": 1' '"type": "u8"' \
+    '"pages": 3' '"fps": null' '"series": [{' '"alpha": false' '"white": 255' '"name": ""' \
+    '"levels": [[128, 96]]' '"axes": {"c": 1, "z": 3, "t": 1}' '"order": ' '"channel_names": []' \
+    '"dpi": ' '"pixel_size": ' '"spacing": ' '"interval": ' '"profile": ' '"metadata": []' '"notes": []'

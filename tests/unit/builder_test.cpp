@@ -40,6 +40,7 @@ TEST(Builder, EachMethodMatchesItsText) {
       {none.rotate(30).affine({1, 0, 2, 0, 1, 3}).perspective({1, 0, 0, 0, 1, 0, 0.5, 0, 1}),
        "rotate 30 | affine 1,0,2,0,1,3 | perspective 1,0,0,0,1,0,0.5,0,1"},
       {none.histogram(), "histogram"},
+      {none.histogram(-5, 0.5), "histogram range=-5,0.5"},
       {none.stats(), "stats"},
       {none.count(), "count"},
       {none.focus(), "focus"},

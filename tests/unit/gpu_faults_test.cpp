@@ -57,7 +57,7 @@ class GpuFaults : public ::testing::Test {
   bool run(Dispatch& dispatch, const Options& options = {}) const {
     const int before = driver->launches;
     Image result(dispatch.runner().graph().output());
-    dispatch.run({small.view(), result.view()}, options);
+    dispatch.run({small.view(), {result.view()}}, options);
     EXPECT_EQ(samples_of(result),
               samples_of(Pipeline::parse(kSlow).run(small.view(), {.device = Device::cpu()})));
     return driver->launches > before;

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "cuda/cuda.hpp"
 #include "steps/parser.hpp"
 #include "support/planned_kernels.hpp"
@@ -46,6 +48,18 @@ TEST_P(NvrtcForEach, CompilesWindowsThatFitNoTile) { compile(untiled_kernels());
 
 INSTANTIATE_TEST_SUITE_P(Capability, NvrtcForEach, ::testing::Values(75, 86, 90, 120),
                          ::testing::PrintToStringParamName());
+
+// In the form for a batch of mixed sizes, which the tests above do not compile.
+TEST_F(Nvrtc, CompilesTheExampleOfEveryStep) {
+  std::set<std::string> kernels;
+  for (const auto& [pipeline, kind] : step_examples()) {
+    const auto program = cuda::plan(lowered(pipeline, kind.sized(640, 480)));
+    for (const cuda::Launch& launch : program->launches) kernels.insert(launch.mixed_source.text);
+  }
+  ASSERT_GT(kernels.size(), 30);
+  for (const std::string& text : kernels)
+    EXPECT_THAT(cuda::nvrtc_compile(text, cuda::nvrtc_target(90)), StartsWith("\177ELF"));
+}
 
 TEST_F(Nvrtc, GivesPtxOnlyToAGpuNewerThanItself) {
   EXPECT_FALSE(cuda::nvrtc_target(90).ptx);

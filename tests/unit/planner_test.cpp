@@ -20,12 +20,12 @@ Graph graph_of(const std::string& pipeline) { return steps::parse(pipeline).lowe
 
 bool always(const plan::Group& /*group*/) { return true; }
 
-/// For each group, an `r` for each read, an `n` for each node, and an `s` if it stores.
+/// For each group, an `r` for each read, an `n` for each node, and an `s` for each store.
 std::string outline(const Graph& graph, const plan::CanFuse& can_fuse = always) {
   std::string text;
   for (const plan::Group& group : plan::partition(graph, can_fuse)) {
     text += concat('[', std::string(group.reads.size(), 'r'), std::string(group.nodes.size(), 'n'),
-                   group.stores ? "s]" : "]");
+                   std::string(group.stores.size(), 's'), ']');
   }
   return text;
 }
@@ -133,6 +133,23 @@ TEST(Layout, FitsTheSharedMemoryOfEachGeneration) {
       for (const cuda::Launch& launch : launches) {
         EXPECT_LE(launch.source.shared_bytes, kib_per_block << 10) << pipeline;
       }
+    }
+  }
+}
+
+TEST(Layout, WideGaussiansFitTheTilesOfAnH100) {
+  const cuda::Tuning tuning{.shared = cuda::SharedLimits::of_multiprocessor(228 << 10)};
+  const std::vector<Workload> workloads{{"gaussian 38", {1}},
+                                        {"gaussian 24", {3}},
+                                        {"gaussian 55", {1, Type::u16}},
+                                        {"gaussian 50", {3, Type::u16}}};
+  for (const auto& [pipeline, kind] : workloads) {
+    const Graph graph = lowered(pipeline, kind.sized(640, 480));
+    const std::vector<cuda::Launch> launches = cuda::plan_launches(graph, tuning);
+    EXPECT_EQ(std::ssize(launches), kind.type == Type::u8 ? 1 : 2) << pipeline;
+    for (const cuda::Launch& launch : launches) {
+      EXPECT_GT(launch.source.shared_bytes, 0) << pipeline;
+      EXPECT_LE(launch.source.shared_bytes, 227 << 10) << pipeline;
     }
   }
 }

@@ -61,13 +61,33 @@ PictureFormat random_format(test::Random& random) {
     return std::array{values...}[random() % sizeof...(values)];
   };
   return {.width = pick(1, 2, 7, 65, 513, 1030),
-          .height = pick(1, 2, 5, 11),
+          .height = pick(1, 2, 5, 6, 8, 11),
           .channels = pick(1, 3, 3, 3),
           .bits = pick(8, 8, 10, 16),
           .shift_x = pick(0, 1, 1, 2),
           .shift_y = pick(0, 1, 1, 2),
           .matrix = pick(kBt601, kBt709, Matrix{0.2627, 0.0593}),
-          .full_range = pick(false, true)};
+          .full_range = pick(false, true),
+          .interlaced = pick(false, true)};
+}
+
+/// The rows that each row of a plane is for. Interlaced 4:2:0 is two pictures, woven together.
+std::vector<std::int64_t> rows_sharing(const PictureFormat& format, int plane, std::int64_t row) {
+  const int count = plane == 0 ? 1 : 1 << format.shift_y;
+  const int fields = format.interlaced && count == 2 ? 2 : 1;
+  std::vector<std::int64_t> rows;
+  for (int i = 0; i < count; ++i)
+    rows.push_back((row / fields * count + i) * fields + row % fields);
+  std::erase_if(rows, [&](std::int64_t y) { return y >= format.height; });
+  return rows;
+}
+
+/// A row that has no chroma takes that of the row above in its field, or else the first.
+std::int64_t chroma_row_of(const PictureFormat& format, std::int64_t y) {
+  for (std::int64_t row = 0; row < format.rows(1); ++row) {
+    if (std::ranges::count(rows_sharing(format, 1, row), y) > 0) return row;
+  }
+  return y >= 2 ? chroma_row_of(format, y - 2) : 0;
 }
 
 test::Canvas awkward(const Format& format) {
@@ -135,7 +155,7 @@ TEST(Colour, PicturesBecomeTheNearestRgb) {
       codes[0] = sample_at(picture.row(0, y), x, deep);
       for (int plane = 1; plane < format.planes(); ++plane) {
         codes[plane] =
-            sample_at(picture.row(plane, y >> format.shift_y), x >> format.shift_x, deep);
+            sample_at(picture.row(plane, chroma_row_of(format, y)), x >> format.shift_x, deep);
       }
       const Triple rgb = colour_of(codes, format);
       for (int c = 0; c < format.channels; ++c) {
@@ -166,12 +186,11 @@ TEST(Colour, ImagesBecomeTheNearestCodes) {
 
     for (int plane = 0; plane < format.planes(); ++plane) {
       const int width = plane == 0 ? 1 : 1 << format.shift_x;
-      const int height = plane == 0 ? 1 : 1 << format.shift_y;
       for (std::int64_t i = 0; i < format.rows(plane) * format.columns(plane); ++i) {
         const auto [row, column] = std::lldiv(i, format.columns(plane));
         double sum = 0;
         int count = 0;
-        for (auto y = row * height; y < (row + 1) * height && y < format.height; ++y) {
+        for (const std::int64_t y : rows_sharing(format, plane, row)) {
           for (auto x = column * width; x < (column + 1) * width && x < format.width;
                ++x, ++count) {
             Triple rgb{};

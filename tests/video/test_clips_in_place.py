@@ -158,8 +158,7 @@ def test_a_lossy_codec_keeps_its_kind_and_about_its_quality(name, options):
     ],
 )
 def test_a_lossless_codec_stays_exact(name, options):
-    # YUV can name colours that RGB lacks, which reading clips; these are all within RGB.
-    make(name, f"-vf eq=contrast=0.6:saturation=0.3 {options}", frames=3)
+    make(name, options, frames=3)
     samples = ffmpeg(f"-i {name} -f rawvideo -")
     before = listed(name) if name != "a.y4m" else {}
     assert flip(name) == ""
@@ -258,6 +257,7 @@ LOSSES = [
     ("a.mp4", "a second video track", lambda: make("a.mp4", "-map 0 -map 0")),
     ("a.webm", "exact samples", lambda: make("a.webm", f"{ALPHA} -lossless 1")),
     ("a.mkv", "exact samples", lambda: make("a.mkv", f"{ALPHA} -c:v ffv1")),
+    ("a.mov", "exact samples", lambda: make("a.mov", "-c:v qtrle -pix_fmt rgb555be")),
     ("a.flv", "its container", lambda: make("a.flv")),
     ("a.ts", "its container", lambda: make("a.ts", "-mpegts_m2ts_mode 1")),
     ("a.mov", "pal8", lambda: make("a.mov", "-c:v png -pix_fmt pal8")),

@@ -102,6 +102,9 @@ def test_hdr_tags_pass_through_rgb_and_into_png(curve, number):
     assert stated("d.mp4", "color_space") == ["bt2020nc"]
     run("resize 32x24", "a.mkv", "%d.png")
     assert struct.pack(">I4s4B", 4, b"cICP", 9, number, 0, 1) in Path("0.png").read_bytes()
+    run("gray", "a.mkv", "e.mp4")
+    assert stated("e.mp4", "color_transfer") == [curve]
+    assert distance(frames_of("e.mp4", "gray"), frames_of("a.mkv", "gray")).mean() < 4
 
 
 @pytest.mark.parametrize(("matrix", "layout"), [("smpte2085", "yuv420p"), ("ycgco", "yuva444p")])
@@ -186,3 +189,22 @@ def test_a_vertical_flip_in_place_swaps_the_fields(options):
     assert fields_of("a.mov") == "tff"
     assert stated("a.mov", "field_order")[0] in ("tt", "tb")
     assert "its interlacing" in refusal("run", "resize 64x24", "a.mov", "--in-place", status=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "output"),
+    [
+        ("a.y4m", "", "b.mp4"),
+        ("a.mp4", "-flags +ildct+ilme -crf 5", "b.y4m"),
+        ("a.mkv", "-c mpeg2video -flags +ildct+ilme -q 1", "b.mkv"),
+    ],
+)
+def test_each_field_of_420_has_its_own_chroma(name, options, output):
+    woven = np.zeros((2, 32, 32, 3), np.uint8)
+    woven[:, 0::2], woven[:, 1::2] = (200, 40, 40), (40, 60, 200)
+    steps = "setfield=tff,scale=interl=1,format=yuv420p"
+    from_pixels(name, woven, "rgb24", f"-vf {steps} {options}")
+    assert distance(read(name), woven).max() <= 6
+    run("invert", name, output)
+    for field, rows in (("top", woven[:, 0::2]), ("bottom", woven[:, 1::2])):
+        assert distance(frames_of(output, filters=f"field={field}"), 255 - rows).mean() < 4

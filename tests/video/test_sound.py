@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clips import clapperboard, ffmpeg, needs_ffmpeg, probe, times_of, tone_after_flash
+from clips import clapperboard, ffmpeg, needs_ffmpeg, probe, times_of, tone_after_flash, tone_of
 from program import pixfuse
 
 pytestmark = needs_ffmpeg
@@ -18,13 +18,17 @@ def samples_of(path):
 
 
 def assert_in_step(source, extensions, *options):
-    offset = tone_after_flash(source)
+    """Gives the tone of each result."""
+    before, tones = tone_of(source), []
     for extension in extensions:
         output = f"out.{extension}"
         pixfuse("run", "gray", source, "-o", output, *options)
         # AVI has no times for sound, so it may be out by half a packet.
         slack = 0.03 if extension == "avi" else 0.012
-        assert tone_after_flash(output) == pytest.approx(offset, abs=slack), extension
+        tones.append(tone_of(output))
+        assert tones[-1].after_flash == pytest.approx(before.after_flash, abs=slack), extension
+        assert tones[-1].length == pytest.approx(before.length, abs=0.005), extension
+    return tones
 
 
 @pytest.mark.parametrize(
@@ -32,17 +36,32 @@ def assert_in_step(source, extensions, *options):
     [
         ("a.mp4", "aac"),
         ("a.mkv", "libmp3lame"),
-        ("a.mkv", "ac3"),
-        ("a.mkv", "libopus -ar 48000"),
+        ("a.ts", "ac3"),
+        ("a.webm", "libopus -ar 48000"),
         ("a.mkv", "libvorbis"),
         ("a.mkv", "flac"),
+        ("a.mov", "alac"),
         ("a.mov", "pcm_s16le"),
         ("a.mov", "adpcm_ima_qt"),
         ("a.avi", "adpcm_ms"),
     ],
 )
 def test_each_codec_goes_into_each_container(source, codec):
-    assert_in_step(clapperboard(source, f"-c:a {codec}"), CONTAINERS)
+    for tone in assert_in_step(clapperboard(source, f"-c:a {codec}"), CONTAINERS):
+        assert 1.19 < tone.silence_before < 1.25  # an encoder's delay may add to it
+
+
+@pytest.mark.parametrize("codec", ["aac", "ac3", "mp2", "libmp3lame"])
+def test_sound_from_avi_stays_in_step_in_avi(codec):
+    assert_in_step(clapperboard("a.avi", f"-c:a {codec}"), ["avi"])
+
+
+def test_eac3_in_avi_is_timed_by_its_samples():
+    assert_in_step(clapperboard("a.mkv", "-c:a eac3"), ["avi"])
+    clapperboard("a.avi", "-c:a eac3")  # FFmpeg's own times for it are nonsense
+    for output in ("b.mkv", "b.avi"):
+        pixfuse("run", "gray", "a.avi", "-o", output)
+        assert tone_of(output) == pytest.approx((0, 1.2, 0.8), abs=0.02)
 
 
 @pytest.mark.parametrize("codec", ["pcm_s16le", "ac3"])

@@ -54,11 +54,14 @@ FileType type_of(const std::filesystem::path& path);
 /// Whether a file is named like an image, or else holds one.
 bool seems_an_image(const std::filesystem::path& path);
 
+/// By its name, or else its content. Standard input is looked at, but none of it is consumed.
+bool seems_a_clip(const std::string& path);
+
 struct InputRules {
   /// Which files of a folder are inputs. Hidden ones never are, and those named outright always.
   std::function<bool(const std::filesystem::path&)> wanted = seems_an_image;
-  /// A subfolder that is not entered, under any name: the one that outputs go to.
-  std::filesystem::path excluded = {};
+  /// Subfolders that are not entered, under any name: those that outputs go to.
+  std::vector<std::filesystem::path> excluded = {};
 };
 
 /// How many entries of folders were no inputs, by their extension or the reason.

@@ -21,6 +21,7 @@ class InputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] bool is_clip() const { return is_clip_; }
+  [[nodiscard]] bool is_held() const { return held_ != nullptr; }
 
   /// Holds it in memory from now on, whatever it is, and gives its bytes.
   std::span<const std::byte> hold();
@@ -55,13 +56,15 @@ struct Frame {
   double duration = 0;
   double progress = 0;    ///< Through the source, from 0 to 1; always 0 if its length is not known.
   std::string note = {};  ///< What the user should be told of it, if anything.
+  FramePlace place = {};
+  Meaning meaning = {};  ///< As `Reader::last_meaning`.
 };
 
 /// Errors name the file. One thread may use a source at a time.
 class Source {
  public:
   static std::unique_ptr<Source> open(const InputFile& file, const SourceOptions& options);
-  /// A film: the pages of all these images, as the frames of one clip.
+  /// A film: the pages of all these images, as the frames of one clip. Each gives one series.
   static std::unique_ptr<Source> film(std::vector<Input> images, const SourceOptions& options);
 
   virtual ~Source() = default;
@@ -72,9 +75,13 @@ class Source {
   [[nodiscard]] virtual std::optional<PageInfo> peek() = 0;
   /// `into` has the format that `peek` gives. Empty at the end.
   virtual std::optional<Frame> read(const View& into) = 0;
+  /// The same, and the image gets the frame's meaning.
+  std::optional<Frame> read_into(Image& image);
 
   /// Null unless the frames are the pages of one file, which can be read in any order.
   [[nodiscard]] virtual Reader* pages() { return nullptr; }
+  /// That of the frame which `peek` has described, in a film too. Null for a clip.
+  [[nodiscard]] virtual const Reader* reader() const { return nullptr; }
   /// Null unless they come from a clip.
   [[nodiscard]] virtual const VideoReader* clip() const { return nullptr; }
 };

@@ -42,9 +42,17 @@ using Terms = std::span<const T* const>;
 enum class Number { u8, u16, u32, u64, f32, f64 };
 inline constexpr int kNumberCount = 6;
 
-/// The 16-bit floats are only moved, so they pass as `u16`.
+/// The 16-bit floats and `i32` are only moved, so they pass as unsigned numbers of their size.
 constexpr Number number_of(Type type) {
-  return type == Type::u8 ? Number::u8 : (type == Type::f32 ? Number::f32 : Number::u16);
+  switch (type) {
+    case Type::u8: break;
+    case Type::u16:
+    case Type::f16:
+    case Type::bf16: return Number::u16;
+    case Type::f32: return Number::f32;
+    case Type::i32: return Number::u32;
+  }
+  return Number::u8;
 }
 
 template <class T>

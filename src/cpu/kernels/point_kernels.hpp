@@ -6,6 +6,7 @@
 #include "cpu/kernels/numbers.hpp"
 #include "primitives/point.hpp"
 #include "primitives/scalar/blends.hpp"
+#include "primitives/scalar/opcodes.hpp"
 
 namespace pixfuse::cpu {
 
@@ -33,6 +34,8 @@ struct PointKernels {
                   Index count);
   /// Multiplies each colour by its pixel's alpha.
   void (*premultiply)(const T* in, int channels, Product<T>* out, Index pixels);
+  /// `scalar::FillHidden`, for two or four channels. Null for `f32`.
+  void (*fill_hidden_pixels)(const T* in, const T* fill, int channels, T* out, Index pixels);
   void (*square)(const T* in, Square<T>* out, Index count);
   void (*sauvola)(const scalar::Sauvola& test, const T* in, const f64* sums, const f64* squares,
                   u8* out, Index count);
@@ -41,9 +44,9 @@ struct PointKernels {
 /// The runs of a formula. Whatever depends on the channel is spelled out for each sample.
 struct FormulaRuns {
   const f32* value;
-  const f32* other;  ///< The second image or the constant; for `Flatten`, the last channel.
+  const f32* other;  ///< The second image or the constant; for a rule of alpha, the last channel.
   /// The multiplier, offset and divisor of `Scale`. The others have at most one: the given value of
-  /// `Combine`, or the colour of `Flatten`.
+  /// `Combine`, the colour of `Flatten`, or the fill of `FillHidden`.
   std::array<const f32*, 3> per_channel;
   f32* out;
   Index count;
@@ -54,6 +57,7 @@ struct FormulaKernels {
   void (*curve)(const scalar::Curve& rule, const FormulaRuns& runs);
   void (*combine)(const scalar::Combine& rule, const FormulaRuns& runs);
   void (*flatten)(const scalar::Flatten& rule, const FormulaRuns& runs);
+  void (*fill_hidden)(const FormulaRuns& runs);
   /// `scalar::to_sample`, for each `Type` but `f32`.
   std::array<MapKernel, 5> round;
 
@@ -64,6 +68,15 @@ struct FormulaKernels {
   /// `in[i] * multiplier + offset`, for each `Type` of input.
   std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
       scale_to_bytes;
+};
+
+struct ProgramKernels {
+  /// `scalar::execute`, for each opcode. It touches exactly `count` floats.
+  std::array<void (*)(const f32* a, const f32* b, const f32* c, f32* out, Index count),
+             scalar::kOpcodeCount>
+      execute;
+  /// `out[i] = first + i`
+  void (*count_from)(int first, f32* out, int count);
 };
 
 struct ConversionKernels {

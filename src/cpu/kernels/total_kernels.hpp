@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cpu/kernels/numbers.hpp"
-#include "primitives/scalar/totals.hpp"
+#include "primitives/scalar/binning.hpp"
 
 namespace pixfuse::cpu {
 
@@ -34,17 +34,34 @@ struct Neighbours {
   Index x = 0;
 };
 
+/// A `scalar::Binning` for each sample of a run.
+struct BinningRuns {
+  const f32* low;
+  const f32* high;
+  const f64* scale;
+};
+
+/// Where `find_bins` puts a sample that is in no bin: just past the last that there can be.
+inline constexpr u32 kNoBin = 1 << 16;
+
 template <class T>
 struct TotalKernels {
   /// The sum of `|a[i] - b[i]|`.
   Subtotal<T> (*distance)(const T* a, const T* b, Index count);
   /// Adds `scalar::add_terms` for each pixel from `first` on.
   void (*add_terms)(scalar::Term term, const Neighbours<T>& first, Subtotal<T>* sums, Index count);
+  /// The same for `Term::sobel_energy`, in less time.
+  decltype(add_terms) add_sobel_energy = nullptr;
   /// The moments of each channel.
   void (*find_moments)(const T* in, int channels, Moments<T>* moments, Index pixels);
-  /// The same for one channel of integers, in less time.
+  /// The same for one channel, in less time.
   Moments<T> (*gray_moments)(const T* in, Index pixels) = nullptr;
   i64 (*count_nonzero)(const T* in, int channels, Index pixels);
+  // These two are only for `f32`.
+  /// The keys of each channel's finite extremes. The sums stay 0.
+  void (*find_finite_extremes)(const T* in, int channels, Moments<T>* extremes,
+                               Index pixels) = nullptr;
+  void (*find_bins)(const T* in, const BinningRuns& binnings, u32* bins, Index count) = nullptr;
 };
 
 }  // namespace pixfuse::cpu

@@ -79,6 +79,15 @@ constexpr AnyPair pair_of(std::int64_t first, std::int64_t second) {
 /// What `pair_sums` takes from each sum to make it fit a signed half.
 inline constexpr u32 kPairOffset = 0x8000;
 
+/// A sum of 30 bits is cut into two digits of so many, which fit signed halves.
+inline constexpr int kDigitBits = 15;
+
+/// Two taps of a `Line`. Each is 256 times its high digit, plus a low one from -128 to 127.
+struct DigitPairs {
+  Pair low;
+  Pair high;
+};
+
 struct PairKernels {
   /// `out[i]` pairs `in[i]` with `in[i + stride]`.
   void (*pair_bytes)(const u8* in, int stride, Pair* out, Index count);
@@ -88,6 +97,14 @@ struct PairKernels {
   TwinKernel<Pair, Pair, u32> weigh_pair_twins;
   /// Each weight has its pair twice, since 32 bits fill a vector more cheaply than 16.
   TwinKernel<BytePair, u32, u16> weigh_byte_pair_twins;
+  /// For an odd number of weights that are their own mirror image, and fit signed halves.
+  WeighKernel<u8, u32> weigh_mirrored;
+  /// Pairs the low digits of `in[i]` and `in[i + stride]`, and likewise the high ones.
+  void (*pair_digits)(const u32* in, int stride, Pair* low, Pair* high, Index count);
+  /// Puts the sums of both digits together. Each must be below 2^31.
+  void (*join_digits)(const u32* low, const u32* high, f64* out, Index count);
+  /// The results of a `Line`, from an even number of terms.
+  void (*average_line)(Terms<u16> terms, const DigitPairs* weights, u16* out, Index count);
 };
 
 /// For `u8`, `u16`, and the `u32` keys of floats.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/buffer.hpp"
 #include "cpu/stages/sink.hpp"
 
@@ -166,5 +167,17 @@ SinkPtr store_sink(StagePtr input, NodeId place, const Format& format, Orientati
   return std::make_unique<StoreSink>(std::move(input),
                                      StoredRows(place, format, orientation, kernels));
 }
+
+/// Reading and storing see to planes, so it has no stage of its own.
+StagePtr make_stage(const Replane& /*replane*/, StageInputs inputs,
+                    const Operation& /*operation*/) {
+  return std::move(inputs[0]);
+}
+
+Cost cost_of(const Replane& /*replane*/, const Node& /*node*/, const Format& input) {
+  return light_cost(input);
+}
+PassMemory memory_of(const Replane& /*replane*/, const Extent& /*extent*/) { return {}; }
+void transpose(Replane& /*replane*/) {}
 
 }  // namespace pixfuse::cpu

@@ -73,7 +73,7 @@ struct Operation {
   [[nodiscard]] NodeId input_id(int index) const { return graph[id].inputs[index]; }
   [[nodiscard]] const Format& input(int index = 0) const { return graph[input_id(index)].format; }
   [[nodiscard]] const Format& output() const { return graph[id].format; }
-  [[nodiscard]] Window window() const { return {graph[id].primitive, input()}; }
+  [[nodiscard]] Window window() const { return {graph[id], input()}; }
 
   /// Tables that all threads share. They are made with the pass's first stages, before it runs.
   template <class Make>
@@ -86,20 +86,6 @@ struct Operation {
 /// Gives a node that lies in memory, interleaved even if it is stored as planes.
 StagePtr read_stage(NodeId node, const Format& format, Orientation orientation,
                     const Kernels& kernels);
-
-// These make the stages that carry out an operation on the result of `input`.
-StagePtr mix_stage(StagePtr input, const Operation& operation);
-StagePtr compare_stage(StagePtr input, const Operation& operation);
-StagePtr pick_stage(StagePtr input, StagePtr second, const Operation& operation);
-StagePtr formula_stage(StagePtr input, StagePtr second, const Operation& operation);
-StagePtr linear_stage(StagePtr input, const Operation& operation);
-StagePtr real_linear_stage(StagePtr input, const Operation& operation);
-StagePtr local_threshold_stage(StagePtr input, const Operation& operation);
-StagePtr rank_stage(StagePtr input, const Operation& operation);
-StagePtr remap_stage(StagePtr input, const Operation& operation);
-StagePtr resample_stage(StagePtr input, const Operation& operation);
-/// Reads its input from memory.
-StagePtr warp_stage(const Operation& operation);
 
 /// Gives the operation's input at any place, outside the image too, as `wrap` repeats it.
 StagePtr wrap_stage(StagePtr input, const Operation& operation);

@@ -92,8 +92,9 @@ bool driver_is_callable() { return phase == Phase::running; }
 
 void check(Status status, std::string_view action) {
   if (status == kSuccess) return;
-  fail(status == kOutOfMemory ? Category::limit : Category::device, "CUDA failed to ", action, ": ",
-       describe(driver(), status));
+  const std::string message = concat("CUDA failed to ", action, ": ", describe(driver(), status));
+  if (status == kOutOfMemory) throw Error(Category::limit, message, Error::Code::out_of_gpu_memory);
+  throw Error(Category::device, message);
 }
 
 }  // namespace pixfuse::cuda

@@ -162,6 +162,13 @@ struct alignas(8) WideSeparableData {
   Divisor divisor;  ///< For a division by 2^32, the multiplier is 1.
 };
 
+/// The bytes of a tap.
+inline constexpr int kLineDigits = 3;
+
+struct alignas(8) LineData {
+  Table<Words<4>> bands;  ///< Operand A, by pair of slices, digit and lane.
+};
+
 struct alignas(8) DenseData {
   Table<Words<2>> bands;  ///< Operand B, by plane, pair of slices and lane.
   Divisor divisor;

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cuda/kernels/totals.hpp"
+#include "primitives/scalar/binning.hpp"
 
 namespace pixfuse::cuda::device {
 
 /// Calls `visit(channel, word, first_byte)` for this thread's samples of the block's `Width` pixels
-/// by `Rows`, a column at a time or a row at a time.
-template <class Strips, class Pixel, int Width, int Rows, bool ByColumn, class In, class Visit>
+/// by `Rows`, a column at a time or a row at a time. With `SkipsHidden`, it visits only the colours
+/// of the pixels that alpha does not hide.
+template <class Strips, class Pixel, int Width, int Rows, bool SkipsHidden, bool ByColumn, class In,
+          class Visit>
 PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
   using T = typename Pixel::Sample;
   constexpr int kPerWord = kWordBytes / sizeof(T);
@@ -26,7 +29,12 @@ PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
         const int byte = (ByColumn ? i / Strips::kRows : i % kPerWord) * sizeof(T);
         const int row = ByColumn ? i % Strips::kRows : i / kPerWord;
         if (!is_inside(byte, row)) continue;
-        visit(Pixel::channel_at(x + byte), words[row], byte);
+        const int channel = Pixel::channel_at(x + byte);
+        if constexpr (SkipsHidden) {
+          const int to_alpha = (Pixel::kChannels - 1 - channel) * sizeof(T);
+          if (to_alpha == 0 || hides(samples.template at<T>(byte + to_alpha, row))) continue;
+        }
+        visit(channel, words[row], byte);
       }
     };
     if (!ByColumn && bytes >= kWordBytes && rows >= Strips::kRows) {
@@ -39,7 +47,7 @@ PIXFUSE_INLINE void for_each_sample(const Block& block, In in, Visit visit) {
 
 /// The bins of a block fit shared memory. With `Copies` 32, each lane has bins in a bank of its
 /// own, so that no two wait for each other.
-template <class Strips, int Slot, class Pixel, int Width, int Rows, int Copies>
+template <class Strips, int Slot, class Pixel, int Width, int Rows, bool SkipsHidden, int Copies>
 struct ByteHistogram {
   template <class In, class Scratch>
   PIXFUSE_INLINE void run(const Block& block, In in, Scratch scratch) const {
@@ -53,7 +61,7 @@ struct ByteHistogram {
     PIXFUSE_UNROLL
     for (int i = 0; i < kBins * kChunksPerBin; i += kThreads) chunks[i + thread_index()] = {};
     sync_block();
-    for_each_sample<Strips, Pixel, Width, Rows, false>(
+    for_each_sample<Strips, Pixel, Width, Rows, SkipsHidden, false>(
         block, in, [&](int channel, u32 word, int byte) {
           const u32 offset = dot(word, kBinBytes << 8 * byte, channel * 256 * kBinBytes + my_copy);
           atomic_add(reinterpret_cast<u32*>(bytes + offset), 1U);
@@ -71,25 +79,68 @@ struct ByteHistogram {
   }
 };
 
-/// A `u16` histogram, or the exact sums of `f32`. What goes to one bin in a row is added at once,
-/// so that a flat image does not make every thread wait for the same address.
-template <class Strips, int Slot, class Pixel, int Width, int Rows>
+// The ways in which `WideBins` sorts. `for_frame` gives a function from a sample to its bin among
+// those of all channels, and what it adds there.
+
+/// A `u16` histogram.
+struct ByValue {
+  PIXFUSE_INLINE auto for_frame(const Block& /*block*/) const {
+    return [](int channel, u32 word, int byte) {
+      return ExactTerm{channel * 65'536 + static_cast<u16>(word >> 8 * byte), 1};
+    };
+  }
+};
+
+/// The exact sums of `f32`.
+struct ByExponent {
+  PIXFUSE_INLINE auto for_frame(const Block& /*block*/) const {
+    return [](int channel, u32 word, int /*byte*/) {
+      const ExactTerm term = exact_term(float_of(word));
+      return ExactTerm{channel * kExponentGroups + term.group, term.whole};
+    };
+  }
+};
+
+/// An `f32` histogram. `ExtremesSlot` gives the range of each channel, unless it is negative.
+template <int Channels, int Bins, int ExtremesSlot>
+struct ByRange : Binning {
+  PIXFUSE_INLINE auto for_frame(const Block& block) const {
+    Binning binnings[Channels];
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Channels; ++c) {
+      binnings[c] = *this;
+      if constexpr (ExtremesSlot >= 0)
+        binnings[c] = over(block.stored(ExtremesSlot).row<Total>(0) + c * kExtremeCount, Bins);
+    }
+    return [binnings](int channel, u32 word, int /*byte*/) {
+      Binning binning = binnings[0];  // chosen by comparing, so that they stay in registers
+      PIXFUSE_UNROLL
+      for (int c = 1; c < Channels; ++c) binning = c == channel ? binnings[c] : binning;
+      const f32 sample = float_of(word);
+      return binning.holds(sample) ? ExactTerm{channel * Bins + binning.bin_of(sample), 1}
+                                   : ExactTerm{0, 0};
+    };
+  }
+};
+
+/// Bins that do not fit shared memory. What goes to one bin in a row is added at once, so that a
+/// flat image does not make every thread wait for the same address.
+template <class Strips, int Slot, class Pixel, int Width, int Rows, bool SkipsHidden>
 struct WideBins {
-  template <class In, class Scratch>
-  PIXFUSE_INLINE void run(const Block& block, In in, Scratch /*scratch*/) const {
-    constexpr bool kSums = kIsReal<typename Pixel::Sample>;
+  template <class In, class Scratch, class Sorting>
+  PIXFUSE_INLINE void run(const Block& block, In in, Scratch /*scratch*/,
+                          const Sorting& sorting) const {
+    const auto term_of = sorting.for_frame(block);
     Total* bins = block.stored(Slot).row<Total>(0);
     int held_bin = 0;
     i64 held = 0;
     sync_block();
-    for_each_sample<Strips, Pixel, Width, Rows, true>(
+    for_each_sample<Strips, Pixel, Width, Rows, SkipsHidden, true>(
         block, in, [&](int channel, u32 word, int byte) {
-          const ExactTerm term =
-              kSums ? exact_term(float_of(word)) : ExactTerm{static_cast<u16>(word >> 8 * byte), 1};
-          const int bin = channel * (kSums ? kExponentGroups : 65'536) + term.group;
-          if (bin != held_bin) {
+          const ExactTerm term = term_of(channel, word, byte);
+          if (term.group != held_bin) {
             add_to(bins + held_bin, held);
-            held_bin = bin;
+            held_bin = term.group;
             held = 0;
           }
           held += term.whole;

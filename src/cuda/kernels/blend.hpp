@@ -41,7 +41,7 @@ struct Blend : BlendData {
     const Number value = *sample;
     if constexpr (Alpha) {
       const Number alpha = sample[to_last];
-      return Pair<Number>{to_last == 0 ? value : value * alpha, alpha};
+      return Pair<Number>{to_last == 0 ? value : times_alpha<T>(value, alpha), alpha};
     } else {
       return value;
     }

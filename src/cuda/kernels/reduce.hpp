@@ -67,15 +67,24 @@ struct WholeSobelEnergy {
   Half half;
 };
 
-template <class Pixel>
+/// See `Reduce::skips_hidden`.
+template <class Pixel, class From>
+PIXFUSE_INLINE bool is_hidden(From samples, int row) {
+  using T = typename Pixel::Sample;
+  return hides(samples.template at<T>(Pixel::kBytes - sizeof(T), row));
+}
+
+template <class Pixel, bool SkipsHidden>
 struct Moments {
   using T = typename Pixel::Sample;
 
   template <class From>
   PIXFUSE_INLINE void add(From samples, int row, bool /*has_right*/, bool /*has_below*/) {
+    if (SkipsHidden && is_hidden<Pixel>(samples, row)) return;
     PIXFUSE_UNROLL
     for (int c = 0; c < Pixel::kChannels; ++c) {
-      const T sample = samples.template at<T>(c * sizeof(T), row);
+      const bool only_counts = SkipsHidden && c == Pixel::kChannels - 1;
+      const T sample = only_counts ? T{1} : samples.template at<T>(c * sizeof(T), row);
       sums[c] += sample;
       squares[c] += static_cast<SumOf<T>>(sample) * sample;
       lowest[c] = lowest[c] + Peak{~rank_key(sample)};
@@ -99,6 +108,34 @@ struct Moments {
   SumOf<T> squares[Pixel::kChannels];
   Peak lowest[Pixel::kChannels];
   Peak highest[Pixel::kChannels];
+};
+
+template <class Pixel, bool SkipsHidden>
+struct FiniteExtremes {
+  template <class From>
+  PIXFUSE_INLINE void add(From samples, int row, bool /*has_right*/, bool /*has_below*/) {
+    if (SkipsHidden && is_hidden<Pixel>(samples, row)) return;
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Pixel::kChannels; ++c) {
+      const f32 sample = samples.template at<f32>(c * sizeof(f32), row);
+      if (!is_finite(sample)) continue;
+      lowest[c] = greatest(lowest[c], ~rank_key(sample));
+      highest[c] = greatest(highest[c], rank_key(sample));
+    }
+  }
+
+  template <class Visit>
+  PIXFUSE_INLINE void each(Visit visit) {
+    PIXFUSE_UNROLL
+    for (int c = 0; c < Pixel::kChannels; ++c) {
+      visit(kExtremeCount * c, Peak{lowest[c]});
+      visit(kExtremeCount * c + 1, Peak{highest[c]});
+    }
+  }
+
+  static constexpr int kTotals = kExtremeCount * Pixel::kChannels;
+  u32 lowest[Pixel::kChannels];
+  u32 highest[Pixel::kChannels];
 };
 
 template <class Pixel>

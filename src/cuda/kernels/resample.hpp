@@ -56,7 +56,7 @@ struct Resample : ResampleData {
   static PIXFUSE_INLINE Sums term(T sample, T alpha, int channel, int keeps) {
     if constexpr (Alpha) {
       const bool weighs = channel != kChannels - 1 && keeps == 0;
-      return {static_cast<Sum>(sample) * (weighs ? alpha : 1), static_cast<Sum>(alpha)};
+      return {times_alpha<T, Sum>(sample, weighs ? alpha : 1), static_cast<Sum>(alpha)};
     } else {
       return sample;
     }

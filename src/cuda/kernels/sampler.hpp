@@ -145,7 +145,8 @@ class Sampler {
     const auto between = [&](int c) {
       const auto term = [&](int j, int i) {
         const float* pixel = taps[j] + i * kChannels;
-        return Alpha && c != kChannels - 1 ? pixel[c] * pixel[kChannels - 1] : pixel[c];
+        return Alpha && c != kChannels - 1 ? times_alpha<T>(pixel[c], pixel[kChannels - 1])
+                                           : pixel[c];
       };
       const auto along = [&](int j) {
         return interpolate<T>(term(j, 0), term(j, kSide - 1), place.column.fraction);

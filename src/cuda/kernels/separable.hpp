@@ -10,6 +10,9 @@
 //   second product     term 4 t + i         is row 8 (i / 2) + 2 t + i % 2 of its slice
 //
 // Lane `4 g + t` then ends with word `t` of rows `g` and `g + 8`, half of it from each set `s`.
+//
+// A wide Gaussian has sums of 24 bits, and so a third plane. Its results would not fit a word, so
+// their two lowest bytes are dropped on the way, and the host takes 2^16 out of the divisor.
 #pragma once
 
 #include "cuda/kernels/edges.hpp"
@@ -31,10 +34,16 @@ PIXFUSE_RARE u32 shrunken_means(int x, int y, int width, int height, Words<4> su
   return pack_bytes<0>(sum[0], sum[1], sum[2], sum[3]);
 }
 
-/// With `Factored`, the high plane and its band are scaled beforehand, once for each word, instead
-/// of each of their sums afterwards. With `Below`, the result is compared with the window's anchor.
-/// The band starts `Lead` bytes before the strip.
-template <class Strips, int Channels, class Reach, int Lead, bool Factored, class Quotient,
+/// How the products of the planes of bytes are added up.
+enum class Carry {
+  shifted,   ///< Two planes. Each sum of the high one is shifted.
+  factored,  ///< Two planes. The high one and its band are scaled beforehand, once for each word.
+  dropped,   ///< Three planes, from the lowest up, dropping a byte each time.
+};
+
+/// With `Below`, the result is compared with the window's anchor. The band starts `Lead` bytes
+/// before the strip.
+template <class Strips, int Channels, class Reach, int Lead, Carry How, class Quotient,
           bool Shrinks>
 struct Separable : SeparableData {
   template <class In, class Points, class Out>
@@ -44,7 +53,8 @@ struct Separable : SeparableData {
     Bands down;
     load_band(block.table(row_band) + lane, across);
     load_band(block.table(column_band) + lane, down.low);
-    down.starts = kStartsBiased<Quotient> ? *block.table(starts) : Words<4>{};
+    down.starts =
+        kStartsBiased<Quotient> || How == Carry::dropped ? *block.table(starts) : Words<4>{};
     sync_block();
     PIXFUSE_UNROLL
     for (int i = 0; i < 2 * kColumnSlices; ++i) {
@@ -84,6 +94,7 @@ struct Separable : SeparableData {
   }
 
  private:
+  static constexpr bool kFactored = How == Carry::factored;
   static constexpr int kRowSlices = divide_up(Lead + 16 + Reach::kRight * Channels, 16);
   /// Slices that are whole chunks of the tile are loaded four at a time.
   static constexpr int kSpread = (Strips::kX - Lead) % kChunkBytes == 0 ? kRowSlices / 4 * 4 : 0;
@@ -95,6 +106,7 @@ struct Separable : SeparableData {
   struct Planes {
     u32 low[2][kSlices];
     u32 high[2][kSlices];
+    u32 third[2][kSlices];  ///< Only for `Carry::dropped`.
   };
 
   /// The vertical taps, for each plane.
@@ -132,11 +144,20 @@ struct Separable : SeparableData {
     }
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
-      // A multiply-add, since the unit that permutes is the busier one.
-      const u32 upper = sums[0][2 * set] + sums[0][2 * set + 1] * 0x10000U;
-      const u32 lower = sums[1][2 * set] + sums[1][2 * set + 1] * 0x10000U;
+      const auto pair = [&](int half, u32 bytes) {
+        return permute(sums[half][2 * set], sums[half][2 * set + 1], bytes);
+      };
+      const auto low_halves = [&](int half) -> u32 {
+        if (How == Carry::dropped) return pair(half, 0x5410);
+        // A multiply-add, since the unit that permutes is the busier one.
+        return sums[half][2 * set] + sums[half][2 * set + 1] * 0x10000U;
+      };
+      const u32 upper = low_halves(0);
+      const u32 lower = low_halves(1);
       planes.low[set][slice] = permute(upper, lower, 0x6420);
-      planes.high[set][slice] = permute(upper, lower, 0x7531) * (Factored ? high_factor : 1);
+      planes.high[set][slice] = permute(upper, lower, 0x7531) * (kFactored ? high_factor : 1);
+      if constexpr (How == Carry::dropped)
+        planes.third[set][slice] = permute(pair(0, 0x62), pair(1, 0x62), 0x5410);
     }
   }
 
@@ -149,13 +170,21 @@ struct Separable : SeparableData {
       const u32* high = planes.high[set] + first;
       int sums[4];
       PIXFUSE_UNROLL
-      for (int i = 0; i < 4; ++i) sums[i] = Factored ? bands.starts.word[i] : 0;
-      if constexpr (Factored) {
+      for (int i = 0; i < 4; ++i) sums[i] = How != Carry::shifted ? bands.starts.word[i] : 0;
+      if constexpr (kFactored) {
         // The operands of a product must be neighbouring registers, and these pairs never part.
         PIXFUSE_UNROLL
         for (int i = 0; i < kColumnSlices; ++i) {
           multiply_two_slices<Signed::neither>(sums, bands.low[i], bands.high[i], low[i], high[i]);
         }
+      } else if constexpr (How == Carry::dropped) {
+        multiply<Signed::neither>(sums, bands.low, low);
+        PIXFUSE_UNROLL
+        for (int& sum : sums) sum >>= 8;
+        multiply<Signed::neither>(sums, bands.low, high);
+        PIXFUSE_UNROLL
+        for (int& sum : sums) sum >>= 8;
+        multiply<Signed::neither>(sums, bands.low, planes.third[set] + first);
       } else {
         multiply<Signed::neither>(sums, bands.low, high);
         PIXFUSE_UNROLL

@@ -18,7 +18,8 @@ struct Summarise : Summary {
 };
 
 /// A block for each channel. Its threads share the bins out, and then play their best levels off.
-template <int BinsSlot, int ValuesSlot, int Bins>
+/// For `f32`, `ExtremesSlot` holds the range that the bins span; otherwise it is negative.
+template <int BinsSlot, int ExtremesSlot, int ValuesSlot, int Bins>
 struct Otsu {
   PIXFUSE_INLINE void run(const Block& block) const {
     constexpr int kShare = Bins / kThreads;
@@ -47,7 +48,13 @@ struct Otsu {
       sync_block();
       if (me < left && splits[me + left].beats(splits[me])) splits[me] = splits[me + left];
     }
-    if (me == 0) block.stored(ValuesSlot).row<double>(0)[grid_x()] = splits[0].level();
+    if (me != 0) return;
+    double level = splits[0].level();
+    if constexpr (ExtremesSlot >= 0) {
+      const Total* extremes = block.stored(ExtremesSlot).row<Total>(0) + grid_x() * kExtremeCount;
+      level = real_level(splits[0].level(), Binning::over(extremes, Bins));
+    }
+    block.stored(ValuesSlot).row<double>(0)[grid_x()] = level;
   }
 };
 

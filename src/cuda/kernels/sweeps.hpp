@@ -10,20 +10,28 @@ namespace pixfuse::cuda::device {
 
 // A fold says what a window makes of its samples. `Tap` is `void` if it has no weights.
 
-template <class T, class Blend, class Wide>
+/// Terms and their sums along a row are `Narrow`, and finished sums are `Wide`.
+template <class T, class Blend, class Wide, class Narrow>
 struct Summing : Blend {
   using Sample = T;
   using Result = T;
   using Tap = Either<kIsReal<T>, float, i64>;
-  using Number = decltype(Blend::template term<Wide>(nullptr, 0));
+  using Number = decltype(Blend::template term<Narrow>(nullptr, 0));
 
   static PIXFUSE_INLINE Number term(const T* sample, int to_last) {
-    return Blend::template term<Wide>(sample, to_last);
+    return Blend::template term<Narrow>(sample, to_last);
   }
-  static PIXFUSE_INLINE Number weighed(Number term, Tap tap) { return weigh<Wide>(term, tap); }
-  static PIXFUSE_INLINE Number join(Number a, Number b) { return a + b; }
+  template <bool IsLast>
+  static PIXFUSE_INLINE auto weighed(Number term, Tap tap) {
+    return weigh<Either<IsLast, Wide, Narrow>>(term, static_cast<Narrow>(tap));
+  }
+  template <class Sum>
+  static PIXFUSE_INLINE Sum join(Sum a, Sum b) {
+    return a + b;
+  }
+  template <class Sum>
   PIXFUSE_INLINE T result(const Block& block, int x, int y, int to_last, const T* /*own*/,
-                          Number sum) const {
+                          Sum sum) const {
     return this->finish(block, x, y, to_last, sum);
   }
 };
@@ -80,17 +88,28 @@ struct Sweep : SweepData {
     return Fold::term(sample_at<T>(block, column, row, channel), channels - 1 - channel);
   }
 
-  template <class Fold>
+  /// The term times the tap at this index, if the fold has taps.
+  template <class Fold, bool IsLast>
+  PIXFUSE_INLINE auto weighed(const Block& block, typename Fold::Number term, int index) const {
+    if constexpr (kSame<typename Fold::Tap, void>) {
+      return term;
+    } else {
+      const auto* weights = reinterpret_cast<const typename Fold::Tap*>(block.table(taps));
+      return Fold::template weighed<IsLast>(term, load(weights + index));
+    }
+  }
+
+  template <class Fold, class Number>
   PIXFUSE_INLINE void store(const Block& block, const Fold& fold, int x, int y, int channel,
-                            typename Fold::Number number) const {
+                            Number number) const {
     const auto* own = sample_at<typename Fold::Sample>(block, x, y, channel);
     block.stored(kResult).row<typename Fold::Result>(y)[x * channels + channel] =
         fold.result(block, x, y, channels - 1 - channel, own, number);
   }
 };
 
-/// Takes each tap in turn, with a thread for each sample and a row of blocks for each row.
-template <bool IsFirst, bool IsLast>
+/// A window that is not separable. It takes each tap in turn, with a thread for each sample and a
+/// row of blocks for each row.
 struct TapByTap : Sweep {
   template <class Fold>
   PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
@@ -105,23 +124,71 @@ struct TapByTap : Sweep {
       const int row = load(block.table(rows) + block.top + j);
       const Span span = load(block.table(spans) + j);
       for (u32 i = span.first; i < span.first + span.count; ++i) {
-        Number term;
-        if constexpr (IsFirst) {
-          term = term_at<Fold>(block, load(block.table(columns) + x + i), row, channel);
-        } else {
-          term = block.stored(kBetween).row<const Number>(row)[sample];
-        }
-        if constexpr (!kSame<typename Fold::Tap, void>) {
-          const auto* weights = reinterpret_cast<const typename Fold::Tap*>(block.table(taps));
-          term = Fold::weighed(term, load(weights + j * width + i));
-        }
+        const int column = load(block.table(columns) + x + i);
+        const Number term =
+            weighed<Fold, true>(block, term_at<Fold>(block, column, row, channel), j * width + i);
         result = j == 0 && i == span.first ? term : Fold::join(result, term);
       }
     }
-    if constexpr (IsLast) {
-      store(block, fold, x, block.top, channel, result);
-    } else {
-      block.stored(kBetween).row<Number>(block.top)[sample] = result;
+    store(block, fold, x, block.top, channel, result);
+  }
+};
+
+/// One axis of a separable window, whose terms are taken in order. A thread makes a run of
+/// neighbouring results along that axis, which share each load of a term or a tap.
+template <bool IsFirst, int Run>
+struct RunByRun : Sweep {
+  template <class Fold>
+  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
+    using Number = typename Fold::Number;
+    const int line = block.left + thread_index();
+    const int channel = line % channels;
+    const int x = line / channels * (IsFirst ? Run : 1);
+    if (x >= block.width) return;
+
+    const int first = IsFirst ? x : block.top * Run;
+    const int size = IsFirst ? block.width : block.height;
+    const int length = IsFirst ? width : height;
+    const int own_row = IsFirst && block.top < block.height ? block.top : -1;
+    const auto term = [&](int offset) -> Number {
+      const int position = least(first + offset, size + length - 2);  // where the table ends
+      if constexpr (IsFirst) {
+        return term_at<Fold>(block, load(block.table(columns) + position), own_row, channel);
+      } else {
+        return block.stored(kBetween).row<const Number>(load(block.table(rows) + position))[line];
+      }
+    };
+
+    // Tap `start + k` and result `i` meet at `terms[k + i]`.
+    Number terms[2 * Run - 1];
+    decltype(weighed<Fold, !IsFirst>(block, terms[0], 0)) sums[Run] = {};
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Run - 1; ++i) terms[Run + i] = term(i);
+    PIXFUSE_KEEP_LOOP
+    for (int start = 0; start < length; start += Run) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Run - 1; ++i) terms[i] = terms[Run + i];
+      PIXFUSE_UNROLL
+      for (int i = Run - 1; i < 2 * Run - 1; ++i) terms[i] = term(start + i);
+      PIXFUSE_UNROLL
+      for (int k = 0; k < Run; ++k) {
+        if (start + k >= length) break;
+        PIXFUSE_UNROLL
+        for (int i = 0; i < Run; ++i) {
+          const auto product = weighed<Fold, !IsFirst>(block, terms[k + i], start + k);
+          sums[i] = k == 0 && start == 0 ? product : Fold::join(sums[i], product);
+        }
+      }
+    }
+
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Run; ++i) {
+      if (first + i >= size) break;
+      if constexpr (IsFirst) {
+        block.stored(kBetween).row<Number>(block.top)[(x + i) * channels + channel] = sums[i];
+      } else {
+        store(block, fold, x, first + i, channel, sums[i]);
+      }
     }
   }
 };

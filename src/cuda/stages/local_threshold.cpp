@@ -76,8 +76,8 @@ class LocalThresholdStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> local_threshold_stage(const LocalThreshold& threshold,
-                                             const Format& format) {
+std::unique_ptr<Stage> make_stage(const LocalThreshold& threshold, const Subject& subject) {
+  const Format& format = subject.input;
   const Reach& reach = threshold.reach;
   // Running sums of floats would leave a residue behind each bright pixel.
   if (format.type == Type::f32 || std::max(reach.width(), reach.height()) > kLongestThresholdSide)

@@ -115,7 +115,10 @@ class MoveStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> move_stage(const Remap& remap, const Format& format) {
+/// Null if a block's part of the result may come from a larger part of the input, or if its rows
+/// are very long.
+std::unique_ptr<Stage> make_stage(const Remap& remap, const Subject& subject) {
+  const Format& format = subject.input;
   const auto shrinks = [](const AxisMap& map) { return std::abs(map.step) > map.divisor; };
   if (remap.border.rule == BorderRule::wrap || shrinks(remap.x) || shrinks(remap.y) ||
       remap.x.size * format.pixel_bytes() > kLongestRowBytes)

@@ -43,12 +43,10 @@ class PlanesStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> read_planes_stage(NodeId input, const Format& format) {
-  return std::make_unique<PlanesStage>(input, format, false);
-}
-
-std::unique_ptr<Stage> store_planes_stage(NodeId id, const Format& format) {
-  return std::make_unique<PlanesStage>(id, format, true);
+std::unique_ptr<Stage> make_stage(const Replane& /*replane*/, const Subject& subject) {
+  const bool stores = !subject.input.planar;
+  return std::make_unique<PlanesStage>(stores ? subject.id : subject.input_id, subject.input,
+                                       stores);
 }
 
 }  // namespace pixfuse::cuda

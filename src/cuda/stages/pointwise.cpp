@@ -45,8 +45,7 @@ class PointwiseStage final : public StripStage {
 
  private:
   [[nodiscard]] double cost(int rows) const override {
-    const int per_sample = node_.as<Formula>() != nullptr ? 14 : 4;
-    return 10 + rows * (10 + 4 * per_sample * node_.format.channels);
+    return 10 + rows * (10 + 4 * node_.traits.cost * node_.format.channels);
   }
 
   void complete(Work& work) const override {
@@ -77,6 +76,9 @@ class PointwiseStage final : public StripStage {
             [&](const scalar::Flatten& flatten) {
               return kernel.argument("Computing<Flatten>", flatten);
             },
+            [&](const scalar::FillHidden& rule) {
+              return kernel.argument("Computing<FillHidden>", rule);
+            },
             [&](const scalar::Combine& combine) {
               return kernel.argument(instance("Combining", static_cast<int>(combine.operation)),
                                      combine);
@@ -96,10 +98,31 @@ class PointwiseStage final : public StripStage {
   Format second_;
 };
 
+/// The packed forms come first.
+std::unique_ptr<Stage> point_stage(const Subject& subject) {
+  const int channels = subject.graph[subject.id].format.channels;
+  if (is_packed_point(subject.graph, subject.id))
+    return repack_stage(subject.input.channels / channels, channels);
+  if (auto stage = bytewise_stage(subject.graph, subject.id)) return stage;
+  return std::make_unique<PointwiseStage>(subject.graph, subject.graph[subject.id]);
+}
+
 }  // namespace
 
-std::unique_ptr<Stage> pointwise_stage(const Graph& graph, NodeId id) {
-  return std::make_unique<PointwiseStage>(graph, graph[id]);
+std::unique_ptr<Stage> make_stage(const Mix& /*mix*/, const Subject& subject) {
+  return point_stage(subject);
+}
+
+std::unique_ptr<Stage> make_stage(const Compare& /*compare*/, const Subject& subject) {
+  return point_stage(subject);
+}
+
+std::unique_ptr<Stage> make_stage(const Pick& /*pick*/, const Subject& subject) {
+  return point_stage(subject);
+}
+
+std::unique_ptr<Stage> make_stage(const Formula& /*formula*/, const Subject& subject) {
+  return point_stage(subject);
 }
 
 }  // namespace pixfuse::cuda

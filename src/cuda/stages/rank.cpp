@@ -95,7 +95,9 @@ class RankStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> rank_stage(const Rank& rank, const Format& format, bool input_is_mask) {
+std::unique_ptr<Stage> make_stage(const Rank& rank, const Subject& subject) {
+  const Format& format = subject.input;
+  const bool input_is_mask = subject.masks[subject.input_id];
   const Reach& reach = rank.reach;
   if (std::max(reach.width(), reach.height()) > (rank.disk ? kWidestDisk : kLongestRankSide) ||
       (rank.keep == Rank::Keep::median && reach.width() * reach.height() > kLargestMedian)) {

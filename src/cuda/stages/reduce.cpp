@@ -37,23 +37,37 @@ class DifferencesStage final : public StripStage {
 
 class BinsStage final : public StripStage {
  public:
-  BinsStage(NodeId id, const Format& format)
-      : StripStage({.pixel_bytes = format.pixel_bytes(), .most_rows = 16}),
+  BinsStage(const Graph& graph, NodeId id)
+      : StripStage({.pixel_bytes = graph[id].format.pixel_bytes(), .most_rows = 16}),
+        reduce_(*graph[id].as<Reduce>()),
         id_(id),
-        format_(format) {}
+        extremes_(graph[id].inputs.back()),
+        format_(graph[id].format) {}
 
   void write(const Site& site) const override {
     site.kernel.include("bins.hpp");
     const auto sink = [&](const char* name, const auto&... more) {
       return instance(name, site.strips(), site.kernel.slot_of(id_), pixel_type(format_),
-                      site.needed.width(), site.needed.height(), more...);
+                      site.needed.width(), site.needed.height(), literal(reduce_.skips_hidden),
+                      more...) +
+             "()";
     };
-    site.kernel.run(
-        (format_.type == Type::u8 ? sink("ByteHistogram", copies()) : sink("WideBins")) + "()",
-        site.block, site.inputs[0], site.scratch);
+    if (format_.type == Type::u8)
+      return site.kernel.run(sink("ByteHistogram", copies()), site.block, site.inputs[0],
+                             site.scratch);
+    const std::string sorting = write_sorting(site.kernel);
+    site.kernel.run(sink("WideBins"), site.block, site.inputs[0], site.scratch, sorting);
   }
 
  private:
+  [[nodiscard]] std::string write_sorting(KernelWriter& kernel) const {
+    if (reduce_.term == Term::exact_sum) return "ByExponent()";
+    if (format_.type == Type::u16) return "ByValue()";
+    const int extremes = reduce_.range ? -1 : kernel.slot_of(extremes_);
+    return kernel.argument(instance("ByRange", format_.channels, reduce_.bins, extremes),
+                           reduce_.range ? binning_of(reduce_, nullptr, 0) : scalar::Binning{});
+  }
+
   /// More would leave too little room for the tile.
   [[nodiscard]] int copies() const { return format_.channels == 1 ? kLanes : 4; }
 
@@ -65,7 +79,9 @@ class BinsStage final : public StripStage {
     work.cost += 400;  // to clear the block's bins, and add them to the frame's
   }
 
+  Reduce reduce_;
   NodeId id_;
+  NodeId extremes_;  ///< Only for bins whose range is not given.
   Format format_;
 };
 
@@ -92,7 +108,10 @@ class SumsStage final : public StripStage {
  private:
   [[nodiscard]] std::string sums_type() const {
     const std::string pixel = pixel_type(format_);
-    if (reduce_.term == Term::moments) return instance("Moments", pixel);
+    const char* skips_hidden = literal(reduce_.skips_hidden);
+    if (reduce_.term == Term::moments) return instance("Moments", pixel, skips_hidden);
+    if (reduce_.term == Term::finite_extremes)
+      return instance("FiniteExtremes", pixel, skips_hidden);
     if (reduce_.term == Term::nonzero) return instance("Nonzero", pixel);
     if (reduce_.term == Term::sobel_energy && format_.type != Type::f32)
       return instance("WholeSobelEnergy", to_string(format_.type));
@@ -121,11 +140,14 @@ class SumsStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> reduce_stage(const Reduce& reduce, NodeId id, const Format& format) {
+std::unique_ptr<Stage> make_stage(const Reduce& reduce, const Subject& subject) {
+  const Graph& graph = subject.graph;
+  const NodeId id = subject.id;
+  const Format& format = graph[id].format;
   const bool has_cells = reduce.columns > 1 || reduce.rows > 1;
   if (reduce.term == Term::histogram || reduce.term == Term::exact_sum) {
     expect(!has_cells, "bins for the whole frame");
-    return std::make_unique<BinsStage>(id, format);
+    return std::make_unique<BinsStage>(graph, id);
   }
   if (reduce.term == Term::neighbour_differences && format.type == Type::u8 && !has_cells) {
     return std::make_unique<DifferencesStage>(id);

@@ -139,8 +139,12 @@ class ResampleStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input,
-                                      const Format& format) {
+std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subject) {
+  const Format& format = subject.input;
+  const NodeId input = subject.input_id;
+  if (!subject.tuning.mixed_sizes) {
+    if (auto banded = banded_resample_stage(resample, input, format)) return banded;
+  }
   return std::make_unique<ResampleStage>(resample, input, format);
 }
 

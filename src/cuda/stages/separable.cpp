@@ -1,5 +1,6 @@
 // See kernels/separable.hpp.
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "cuda/stages/band.hpp"
@@ -10,22 +11,25 @@
 namespace pixfuse::cuda {
 namespace {
 
-constexpr int kMostRegisters = 160;
+/// A thread can have 255. Few blocks run at once then, which still beats a window with no tile.
+constexpr int kMostRegisters = 240;
 
 /// The taps, and how their sums become results.
 struct Arithmetic {
   Separable taps;
   Quotient quotient;
   std::int64_t start = 0;
+  int planes = 2;  ///< The bytes of a horizontal sum.
 
-  /// Taps must be bytes, and horizontal sums two bytes.
+  /// Taps must be bytes, and so must each plane.
   [[nodiscard]] bool fits() const {
     return std::max(std::ranges::max(taps.row), std::ranges::max(taps.column)) <= 255 &&
-           255 * total_of(taps.row) <= 0xffff;
+           255 * total_of(taps.row) < std::int64_t{1} << 8 * planes;
   }
 
   /// See `SeparableData::high_factor`; 0 if there is none.
   [[nodiscard]] device::u32 high_factor() const {
+    if (planes > 2) return 0;
     const std::int64_t highest = 255 * total_of(taps.row) / 256;
     for (int factor = 2; factor <= 256; factor *= 2) {
       if (highest * factor <= 255 && std::ranges::max(taps.column) * 256 / factor <= 255) {
@@ -35,8 +39,15 @@ struct Arithmetic {
     return 0;
   }
 
+  [[nodiscard]] const char* carry() const {
+    if (planes > 2) return "Carry::dropped";
+    return high_factor() != 0 ? "Carry::factored" : "Carry::shifted";
+  }
+
   /// Instructions for each word, after the products.
-  [[nodiscard]] double cost() const { return quotient.cost + (high_factor() != 0 ? 1 : 5.5); }
+  [[nodiscard]] double cost() const {
+    return quotient.cost + (high_factor() != 0 ? 1 : 5.5 * (planes - 1));
+  }
 };
 
 bool never_saturates(const Linear& linear) {
@@ -57,6 +68,30 @@ std::vector<Arithmetic> ways_without_division(const Linear& linear) {
     for (std::int64_t& tap : way.taps.column) tap *= scale / across;
   }
   return ways;
+}
+
+/// With three planes the kernel gives `(start + sum) / 2^16`, rounded down. Its quotient takes the
+/// rest of the bias and of the divisor.
+std::optional<Arithmetic> way_with_three_planes(Linear linear) {
+  constexpr std::int64_t kDropped = 1 << 16;
+  auto& taps = std::get<Separable>(linear.weights);
+  // The planner may have cancelled a factor of the divisor that is needed here.
+  const std::int64_t scale = kDropped / std::gcd(linear.divisor, kDropped);
+  if (scale > 255 / std::max<std::int64_t>(std::ranges::max(taps.column), 1)) return std::nullopt;
+  if (linear.divisor > std::int64_t{1} << 36 || !never_saturates(linear)) return std::nullopt;
+  for (std::int64_t& tap : taps.column) tap *= scale;
+  linear.bias *= scale;
+  linear.divisor *= scale;
+  const std::int64_t greatest = sum_range(linear, 255).greatest + linear.bias;
+  // A window with the same range of sums, for the proof that its division is exact.
+  const Linear rest{.reach = {},
+                    .border = {},
+                    .weights = Dense{{ceil_div(greatest, 255 * kDropped)}},
+                    .bias = linear.bias / kDropped,
+                    .divisor = linear.divisor / kDropped};
+  const auto quotient = plan_quotient(rest);
+  if (!quotient) return std::nullopt;
+  return Arithmetic{taps, *quotient, linear.bias % kDropped, 3};
 }
 
 /// A long band starts on a chunk boundary, as its strips then do, so that it takes fewer loads.
@@ -82,7 +117,9 @@ class SeparableStage final : public StripStage {
         across_(band_across(reach_, channels)),
         down_{reach_.top, reach_.bottom, 1, reach_.top, 16} {}
 
-  [[nodiscard]] int registers() const { return 28 + 3 * across_.slices() + 6 * down_.slices(); }
+  [[nodiscard]] int registers() const {
+    return 28 + 3 * across_.slices() + (2 + 2 * arithmetic_.planes) * down_.slices();
+  }
 
   [[nodiscard]] bool takes_points() const override { return true; }
 
@@ -91,7 +128,7 @@ class SeparableStage final : public StripStage {
     const int loads = slices / 2 + slices % 4;
     const double first =
         kCostOfSharedAccess * (is_long(across_) ? loads : slices) + cost_of_products(slices) + 4;
-    const double second = 4 * cost_of_products(down_.slices());
+    const double second = 2 * arithmetic_.planes * cost_of_products(down_.slices());
     return 10 + rows_read(rows) / 8.0 * first + ceil_div(rows, 16) * second +
            rows / 8.0 * (finishing_cost_ + kCostOfSharedAccess);
   }
@@ -108,12 +145,12 @@ class SeparableStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("separable.hpp");
-    const auto& [taps, quotient, bias] = arithmetic_;
+    const auto& [taps, quotient, bias, planes] = arithmetic_;
     const auto start = static_cast<device::u32>(bias);
     const device::u32 factor = arithmetic_.high_factor();
     const std::string stage = kernel.argument(
         instance("Separable", site.strips(), across_.stride, reach_type(reach_), across_.lead,
-                 literal(factor != 0), quotient.type, literal(shrinks_)),
+                 arithmetic_.carry(), quotient.type, literal(shrinks_)),
         device::SeparableData{
             kernel.table(across_.operands(taps.row, byte_of_row, in_order)),
             kernel.table(down_.operands(taps.column, in_order, row_of_term)),
@@ -146,12 +183,14 @@ std::unique_ptr<Stage> cheapest_stage(const Linear& linear, int channels,
 
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels) {
   const auto* taps = std::get_if<Separable>(&linear.weights);
-  const auto quotient = plan_quotient(linear);
-  if (taps == nullptr || !quotient) return nullptr;
-  // Near an edge, `shrink` needs the plain sums.
+  if (taps == nullptr) return nullptr;
   std::vector<Arithmetic> ways;
-  if (linear.border.rule != BorderRule::shrink) ways = ways_without_division(linear);
-  ways.push_back({*taps, *quotient});
+  // Near an edge, `shrink` needs the plain sums.
+  if (linear.border.rule != BorderRule::shrink) {
+    ways = ways_without_division(linear);
+    if (auto way = way_with_three_planes(linear)) ways.push_back(std::move(*way));
+  }
+  if (const auto quotient = plan_quotient(linear)) ways.push_back({*taps, *quotient});
   return cheapest_stage(linear, channels, std::move(ways));
 }
 

@@ -35,7 +35,7 @@ struct Work {
   int strip_rows = 1;
   int strips_per_warp = 1;
   /// All that it loads from each input, whether or not that affects a result.
-  std::array<Region, 2> reads = {};
+  std::array<Region, PixelProgram::kMostImages> reads = {};
   int scratch_bytes = 0;
   int registers = 0;         ///< Of a thread, roughly, if they may be more than 64.
   double cost = 0;           ///< About how many instructions each warp issues.
@@ -68,7 +68,7 @@ struct Site {
   [[nodiscard]] std::string strips() const;
 };
 
-/// A source makes a tile, a sink takes one, and the others make one from one or two.
+/// A source makes a tile, a sink takes one, and the others make one from one or more.
 class Stage {
  public:
   Stage() = default;

@@ -79,8 +79,8 @@ class WarpStage final : public StripStage {
 
 }  // namespace
 
-std::unique_ptr<Stage> warp_stage(const Warp& warp, NodeId input, const Format& format) {
-  return std::make_unique<WarpStage>(warp, input, format);
+std::unique_ptr<Stage> make_stage(const Warp& warp, const Subject& subject) {
+  return std::make_unique<WarpStage>(warp, subject.input_id, subject.input);
 }
 
 }  // namespace pixfuse::cuda

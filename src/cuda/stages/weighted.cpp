@@ -141,7 +141,8 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
   return std::make_unique<WeightedStage>(linear.reach, format, std::move(arithmetic));
 }
 
-std::unique_ptr<Stage> weighted_stage(const RealLinear& linear, const Format& format) {
+std::unique_ptr<Stage> make_stage(const RealLinear& linear, const Subject& subject) {
+  const Format& format = subject.input;
   WeightedArithmetic arithmetic{blend_of(linear), !linear.column.empty()};
   if (!fits(linear.reach, arithmetic.separable)) return nullptr;
   for (const auto* taps : {&linear.row, &linear.column}) {

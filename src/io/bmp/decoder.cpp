@@ -21,7 +21,7 @@ template <class... Parts>
 
 class BmpDecoder final : public Decoder {
  public:
-  explicit BmpDecoder(Source& source) : source_(source) {
+  BmpDecoder(Source& source, Palette palette) : source_(source) {
     constexpr std::size_t kLongestPalette = 4 * 256;
     start_ = source.peek(kFileHeaderBytes + kProfileHeader + kLongestPalette);
     header_bytes_ = little_endian_at(start_, kHeaderSize, 4);
@@ -39,6 +39,7 @@ class BmpDecoder final : public Decoder {
     check_method();
     if (depth_ <= 8) {
       read_palette(core ? 3 : 4);
+      if (palette == Palette::indices) keep_indices();
     } else {
       read_masks();
     }
@@ -48,6 +49,8 @@ class BmpDecoder final : public Decoder {
     Header header{format_,
                   {.resolution = resolution_per_metre(field(kPerMetre), field(kPerMetre + 4))}};
     header.scratch_bytes = 5 * format_.width;
+    header.has_indices = has_indices_;
+    header.may_hide_indices = !has_indices_ && repeats_a_colour();
     if (field(kColourSpace) == kEmbeddedProfile) {
       source_.seek(kFileHeaderBytes + field(kProfileAt));
       if (source_.remaining() < field(kProfileBytes)) fail_truncated();
@@ -195,6 +198,20 @@ class BmpDecoder final : public Decoder {
     }
   }
 
+  /// Every gray BMP has a palette, and those are spared a second look at their pixels.
+  [[nodiscard]] bool repeats_a_colour() const {
+    std::vector colours(palette_.begin(), palette_.begin() + colours_);
+    std::ranges::sort(colours);
+    return std::ranges::adjacent_find(colours) != colours.end();
+  }
+
+  /// Each index stands for itself.
+  void keep_indices() {
+    has_indices_ = true;
+    format_.channels = 1;
+    for (std::size_t i = 0; i < palette_.size(); ++i) palette_[i][0] = static_cast<std::byte>(i);
+  }
+
   void read_masks() {
     masks_ = depth_ == 16 ? std::array{0x7C00U, 0x3E0U, 0x1FU, 0U}
                           : std::array{0xFF0000U, 0xFF00U, 0xFFU, 0U};
@@ -290,6 +307,7 @@ class BmpDecoder final : public Decoder {
   std::int64_t header_bytes_ = 0;
   Format format_;  ///< Gray if the palette is.
   bool top_down_ = false;
+  bool has_indices_ = false;
   int depth_ = 0;
   std::int64_t colours_ = 0;  ///< In the palette.
   std::uint32_t method_ = kPlain;
@@ -299,8 +317,8 @@ class BmpDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> bmp_decoder(Source& source, const ReadOptions& /*options*/) {
-  return std::make_unique<BmpDecoder>(source);
+std::unique_ptr<Decoder> bmp_decoder(Source& source, const ReadOptions& options) {
+  return std::make_unique<BmpDecoder>(source, options.palette);
 }
 
 }  // namespace pixfuse::io

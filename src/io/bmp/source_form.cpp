@@ -110,7 +110,9 @@ class SourceForm {
       palette.push_back({level(2), level(1), level(0), 255});
     }
     std::optional<Indexed> indexed =
-        index_colours(page_, palette, std::size_t{1} << depth_, remarks_);
+        native_.number(kReadAsIndices) != 0
+            ? keep_indices(page_, palette, remarks_)
+            : index_colours(page_, palette, std::size_t{1} << depth_, native_, remarks_);
     if (!indexed) return false;
     if (indexed->is_new) {
       indexed->palette.resize(std::size_t{1} << depth_, indexed->palette.back());

@@ -94,6 +94,15 @@ std::string origin_of_profile(std::span<const std::byte> profile) {
   return std::string(skip(tag, kDataType.size()));
 }
 
+std::string name_of_profile(std::span<const std::byte> profile) {
+  const CmsContext context(std::ssize(profile));
+  const CmsProfile opened = open_profile(context, profile);
+  std::array<char, 256> name{};
+  if (opened)
+    cmsGetProfileInfoASCII(opened.get(), cmsInfoDescription, "en", "US", name.data(), name.size());
+  return name.data();
+}
+
 std::vector<std::byte> adobe_rgb_profile() {
   return make_profile("Compatible with Adobe RGB (1998)",
                       Chromaticities{0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06},
@@ -115,11 +124,12 @@ std::optional<ToSrgb> ToSrgb::through(std::span<const std::byte> profile, const 
   const cmsUInt32Number rgb = COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3) | samples;
   const cmsUInt32Number cmyk =
       COLORSPACE_SH(PT_CMYK) | CHANNELS_SH(4) | FLAVOR_SH(source.is_inverted ? 1 : 0) | samples;
+  const cmsUInt32Number gray = COLORSPACE_SH(PT_GRAY) | CHANNELS_SH(1) | samples;
   // The table that would stand in for RGB of 16 bits is far less exact than its samples.
-  const bool is_exact = source.type == Type::u16 && !source.is_cmyk;
+  const bool is_exact = source.is_gray || (source.type == Type::u16 && !source.is_cmyk);
   void* transform = cmsCreateTransformTHR(
-      context->get(), from.get(), source.is_cmyk ? cmyk : rgb, srgb.get(), rgb, INTENT_PERCEPTUAL,
-      cmsFLAGS_COPY_ALPHA | (is_exact ? cmsFLAGS_NOOPTIMIZE : 0));
+      context->get(), from.get(), source.is_cmyk ? cmyk : (source.is_gray ? gray : rgb), srgb.get(),
+      rgb, INTENT_PERCEPTUAL, cmsFLAGS_COPY_ALPHA | (is_exact ? cmsFLAGS_NOOPTIMIZE : 0));
   return transform == nullptr ? std::nullopt : std::optional(ToSrgb(context, transform));
 }
 

@@ -36,11 +36,14 @@ std::vector<std::byte> make_profile(const char* name,
 /// What `make_profile` was given; empty for any other profile.
 std::string origin_of_profile(std::span<const std::byte> profile);
 
+/// What it calls itself; empty if it is damaged.
+std::string name_of_profile(std::span<const std::byte> profile);
+
 std::vector<std::byte> adobe_rgb_profile();
 
 class CmsContext;
 
-/// Converts rows of RGB or CMYK to sRGB.
+/// Converts rows of gray, RGB or CMYK to sRGB.
 class ToSrgb {
  public:
   struct Source {
@@ -48,6 +51,7 @@ class ToSrgb {
     bool is_cmyk = false;
     bool is_inverted = false;  ///< Whether 0 is full ink, as in JPEG.
     bool has_alpha = false;    ///< It is copied.
+    bool is_gray = false;
   };
 
   /// Nothing if the profile is damaged, or is for other samples.

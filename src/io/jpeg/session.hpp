@@ -28,7 +28,8 @@ struct JpegSession {
     auto& trap = *static_cast<ErrorTrap*>(state->client_data);
     const int code = state->err->msg_code;
     if (code == JWRN_JPEG_EOF) trap.spring("the file is truncated");
-    if (code == JERR_OUT_OF_MEMORY) trap.spring("out of memory for a JPEG", Category::limit);
+    if (code == JERR_OUT_OF_MEMORY)
+      trap.spring("out of memory for a JPEG", Category::limit, Error::Code::out_of_memory);
     if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED) {
       trap.spring("12-bit and lossless JPEG are not supported; convert it to PNG",
                   Category::unsupported);

@@ -51,6 +51,12 @@ inline constexpr std::string_view kUnsuitedProfile = "unsuited profile";
 /// In `Native::storage`, if the source named its profile in EXIF and did not embed it.
 inline constexpr std::string_view kProfileByName = "profile by name";
 
+/// In `Native::storage`, if the page was read as the indices into its palette.
+inline constexpr std::string_view kReadAsIndices = "read as indices";
+
+/// In `Native::storage`, if the page was read as colours: a byte for each index that it uses.
+inline constexpr std::string_view kUsedIndices = "used indices";
+
 struct Native {
   /// Throws an `argument` error unless the bytes are empty, or came from `pack`.
   static Native unpack(std::span<const std::byte> bytes);

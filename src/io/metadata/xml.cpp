@@ -34,6 +34,18 @@ bool parse_xml(std::string_view text, pugi::xml_document& document) {
   return result && document.traverse(check);
 }
 
+std::vector<pugi::xml_node> children_named(pugi::xml_node parent, std::string_view name) {
+  std::vector<pugi::xml_node> found;
+  for (const pugi::xml_node child : parent.children()) {
+    if (local_name(child.name()) == name) found.push_back(child);
+  }
+  return found;
+}
+
+pugi::xml_node child_named(pugi::xml_node parent, std::string_view name) {
+  return parent.find_child([&](pugi::xml_node child) { return local_name(child.name()) == name; });
+}
+
 std::string xml_text(pugi::xml_node node) {
   TextWriter writer;
   node.print(writer, "", pugi::format_raw);

@@ -4,6 +4,7 @@
 #include <pugixml.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pixfuse::io {
 
@@ -17,5 +18,10 @@ std::string xml_text(pugi::xml_node node);
 inline std::string_view local_name(std::string_view name) {
   return name.substr(name.find(':') + 1);
 }
+
+/// The elements with that local name, in any namespace.
+std::vector<pugi::xml_node> children_named(pugi::xml_node parent, std::string_view name);
+/// The first of them, or a null node.
+pugi::xml_node child_named(pugi::xml_node parent, std::string_view name);
 
 }  // namespace pixfuse::io

@@ -1,5 +1,6 @@
 // Reading animated PNG. Each frame is wrapped as a PNG of its own, decoded, and laid on a canvas.
 #include "io/animation.hpp"
+#include "io/palette.hpp"
 #include "io/png/chunks.hpp"
 #include "io/png/decoder.hpp"
 
@@ -33,15 +34,18 @@ Frame parse_frame(Source& source, const Chunk& control, const Format& canvas) {
 
 class AnimatedPngDecoder final : public Decoder {
  public:
-  explicit AnimatedPngDecoder(Source& source) : source_(source), still_(still_png_decoder(source)) {
+  AnimatedPngDecoder(Source& source, Palette palette)
+      : source_(source), palette_(palette), still_(still_png_decoder(source, palette)) {
     header_ = still_->select(0);
     std::int64_t announced = 0;
+    bool has_transparency = false;
     for (Chunk chunk = chunk_at(source, kPngSignature.size()); chunk.name != "IEND";
          chunk = chunk_at(source, chunk.end())) {
       if (chunk.name == "IHDR") {
         if (!depth_and_kind_.empty()) fail_png("it has two headers (IHDR)");
         depth_and_kind_ = intact_data(source, chunk, 13).substr(8);
       } else if (chunk.name == "PLTE" || chunk.name == "tRNS") {
+        has_transparency = has_transparency || chunk.name == "tRNS";
         colours_ += chunk_bytes(chunk.name, intact_data(source, chunk, 0));
       } else if (chunk.name == "acTL") {
         const std::string data = intact_data(source, chunk, 8);
@@ -54,6 +58,7 @@ class AnimatedPngDecoder final : public Decoder {
     if (animation_.frames.empty() || std::ssize(animation_.frames) != announced) {
       fail_png("it announces ", announced, " frames, but has ", animation_.frames.size());
     }
+    if (header_.has_indices) check_indices_suffice(has_transparency);
   }
 
   [[nodiscard]] Stack stack() const override {
@@ -70,6 +75,7 @@ class AnimatedPngDecoder final : public Decoder {
 
   void read_extras(Metadata& metadata, Native& native) override {
     if (page_ == 0) still_->read_extras(metadata, native);
+    if (header_.has_indices) native.lose(std::string(kPaletteLoss));
     const std::int64_t control_end = animation_.frames[page_].data_start;
     native.storage.emplace("delay", Window(source_).at(control_end - kDelayBeforeEnd, 4));
   }
@@ -88,6 +94,22 @@ class AnimatedPngDecoder final : public Decoder {
   }
 
  private:
+  /// Neither a blend of two colours nor a cleared pixel has an index.
+  void check_indices_suffice(bool has_transparency) const {
+    const std::vector<Frame>& frames = animation_.frames;
+    for (std::size_t i = 1; i < frames.size(); ++i) {
+      const bool covers_all = frames[i].area.width == header_.format.width &&
+                              frames[i].area.height == header_.format.height;
+      const Animation::Disposal before = frames[i - 1].disposal;
+      const bool is_cleared = before == Animation::Disposal::clear ||
+                              (i == 1 && before == Animation::Disposal::restore);
+      if ((frames[i].blends && has_transparency) || (is_cleared && !covers_all)) {
+        fail(Category::unsupported, "frame ", i, " is mixed with what lies under it, so it has no ",
+             "indices; read its colours, without --palette indices");
+      }
+    }
+  }
+
   Image decode_frame(const Frame& frame) {
     const std::string size = big_endian(frame.area.width) + big_endian(frame.area.height);
     std::string file = concat(kPngSignature, chunk_bytes("IHDR", size + depth_and_kind_), colours_);
@@ -101,7 +123,7 @@ class AnimatedPngDecoder final : public Decoder {
     file += chunk_bytes("IEND", "");
 
     Source wrapped(std::as_bytes(std::span(file)));
-    const std::unique_ptr<Decoder> decoder = still_png_decoder(wrapped);
+    const std::unique_ptr<Decoder> decoder = still_png_decoder(wrapped, palette_);
     Image image(decoder->select(0).format);
     if (image.format().channels != header_.format.channels) fail_png("its chunks are out of order");
     decoder->decode(image);
@@ -109,6 +131,7 @@ class AnimatedPngDecoder final : public Decoder {
   }
 
   Source& source_;
+  Palette palette_;
   std::unique_ptr<Decoder> still_;
   Header header_;
   std::string depth_and_kind_;  ///< IHDR's data, after the size.
@@ -120,8 +143,8 @@ class AnimatedPngDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> animated_png_decoder(Source& source) {
-  return std::make_unique<AnimatedPngDecoder>(source);
+std::unique_ptr<Decoder> animated_png_decoder(Source& source, Palette palette) {
+  return std::make_unique<AnimatedPngDecoder>(source, palette);
 }
 
 }  // namespace pixfuse::io

@@ -36,7 +36,7 @@ Format expanded_format(png_structp png, png_infop info) {
 class StillPngDecoder final : public Decoder {
  public:
   /// Looks through the chunks first, since some writers put the orientation after the pixels.
-  explicit StillPngDecoder(Source& source) : source_(source) {
+  StillPngDecoder(Source& source, Palette palette) : source_(source), palette_(palette) {
     if (source.peek(kPngSignature.size()) != kPngSignature) return;  // libpng says what is wrong
     Chunk chunk = chunk_at(source, kPngSignature.size());
     for (; chunk.name != "IEND"; chunk = chunk_at(source, chunk.end())) {
@@ -78,11 +78,14 @@ class StillPngDecoder final : public Decoder {
     });
     png_infop info = session_->info;
     Header header{expanded_format(png, info), {.profile = unpack_png_profile(profile_)}};
+    header.has_indices = keeps_indices();
+    header.may_hide_indices = has_palette() && !header.has_indices && !animated_;
+    if (header.has_indices) header.format = {header.format.width, header.format.height};
     header.metadata.resolution = resolution_per_metre(png_get_x_pixels_per_meter(png, info),
                                                       png_get_y_pixels_per_meter(png, info));
     header.metadata.exif = copy_bytes(bare_exif(exif_));
     header.orientation = orientation;
-    if (header.metadata.profile.empty() || states_hdr(colours_))
+    if (!header.has_indices && (header.metadata.profile.empty() || states_hdr(colours_)))
       header.metadata.profile = profile_from_chunks(colours_, header.format);
     header.scratch_bytes =
         is_narrow_png(header.format) ? longest_data_ : 2 * header.format.row_bytes();
@@ -124,6 +127,11 @@ class StillPngDecoder final : public Decoder {
   }
 
  private:
+  [[nodiscard]] bool has_palette() const {
+    return png_get_color_type(session_->png, session_->info) == PNG_COLOR_TYPE_PALETTE;
+  }
+  [[nodiscard]] bool keeps_indices() const { return palette_ == Palette::indices && has_palette(); }
+
   int orientation_in_xmp() {
     constexpr std::int64_t kMostBytes = 1 << 20;  // this is read whatever the limit on memory
     if (!xmp_ || xmp_->length > kMostBytes) return kUpright;
@@ -138,7 +146,7 @@ class StillPngDecoder final : public Decoder {
   void read_rows(const View& stored) {
     png_structp png = session_->png;
     session_->run([&] {
-      png_set_expand(png);
+      keeps_indices() ? png_set_packing(png) : png_set_expand(png);
       png_set_swap(png);
       const int passes = png_set_interlace_handling(png);
       png_read_update_info(png, session_->info);
@@ -155,6 +163,7 @@ class StillPngDecoder final : public Decoder {
   }
 
   Source& source_;
+  Palette palette_;
   Chunk first_data_;
   std::int64_t data_bytes_ = 0;
   std::int64_t longest_data_ = 0;
@@ -169,14 +178,14 @@ class StillPngDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> still_png_decoder(Source& source) {
+std::unique_ptr<Decoder> still_png_decoder(Source& source, Palette palette) {
   source.seek(0);
-  return std::make_unique<StillPngDecoder>(source);
+  return std::make_unique<StillPngDecoder>(source, palette);
 }
 
-std::unique_ptr<Decoder> png_decoder(Source& source, const ReadOptions& /*options*/) {
-  auto still = std::make_unique<StillPngDecoder>(source);
-  if (still->animated()) return animated_png_decoder(source);
+std::unique_ptr<Decoder> png_decoder(Source& source, const ReadOptions& options) {
+  auto still = std::make_unique<StillPngDecoder>(source, options.palette);
+  if (still->animated()) return animated_png_decoder(source, options.palette);
   return still;
 }
 

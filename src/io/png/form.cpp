@@ -22,7 +22,7 @@ unsigned white_at(int depth) { return (1U << depth) - 1; }
 /// Calls `holds` with the samples of each pixel, until it says no.
 template <class Holds>
 bool all_pixels(const ConstView& page, Holds holds) {
-  const Format format = page.format();
+  const Format& format = page.format();
   const int size = sample_bytes(format.type);
   std::array<unsigned, 4> pixel{};
   for (std::int64_t y = 0; y < format.height; ++y) {
@@ -133,8 +133,10 @@ void PngForm::follow_source(const ConstView& page, const Native& native,
   const Format& format = page.format();
   const int source_depth = header_byte(native, kDepthAt);
   const int source_type = header_byte(native, kColourTypeAt);
-  if (source_type == PNG_COLOR_TYPE_PALETTE && colours_of(format) == 3) {
-    indexed = index_colours(page, source_palette(native), 256, remarks);
+  const bool has_indices = native.number(kReadAsIndices) != 0;
+  if (source_type == PNG_COLOR_TYPE_PALETTE && (has_indices || colours_of(format) == 3)) {
+    indexed = has_indices ? keep_indices(page, source_palette(native), remarks)
+                          : index_colours(page, source_palette(native), 256, native, remarks);
     if (!indexed) return;
     colour_type = source_type;
     for (depth = source_depth; indexed->palette.size() > 1U << depth;) depth *= 2;

@@ -161,6 +161,9 @@ class PngExpander {
         palette_[i] = {colours[i].red, colours[i].green, colours[i].blue,
                        i < transparent ? alphas[i] : png_byte{255}};
       }
+      // In an image of one channel, each index stands for itself.
+      for (int i = 0; format.channels == 1 && i < 256; ++i)
+        palette_[i][0] = static_cast<png_byte>(i);
     } else if (transparent > 0) {
       const unsigned most = (1U << depth_) - 1;
       for (const unsigned level : {samples_ == 1 ? key->gray : key->red, key->green, key->blue})

@@ -13,8 +13,9 @@ constexpr bool is_narrow_png(const Format& format) {
   return format.width < 8 && format.height >= 256;
 }
 
-/// Fills `image` as `png_set_expand` would, from the chunks IDAT that start with `first`. `header`
-/// has read the chunks before them. The source is left after them.
+/// Fills `image` as `png_set_expand` would, or with a palette's indices if it has one channel, from
+/// the chunks IDAT that start with `first`. `header` has read the chunks before them. The source is
+/// left after them.
 void read_narrow_png(const PngSession& header, Source& source, const Chunk& first,
                      const View& image);
 

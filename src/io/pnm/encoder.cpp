@@ -3,6 +3,7 @@
 
 #include "core/numbers.hpp"
 #include "io/codec.hpp"
+#include "io/little_endian.hpp"
 #include "io/rows.hpp"
 #include "io/samples.hpp"
 #include "io/text.hpp"
@@ -19,6 +20,7 @@ struct PnmForm {
   bool bitmap = false;
   int channels = 1;  ///< With three for a gray page, each sample is repeated.
   std::uint32_t white = 255;
+  bool scales = true;  ///< Whether samples are scaled from their type's full range to `white`.
 };
 
 /// Whether the levels up to `most` hold the page, as nearly as reading's rounding allows.
@@ -32,11 +34,28 @@ bool holds_levels(const ConstView& page, int most) {
   return holds;
 }
 
+bool has_sample_above(const ConstView& page, std::uint32_t level) {
+  bool found = false;
+  for_each_span(page, [&](std::span<const std::byte> rows) {
+    for (std::size_t at = 0; at < rows.size() && !found; at += 2)
+      found = little_endian_at(as_text(rows), at, 2) > level;
+  });
+  return found;
+}
+
 PnmForm form_for(const ConstView& page, const Native& native, const Output& output) {
   const Format& format = page.format();
   const bool stays_colour = output.extension == "ppm" && native.number("channels") != 1;
   PnmForm form{native.number("plain") != 0, output.options.bits == 1,
                stays_colour ? 3 : format.channels, static_cast<std::uint32_t>(white(format.type))};
+  // A maximum value under 256 would mean one byte for a sample.
+  if (const float own = format.white().value_or(0); own > 255 && own < white(format.type)) {
+    const auto level = static_cast<std::uint32_t>(own);
+    if (!has_sample_above(page, level)) return {form.plain, false, form.channels, level, false};
+    output.remarks.note("some samples lie above the white of ", level,
+                        ", so the maximum value is 65535");
+    return form;
+  }
   const auto source_white = static_cast<int>(native.number("white"));
   if (source_white == 0 || output.options.bits) return form;
   if (native.number("bitmap") != 0) {
@@ -93,7 +112,7 @@ void write_samples(const ConstView& page, const PnmForm& form, Sink& sink) {
     for (std::size_t i = samples.size(); repeats > 1 && i-- > 0;) samples[i] = samples[i / repeats];
     if (form.bitmap) {
       for (Sample& sample : samples) sample = sample == 0 ? 1 : 0;
-    } else if (form.white != full) {
+    } else if (form.scales && form.white != full) {
       for (Sample& sample : samples)
         sample = static_cast<Sample>((sample * form.white + full / 2) / full);
     }

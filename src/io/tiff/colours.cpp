@@ -80,12 +80,12 @@ void convert_whole(const TiffFile& file, const TiffLayout& layout, const Sample*
                    const View& image) {
   if (layout.colours == Colours::palette) return look_up(file, layout, from, image);
   if (layout.colours == Colours::lab) return convert_lab(file, from, image);
-  if (layout.colours == Colours::as_stored) return;
+  if (layout.colours == Colours::as_stored || layout.colours == Colours::indices) return;
   if (layout.colours == Colours::inks &&
       convert_inks_by_profile(file, reinterpret_cast<const std::byte*>(from), image))
     return;
   const std::span to = samples_of<Sample>(image);
-  const Format format = image.format();
+  const Format& format = image.format();
   const auto light = [white = white_of<Sample>(layout)](Sample ink) {
     return static_cast<Sample>(white - ink);
   };
@@ -117,6 +117,15 @@ void divide_by_alpha(const TiffLayout& layout, const View& image) {
   }
 }
 
+/// Colours of 9 to 15 bits keep their values, but alpha always has its type's full range.
+void stretch_alpha(const TiffLayout& layout, const View& image) {
+  const std::span samples = samples_of<std::uint16_t>(image);
+  const std::uint32_t opaque = white_of<std::uint16_t>(layout);
+  const int channels = image.format().channels;
+  for (std::size_t i = channels - 1; i < samples.size(); i += channels)
+    samples[i] = (samples[i] * 65'535U + opaque / 2) / opaque;
+}
+
 }  // namespace
 
 void convert_tiff_colours(const TiffFile& file, const TiffLayout& layout, const std::byte* samples,
@@ -125,10 +134,14 @@ void convert_tiff_colours(const TiffFile& file, const TiffLayout& layout, const 
     convert_whole(file, layout, reinterpret_cast<const std::uint8_t*>(samples), image);
   if (layout.code.type() == Type::u16)
     convert_whole(file, layout, reinterpret_cast<const std::uint16_t*>(samples), image);
-  if (!layout.premultiplied) return;
-  if (image.format().type == Type::u8) divide_by_alpha<std::uint8_t>(layout, image);
-  if (image.format().type == Type::u16) divide_by_alpha<std::uint16_t>(layout, image);
-  if (layout.code.kind == SampleCode::Kind::real) divide_by_alpha<float>(layout, image);
+  const Format& format = image.format();
+  if (layout.premultiplied) {
+    if (format.type == Type::u8) divide_by_alpha<std::uint8_t>(layout, image);
+    if (format.type == Type::u16) divide_by_alpha<std::uint16_t>(layout, image);
+    if (layout.code.kind == SampleCode::Kind::real) divide_by_alpha<float>(layout, image);
+  }
+  if (format.alpha && format.type == Type::u16 && layout.code.bits < 16)
+    stretch_alpha(layout, image);
 }
 
 void read_tiff_as_rgb(TiffFile& file, const View& image) {

@@ -1,75 +1,81 @@
-// Reading TIFF, through libtiff: which directories are pages, and what they say besides pixels.
+// Reading TIFF, through libtiff: a page's pixels, and what its directory says besides them.
+#include <cstring>
+#include <utility>
+
 #include "io/codec.hpp"
 #include "io/metadata/xmp.hpp"
-#include "io/probe.hpp"
-#include "io/tiff/description.hpp"
+#include "io/tiff/contents.hpp"
 #include "io/tiff/extras.hpp"
 #include "io/tiff/form.hpp"
+#include "io/tiff/meaning_tags.hpp"
 #include "io/tiff/page.hpp"
 #include "io/tiff/survey.hpp"
+#include "io/tiff/wording.hpp"
 
 namespace pixfuse::io {
 namespace {
 
-/// A thumbnail, a smaller level of a pyramid, or another page's mask.
-bool is_auxiliary(const TiffFile& file) {
-  return (file.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) !=
-         0;
+[[noreturn]] void refuse_set(std::string_view files) {
+  fail(Category::unsupported, "it is one of a set of OME-TIFF files (", files,
+       "), whose planes make a stack only together; join them first, as with tifffile or "
+       "bfconvert, or give --series 0 (series=0) to read only the planes in this file");
 }
 
-/// Most raw formats are TIFF files that start with a preview, which must not pass for the photo.
-bool is_camera_raw(const TiffFile& file) {
-  std::uint16_t count = 0;
-  std::uint64_t* offsets = nullptr;
-  return file.tag<std::uint8_t*>(TIFFTAG_DNGVERSION) != nullptr ||
-         (is_auxiliary(file) && TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &offsets) != 0);
-}
-
-/// MetaMorph's STK has one directory for all planes, and a tag with an entry for each. Else 0.
-std::int64_t metamorph_planes(const TiffFile& file, Source& source) {
-  constexpr int kPlanesTag = 33'629;
-  if (TIFFFindField(file.get(), kPlanesTag, TIFF_ANY) == nullptr) return 0;
-  Window window(source);
-  const TagReader reader(window);
-  return find_field(reader.fields(reader.first_directory()), kPlanesTag).value_or(TagField()).count;
+/// A smaller level covers the same scene with fewer pixels.
+void shrink_scale(Metadata& metadata, const Format& full, const Format& level) {
+  const std::array factors{static_cast<double>(level.width) / static_cast<double>(full.width),
+                           static_cast<double>(level.height) / static_cast<double>(full.height)};
+  if (auto& resolution = metadata.resolution)
+    resolution = resolution_of(resolution->x * factors[0], resolution->y * factors[1]);
+  for (const int axis : {0, 1}) {
+    if (auto& step = metadata.microscopy.scale[axis]) step->value /= factors[axis];
+    if (auto& origin = metadata.microscopy.origin) (*origin)[axis] *= factors[axis];
+  }
 }
 
 class TiffDecoder final : public Decoder {
  public:
   TiffDecoder(Source& source, const ReadOptions& options)
-      : source_(source), file_(source), wants_only_exif_(options.keep_exif && !options.keep_all) {
-    if (is_camera_raw(file_)) fail_foreign("camera raw");
-    const std::string text = file_.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    TiffContents contents{.samples_in_pixel = file_.tag<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)};
-    contents.samples_in_page = static_cast<double>(contents.samples_in_pixel) *
-                               file_.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH) *
-                               file_.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH);
-    const std::int64_t planes = metamorph_planes(file_, source);
-    do {
-      (is_auxiliary(file_) ? auxiliary_ : directories_)
-          .push_back(TIFFCurrentDirOffset(file_.get()));
-    } while (file_.next_directory());
-    if (directories_.empty()) directories_.swap(auxiliary_);
-    contents.directories = std::ssize(directories_);
-    description_ = parse_description(text, contents);
-    if (planes > 1 && stack().pages() == 1) description_.stack.planes = planes;
-    if (is_one_run()) check_run();
+      : source_(source), options_(options), file_(source), contents_(file_, source) {
+    const std::string& files = contents_.description().set_of_files;
+    if (!files.empty() && !options.series) refuse_set(files);
   }
 
-  [[nodiscard]] Stack stack() const override { return description_.stack; }
+  [[nodiscard]] Stack stack() const override {
+    const Series& last = contents_.series().back();
+    return last.first_page == 0 ? last.stack
+                                : Stack{.planes = last.first_page + last.stack.pages()};
+  }
+  [[nodiscard]] std::vector<Series> series() const override { return contents_.series(); }
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    return contents_.description().notes;
+  }
 
   Header select(std::int64_t page) override {
-    page_ = page;
-    file_.go_to_directory(directories_[is_one_run() ? 0 : place()]);
-    layout_.emplace(file_);
-    if (!is_one_run()) layout_->sparse_value = find_sparse_value(file_, *layout_, source_);
+    page += contents_.series().at(options_.series.value_or(0)).first_page;
+    const std::size_t index = contents_.series_of(page);
+    const TiffSeries* const before = std::exchange(series_, &contents_.description().series[index]);
+    if (series_ != before) series_no_data_ = no_data_of_series();
+    page_ = page - contents_.series()[index].first_page;
+    open_directory(directory(), series_no_data_);
     Header header{layout_->format, {.resolution = resolution()}};
     header.metadata.profile = copy_bytes(as_text(file_.bytes_of_tag(TIFFTAG_ICCPROFILE)));
+    header.metadata.microscopy =
+        series_->annotations.at(page_, series_->stack.place_of(page_).channel);
     const int stated = file_.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
     header.orientation =
         stated != 0 ? stated : xmp_orientation(as_text(file_.bytes_of_tag(TIFFTAG_XMLPACKET)));
+    if (options_.level > 0) {
+      open_directory(
+          contents_.pyramid(index).offset_of(contents_.chain(), *series_, page_, options_.level),
+          layout_->code.no_data);
+      shrink_scale(header.metadata, header.format, layout_->format);
+      header.format = layout_->format;
+    }
+    header.has_indices = layout_->colours == TiffLayout::Colours::indices;
+    header.may_hide_indices = layout_->colours == TiffLayout::Colours::palette;
     header.scratch_bytes = 2 * layout_->block_height * layout_->block_row_bytes();
-    if (wants_only_exif_) {
+    if (options_.keep_exif && !options_.keep_all) {
       Window window(source_);
       Native unwanted;
       header.metadata.exif = read_tiff_exif(window, directory(), unwanted);
@@ -79,19 +85,18 @@ class TiffDecoder final : public Decoder {
 
   void read_extras(Metadata& metadata, Native& native) override {
     Window window(source_);
-    if (!losses_) {
-      Native whole;
-      const std::int64_t run_end =
-          is_one_run() ? run_start() + stack().pages() * run_page_bytes() : 0;
-      survey_tiff(window, directories_, auxiliary_, run_end, whole);
-      losses_ = std::move(whole.losses);
-    }
-    if (page_ == 0 || !is_one_run()) {
+    if (!losses_) losses_ = survey_tiff(window, contents_);
+    if (!is_missing() && (page_ == 0 || !series_->is_one_run())) {
       metadata.exif = read_tiff_exif(window, directory(), native);
       read_tiff_tags(window, directory(), metadata, native);
     }
     record_tiff_form(file_, *layout_, window, native);
-    native.storage["directory"] = concat(place());
+    if (options_.level > 0) {
+      native.drop(about::kStorage | about::kPositions);  // those speak of the largest level
+    } else if (contents_.description().author == Description::Author::ome &&
+               !series_->is_one_run()) {
+      native.storage["directory"] = concat(series_->directories[page_]);
+    }
     for (const std::string& loss : *losses_) native.lose(loss);
   }
 
@@ -99,11 +104,11 @@ class TiffDecoder final : public Decoder {
     Window window(source_);
     if (start != 0) return end_of_tiff(window, start, {});
     // Writers append, so the last page is enough to look at.
+    const std::vector<std::int64_t> pages = contents_.chain().pages();
+    const std::uint64_t last = contents_.chain().offset(pages.back());
     const std::optional<std::int64_t> end =
-        end_of_tiff(window, 0, std::span(directories_).last(directories_.size() > 1 ? 1 : 0));
-    return is_one_run()
-               ? std::max(end.value_or(0), run_start() + stack().pages() * run_page_bytes())
-               : end;
+        end_of_tiff(window, 0, std::span(&last, pages.size() > 1 ? 1 : 0));
+    return contents_.end_of_runs() > 0 ? std::max(end.value_or(0), contents_.end_of_runs()) : end;
   }
 
   [[nodiscard]] int scratch_images() const override { return keeps_samples() ? 0 : 2; }
@@ -111,12 +116,17 @@ class TiffDecoder final : public Decoder {
   void check_length() override { check_tiff_length(file_, *layout_, source_.size()); }
 
   void decode(const View& stored) override {
+    if (is_missing()) {
+      std::memset(stored.data(), 0, stored.format().frame_bytes());
+      return;
+    }
     if (layout_->colours == TiffLayout::Colours::by_libtiff) return read_tiff_as_rgb(file_, stored);
-    const Memory apart = keeps_samples()
-                             ? Memory()
-                             : allocate_host(sample_count() * sample_bytes(layout_->code.type()));
+    const Memory apart =
+        keeps_samples()
+            ? Memory()
+            : allocate_host(layout_->sample_count() * sample_bytes(layout_->code.type()));
     std::byte* samples = apart ? apart.get() : stored.data();
-    if (is_one_run()) {
+    if (series_->is_one_run()) {
       read_from_run(samples);
     } else {
       read_tiff_samples(file_, *layout_, samples);
@@ -125,75 +135,71 @@ class TiffDecoder final : public Decoder {
   }
 
  private:
-  /// Of the page, among the file's directories.
-  [[nodiscard]] std::int64_t place() const {
-    return description_.directories.empty() ? page_ : description_.directories[page_];
-  }
+  /// Where that of the page's largest level lies in the file.
   [[nodiscard]] std::int64_t directory() const {
-    return static_cast<std::int64_t>(TIFFCurrentDirOffset(file_.get()));
+    return static_cast<std::int64_t>(contents_.chain().offset(series_->directory_for(page_)));
+  }
+  [[nodiscard]] bool is_missing() const {
+    return !series_->is_one_run() && series_->directories[page_] == kMissingPage;
+  }
+
+  /// Programs that describe a stack may give its tags only to the first page.
+  [[nodiscard]] std::optional<double> no_data_of_series() const {
+    if (contents_.description().author == Description::Author::nobody ||
+        series_->stack.pages() == 1)
+      return std::nullopt;
+    return tiff_no_data(contents_.chain(), series_->directory_for(0));
+  }
+
+  /// `no_data` holds unless the directory has its own.
+  void open_directory(std::uint64_t offset, std::optional<double> no_data) {
+    file_.go_to_directory(offset);
+    layout_.emplace(file_);
+    if (series_->has_display_tables) layout_->keep_values();
+    if (options_.palette == Palette::indices) layout_->keep_indices();
+    Window bytes(source_);
+    layout_->code.rounds = options_.type.has_value();
+    layout_->code.no_data = tiff_no_data(file_, bytes);
+    if (!layout_->code.no_data) layout_->code.no_data = no_data;
+    layout_->format.meaning = tiff_meaning(file_, *layout_, bytes);
+    if (!series_->is_one_run()) layout_->sparse_value = find_sparse_value(file_, *layout_, source_);
   }
 
   [[nodiscard]] bool keeps_samples() const {
     return layout_->colours == TiffLayout::Colours::as_stored ||
+           layout_->colours == TiffLayout::Colours::indices ||
            layout_->colours == TiffLayout::Colours::inverted;
   }
 
-  [[nodiscard]] std::int64_t sample_count() const {
-    return layout_->format.width * layout_->format.height * layout_->samples;
-  }
-
   [[nodiscard]] std::optional<Resolution> resolution() const {
-    if (description_.resolution) return description_.resolution;
-    const int unit = file_.tag<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
-    const double inches = unit == RESUNIT_NONE ? description_.inches_per_unit
-                                               : (unit == RESUNIT_INCH ? 1 : kInchesPerMetre / 100);
-    return resolution_of(file_.tag<float>(TIFFTAG_XRESOLUTION),
-                         file_.tag<float>(TIFFTAG_YRESOLUTION), inches);
-  }
-
-  /// Whether one directory stands for all pages, whose pixels follow each other. ImageJ saves so
-  /// beyond 4 GiB, and some cameras always do.
-  [[nodiscard]] bool is_one_run() const {
-    return description_.stack.pages() > std::ssize(directories_);
-  }
-
-  void check_run() {
-    select(0);
-    check_length();
-    if (layout_->compression != COMPRESSION_NONE || layout_->tiled || layout_->in_planes ||
-        layout_->code.bits % 8 != 0 || layout_->colours == TiffLayout::Colours::by_libtiff) {
-      fail(Category::file, "cannot decode the TIFF: it announces ", stack().pages(),
-           " pages, but has one");
-    }
-    source_.seek(run_start());
-    if (source_.remaining() / run_page_bytes() < stack().pages()) fail_truncated();
-  }
-
-  [[nodiscard]] std::int64_t run_start() const {
-    return static_cast<std::int64_t>(TIFFGetStrileOffset(file_.get(), 0));
-  }
-  [[nodiscard]] std::int64_t run_page_bytes() const {
-    return sample_count() * (layout_->code.bits / 8);
+    if (series_->overrides_resolution) return series_->resolution;
+    const auto stated =
+        resolution_of(file_.tag<float>(TIFFTAG_XRESOLUTION), file_.tag<float>(TIFFTAG_YRESOLUTION));
+    const std::string_view unit =
+        stated ? contents_.chain().resolution_unit(series_->directory_for(page_)) : "";
+    if (!stated || unit.empty()) return std::nullopt;
+    return resolution_of(stated->x, stated->y, micrometres_in(unit) / kMicrometresPerInch);
   }
 
   void read_from_run(std::byte* samples) {
-    const Memory apart = layout_->code.is_native() ? Memory() : allocate_host(run_page_bytes());
-    const std::span bytes(apart ? apart.get() : samples, run_page_bytes());
-    source_.seek(run_start() + page_ * run_page_bytes());
-    source_.read(bytes.data(), run_page_bytes());
+    const std::int64_t size = layout_->page_bytes();
+    const Memory apart = layout_->code.is_native() ? Memory() : allocate_host(size);
+    const std::span bytes(apart ? apart.get() : samples, size);
+    source_.seek(static_cast<std::int64_t>(TIFFGetStrileOffset(file_.get(), 0)) + page_ * size);
+    source_.read(bytes.data(), size);
     if (TIFFIsByteSwapped(file_.get()) != 0) swap_bytes(bytes, layout_->code.bits / 8);
-    if (apart) unpack_samples(bytes.data(), layout_->code, sample_count(), samples);
+    if (apart) unpack_samples(bytes.data(), layout_->code, layout_->sample_count(), samples);
   }
 
   Source& source_;
+  ReadOptions options_;
   TiffFile file_;
-  std::vector<std::uint64_t> directories_;  ///< Where each lies in the file.
-  std::vector<std::uint64_t> auxiliary_;
-  bool wants_only_exif_;
-  std::optional<std::vector<std::string>>
-      losses_;  ///< Of the file as a whole, once they are known.
-  Description description_;
-  std::int64_t page_ = 0;
+  TiffContents contents_;
+  /// Of the file as a whole, once they are known.
+  std::optional<std::vector<std::string>> losses_;
+  const TiffSeries* series_ = nullptr;
+  std::optional<double> series_no_data_;
+  std::int64_t page_ = 0;  ///< Within that series.
   std::optional<TiffLayout> layout_;
 };
 

@@ -1,4 +1,4 @@
-// What ImageJ and OME say about a stack, in the description of a TIFF's first page.
+// What ImageJ, OME and tifffile say about a TIFF's pages, in its description.
 #pragma once
 
 #include <cstdint>
@@ -7,37 +7,51 @@
 #include <string_view>
 #include <vector>
 
+#include "io/tiff/annotations.hpp"
+#include "io/tiff/chain.hpp"
 #include "pixfuse/io.hpp"
 
 namespace pixfuse::io {
 
-struct Description {
-  /// It has more pages than the file has directories if all of them follow the first one's pixels.
+/// In the place of a directory: the page was planned, but never taken.
+inline constexpr std::int64_t kMissingPage = -1;
+
+struct TiffSeries {
+  /// Whether one directory stands for all pages, whose pixels follow each other. ImageJ saves so
+  /// beyond 4 GiB, and some cameras always do.
+  [[nodiscard]] bool is_one_run() const { return stack.pages() > std::ssize(directories); }
+  /// The page's own, or for a page that has none, one that is like it.
+  [[nodiscard]] std::int64_t directory_for(std::int64_t page) const;
+
   Stack stack;
-  /// The directory of each page, where they are not in order.
-  std::vector<std::int64_t> directories = {};
-  std::optional<Resolution> resolution = {};  ///< It overrides that of the tags.
-  double inches_per_unit = 0;                 ///< For tags that name no unit.
+  std::vector<std::int64_t> directories;  ///< Of each page, as an index into the chain.
+  bool overrides_resolution = false;      ///< Whether the next is used in place of the tags.
+  std::optional<Resolution> resolution = {};
+  /// Whether a colour map only says how to show the values, which are what was measured.
+  bool has_display_tables = false;
+  Annotations annotations = {};
 };
 
-/// What a description is checked against.
-struct TiffContents {
-  std::int64_t directories = 1;
-  std::int64_t samples_in_pixel = 1;
-  double samples_in_page = 1;
+struct Description {
+  enum class Author { nobody, imagej, ome, tifffile };
+
+  std::vector<TiffSeries> series;  ///< At least one. Together they have every page of the file.
+  Author author = Author::nobody;
+  std::vector<std::string> notes = {};
+  /// If a series goes on in other files: the names of the set's files, for a message.
+  std::string set_of_files = {};
 };
 
-/// Whether the text is ImageJ's, OME's or tifffile's, rather than a person's.
-bool is_stack_description(std::string_view text);
+/// Who wrote a description. A person's is `nobody`'s.
+Description::Author author_of(std::string_view text);
+inline bool is_stack_description(std::string_view text) {
+  return author_of(text) != Description::Author::nobody;
+}
 
-/// Pages that it does not account for are plain ones.
-Description parse_description(std::string_view text, const TiffContents& contents);
+/// A series of plain pages.
+TiffSeries plain_series(std::vector<std::int64_t> directories);
 
-inline constexpr double kMicrometresPerInch = 25'400;
-
-/// Its unit of length is the micrometre, which the resolution tags must then use.
-std::string imagej_description(const Stack& stack, bool has_resolution);
-std::string ome_description(const Stack& stack, const Format& format, bool bilevel, bool big_endian,
-                            std::optional<Resolution> resolution);
+/// `file_name` is empty if the file has none.
+Description read_description(const DirectoryChain& chain, std::string_view file_name);
 
 }  // namespace pixfuse::io

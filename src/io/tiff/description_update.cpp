@@ -1,28 +1,15 @@
 #include "io/tiff/description_update.hpp"
 
-#include <charconv>
 #include <map>
 
 #include "core/fail.hpp"
 #include "io/metadata/xml.hpp"
-#include "io/text.hpp"
+#include "io/tiff/imagej.hpp"
+#include "io/tiff/ome.hpp"
+#include "io/tiff/wording.hpp"
 
 namespace pixfuse::io {
 namespace {
-
-/// It states no size. Its range for display and its calibration are in terms of the samples' type.
-std::string updated_imagej(std::string_view text, const PageChange& change) {
-  if (change.before.code == change.after.code) return std::string(text);
-  std::string kept;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    if (!starts_with_any(line,
-                         {"min=", "max=", "cf=", "c0=", "c1=", "c2=", "c3=", "c4=", "vunit="}))
-      kept += line;
-    text.remove_prefix(line.size());
-  }
-  return kept;
-}
 
 /// tifffile's `{"shape": [9, 48, 64], "axes": "ZYX"}`.
 std::string updated_shape(std::string text, const PageChange& change) {
@@ -50,21 +37,13 @@ std::string updated_shape(std::string text, const PageChange& change) {
   return text;
 }
 
-std::string ome_type(SampleCode code) {
-  if (code.kind == SampleCode::Kind::real) return code.bits == 64 ? "double" : "float";
-  if (code.bits == 1) return "bit";
-  return concat(code.kind == SampleCode::Kind::integer ? "int" : "uint", (code.bits + 7) / 8 * 8);
-}
-
 void update_pixels(pugi::xml_node pixels, const PageChange& change) {
   const auto set = [](pugi::xml_node node, const char* name, const auto& value) {
     pugi::xml_attribute attribute = node.attribute(name);
     (attribute ? attribute : node.append_attribute(name)).set_value(concat(value).c_str());
   };
   const auto scale = [&](const char* name, double factor) {
-    const std::string_view digits = pixels.attribute(name).value();
-    double size = 0;
-    std::from_chars(digits.data(), digits.data() + digits.size(), size);
+    const double size = stated_number(pixels.attribute(name).value()).value_or(0);
     if (size > 0 && factor != 1) set(pixels, name, size * factor);
   };
   set(pixels, "SizeX", change.after.size.width);
@@ -107,8 +86,9 @@ std::string updated_ome(std::string_view text, std::span<const PageChange> chang
 
 }  // namespace
 
-std::string updated_description(std::string_view text, std::span<const PageChange> changes) {
-  if (text.starts_with("ImageJ=")) return updated_imagej(text, changes.front());
+std::string updated_description(std::string_view text, std::span<const PageChange> changes,
+                                const Microscopy& now) {
+  if (author_of(text) == Description::Author::imagej) return updated_imagej(text, now);
   if (text.starts_with('{')) return updated_shape(std::string(text), changes.front());
   return updated_ome(text, changes);
 }

@@ -29,7 +29,9 @@ struct PageChange {
   bool operator==(const PageChange&) const = default;
 };
 
-/// `changes` starts with that of the page which has the description. Empty if it cannot be mended.
-std::string updated_description(std::string_view text, std::span<const PageChange> changes);
+/// `changes` starts with that of the page which has the description, and `now` is what still holds
+/// for that page. Empty if it cannot be mended.
+std::string updated_description(std::string_view text, std::span<const PageChange> changes,
+                                const Microscopy& now);
 
 }  // namespace pixfuse::io

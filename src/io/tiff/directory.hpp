@@ -35,6 +35,10 @@ class TiffDirectory {
 
   void erase(int tag) { entries_.erase(tag); }
   [[nodiscard]] bool has(int tag) const { return entries_.contains(tag); }
+  /// As `set` takes it; empty if there is no such tag.
+  [[nodiscard]] std::string_view value(int tag) const {
+    return has(tag) ? entries_.at(tag).value : std::string_view();
+  }
   [[nodiscard]] bool empty() const { return entries_.empty(); }
 
   /// As it stands at the even place `position`. Unless it is the last, another must follow at once.

@@ -7,37 +7,16 @@
 #include "io/codec.hpp"
 #include "io/little_endian.hpp"
 #include "io/tiff/block_writer.hpp"
-#include "io/tiff/description.hpp"
-#include "io/tiff/description_update.hpp"
+#include "io/tiff/display_table.hpp"
 #include "io/tiff/extras.hpp"
+#include "io/tiff/imagej.hpp"
+#include "io/tiff/new_description.hpp"
+#include "io/tiff/wording.hpp"
 
 namespace pixfuse::io {
 namespace {
 
 constexpr int kDefaultEffort = 3;
-
-/// All that is kept of a page, once its pixels are written.
-struct PageTags {
-  Format format;
-  TiffDirectory tags;
-  std::vector<std::byte> profile;
-  std::int64_t profile_origin = 0;  ///< Pages share a profile only if they did so in the source.
-  std::optional<Resolution> resolution;  ///< Unless the tags have it already.
-  std::string description;               ///< The source's, of the stack.
-  PageChange change;
-  bool tiled = false;
-  std::size_t blocks = 0;
-
-  bool operator==(const PageTags&) const = default;
-};
-
-/// Pages in a row that differ only in their pixels.
-struct Run : PageTags {
-  std::size_t first_block = 0;
-  std::int64_t place = 0;  ///< Of its first directory. OME's pages need not be in their order.
-  std::int64_t pages = 0;
-  std::int64_t profile_at = 0;
-};
 
 PageChange change_of(const TiffForm& form, const Metadata& metadata, const Native& native) {
   const Format& format = form.format;
@@ -68,6 +47,11 @@ bool rescale_resolution(TiffDirectory& tags, const Native& native, const PageCha
   return true;
 }
 
+/// The tags have only the inch and the centimetre.
+bool is_metric(std::string_view unit) {
+  return !unit.empty() && micrometres_in(unit) != kMicrometresPerInch;
+}
+
 class TiffEncoder final : public Encoder {
  public:
   explicit TiffEncoder(const Output& output) : output_(output), sink_(output.sink) {
@@ -79,32 +63,47 @@ class TiffEncoder final : public Encoder {
   }
 
   void add(const ConstView& page, const Metadata& metadata, const Native& native) override {
+    const std::int64_t place =
+        native.storage.contains("directory") ? native.number("directory") : pages_;
+    if (place == kMissingPage) return;  // its source's description knows of no such directory
     // A maker note, and some tags, are in the byte order of the file that they come from.
     if (runs_.empty())
       style_ = {native.number("big") != 0,
                 native.number("big-endian") != 0 || as_text(metadata.exif).starts_with('M')};
-    const TiffForm form(page, output_.options, native, output_.remarks);
+    const Stack& stack = output_.stack;
+    const bool wants_planes = stack.page_axes.size() == 3 && stack.page_axes.ends_with("YX");
+    const TiffForm form(page, output_.options, native, wants_planes, output_.remarks);
     const std::size_t first_block = edges_.size() - 1;
     write_tiff_blocks(page, form, style_.big_endian,
                       output_.options.effort.value_or(kDefaultEffort), sink_, edges_);
 
     PageTags tags = tags_for(form, metadata, native);
     tags.blocks = edges_.size() - 1 - first_block;
-    const std::int64_t place =
-        native.storage.contains("directory") ? native.number("directory") : pages_;
-    if (runs_.empty() || static_cast<const PageTags&>(runs_.back()) != tags ||
+    if (series_.pages < 2 || static_cast<const PageTags&>(runs_.back()) != tags ||
         runs_.back().place + runs_.back().pages != place)
       runs_.push_back({std::move(tags), first_block, place});
     ++runs_.back().pages;
+    if (place == 0) first_page_ = metadata.microscopy;
+    series_.annotations.add(series_.pages, stack.place_of(series_.pages % stack.pages()).channel,
+                            metadata.microscopy);
+    ++series_.pages;
     ++pages_;
   }
 
+  void end_series(const Stack& stack) override {
+    series_.stack = series_.pages == stack.pages() ? stack : Stack{.planes = series_.pages};
+    series_.end_run = runs_.size();
+    if (series_.pages > 0) ended_.push_back(std::exchange(series_, {}));
+  }
+
   void finish(const Stack& stack) override {
+    end_series(stack);
+    if (runs_.empty()) fail(Category::argument, "no page was added");
     std::ranges::stable_sort(runs_, {}, &Run::place);
-    const bool for_imagej = !keep_descriptions() && describe(stack);
+    if (!keep_descriptions()) describe();
     const Run* before = nullptr;
     for (Run& run : runs_) {
-      add_resolution(run, for_imagej);
+      add_resolution(run);
       if (run.profile.empty()) continue;
       const bool is_shared = before != nullptr && before->profile == run.profile &&
                              before->profile_origin == run.profile_origin;
@@ -120,18 +119,32 @@ class TiffEncoder final : public Encoder {
   }
 
  private:
+  struct Part {
+    Stack stack;
+    Annotations annotations;
+    std::int64_t pages = 0;
+    std::size_t end_run = 0;
+  };
+
   [[nodiscard]] PageTags tags_for(const TiffForm& form, const Metadata& metadata,
                                   Native native) const {
     if (!form.is_as_before) native.drop(about::kSamples);
-    PageTags page{form.format,
+    PageTags page{{{form.format.width, form.format.height}, form.samples, form.in_planes},
+                  {form.code.kind, form.code.bits},
                   tags_of(metadata, native, output_.remarks),
                   metadata.profile,
                   native.number("profile at"),
                   metadata.resolution,
+                  is_metric(output_.stack.pixel_unit),
                   std::string(stack_description_in(native)),
                   change_of(form, metadata, native),
                   form.tiled};
     form.add_tags(page.tags);
+    // A new depth needs the table in other tags.
+    if (const auto& table = metadata.microscopy.display_table;
+        native.storage.contains("shown as") && !form.shown_as && form.samples == 1 &&
+        !table.empty())
+      set_display_table(page.tags, page.code, table);
     const bool is_as_stated = native.resolution.has_value() == metadata.resolution.has_value();
     if (!native.storage.empty() && is_as_stated &&
         (rescale_resolution(page.tags, native, page.change) ||
@@ -152,7 +165,10 @@ class TiffEncoder final : public Encoder {
     for (std::size_t i = 0; i < runs_.size(); ++i) {
       if (runs_[i].description.empty()) continue;
       const std::string text = updated_description(
-          runs_[i].description, std::span(changes).subspan(i, i == 0 ? changes.size() : 1));
+          runs_[i].description, std::span(changes).subspan(i, i == 0 ? changes.size() : 1),
+          first_page_);
+      if (author_of(text) == Description::Author::imagej)
+        update_imagej_tags(runs_[i].tags, first_page_, style_);
       if (text.empty()) output_.remarks.lose("the description of the stack");
       if (!text.empty()) runs_[i].tags.set_text(TIFFTAG_IMAGEDESCRIPTION, text);
       has_first |= i == 0 && !text.empty();
@@ -160,33 +176,25 @@ class TiffEncoder final : public Encoder {
     return has_first;
   }
 
-  /// Says what the pages are, unless they are plain ones. Returns whether it does so as ImageJ,
-  /// which knows only one order of axes.
-  bool describe(const Stack& stack) {
-    const Run& first = runs_.front();
-    const auto is_alike = [&](const Run& run) { return run.format == first.format; };
-    const bool has_axes = stack.channels > 1 || stack.times > 1 || stack.spacing > 0;
-    if (stack.kind == Stack::Kind::animation || (stack.kind == Stack::Kind::pages && !has_axes) ||
-        !std::ranges::all_of(runs_, is_alike)) {
-      return false;
+  void describe() {
+    std::ranges::sort(runs_, {}, &Run::first_block);  // a new description knows no other order
+    std::vector<WrittenSeries> all;
+    std::size_t start = 0;
+    for (Part& part : ended_) {
+      all.push_back({std::move(part.stack), std::move(part.annotations),
+                     std::span(runs_).subspan(start, part.end_run - start)});
+      start = part.end_run;
     }
-    std::ranges::sort(runs_, {}, &Run::first_block);  // the new description knows no other order
-    if (first.tags.has(TIFFTAG_IMAGEDESCRIPTION))
-      output_.remarks.lose("the first page's description");
-    const bool for_imagej = stack.kind != Stack::Kind::ome && stack.order == "czt";
-    description_ = for_imagej
-                       ? imagej_description(stack, first.resolution.has_value())
-                       : ome_description(stack, first.format, first.change.after.code.bits == 1,
-                                         style_.big_endian, first.resolution);
-    return for_imagej;
+    describe_series(std::move(all), output_.options.ome, style_, output_.remarks);
   }
 
-  static void add_resolution(Run& run, bool for_imagej) {
+  static void add_resolution(Run& run) {
     if (!run.resolution) return;
-    const double units_per_inch = for_imagej ? kMicrometresPerInch : 1;
-    run.tags.set_fraction(TIFFTAG_XRESOLUTION, run.resolution->x / units_per_inch);
-    run.tags.set_fraction(TIFFTAG_YRESOLUTION, run.resolution->y / units_per_inch);
-    run.tags.set_shorts(TIFFTAG_RESOLUTIONUNIT, {for_imagej ? RESUNIT_NONE : RESUNIT_INCH});
+    const double inches = run.is_metric ? kInchesPerMetre / 100 : 1;
+    run.tags.set_fraction(TIFFTAG_XRESOLUTION, run.resolution->x * inches);
+    run.tags.set_fraction(TIFFTAG_YRESOLUTION, run.resolution->y * inches);
+    run.tags.set_shorts(TIFFTAG_RESOLUTIONUNIT,
+                        {run.is_metric ? RESUNIT_CENTIMETER : RESUNIT_INCH});
   }
 
   /// Pads the file to an even size, and returns that.
@@ -203,8 +211,6 @@ class TiffEncoder final : public Encoder {
       std::vector<std::int64_t> sizes(run.blocks);
       for (std::int64_t page = 0; page < run.pages; ++page) {
         TiffDirectory tags = run.tags;
-        if (left == pages_ && !description_.empty())
-          tags.set_text(TIFFTAG_IMAGEDESCRIPTION, description_);
         const auto edges =
             std::span(edges_).subspan(run.first_block + page * run.blocks, run.blocks + 1);
         for (std::size_t i = 0; i < run.blocks; ++i) sizes[i] = edges[i + 1] - edges[i];
@@ -225,7 +231,9 @@ class TiffEncoder final : public Encoder {
   TiffStyle style_;
   std::vector<Run> runs_;
   std::int64_t pages_ = 0;
-  std::string description_;  ///< A new one, for the first page.
+  Part series_;
+  std::vector<Part> ended_;
+  Microscopy first_page_;                                         ///< Of the first directory.
   std::vector<std::int64_t> edges_{TiffDirectory::kHeaderBytes};  ///< Where blocks start and end.
 };
 

@@ -9,6 +9,8 @@
 #include "io/metadata/exif.hpp"
 #include "io/text.hpp"
 #include "io/tiff/description.hpp"
+#include "io/tiff/imagej_parts.hpp"
+#include "io/tiff/ome.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -85,10 +87,11 @@ void describe_block(int tag, std::string_view value, Block& block) {
     set(about::kStorage | about::kSamples);
   }
   if (tag == TIFFTAG_SUBFILETYPE) set(about::kStorage);
-  if (is_among(tag, {50'838, 50'839})) {
+  if (is_among(tag, {kImagejSizesTag, kImagejPartsTag})) {
     set(about::kStorage, "ImageJ's labels, ranges and tables");
     // The types of its parts come first, in the file's byte order.
-    if (tag == 50'839 && contains_any(value.substr(0, 64), {"roi ", " ior", "over", "revo"}))
+    if (tag == kImagejPartsTag &&
+        contains_any(value.substr(0, 64), {"roi ", " ior", "over", "revo"}))
       set(about::kStorage | about::kPositions, "ImageJ's regions and overlays");
   }
 }
@@ -97,7 +100,7 @@ void add_stack_description(std::string_view text, Native& native) {
   Block block{std::string(kStackDescription), std::string(text.substr(0, text.find('\0'))),
               about::kStorage};
   if (!text.starts_with('{')) block.content = "all of the stack's description";
-  if (contains_any(text, {"<ROI ", ":ROI "})) {
+  if (author_of(text) == Description::Author::ome && has_ome_regions(block.data)) {
     block.subjects |= about::kPositions;
     block.content = "OME's regions";
   }
@@ -160,7 +163,7 @@ void read_tiff_tags(Window& file, std::int64_t directory, Metadata& metadata, Na
     if (is_resolution(field.tag)) block.subjects = about::kStorage;
     describe_block(field.tag, value, block);
     // Tables of numbers, and ImageJ's of colours, can be as smooth as pictures.
-    const bool is_table = type_bytes(field.type) > 1 || field.tag == 50'839;
+    const bool is_table = type_bytes(field.type) > 1 || field.tag == kImagejPartsTag;
     native.add_unknown(std::move(block), is_table ? "" : value, concat("tag ", field.tag));
   }
 }

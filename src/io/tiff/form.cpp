@@ -4,7 +4,9 @@
 #include "io/jpeg/extras.hpp"
 #include "io/jpeg/segments.hpp"
 #include "io/little_endian.hpp"
+#include "io/sample_survey.hpp"
 #include "io/text.hpp"
+#include "io/tiff/meaning_tags.hpp"
 
 namespace pixfuse::io {
 namespace {
@@ -88,7 +90,9 @@ void record_tiff_form(const TiffFile& file, const TiffLayout& layout, Window& by
   // From the file, since libtiff parts one long strip into short ones.
   if (!layout.tiled) record_tag("block height", TIFFTAG_ROWSPERSTRIP);
   record("compression", layout.compression);
-  record("photometric", file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK));
+  record("photometric", PHOTOMETRIC_MINISBLACK);
+  record(layout.has_display_table ? "shown as" : "photometric",
+         file.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK));
   record("premultiplied", layout.premultiplied);
   record("profile at", find_field(fields, TIFFTAG_ICCPROFILE).value_or(TagField()).value_at);
   record_tag("sample format", TIFFTAG_SAMPLEFORMAT);
@@ -108,6 +112,8 @@ void record_tiff_form(const TiffFile& file, const TiffLayout& layout, Window& by
   if (layout.colours == TiffLayout::Colours::lab) native.lose("Lab samples");
   if (layout.colours == TiffLayout::Colours::palette && layout.code.bits > 8)
     native.lose("a palette of over 256 colours");
+  if (layout.colours == TiffLayout::Colours::indices && !holds_indices(layout.format))
+    native.lose(std::string(kPaletteLoss));
   const bool is_jpeg = is_among(layout.compression, {COMPRESSION_JPEG, COMPRESSION_OJPEG});
   if (layout.colours == TiffLayout::Colours::by_libtiff &&
       !(is_jpeg && native.number("photometric") <= PHOTOMETRIC_YCBCR))
@@ -116,11 +122,11 @@ void record_tiff_form(const TiffFile& file, const TiffLayout& layout, Window& by
 }
 
 TiffForm::TiffForm(const ConstView& page, const WriteOptions& options, const Native& native,
-                   Remarks& remarks)
+                   bool wants_planes, Remarks& remarks)
     : format(page.format()),
       samples(format.channels),
       code(options.bits == 1 ? SampleCode{.bits = 1} : SampleCode::of(format.type)),
-      photometric(colours_of(format) == 3
+      photometric(colours_of(format) >= 3
                       ? PHOTOMETRIC_RGB
                       : (code.bits == 1 ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK)),
       block_width(format.width),
@@ -143,8 +149,27 @@ TiffForm::TiffForm(const ConstView& page, const WriteOptions& options, const Nat
     extras.back() =
         native.number("premultiplied") != 0 ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
   if (has_source && !options.bits) follow_samples(page, native, remarks);
+  if (const Integers integers = format.meaning.integers;
+      !has_source && integers != Integers::none && format.type == Type::f32 &&
+      holds_samples(SampleCode::of(integers), page)) {
+    code = SampleCode::of(integers);
+  }
+  if (const std::optional<double> mark = no_data_in(native);
+      mark && !format.meaning.no_data && !indexed && photometric != PHOTOMETRIC_MINISWHITE &&
+      has_sample(page, static_cast<float>(*mark))) {
+    drops_no_data = true;
+    remarks.note("the value for no data was dropped, since samples that are not missing have it");
+  }
   predictor = usual_predictor(compression, code);
-  if (!has_source) return;
+  if (!has_source) {
+    in_planes = wants_planes && samples > 1;
+    if (options.compression == Compression::automatic) suit_imagej();
+    return;
+  }
+  if (native.storage.contains("shown as") && samples == 1 && code.bits == native.number("bits")) {
+    shown_as = small_number(native, "shown as");
+    colour_map = native.text("colour map");
+  }
   states_kind = native.storage.contains("sample format");
   if (options.compression == Compression::automatic) follow_compression(native, remarks);
   follow_blocks(native);
@@ -152,12 +177,21 @@ TiffForm::TiffForm(const ConstView& page, const WriteOptions& options, const Nat
                  compression == native.number("compression");
 }
 
+/// Up to version 1.53 it ignores Deflate's predictor, and later ones refuse that for 16-bit colour.
+/// Where 16-bit colour is compressed, it assumes three samples side by side.
+void TiffForm::suit_imagej() {
+  predictor = 0;
+  if (code.bits == 16 && samples >= 3 && (samples > 3 || in_planes)) compression = COMPRESSION_NONE;
+}
+
 void TiffForm::follow_samples(const ConstView& page, const Native& native, Remarks& remarks) {
   if (native.number("photometric") == PHOTOMETRIC_PALETTE)
     return follow_palette(page, native, remarks);
   const SampleCode source = source_code(native);
   if (source.type() != format.type) return;  // the pipeline has converted them
-  if (holds_samples(source, page)) {
+  const bool is_rescaled = format.type == Type::u16 && source.bits < 16 &&
+                           format.meaning.white != source.meaning().white;
+  if (!is_rescaled && holds_samples(source, page)) {
     code = source;
   } else if (format.type == Type::f32) {
     remarks.lose(name_of(source), ", which cannot hold the result");
@@ -170,7 +204,9 @@ void TiffForm::follow_samples(const ConstView& page, const Native& native, Remar
 void TiffForm::follow_palette(const ConstView& page, const Native& native, Remarks& remarks) {
   const std::string_view map = native.text("colour map");
   const int bits = small_number(native, "bits");
-  if (format.channels != 3 || format.alpha || bits > 8 || map.size() != std::size_t{6} << bits)
+  const bool has_indices = native.number(kReadAsIndices) != 0;
+  if (format.channels != (has_indices ? 1 : 3) || format.alpha || bits > 8 ||
+      map.size() != std::size_t{6} << bits)
     return remarks.note("the result was stored without a palette");
   std::vector<Rgba> palette(std::size_t{1} << bits, {0, 0, 0, 255});
   // Some old programs wrote levels of 8 bits, rather than of 16.
@@ -178,7 +214,8 @@ void TiffForm::follow_palette(const ConstView& page, const Native& native, Remar
   for (std::size_t at = 1; at < map.size(); at += 2) is_deep |= map[at] != 0;
   for (std::size_t i = 0; i < 3 * palette.size(); ++i)
     palette[i % palette.size()][i / palette.size()] = map[2 * i + (is_deep ? 1 : 0)];
-  indexed = index_colours(page, palette, 256, remarks);
+  indexed = has_indices ? keep_indices(page, palette, remarks)
+                        : index_colours(page, palette, 256, native, remarks);
   if (!indexed) return;
   samples = 1;
   photometric = PHOTOMETRIC_PALETTE;
@@ -256,7 +293,7 @@ void TiffForm::add_tags(TiffDirectory& tags) const {
   tags.set_shorts(TIFFTAG_BITSPERSAMPLE, std::vector(samples, code.bits));
   tags.set_shorts(TIFFTAG_PLANARCONFIG, {in_planes ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG});
   tags.set_shorts(TIFFTAG_COMPRESSION, {compression});
-  tags.set_shorts(TIFFTAG_PHOTOMETRIC, {photometric});
+  tags.set_shorts(TIFFTAG_PHOTOMETRIC, {shown_as.value_or(photometric)});
   if (predictor != 0) tags.set_shorts(TIFFTAG_PREDICTOR, {predictor});
   if (fill_order != 0) tags.set_shorts(TIFFTAG_FILLORDER, {fill_order});
   if (fax_options)
@@ -269,8 +306,10 @@ void TiffForm::add_tags(TiffDirectory& tags) const {
           : (code.kind == SampleCode::Kind::integer ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT);
   if (kind != SAMPLEFORMAT_UINT || states_kind)
     tags.set_shorts(TIFFTAG_SAMPLEFORMAT, std::vector(samples, kind));
+  if (drops_no_data) tags.erase(kGdalNoData);
+  add_meaning_tags(format, code, tags);
   if (!extras.empty()) tags.set_shorts(TIFFTAG_EXTRASAMPLES, extras);
-  if (indexed) tags.set(TIFFTAG_COLORMAP, TIFF_SHORT, colour_map);
+  if (!colour_map.empty()) tags.set(TIFFTAG_COLORMAP, TIFF_SHORT, colour_map);
   if (photometric == PHOTOMETRIC_YCBCR)
     tags.set_shorts(TIFFTAG_YCBCRSUBSAMPLING,
                     {jpeg->components[0].across, jpeg->components[0].down});

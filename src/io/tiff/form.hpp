@@ -19,7 +19,7 @@ void record_tiff_form(const TiffFile& file, const TiffLayout& layout, Window& by
 struct TiffForm {
   /// It follows the source's, if `native` has that, as far as the page and the options allow.
   TiffForm(const ConstView& page, const WriteOptions& options, const Native& native,
-           Remarks& remarks);
+           bool wants_planes, Remarks& remarks);
 
   /// Adds the tags that describe it, apart from the places and sizes of the blocks.
   void add_tags(TiffDirectory& tags) const;
@@ -32,6 +32,8 @@ struct TiffForm {
   SampleCode code;
   bool states_kind = false;  ///< Even if that is the default.
   int photometric = PHOTOMETRIC_MINISBLACK;
+  /// What the tag says in its place, where that is only for display: the samples do not follow it.
+  std::optional<int> shown_as;
   std::vector<int> extras;
   std::optional<Indexed> indexed;
   std::string colour_map;  ///< The tag's value.
@@ -49,8 +51,11 @@ struct TiffForm {
 
   /// Whether the samples and the compression are the source's, so that tags about them still hold.
   bool is_as_before = false;
+  /// Whether the source's value for no data would now mark samples that are not missing.
+  bool drops_no_data = false;
 
  private:
+  void suit_imagej();
   void follow_samples(const ConstView& page, const Native& native, Remarks& remarks);
   void follow_palette(const ConstView& page, const Native& native, Remarks& remarks);
   void follow_compression(const Native& native, Remarks& remarks);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -160,6 +159,46 @@ class BlockReader {
   Memory plane_rows_;
 };
 
+/// Whether the file holds the samples as memory does, in strips that follow each other.
+bool lies_in_one_piece(const TiffFile& file, const TiffLayout& layout) {
+  if (layout.compression != COMPRESSION_NONE || layout.tiled || layout.in_planes ||
+      layout.sparse_value || !layout.code.is_native() ||
+      (layout.code.bits > 8 && TIFFIsByteSwapped(file.get()) != 0) ||
+      file.tag<std::uint16_t>(TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB) {
+    return false;
+  }
+  std::uint64_t next = TIFFGetStrileOffset(file.get(), 0);
+  std::uint32_t strip = 0;
+  for (std::int64_t y = 0; y < layout.format.height; y += layout.block_height, ++strip) {
+    const std::uint64_t bytes =
+        std::min(layout.block_height, layout.format.height - y) * layout.block_row_bytes();
+    if (TIFFGetStrileOffset(file.get(), strip) != next ||
+        TIFFGetStrileByteCount(file.get(), strip) < bytes) {
+      return false;
+    }
+    next += bytes;
+  }
+  return true;
+}
+
+/// libtiff cuts such a page into strips of 8 KB, and each would cost three system calls.
+void read_in_one_piece(TiffFile& file, std::byte* samples, std::int64_t count) {
+  constexpr std::int64_t kBetweenInterrupts = 16 << 20;
+  TIFF* tiff = file.get();
+  for (std::int64_t done = 0; done < count; done += kBetweenInterrupts) {
+    stop_if_interrupted();
+    const std::uint64_t offset = TIFFGetStrileOffset(tiff, 0) + done;
+    const std::int64_t bytes = std::min(kBetweenInterrupts, count - done);
+    std::int64_t got = 0;
+    file.decode([&] {
+      if (TIFFGetSeekProc(tiff)(TIFFClientdata(tiff), offset, SEEK_SET) != offset) return false;
+      got = TIFFGetReadProc(tiff)(TIFFClientdata(tiff), samples + done, bytes);
+      return true;
+    });
+    if (got != bytes) fail_truncated();
+  }
+}
+
 }  // namespace
 
 TiffLayout::TiffLayout(TiffFile& file)
@@ -205,9 +244,25 @@ TiffLayout::TiffLayout(TiffFile& file)
   }
 }
 
+void TiffLayout::keep_values() {
+  if (samples > 1 || code.bits < 8 || colours == Colours::by_libtiff) return;
+  colours = Colours::as_stored;
+  has_display_table = code.stretches = true;
+  format.type = code.type();
+  format.channels = 1;
+}
+
+void TiffLayout::keep_indices() {
+  if (colours != Colours::palette) return;
+  if (samples > 1 && !code.is_native()) refuse("indices and alpha of ", code.bits, " bits");
+  colours = Colours::indices;
+  format.type = code.type();
+  format.channels = samples;
+  premultiplied = false;
+}
+
 std::optional<float> find_sparse_value(const TiffFile& file, const TiffLayout& layout,
                                        Source& source) {
-  constexpr int kNoDataTag = 42'113;
   const std::uint32_t blocks = block_count(file, layout);
   if (layout.colours == Colours::by_libtiff || blocks > source.size()) return std::nullopt;
   std::uint32_t block = 0;
@@ -221,10 +276,7 @@ std::optional<float> find_sparse_value(const TiffFile& file, const TiffLayout& l
   // libtiff also gives zeros for the blocks that a damaged list lacks.
   if (field(layout.tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS).count < blocks)
     return std::nullopt;
-  const std::string_view text = reader.raw(field(kNoDataTag));
-  float value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
+  return static_cast<float>(layout.code.no_data.value_or(0));
 }
 
 void check_tiff_length(const TiffFile& file, const TiffLayout& layout, std::int64_t file_bytes) {
@@ -251,6 +303,8 @@ void check_tiff_length(const TiffFile& file, const TiffLayout& layout, std::int6
 }
 
 void read_tiff_samples(TiffFile& file, const TiffLayout& layout, std::byte* samples) {
+  if (lies_in_one_piece(file, layout))
+    return read_in_one_piece(file, samples, layout.format.height * layout.block_row_bytes());
   BlockReader reader(file, layout, samples);
   std::uint32_t index = 0;
   for (int plane = 0; plane < (layout.in_planes ? layout.samples : 1); ++plane) {

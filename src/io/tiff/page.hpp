@@ -13,11 +13,20 @@ namespace pixfuse::io {
 /// How the current directory stores its image.
 struct TiffLayout {
   /// What turns the samples into gray or RGB.
-  enum class Colours { as_stored, inverted, palette, inks, lab, by_libtiff };
+  enum class Colours { as_stored, inverted, palette, indices, inks, lab, by_libtiff };
 
   /// Throws for a kind that is not supported.
   explicit TiffLayout(TiffFile& file);
 
+  /// Has a page with a palette read as its indices.
+  void keep_indices();
+
+  /// Has a gray page read as its values, whatever table it is shown through.
+  void keep_values();
+
+  [[nodiscard]] std::int64_t sample_count() const { return format.width * format.height * samples; }
+  /// Without compression, for samples of whole bytes.
+  [[nodiscard]] std::int64_t page_bytes() const { return sample_count() * (code.bits / 8); }
   /// Of one row of a block.
   [[nodiscard]] std::int64_t block_row_bytes() const {
     return (block_width * (in_planes ? 1 : samples) * code.bits + 7) / 8;
@@ -27,6 +36,7 @@ struct TiffLayout {
   int samples = 1;  ///< In a stored pixel.
   SampleCode code;
   Colours colours = Colours::as_stored;
+  bool has_display_table = false;  ///< Whether its colour map or inversion is not applied.
   bool premultiplied = false;
   bool in_planes = false;
   bool tiled = false;

@@ -144,19 +144,38 @@ std::optional<std::int64_t> end_of_tiff(Window& file, std::int64_t start,
   return extent.end() + (has_leftover ? static_cast<std::int64_t>(leftover) : 0);
 }
 
-void survey_tiff(Window& file, std::span<const std::uint64_t> pages,
-                 std::span<const std::uint64_t> auxiliary, std::int64_t pixels_end,
-                 Native& native) {
+std::vector<std::string> survey_tiff(Window& file, const TiffContents& contents) {
+  const DirectoryChain& chain = contents.chain();
+  Native native;
+  std::vector<bool> is_page(chain.size());
+  for (const TiffSeries& series : contents.description().series) {
+    for (const std::int64_t index : series.directories) {
+      if (index == kMissingPage) continue;
+      if (is_page[index]) native.lose("the sharing of a page between planes");
+      is_page[index] = true;
+    }
+  }
+  // OME-XML counts directories, and those that are not written again would shift the count.
+  if (contents.description().author == Description::Author::ome &&
+      !std::is_sorted(is_page.rbegin(), is_page.rend()))
+    native.lose("the thumbnails among its pages");
   TiffSurvey survey(file, native);
-  for (const std::uint64_t directory : pages) survey.add_page(static_cast<std::int64_t>(directory));
-  survey.in_chain = true;
-  for (const std::uint64_t directory : auxiliary)
-    survey.add_auxiliary(static_cast<std::int64_t>(directory));
-  const std::int64_t end = std::min(std::max(survey.extent.end(), pixels_end), file.size());
+  for (const bool in_chain : {false, true}) {
+    survey.in_chain = in_chain;
+    for (std::int64_t i = 0; i < chain.size(); ++i) {
+      const auto offset = static_cast<std::int64_t>(chain.offset(i));
+      if (is_page[i] && !in_chain) survey.add_page(offset);
+      if (!is_page[i] && in_chain) survey.add_auxiliary(offset);
+    }
+  }
+  const std::int64_t end =
+      std::min(std::max(survey.extent.end(), contents.end_of_runs()), file.size());
   const bool is_leftover =
-      pages.size() > 1 && file.size() - end <= kLongestLeftover &&
+      std::count(is_page.begin(), is_page.end(), true) > 1 &&
+      file.size() - end <= kLongestLeftover &&
       std::ranges::any_of(file.at(end, kLongestLeftover), [](unsigned char c) { return c < '\t'; });
   if (!is_leftover) native.lose_trailer(file, end);
+  return std::move(native.losses);
 }
 
 }  // namespace pixfuse::io

@@ -11,7 +11,6 @@ namespace {
 
 /// Larger than any file, and small enough for sums and products.
 constexpr std::uint64_t kLargestNumber = std::uint64_t{1} << 56;
-constexpr std::int64_t kMostEntries = 65'535;
 /// EXIF 3's text in UTF-8.
 constexpr int kUtf8Type = 129;
 
@@ -70,10 +69,10 @@ std::int64_t TagReader::link_at(std::int64_t directory, std::size_t entries) con
          static_cast<std::int64_t>(entries) * style_.entry_bytes();
 }
 
-std::vector<TagField> TagReader::fields(std::int64_t directory) const {
+std::vector<TagField> TagReader::fields(std::int64_t directory, std::int64_t most) const {
   std::vector<TagField> found;
   const int width = style_.offset_bytes();
-  const std::int64_t count = std::min(number_at(directory, style_.count_bytes()), kMostEntries);
+  const std::int64_t count = std::min(number_at(directory, style_.count_bytes()), most);
   while (std::ssize(found) < count && link_at(directory, found.size() + 1) <= file_.size()) {
     const std::int64_t at = link_at(directory, found.size());
     TagField field{static_cast<int>(number_at(at, 2)), static_cast<int>(number_at(at + 2, 2)),

@@ -64,8 +64,9 @@ class TagReader {
   [[nodiscard]] Window& file() const { return file_; }
   [[nodiscard]] std::int64_t first_directory() const;
 
-  /// As many as lie within the file.
-  [[nodiscard]] std::vector<TagField> fields(std::int64_t directory) const;
+  /// As many as lie within the file, up to `most`.
+  [[nodiscard]] std::vector<TagField> fields(std::int64_t directory,
+                                             std::int64_t most = 65'535) const;
   /// Where the offset of the next directory stands, in one of so many entries.
   [[nodiscard]] std::int64_t link_at(std::int64_t directory, std::size_t entries) const;
 

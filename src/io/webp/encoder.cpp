@@ -91,7 +91,7 @@ class EncodedFrame {
 
  private:
   static void fill(const ConstView& page, const WebPPicture& picture) {
-    const Format format = page.format();
+    const Format& format = page.format();
     for (std::int64_t y = 0; y < format.height; ++y) {
       std::uint32_t* row = picture.argb + y * picture.argb_stride;
       for (std::int64_t x = 0; x < format.width; ++x) {

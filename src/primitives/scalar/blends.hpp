@@ -1,6 +1,6 @@
 // The last steps of windows, resampling and warps.
 //
-// With alpha, all three sum `colour * alpha` in place of each colour, and divide that sum by the
+// With alpha, all three sum `times_alpha` in place of each colour, and divide that sum by the
 // sum of alpha. Where that is not positive, the colour is 0.
 #pragma once
 

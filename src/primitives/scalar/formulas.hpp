@@ -107,7 +107,16 @@ struct alignas(8) Flatten {
   float white;
 
   float operator()(const Operands& in) const {
-    return (in.value * in.last + colour[in.channel] * (white - in.last)) / white;
+    return (times_alpha<f32>(in.value, in.last) + colour[in.channel] * (white - in.last)) / white;
+  }
+};
+
+/// Replaces each pixel that its alpha, the last channel, hides.
+struct alignas(8) FillHidden {
+  float fill[4];  ///< Its own alpha is 0.
+
+  float operator()(const Operands& in) const {
+    return hides(in.last) ? fill[in.channel] : in.value;
   }
 };
 

@@ -2,6 +2,7 @@
 // and the rest. Candidates are compared exactly.
 #pragma once
 
+#include "primitives/scalar/binning.hpp"
 #include "primitives/scalar/summary.hpp"
 
 namespace pixfuse::scalar {
@@ -90,6 +91,12 @@ inline Split best_split(const Total* bins, int first, int end, Mass below, Mass 
 
 inline int otsu_level(const Total* bins, int count) {
   return best_split(bins, 0, count, {0, 0}, mass_of(bins, 0, count)).level();
+}
+
+/// The level of a float image, from that of its bins. A flat image has no split, and is white if it
+/// is above 0, as an integer one is.
+inline float real_level(int level, const Binning& binning) {
+  return binning.scale > 0 ? binning.start_of(level) : float_of(1);
 }
 
 }  // namespace pixfuse::scalar

@@ -58,6 +58,8 @@ inline double double_of(u64 bits) { return __longlong_as_double(bits); }
 inline float root(float value) { return sqrtf(value); }
 inline double root(double value) { return sqrt(value); }
 inline double round_down(double value) { return floor(value); }
+inline float round_down(float value) { return floorf(value); }
+inline float exact_remainder(float a, float b) { return fmodf(a, b); }
 #else
 inline u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
 inline float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
@@ -66,10 +68,27 @@ inline double double_of(u64 bits) { return __builtin_bit_cast(double, bits); }
 inline float root(float value) { return __builtin_sqrtf(value); }
 inline double root(double value) { return __builtin_sqrt(value); }
 inline double round_down(double value) { return __builtin_floor(value); }
+inline float round_down(float value) { return __builtin_floorf(value); }
+inline float exact_remainder(float a, float b) { return __builtin_fmodf(a, b); }
 #endif
 
 inline constexpr u32 kSignBit = 0x8000'0000U;
 inline constexpr u32 kInfinityBits = 0x7f80'0000U;
+
+inline bool is_finite(float value) { return (bits_of(value) & ~kSignBit) < kInfinityBits; }
+
+/// Whether nothing of a pixel shows. Resampling can leave a float's alpha below 0.
+template <class T>
+constexpr bool hides(T alpha) {
+  return alpha <= 0;
+}
+
+/// A colour of type `T`, premultiplied. Alpha 0 hides it even if it is NaN or infinite.
+template <class T, class Number>
+constexpr Number times_alpha(Number colour, Number alpha) {
+  if (kIsReal<T> && alpha == 0) return 0;
+  return static_cast<Number>(colour * alpha);
+}
 
 /// To the nearest, and ties to even.
 inline u16 bf16_bits(float value) {

@@ -17,6 +17,7 @@ struct alignas(8) Summary {
   /// Each names the terms of its inputs.
   enum class Kind {
     otsu,                 ///< `histogram`: a level per channel. See otsu.hpp.
+    real_otsu,            ///< `histogram`, and the `finite_extremes` that its bins span: the same.
     exact_mean,           ///< `exact_sum`: a mean per channel.
     stats,                ///< `moments`: minimum, maximum, mean and deviation of each channel.
     totals,               ///< Any: each total as it is. The rest give a value per cell.
@@ -39,21 +40,24 @@ struct alignas(8) Summary {
   int rows = 1;
   int totals_per_cell = 0;
   int value_count = 0;
+  bool skips_hidden = false;
 
-  /// Not for `Kind::otsu`.
+  [[nodiscard]] bool finds_levels() const { return kind == Kind::otsu || kind == Kind::real_otsu; }
+
+  /// Unless it finds levels.
   [[nodiscard]] double value(int index, const Total* first, const Total* second) const {
     if (kind == Kind::totals) return sum(first[index]);
     if (kind == Kind::exact_mean) return exact_sum(first + index * kExponentGroups) / count(0);
-    if (kind == Kind::stats) return statistic(first + index / 4 * kMomentCount, index % 4);
+    if (kind == Kind::stats) return statistic(first, index / 4, index % 4);
 
     const Total* cell = first + static_cast<i64>(index) * totals_per_cell;
     const double n = count(index);
     const double mean = sum(cell[0]) / n;
     switch (kind) {
-      case Kind::variance: return covariance(cell[1], cell[0], cell[0], index, true);
+      case Kind::variance: return covariance(cell[1], cell[0], cell[0], pixels(index), true);
       case Kind::normalized_variance:
-        return quotient(covariance(cell[1], cell[0], cell[0], index, true), mean);
-      case Kind::vollath: return covariance(cell[0], cell[1], cell[2], index, false);
+        return quotient(covariance(cell[1], cell[0], cell[0], pixels(index), true), mean);
+      case Kind::vollath: return covariance(cell[0], cell[1], cell[2], pixels(index), false);
       case Kind::energy_per_level: {
         const double level = sum(second[index]) / n - dark;
         return quotient(mean, level * level);
@@ -82,17 +86,22 @@ struct alignas(8) Summary {
   }
 
   /// The mean of the products, less the product of the means. Integers cancel exactly.
-  [[nodiscard]] double covariance(const Total& products, const Total& a, const Total& b, int cell,
+  [[nodiscard]] double covariance(const Total& products, const Total& a, const Total& b, i64 terms,
                                   bool of_itself) const {
-    const double n = count(cell);
+    const auto n = static_cast<double>(terms);
     const double spread = real ? n * sum(products) - sum(a) * sum(b)
-                               : to_double(pixels(cell) * products.whole() - a.whole() * b.whole());
+                               : to_double(terms * products.whole() - a.whole() * b.whole());
     return of_itself && spread < 0 ? 0 : spread / (n * n);
   }
 
-  [[nodiscard]] double statistic(const Total* moments, int which) const {
-    if (which == 2) return sum(moments[0]) / count(0);
-    if (which == 3) return root(covariance(moments[1], moments[0], moments[0], 0, true));
+  /// All four are NaN if no pixel is visible.
+  [[nodiscard]] double statistic(const Total* totals, int channel, int which) const {
+    const Total* moments = totals + channel * kMomentCount;
+    const i64 terms =
+        skips_hidden ? static_cast<i64>(sum(totals[totals_per_cell - kMomentCount])) : pixels(0);
+    if (terms == 0) return double_of(0x7ff8ULL << 48);
+    if (which == 2) return sum(moments[0]) / static_cast<double>(terms);
+    if (which == 3) return root(covariance(moments[1], moments[0], moments[0], terms, true));
     const u32 key = which == 0 ? ~static_cast<u32>(moments[2].low) : moments[3].low;
     return real ? from_rank_key<f32>(key) : static_cast<double>(key);
   }

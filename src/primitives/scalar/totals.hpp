@@ -20,11 +20,12 @@ struct Total {
 
 /// `I` is the sample, and the letters are the totals in order. Neighbours mirror at the edges.
 enum class Term {
-  moments,                ///< Per channel: `I`, `I²`, the minimum and the maximum.
-  histogram,              ///< Per channel, a count of each value. Not for `f32`.
-  exact_sum,              ///< Per channel, `kExponentGroups` totals. Only for `f32`.
-  nonzero,                ///< The pixels with a channel that is not 0.
-  level,                  ///< `I`. This and the rest are for one channel.
+  moments,          ///< Per channel: `I`, `I²`, the minimum and the maximum.
+  histogram,        ///< Per channel, a count of each value, or for `f32` of each bin.
+  finite_extremes,  ///< Per channel, the least and the greatest finite sample. Only for `f32`.
+  exact_sum,        ///< Per channel, `kExponentGroups` totals. Only for `f32`.
+  nonzero,          ///< The pixels with a channel that is not 0.
+  level,            ///< `I`. This and the rest are for one channel.
   neighbour_differences,  ///< `|I(1, 0) - I| + |I(0, 1) - I|`, for the pairs inside the image.
   sobel_energy,           ///< `Sx² + Sy²`
   laplacian,              ///< `L` and `L²`, with four neighbours.
@@ -34,6 +35,7 @@ enum class Term {
 };
 
 inline constexpr int kMomentCount = 4;
+inline constexpr int kExtremeCount = 2;
 
 /// Of the terms for one channel.
 constexpr int total_count(Term term) {

@@ -71,7 +71,7 @@ std::vector<ParameterSpec> warp_parameters(ParameterSpec first, ParameterSpec se
                      BorderRule::constant);
 }
 
-std::vector<ParameterSpec> matrix_parameters(std::size_t count) {
+std::vector<ParameterSpec> matrix_parameters(int count) {
   return warp_parameters({"matrix", list(concat(count, " numbers"), {count}, any_number()),
                           "row by row; from source to result, with pixel centres on whole numbers",
                           Given::bare_always},

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "steps/meaning.hpp"
+#include "steps/points/flatten.hpp"
 #include "steps/points/gray.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -36,16 +38,10 @@ const Measure& measure_of(const Step& step) {
   return *std::ranges::find(kMeasures, step.get<std::string>("measure"), &Measure::name);
 }
 
-std::vector<std::string> score_names(const Step& step) {
-  if (!step.has("grid")) return {"score"};
+ValueShape score_shape(const Step& step) {
+  if (!step.has("grid")) return {.fields = {"score"}};
   const auto& grid = step.get<Size>("grid");
-  std::vector<std::string> names;
-  names.reserve(grid.width * grid.height);
-  for (int row = 0; row < grid.height; ++row) {
-    for (int column = 0; column < grid.width; ++column)
-      names.push_back(concat("score[", row, "][", column, ']'));
-  }
-  return names;
+  return {{{"row", grid.height}, {"column", grid.width}}, {"score"}};
 }
 
 void check_focus(const Step& step) {
@@ -58,6 +54,8 @@ void check_focus(const Step& step) {
 
 void lower_focus(const Step& step, Graph& graph) {
   const NodeId measured = graph.result();
+  need_rgb(step, graph.output());
+  append_flattened_on_white(step, graph);
   append_gray(graph);
   const NodeId gray = graph.result();
   const Format format = graph.output();
@@ -70,9 +68,7 @@ void lower_focus(const Step& step, Graph& graph) {
     return graph.add(Reduce{term, static_cast<int>(grid.width), static_cast<int>(grid.height)},
                      {image});
   };
-  const auto blurred = [&](double sigma) {
-    return graph.add(gaussian_filter(step, {sigma}, format), {gray});
-  };
+  const auto blurred = [&](double sigma) { return add_gaussian(step, {sigma}, graph, gray); };
 
   const Measure& measure = measure_of(step);
   std::vector<NodeId> inputs;
@@ -83,9 +79,8 @@ void lower_focus(const Step& step, Graph& graph) {
   } else {
     inputs = {totals(measure.term, gray)};
   }
-  graph.count_names(grid.width * grid.height);
   graph.measure(graph.add(Summary{measure.kind, step.get<double>("dark")}, inputs),
-                score_names(step));
+                score_shape(step));
   graph.set_result(measured);
 }
 
@@ -98,7 +93,8 @@ Descriptor focus_step() {
       .name = "focus",
       .summary = "Measures sharpness; higher is sharper",
       .formula =
-          "I is the image's gray, m its mean, G(s) the result of gaussian s, and T the mean of Sx² "
+          "I is the image's gray, over white if it has alpha, m its mean, G(s) the result of "
+          "gaussian s, and T the mean of Sx² "
           "+ Sy² (3x3 Sobel). Borders mirror, and a score whose divisor is 0 is 0.\n"
           "smoothed: T(G(sigma)) / (m - dark)². For sweeps of one scene; it holds under noise and "
           "changing light.\n"

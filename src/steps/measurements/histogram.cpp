@@ -1,59 +1,59 @@
-#include "steps/measurements/histogram.hpp"
+#include <array>
 
-#include <map>
-#include <mutex>
-
-#include "core/fork.hpp"
-#include "steps/points/convert.hpp"
+#include "steps/meaning.hpp"
+#include "steps/points/cast.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
-/// The graphs that are alive together share their names.
-ValueNames bin_names(int channels, Type type) {
-  static constinit ForkSafeMutex mutex;
-  const std::lock_guard lock(mutex);
-  static std::map<std::pair<int, Type>, ValueNames::weak_type> known;
-  if (ValueNames names = known[{channels, type}].lock()) return names;
-  auto names = std::make_shared<std::vector<std::string>>();
-  names->reserve(channels * (white(type) + 1));
-  for (int c = 0; c < channels; ++c) {
-    for (int level = 0; level <= white(type); ++level)
-      names->push_back(concat("histogram[", c, "][", level, ']'));
-  }
-  known[{channels, type}] = names;
-  return names;
+/// In single precision, as the samples are that it is compared with.
+std::array<float, 2> range_of(const Step& step) {
+  const auto& ends = step.get<Numbers>("range");
+  return {static_cast<float>(ends[0]), static_cast<float>(ends[1])};
 }
 
-void lower_histogram(const Step& /*step*/, Graph& graph) {
-  const NodeId measured = graph.result();
-  graph.set_result(add_colours(graph, measured));
-  const NodeId counts = add_histogram(graph);
-  const Format format = graph[counts].format;
-  graph.count_names(format.channels * (white(format.type) + 1));
-  graph.measure(graph.add(Summary{Summary::Kind::totals}, {counts}),
-                bin_names(format.channels, format.type));
-  graph.set_result(measured);
+void check_histogram(const Step& step) {
+  if (!step.has("range")) return;
+  if (const auto [low, high] = range_of(step); low >= high)
+    step.refuse_value("range", "the range is LOW,HIGH, and LOW must be less than HIGH");
+}
+
+void lower_histogram(const Step& step, Graph& graph) {
+  const Format format = graph.output();
+  const Type levels = format.type == Type::u8 ? Type::u8 : Type::u16;
+  Reduce histogram{.term = Reduce::Term::histogram, .skips_hidden = format.alpha};
+  NodeId image = graph.result();
+  if (format.type == Type::f32 || step.has("range")) {
+    histogram.bins = white(levels) + 1;
+    histogram.range =
+        step.has("range")
+            ? range_of(step)
+            : std::array{0.0F, static_cast<float>(needed_white(step, format, "give range="))};
+    image = add_cast(graph, image, Type::f32);
+  }
+  graph.measure(graph.add(Summary{Summary::Kind::totals}, {graph.add(histogram, {image})}),
+                {{{"channel", colour_count(format)}, {"level", white(levels) + 1}}, {"histogram"}});
 }
 
 }  // namespace
-
-NodeId add_histogram(Graph& graph) {
-  const Type type = graph.output().type == Type::u8 ? Type::u8 : Type::u16;
-  return graph.add(Reduce{Reduce::Term::histogram}, {add_conversion(graph, graph.result(), type)});
-}
 
 Descriptor histogram_step() {
   return {
       .name = "histogram",
       .summary = "Counts the samples at each level",
       .formula =
-          "histogram[c][v] is the number of samples of channel c that equal v. u8 has 256 levels, "
-          "and u16 has 65536; f32 goes through convert u16. Alpha is left out.",
+          "histogram[c][i] is the number of samples of channel c that equal i. u8 has n = 256 "
+          "levels, and the others 65536. With a range, which for f32 is 0,1 by default, v counts "
+          "at (v - LOW) ((n - 1) / (HIGH - LOW)), in doubles, rounded half up. NaN and samples "
+          "outside the range count nowhere. Alpha and hidden pixels are left out.",
       .example = "gray | histogram",
+      .parameters = {{"range", list("LOW,HIGH", {2}, any_number()),
+                      "the values of the first and the last level, in the image's own units"}},
       .role = Role::measurement,
+      .skips_hidden = true,
+      .check = check_histogram,
       .lower = lower_histogram,
   };
 }

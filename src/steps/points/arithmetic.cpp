@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "steps/points/operands.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -15,6 +17,26 @@ void lower_arithmetic(const Step& step, Graph& graph) {
   if (kOperation != Operation::mask) combine.scale = static_cast<float>(step.get<double>("scale"));
   graph.set_result(add_combination(step, "operand", graph, source, combine, type));
   restore_alpha(graph, source);
+}
+
+/// A factor usually brightens or darkens, and white stays. But one that takes white to the type's
+/// own, as 16 does for 12 bits, is a change of units. So is any that shrinks samples of no known
+/// range, since that is how they are brought into one.
+template <Operation kOperation>
+std::optional<float> white_after_scaling(const Step& step, const Format& input) {
+  const double scale = std::abs(step.get<double>("scale"));
+  const auto* numbers = step.get_if<Colour>("operand");
+  const std::optional<float> level = input.white();
+  if (numbers == nullptr && kOperation == Operation::divide) {  // a ratio, whose white is `scale`
+    const bool is_full = level ? scale > 0.99 * white(input.type) : scale <= white(input.type);
+    return is_full ? kFullRange : input.meaning.white;
+  }
+  double factor = scale;
+  if (numbers != nullptr && kOperation == Operation::multiply) factor *= numbers->channels.front();
+  if (numbers != nullptr && kOperation == Operation::divide) factor /= numbers->channels.front();
+  const bool is_full =
+      level ? std::abs(*level * factor / white(input.type) - 1) < 0.01 : std::abs(factor) < 1;
+  return is_full ? kFullRange : input.meaning.white;
 }
 
 ParameterSpec operand_parameter() {
@@ -40,6 +62,7 @@ Descriptor add_step() {
       .formula = "(v + OPERAND) * scale.",
       .example = "add (flip horizontal) scale=0.5",
       .lower = lower_arithmetic<Operation::add>,
+      .white_after = white_after_scaling<Operation::add>,
   });
 }
 
@@ -50,6 +73,7 @@ Descriptor subtract_step() {
       .formula = "(v - OPERAND) * scale.",
       .example = "subtract (open 7)",
       .lower = lower_arithmetic<Operation::subtract>,
+      .white_after = white_after_scaling<Operation::subtract>,
   });
 }
 
@@ -60,6 +84,7 @@ Descriptor absdiff_step() {
       .formula = "abs(v - OPERAND) * scale.",
       .example = "absdiff $background | gray | threshold 30",
       .lower = lower_arithmetic<Operation::difference>,
+      .white_after = white_after_scaling<Operation::difference>,
   });
 }
 
@@ -70,6 +95,7 @@ Descriptor multiply_step() {
       .formula = "v * OPERAND * scale.",
       .example = "multiply 1.5",
       .lower = lower_arithmetic<Operation::multiply>,
+      .white_after = white_after_scaling<Operation::multiply>,
   });
 }
 
@@ -80,6 +106,7 @@ Descriptor divide_step() {
       .formula = "v * scale / OPERAND. An integer divided by 0 is 0.",
       .example = "gray | divide (close 15) scale=255",
       .lower = lower_arithmetic<Operation::divide>,
+      .white_after = white_after_scaling<Operation::divide>,
   });
 }
 

@@ -1,11 +1,22 @@
 // The steps that change which channels there are, or how they lie.
+#include "steps/meaning.hpp"
+#include "steps/points/flatten.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
-void lower_rgb(const Step& /*step*/, Graph& graph) {
+void append_flattened(Graph& graph, const Pixel& colour) {
+  const Format result = without_alpha(graph.output());
+  scalar::Flatten flatten{{}, static_cast<float>(white(result.type))};
+  for (int c = 0; c < result.channels; ++c) flatten.colour[c] = static_cast<float>(colour[c]);
+  graph.append(Formula{flatten}, result);
+}
+
+void lower_rgb(const Step& step, Graph& graph) {
+  need_rgb(step, graph.output());
+  append_flattened_on_white(step, graph);
   const Format format = graph.output();
   Pick pick;
   if (colour_count(format) >= 3) pick = {{place_of(0, format), 1, place_of(2, format)}};
@@ -31,22 +42,25 @@ void lower_channels(const Step& step, Graph& graph) {
 
 void lower_flatten(const Step& step, Graph& graph) {
   if (!graph.output().alpha) return;
-  const Format result = without_alpha(graph.output());
-  const Pixel colour = pixel_of(step, "colour", result);
-  scalar::Flatten flatten{{}, static_cast<float>(white(result.type))};
-  for (int c = 0; c < result.channels; ++c) flatten.colour[c] = static_cast<float>(colour[c]);
-  graph.append(Formula{flatten}, result);
+  append_flattened(graph, pixel_of(step, "colour", without_alpha(graph.output())));
 }
 
 }  // namespace
+
+void append_flattened_on_white(const Step& step, Graph& graph) {
+  if (!graph.output().alpha) return;
+  const double level = needed_white(step, graph.output(), "first put 'flatten VALUE'");
+  append_flattened(graph, {level, level, level});
+}
 
 Descriptor rgb_step() {
   return {
       .name = "rgb",
       .summary = "Three channels in RGB order, from any image",
       .formula =
-          "Gray is repeated, and BGR is reordered. Alpha, or a second or fourth channel, is "
-          "dropped.",
+          "Gray is repeated, and BGR is reordered. An image with alpha is laid over white, as by "
+          "flatten; to drop alpha instead, use channels 0,1,2. A second or fourth channel that is "
+          "not alpha is dropped.",
       .example = "rgb",
       .lower = lower_rgb,
   };
@@ -84,7 +98,9 @@ Descriptor planar_step() {
   return {
       .name = "planar",
       .summary = "Stores the result channel by channel, as (C, H, W)",
-      .formula = "All rows of one channel come before those of the next. It must be the last step.",
+      .formula =
+          "All rows of one channel come before those of the next. It must be the last step, but "
+          "for output.",
       .example = "convert f16 | planar",
       .role = Role::layout,
       .lower = [](const Step&, Graph& graph) { graph.append(Replane{}); },

@@ -1,30 +1,32 @@
 #include "steps/points/convert.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
 
+#include "steps/meaning.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
+constexpr std::array kResultTypes{Type::u8, Type::u16, Type::f32, Type::f16, Type::bf16};
+
 /// In lowest terms, so that `u8` to `u16` and back is exact in single precision.
-void map_range(scalar::Scale& scale, int channels, int from, int to) {
-  const int common = std::gcd(from, to);
-  const int multiplier = to / common;
-  const int divisor = from / common;
+void map_range(scalar::Scale& scale, int channels, double from, int to) {
+  const bool is_whole = from == std::trunc(from) && from <= white(Type::u16);
+  const double common = is_whole ? std::gcd(static_cast<int>(from), to) : 1;
   for (int c = 0; c < channels; ++c) {
-    scale.multiplier[c] = static_cast<float>(multiplier);
+    scale.multiplier[c] = static_cast<float>(to / common);
     scale.offset[c] = -0.0F;
-    scale.divisor[c] = static_cast<float>(divisor);
+    scale.divisor[c] = static_cast<float>(from / common);
   }
 }
 
-Type type_of(const Step& step) {
-  for (const Type type : {Type::u8, Type::u16, Type::f16, Type::bf16}) {
-    if (to_string(type) == step.get<std::string>("type")) return type;
-  }
-  return Type::f32;
+int greatest_in_bits(const Step& step) {
+  return (1 << static_cast<int>(step.get<double>("bits"))) - 1;
 }
 
 void check_convert(const Step& step) {
@@ -36,27 +38,50 @@ void check_convert(const Step& step) {
 void lower_convert(const Step& step, Graph& graph) {
   const Format format = graph.output();
   const Type from = format.type;
-  const Type to = type_of(step);
+  const Type to = type_named(step.get<std::string>("type"));
   if (from == to && !step.has("scale") && !step.has("bits")) return;
 
   scalar::Scale scale = full_range_scale(from, to);
   const int colours = colour_count(format);
+  const auto source_white = [&] {
+    return needed_white(step, format, "add scale=1 to keep the values");
+  };
   if (step.has("scale")) {
     map_range(scale, colours, 1, 1);
     std::fill_n(scale.multiplier, colours, static_cast<float>(step.get<double>("scale")));
-  } else if (step.has("bits")) {
-    if (from != Type::u16 && to != Type::u16) {
-      step.refuse_value("bits", "bits= says how much of a u16 is used, but this converts ",
-                        to_string(from), " to ", to_string(to), "; leave it out");
-    }
-    const int used = (1 << static_cast<int>(step.get<double>("bits"))) - 1;
-    const bool of_source = from == Type::u16;
-    map_range(scale, colours, of_source ? used : white(from), of_source ? white(to) : used);
+  } else if (!step.has("bits")) {
+    // Between floats, values stay whatever their range.
+    if (from != Type::f32 || !is_only_stored(to))
+      map_range(scale, colours, source_white(), white(to));
+  } else if (from == Type::u16) {
+    map_range(scale, colours, greatest_in_bits(step), white(to));
+  } else if (to == Type::u16) {
+    map_range(scale, colours, source_white(), greatest_in_bits(step));
+  } else {
+    step.refuse_value("bits", "bits= says how much of a u16 is used, but this converts ",
+                      to_string(from), " to ", to_string(to), "; leave it out");
   }
   graph.append(Formula{scale}, with_type(format, to));
 }
 
+std::optional<float> white_after_convert(const Step& step, const Format& input) {
+  const Type to = type_named(step.get<std::string>("type"));
+  if (step.has("bits")) {
+    const int used = greatest_in_bits(step);
+    return input.type == Type::u16 || used == white(to) ? kFullRange : static_cast<float>(used);
+  }
+  const bool keeps_kind = input.type == to || (input.type == Type::f32 && is_only_stored(to));
+  const bool keeps_values = !step.has("scale") || step.get<double>("scale") == 1;
+  return keeps_kind && keeps_values ? input.meaning.white : kFullRange;
+}
+
 }  // namespace
+
+ValueType result_type() { return sample_type({kResultTypes.begin(), kResultTypes.end()}); }
+
+Type type_named(std::string_view name) {
+  return *std::ranges::find(kResultTypes, name, [](Type type) { return to_string(type); });
+}
 
 scalar::Scale full_range_scale(Type from, Type to) {
   scalar::Scale scale{};
@@ -75,21 +100,21 @@ Descriptor convert_step() {
       .name = "convert",
       .summary = "Changes the type of the samples",
       .formula =
-          "v * (the new max) / (the old max), with that fraction in lowest terms, in single "
-          "precision. max is 255, 65535, or 1 for floats. Integers round half up and saturate, and "
-          "NaN gives 0. f16 and bf16 round to the nearest, ties to even, and only planar can "
-          "follow them.",
+          "v * (the new type's white) / (the image's white), with that fraction in lowest terms, "
+          "in single precision. A type's white is 255, 65535, or 1 for floats. Integers round half "
+          "up and saturate, and NaN gives 0. f16 and bf16 round to the nearest, ties to even, and "
+          "only planar can follow them.",
       .example = "convert u16 | gaussian 2 | convert u8",
       .parameters =
           {
-              {"type", word({"u8", "u16", "f32", "f16", "bf16"}), "the result's type",
-               Given::bare_always},
+              {"type", result_type(), "the result's type", Given::bare_always},
               {"scale", any_number(), "the factor to use instead; scale=1 keeps the values"},
               {"bits", whole_number(1, 16),
                "how many bits of a u16 are used: of the source if it is one, else of the result"},
           },
       .check = check_convert,
       .lower = lower_convert,
+      .white_after = white_after_convert,
   };
 }
 

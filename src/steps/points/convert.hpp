@@ -1,8 +1,14 @@
 #pragma once
 
 #include "primitives/graph.hpp"
+#include "steps/values.hpp"
 
 namespace pixfuse::steps {
+
+/// A parameter that names any type that a step can give.
+ValueType result_type();
+/// For such a parameter's value.
+Type type_named(std::string_view name);
 
 /// Maps the full range of one type to that of another, in every channel.
 scalar::Scale full_range_scale(Type from, Type to);

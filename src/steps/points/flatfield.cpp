@@ -33,8 +33,6 @@ void lower_flatfield(const Step& step, Graph& graph) {
 }  // namespace
 
 Descriptor flatfield_step() {
-  ValueType image = operand();
-  image.accepts = "an image $name, or (steps)";
   return {
       .name = "flatfield",
       .summary = "Evens out lighting, by an image of an empty field",
@@ -45,7 +43,8 @@ Descriptor flatfield_step() {
       .example = "flatfield $flat dark=$dark",
       .parameters =
           {
-              {"flat", image, "what the sensor gives for an empty field", Given::bare_always},
+              {"flat", image_operand(), "what the sensor gives for an empty field",
+               Given::bare_always},
               {"dark", operand(), "what it gives with no light", Given::by_name, "0"},
           },
       .check = check_flatfield,

@@ -1,6 +1,7 @@
 #include "steps/points/gray.hpp"
 
 #include "steps/channel_layout.hpp"
+#include "steps/meaning.hpp"
 #include "steps/registry.hpp"
 
 namespace pixfuse::steps {
@@ -28,7 +29,8 @@ Descriptor gray_step() {
           "four channels is dropped if it is not alpha.",
       .example = "gray",
       .lower =
-          [](const Step&, Graph& graph) {
+          [](const Step& step, Graph& graph) {
+            need_rgb(step, graph.output());
             const NodeId source = graph.result();
             if (colour_count(graph.output()) == 1) return;
             append_gray(graph);

@@ -1,21 +1,30 @@
 #include "steps/points/operands.hpp"
 
+#include <cmath>
+
+#include "core/no_data.hpp"
 #include "steps/chain.hpp"
 #include "steps/channel_layout.hpp"
+#include "steps/hidden_colours.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
 NodeId add_as_given(const Step& step, std::string_view name, Graph& graph) {
   if (const auto* image = step.get_if<NamedImage>(name)) {
-    check_format(image->format);
-    const NodeId input = graph.add_operand(image->name, image->format);
-    return image->format.planar ? graph.add(Replane{}, {input}) : input;
+    if (const Graph::Named* named = graph.named(image->name))
+      check_none_missing(step, name, named->meaning);
+    return add_named_image(graph, *image);
   }
   const NodeId trunk = graph.result();
+  const Meaning meaning = graph.output().meaning;
+  Graph::Names names = graph.names();
   step.get<Branch>(name)->append_to(graph);
   const NodeId branch = graph.result();
+  check_none_missing(step, name, graph.output().meaning);
+  graph.set_names(std::move(names));
   graph.set_result(trunk);
+  graph.set_meaning(meaning);
   return branch;
 }
 
@@ -25,19 +34,95 @@ void check_match(const Step& step, std::string_view name, const Format& operand,
     step.refuse_value(name, "the ", name, " is ", to_string(operand), ", but the image here is ",
                       to_string(image), "; ", remedy...);
   };
-  if (is_only_stored(operand.type)) refuse("give it as f32");
-  if (operand.width != image.width || operand.height != image.height) {
-    refuse("resize or crop one of them, so that their sizes are equal");
-  }
+  if (const std::string remedy = remedy_for_operand(operand, image); !remedy.empty())
+    refuse(remedy);
   if (colour_count(operand) != 1 && colour_count(operand) != colour_count(image)) {
     refuse("give it one channel, or as many as the image has, with gray or rgb");
   }
+  if (operand.alpha && !image.alpha) {
+    refuse(
+        "the colours that its alpha hides would count, so first lay it over a colour with "
+        "flatten, or drop its alpha with channels");
+  }
+}
+
+/// What the steps so far have multiplied the input's samples by, in changing their type. It is 1
+/// for a mask, which has no units.
+double conversion_factor(const Graph& graph) {
+  double factor = 1;
+  for (NodeId id = graph.result(); !graph[id].inputs.empty(); id = graph[id].inputs.front()) {
+    const Node& node = graph[id];
+    if (node.format.type == graph[node.inputs.front()].format.type) continue;
+    const auto* formula = node.as<Formula>();
+    const auto* scale = formula != nullptr ? std::get_if<scalar::Scale>(&formula->rule) : nullptr;
+    if (scale == nullptr) return 1;
+    factor *= static_cast<double>(scale->multiplier[0]) / scale->divisor[0];
+  }
+  return factor;
+}
+
+/// What `multiply` by a number has done to them besides.
+double stated_factor(const Graph& graph) {
+  double factor = 1;
+  for (NodeId id = graph.result(); !graph[id].inputs.empty(); id = graph[id].inputs.front()) {
+    const auto* formula = graph[id].as<Formula>();
+    const auto* rule = formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
+    if (rule != nullptr && rule->has_constant &&
+        rule->operation == scalar::Combine::Operation::multiply)
+      factor *= static_cast<double>(rule->constant[0]) * rule->scale;
+  }
+  return factor;
+}
+
+bool comes_from_result(const Graph& graph, NodeId id) {
+  while (id > graph.result() && !graph[id].inputs.empty()) id = graph[id].inputs.front();
+  return id == graph.result();
+}
+
+/// Another image of the input's type is in the input's units, as a dark frame is.
+void check_units(const Step& step, std::string_view name, const Graph& graph, NodeId operand) {
+  const Type type = graph.input().type;
+  if (graph[operand].format.type != type || graph.output().type == type) return;
+  if (comes_from_result(graph, operand)) return;
+  const double factor = conversion_factor(graph);
+  if (std::abs(factor - 1) < 1e-6 || std::abs(factor * stated_factor(graph) - 1) < 1e-6) return;
+  step.refuse_value(name, "the ", name, " is ", to_string(type),
+                    ", as the input was, but the image has since been rescaled to ",
+                    to_string(graph.output().type), ", so their units differ; keep the image's ",
+                    "values with 'convert f32 scale=1', or put this step before the conversion");
 }
 
 }  // namespace
 
+std::string remedy_for_operand(const Format& operand, const Format& image) {
+  if (is_only_stored(operand.type) || operand.type == Type::i32) return "give it as f32";
+  if (operand.width == image.width && operand.height == image.height) return "";
+  return "resize or crop one of them, so that their sizes are equal";
+}
+
+Format format_of(const Graph& graph, const NamedImage& image) {
+  const Graph::Named* named = graph.named(image.name);
+  if (named == nullptr) return image.format;
+  Format format = graph[named->node].format;
+  format.meaning = named->meaning;
+  return format;
+}
+
+void check_none_missing(const Step& step, std::string_view name, const Meaning& operand) {
+  if (!operand.no_data) return;
+  step.refuse_value(name, step.descriptor().name,
+                    " would take missing samples for values: ", no_data_remedy(*operand.no_data));
+}
+
+NodeId add_named_image(Graph& graph, const NamedImage& image) {
+  if (const Graph::Named* named = graph.named(image.name)) return named->node;
+  check_format(image.format);
+  const NodeId input = graph.add_operand(image.name, image.format);
+  return image.format.planar ? graph.add(Replane{}, {input}) : input;
+}
+
 NodeId add_operand(const Step& step, std::string_view name, Graph& graph, LoneChannel lone) {
-  const NodeId given = add_as_given(step, name, graph);
+  const NodeId given = add_filled_hidden(graph, add_as_given(step, name, graph));
   const Format operand = graph[given].format;
   const Format image = graph.output();
   check_match(step, name, operand, image);
@@ -61,7 +146,11 @@ NodeId add_combination(const Step& step, std::string_view name, Graph& graph, No
     combine.has_constant = true;
     for (int c = 0; c < kMaxChannels; ++c) combine.constant[c] = static_cast<float>(constant[c]);
   } else {
+    using enum scalar::Combine::Operation;
     inputs.push_back(add_operand(step, name, graph, LoneChannel::serves_all));
+    if (combine.operation == add || combine.operation == subtract ||
+        combine.operation == difference)
+      check_units(step, name, graph, inputs.back());
   }
   return graph.add(Formula{combine}, inputs, with_type(image, result));
 }

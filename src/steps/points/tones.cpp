@@ -1,4 +1,5 @@
 // The steps that map each level to another, whatever its channel.
+#include "steps/meaning.hpp"
 #include "steps/points/convert.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -6,12 +7,12 @@
 namespace pixfuse::steps {
 namespace {
 
-void lower_invert(const Step& /*step*/, Graph& graph) {
+void lower_invert(const Step& step, Graph& graph) {
   const Format format = graph.output();
   scalar::Scale scale = full_range_scale(format.type, format.type);
   for (int c = 0; c < colour_count(format); ++c) {
     scale.multiplier[c] = -1;
-    scale.offset[c] = static_cast<float>(white(format.type));
+    scale.offset[c] = static_cast<float>(needed_white(step, format));
   }
   graph.append(Formula{scale});
 }
@@ -39,7 +40,7 @@ Descriptor invert_step() {
   return {
       .name = "invert",
       .summary = "The negative",
-      .formula = "max - v, where max is 255, 65535, or 1 for f32.",
+      .formula = "white - v. White is 255, 65535, or 1 for f32, unless the image has its own.",
       .example = "invert",
       .lower = lower_invert,
   };
@@ -50,7 +51,8 @@ Descriptor levels_step() {
       .name = "levels",
       .summary = "Stretches a range of levels from black to white",
       .formula =
-          "max * clamp((v - LOW) / (HIGH - LOW), 0, 1) ^ (1 / gamma). The quotient is in single "
+          "max * clamp((v - LOW) / (HIGH - LOW), 0, 1) ^ (1 / gamma), where max is the type's "
+          "white. The quotient is in single "
           "precision, and the power is a fixed series of doubles. NaN gives 0.",
       .example = "levels 20,235 gamma=1.2",
       .parameters =
@@ -61,6 +63,7 @@ Descriptor levels_step() {
           },
       .check = check_levels,
       .lower = lower_levels,
+      .white_after = [](const Step&, const Format&) -> std::optional<float> { return kFullRange; },
   };
 }
 

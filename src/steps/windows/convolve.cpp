@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 
+#include "steps/hidden_colours.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
+#include "steps/windows/kernel_sum.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -19,18 +20,13 @@ struct Fraction {
   double divisor = 1;
 };
 
-double magnitude(const Numbers& taps) {
-  return std::accumulate(taps.begin(), taps.end(), 0.0,
-                         [](double sum, double tap) { return sum + std::abs(tap); });
-}
-
 /// Whether it is a whole number, but for the error of writing decimals in binary.
 bool nearly_whole(double value) {
   return std::abs(value - std::round(value)) <= std::abs(value) * 0x1p-48;
 }
 
 bool in_range(const Fraction& fraction) {
-  return std::max(magnitude(fraction.taps), fraction.divisor) <= kLargestWeight;
+  return std::max(absolute_sum(fraction.taps), fraction.divisor) <= kLargestWeight;
 }
 
 Fraction rounded(const Numbers& taps, double scale, double divisor) {
@@ -72,17 +68,16 @@ std::optional<Fraction> approximate(const Numbers& taps, double divisor, Type ty
 
 /// Weighing by alpha needs taps that add up to the divisor, and that to be at most 2^32.
 Fraction as_blur(Fraction fraction) {
-  const double sum = magnitude(fraction.taps);
+  const double sum = absolute_sum(fraction.taps);
   if (sum > 0x1p32) fraction = rounded(fraction.taps, 0x1p31 / sum, 1);
-  fraction.divisor = magnitude(fraction.taps);
+  fraction.divisor = absolute_sum(fraction.taps);
   return fraction;
 }
 
 double divisor_of(const Step& step) {
   if (step.has("divisor")) return step.get<double>("divisor");
-  const Numbers& taps = step.get<Kernel>("kernel").taps;
-  const auto sum = static_cast<double>(std::accumulate(taps.begin(), taps.end(), 0.0L));
-  return std::abs(sum) <= magnitude(taps) * 0x1p-52 ? 1 : sum;  // 0.1 + 0.2 - 0.3 counts as 0
+  const double sum = intended_sum(step.get<Kernel>("kernel").taps);
+  return sum == 0 ? 1 : sum;
 }
 
 void check_convolve(const Step& step) {
@@ -96,7 +91,7 @@ bool is_blur(const Step& step) {
   const double divisor = divisor_of(step);
   return step.get<double>("offset") == 0 &&
          std::ranges::all_of(taps, [&](double tap) { return tap / divisor >= 0; }) &&
-         std::abs(magnitude(taps) / std::abs(divisor) - 1) < 1e-9;
+         std::abs(absolute_sum(taps) / std::abs(divisor) - 1) < 1e-9;
 }
 
 [[noreturn]] void refuse_taps(const Step& step) {
@@ -113,7 +108,7 @@ Linear whole_filter(const Step& step, const Format& format, bool weigh_alpha) {
   const double bias = (step.get<double>("offset") + 0.5) * fraction->divisor;
   return {
       .reach = Reach::centred(kernel.width, kernel.height),
-      .border = border_of(step, format),
+      .border = with_filled_hidden(border_of(step, format), format),
       .weights = Dense{Taps(fraction->taps.begin(), fraction->taps.end())},
       .bias = static_cast<std::int64_t>(nearly_whole(bias) ? std::round(bias) : std::floor(bias)),
       .divisor = static_cast<std::int64_t>(fraction->divisor),
@@ -125,7 +120,7 @@ RealLinear real_filter(const Step& step, const Format& format, bool weigh_alpha)
   // The sums of alpha must be positive, so the taps take the divisor's sign.
   const double sign = std::copysign(1.0, divisor_of(step));
   RealLinear linear{.reach = Reach::centred(kernel.width, kernel.height),
-                    .border = border_of(step, format),
+                    .border = with_filled_hidden(border_of(step, format), format),
                     .row = {},
                     .column = {},
                     .divisor = static_cast<float>(sign * divisor_of(step)),
@@ -141,6 +136,7 @@ void lower_convolve(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
   const bool weigh_alpha = format.alpha && is_blur(step);
+  if (!weigh_alpha) graph.set_result(add_filled_hidden(graph, source));
   if (format.type == Type::f32) {
     graph.append(real_filter(step, format, weigh_alpha));
   } else {
@@ -166,7 +162,10 @@ Descriptor convolve_step() {
       .parameters = with_border(
           {
               {"kernel", kernel(), "rows are split by / or ;", Given::bare_always},
-              {"divisor", any_number(), "by default the kernel's sum, or 1 if that is 0"},
+              {"divisor", any_number(),
+               "by default the kernel's sum, or 1 if that is 0. A sum counts as 0 if rounding the "
+               "taps to their written decimals explains it, and it is under 1% of their absolute "
+               "sum"},
               {"offset", number(-kLargestOffset, kLargestOffset), "added after the division",
                Given::by_name, "0"},
           },

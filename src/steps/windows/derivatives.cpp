@@ -1,3 +1,4 @@
+#include "steps/hidden_colours.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -6,7 +7,7 @@ namespace {
 
 NodeId add_derivative(const Step& step, Graph& graph, const Taps& taps) {
   const Reach reach = Reach::centred(3, 3);
-  const Border border = border_of(step, graph.output());
+  const Border border = with_filled_hidden(border_of(step, graph.output()), graph.output());
   if (graph.output().type == Type::f32) {
     return graph.add(RealLinear{reach, border, {taps.begin(), taps.end()}, {}}, {graph.result()});
   }
@@ -17,6 +18,7 @@ NodeId add_derivative(const Step& step, Graph& graph, const Taps& taps) {
 
 void lower_sobel(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
+  graph.set_result(add_filled_hidden(graph, source));
   const auto across = [&] { return add_derivative(step, graph, {-1, 0, 1, -2, 0, 2, -1, 0, 1}); };
   const auto down = [&] { return add_derivative(step, graph, {-1, -2, -1, 0, 0, 0, 1, 2, 1}); };
   if (step.has("axis")) {
@@ -31,6 +33,7 @@ void lower_sobel(const Step& step, Graph& graph) {
 
 void lower_laplacian(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
+  graph.set_result(add_filled_hidden(graph, source));
   graph.set_result(add_derivative(step, graph, {0, 1, 0, 1, -4, 1, 0, 1, 0}));
   restore_alpha(graph, source);
 }

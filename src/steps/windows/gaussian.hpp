@@ -11,11 +11,14 @@ struct Gaussian {
   std::optional<double> sigma = {};
   std::optional<Size> size = {};
   Border border = {};
+  bool like_opencv = false;  ///< Keeps OpenCV's taps at any sigma, coarse as they get.
 };
 
 ValueType sigma_type();
+/// `like=`, for `Gaussian::like_opencv`.
+ParameterSpec like_parameter();
 
-/// Refuses the step's `sigma` if its window would be too large for this type.
-Primitive gaussian_filter(const Step& step, const Gaussian& gaussian, const Format& format);
+/// Refuses the step's `sigma` if its window would be too large for the image's type.
+NodeId add_gaussian(const Step& step, const Gaussian& gaussian, Graph& graph, NodeId image);
 
 }  // namespace pixfuse::steps

@@ -1,3 +1,5 @@
+#include "steps/hidden_colours.hpp"
+#include "steps/meaning.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 #include "steps/windows/box.hpp"
@@ -5,15 +7,26 @@
 namespace pixfuse::steps {
 namespace {
 
+/// Makes hidden colours white, since ink on a clear ground is meant to lie on paper. Returns the
+/// border to go with that.
+Border put_on_paper(const Step& step, Graph& graph) {
+  const Format format = graph.output();
+  if (!format.alpha) return border_of(step, format);
+  const double paper = needed_white(step, format, "first put 'flatten VALUE'");
+  graph.set_result(add_filled_hidden(graph, graph.result(), paper));
+  return with_filled_hidden(border_of(step, format), format, paper);
+}
+
 void lower_adaptive(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
-  const NodeId mean = graph.add(box_filter(step.get<Size>("size"), border_of(step, format),
-                                           format.type, /*weigh_alpha=*/false),
-                                {source});
+  const Border border = put_on_paper(step, graph);
+  const NodeId page = graph.result();
+  const NodeId mean = graph.add(
+      box_filter(step.get<Size>("size"), border, format.type, /*weigh_alpha=*/false), {page});
   const scalar::Combine exceeds{scalar::Combine::Operation::exceeds,
                                 static_cast<float>(step.get<double>("offset"))};
-  graph.set_result(graph.add(Formula{exceeds}, {source, mean}, with_type(format, Type::u8)));
+  graph.set_result(graph.add(Formula{exceeds}, {page, mean}, with_type(format, Type::u8)));
   restore_alpha(graph, source);
 }
 
@@ -23,10 +36,11 @@ void lower_sauvola(const Step& step, Graph& graph) {
   const auto& size = step.get<Size>("size");
   const auto count = static_cast<double>(size.width * size.height);
   const double k = step.get<double>("k");
-  const double range = step.has("range") ? step.get<double>("range") : white(format.type) / 2.0;
-  graph.append(LocalThreshold{centred_window(size),
-                              border_of(step, format),
-                              {.count = count, .keep = 1 - k, .gain = k / (count * range)}});
+  const double range =
+      step.has("range") ? step.get<double>("range") : needed_white(step, format, "give range=") / 2;
+  const Border border = put_on_paper(step, graph);
+  graph.append(LocalThreshold{
+      centred_window(size), border, {.count = count, .keep = 1 - k, .gain = k / (count * range)}});
   restore_alpha(graph, source);
 }
 
@@ -38,7 +52,8 @@ Descriptor adaptive_step() {
       .summary = "A mask of the samples above their local mean",
       .formula =
           "u8: 255 where v > m - offset, else 0, in single precision. m is the result of box SIZE, "
-          "so it is rounded for integer images; alpha does not weigh it.",
+          "so it is rounded for integer images; alpha does not weigh it, and a hidden colour "
+          "counts as white.",
       .example = "gray | adaptive 15 offset=5",
       .parameters =
           with_border({window_parameter(),
@@ -57,14 +72,13 @@ Descriptor sauvola_step() {
           "u8: 255 where v > m (1 + k (s / range - 1)), else 0, for the window's mean m and "
           "deviation s. From the sum S and the sum of squares Q of its n samples, which are exact "
           "for integers, and with L = n v - (1 - k) S, the test is L > 0 and L² > (k S / (n "
-          "range))² (n Q - S²), in doubles.",
+          "range))² (n Q - S²), in doubles. A hidden colour counts as white.",
       .example = "gray | sauvola 31",
       .parameters = with_border(
           {
               window_parameter(),
               {"k", number(0, 100), "a larger one marks less as ink", Given::by_name, "0.2"},
-              {"range", number(1e-9, 1e9),
-               "the greatest deviation; by default half the type's max"},
+              {"range", number(1e-9, 1e9), "the greatest deviation; by default half of white"},
           },
           BorderRule::mirror),
       .check = check_border,

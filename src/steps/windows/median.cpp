@@ -1,12 +1,13 @@
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
+#include "steps/windows/rank.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
 void lower_median(const Step& step, Graph& graph) {
-  graph.append(Rank{centred_window(step.get<Size>("size")), border_of(step, graph.output()),
-                    Rank::Keep::median});
+  append_rank(graph, Rank{centred_window(step.get<Size>("size")), border_of(step, graph.output()),
+                          Rank::Keep::median});
 }
 
 }  // namespace
@@ -17,7 +18,8 @@ Descriptor median_step() {
       .summary = "The middle value of a window; removes specks, and keeps edges",
       .formula =
           "Of the window's n samples in order, the one at index n / 2, channel by channel: an even "
-          "window takes the upper middle. Alpha is filtered like any channel. NaN ranks last, and "
+          "window takes the upper middle. Alpha is filtered like any channel, and a hidden colour "
+          "ranks first. NaN ranks last, and "
           "-0 below 0.",
       .example = "median 3",
       .parameters = with_border({window_parameter(kMaxRankSide)}, BorderRule::replicate),

@@ -2,6 +2,7 @@
 
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
+#include "steps/windows/rank.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -26,21 +27,21 @@ Rank rank_of(const Step& step, const Format& format, Keep keep) {
 
 template <Keep kKeep>
 void lower_once(const Step& step, Graph& graph) {
-  graph.append(rank_of(step, graph.output(), kKeep));
+  append_rank(graph, rank_of(step, graph.output(), kKeep));
 }
 
 /// The second window is the first one reflected, so that even sizes move nothing.
 template <Keep kFirst, Keep kSecond>
 void lower_there_and_back(const Step& step, Graph& graph) {
   const Rank there = rank_of(step, graph.output(), kFirst);
-  graph.append(there);
-  graph.append(Rank{there.reach.reflected(), there.border, kSecond, there.disk});
+  append_rank(graph, there);
+  append_rank(graph, Rank{there.reach.reflected(), there.border, kSecond, there.disk});
 }
 
 Descriptor with_window(Descriptor descriptor) {
   descriptor.formula +=
       " Pixels outside the image are ignored, unless another border is named. Alpha is filtered "
-      "like any channel. NaN ranks last, and -0 below 0.";
+      "like any channel, and a hidden colour ranks first. NaN ranks last, and -0 below 0.";
   descriptor.parameters = with_border(
       {window_parameter(),
        {"shape", word({"square", "disk"}),

@@ -8,8 +8,10 @@ namespace {
 void lower_sharpen(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
-  const Gaussian gaussian{.sigma = step.get<double>("sigma"), .border = border_of(step, format)};
-  const NodeId blurred = graph.add(gaussian_filter(step, gaussian, format), {source});
+  const Gaussian gaussian{.sigma = step.get<double>("sigma"),
+                          .border = border_of(step, format),
+                          .like_opencv = step.has("like")};
+  const NodeId blurred = add_gaussian(step, gaussian, graph, source);
   const scalar::Combine away{scalar::Combine::Operation::extrapolate,
                              static_cast<float>(step.get<double>("amount"))};
   graph.set_result(graph.add(Formula{away}, {source, blurred}));
@@ -29,6 +31,7 @@ Descriptor sharpen_step() {
           {
               {"sigma", sigma_type(), "in pixels", Given::bare, "1"},
               {"amount", any_number(), "how much of the detail is added", Given::by_name, "1"},
+              like_parameter(),
           },
           BorderRule::mirror),
       .check = check_border,

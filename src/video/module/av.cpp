@@ -141,10 +141,16 @@ std::string cause_of(int code) {
 }
 
 int check(int code, std::string_view what, Category category) {
-  const bool full = code == AVERROR(ENOSPC) || code == AVERROR(EDQUOT) || code == AVERROR(EFBIG);
-  if (code >= 0 || full) logged_error.clear();
-  if (code < 0) fail(full ? Category::limit : category, what, ": ", cause_of(code));
-  return code;
+  if (code >= 0) {
+    logged_error.clear();
+    return code;
+  }
+  const Error::Code cause = code_for_errno(AVUNERROR(code));
+  const bool is_full = cause == Error::Code::disk_full;
+  if (is_full) logged_error.clear();
+  // FFmpeg's other codes are not the system's: its "not permitted" may be any failure of a codec.
+  throw Error(is_full ? Category::limit : category, concat(what, ": ", cause_of(code)),
+              is_full ? cause : Error::Code::other);
 }
 
 bool has_side_alpha(const AVStream& stream) {

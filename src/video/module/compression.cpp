@@ -203,7 +203,13 @@ bool is_lossless(const Original& original) {
   // libvpx, which reads alpha, does not say.
   if (codec == AV_CODEC_ID_VP9 && has_side_alpha(original.video()))
     return decoded_quantiser(original) == 0;
-  if (codec == AV_CODEC_ID_H264 && recorded_option(original, "qp") == "0") return true;
+  if (codec == AV_CODEC_ID_H264) {
+    if (recorded_option(original, "qp") == "0") return true;
+    // Only the profiles with 4:4:4 in their name can be lossless, whatever the sampling.
+    const char* profile = avcodec_profile_name(codec, original.video().codecpar->profile);
+    if (profile != nullptr && contains(profile, "4:4:4") && decoded_quantiser(original) == 0)
+      return true;
+  }
   return original.says_lossless() || recorded_option(original, "lossless") == "" ||
          (avcodec_descriptor_get(codec)->props & AV_CODEC_PROP_LOSSY) == 0;
 }
@@ -239,7 +245,6 @@ void match_quality(Original& original, bool measure, AVCodecContext& encoder, Di
   // kept from going much coarser than the original did.
   if (measure && encoder.codec_id == AV_CODEC_ID_H264) {
     const std::optional<double> quantiser = decoded_quantiser(original);
-    if (quantiser == 0) return make_lossless(encoder, options);
     if (quantiser) encoder.qmax = static_cast<int>(*quantiser) + 2;
   }
   const AVFrame& frame = original.first_frame();

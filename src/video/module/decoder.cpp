@@ -11,6 +11,7 @@
 #include "video/module/letterbox.hpp"
 #include "video/module/parts.hpp"
 #include "video/module/pixels.hpp"
+#include "video/module/side_data.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -86,7 +87,12 @@ class FfmpegDecoder final : public Decoder {
         ticks > 0 ? static_cast<double>(ticks) * tick : 1 / traits_.rate.value();
     due_ = time + duration;
 
+    const bool interlaced = has_interlaced_chroma(*frame, stream_);
+    std::string loss = new_loss_in(*frame);
     Picture picture = picture_of(std::move(frame));
+    picture.loss =
+        picture.fitted ? "the size of the frames that differ from the first" : std::move(loss);
+    picture.format.interlaced = interlaced && !picture.fitted;
     picture.time = time;
     picture.duration = duration;
     return picture;
@@ -151,7 +157,16 @@ class FfmpegDecoder final : public Decoder {
     traits_.pixel_aspect = ratio(pixel_shape_of(frame));
     traits_.fields = fields_of(frame, stream_);
     traits_.colours = colours_of(frame);
+    audit_frame(frame, stream_, seen_);
     letterbox_.emplace(Pixels::of(frame).plain(), rational(traits_.pixel_aspect));
+  }
+
+  /// Empty unless the frame holds something that its picture will not, and no earlier one did.
+  std::string new_loss_in(const AVFrame& frame) {
+    const std::size_t known = seen_.losses.size();
+    audit_frame(frame, stream_, seen_);
+    if (pads_fourth_byte_ && uses_fourth_byte(frame)) seen_.lose("the alpha of a few frames");
+    return seen_.losses.size() > known ? seen_.losses[known] : "";
   }
 
   /// A frame whose size or layout has changed is brought to those of the first.
@@ -185,6 +200,7 @@ class FfmpegDecoder final : public Decoder {
   std::optional<std::int64_t> start_;  ///< The stamp of time 0.
   double due_ = 0;                     ///< The time of a frame that has no stamp.
 
+  Remarks seen_;
   bool pads_fourth_byte_ = false;
   std::optional<Letterbox> letterbox_;  ///< Empty until the first frame.
 };

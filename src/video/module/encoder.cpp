@@ -67,10 +67,15 @@ class FfmpegEncoder final : public Encoder {
     if (request.file == nullptr && tracks_) tracks_->rehearse();
   }
 
-  [[nodiscard]] PictureFormat format() const override { return *taken_.picture_format(); }
+  [[nodiscard]] PictureFormat format() const override {
+    PictureFormat format = *taken_.picture_format();
+    format.interlaced = codec_->field_order > AV_FIELD_PROGRESSIVE;
+    return format;
+  }
   std::vector<std::string> take_notes() override { return std::exchange(remarks_.notes, {}); }
   [[nodiscard]] std::vector<std::string> losses() const override { return remarks_.losses; }
   [[nodiscard]] bool has_location() const override { return remarks_.has_location; }
+  [[nodiscard]] bool replaces_losslessly() const override { return remarks_.replaces_losslessly; }
 
   void write(const Picture& picture) override {
     if (!last_stamp_) {

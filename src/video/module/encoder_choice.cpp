@@ -22,6 +22,24 @@ constexpr std::array kStarvedCodecs{AV_CODEC_ID_MPEG4, AV_CODEC_ID_MPEG2VIDEO, A
 constexpr std::string_view kQualitySettings =
     "crf,qp,b,global_quality,lossless,x264-params,x265-params";
 
+bool sets_quality(const EncodeRequest& request) {
+  return std::ranges::any_of(
+      request.settings, [](const auto& entry) { return is_among(entry.first, kQualitySettings); });
+}
+
+/// Whether `codec`, which replaces the original, is lossless as that is, and in no coarser pixels
+/// than the user has asked for.
+bool is_as_exact(const AVCodecContext& codec, const Original& original,
+                 const EncodeRequest& request) {
+  const bool has_own_quality =
+      codec.codec_id == original.video().codecpar->codec_id && !sets_quality(request);
+  const bool is_lossy = (avcodec_descriptor_get(codec.codec_id)->props & AV_CODEC_PROP_LOSSY) != 0;
+  const auto own = static_cast<AVPixelFormat>(original.first_frame().format);
+  const bool is_coarser =
+      request.setting("pix_fmt") && av_get_pix_fmt_loss(codec.pix_fmt, own, 0) != 0;
+  return (has_own_quality || !is_lossy) && !is_coarser && is_lossless(original);
+}
+
 const AVCodec& choose_codec(const EncodeRequest& request, const Muxer& muxer) {
   const AVCodec* codec = nullptr;
   if (const std::optional<std::string> name = request.setting("codec")) {
@@ -98,7 +116,10 @@ class Opener {
       remarks_.lose(concat("its pixel format, ", av_get_pix_fmt_name(format)));
     }
     const Pixels stored{format};
-    if (stored.is_yuv() && stored.has_alpha() && !chosen && is_lossless(*original_)) {
+    // swscale rounds the first on its way to RGB, and dithers the second on its way back.
+    const bool is_inexact =
+        (stored.is_yuv() && stored.has_alpha()) || (stored.bits() > 1 && stored.bits() < 8);
+    if (is_inexact && !chosen && is_lossless(*original_)) {
       remarks_.lose(concat("the exact samples of ", av_get_pix_fmt_name(format)));
     }
     try {
@@ -196,9 +217,6 @@ class Opener {
     if (request_.purpose == Purpose::recording) hold_nothing_back(codec, options);
     if (original_ != nullptr) state_side_data(*original_, codec, options);
 
-    const bool has_quality = std::ranges::any_of(request_.settings, [](const auto& entry) {
-      return is_among(entry.first, kQualitySettings);
-    });
     set_field_order(request_, choice.like_original ? original_ : nullptr, codec, remarks_);
     if (choice.like_original) {
       copy_colours(original_->first_frame(), codec);
@@ -208,7 +226,7 @@ class Opener {
         match_profile(*original_, codec, options);
       }
     }
-    if (choice.like_original && !has_quality) {
+    if (choice.like_original && !sets_quality(request_)) {
       match_quality(*original_, measure, codec, options);
     } else if (std::ranges::count(kStarvedCodecs, codec.codec_id) > 0 && !request_.setting("b")) {
       codec.flags |= AV_CODEC_FLAG_QSCALE;
@@ -232,6 +250,7 @@ Codec open_encoder(const EncodeRequest& request, Original* original, const Muxer
     codec = opener.open_like_original();
   }
   const bool is_kept = codec != nullptr;
+  remarks.replaces_losslessly = is_kept && is_as_exact(*codec, *original, request);
   if (!is_kept) codec = opener.open_as_asked();
   const int bits = Pixels{codec->pix_fmt}.bits();
   const bool as_deep =

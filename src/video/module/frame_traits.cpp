@@ -1,6 +1,7 @@
 #include "video/module/frame_traits.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "video/module/pixels.hpp"
 
@@ -8,10 +9,13 @@ namespace pixfuse::video {
 namespace {
 
 bool has_fourth_bytes(std::string_view pixels) {
-  for (std::size_t at = 3; at < pixels.size(); at += 4) {
-    if (pixels[at] != 0) return true;
+  // Two pixels at a time, and with no branch, since every frame of such a clip is searched.
+  std::uint64_t bits = 0;
+  for (std::uint64_t pair = 0; pixels.size() >= sizeof pair; pixels.remove_prefix(sizeof pair)) {
+    std::memcpy(&pair, pixels.data(), sizeof pair);
+    bits |= pair;
   }
-  return false;
+  return (bits & 0xFF00'0000'FF00'0000) != 0 || (pixels.size() >= 4 && pixels[3] != 0);
 }
 
 }  // namespace
@@ -40,17 +44,29 @@ Fields fields_of(const AVFrame& frame, const AVStream& stream) {
   return is_top_first(order) ? Fields::top_first : Fields::bottom_first;
 }
 
+bool has_interlaced_chroma(const AVFrame& frame, const AVStream& stream) {
+  // Film on a DVD has progressive frames in an interlaced stream, and MPEG-2 says so of each.
+  if (stream.codecpar->codec_id == AV_CODEC_ID_MPEG2VIDEO)
+    return field_order_of(frame) != AV_FIELD_PROGRESSIVE;
+  return fields_of(frame, stream) != Fields::progressive;
+}
+
+bool uses_fourth_byte(const AVFrame& frame) {
+  for (std::ptrdiff_t y = 0; y < frame.height; ++y) {
+    if (has_fourth_bytes(
+            text_of(frame.data[0] + y * frame.linesize[0], std::size_t{4} * frame.width)))
+      return true;
+  }
+  return false;
+}
+
 bool pads_fourth_byte(const Demuxer& demuxer, const AVFrame& first) {
   AVStream& stream = demuxer.video();
   if (std::string_view(demuxer.container().iformat->name) != "avi" ||
       stream.codecpar->codec_id != AV_CODEC_ID_RAWVIDEO || first.format != AV_PIX_FMT_BGRA) {
     return false;
   }
-  for (std::ptrdiff_t y = 0; y < first.height; ++y) {
-    if (has_fourth_bytes(
-            text_of(first.data[0] + y * first.linesize[0], std::size_t{4} * first.width)))
-      return false;
-  }
+  if (uses_fourth_byte(first)) return false;
   // A title may start out wholly transparent.
   constexpr int kSampledFrames = 16;
   constexpr int kChunkHeader = 8;

@@ -42,8 +42,9 @@ bool Muxer::is_matroska() const { return is_among(extension_, "mkv,webm"); }
 
 bool Muxer::holds(AVCodecID codec) const {
   if (extension_ == "ts") return std::ranges::count(kBroadcastCodecs, codec) > 0;
-  // AVI has tags for these, but no way to frame their packets.
-  if (extension_ == "avi" && is_among(avcodec_get_name(codec), "vorbis,flac,speex")) return false;
+  // AVI has tags for these, but no way to frame or time their packets.
+  if (extension_ == "avi" && is_among(avcodec_get_name(codec), "vorbis,flac,speex,eac3"))
+    return false;
   // Matroska also takes any video that AVI does, which FFmpeg calls unofficial.
   const bool lenient = extension_ == "mkv" && avcodec_get_type(codec) == AVMEDIA_TYPE_VIDEO;
   return avformat_query_codec(&format(), codec,
@@ -76,8 +77,10 @@ AVStream& Muxer::add_stream(const AVCodecParameters& codec, AVRational tick) {
   check(avcodec_parameters_copy(stream.codecpar, &codec), kCannotWrite);
   stream.codecpar->codec_tag = 0;  // each container has its own
   stream.time_base = tick;
-  // AVI would count MP3 in blocks of this size, which are not its packets.
-  if (codec.codec_id == AV_CODEC_ID_MP3) stream.codecpar->block_align = 0;
+  // For these, a source's header gives only the most that a packet may take. AVI would count time
+  // in blocks of that size.
+  if (is_among(avcodec_get_name(codec.codec_id), "mp2,mp3,aac,ac3,eac3,dts"))
+    stream.codecpar->block_align = 0;
   // Matroska would state the depth of the decoder's samples instead.
   if (is_matroska() && codec.codec_type == AVMEDIA_TYPE_AUDIO && codec.bits_per_raw_sample == 0) {
     stream.codecpar->bits_per_raw_sample = codec.bits_per_coded_sample;

@@ -62,13 +62,14 @@ std::string phrase_for(const char* name) {
   return "the side data " + quoted_name(text);
 }
 
-void audit_first_frame(const Original& original, Remarks& remarks) {
-  const AVFrame& frame = original.first_frame();
+}  // namespace
+
+void audit_frame(const AVFrame& frame, const AVStream& stream, Remarks& remarks) {
   if (av_dict_count(frame.metadata) > (tag_of(frame.metadata, "timecode") ? 1 : 0)) {
     remarks.lose("the tags in its frames");
   }
   const auto in_container = [&](AVPacketSideDataType type) {
-    return !side_data_of(original.video(), type).empty();
+    return !side_data_of(stream, type).empty();
   };
   for (const AVFrameSideData* side : std::span(frame.side_data, frame.nb_side_data)) {
     switch (side->type) {
@@ -93,8 +94,6 @@ void audit_first_frame(const Original& original, Remarks& remarks) {
     remarks.lose(phrase_for(av_frame_side_data_name(side->type)));
   }
 }
-
-}  // namespace
 
 void state_side_data(const Original& original, const AVCodecContext& encoder, Dictionary& options) {
   const std::optional<std::string> timecode = tag_of(original.first_frame().metadata, "timecode");
@@ -142,7 +141,7 @@ void copy_side_data(const Original& original, const AVCodecContext& encoder, Mux
     }
     remarks.lose(phrase_for(av_packet_side_data_name(side.type)));
   }
-  audit_first_frame(original, remarks);
+  audit_frame(original.first_frame(), original.video(), remarks);
 }
 
 }  // namespace pixfuse::video

@@ -21,6 +21,12 @@ std::string phrase_for(const AVStream& stream) {
   }
 }
 
+/// FFmpeg counts the time of E-AC-3 in AVI by a block size that is not that of its packets.
+bool has_false_stamps(const Demuxer& demuxer, const AVPacket& packet) {
+  return demuxer.streams()[packet.stream_index]->codecpar->codec_id == AV_CODEC_ID_EAC3 &&
+         std::string_view(demuxer.container().iformat->name) == "avi";
+}
+
 }  // namespace
 
 Tracks::Tracks(const EncodeRequest& request, Metadata* metadata, Muxer& muxer, Remarks& remarks)
@@ -162,6 +168,8 @@ bool Tracks::fetch() {
     if (track.to == nullptr) continue;
 
     const AVRational tick = demuxer_.streams()[packet.stream_index]->time_base;
+    if (has_false_stamps(demuxer_, packet)) packet.pts = track.played;
+    track.played += packet.duration;
     const std::int64_t origin = demuxer_.start(tick) + std::llround(origin_ / av_q2d(tick));
     packet.pts = packet.dts = packet.pts == AV_NOPTS_VALUE ? track.due : packet.pts - origin;
     track.due = packet.pts + packet.duration;

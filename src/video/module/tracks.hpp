@@ -40,7 +40,8 @@ class Tracks {
     std::unique_ptr<SoundConverter> converter = {};
     std::optional<std::int64_t> first_stamp = {};  ///< Of all its packets, copied or not.
     std::optional<std::int64_t> last_stamp = {};
-    std::int64_t due = 0;  ///< The stamp of a packet that has none.
+    std::int64_t due = 0;     ///< The stamp of a packet that has none.
+    std::int64_t played = 0;  ///< The sum of its packets' durations.
   };
 
   /// These give null for a track that is left out.

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 pixfuse::test::DriverControls stand_in_controls;
 
@@ -50,16 +51,18 @@ void StandIn::run_all() {
   }
 }
 
-void* StandIn::allocate(std::size_t size, MemoryType type) {
+void* StandIn::allocate(std::size_t size, MemoryType type, int gpu) {
   DriverControls& controls = stand_in_controls;
   const auto bytes = static_cast<std::int64_t>(size);
   const bool on_device = type == MemoryType::device;
-  if (on_device && controls.used_bytes + bytes > controls.device_bytes) return nullptr;
+  const std::int64_t room =
+      std::min(controls.device_bytes - controls.used_bytes, controls.largest_block);
+  if (on_device && bytes > room) return nullptr;
   void* data = nullptr;
   require(posix_memalign(&data, 256, size) == 0, "the end of the host's memory");
   std::memset(data, 0xA5, size);
   if (on_device) controls.used_bytes += bytes;
-  add(data, size, type);
+  add(data, size, type, gpu);
   return data;
 }
 
@@ -72,8 +75,8 @@ void StandIn::free(void* data) {
   std::free(data);
 }
 
-void StandIn::add(const void* data, std::size_t size, MemoryType type) {
-  blocks_[data] = {size, type, ++numbers_};
+void StandIn::add(const void* data, std::size_t size, MemoryType type, int gpu) {
+  blocks_[data] = {size, type, ++numbers_, gpu};
 }
 
 void StandIn::remove(const void* data) {
@@ -86,6 +89,14 @@ const Block* StandIn::find(const void* address) const {
   return address < static_cast<const char*>(found->first) + found->second.size ? &found->second
                                                                                : nullptr;
 }
+
+void StandIn::log(const char* verb, const void* about) {
+  if (log_)
+    *log_ +=
+        std::string(verb) + ' ' + std::to_string(reinterpret_cast<std::uintptr_t>(about)) + '\n';
+}
+
+std::string StandIn::take_log() { return std::exchange(log_, "").value_or(""); }
 
 bool StandIn::fits(const void* data, std::size_t size) const {
   const Block* block = find(data);

@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "cuda/driver/api.hpp"
@@ -50,6 +51,7 @@ struct Block {
   std::size_t size;
   cuda::MemoryType type;
   std::uint64_t number;
+  int gpu;
 };
 
 class StandIn {
@@ -62,9 +64,9 @@ class StandIn {
   void run_all();
 
   /// Null if there is no room.
-  void* allocate(std::size_t size, cuda::MemoryType type);
+  void* allocate(std::size_t size, cuda::MemoryType type, int gpu);
   void free(void* data);
-  void add(const void* data, std::size_t size, cuda::MemoryType type);
+  void add(const void* data, std::size_t size, cuda::MemoryType type, int gpu);
   void remove(const void* data);
   /// The block that holds this address, if any.
   [[nodiscard]] const Block* find(const void* address) const;
@@ -74,7 +76,11 @@ class StandIn {
   /// False for a range that the driver would refuse.
   bool copy(void* to, const void* from, std::size_t size, Stream stream);
 
+  void log(const char* verb, const void* about);
+  std::string take_log();
+
  private:
+  std::optional<std::string> log_;
   std::map<Stream, Queue> queues_;
   std::map<const void*, Block> blocks_;
   std::uint64_t numbers_ = 0;

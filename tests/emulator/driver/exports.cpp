@@ -1,6 +1,10 @@
-// A libcuda.so.1, and an NVRTC, whose GPU is the emulator. With it, all of the library but NVRTC's
-// own work runs on a machine that has no GPU.
+// A libcuda.so.1, and an NVRTC, whose two GPUs are the emulator. With it, all of the library but
+// NVRTC's own work runs on a machine that has no GPU.
+#include <unistd.h>
+
+#include <array>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <string>
@@ -21,14 +25,28 @@ using cuda::MemoryType;
 using cuda::Status;
 
 constexpr Status kInvalidValue = 1;
+constexpr Status kNotInitialized = 3;
 constexpr Status kAlreadyPinned = 712;
+constexpr int kGpus = 2;
 
 std::mutex mutex;
-char the_context;
+/// A context is the address of its GPU's index.
+std::array<int, kGpus> contexts{0, 1};
+/// The thread's stack of contexts. It has no destructor, since releases may come at exit.
+thread_local std::array<int*, 16> context_stack;
 thread_local int entered = 0;
 int captures = 0;
 thread_local int own_captures = 0;
 thread_local CaptureMode capture_mode = CaptureMode::global;
+
+int setting(const char* name, int usual) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoi(text) : usual;
+}
+
+int* current_context() { return entered > 0 ? context_stack.at(entered - 1) : nullptr; }
+
+int current_gpu() { return entered > 0 ? *current_context() : setting("STAND_IN_CURRENT", 0); }
 
 /// For the calls that CUDA forbids during a capture, depending on the thread's mode.
 void require_no_capture() {
@@ -72,7 +90,7 @@ Status call(Body body) {
 
 Status allocate(void** data, std::size_t size, MemoryType type) {
   return call([&](StandIn& gpu) {
-    *data = gpu.allocate(size, type);
+    *data = gpu.allocate(size, type, current_gpu());
     return *data != nullptr ? kSuccess : kOutOfMemory;
   });
 }
@@ -93,12 +111,33 @@ const std::byte* row_of(const cuda::Copy2d::Side& side, std::size_t y) {
 // NOLINTBEGIN(readability-identifier-naming): the driver's own names
 extern "C" {
 
-Status cuInit(unsigned) { return kSuccess; }
-Status cuDriverGetVersion(int* version) { return give(version, 13'000); }
+void stand_in_refuse_blocks_over(std::int64_t bytes) { stand_in_controls.largest_block = bytes; }
+void stand_in_adopt(void* data, std::size_t size, int gpu) {
+  const std::scoped_lock lock(mutex);
+  StandIn::get().add(data, size, MemoryType::device, gpu);
+}
+void stand_in_finish() {
+  const std::scoped_lock lock(mutex);
+  StandIn::get().run_all();
+}
+const char* stand_in_take_log() {
+  const std::scoped_lock lock(mutex);
+  static std::string taken;
+  return (taken = StandIn::get().take_log()).c_str();
+}
+
+/// Like the real driver, it does not start in the forked child of a process that had started it.
+Status cuInit(unsigned) {
+  static const pid_t kStarter = getpid();
+  return getpid() == kStarter ? kSuccess : kNotInitialized;
+}
+Status cuDriverGetVersion(int* version) {
+  return give(version, setting("STAND_IN_VERSION", 13'000));
+}
 Status cuGetErrorString(Status status, const char** text) {
   return give(text, status == kOutOfMemory ? "out of memory" : "a fault of the stand-in");
 }
-Status cuDeviceGetCount(int* count) { return give(count, 1); }
+Status cuDeviceGetCount(int* count) { return give(count, kGpus); }
 Status cuDeviceGet(int* device, int index) { return give(device, index); }
 Status cuDeviceGetName(char* name, int size, int) {
   std::strncpy(name, "Emulator", size);
@@ -112,12 +151,15 @@ Status cuDeviceTotalMem_v2(std::size_t* size, int) {
   return give(size, stand_in_controls.device_bytes);
 }
 
-Status cuDevicePrimaryCtxRetain(Handle* context, int) { return give(context, &the_context); }
+Status cuDevicePrimaryCtxRetain(Handle* context, int gpu) {
+  const bool is_closed = (setting("STAND_IN_CLOSED", 0) >> gpu & 1) != 0;
+  return is_closed ? setting("STAND_IN_REFUSAL", 0) : give(context, &contexts.at(gpu));
+}
 Status cuDevicePrimaryCtxRelease_v2(int) { return kSuccess; }
-Status cuCtxPushCurrent_v2(Handle) { return give(&entered, entered + 1); }
+Status cuCtxPushCurrent_v2(int* context) { return give(&context_stack.at(entered++), context); }
 Status cuCtxPopCurrent_v2(Handle*) { return give(&entered, entered - 1); }
-Status cuCtxGetCurrent(Handle* context) { return give(context, entered ? &the_context : nullptr); }
-Status cuCtxGetDevice(int* device) { return give(device, 0); }
+Status cuCtxGetCurrent(Handle* context) { return give(context, current_context()); }
+Status cuCtxGetDevice(int* device) { return give(device, current_gpu()); }
 
 Status cuModuleLoadData(Handle* module, const char* image) {
   const std::string text = image;
@@ -145,6 +187,7 @@ Status cuLaunchKernel(const Function* function, unsigned x, unsigned y, unsigned
     std::vector<std::max_align_t> copy(function->argument_bytes / sizeof(std::max_align_t) + 1);
     std::memcpy(copy.data(), arguments[0], function->argument_bytes);
     ++stand_in_controls.launches;
+    gpu.log("launch", stream);
     gpu.enqueue(stream, [=] {
       run_blocks({function->code, threads, shared_bytes}, {x, y, z}, copy.data(), false);
     });
@@ -159,11 +202,12 @@ Status cuMemFree_v2(void* data) {
   return surely([&](StandIn& gpu) {
     require_no_capture();
     ++stand_in_controls.waits_for_all_streams;
+    gpu.log("free", data);
     gpu.run_all();
     gpu.free(data);
   });
 }
-Status cuMemPoolCreate(Handle* pool, const void*) { return give(pool, &the_context); }
+Status cuMemPoolCreate(Handle* pool, const void*) { return give(pool, current_context()); }
 Status cuMemPoolSetAttribute(Handle, int, void*) { return kSuccess; }
 Status cuMemAllocFromPoolAsync(void** data, std::size_t size, Handle, Stream) {
   const Status status = allocate(data, size, MemoryType::device);
@@ -182,21 +226,27 @@ Status cuMemHostAlloc(void** data, std::size_t size, unsigned) {
 Status cuMemHostRegister_v2(char* data, std::size_t size, unsigned) {
   return call([&](StandIn& gpu) {
     if (gpu.find(data) != nullptr || gpu.find(data + size - 1) != nullptr) return kAlreadyPinned;
-    gpu.add(data, size, MemoryType::host);
+    gpu.add(data, size, MemoryType::host, current_gpu());
+    gpu.log("pin", data);
+    gpu.log("pin", data + size);
     return kSuccess;
   });
 }
 Status cuMemHostUnregister(void* data) {
-  return surely([&](StandIn& gpu) { gpu.remove(data); });
+  return surely([&](StandIn& gpu) {
+    gpu.log("unpin", data);
+    gpu.remove(data);
+  });
 }
 Status cuPointerGetAttributes(unsigned count, const int* which, void** values, void* address) {
   ++entered;  // it needs no context
   const Status status = call([&](StandIn& gpu) {
     const Block* found = gpu.find(address);
-    const Block block = found != nullptr ? *found : Block{0, MemoryType::unknown, 0};
+    const Block block = found != nullptr ? *found : Block{0, MemoryType::unknown, 0, 0};
+    gpu.log("touch", address);
     for (unsigned i = 0; i < count; ++i) {
       if (which[i] == cuda::kPointerMemoryType) *static_cast<MemoryType*>(values[i]) = block.type;
-      if (which[i] == cuda::kPointerDeviceOrdinal) *static_cast<int*>(values[i]) = 0;
+      if (which[i] == cuda::kPointerDeviceOrdinal) *static_cast<int*>(values[i]) = block.gpu;
       if (which[i] == cuda::kPointerBufferId)
         *static_cast<std::uint64_t*>(values[i]) = block.number;
     }
@@ -232,6 +282,7 @@ Status cuStreamDestroy_v2(Stream stream) {
 Status cuStreamSynchronize(Stream stream) {
   return call([&](StandIn& gpu) {
     require_no_capture();
+    gpu.log("wait", stream);
     gpu.queue(stream).run_all();
   });
 }

@@ -74,6 +74,12 @@ void flatten(const scalar::Flatten& rule, const FormulaRuns& runs) {
   });
 }
 
+void fill_hidden(const FormulaRuns& runs) {
+  fill(runs.out, runs.count, [runs](Index i) PIXFUSE_INLINE_LAMBDA {
+    return scalar::FillHidden{{runs.per_channel[0][i]}}({0, runs.value[i], runs.other[i], 0, 0});
+  });
+}
+
 template <class T>
 void round_to(const Byte* in, Byte* out, Index count) {
   fill(row_of<T>(out), count,
@@ -88,6 +94,7 @@ void add_formula_loops(Kernels& kernels) {
   formulas.curve = curve;
   formulas.combine = combine;
   formulas.flatten = flatten;
+  formulas.fill_hidden = fill_hidden;
   kernels.round[static_cast<int>(Type::f16)] = round_to<scalar::f16>;
   kernels.round[static_cast<int>(Type::bf16)] = round_to<scalar::bf16>;
 }

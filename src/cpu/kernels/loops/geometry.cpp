@@ -58,7 +58,7 @@ void interpolate_with_alpha(const WarpRun& run, const Corners<T>& corners, int c
       const f32 alpha = between<T>(alpha_at, run.across[i], run.down[i]);
       for (int c = 0; c < stride - 1; ++c) {
         const auto product = [&](int k) PIXFUSE_INLINE_LAMBDA {
-          return corners.samples[k][i * stride + c] * alpha_at(k);
+          return scalar::times_alpha<T, f32>(corners.samples[k][i * stride + c], alpha_at(k));
         };
         const f32 sum = between<T>(product, run.across[i], run.down[i]);
         out[i * stride + c] = scalar::to_sample<T>(scalar::real_weighted_colour(sum, alpha));
@@ -115,7 +115,7 @@ HWY_INLINE void blend_with_alpha(std::span<const std::int32_t> weights, Run run,
     for (std::size_t k = 0; k < weights.size(); ++k) {
       const T* in = run(k);
       for (int i = 0; i < kBundle; ++i)
-        sums[i] += weights[k] * (static_cast<Sum>(in[first + i]) * in[last + i]);
+        sums[i] += weights[k] * scalar::times_alpha<T, Sum>(in[first + i], in[last + i]);
     }
     fill(out + first, kBundle,
          [&](Index i) PIXFUSE_INLINE_LAMBDA { return colour_of<T>(sums[i], alpha[i]); });
@@ -154,7 +154,8 @@ void down_with_alpha(Terms<T> rows, const std::int32_t* weights, int channels, T
         const Sum weight = weights[k];
         for (Index i = 0; i < count; ++i) {
           const Sum alpha = in[i * stride + stride - 1];
-          for (int c = 0; c < stride - 1; ++c) sums[c][i] += weight * (in[i * stride + c] * alpha);
+          for (int c = 0; c < stride - 1; ++c)
+            sums[c][i] += weight * scalar::times_alpha<T, Sum>(in[i * stride + c], alpha);
           sums[stride - 1][i] += weight * alpha;
         }
       }

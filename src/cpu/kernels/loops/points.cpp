@@ -1,4 +1,7 @@
 // Points other than formulas, and conversions between kinds of number.
+#include <array>
+#include <cstring>
+
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -38,10 +41,39 @@ void premultiply(const T* in, int channels, Product<T>* HWY_RESTRICT out, Index 
   with_channels<4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
     for (Index i = 0; i < pixels * stride; i += stride) {
       const Product<T> alpha = in[i + stride - 1];
-      for (int c = 0; c < stride - 1; ++c) out[i + c] = in[i + c] * alpha;
+      for (int c = 0; c < stride - 1; ++c)
+        out[i + c] = scalar::times_alpha<T, Product<T>>(in[i + c], alpha);
       out[i + stride - 1] = alpha;
     }
   });
+}
+
+/// Takes each pixel as one word.
+template <class Word, class T>
+void fill_hidden_words(const T* in, const T* fill_pixel, T* HWY_RESTRICT out, Index pixels) {
+  constexpr Index kChannels = sizeof(Word) / sizeof(T);
+  const auto word_at = [](const T* pixel) PIXFUSE_INLINE_LAMBDA {
+    Word word = 0;
+    std::memcpy(&word, pixel, sizeof(word));
+    return word;
+  };
+  std::array<T, kChannels> opaque{};
+  opaque.back() = scalar::kMax<T>;
+  const Word alpha = word_at(opaque.data());
+  const Word replacement = word_at(fill_pixel);
+  for (Index i = 0; i < pixels; ++i) {
+    const Word pixel = word_at(in + i * kChannels);
+    const Word result = (pixel & alpha) == 0 ? replacement : pixel;
+    std::memcpy(out + i * kChannels, &result, sizeof(result));
+  }
+}
+
+template <class T>
+void fill_hidden_pixels(const T* in, const T* fill_pixel, int channels, T* out, Index pixels) {
+  using TwoSamples = std::conditional_t<sizeof(T) == 1, u16, u32>;
+  using FourSamples = std::conditional_t<sizeof(T) == 1, u32, u64>;
+  if (channels == 2) return fill_hidden_words<TwoSamples>(in, fill_pixel, out, pixels);
+  fill_hidden_words<FourSamples>(in, fill_pixel, out, pixels);
 }
 
 template <class T>
@@ -63,6 +95,7 @@ void add_points(PointKernels<T>& kernels) {
   if constexpr (scalar::kIsReal<T>) kernels.mix = mix;
   kernels.compare = compare<T>;
   kernels.premultiply = premultiply<T>;
+  if constexpr (!scalar::kIsReal<T>) kernels.fill_hidden_pixels = fill_hidden_pixels<T>;
   kernels.square = square<T>;
   kernels.sauvola = sauvola<T>;
 }

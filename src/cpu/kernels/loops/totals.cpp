@@ -96,7 +96,7 @@ Moments<u16> gray_moments(const u16* in, Index count) {
 
 /// Keeps sums for each of a number of places that any channel count divides, so that a place stays
 /// with one channel and the loops need no shuffles.
-template <class T>
+template <class T, Term kTerm>
 void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) {
   constexpr Index kPlaces = 192;
   alignas(64) std::array<PartSum<T>, kPlaces> sums{};
@@ -113,10 +113,16 @@ void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) 
     for (Index i = 0; i < end; ++i) {
       const T sample = in[first + i];
       const Key<T> key = keys[i];
-      sums[i] += sample;
-      squares[i] += static_cast<Square<T>>(static_cast<Square<T>>(sample) * sample);
-      least[i] = scalar::least(least[i], key);
-      greatest[i] = scalar::greatest(greatest[i], key);
+      if constexpr (kTerm == Term::moments) {
+        sums[i] += sample;
+        squares[i] += static_cast<Square<T>>(static_cast<Square<T>>(sample) * sample);
+        least[i] = scalar::least(least[i], key);
+        greatest[i] = scalar::greatest(greatest[i], key);
+      } else {
+        const u32 left_out = scalar::is_finite(sample) ? 0 : ~0U;
+        least[i] = scalar::least(least[i], key | left_out);
+        greatest[i] = scalar::greatest(greatest[i], key & ~left_out);
+      }
     }
   }
   for (int c = 0; c < channels; ++c) {
@@ -127,6 +133,13 @@ void find_moments(const T* in, int channels, Moments<T>* moments, Index pixels) 
     }
     moments[c] = all;
   }
+}
+
+void find_bins(const f32* in, const BinningRuns& binnings, u32* bins, Index count) {
+  fill(bins, count, [in, binnings](Index i) PIXFUSE_INLINE_LAMBDA {
+    const scalar::Binning binning{binnings.low[i], binnings.high[i], binnings.scale[i]};
+    return binning.holds(in[i]) ? static_cast<u32>(binning.bin_of(in[i])) : kNoBin;
+  });
 }
 
 template <class T>
@@ -157,7 +170,7 @@ template <class T>
 void add_totals(TotalKernels<T>& kernels) {
   if constexpr (sizeof(T) > 1) kernels.distance = distance<T>;
   kernels.add_terms = add_terms<T>;
-  kernels.find_moments = find_moments<T>;
+  kernels.find_moments = find_moments<T, Term::moments>;
   kernels.count_nonzero = count_nonzero<T>;
 }
 
@@ -168,6 +181,8 @@ void add_total_loops(Kernels& kernels) {
   add_totals<u16>(kernels);
   add_totals<f32>(kernels);
   kernels.get<TotalKernels<u16>>().gray_moments = gray_moments;
+  kernels.get<TotalKernels<f32>>().find_finite_extremes = find_moments<f32, Term::finite_extremes>;
+  kernels.get<TotalKernels<f32>>().find_bins = find_bins;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

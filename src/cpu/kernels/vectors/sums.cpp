@@ -42,6 +42,89 @@ void weigh_pairs(Terms<Pair> terms, const Pair* weights, u32* out, Index count) 
                     });
 }
 
+/// Adds mirrored rows in 16 bits, so that they share a product. A pair of taps with one half 0 then
+/// picks the even samples, or the odd ones, and widens them too.
+void weigh_mirrored(Terms<u8> terms, const u32* weights, u32* out, Index count) {
+  constexpr int kVectors = 2;
+  constexpr Index kStep = kVectors * kLanes<u16>;
+  const std::size_t middle = terms.size() / 2;
+  const Index last = std::max<Index>(count - kStep, 0);
+  for (Index next = 0; next < count; next += kStep) {
+    const Index first = std::min(next, last);
+    look_ahead(terms.back() + first);
+    Vector<u32> even[kVectors] = {splat(0U), splat(0U)};
+    Vector<u32> odd[kVectors] = {splat(0U), splat(0U)};
+    const auto add_products = [&](std::size_t k, bool has_mirror) PIXFUSE_INLINE_LAMBDA {
+      const auto for_even = splat(weights[k]);
+      const auto for_odd = hn::ShiftLeft<16>(for_even);
+      HWY_UNROLL(2)
+      for (int v = 0; v < kVectors; ++v) {
+        const Index i = first + v * kLanes<u16>;
+        auto samples = load<u16>(terms[k] + i);
+        if (has_mirror) samples = hn::Add(samples, load<u16>(terms[2 * middle - k] + i));
+        const auto product = [&](Vector<u32> taps) PIXFUSE_INLINE_LAMBDA {
+          return as<u32>(multiply_pairs(as<std::int16_t>(samples), as<std::int16_t>(taps)));
+        };
+        even[v] = hn::Add(even[v], product(for_even));
+        odd[v] = hn::Add(odd[v], product(for_odd));
+      }
+    };
+    for (std::size_t k = 0; k < middle; ++k) add_products(k, true);
+    add_products(middle, false);
+    HWY_UNROLL(2)
+    for (int v = 0; v < kVectors; ++v)
+      hn::StoreInterleaved2(even[v], odd[v], Tag<u32>(), out + first + v * kLanes<u16>);
+  }
+}
+
+/// Samples lose `kPairOffset` to fit signed halves. So does their mean, which gets it back at the
+/// end. Only the sums of high digits may wrap around.
+void average_line(Terms<u16> terms, const DigitPairs* weights, u16* out, Index count) {
+  using std::int16_t;
+  using std::int32_t;
+  using std::uint64_t;
+  constexpr int kVectors = 2;
+  constexpr Index kStep = kVectors * kLanes<u16>;
+  const auto offset = splat<u16>(kPairOffset);
+  const Index last = std::max<Index>(count - kStep, 0);
+  for (Index next = 0; next < count; next += kStep) {
+    const Index first = std::min(next, last);
+    look_ahead(terms.back() + first);
+    look_ahead(out + first);
+    // For the first half of each block of each vector, and for the second.
+    auto low = array_of<2 * kVectors>([](int) PIXFUSE_INLINE_LAMBDA { return splat(0U); });
+    auto high = low;
+    for (std::size_t k = 0; k < terms.size(); k += 2) {
+      const auto low_taps = as<int16_t>(splat(weights[k / 2].low));
+      const auto high_taps = as<int16_t>(splat(weights[k / 2].high));
+      const auto add_products = [&](int half, Vector<u16> pairs) PIXFUSE_INLINE_LAMBDA {
+        low[half] = hn::Add(low[half], as<u32>(multiply_pairs(as<int16_t>(pairs), low_taps)));
+        high[half] = hn::Add(high[half], as<u32>(multiply_pairs(as<int16_t>(pairs), high_taps)));
+      };
+      HWY_UNROLL(2)
+      for (int v = 0; v < kVectors; ++v) {
+        const Index i = first + v * kLanes<u16>;
+        const auto a = hn::Xor(load<u16>(terms[k] + i), offset);
+        const auto b = hn::Xor(load<u16>(terms[k + 1] + i), offset);
+        add_products(2 * v, hn::InterleaveLower(Tag<u16>(), a, b));
+        add_products(2 * v + 1, hn::InterleaveUpper(Tag<u16>(), a, b));
+      }
+    }
+    // The means are the upper halves of the lanes. This puts them at the start of each block.
+    const auto means = [&](int half) PIXFUSE_INLINE_LAMBDA {
+      const auto carried = as<u32>(hn::ShiftRight<8>(as<int32_t>(low[half])));
+      const auto sums = hn::Add(hn::Add(high[half], carried), splat(0x8000U));
+      return as<uint64_t>(
+          hn::TableLookupBytes(as<Byte>(sums), as<Byte>(splat<uint64_t>(0x0f0e0b0a07060302))));
+    };
+    HWY_UNROLL(2)
+    for (int v = 0; v < kVectors; ++v) {
+      const auto both = hn::InterleaveLower(Tag<uint64_t>(), means(2 * v), means(2 * v + 1));
+      store(hn::Xor(as<u16>(both), offset), out + first + v * kLanes<u16>);
+    }
+  }
+}
+
 /// A `TwinKernel`, where `product(samples, weight)` takes vectors of the term's type and the
 /// weight's. Few terms are aligned, and a load across two cache lines takes longer than its product
 /// and sum.
@@ -167,6 +250,29 @@ void pair(const T* in, int stride, AnyPair* out, Index count) {
   });
 }
 
+void pair_digits(const u32* in, int stride, Pair* low, Pair* high, Index count) {
+  const auto low_bits = splat((1U << kDigitBits) - 1);
+  for_each_vector<Pair>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto first = load<u32>(in + i);
+    const auto second = load<u32>(in + i + stride);
+    store(hn::Or(hn::And(first, low_bits), hn::ShiftLeft<16>(hn::And(second, low_bits))), low + i);
+    store(hn::Or(hn::ShiftRight<kDigitBits>(first),
+                 hn::ShiftLeft<16>(hn::ShiftRight<kDigitBits>(second))),
+          high + i);
+  });
+}
+
+void join_digits(const u32* low, const u32* high, f64* out, Index count) {
+  const hn::Rebind<u32, Tag<f64>> words;
+  const hn::RebindToSigned<decltype(words)> ints;
+  for_each_vector<f64>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto real = [&](const u32* sums) PIXFUSE_INLINE_LAMBDA {
+      return hn::PromoteTo(Tag<f64>(), hn::BitCast(ints, hn::LoadU(words, sums + i)));
+    };
+    store(hn::Add(hn::Mul(real(high), splat<f64>(1 << kDigitBits)), real(low)), out + i);
+  });
+}
+
 template <class T, class Sum>
 void slide(const T* entering, const T* leaving, Sum* sums, Index count) {
   const auto moved = [&](Index i) PIXFUSE_INLINE_LAMBDA {
@@ -282,8 +388,9 @@ void add_sum_vectors(Kernels& kernels) {
                                                    nullptr, run_along<u16, 4>};
   kernels.get<SumKernels<u32, u32>>().run_along = {nullptr, run_along<u32, 1>, run_along<u32, 2>,
                                                    run_along<u32, 3>, run_along<u32, 4>};
-  kernels.get<PairKernels>() = {pair<u8, Pair>, pair<u16, Pair>,  pair<u8, BytePair>,
-                                weigh_pairs,    weigh_pair_twins, weigh_byte_pair_twins};
+  kernels.get<PairKernels>() = {
+      pair<u8, Pair>,        pair<u16, Pair>, pair<u8, BytePair>, weigh_pairs, weigh_pair_twins,
+      weigh_byte_pair_twins, weigh_mirrored,  pair_digits,        join_digits, average_line};
   kernels.get<QuotientKernels<u16, u8>>().divide = divide_shorts;
   kernels.get<QuotientKernels<u32, u8>>().divide = divide<u8>;
   kernels.get<QuotientKernels<u32, u16>>().divide = divide<u16>;

@@ -1,9 +1,11 @@
 // Moves whole pixels: shifts, crops, pads, flips and point sampling.
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <utility>
 
 #include "cpu/stages/geometry/column_map.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/buffer.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "cpu/stages/stage.hpp"
@@ -115,10 +117,37 @@ class SkippingStage final : public Stage {
   Index next_ = 0;
 };
 
+/// A shift needs no table: it is one copy and two fills.
+double remap_bytes(const AxisMap& map, BorderRule rule, const Extent& extent) {
+  const bool stays_inside = map.source(0) >= 0 && map.source(map.size - 1) < extent.input.width;
+  const bool only_shifts =
+      map.step == map.divisor && (stays_inside || rule == BorderRule::constant);
+  const double each = 1024 + (only_shifts ? 0 : ColumnMap::kMostBytesPerPixel * extent.columns);
+  return extent.rows(1, extent.input_columns, extent.sample()) + each +
+         std::min<double>(each * (extent.strips - 1), ColumnMap::kMostKeptBytes);
+}
+
 }  // namespace
 
-StagePtr remap_stage(StagePtr input, const Operation& operation) {
-  return std::make_unique<RemapStage>(std::move(input), operation.as<Remap>(), operation);
+StagePtr make_stage(const Remap& remap, StageInputs inputs, const Operation& operation) {
+  return std::make_unique<RemapStage>(std::move(inputs[0]), remap, operation);
+}
+
+Cost cost_of(const Remap& /*remap*/, const Node& /*node*/, const Format& input) {
+  return light_cost(input);
+}
+
+PassMemory memory_of(const Remap& remap, const Extent& extent) {
+  return {0, remap_bytes(remap.x, remap.border.rule, extent)};
+}
+
+void transpose(Remap& remap) { std::swap(remap.x, remap.y); }
+
+double wrap_stage_bytes(const Extent& window) {
+  Extent far = window;
+  far.columns = window.input_columns;
+  far.input_columns = real(window.input.width);
+  return remap_bytes({1, 0}, BorderRule::wrap, far);
 }
 
 StagePtr wrap_stage(StagePtr input, const Operation& operation) {

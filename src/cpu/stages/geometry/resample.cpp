@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/ring.hpp"
 #include "cpu/stages/stage.hpp"
 #include "primitives/types.hpp"
@@ -210,8 +211,7 @@ class ResampleStage final : public Stage {
 
 }  // namespace
 
-StagePtr resample_stage(StagePtr input, const Operation& operation) {
-  const auto& resample = operation.as<Resample>();
+StagePtr make_stage(const Resample& resample, StageInputs inputs, const Operation& operation) {
   const Type type = operation.input().type;
   const Blends& blends =
       *operation.tables([&] { return std::make_shared<const Blends>(resample, type); });
@@ -224,8 +224,10 @@ StagePtr resample_stage(StagePtr input, const Operation& operation) {
   // lone integer is only to repeat it, which can as well come last.
   const bool only_repeats = resample.y.source == 1 && type != Type::f32 && !resample.weigh_alpha;
   if (!operation.is_sideways() || blends.x.keeps_size() || blends.y.keeps_size() || only_repeats)
-    return stage(std::move(input), blends.x, blends.y);
-  return stage(stage(std::move(input), blends.none, blends.y), blends.x, blends.none);
+    return stage(std::move(inputs[0]), blends.x, blends.y);
+  return stage(stage(std::move(inputs[0]), blends.none, blends.y), blends.x, blends.none);
 }
+
+void transpose(Resample& resample) { std::swap(resample.x, resample.y); }
 
 }  // namespace pixfuse::cpu

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "cpu/stages/geometry/turn.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
 
@@ -183,14 +185,30 @@ StagePtr stage_for(const Operation& operation) {
 
 }  // namespace
 
-StagePtr warp_stage(const Operation& operation) {
-  if (!operation.is_sideways() && only_turns(operation.as<Warp>(), operation.input()))
-    return turn_stage(operation);
+StagePtr make_stage(const Warp& warp, StageInputs /*inputs*/, const Operation& operation) {
+  if (!operation.is_sideways() && only_turns(warp, operation.input())) return turn_stage(operation);
   return with_sample(operation.input().type, [&]<class T>(T) {
     constexpr std::array kMakers{stage_for<T, 1>, stage_for<T, 2>, stage_for<T, 3>,
                                  stage_for<T, 4>};
     return kMakers[operation.input().channels - 1](operation);
   });
 }
+
+Cost cost_of(const Warp& warp, const Node& /*node*/, const Format& input) {
+  const double bytes = sample_bytes(input.type);
+  if (only_turns(warp, input))
+    return {(input.channels == 3 ? 0.5 : 0.2) * kScalarStep * bytes, 64 * bytes};
+  // A narrow strip finds the source rows of one row still in the cache for the next.
+  const double slant = std::min(std::abs(warp.projection.matrix[3]), 2.0);
+  return {kScalarStep * (2 + 10.0 / input.channels), 4 * bytes + 1536 * slant / input.channels};
+}
+
+PassMemory memory_of(const Warp& warp, const Extent& extent) {
+  constexpr double kChunksBytes = 12 << 10;
+  const double band = warp.projection.nearest ? 64 : 0;  // of a quarter turn
+  return {0, kChunksBytes + extent.rows(band, extent.columns, extent.sample())};
+}
+
+void transpose(Warp& warp) { std::swap(warp.width, warp.height); }
 
 }  // namespace pixfuse::cpu

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 #include "primitives/types.hpp"
 
@@ -62,10 +63,18 @@ class CompareStage final : public Stage {
 
 }  // namespace
 
-StagePtr compare_stage(StagePtr input, const Operation& operation) {
+StagePtr make_stage(const Compare& /*compare*/, StageInputs inputs, const Operation& operation) {
   return with_sample(operation.input().type, [&]<class T>(T) -> StagePtr {
-    return std::make_unique<CompareStage<T>>(std::move(input), operation);
+    return std::make_unique<CompareStage<T>>(std::move(inputs[0]), operation);
   });
 }
+
+Cost cost_of(const Compare& /*compare*/, const Node& /*node*/, const Format& input) {
+  return light_cost(input);
+}
+PassMemory memory_of(const Compare& /*compare*/, const Extent& /*extent*/) {
+  return {0, sizeof(Chunk<f32>)};
+}
+void transpose(Compare& /*compare*/) {}
 
 }  // namespace pixfuse::cpu

@@ -8,6 +8,7 @@
 #include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/points/picker.hpp"
 #include "cpu/stages/points/shortcuts.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 
 namespace pixfuse::cpu {
@@ -70,6 +71,10 @@ class FormulaStage final : public Stage {
               per_channel_[0].repeat(flatten.colour, channels);
               others_.emplace(operation.input(), kMaxChannels, channels, kernels_);
             },
+            [&](const scalar::FillHidden& rule) {
+              per_channel_[0].repeat(rule.fill, channels);
+              others_.emplace(operation.input(), kMaxChannels, channels, kernels_);
+            },
             [](const scalar::Curve&) {},
         },
         formula_.rule);
@@ -116,6 +121,7 @@ class FormulaStage final : public Stage {
                    [&](const scalar::Curve& rule) { kernels.curve(rule, runs); },
                    [&](const scalar::Combine& rule) { kernels.combine(rule, runs); },
                    [&](const scalar::Flatten& rule) { kernels.flatten(rule, runs); },
+                   [&](const scalar::FillHidden&) { kernels.fill_hidden(runs); },
                },
                formula_.rule);
   }
@@ -136,9 +142,24 @@ class FormulaStage final : public Stage {
 
 }  // namespace
 
-StagePtr formula_stage(StagePtr input, StagePtr second, const Operation& operation) {
-  if (StagePtr stage = formula_shortcut(input, second, operation)) return stage;
-  return std::make_unique<FormulaStage>(std::move(input), std::move(second), operation);
+StagePtr make_stage(const Formula& /*formula*/, StageInputs inputs, const Operation& operation) {
+  StagePtr second = inputs.size() > 1 ? std::move(inputs[1]) : nullptr;
+  if (StagePtr stage = formula_shortcut(inputs[0], second, operation)) return stage;
+  return std::make_unique<FormulaStage>(std::move(inputs[0]), std::move(second), operation);
 }
+
+Cost cost_of(const Formula& /*formula*/, const Node& /*node*/, const Format& input) {
+  return {16, real(sample_bytes(input.type))};
+}
+
+PassMemory memory_of(const Formula& formula, const Extent& extent) {
+  constexpr double kChunksBytes = 40 << 10;
+  if (has_integer_shortcut(extent.graph, extent.node))
+    return {0, extent.rows(1, 2048, extent.sample())};
+  const bool has_table = std::holds_alternative<scalar::Curve>(formula.rule);
+  return {has_table && extent.sample() == 2 ? 0x1p17 : 0, kChunksBytes};
+}
+
+void transpose(Formula& /*formula*/) {}
 
 }  // namespace pixfuse::cpu

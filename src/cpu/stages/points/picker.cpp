@@ -5,6 +5,7 @@
 
 #include "core/numbers.hpp"
 #include "cpu/stages/points/map.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 
 namespace pixfuse::cpu {
@@ -83,14 +84,22 @@ void Picker::operator()(const Byte* first, const Byte* second, Byte* out, Index 
   }
 }
 
-StagePtr pick_stage(StagePtr input, StagePtr second, const Operation& operation) {
-  if (!second && operation.input().channels == 1) return repeat_stage(std::move(input), operation);
+StagePtr make_stage(const Pick& pick, StageInputs inputs, const Operation& operation) {
+  StagePtr second = inputs.size() > 1 ? std::move(inputs[1]) : nullptr;
+  if (!second && operation.input().channels == 1)
+    return repeat_stage(std::move(inputs[0]), operation);
   const int bytes = sample_bytes(operation.input().type);
   const std::array channels{operation.input().channels, second ? operation.input(1).channels : 0};
-  return std::make_unique<PickStage>(InputRow(std::move(input), Index{channels[0]} * bytes),
-                                     InputRow(std::move(second), Index{channels[1]} * bytes),
-                                     Picker(operation.as<Pick>(), channels,
-                                            operation.output().channels, bytes, operation.kernels));
+  return std::make_unique<PickStage>(
+      InputRow(std::move(inputs[0]), Index{channels[0]} * bytes),
+      InputRow(std::move(second), Index{channels[1]} * bytes),
+      Picker(pick, channels, operation.output().channels, bytes, operation.kernels));
 }
+
+Cost cost_of(const Pick& /*pick*/, const Node& /*node*/, const Format& input) {
+  return light_cost(input);
+}
+PassMemory memory_of(const Pick& /*pick*/, const Extent& /*extent*/) { return {}; }
+void transpose(Pick& /*pick*/) {}
 
 }  // namespace pixfuse::cpu

@@ -7,6 +7,7 @@
 
 #include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/points/map.hpp"
+#include "cpu/stages/points/table.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
@@ -98,34 +99,6 @@ class WholeStage final : public Stage {
   Buffer<T> constant_;
 };
 
-/// A power takes some fifty operations, so each value's is worked out once.
-template <class T>
-StagePtr table_stage(StagePtr input, const scalar::Curve& curve, const Operation& operation) {
-  const std::vector<T>& table = operation.tables([&] {
-    std::vector<T> results(scalar::kMax<T> + 1);
-    for (int value = 0; value < std::ssize(results); ++value) {
-      results[value] = scalar::to_sample<T>(curve({0, static_cast<f32>(value), 0, 0, 0}));
-    }
-    return results;
-  });
-  if constexpr (sizeof(T) == 1) {
-    if (const auto look_up = operation.kernels.look_up_bytes) {
-      const int channels = operation.input().channels;
-      return map_stage(std::move(input), channels, [=, table = table.data()](const Run& run) {
-        look_up(run.in, table, run.out, run.pixels() * channels);
-      });
-    }
-  }
-  return map_stage(std::move(input), operation.input().pixel_bytes(),
-                   [table = table.data(), channels = operation.input().channels](const Run& run) {
-                     const T* in = row_of<T>(run.in);
-                     T* __restrict out = row_of<T>(run.out);
-                     const Index count = run.pixels() * channels;
-#pragma GCC unroll 8
-                     for (Index i = 0; i < count; ++i) out[i] = table[in[i]];
-                   });
-}
-
 class CombineBytesStage final : public Stage {
  public:
   CombineBytesStage(StagePtr input, StagePtr second, const Combine& rule,
@@ -174,6 +147,18 @@ StagePtr scale_to_bytes_stage(StagePtr& input, const Operation& operation) {
                    });
 }
 
+template <class T>
+StagePtr fill_hidden_stage(StagePtr input, const scalar::FillHidden& rule,
+                           const Operation& operation) {
+  const int channels = operation.input().channels;
+  const auto kernel = operation.kernels.get<PointKernels<T>>().fill_hidden_pixels;
+  std::array<T, kMaxChannels> fill{};
+  std::ranges::transform(rule.fill, fill.begin(), scalar::to_sample<T>);
+  return map_stage(std::move(input), operation.input().pixel_bytes(), [=](const Run& run) {
+    kernel(row_of<T>(run.in), fill.data(), channels, row_of<T>(run.out), run.pixels());
+  });
+}
+
 /// Whether the result and the images that it is made from agree in their integer type and channels.
 bool has_alike_integers(const Graph& graph, const Node& node) {
   return node.format.type != Type::f32 && std::ranges::all_of(node.inputs, [&](NodeId id) {
@@ -191,6 +176,8 @@ StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operati
   if (const auto rule = whole_rule(formula, format)) {
     return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
   }
+  if (const auto* rule = std::get_if<scalar::FillHidden>(&formula.rule))
+    return fill_hidden_stage<T>(std::move(input), *rule, operation);
   const auto* combine = std::get_if<Combine>(&formula.rule);
   if (sizeof(T) == 1 && second && combine != nullptr &&
       combine->operation != Combine::Operation::rescale) {
@@ -200,7 +187,10 @@ StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operati
   const auto* curve = std::get_if<scalar::Curve>(&formula.rule);
   const bool repays_table = format.width * format.height * format.channels > scalar::kMax<T>;
   if (curve == nullptr || curve->exponent == 1 || !repays_table) return nullptr;
-  return table_stage<T>(std::move(input), *curve, operation);
+  // A power takes some fifty operations, so each value's is worked out once.
+  return table_stage(std::move(input), operation, [&](f32 sample) {
+    return (*curve)({0, sample, 0, 0, 0});
+  });
 }
 
 Formula try_without_division(const Operation& operation) {

@@ -49,12 +49,12 @@ void Cells::hand_in() {
 }
 
 void Cells::hand_in(scalar::Total* cell, scalar::Total* shared) const {
-  const bool are_doubles =
-      format_.type == Type::f32 && reduce_.term != Term::nonzero && reduce_.term != Term::exact_sum;
+  const bool are_doubles = has_real_sums(reduce_, format_.type);
   for (Index i = 0; i < per_cell_; ++i) {
     const scalar::Total own = std::exchange(cell[i], {});
     if (own.low == 0 && own.high == 0) continue;
-    if (reduce_.term == Term::moments && i % scalar::kMomentCount >= 2) {
+    if (reduce_.term == Term::finite_extremes ||
+        (reduce_.term == Term::moments && i % scalar::kMomentCount >= 2)) {
       change(shared[i].low, [&](u64 key) { return std::max(key, own.low); });
     } else if (are_doubles) {
       change(shared[i].low, [&](u64 bits) {

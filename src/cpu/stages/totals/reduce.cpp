@@ -4,10 +4,14 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 #include "cpu/stages/rows/padded_rows.hpp"
 #include "cpu/stages/sink.hpp"
 #include "cpu/stages/totals/cells.hpp"
+#include "cpu/stages/totals/visible_runs.hpp"
+#include "cpu/stages/windows/window_parts.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -44,13 +48,16 @@ class PixelSink final : public CellSink<InputRow> {
   PixelSink(StagePtr input, const Operation& operation)
       : CellSink<InputRow>({std::move(input), operation.input().pixel_bytes()}, operation),
         kernels_(operation.kernels.get<TotalKernels<T>>()),
+        split_(operation.kernels.get<PlaneKernels<T>>().split),
         term_(operation.as<Reduce>().term),
+        skips_hidden_(operation.as<Reduce>().skips_hidden),
         channels_(operation.input().channels) {}
 
   void take(Index y) override {
     const T* row = row_of<T>(this->input().row(y));
     this->cells().for_each_run(y, [&](Index first, Index pixels, Total* totals) {
-      add_run(row + first * channels_, pixels, totals);
+      for_each_counted_run(row + first * channels_, pixels, channels_, skips_hidden_,
+                           [&](const T* run, Index count) { add_run(run, count, totals); });
     });
   }
 
@@ -58,6 +65,7 @@ class PixelSink final : public CellSink<InputRow> {
   void add_run(const T* run, Index pixels, Total* totals) const {
     if (term_ == Term::nonzero) return add(*totals, kernels_.count_nonzero(run, channels_, pixels));
     if (term_ == Term::moments) return add_moments(run, pixels, totals);
+    if (term_ == Term::finite_extremes) return add_finite_extremes(run, pixels, totals);
     if (term_ == Term::level) {
       Subtotal<T> sum = 0;
       kernels_.add_terms(term_, {{nullptr, run}}, &sum, pixels);
@@ -77,22 +85,51 @@ class PixelSink final : public CellSink<InputRow> {
   }
 
   void add_moments(const T* run, Index pixels, Total* totals) const {
+    if (kernels_.gray_moments != nullptr && channels_ == 1)
+      return add_channel(kernels_.gray_moments(run, pixels), totals);
+    if (!scalar::kIsReal<T> && kernels_.gray_moments != nullptr && channels_ >= 3)
+      return add_moments_by_plane(run, pixels, totals);
     std::array<Moments<T>, kMaxChannels> moments;
-    if (channels_ == 1 && kernels_.gray_moments != nullptr) {
-      moments[0] = kernels_.gray_moments(run, pixels);
-    } else {
-      kernels_.find_moments(run, channels_, moments.data(), pixels);
-    }
-    for (int c = 0; c < channels_; ++c, totals += scalar::kMomentCount) {
-      add(totals[0], moments[c].sum);
-      add(totals[1], moments[c].squares);
-      totals[2].low = std::max<u64>(totals[2].low, ~moments[c].least_key);
-      totals[3].low = std::max<u64>(totals[3].low, moments[c].greatest_key);
+    kernels_.find_moments(run, channels_, moments.data(), pixels);
+    for (int c = 0; c < channels_; ++c) add_channel(moments[c], totals + c * scalar::kMomentCount);
+  }
+
+  /// Parts the channels in the first cache, since the sums of one channel fit in registers. For
+  /// floats that takes more time than it saves.
+  void add_moments_by_plane(const T* run, Index pixels, Total* totals) const {
+    constexpr Index kPart = 3968 / sizeof(T);  // so that no two planes lie 4 KiB apart
+    alignas(kCacheLine) std::array<std::array<T, kPart>, kMaxChannels> planes;
+    const std::array starts{planes[0].data(), planes[1].data(), planes[2].data(), planes[3].data()};
+    for (Index first = 0; first < pixels; first += kPart) {
+      const Index count = std::min(+kPart, pixels - first);
+      split_(run + first * channels_, channels_, starts.data(), count);
+      for (int c = 0; c < channels_; ++c)
+        add_channel(kernels_.gray_moments(starts[c], count), totals + c * scalar::kMomentCount);
     }
   }
 
+  static void add_channel(const Moments<T>& found, Total* totals) {
+    add(totals[0], found.sum);
+    add(totals[1], found.squares);
+    add_extremes(found, totals + 2);
+  }
+
+  void add_finite_extremes(const T* run, Index pixels, Total* totals) const {
+    std::array<Moments<T>, kMaxChannels> extremes;
+    kernels_.find_finite_extremes(run, channels_, extremes.data(), pixels);
+    for (int c = 0; c < channels_; ++c, totals += scalar::kExtremeCount)
+      add_extremes(extremes[c], totals);
+  }
+
+  static void add_extremes(const Moments<T>& found, Total* totals) {
+    totals[0].low = std::max<u64>(totals[0].low, ~found.least_key);
+    totals[1].low = std::max<u64>(totals[1].low, found.greatest_key);
+  }
+
   TotalKernels<T> kernels_;
+  decltype(PlaneKernels<T>::split) split_;
   Term term_;
+  bool skips_hidden_;
   int channels_;
 };
 
@@ -132,14 +169,17 @@ void add_transposed(Term /*term*/, const Neighbours<f32>& first, f64* sums, Inde
 /// sideways pass works them out upright.
 template <class T>
 decltype(TotalKernels<T>::add_terms) term_kernel(const Operation& operation) {
+  const Term term = operation.as<Reduce>().term;
   if constexpr (scalar::kIsReal<T>) {
-    const Term term = operation.as<Reduce>().term;
     if (operation.is_sideways() && term == Term::sobel_energy)
       return add_transposed<Term::sobel_energy>;
     if (operation.is_sideways() && term == Term::laplacian) return add_transposed<Term::laplacian>;
     if (operation.is_sideways() && term == Term::vollath) return add_transposed<Term::vollath>;
   }
-  return operation.kernels.get<TotalKernels<T>>().add_terms;
+  const auto& kernels = operation.kernels.get<TotalKernels<T>>();
+  if (term == Term::sobel_energy && kernels.add_sobel_energy != nullptr)
+    return kernels.add_sobel_energy;
+  return kernels.add_terms;
 }
 
 /// Terms of a pixel and those around it.
@@ -172,6 +212,20 @@ class WindowSink final : public CellSink<PaddedRows<T>> {
   Term term_;
 };
 
+double reduce_bytes(const Reduce& reduce, const Extent& extent) {
+  const WindowParts parts(extent);
+  const double per_cell = totals_per_cell(reduce, extent.input);
+  if (reduce.term == Reduce::Term::histogram) {
+    if (extent.input.type != Type::f32) return per_cell * sizeof(u32) + kWindowBytes;
+    return 1.0 * extent.input.channels * kNoBin * sizeof(u32) + 6 * sizeof(Chunk<f32>) +
+           kWindowBytes;
+  }
+  const double totals = 3 * reduce.columns * per_cell * sizeof(scalar::Total);
+  if (parts.width() == 1) return totals;
+  return totals + parts.recent_rows(extent.sample()) +
+         parts.padded_ends(parts.height(), extent.sample());
+}
+
 }  // namespace
 
 SinkPtr reduce_sink(StagePtr input, const Operation& operation) {
@@ -185,5 +239,18 @@ SinkPtr reduce_sink(StagePtr input, const Operation& operation) {
     return std::make_unique<PixelSink<T>>(std::move(input), operation);
   });
 }
+
+Cost cost_of(const Reduce& reduce, const Node& node, const Format& input) {
+  const double bytes = sample_bytes(input.type);
+  const double height = node.traits.reach.height();
+  const bool is_scalar = input.type == Type::f32 || reduce.term == Term::histogram;
+  return {is_scalar ? 2 * kScalarStep : 4 * bytes * height, bytes * height};
+}
+
+PassMemory memory_of(const Reduce& reduce, const Extent& extent) {
+  return {0, reduce_bytes(reduce, extent)};
+}
+
+void transpose(Reduce& reduce) { std::swap(reduce.columns, reduce.rows); }
 
 }  // namespace pixfuse::cpu

@@ -151,6 +151,52 @@ class PairedTaps final : public Along {
   std::vector<const Pair*> terms_;
 };
 
+/// The same for column sums too large for a pair, by long multiplication. Wide Gaussians come this
+/// way, which takes half the instructions that doubles would.
+class PairedDigits final : public Along {
+ public:
+  PairedDigits(TapSpan taps, int channels, const Kernels& kernels)
+      : kernels_(kernels),
+        weights_(paired_weights<Pair>(taps)),
+        width_(std::ssize(taps)),
+        channels_(channels) {}
+
+  void start(const Byte* row, Index pixels) override {
+    row_ = row_of<u32>(row);
+    samples_ = pixels * channels_;
+    for (Digit* digit : {&low_, &high_}) {
+      const Pair* pairs = digit->pairs.reserve(covered_samples());
+      digit->sums.reserve(samples_);
+      digit->terms.clear();
+      for (const Index place : weights_.places) digit->terms.push_back(pairs + place * channels_);
+    }
+  }
+  void run(Byte* out) override {
+    kernels_.pair_digits(row_, channels_, low_.pairs.data(), high_.pairs.data(), covered_samples());
+    for (Digit* digit : {&low_, &high_})
+      kernels_.weigh_pairs(digit->terms, weights_.values.data(), digit->sums.data(), samples_);
+    kernels_.join_digits(low_.sums.data(), high_.sums.data(), row_of<f64>(out), samples_);
+  }
+
+ private:
+  struct Digit {
+    Buffer<Pair> pairs;
+    std::vector<const Pair*> terms;
+    Buffer<u32> sums;
+  };
+
+  [[nodiscard]] Index covered_samples() const { return samples_ + (width_ - 1) * channels_; }
+
+  const PairKernels& kernels_;
+  Weights<Pair> weights_;
+  Index width_;
+  int channels_;
+  const u32* row_ = nullptr;
+  Index samples_ = 0;
+  Digit low_;
+  Digit high_;
+};
+
 class Widening final : public Along {
  public:
   Widening(std::unique_ptr<Along> wide, MapKernel cast, const Window& window)
@@ -192,6 +238,10 @@ std::unique_ptr<Along> along_in(Number sum, TapSpan taps, int channels, const Ke
 
 std::unique_ptr<Along> along_in_pairs(TapSpan taps, int channels, const Kernels& kernels) {
   return std::make_unique<PairedTaps>(taps, channels, kernels);
+}
+
+std::unique_ptr<Along> along_by_digits(TapSpan taps, int channels, const Kernels& kernels) {
+  return std::make_unique<PairedDigits>(taps, channels, kernels);
 }
 
 std::unique_ptr<Along> after_cast(std::unique_ptr<Along> wide, MapKernel cast,

@@ -31,6 +31,9 @@ std::unique_ptr<Along> along_in(Number sum, TapSpan taps, int channels, const Ke
 /// sum.
 std::unique_ptr<Along> along_in_pairs(TapSpan taps, int channels, const Kernels& kernels);
 
+/// From column sums of 30 bits to doubles, for taps that add up to 2^16 at most.
+std::unique_ptr<Along> along_by_digits(TapSpan taps, int channels, const Kernels& kernels);
+
 /// Widens the column sums to 64 bits first.
 std::unique_ptr<Along> after_cast(std::unique_ptr<Along> wide, MapKernel cast,
                                   const Window& window);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cpu/stages/points/map.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/windows/fourier.hpp"
 #include "primitives/types.hpp"
 
@@ -89,6 +90,15 @@ bool has_byte_taps(const Linear& linear) {
          });
 }
 
+Taps transposed(const Taps& taps, const Reach& reach) {
+  Taps by_column;
+  by_column.reserve(taps.size());
+  for (int x = 0; x < reach.width(); ++x) {
+    for (int y = 0; y < reach.height(); ++y) by_column.push_back(taps[y * reach.width() + x]);
+  }
+  return by_column;
+}
+
 }  // namespace
 
 Number sum_number(const Linear& linear, Type type) {
@@ -110,11 +120,17 @@ Number sum_number(const Linear& linear, Type type) {
   return Division<f64>::serves(range, linear.bias, linear.divisor) ? Number::f64 : Number::u64;
 }
 
-StagePtr linear_stage(StagePtr input, const Operation& operation) {
-  const auto& linear = operation.as<Linear>();
+std::optional<Line> fast_line(const Linear& linear, Type type) {
+  if (type != Type::u16 || sum_number(linear, type) == Number::u32) return std::nullopt;
+  return as_line(linear);
+}
+
+StagePtr make_stage(const Linear& linear, StageInputs inputs, const Operation& operation) {
   const Kernels& kernels = operation.kernels;
   const Type type = operation.input().type;
-  Summands summands = samples_of(std::move(input), operation);
+  if (const auto line = fast_line(linear, type))
+    return line_stage(std::move(inputs[0]), *line, operation);
+  Summands summands = samples_of(std::move(inputs[0]), operation);
   if (const auto plan = fourier_plan(linear, operation.input())) {
     Sums sums = fourier_sums(std::move(summands), plan->side, operation);
     return (type == Type::u8 ? divided<f64, u8> : divided<f64, u16>)(std::move(sums), operation);
@@ -132,10 +148,9 @@ StagePtr linear_stage(StagePtr input, const Operation& operation) {
   });
 }
 
-StagePtr real_linear_stage(StagePtr input, const Operation& operation) {
-  const auto& linear = operation.as<RealLinear>();
+StagePtr make_stage(const RealLinear& linear, StageInputs inputs, const Operation& operation) {
   const Kernels& kernels = operation.kernels;
-  Summands summands = samples_of(std::move(input), operation);
+  Summands summands = samples_of(std::move(inputs[0]), operation);
   if (linear.weigh_alpha) summands = premultiplied(std::move(summands), kernels);
   StagePtr sums = linear.column.empty() ? real_dense_sums(std::move(summands), linear.row, kernels)
                                         : real_separable_sums<f32>(std::move(summands), linear.row,
@@ -150,6 +165,17 @@ StagePtr real_linear_stage(StagePtr input, const Operation& operation) {
                                        {linear.offset, linear.divisor},
                                        shrinks,
                                        linear.weigh_alpha});
+}
+
+void transpose(Linear& linear) {
+  if (auto* separable = std::get_if<Separable>(&linear.weights))
+    std::swap(separable->row, separable->column);
+  if (auto* dense = std::get_if<Dense>(&linear.weights))
+    dense->taps = transposed(dense->taps, linear.reach);
+}
+
+void transpose(RealLinear& linear) {
+  if (!linear.column.empty()) std::swap(linear.row, linear.column);
 }
 
 }  // namespace pixfuse::cpu

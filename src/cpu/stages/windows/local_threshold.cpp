@@ -4,8 +4,10 @@
 
 #include "cpu/stages/fork.hpp"
 #include "cpu/stages/points/map.hpp"
+#include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 #include "cpu/stages/windows/sums.hpp"
+#include "cpu/stages/windows/window_parts.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -65,12 +67,32 @@ class LocalThresholdStage final : public Stage {
 
 }  // namespace
 
-StagePtr local_threshold_stage(StagePtr input, const Operation& operation) {
+StagePtr make_stage(const LocalThreshold& /*threshold*/, StageInputs inputs,
+                    const Operation& operation) {
   std::vector<StagePtr> branches =
-      fork(std::move(input), operation.input().pixel_bytes(), operation.window().y.depth(), 3);
+      fork(std::move(inputs[0]), operation.input().pixel_bytes(), operation.window().y.depth(), 3);
   return with_sample(operation.input().type, [&]<class T>(T) -> StagePtr {
     return std::make_unique<LocalThresholdStage<T>>(std::move(branches), operation);
   });
 }
+
+Cost cost_of(const LocalThreshold& threshold, const Node& /*node*/, const Format& input) {
+  const int width = threshold.reach.width();
+  const double height = threshold.reach.height();
+  const double terms = input.type == Type::f32 ? width + height : 3 + ladder_terms(width);
+  return {8 * (2 * terms + 10), input.type == Type::f32 ? 16 * height : 60};
+}
+
+PassMemory memory_of(const LocalThreshold& /*threshold*/, const Extent& extent) {
+  const WindowParts parts(extent);
+  const double sample = extent.sample();
+  const double sums = extent.input.type == Type::f32
+                          ? 2 * parts.real_separable_sums(sizeof(f64))
+                          : parts.separable_sums(sample, sizeof(f64), true) +
+                                parts.separable_sums(sample == 1 ? 2 : 8, sizeof(f64), true);
+  return {0, parts.recent_rows(sample) + sums + 2 * kWindowBytes};
+}
+
+void transpose(LocalThreshold& /*threshold*/) {}
 
 }  // namespace pixfuse::cpu

@@ -1,6 +1,8 @@
 // The sums of a separable window of integers: down each column, then along the row, in the
 // narrowest numbers that hold them. Nothing is rounded in between, so the order does not show in
 // the result.
+#include <algorithm>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -13,6 +15,12 @@
 namespace pixfuse::cpu {
 namespace {
 
+/// Around a middle tap that is not 0, so that the taps that count are odd in number too.
+bool is_mirrored(TapSpan taps) {
+  return taps.size() % 2 == 1 && taps[taps.size() / 2] != 0 &&
+         std::equal(taps.begin(), taps.end(), taps.rbegin());
+}
+
 /// The first half: a padded row of the weighted sums of columns.
 template <class T, class Sum>
 class ColumnSums {
@@ -23,7 +31,12 @@ class ColumnSums {
         weights_(single_weights<Sum>(taps)),
         rows_(weights_.places.size()),
         slides_(rows_.size() > 2 && all_ones(taps)),
-        sums_(input.window, static_cast<Sum>(total(taps))) {}
+        sums_(input.window, static_cast<Sum>(total(taps))) {
+    if constexpr (std::is_same_v<T, u8> && std::is_same_v<Sum, u32>) {
+      if (is_mirrored(taps) && std::ranges::max(taps) <= kMostInHalf<Pair>)
+        kernels_.weigh = kernels.get<PairKernels>().weigh_mirrored;
+    }
+  }
 
   void start(const Frame& frame, const Region& region) {
     input_.start(frame, region);
@@ -95,6 +108,10 @@ Sums separable_sums(Summands input, const Separable& taps, Number sum, const Ker
       !all_ones(taps.row)) {
     return {stage(u8{}, u16{}, along_in_pairs(taps.row, window.channels, kernels)),
             kPairOffset * total(taps.row)};
+  }
+  if (sum == Number::f64 && window.number == Number::u8 && columns_fit((1 << 2 * kDigitBits) - 1) &&
+      total(taps.row) <= 1 << 16 && !all_ones(taps.row)) {
+    return {stage(u8{}, u32{}, along_by_digits(taps.row, window.channels, kernels))};
   }
   std::unique_ptr<Along> along = along_in(sum, taps.row, window.channels, kernels);
   if (sum == Number::u16) return {stage(u8{}, u16{}, std::move(along))};

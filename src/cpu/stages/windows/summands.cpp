@@ -38,7 +38,8 @@ Summands premultiplied(Summands samples, const Kernels& kernels) {
           premultiply(row_of<T>(run.in), channels, row_of<Product<T>>(run.out), run.pixels());
         });
     const auto fill = [&](int c) { return static_cast<Product<T>>(window.fill[c]); };
-    for (int c = 0; c < channels - 1; ++c) window.fill[c] = fill(c) * fill(channels - 1);
+    for (int c = 0; c < channels - 1; ++c)
+      window.fill[c] = scalar::times_alpha<T>(fill(c), fill(channels - 1));
     window.number = kNumber<Product<T>>;
   });
   samples.greatest *= samples.greatest;
