@@ -1,6 +1,7 @@
 // From a `Type` to the C++ type of its samples.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "core/fail.hpp"
@@ -36,5 +37,10 @@ decltype(auto) with_stored_sample(Type type, Function&& function) {
 /// `full_range`, for the types that primitives take. It is where integers saturate, and the value
 /// of opaque. The white of an image's colours is `Format::white`.
 constexpr int white(Type type) { return static_cast<int>(full_range(type).value()); }
+
+/// Whether a sample of that type can have the value. An `f32` takes any, rounded.
+inline bool holds_sample(Type type, double value) {
+  return type == Type::f32 || (value >= 0 && value <= white(type) && value == std::trunc(value));
+}
 
 }  // namespace pixfuse

@@ -1,8 +1,11 @@
 #include "steps/missing_samples.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
+#include "primitives/types.hpp"
+#include "steps/channel_layout.hpp"
 #include "steps/points/cast.hpp"
 
 namespace pixfuse::steps {
@@ -26,6 +29,13 @@ NodeId add_hiding_alpha(Graph& graph, NodeId image, float mark) {
   format.channels = 2;
   format.alpha = true;
   return graph.add(Pick{{0, Pick::kSecond}}, {image, alpha}, format);
+}
+
+Pixel empty_pixel(const Format& format) {
+  Pixel pixel{};
+  if (const auto mark = format.meaning.no_data; mark && holds_sample(format.type, *mark))
+    std::fill_n(pixel.begin(), colour_count(format), *mark);
+  return pixel;
 }
 
 }  // namespace pixfuse::steps

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
+
+#include "primitives/types.hpp"
+#include "steps/missing_samples.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -50,14 +52,24 @@ ParameterSpec fill_parameter(const std::string& use) {
 
 Pixel pixel_of(const Step& step, std::string_view name, const Format& format) {
   const Pixel pixel = per_channel(step, name, step.get<Colour>(name), format);
-  if (format.type == Type::f32) return pixel;
   for (const double value : pixel) {
-    if (value < 0 || value > white(format.type) || value != std::trunc(value)) {
+    if (!holds_sample(format.type, value)) {
       step.refuse_value(name, "the ", name, " of a ", to_string(format.type),
                         " image is a whole number from 0 to ", white(format.type), ", not ", value);
     }
   }
   return pixel;
+}
+
+Pixel fill_of(const Step& step, const Format& format) {
+  if (step.changes("fill")) return pixel_of(step, "fill", format);
+  const Pixel empty = empty_pixel(format);
+  // A pipeline's text leaves `fill=0` out, so it cannot mean anything but the default.
+  if (step.is_written("fill") && empty != Pixel{}) {
+    step.refuse_value("fill", "this image has missing samples, so say which is meant: leave the ",
+                      "fill out to add missing ones, or write fill=black to add zeros");
+  }
+  return empty;
 }
 
 std::vector<ParameterSpec> with_border(std::vector<ParameterSpec> parameters, BorderRule usual,
@@ -75,7 +87,7 @@ void check_border(const Step& step) {
 }
 
 Border border_of(const Step& step, const Format& format) {
-  return {rule_of(step), pixel_of(step, "fill", format)};
+  return {rule_of(step), fill_of(step, format)};
 }
 
 }  // namespace pixfuse::steps

@@ -22,6 +22,8 @@ enum class Shrink { refused, allowed };
 ParameterSpec fill_parameter(const std::string& use);
 /// Refuses a colour that is no pixel of this image.
 Pixel pixel_of(const Step& step, std::string_view name, const Format& format);
+/// `fill=`, or by default the image's `empty_pixel`.
+Pixel fill_of(const Step& step, const Format& format);
 
 /// `parameters`, followed by `border=` and `fill=`.
 std::vector<ParameterSpec> with_border(std::vector<ParameterSpec> parameters, BorderRule usual,

@@ -36,6 +36,7 @@ Step::Step(std::shared_ptr<const std::string> source, Span name,
   for (std::size_t i = 0; i < specs.size(); ++i) {
     Slot& slot = slots_[i];
     if (slot.is_filled()) {
+      slot.written = true;
       slot.changed = !slot.value || to_text(*slot.value) != specs[i].default_text;
     } else if (!specs[i].default_text.empty()) {
       slot.value = specs[i].type.read(specs[i].default_text, {});

@@ -82,6 +82,8 @@ class Step {
 
   /// Whether the parameter has a value, given or by default.
   [[nodiscard]] bool has(std::string_view name) const { return slot(name).is_filled(); }
+  /// Whether it was written, even as its default, which `text` leaves out.
+  [[nodiscard]] bool is_written(std::string_view name) const { return slot(name).written; }
   /// Whether it was given a value other than its default.
   [[nodiscard]] bool changes(std::string_view name) const { return slot(name).changed; }
 
@@ -140,6 +142,7 @@ class Step {
     Span span;
     bool changed = false;
     std::string pattern = {};  ///< In place of a value: text that has a `$name` in it.
+    bool written = false;
 
     [[nodiscard]] bool is_filled() const { return value || !pattern.empty(); }
     [[nodiscard]] const Chain* branch() const;

@@ -194,6 +194,31 @@ def test_missing_samples_stay_marked_or_are_refused(dtype, mark):
     assert mean_of("box 3", "full.tif") == 100, "no sample is missing"
 
 
+ADDING = [
+    "pad 3",
+    "crop 70x60",
+    "translate 9,-4",
+    "rotate 30 filter=nearest expand=true",
+    "affine 1,0,5,0,1,5",
+    "perspective 1,0,5,0,1,5,0.002,0,1 filter=nearest",
+    "resize 32x32 fit=pad filter=nearest",
+]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "mark"), [("f4", "-9999"), ("f4", "nan"), ("i4", "2147483647"), ("u1", "255")]
+)
+def test_what_a_step_adds_around_missing_samples_is_missing(dtype, mark):
+    image = np.where(X < 5, float(mark), 100).astype(dtype)
+    tifffile.imwrite("in.tif", image, extratags=[(NO_DATA, "s", 0, mark, True)])
+    for step in ADDING:
+        np.testing.assert_array_equal(np.unique(run(step, "in.tif")), np.unique(image), step)
+        assert mean_of(step, "in.tif") == mean_of("", "out.tif") == 100, step
+    assert run("pad 1 fill=7", "in.tif")[0, 0] == 7
+    assert run("pad 1 fill=black", "in.tif")[0, 0] == 0
+    assert "fill=black" in refused("pad 1 fill=0", "in.tif")
+
+
 def test_measurements_leave_out_only_the_marked_value():
     image = np.random.default_rng(3).integers(5, 10, (31, 47)).astype("u1")
     tifffile.imwrite("in.tif", image, extratags=[(NO_DATA, "s", 0, "7", True)])

@@ -1,4 +1,6 @@
 // The real kernels on the host, where a wrong index or a missing barrier shows without a GPU.
+#include <limits>
+
 #include "emulator/emulated_gpu.hpp"
 #include "support/mixed_batch.hpp"
 #include "support/planned_kernels.hpp"
@@ -26,6 +28,13 @@ TEST_P(Emulated, WindowsThatFitNoTile) { check(untiled_kernels()); }
 TEST_P(Emulated, TheExampleOfEveryStep) {
   for (const auto& [pipeline, kind] : step_examples())
     EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(150, 70), 1, {3, 2}, {5, 1}}));
+}
+
+TEST_P(Emulated, NanAsAFill) {
+  Format marked{150, 70, 1, Type::f32};
+  marked.meaning.no_data = std::numeric_limits<float>::quiet_NaN();
+  for (const char* pipeline : {"pad 5", "rotate 30 filter=nearest"})
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, marked}));
 }
 
 TEST_P(Emulated, BlocksAwayFromEveryEdge) {

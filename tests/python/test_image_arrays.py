@@ -122,6 +122,7 @@ def test_missing_samples_are_refused_until_they_get_a_value():
     heights = np.where(np.arange(64).reshape(8, 8) < 9, -9999, 100).astype("f4")
     tifffile.imwrite("in.tif", heights, extratags=[(42113, "s", 0, "-9999", True)])
     assert pf.flip(pf.read("in.tif"), "vertical").no_data == -9999
+    assert pf.pad(pf.read("in.tif"), 1)[0, 0] == -9999
     with pytest.raises(pf.Error, match="nodata="):
         pf.box(pf.read(["in.tif"])[0], 3)
     assert pf.stats(pf.read("in.tif"))["mean"] == 100

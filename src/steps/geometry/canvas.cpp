@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "steps/geometry/placing.hpp"
+#include "steps/missing_samples.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 void lower_crop(const Step& step, Graph& graph) {
   const auto& size = step.get<Size>("size");
-  if (!step.has("at")) return append_centred(graph, size, {});
+  if (!step.has("at")) return append_centred(graph, size, empty_pixel(graph.output()));
   const std::int64_t x = std::llround(step.get<Numbers>("at")[0]);
   const std::int64_t y = std::llround(step.get<Numbers>("at")[1]);
   const Format format = graph.output();

@@ -135,8 +135,7 @@ void lower_resize(const Step& step, Graph& graph) {
   if (size.width != source.width || size.height != source.height) {
     append_resampling(graph, resampling(step, source, size));
   }
-  if (fits_by(step, "pad"))
-    append_centred(graph, *named_size(step), pixel_of(step, "fill", source));
+  if (fits_by(step, "pad")) append_centred(graph, *named_size(step), fill_of(step, source));
   if (fits_by(step, "cover")) append_centred(graph, smaller_of(*named_size(step), size), {});
 }
 
