@@ -56,6 +56,9 @@ class Profile {
  public:
   constexpr Profile() noexcept = default;
   explicit Profile(std::span<const std::byte> bytes);
+  /// For a batch, from those of its frames. If they differ, it is `empty`, but
+  /// `ConstView::frame` gives each frame its own.
+  static Profile for_frames(std::vector<Profile> frames);
 
   constexpr Profile(const Profile& other) noexcept : shared_(other.shared_) {
     if (shared_ != nullptr) retain();
@@ -69,8 +72,14 @@ class Profile {
     if (shared_ != nullptr) release();
   }
 
-  [[nodiscard]] constexpr bool empty() const noexcept { return shared_ == nullptr; }
+  [[nodiscard]] constexpr bool empty() const noexcept {
+    return shared_ == nullptr || shared_->bytes.empty();
+  }
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept;
+  /// One for each frame of a batch, if they differ.
+  [[nodiscard]] std::span<const Profile> frames() const noexcept {
+    return shared_ == nullptr ? std::span<const Profile>() : shared_->frames;
+  }
 
   /// What holds of it for an image of that format. An RGB profile does not hold for gray, but one
   /// that stands for a PNG's gamma is made anew.
@@ -81,6 +90,7 @@ class Profile {
  private:
   struct Shared {
     std::vector<std::byte> bytes;
+    std::vector<Profile> frames = {};
     std::atomic<std::int64_t> owners = 1;
   };
 

@@ -94,8 +94,8 @@ class Call:
     ) -> tuple[Frames, View]:
         """As `read`, with the image's profile, and once the work on it is done."""
         frames, view = self.read(given, planar, keep_half)
-        if isinstance(profile := kind_of(given).profiles(given), bytes):
-            view.set_profile(profile)
+        if profiles := kind_of(given).profiles(given):
+            view.set_profile(profiles)
         self.settle()
         return frames, view
 

@@ -137,7 +137,12 @@ def _given(file: Any, layout: str | None, meta: bool) -> Any:
     image, fields, stack, per_page, notes = file
     _warn(notes)
     array = array_of(image, layout)
-    return (array, from_core(fields, stack, per_page)) if meta else array
+    if not meta:
+        return array
+    metadata = from_core(fields, stack, per_page)
+    if isinstance(image.view.format.profile, tuple):  # `write` would give page 0's to them all
+        metadata = metadata._replace(profile=b"")
+    return array, metadata
 
 
 def read(

@@ -35,11 +35,22 @@ MeaningFields fields_of_meaning(const Format& format) {
                     static_cast<int>(meaning.integers));
 }
 
-Profile profile_of(const nb::bytes& bytes) {
-  return Profile({static_cast<const std::byte*>(bytes.data()), bytes.size()});
+/// Python has a profile as bytes or None, and those of frames that differ as a tuple of such.
+Profile profile_of(nb::handle given) {
+  if (given.is_none()) return {};
+  if (nb::bytes bytes; nb::try_cast(given, bytes))
+    return Profile({static_cast<const std::byte*>(bytes.data()), bytes.size()});
+  std::vector<Profile> frames;
+  for (const nb::handle each : nb::cast<nb::tuple>(given)) frames.push_back(profile_of(each));
+  return Profile::for_frames(std::move(frames));
 }
 
-nb::object bytes_or_none(const Profile& profile) {
+nb::object profile_for_python(const Profile& profile) {
+  if (!profile.frames().empty()) {
+    nb::list frames;
+    for (const Profile& each : profile.frames()) frames.append(profile_for_python(each));
+    return nb::tuple(frames);
+  }
   if (profile.empty()) return nb::none();
   return nb::bytes(profile.bytes().data(), profile.bytes().size());
 }
@@ -100,12 +111,12 @@ void bind_images(nb::module_& module) {
       .def("__init__", make_format, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
            nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def_prop_ro("meaning", fields_of_meaning)
-      .def_prop_ro("profile", [](const Format& self) { return bytes_or_none(self.profile); })
+      .def_prop_ro("profile", [](const Format& self) { return profile_for_python(self.profile); })
       .def("suiting",
            [](const Format& self, const nb::bytes& bytes) -> nb::object {
              const Profile given = profile_of(bytes);
              const Profile suited = given.suited_to(self);
-             return suited == given ? nb::object(bytes) : bytes_or_none(suited);
+             return suited == given ? nb::object(bytes) : profile_for_python(suited);
            })
       .def("shared_with",
            [](const Format& self, const Format& other) {
@@ -126,7 +137,7 @@ void bind_images(nb::module_& module) {
       .def("__init__", make_view)
       .def("frame", [](const View& self, std::int64_t index) { return self.frame(index); })
       .def("set_profile",
-           [](View& self, const nb::bytes& bytes) { self.set_profile(profile_of(bytes)); })
+           [](View& self, nb::handle profiles) { self.set_profile(profile_of(profiles)); })
       .def_prop_ro("address",
                    [](const View& self) { return reinterpret_cast<std::uintptr_t>(self.data()); })
       .def_prop_ro("format", [](const View& self) { return self.format(); })

@@ -48,7 +48,11 @@ ConstView ConstView::frame(std::int64_t index) const {
   if (index < 0 || index >= frames()) {
     fail(Category::argument, "there is no frame ", index, " in a batch of ", frames());
   }
-  return {row(0, index), format_, {.pitch = pitch(), .device = device()}};
+  ConstView one(row(0, index), format_, {.pitch = pitch(), .device = device()});
+  // A batch's format may have been reused for another number of frames.
+  if (const auto own = format_.profile.frames(); !own.empty())
+    one.set_profile(std::ssize(own) == frames() ? own[index] : Profile());
+  return one;
 }
 
 void ConstView::set_meaning(const Meaning& meaning) {

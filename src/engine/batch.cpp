@@ -31,6 +31,15 @@ std::int64_t frames_worth(std::span<const ConstView> views, const Format& format
   return bytes / format.frame_bytes();
 }
 
+Profile profile_of_stack(std::span<const ConstView> views) {
+  std::vector<Profile> profiles;
+  for (const ConstView& view : views) {
+    for (std::int64_t frame = 0; frame < view.frames(); ++frame)
+      profiles.push_back(view.frame(frame).format().profile);
+  }
+  return Profile::for_frames(std::move(profiles));
+}
+
 auto key_of(const Format& format) {
   return std::tuple(format.width, format.height, format.channels, format.type, format.order,
                     format.alpha, format.planar, format.meaning);
@@ -198,7 +207,10 @@ std::vector<Image> Pipeline::run_batch(std::span<const ConstView> inputs,
 
     std::vector<Image> results;
     State::Batch::Outputs outputs;
-    if (stacks) results.emplace_back(shared, frame_count(inputs), batch.memory());
+    if (stacks) {
+      shared.profile = profile_of_stack(inputs).suited_to(shared);
+      results.emplace_back(shared, frame_count(inputs), batch.memory());
+    }
     std::int64_t first = 0;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const std::int64_t frames = inputs[i].frames();

@@ -145,6 +145,15 @@ std::optional<ToSrgb> FileWriter::take_profile_to_apply(Metadata& metadata, cons
   return to_srgb;
 }
 
+/// An animation's one profile is that of its first frame.
+void FileWriter::check_one_profile(const std::vector<std::byte>& profile) {
+  if (pages_ == 0) first_profile_ = profile;
+  const auto is_srgb = [](const auto& each) { return each.empty() || is_like_srgb(each); };
+  if (profile == first_profile_ || (is_srgb(profile) && is_srgb(first_profile_))) return;
+  fail(Category::unsupported, container_.name, " holds one colour profile, but that of page ",
+       pages_, " is not that of page 0; use .tif, or a clip");
+}
+
 void FileWriter::fit(Metadata& metadata, Native& native, const Format& stored) {
   if (!profile_suits(metadata.profile, stored) || container_.has(trait::kArray) ||
       native.number(kProfileByName) != 0)
@@ -196,6 +205,10 @@ void FileWriter::note_losses() {
 
 void FileWriter::add(const ConstView& image, const Metadata& metadata) {
   check_room(pages_ + image.frames());
+  if (!image.format().profile.frames().empty()) {
+    for (std::int64_t frame = 0; frame < image.frames(); ++frame) add(image.frame(frame), metadata);
+    return;
+  }
   const Format stored = stored_format(container_, options_, image.format());
   const bool is_sequence = !container_.holds_pages(stack_.kind);
   if (pages_ == 0) first_ = stored;
@@ -206,6 +219,8 @@ void FileWriter::add(const ConstView& image, const Metadata& metadata) {
   note_lost_meaning(image.format(), stored);
   Metadata kept = metadata;
   if (kept.profile.empty()) kept.profile = copy_bytes(as_text(image.format().profile.bytes()));
+  if (container_.has(trait::kProfile) && !container_.has(trait::kMixedPages) && !is_sequence)
+    check_one_profile(kept.profile);
   Native native = native_of(metadata);
   const std::optional<ToSrgb> to_srgb = take_profile_to_apply(kept, stored);
   fit(kept, native, stored);

@@ -47,6 +47,7 @@ class FileWriter {
   std::optional<Image> fitted(ConstView page, const Format& stored);
   Native native_of(const Metadata& metadata);
   std::optional<ToSrgb> take_profile_to_apply(Metadata& metadata, const Format& stored);
+  void check_one_profile(const std::vector<std::byte>& profile);
   void fit(Metadata& metadata, Native& native, const Format& stored);
   void note_lost_meaning(const Format& given, const Format& stored);
   void note_losses();
@@ -63,6 +64,7 @@ class FileWriter {
   bool has_location_ = false;
   std::int64_t pages_ = 0;  ///< Of the current series.
   Format first_;
+  std::vector<std::byte> first_profile_;
 };
 
 }  // namespace pixfuse::io

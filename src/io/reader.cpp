@@ -82,7 +82,7 @@ Options on_one_core(const ReadOptions& options) {
 Image read_pages(Reader& reader, const ReadOptions& options, const std::string& prefix) {
   if (reader.picked_series().size() > 1) {
     fail(Category::argument, prefix, "one image holds one series, and it has ",
-         io::offer_series(reader.series()));
+         io::offer_series(reader.series()), " (series=)");
   }
   reader.seek(0);
   if (reader.pages() == 1) return reader.read().image;
@@ -103,14 +103,16 @@ Image read_pages(Reader& reader, const ReadOptions& options, const std::string& 
     return Image(format, reader.pages(), io::device_for(options));
   });
   std::optional<Format> common;
+  std::vector<Profile> profiles;
   for (reader.seek(0); !reader.at_end();) {
     Format own = reader.peek().format;
     reader.read(image.view().frame(reader.position()));
     own.meaning = reader.last_meaning();
     common = common_format(common.value_or(own), own);
+    profiles.push_back(own.profile);
   }
   image.set_meaning(common.value().meaning);
-  image.set_profile(common.value().profile);
+  image.set_profile(Profile::for_frames(std::move(profiles)));
   return image;
 }
 

@@ -55,6 +55,41 @@ TEST(Meaning, AProfileTravelsThroughReadRunAndWrite) {
   EXPECT_EQ(steps.run_batch(both).at(0).format().profile, Profile(profile));
 }
 
+TEST(Meaning, FramesOfOneImageKeepProfilesThatDiffer) {
+  const Profile adobe(io::adobe_rgb_profile());
+  const Profile linear(io::make_profile("linear", io::kSrgbChromaticities, {}));
+  const std::vector<Profile> given{adobe, {}, linear};
+  const Image plain = level_image<std::uint8_t>({8, 6, 3}, 90);
+  std::vector<ConstView> photos(given.size(), plain);
+  for (std::size_t i = 0; i < given.size(); ++i) photos[i].set_profile(given[i]);
+  const auto of_frames = [](const ConstView& image) {
+    std::vector<Profile> found;
+    for (std::int64_t i = 0; i < image.frames(); ++i)
+      found.push_back(image.frame(i).format().profile);
+    return found;
+  };
+
+  const Pipeline steps = Pipeline::parse("resize 4x3");
+  const Image stack = std::move(steps.run_batch(photos).at(0));
+  EXPECT_TRUE(stack.format().profile.empty());
+  EXPECT_EQ(of_frames(stack), given);
+  EXPECT_EQ(of_frames(Pipeline().invert().run(stack).to(Device::cpu())), given);
+  EXPECT_EQ(of_frames(decode(encode(stack, "tif"))), given);
+  EXPECT_EQ(profile_in(encode(stack.view().frame(0), "jpg")), io::adobe_rgb_profile());
+  EXPECT_EQ(of_frames(Pipeline().gray().run(stack)), std::vector<Profile>(3));
+  EXPECT_EQ(of_frames(Image(stack.format(), 4)), std::vector<Profile>(4));
+
+  const std::vector<ConstView> more{photos[2], stack};
+  EXPECT_EQ(of_frames(steps.run_batch(more).at(0)), (std::vector{linear, adobe, {}, linear}));
+
+  for (const char* extension : {"png", "webp"}) {
+    std::vector<std::byte> file;
+    Writer animation(file, extension, {}, {.kind = Stack::Kind::animation, .times = 3});
+    EXPECT_THAT([&] { animation.add(stack); },
+                ThrowsMessage<Error>(HasSubstr("one colour profile")));
+  }
+}
+
 TEST(Meaning, ThreadsShareAProfile) {
   const Profile profile(io::adobe_rgb_profile());
   std::vector<std::jthread> threads;

@@ -77,6 +77,12 @@ def test_each_frame_of_a_stacked_list_keeps_its_own_profile():
     assert [written(frame) for frame in pf.invert(batch)[::-1]] == profiles[::-1]
     assert pf.resize([photo(SRGB), photo(SRGB)], (8, 8)).profile == SRGB
 
+    file = pf.encode(batch, "tif")
+    assert [page.iccprofile for page in tifffile.TiffFile(io.BytesIO(file)).pages] == profiles
+    assert [written(frame) for frame in pf.read(file)] == profiles
+    pages, meta = pf.read(file, meta=True)
+    assert [written(frame) for frame in pf.read(pf.encode(pages, "tif", meta=meta))] == profiles
+
 
 def test_a_pillow_image_keeps_its_profile():
     image = Image.fromarray(noise(24, 32, 3))

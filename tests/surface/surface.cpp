@@ -431,7 +431,8 @@ void use_meaning() {
   image.set_profile(Profile(std::span<const std::byte>()).suited_to(kSensor));
   View view = image;
   view.set_meaning(kSensor.meaning);
-  view.set_profile({});
+  view.set_profile(Profile::for_frames({Profile()}));
+  check(view.format().profile.frames().empty());
   check(identical(view.format(), kSensor) && view.format().profile.bytes().empty() &&
         view.format().profile.empty() && full_range(Type::i32) == std::nullopt &&
         !common_format(kSensor, image.format()).white() && to_string(ColourSpace::hsv) == "hsv");
