@@ -40,17 +40,27 @@ class Assembler {
       : material_(material), graph_(material.graph), group_(group) {}
 
   std::optional<Assembly> run() && {
-    if (group_.stores.size() > 1 || std::ssize(group_.reads) > kMostReads || !add_sources())
-      return std::nullopt;
+    if (!has_slots() || !add_sources()) return std::nullopt;
     for (const NodeId id : group_.nodes) {
       if (!link_of_.contains(id) && !add(id)) return std::nullopt;
     }
-    if (!group_.stores.empty() && !stored_) add_store(group_.stores.front());
+    for (const NodeId id : group_.stores) {
+      const bool is_planar = graph_[id].format.planar;
+      if (is_planar && group_.computes_node(id)) continue;  // its stage has stored it
+      if (is_planar && (group_.stores.size() > 1 || !group_.nodes.empty()))
+        return std::nullopt;  // see `as_rows`
+      add_store(id);
+    }
     if (!is_small_enough() || !assign_domains()) return std::nullopt;
     return std::move(links_);
   }
 
  private:
+  [[nodiscard]] bool has_slots() const {
+    const std::size_t sinks = group_.stores.size() + group_.reduces.size();
+    return std::ssize(group_.reads) <= kMostReads && group_.reads.size() + sinks <= device::kSlots;
+  }
+
   /// Sources do not wait at a barrier, so they all come before the first.
   bool add_sources() {
     for (const NodeId id : group_.nodes) {
@@ -102,10 +112,7 @@ class Assembler {
     link.padding = node.traits.padding;
     link.remap = node.as<Remap>();
     if (link.padding && !surround(link)) return false;
-    if (node.format.planar) {
-      if (!group_.stores_node(id)) return false;
-      stored_ = true;
-    }
+    if (node.format.planar && !group_.stores_node(id)) return false;
     push(result, std::move(link));
     return true;
   }
@@ -179,7 +186,8 @@ class Assembler {
 
   void add_store(NodeId id) {
     const int tile = link_of_.at(id);
-    links_[tile].bypasses_tile = links_.size() == 1 && reads_[tile] != nullptr;
+    links_[tile].bypasses_tile =
+        links_.size() == 1 && group_.stores.size() == 1 && reads_[tile] != nullptr;
     if (links_[tile].bypasses_tile) reads_[tile]->bypass_tile_to(id);
     links_.push_back(
         {.stage = store_stage(id, as_rows(graph_[id].format)), .inputs = {tile}, .is_sink = true});
@@ -223,7 +231,6 @@ class Assembler {
   std::map<NodeId, int> uses_;  ///< Of each node's tile.
   std::map<int, ReadStage*> reads_;
   std::map<int, Surround> surrounds_;
-  bool stored_ = false;
 };
 
 }  // namespace

@@ -68,6 +68,13 @@ class KernelWriter {
 
   void statement(const std::string& text) { body_ += concat("  ", text, ";\n"); }
 
+  /// Declares a constant with that value, and returns its name.
+  std::string variable(const std::string& value) {
+    const std::string name = concat("value", variable_count_++);
+    statement(concat("const auto ", name, " = ", value));
+    return name;
+  }
+
   template <class... Rest>
   void run(const std::string& stage, const std::string& block, const Rest&... rest) {
     statement(concat(stage, ".run(", block, concat(", ", rest)..., ')'));
@@ -83,6 +90,7 @@ class KernelWriter {
   std::set<std::string> includes_;
   std::string members_;
   int member_count_ = 0;
+  int variable_count_ = 0;
   std::string body_;
   std::vector<std::byte> arguments_;
   std::vector<std::byte> tables_;

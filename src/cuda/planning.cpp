@@ -29,7 +29,9 @@ class Planner {
       const std::optional<TiledPass> pass = TiledPass::design(graph_, masks_, group, portable);
       return pass && !pass->is_wasteful();
     };
-    return plan::join_reductions(graph_, plan::partition(graph_, can_fuse), can_fuse);
+    return plan::join_outputs(
+        graph_, plan::join_reductions(graph_, plan::partition(graph_, can_fuse), can_fuse),
+        can_fuse);
   }
 
   [[nodiscard]] std::optional<TiledPass> tiled(const plan::Group& group) const {

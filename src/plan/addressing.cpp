@@ -13,14 +13,12 @@ void Addressing::fold(const Remap& remap) {
 void Addressing::carry_fills(const Primitive& point) {
   for (Map& map : maps_) {
     Pixel& fill = map.remap.border.fill;
-    if (const auto* formula = std::get_if<Formula>(&point)) {
-      for (int c = 0; c < kMaxChannels; ++c) {
-        const scalar::Operands operands{c, static_cast<float>(fill[c]), 0, 0, 0};
-        fill[c] = scalar::to_sample<scalar::u8>(std::get<scalar::Scale>(formula->rule)(operands));
-      }
+    if (const auto* mix = std::get_if<Mix>(&point)) {
+      fill = evaluate(*mix, fill);
+    } else if (const auto* compare = std::get_if<Compare>(&point)) {
+      fill = evaluate(*compare, fill);
     } else {
-      const auto* mix = std::get_if<Mix>(&point);
-      fill = mix != nullptr ? evaluate(*mix, fill) : evaluate(std::get<Compare>(point), fill);
+      for (double& sample : fill) sample = 255 - sample;  // the only other packed point inverts
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "primitives/idioms.hpp"
+
 namespace pixfuse::plan {
 namespace {
 
@@ -23,10 +25,12 @@ std::optional<NodeId> sole_consumer(const Graph& graph, const Group& group, Node
 
 std::optional<Gradient> gradient_from(const Graph& graph, const Group& group, NodeId window) {
   const std::optional<NodeId> joined = sole_consumer(graph, group, window);
-  const auto* formula = joined ? graph[*joined].as<Formula>() : nullptr;
-  const auto* combine = formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
-  if (combine == nullptr || combine->operation != scalar::Combine::Operation::magnitude)
+  if (!joined) return std::nullopt;
+  const auto combination = as_combination(graph[*joined].as<PixelProgram>());
+  if (!combination || combination->operation != Combination::Operation::magnitude ||
+      combination->constant || graph[*joined].inputs.size() != 2) {
     return std::nullopt;
+  }
   const NodeId other = graph[*joined].inputs.back();
   if (other <= window || graph[other].inputs != graph[window].inputs ||
       sole_consumer(graph, group, other) != joined) {

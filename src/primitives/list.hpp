@@ -12,7 +12,6 @@
   EACH(Mix)                              \
   EACH(Compare)                          \
   EACH(Pick)                             \
-  EACH(Formula)                          \
   EACH(PixelProgram)                     \
   EACH(Linear)                           \
   EACH(RealLinear)                       \

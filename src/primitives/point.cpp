@@ -5,37 +5,11 @@
 #include <cstdint>
 
 #include "core/fail.hpp"
-#include "core/overloaded.hpp"
-#include "primitives/wording.hpp"
 
 namespace pixfuse {
 namespace {
 
 constexpr int kIntegerPointCost = 4;
-constexpr int kFormulaCost = 14;
-
-Effect effect_of(const Formula& formula, int channels) {
-  using Operation = scalar::Combine::Operation;
-  return std::visit(Overloaded{
-                        [&](const scalar::Scale& scale) {
-                          for (int c = 0; c < channels; ++c) {
-                            if (scale.multiplier[c] != scale.divisor[c] || scale.offset[c] != 0)
-                              return Effect::computed;
-                          }
-                          return Effect::averaged;  // a new type may round them
-                        },
-                        [](const scalar::Curve&) { return Effect::computed; },
-                        [](const scalar::Combine& combine) {
-                          if (combine.operation == Operation::mask) return Effect::picked;
-                          if (combine.operation == Operation::extrapolate) return Effect::averaged;
-                          return combine.operation == Operation::exceeds ? Effect::compared
-                                                                         : Effect::computed;
-                        },
-                        [](const scalar::Flatten&) { return Effect::averaged; },
-                        [](const scalar::FillHidden&) { return Effect::picked; },
-                    },
-                    formula.rule);
-}
 
 }  // namespace
 
@@ -92,25 +66,5 @@ Traits traits_of(const Pick& /*pick*/, const Format& input) {
 }
 
 std::string description_of(const Pick& /*pick*/) { return "point: pick channels"; }
-
-Traits traits_of(const Formula& formula, const Format& input) {
-  return Traits::point(input, effect_of(formula, input.channels), kFormulaCost,
-                       /*uses_position=*/false);
-}
-
-std::string description_of(const Formula& formula) {
-  const auto name = Overloaded{
-      [](const scalar::Scale&) { return "scale and offset"; },
-      [](const scalar::Curve&) { return "tone curve"; },
-      [](const scalar::Flatten&) { return "lay over a colour"; },
-      [](const scalar::FillHidden&) { return "replace hidden colours"; },
-      [](const scalar::Combine& combine) {
-        return name_of(combine.operation, "add", "subtract", "absolute difference", "multiply",
-                       "divide", "mask", "magnitude", "extrapolate", "mask of the greater",
-                       "divide, and scale by a mean");
-      },
-  };
-  return concat("point: ", std::visit(name, formula.rule));
-}
 
 }  // namespace pixfuse

@@ -3,11 +3,10 @@
 
 #include <array>
 #include <string>
-#include <variant>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
-#include "primitives/scalar/formulas.hpp"
+#include "primitives/scalar/samples.hpp"
 #include "primitives/traits.hpp"
 
 namespace pixfuse {
@@ -37,13 +36,6 @@ struct Pick {
   std::array<int, kMaxChannels> from = {};
 };
 
-/// Its inputs are an image, perhaps a second one of any type, and perhaps a `Summary`. The result
-/// may have any type.
-struct Formula {
-  std::variant<scalar::Scale, scalar::Curve, scalar::Combine, scalar::Flatten, scalar::FillHidden>
-      rule;
-};
-
 Pixel evaluate(const Mix& mix, const Pixel& pixel, Type type = Type::u8);
 Pixel evaluate(const Compare& compare, const Pixel& pixel, Type type = Type::u8);
 
@@ -59,7 +51,5 @@ Traits traits_of(const Compare& compare, const Format& input);
 std::string description_of(const Compare& compare);
 Traits traits_of(const Pick& pick, const Format& input);
 std::string description_of(const Pick& pick);
-Traits traits_of(const Formula& formula, const Format& input);
-std::string description_of(const Formula& formula);
 
 }  // namespace pixfuse

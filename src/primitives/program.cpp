@@ -30,22 +30,6 @@ PixelProgram slice_for(const PixelProgram& program, std::span<const int> results
   return slice;
 }
 
-/// Whether the value `other` does to that channel what `first` does to channel 0. `known` remembers
-/// the pairs that do, since a value may be used many times.
-bool does_the_same(const PixelProgram& program, int first, int other, int channel,
-                   std::vector<int>& known) {
-  if (known[first] == other) return true;
-  const Instruction& a = program.code[first];
-  const Instruction& b = program.code[other];
-  if (a.kind != b.kind || a.kind == Kind::x || a.kind == Kind::y) return false;
-  if (a.kind == Kind::sample) return a.image == b.image && a.channel == 0 && b.channel == channel;
-  if (a.kind == Kind::constant) return scalar::bits_of(a.constant) == scalar::bits_of(b.constant);
-  const auto matches = [&](int x, int y) { return does_the_same(program, x, y, channel, known); };
-  if (a.opcode != b.opcode || !std::ranges::equal(a.operands, b.operands, matches)) return false;
-  known[first] = other;
-  return true;
-}
-
 }  // namespace
 
 Traits traits_of(const PixelProgram& program, const Format& input) {
@@ -58,7 +42,7 @@ Traits traits_of(const PixelProgram& program, const Format& input) {
         each.kind == Kind::operation ? cost_of(each.opcode) : (each.kind == Kind::sample ? 2 : 0);
     uses_position = uses_position || each.kind == Kind::x || each.kind == Kind::y;
   }
-  return Traits::point({input.width, input.height, channels, input.type}, Effect::computed,
+  return Traits::point({input.width, input.height, channels, input.type}, program.effect,
                        cost / channels + kCostOfStoring, uses_position);
 }
 
@@ -69,15 +53,6 @@ std::string description_of(const PixelProgram& program) {
 
 float evaluate(Opcode opcode, float a, float b, float c) {
   return scalar::execute(opcode, a, b, c);
-}
-
-std::optional<PixelProgram> for_any_sample(const PixelProgram& program) {
-  for (int c = 0; c < std::ssize(program.results); ++c) {
-    std::vector<int> known(program.code.size(), -1);
-    if (!does_the_same(program, program.results.front(), program.results[c], c, known))
-      return std::nullopt;
-  }
-  return slice_for(program, std::span(program.results).first(1));
 }
 
 int ProgramBuilder::sample(int image, int channel) {
@@ -97,9 +72,9 @@ int ProgramBuilder::side(std::int64_t length) {
   return constant(static_cast<double>(length));
 }
 
-int ProgramBuilder::apply(Opcode opcode, std::initializer_list<int> operands) {
+int ProgramBuilder::apply(Opcode opcode, const std::vector<int>& operands) {
   Instruction instruction{.kind = Kind::operation, .opcode = opcode};
-  instruction.operands.fill(*std::prev(operands.end()));
+  instruction.operands.fill(operands.back());
   std::ranges::copy(operands, instruction.operands.begin());
   const auto is_constant = [&](int value) { return program_.code[value].kind == Kind::constant; };
   if (!std::ranges::all_of(operands, is_constant)) return append(instruction);

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,7 +15,14 @@ using scalar::Opcode;
 
 /// Gives one float for each pixel. Its index in the program names that value.
 struct Instruction {
-  enum class Kind { sample, x, y, constant, operation };
+  enum class Kind {
+    sample,
+    given,  ///< The frame's value for `channel`, from the node's last input, a `Summary`.
+    x,
+    y,
+    constant,
+    operation,
+  };
 
   Kind kind;
   int image = 0;  ///< Of a sample: an index into the node's inputs.
@@ -38,6 +43,7 @@ struct PixelProgram {
   std::vector<int> results;
   /// Whether a constant was taken from the image's size.
   bool knows_size = false;
+  Effect effect = Effect::computed;
 };
 
 Traits traits_of(const PixelProgram& program, const Format& input);
@@ -46,10 +52,6 @@ std::string description_of(const PixelProgram& program);
 /// `scalar::execute`, for an opcode that is not known when compiling.
 float evaluate(Opcode opcode, float a, float b, float c);
 
-/// The program for one channel, if the others do the same to their own samples and none asks where
-/// it is. A back end can then take a row of such inputs for a row of single samples.
-std::optional<PixelProgram> for_any_sample(const PixelProgram& program);
-
 /// Appends instructions. Each call gives the index of a value.
 ///
 /// Operations on constants are done at once. Equal constants are never merged, so that the shape of
@@ -57,12 +59,13 @@ std::optional<PixelProgram> for_any_sample(const PixelProgram& program);
 class ProgramBuilder {
  public:
   int sample(int image, int channel);
+  int given(int channel) { return append({Instruction::Kind::given, 0, channel}); }
   int x() { return append({Instruction::Kind::x}); }
   int y() { return append({Instruction::Kind::y}); }
   int constant(double value);
   /// The same, for the image's width or height.
   int side(std::int64_t length);
-  int apply(Opcode opcode, std::initializer_list<int> operands);
+  int apply(Opcode opcode, const std::vector<int>& operands);
 
   /// Leaves out what no result needs.
   [[nodiscard]] PixelProgram finish(std::span<const int> results) const;

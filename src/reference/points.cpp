@@ -42,23 +42,12 @@ Frame compute(const Pick& pick, const Inputs& in) {
           }};
 }
 
-Frame compute(const Formula& formula, const Inputs& in) {
-  return {
-      in.output, [&](Index x, Index y, int c) {
-        const scalar::Operands operands{
-            c, in.first.at(x, y, c), in.first.at(x, y, in.first.last_channel()),
-            in.second != nullptr ? in.second->at(x, y, std::min(c, in.second->last_channel())) : 0,
-            in.given != nullptr ? static_cast<float>(in.given[c]) : 0};
-        const float value = std::visit([&](auto& rule) { return rule(operands); }, formula.rule);
-        return rounded(value, in.output.type);
-      }};
-}
-
 Frame compute(const PixelProgram& program, const Inputs& in) {
   std::vector<float> values(program.code.size());
   const auto value_of = [&](const Instruction& each, Index x, Index y) {
     switch (each.kind) {
       case Instruction::Kind::sample: return in.images[each.image]->at(x, y, each.channel);
+      case Instruction::Kind::given: return static_cast<float>(in.given[each.channel]);
       case Instruction::Kind::x: return static_cast<float>(x);
       case Instruction::Kind::y: return static_cast<float>(y);
       case Instruction::Kind::constant: return each.constant;

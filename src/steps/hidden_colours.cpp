@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "primitives/idioms.hpp"
 #include "steps/channel_layout.hpp"
 
 namespace pixfuse::steps {
@@ -9,9 +10,9 @@ namespace pixfuse::steps {
 NodeId add_filled_hidden(Graph& graph, NodeId image, double value) {
   const Format format = graph[image].format;
   if (!format.alpha) return image;
-  scalar::FillHidden rule{};
-  std::fill_n(rule.fill, colour_count(format), static_cast<float>(value));
-  return graph.add(Formula{rule}, {image});
+  HiddenFill fill;
+  std::fill_n(fill.colour.begin(), colour_count(format), static_cast<float>(value));
+  return graph.add(program_of(fill, format.channels), {image}, format);
 }
 
 Border with_filled_hidden(Border border, const Format& format, double value) {

@@ -7,6 +7,7 @@
 #include "primitives/types.hpp"
 #include "steps/channel_layout.hpp"
 #include "steps/points/cast.hpp"
+#include "steps/points/operands.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -18,7 +19,7 @@ NodeId add_unmarked(Graph& graph, NodeId image, float mark) {
   const NodeId below = graph.add(Compare{mark, /*invert=*/true}, {image});  // NaN too
   if (mark == kInfinity) return below;
   const NodeId above = graph.add(Compare{std::nextafter(mark, kInfinity)}, {image});
-  return graph.add(Formula{scalar::Combine{scalar::Combine::Operation::add}}, {below, above});
+  return add_combination(graph, {Combination::Operation::add}, below, above);
 }
 
 }  // namespace

@@ -52,6 +52,14 @@ TEST_P(SeveralOutputs, KeepAnImageThatResamplingCouldSkip) {
         {"rgb | channels 2,1,0", "rgb | channels 2,1,0 | resize 2x2"});
 }
 
+TEST_P(SeveralOutputs, OfOneSizeAndSeveralTypes) {
+  check(
+      "name f | output a | planar | output b | box 3 | name soft | convert f32 | output c | "
+      "use soft | dilate 3 border=constant | planar | output d | use f | flip vertical | output e",
+      {"", "planar", "box 3 | convert f32", "box 3 | dilate 3 border=constant | planar",
+       "flip vertical"});
+}
+
 TEST_P(SeveralOutputs, AtRandom) {
   for (const int seed : chain_seeds(30))
     ASSERT_TRUE(each_conforms(GetParam(), random_outputs_case(seed))) << "seed " << seed;

@@ -16,7 +16,6 @@ namespace pixfuse::cpu::HWY_NAMESPACE {
 
 // loops/ holds plain loops that the compiler vectorises.
 void add_point_loops(Kernels& kernels);
-void add_formula_loops(Kernels& kernels);
 void add_opcode_loops(Kernels& kernels);
 void add_sum_loops(Kernels& kernels);
 void add_geometry_loops(Kernels& kernels);
@@ -37,9 +36,9 @@ Kernels table() {
   Kernels kernels{};
   kernels.instruction_set = hwy::TargetName(HWY_TARGET);
   for (const auto add :
-       {add_point_loops, add_formula_loops, add_opcode_loops, add_sum_loops, add_geometry_loops,
-        add_total_loops, add_move_vectors, add_point_vectors, add_formula_vectors, add_sum_vectors,
-        add_rank_vectors, add_resample_vectors, add_fourier_vectors, add_total_vectors}) {
+       {add_point_loops, add_opcode_loops, add_sum_loops, add_geometry_loops, add_total_loops,
+        add_move_vectors, add_point_vectors, add_formula_vectors, add_sum_vectors, add_rank_vectors,
+        add_resample_vectors, add_fourier_vectors, add_total_vectors}) {
     add(kernels);
   }
   return kernels;

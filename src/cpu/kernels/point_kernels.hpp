@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cpu/kernels/numbers.hpp"
+#include "primitives/idioms.hpp"
 #include "primitives/point.hpp"
 #include "primitives/scalar/blends.hpp"
 #include "primitives/scalar/opcodes.hpp"
@@ -28,46 +29,17 @@ struct PointKernels {
   void (*mix)(const T* in, const Mix& mix, int channels, T* out, Index count);
   /// `out[i]` is 255 where `(in[i] >= levels[i]) != invert`.
   void (*compare)(const T* in, const f32* levels, bool invert, u8* out, Index count);
-  /// `scalar::Combine` with a scale of 1, where it needs no floats. Null for `f32`. It fetches
+  /// A `Combination` with a scale of 1, where it needs no floats. Null for `f32`. It fetches
   /// so many bytes `ahead`.
-  void (*combine)(scalar::Combine::Operation operation, const T* a, const T* b, Index ahead, T* out,
+  void (*combine)(Combination::Operation operation, const T* a, const T* b, Index ahead, T* out,
                   Index count);
   /// Multiplies each colour by its pixel's alpha.
   void (*premultiply)(const T* in, int channels, Product<T>* out, Index pixels);
-  /// `scalar::FillHidden`, for two or four channels. Null for `f32`.
+  /// A `HiddenFill`, for two or four channels. Null for `f32`.
   void (*fill_hidden_pixels)(const T* in, const T* fill, int channels, T* out, Index pixels);
   void (*square)(const T* in, Square<T>* out, Index count);
   void (*sauvola)(const scalar::Sauvola& test, const T* in, const f64* sums, const f64* squares,
                   u8* out, Index count);
-};
-
-/// The runs of a formula. Whatever depends on the channel is spelled out for each sample.
-struct FormulaRuns {
-  const f32* value;
-  const f32* other;  ///< The second image or the constant; for a rule of alpha, the last channel.
-  /// The multiplier, offset and divisor of `Scale`. The others have at most one: the given value of
-  /// `Combine`, the colour of `Flatten`, or the fill of `FillHidden`.
-  std::array<const f32*, 3> per_channel;
-  f32* out;
-  Index count;
-};
-
-struct FormulaKernels {
-  void (*scale)(const scalar::Scale& rule, const FormulaRuns& runs);
-  void (*curve)(const scalar::Curve& rule, const FormulaRuns& runs);
-  void (*combine)(const scalar::Combine& rule, const FormulaRuns& runs);
-  void (*flatten)(const scalar::Flatten& rule, const FormulaRuns& runs);
-  void (*fill_hidden)(const FormulaRuns& runs);
-  /// `scalar::to_sample`, for each `Type` but `f32`.
-  std::array<MapKernel, 5> round;
-
-  // The commonest formulas, from samples to bytes in one move.
-  /// Two images, and an operation other than `mask` and `rescale`.
-  void (*combine_bytes)(const scalar::Combine& rule, const u8* a, const u8* b, u8* out,
-                        Index count);
-  /// `in[i] * multiplier + offset`, for each `Type` of input.
-  std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
-      scale_to_bytes;
 };
 
 struct ProgramKernels {
@@ -77,6 +49,15 @@ struct ProgramKernels {
       execute;
   /// `out[i] = first + i`
   void (*count_from)(int first, f32* out, int count);
+  /// `scalar::to_sample`, for each `Type` but `f32`.
+  std::array<MapKernel, 5> round;
+
+  // The commonest programs, from samples to bytes in registers.
+  /// Two images, and an operation other than `mask`.
+  void (*combine_bytes)(const Combination& rule, const u8* a, const u8* b, u8* out, Index count);
+  /// `in[i] * multiplier + offset`, for each `Type` of input.
+  std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
+      scale_to_bytes;
 };
 
 struct ConversionKernels {

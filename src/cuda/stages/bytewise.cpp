@@ -4,18 +4,17 @@
 #include <optional>
 
 #include "cuda/stages/stages.hpp"
+#include "primitives/idioms.hpp"
 
 namespace pixfuse::cuda {
 namespace {
 
-using Operation = scalar::Combine::Operation;
-
 /// The least `a - b` that passes, unless rounding makes that depend on `b`.
-std::optional<int> bound_of(const scalar::Combine& exceeds) {
+std::optional<int> bound_of(const Combination& exceeds) {
   const int least = static_cast<int>(std::clamp(std::floor(-exceeds.scale) + 1, -256.0F, 256.0F));
   for (int b = 0; b <= 255; ++b) {
     for (const int a : {std::clamp(b + least - 1, 0, 255), std::clamp(b + least, 0, 255)}) {
-      const bool passes = exceeds({0, static_cast<float>(a), 0, static_cast<float>(b), 0}) != 0;
+      const bool passes = static_cast<float>(a) > static_cast<float>(b) - exceeds.scale;
       if (passes != (a - b >= least)) return std::nullopt;
     }
   }
@@ -61,17 +60,18 @@ std::unique_ptr<Stage> repack_stage(int ratio, int channels) {
 
 std::optional<int> least_difference(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
-  const auto* formula = node.as<Formula>();
-  const auto* combine = formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
   const auto is_like_result = [&](NodeId input) {
     return graph[input].format.type == Type::u8 &&
            graph[input].format.channels == node.format.channels;
   };
-  if (combine == nullptr || combine->operation != Operation::exceeds || combine->has_constant ||
-      node.format.type != Type::u8 || !std::ranges::all_of(node.inputs, is_like_result)) {
+  if (node.format.type != Type::u8 || node.inputs.size() != 2 ||
+      !std::ranges::all_of(node.inputs, is_like_result)) {
     return std::nullopt;
   }
-  return bound_of(*combine);
+  const auto found = as_combination(node.as<PixelProgram>());
+  if (!found || found->operation != Combination::Operation::exceeds || found->constant)
+    return std::nullopt;
+  return bound_of(*found);
 }
 
 std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id) {

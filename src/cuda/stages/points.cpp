@@ -3,6 +3,7 @@
 
 #include "core/numbers.hpp"
 #include "cuda/stages/stages.hpp"
+#include "primitives/idioms.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -26,13 +27,15 @@ device::CompareData data_of(const Compare& given) {
   return {level, level & 0x7f7f7f7fU, compare.invert ? ~0U : 0U};
 }
 
-bool inverts(const Formula& formula, int channels) {
-  const auto* scale = std::get_if<scalar::Scale>(&formula.rule);
-  for (int c = 0; scale != nullptr && c < channels; ++c) {
+bool inverts(const Graph& graph, const Node& node) {
+  const int channels = node.format.channels;
+  if (node.inputs.size() > 1 || graph[node.inputs[0]].format.channels != channels) return false;
+  const auto scale = as_rescaling(node.as<PixelProgram>());
+  for (int c = 0; scale && c < channels; ++c) {
     if (scale->multiplier[c] != -1 || scale->offset[c] != 255 || scale->divisor[c] != 1)
       return false;
   }
-  return scale != nullptr;
+  return scale.has_value();
 }
 
 std::string write_point(KernelWriter& kernel, const Graph& graph, const Node& node) {
@@ -54,8 +57,7 @@ bool is_packed_point(const Graph& graph, NodeId id) {
   if (const auto* compare = node.as<Compare>()) {
     return !compare->level_is_given || node.format.channels == 1;
   }
-  const auto* formula = node.as<Formula>();
-  return formula != nullptr ? inverts(*formula, node.format.channels) : node.as<Mix>() != nullptr;
+  return node.as<Mix>() != nullptr || inverts(graph, node);
 }
 
 double cost_of_points(const Graph& graph, std::span<const NodeId> points) {

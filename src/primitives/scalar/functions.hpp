@@ -80,6 +80,29 @@ inline float pow_of(float base, float exponent) {
   return (((bits_of(exponent) << 1) == 0) | (base == 1)) ? 1 : power;
 }
 
+/// `base ^ exponent` for a base between 0 and 1, to about 1e-12. The libraries' `pow` differ.
+inline double unit_power(double base, double exponent) {
+  constexpr double kLog2 = 0.6931471805599453;
+  constexpr u64 kFraction = (u64{1} << 52) - 1;
+  const double whole_bits = static_cast<double>(bits_of(base) >> 52) - 1023;
+  const double rest = double_of((bits_of(base) & kFraction) | bits_of(1.0));
+  const double z = (rest - 1) / (rest + 1);
+  double series = 0;  // of atanh(z) / z
+  for (int n = 25; n > 0; n -= 2) series = series * (z * z) + 1.0 / n;
+
+  const double bits = greatest((whole_bits + 2 * z * series / kLog2) * exponent, -1000.0);
+  const double whole = round_down(bits);
+  double result = 1;  // of exp
+  for (int n = 14; n > 0; --n) result = result * ((bits - whole) * kLog2) * (1.0 / n) + 1;
+  return result * double_of(static_cast<u64>(whole + 1023) << 52);
+}
+
+/// `white * place ^ exponent`, rounded once, for a place from 0 to 1 and a positive exponent.
+inline float tone_of(float place, float exponent, float white) {
+  if (place == 0 || place == 1) return white * place;
+  return static_cast<float>(white * unit_power(place, exponent));
+}
+
 /// An angle in quarter turns: a whole number, of which only the rest by 4 counts, and a fraction of
 /// at most a half.
 struct QuarterTurns {

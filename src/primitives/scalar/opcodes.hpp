@@ -10,12 +10,14 @@ enum class Opcode {
   add,
   subtract,
   multiply,
+  multiply_add,  ///< `a * b + c`, with the product rounded too.
   divide,
   modulo,
   negate,
   absolute,
   minimum,  ///< NaN if either is.
   maximum,
+  saturate,  ///< Into 0 to 1. NaN gives 0.
   floor,
   ceil,
   round,  ///< Half up.
@@ -23,6 +25,7 @@ enum class Opcode {
   exp,
   log,
   pow,
+  tone,  ///< `c * a ^ b`: see `tone_of`.
   sin,
   cos,
   atan2,
@@ -49,12 +52,14 @@ constexpr bool gives_truth(Opcode opcode) {
     case Opcode::add: return a + b;
     case Opcode::subtract: return a - b;
     case Opcode::multiply: return a * b;
+    case Opcode::multiply_add: return a * b + c;
     case Opcode::divide: return a / b;
     case Opcode::modulo: return modulo_of(a, b);
     case Opcode::negate: return -a;
     case Opcode::absolute: return float_of(bits_of(a) & ~kSignBit);
     case Opcode::minimum: return a < b || is_nan(a) ? a : b;
     case Opcode::maximum: return a > b || is_nan(a) ? a : b;
+    case Opcode::saturate: return clamped(a, 0.0F, 1.0F);
     case Opcode::floor: return round_down(a);
     case Opcode::ceil: return -round_down(-a);
     // Adding a half first would round twice, and take 0.49999997 to 1.
@@ -63,6 +68,7 @@ constexpr bool gives_truth(Opcode opcode) {
     case Opcode::exp: return exp_of(a);
     case Opcode::log: return log_of(a);
     case Opcode::pow: return pow_of(a, b);
+    case Opcode::tone: return tone_of(a, b, c);
     case Opcode::sin: return sine_after(a, 0);
     case Opcode::cos: return sine_after(a, 1);
     case Opcode::atan2: return atan2_of(a, b);
@@ -88,6 +94,7 @@ constexpr int cost_of(Opcode opcode) {
     case Opcode::log:
     case Opcode::atan2: return 60;
     case Opcode::pow:
+    case Opcode::tone:
     case Opcode::sin:
     case Opcode::cos: return 150;
     default: return 1;

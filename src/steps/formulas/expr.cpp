@@ -159,7 +159,7 @@ class FormulaLowering {
 
   /// It stays as opaque as it was, as after `convert`.
   int alpha_in(Type type) {
-    const scalar::Scale scale = full_range_scale(image_.type, type);
+    const Rescaling scale = full_range_scale(image_.type, type);
     const int alpha = program_.sample(0, image_.channels - 1);
     if (type == image_.type) return alpha;
     const int product =

@@ -7,15 +7,17 @@
 namespace pixfuse::steps {
 namespace {
 
-using Operation = scalar::Combine::Operation;
+using Operation = Combination::Operation;
 
 template <Operation kOperation>
 void lower_arithmetic(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Type type = graph.output().type;
-  scalar::Combine combine{.operation = kOperation, .zero_divides_to_zero = type != Type::f32};
-  if (kOperation != Operation::mask) combine.scale = static_cast<float>(step.get<double>("scale"));
-  graph.set_result(add_combination(step, "operand", graph, source, combine, type));
+  const bool divides_integers = kOperation == Operation::divide && type != Type::f32;
+  Combination combination{divides_integers ? Operation::divide_or_zero : kOperation};
+  if (kOperation != Operation::mask)
+    combination.scale = static_cast<float>(step.get<double>("scale"));
+  graph.set_result(add_combination(step, "operand", graph, source, combination, type));
   restore_alpha(graph, source);
 }
 

@@ -1,4 +1,7 @@
 // The steps that change which channels there are, or how they lie.
+#include <algorithm>
+
+#include "primitives/expr.hpp"
 #include "steps/meaning.hpp"
 #include "steps/points/flatten.hpp"
 #include "steps/registry.hpp"
@@ -9,9 +12,16 @@ namespace {
 
 void append_flattened(Graph& graph, const Pixel& colour) {
   const Format result = without_alpha(graph.output());
-  scalar::Flatten flatten{{}, static_cast<float>(white(result.type))};
-  for (int c = 0; c < result.channels; ++c) flatten.colour[c] = static_cast<float>(colour[c]);
-  graph.append(Formula{flatten}, result);
+  const auto opaque = static_cast<float>(white(result.type));
+  PerChannel behind{};
+  std::ranges::copy(colour, behind.begin());
+  const Expr alpha = Expr::channel(result.channels);
+  // Alpha 0 hides even a colour that is NaN or infinite.
+  const Expr shown = result.type == Type::f32 ? select(alpha, Expr::sample(0) * alpha, 0)
+                                              : Expr::sample(0) * alpha;
+  graph.append(for_each_channel((shown + behind * (opaque - alpha)) / opaque, result.channels,
+                                Effect::averaged),
+               result);
 }
 
 void lower_rgb(const Step& step, Graph& graph) {

@@ -15,12 +15,11 @@ namespace {
 constexpr std::array kResultTypes{Type::u8, Type::u16, Type::f32, Type::f16, Type::bf16};
 
 /// In lowest terms, so that `u8` to `u16` and back is exact in single precision.
-void map_range(scalar::Scale& scale, int channels, double from, int to) {
+void map_range(Rescaling& scale, int channels, double from, int to) {
   const bool is_whole = from == std::trunc(from) && from <= white(Type::u16);
   const double common = is_whole ? std::gcd(static_cast<int>(from), to) : 1;
   for (int c = 0; c < channels; ++c) {
     scale.multiplier[c] = static_cast<float>(to / common);
-    scale.offset[c] = -0.0F;
     scale.divisor[c] = static_cast<float>(from / common);
   }
 }
@@ -41,14 +40,14 @@ void lower_convert(const Step& step, Graph& graph) {
   const Type to = type_named(step.get<std::string>("type"));
   if (from == to && !step.has("scale") && !step.has("bits")) return;
 
-  scalar::Scale scale = full_range_scale(from, to);
+  Rescaling scale = full_range_scale(from, to);
   const int colours = colour_count(format);
   const auto source_white = [&] {
     return needed_white(step, format, "add scale=1 to keep the values");
   };
   if (step.has("scale")) {
     map_range(scale, colours, 1, 1);
-    std::fill_n(scale.multiplier, colours, static_cast<float>(step.get<double>("scale")));
+    std::fill_n(scale.multiplier.begin(), colours, static_cast<float>(step.get<double>("scale")));
   } else if (!step.has("bits")) {
     // Between floats, values stay whatever their range.
     if (from != Type::f32 || !is_only_stored(to))
@@ -61,7 +60,7 @@ void lower_convert(const Step& step, Graph& graph) {
     step.refuse_value("bits", "bits= says how much of a u16 is used, but this converts ",
                       to_string(from), " to ", to_string(to), "; leave it out");
   }
-  graph.append(Formula{scale}, with_type(format, to));
+  graph.append(program_of(scale, format.channels), with_type(format, to));
 }
 
 std::optional<float> white_after_convert(const Step& step, const Format& input) {
@@ -83,8 +82,8 @@ Type type_named(std::string_view name) {
   return *std::ranges::find(kResultTypes, name, [](Type type) { return to_string(type); });
 }
 
-scalar::Scale full_range_scale(Type from, Type to) {
-  scalar::Scale scale{};
+Rescaling full_range_scale(Type from, Type to) {
+  Rescaling scale{};
   map_range(scale, kMaxChannels, white(from), white(to));
   return scale;
 }
@@ -92,7 +91,8 @@ scalar::Scale full_range_scale(Type from, Type to) {
 NodeId add_conversion(Graph& graph, NodeId image, Type type) {
   const Format format = graph[image].format;
   if (format.type == type) return image;
-  return graph.add(Formula{full_range_scale(format.type, type)}, {image}, with_type(format, type));
+  return graph.add(program_of(full_range_scale(format.type, type), format.channels), {image},
+                   with_type(format, type));
 }
 
 Descriptor convert_step() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "primitives/graph.hpp"
+#include "primitives/idioms.hpp"
 #include "steps/values.hpp"
 
 namespace pixfuse::steps {
@@ -11,7 +12,7 @@ ValueType result_type();
 Type type_named(std::string_view name);
 
 /// Maps the full range of one type to that of another, in every channel.
-scalar::Scale full_range_scale(Type from, Type to);
+Rescaling full_range_scale(Type from, Type to);
 
 /// The image in another type, full range to full range.
 NodeId add_conversion(Graph& graph, NodeId image, Type type);

@@ -5,7 +5,7 @@
 namespace pixfuse::steps {
 namespace {
 
-using Operation = scalar::Combine::Operation;
+using Operation = Combination::Operation;
 
 void check_flatfield(const Step& step) {
   if (step.get_if<Colour>("flat") != nullptr) {
@@ -24,9 +24,11 @@ void lower_flatfield(const Step& step, Graph& graph) {
   const NodeId sums = graph.add(Reduce{Reduce::Term::exact_sum}, {gain});
   const NodeId means = graph.add(Summary{Summary::Kind::exact_mean}, {sums});
   const NodeId signal = step.changes("dark") ? less_dark(source) : source;
-  const scalar::Combine rescale{.operation = Operation::rescale,
-                                .zero_divides_to_zero = format.type != Type::f32};
-  graph.set_result(graph.add(Formula{rescale}, {signal, gain, means}, format));
+  const Expr flat = Expr::sample(1);
+  const Expr evened = Expr::sample(0) * Expr::given() / flat;
+  const Expr result = format.type == Type::f32 ? evened : select(flat, evened, 0);
+  graph.set_result(graph.add(for_each_channel(result, format.channels, Effect::computed),
+                             {signal, gain, means}, format));
   restore_alpha(graph, source);
 }
 

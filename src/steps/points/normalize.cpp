@@ -29,11 +29,10 @@ Pixel numbers_for(const Step& step, std::string_view name, const Numbers& imagen
 /// The integers that the last formula took to floats from 0 to 1, if it did.
 std::optional<Format> just_converted(const Graph& graph) {
   NodeId id = graph.result();
-  while (id > 0 && graph[id].as<Formula>() == nullptr && !graph[id].inputs.empty())
+  while (id > 0 && graph[id].as<PixelProgram>() == nullptr && !graph[id].inputs.empty())
     id = graph[id].inputs.front();
-  const auto* formula = graph[id].as<Formula>();
-  const auto* scale = formula != nullptr ? std::get_if<scalar::Scale>(&formula->rule) : nullptr;
-  if (scale == nullptr) return std::nullopt;
+  const auto scale = as_rescaling(graph[id].as<PixelProgram>());
+  if (!scale) return std::nullopt;
   const Format& from = graph[graph[id].inputs.front()].format;
   const bool is_to_one = from.white() == scale->divisor[0] / scale->multiplier[0];
   return from.type != Type::f32 && is_to_one ? std::optional(from) : std::nullopt;
@@ -64,12 +63,12 @@ void lower_normalize(const Step& step, Graph& graph) {
   // With no known white, the caller's own numbers can only be in the image's units.
   const double level = step.has("preset") ? needed_white(step, format, "give mean= and std=")
                                           : format.white().value_or(1);
-  scalar::Scale scale = full_range_scale(format.type, Type::f32);
+  Rescaling scale = full_range_scale(format.type, Type::f32);
   for (int c = 0; c < colours.channels; ++c) {
     scale.offset[c] = static_cast<float>(-means[c] * level);
     scale.divisor[c] = static_cast<float>(deviations[c] * level);
   }
-  graph.append(Formula{scale}, with_type(format, Type::f32));
+  graph.append(program_of(scale, format.channels), with_type(format, Type::f32));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "steps/points/operands.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/no_data.hpp"
@@ -53,10 +54,9 @@ double conversion_factor(const Graph& graph) {
   for (NodeId id = graph.result(); !graph[id].inputs.empty(); id = graph[id].inputs.front()) {
     const Node& node = graph[id];
     if (node.format.type == graph[node.inputs.front()].format.type) continue;
-    const auto* formula = node.as<Formula>();
-    const auto* scale = formula != nullptr ? std::get_if<scalar::Scale>(&formula->rule) : nullptr;
-    if (scale == nullptr) return 1;
-    factor *= static_cast<double>(scale->multiplier[0]) / scale->divisor[0];
+    const auto rescaling = as_rescaling(node.as<PixelProgram>());
+    if (!rescaling) return 1;
+    factor *= static_cast<double>(rescaling->multiplier[0]) / rescaling->divisor[0];
   }
   return factor;
 }
@@ -65,11 +65,9 @@ double conversion_factor(const Graph& graph) {
 double stated_factor(const Graph& graph) {
   double factor = 1;
   for (NodeId id = graph.result(); !graph[id].inputs.empty(); id = graph[id].inputs.front()) {
-    const auto* formula = graph[id].as<Formula>();
-    const auto* rule = formula != nullptr ? std::get_if<scalar::Combine>(&formula->rule) : nullptr;
-    if (rule != nullptr && rule->has_constant &&
-        rule->operation == scalar::Combine::Operation::multiply)
-      factor *= static_cast<double>(rule->constant[0]) * rule->scale;
+    const auto found = as_combination(graph[id].as<PixelProgram>());
+    if (found && found->constant && found->operation == Combination::Operation::multiply)
+      factor *= static_cast<double>(found->constant->front()) * found->scale;
   }
   return factor;
 }
@@ -137,22 +135,29 @@ NodeId add_operand(const Step& step, std::string_view name, Graph& graph, LoneCh
   return add_pick(graph, given, pick, with_type(image, operand.type));
 }
 
+NodeId add_combination(Graph& graph, const Combination& combination, NodeId first, NodeId second,
+                       std::optional<Type> result) {
+  const Format image = graph[first].format;
+  return graph.add(program_of(combination, image.channels, graph[second].format.channels),
+                   {first, second}, with_type(image, result.value_or(image.type)));
+}
+
 NodeId add_combination(const Step& step, std::string_view name, Graph& graph, NodeId first,
-                       scalar::Combine combine, Type result) {
+                       Combination combination, Type result) {
   const Format image = graph.output();
   std::vector inputs{first};
   if (const auto* numbers = step.get_if<Colour>(name)) {
     const Pixel constant = per_channel(step, name, *numbers, without_alpha(image));
-    combine.has_constant = true;
-    for (int c = 0; c < kMaxChannels; ++c) combine.constant[c] = static_cast<float>(constant[c]);
+    std::ranges::copy(constant, combination.constant.emplace().begin());
   } else {
-    using enum scalar::Combine::Operation;
+    using enum Combination::Operation;
     inputs.push_back(add_operand(step, name, graph, LoneChannel::serves_all));
-    if (combine.operation == add || combine.operation == subtract ||
-        combine.operation == difference)
+    if (combination.operation == add || combination.operation == subtract ||
+        combination.operation == difference)
       check_units(step, name, graph, inputs.back());
   }
-  return graph.add(Formula{combine}, inputs, with_type(image, result));
+  return graph.add(program_of(combination, image.channels, graph[inputs.back()].format.channels),
+                   inputs, with_type(image, result));
 }
 
 }  // namespace pixfuse::steps

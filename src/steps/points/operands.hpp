@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "primitives/idioms.hpp"
 #include "steps/step.hpp"
 
 namespace pixfuse::steps {
@@ -26,8 +27,12 @@ NodeId add_named_image(Graph& graph, const NamedImage& image);
 /// image so far. Refuses one of another size, or with other colours.
 NodeId add_operand(const Step& step, std::string_view name, Graph& graph, LoneChannel lone);
 
+/// Of two images that are in the graph. The result is like the first.
+NodeId add_combination(Graph& graph, const Combination& combination, NodeId first, NodeId second,
+                       std::optional<Type> result = {});
+
 /// Combines `first`, which is like the graph's image so far, with a parameter of any kind.
 NodeId add_combination(const Step& step, std::string_view name, Graph& graph, NodeId first,
-                       scalar::Combine combine, Type result);
+                       Combination combination, Type result);
 
 }  // namespace pixfuse::steps

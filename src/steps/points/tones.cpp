@@ -9,12 +9,12 @@ namespace {
 
 void lower_invert(const Step& step, Graph& graph) {
   const Format format = graph.output();
-  scalar::Scale scale = full_range_scale(format.type, format.type);
+  Rescaling scale = full_range_scale(format.type, format.type);
   for (int c = 0; c < colour_count(format); ++c) {
     scale.multiplier[c] = -1;
     scale.offset[c] = static_cast<float>(needed_white(step, format));
   }
-  graph.append(Formula{scale});
+  graph.append(program_of(scale, format.channels), format);
 }
 
 void check_levels(const Step& step) {
@@ -26,11 +26,13 @@ void check_levels(const Step& step) {
 void lower_levels(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const auto& range = step.get<Numbers>("range");
-  graph.append(
-      Formula{scalar::Curve{.low = static_cast<float>(range[0]),
-                            .range = static_cast<float>(range[1] - range[0]),
-                            .white = static_cast<float>(white(graph.output().type)),
-                            .exponent = static_cast<float>(1 / step.get<double>("gamma"))}});
+  const Format format = graph.output();
+  const auto top = static_cast<float>(white(format.type));
+  const auto exponent = static_cast<float>(1 / step.get<double>("gamma"));
+  const Expr place(Opcode::saturate, {(Expr::sample(0) - static_cast<float>(range[0])) /
+                                      static_cast<float>(range[1] - range[0])});
+  const Expr tone = exponent == 1 ? place * top : Expr(Opcode::tone, {place, exponent, top});
+  graph.append(for_each_channel(tone, format.channels, Effect::computed), format);
   restore_alpha(graph, source);
 }
 

@@ -1,4 +1,5 @@
 #include "steps/hidden_colours.hpp"
+#include "steps/points/operands.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -25,8 +26,8 @@ void lower_sobel(const Step& step, Graph& graph) {
     graph.set_result(step.get<std::string>("axis") == "x" ? across() : down());
   } else {
     // A slope that saturates does no harm: the magnitude is then saturated too.
-    const scalar::Combine magnitude{scalar::Combine::Operation::magnitude};
-    graph.set_result(graph.add(Formula{magnitude}, {across(), down()}));
+    const NodeId first = across();
+    graph.set_result(add_combination(graph, {Combination::Operation::magnitude}, first, down()));
   }
   restore_alpha(graph, source);
 }

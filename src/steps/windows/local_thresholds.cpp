@@ -1,5 +1,6 @@
 #include "steps/hidden_colours.hpp"
 #include "steps/meaning.hpp"
+#include "steps/points/operands.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 #include "steps/windows/box.hpp"
@@ -24,9 +25,9 @@ void lower_adaptive(const Step& step, Graph& graph) {
   const NodeId page = graph.result();
   const NodeId mean = graph.add(
       box_filter(step.get<Size>("size"), border, format.type, /*weigh_alpha=*/false), {page});
-  const scalar::Combine exceeds{scalar::Combine::Operation::exceeds,
-                                static_cast<float>(step.get<double>("offset"))};
-  graph.set_result(graph.add(Formula{exceeds}, {page, mean}, with_type(format, Type::u8)));
+  const Combination exceeds{Combination::Operation::exceeds,
+                            static_cast<float>(step.get<double>("offset"))};
+  graph.set_result(add_combination(graph, exceeds, page, mean, Type::u8));
   restore_alpha(graph, source);
 }
 

@@ -1,3 +1,4 @@
+#include "steps/points/operands.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 #include "steps/windows/gaussian.hpp"
@@ -12,9 +13,9 @@ void lower_sharpen(const Step& step, Graph& graph) {
                           .border = border_of(step, format),
                           .like_opencv = step.has("like")};
   const NodeId blurred = add_gaussian(step, gaussian, graph, source);
-  const scalar::Combine away{scalar::Combine::Operation::extrapolate,
-                             static_cast<float>(step.get<double>("amount"))};
-  graph.set_result(graph.add(Formula{away}, {source, blurred}));
+  const Combination away{Combination::Operation::extrapolate,
+                         static_cast<float>(step.get<double>("amount"))};
+  graph.set_result(add_combination(graph, away, source, blurred));
   restore_alpha(graph, source);
 }
 

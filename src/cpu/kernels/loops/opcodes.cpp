@@ -17,9 +17,19 @@ namespace {
 /// A call that is left in the loop would keep it from becoming vectors.
 template <int kOpcode>
 [[gnu::flatten]] void execute_run(const f32* a, const f32* b, const f32* c, f32* out, Index count) {
-  fill(out, count, [=](Index i) PIXFUSE_INLINE_LAMBDA {
-    return scalar::execute(static_cast<scalar::Opcode>(kOpcode), a[i], b[i], c[i]);
-  });
+  constexpr auto kWhich = static_cast<scalar::Opcode>(kOpcode);
+  const auto run = [=](Index first, Index length) PIXFUSE_INLINE_LAMBDA {
+    fill(out + first, length, [=](Index i) PIXFUSE_INLINE_LAMBDA {
+      return scalar::execute(kWhich, a[first + i], b[first + i], c[first + i]);
+    });
+  };
+  // A loop of known length is unrolled, which matters where counting costs as much as the work.
+  constexpr Index kUnrolled = 32;
+  Index first = 0;
+  if constexpr (cost_of(kWhich) == 1) {
+    for (; first + kUnrolled <= count; first += kUnrolled) run(first, kUnrolled);
+  }
+  run(first, count - first);
 }
 
 float left_for_later(float /*a*/, float /*b*/) { return scalar::not_a_number(); }
@@ -47,11 +57,19 @@ void count_from(int first, f32* out, int count) {
   for (int i = 0; i < count; ++i) out[i] = static_cast<f32>(first + i);
 }
 
+template <class T>
+void round_to(const Byte* in, Byte* out, Index count) {
+  fill(row_of<T>(out), count,
+       [=](Index i) PIXFUSE_INLINE_LAMBDA { return scalar::to_sample<T>(row_of<f32>(in)[i]); });
+}
+
 }  // namespace
 
 void add_opcode_loops(Kernels& kernels) {
   add_runs(kernels, std::make_integer_sequence<int, scalar::kOpcodeCount>());
   kernels.count_from = count_from;
+  kernels.round[static_cast<int>(Type::f16)] = round_to<scalar::f16>;
+  kernels.round[static_cast<int>(Type::bf16)] = round_to<scalar::bf16>;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

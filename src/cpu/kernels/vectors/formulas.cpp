@@ -1,4 +1,5 @@
-// The ways to and from the floats of a formula, and formulas that take both ways in registers.
+// The ways to and from the floats of a pixel program, and programs that take both ways in
+// registers.
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -76,8 +77,7 @@ void scale_to_bytes(const Byte* in, f32 multiplier, f32 offset, u8* out, Index c
   });
 }
 
-/// `scalar::Combine::apply`
-void combine_bytes(const scalar::Combine& rule, const u8* first, const u8* second, u8* out,
+void combine_bytes(const Combination& rule, const u8* first, const u8* second, u8* out,
                    Index count) {
   const auto ahead = [&](Index i) PIXFUSE_INLINE_LAMBDA {
     look_ahead(first + i);
@@ -89,9 +89,9 @@ void combine_bytes(const scalar::Combine& rule, const u8* first, const u8* secon
       return result(load_floats(first + i), load_floats(second + i));
     });
   };
+  using enum Combination::Operation;
   const Floats scale = splat(rule.scale);
-  const Floats by_zero = splat(rule.zero_divides_to_zero ? 0.0F : -1.0F);
-  using enum scalar::Combine::Operation;
+  const Floats by_zero = splat(rule.operation == divide_or_zero ? 0.0F : -1.0F);
   switch (rule.operation) {
     case add:
       return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return (a + b) * scale; });
@@ -102,6 +102,7 @@ void combine_bytes(const scalar::Combine& rule, const u8* first, const u8* secon
     case multiply:
       return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA { return a * b * scale; });
     case divide:
+    case divide_or_zero:
       return each([&](Floats a, Floats b) PIXFUSE_INLINE_LAMBDA {
         return hn::IfThenZeroElse(b == by_zero, a * scale / b);
       });

@@ -124,8 +124,8 @@ void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
 }
 
 template <class T>
-void combine(scalar::Combine::Operation operation, const T* first, const T* second, Index ahead,
-             T* out, Index count) {
+void combine(Combination::Operation operation, const T* first, const T* second, Index ahead, T* out,
+             Index count) {
   using V = Vector<T>;
   const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
     for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
@@ -135,7 +135,7 @@ void combine(scalar::Combine::Operation operation, const T* first, const T* seco
       store(result(load<T>(first + i), load<T>(second + i)), out + i);
     });
   };
-  using enum scalar::Combine::Operation;
+  using enum Combination::Operation;
   switch (operation) {
     case add: return each([](V a, V b) PIXFUSE_INLINE_LAMBDA { return hn::SaturatedAdd(a, b); });
     case subtract:

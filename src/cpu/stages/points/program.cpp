@@ -2,9 +2,12 @@
 // instruction is one loop over such runs, so choosing the loop costs nothing for each pixel.
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "cpu/stages/points/chunks.hpp"
+#include "cpu/stages/points/schedule.hpp"
+#include "cpu/stages/points/shortcuts.hpp"
 #include "cpu/stages/points/table.hpp"
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
@@ -15,87 +18,56 @@ namespace {
 
 using Source = Instruction::Kind;
 
-constexpr Index kRunLength = 512;
-/// For the planes of a chunk, on their way from the inputs or to the result.
-constexpr Index kPlaneRuns = kMaxChannels;
-
-/// A program, as the stage runs it.
-struct Schedule {
-  Schedule(const Graph& graph, const Node& node) : program(*node.as<PixelProgram>()) {
-    const auto has_channels_of_result = [&](NodeId id) {
-      return graph[id].format.channels == node.format.channels;
-    };
-    std::optional<PixelProgram> single = for_any_sample(program);
-    if (single && std::ranges::all_of(node.inputs, has_channels_of_result)) {
-      program = std::move(*single);
-      lanes_in_pixel = node.format.channels;
-    }
-    assign_runs();
-  }
-
-  /// Samples and constants keep a run each. Any other run is free again after its last use.
-  void assign_runs() {
-    const std::vector<Instruction>& code = program.code;
-    std::vector<std::size_t> last_use(code.size());
-    for (std::size_t i = 0; i < code.size(); ++i) {
-      if (code[i].kind != Source::operation) continue;
-      for (const int operand : code[i].operands) last_use[operand] = i;
-    }
-    for (const int result : program.results) last_use[result] = code.size();
-    std::vector<Index> free;
-    for (std::size_t i = 0; i < code.size(); ++i) {
-      const bool reuses = code[i].kind == Source::operation && !free.empty();
-      run_of.push_back(reuses ? free.back() : run_count++);
-      if (reuses) free.pop_back();
-      if (code[i].kind != Source::operation) continue;
-      for (const int operand : code[i].operands) {
-        if (code[operand].kind != Source::operation || last_use[operand] != i) continue;
-        free.push_back(run_of[operand]);
-        last_use[operand] = 0;  // it may be this instruction's operand twice
-      }
-    }
-  }
-
-  PixelProgram program;
-  /// More than 1 if the channels are all treated alike, and so need not be parted.
-  int lanes_in_pixel = 1;
-  std::vector<Index> run_of;  ///< For each instruction.
-  Index run_count = kPlaneRuns;
-};
+/// Whole pixels of any number of channels, in whole vectors.
+constexpr Index kRunLength = 768;
 
 class ProgramStage final : public Stage {
  public:
-  ProgramStage(std::vector<StagePtr> inputs, const Operation& operation)
+  ProgramStage(std::vector<StagePtr> inputs, const Schedule& schedule, const Operation& operation)
       : kernels_(operation.kernels),
-        schedule_(operation.tables(
-            [&] { return Schedule(operation.graph, operation.graph[operation.id]); })),
-        code_(schedule_.program.code),
-        output_(as_lanes(operation.output())) {
+        schedule_(schedule),
+        code_(schedule.code),
+        output_(as_run(operation.output())),
+        summary_(operation.graph[operation.id].inputs.back()),
+        values_(code_.size()) {
     for (int i = 0; i < std::ssize(inputs); ++i) {
       images_.push_back({InputRow(std::move(inputs[i]), operation.input(i).pixel_bytes()),
-                         as_lanes(operation.input(i))});
+                         as_run(operation.input(i))});
     }
     const Index floats = schedule_.run_count * kRunLength;
     std::fill_n(runs_.reserve(floats), floats, 0.0F);
     for (int i = 0; i < std::ssize(code_); ++i) {
-      if (code_[i].kind == Source::constant) std::fill_n(run(i), kRunLength, code_[i].constant);
-      if (code_[i].kind == Source::sample) images_[code_[i].image].runs[code_[i].channel] = run(i);
+      if (schedule_.run_of[i] == Schedule::kNoRun) continue;
+      values_[i] = run(i);
+      if (code_[i].kind == Source::constant) repeat(code_[i].constants, run(i));
+      if (code_[i].kind == Source::sample) images_[code_[i].image].loads[code_[i].channel] = i;
     }
   }
 
   void start(const Frame& frame, const Region& region) override {
     for (Image& image : images_) image.rows.start(frame, region);
     columns_ = region.columns;
+    for (int i = 0; i < std::ssize(code_); ++i) {
+      if (code_[i].kind != Source::given) continue;
+      PerChannel given{};
+      for (int c = 0; c < schedule_.samples_in_pixel; ++c)
+        given[c] = static_cast<f32>(row_of<f64>(frame.place(summary_).data)[code_[i].channels[c]]);
+      repeat(given, run(i));
+    }
   }
 
   const Byte* produce(Index y, Byte* out) override {
     for (Image& image : images_) image.row = image.rows.row(y);
-    const auto take_chunk = [&](Index first, Index count) {
+    const int samples = schedule_.samples_in_pixel;
+    const auto take_chunk = [&](Index first_pixel, Index pixels) {
+      const Index first = first_pixel * samples;
+      const Index count = pixels * samples;
       for (const Image& image : images_) load(image, first, count);
-      execute(columns_.begin + first, y, count);
-      store(chunk_at(out, first, count, output_.pixel_bytes()), count);
+      Byte* results = chunk_at(out, first, count, output_.pixel_bytes());
+      execute(columns_.begin + first, y, count, results);
+      store(results, count);
     };
-    for_each_chunk(columns_.size() * schedule_.lanes_in_pixel, take_chunk, kRunLength);
+    for_each_chunk(columns_.size(), take_chunk, kRunLength / samples);
     return out;
   }
 
@@ -104,11 +76,11 @@ class ProgramStage final : public Stage {
     InputRow rows;
     Format format;
     const Byte* row = nullptr;
-    std::array<f32*, kMaxChannels> runs = {};  ///< Null for a channel that is not used.
+    std::array<std::optional<int>, kMaxChannels> loads = {};  ///< Each channel's instruction.
   };
 
-  [[nodiscard]] Format as_lanes(Format format) const {
-    format.channels /= schedule_.lanes_in_pixel;
+  [[nodiscard]] Format as_run(Format format) const {
+    format.channels /= schedule_.samples_in_pixel;
     return format;
   }
 
@@ -117,6 +89,13 @@ class ProgramStage final : public Stage {
   }
   [[nodiscard]] Byte* plane(Index channel) const {
     return bytes_at(runs_.data() + channel * kRunLength);
+  }
+
+  void repeat(const PerChannel& pixel, f32* out) const {
+    const int samples = schedule_.samples_in_pixel;
+    std::copy_n(pixel.begin(), samples, out);
+    for (Index done = samples; done < kRunLength; done *= 2)
+      std::copy_n(out, std::min(done, kRunLength - done), out + done);
   }
 
   /// Calls `move(kernels, planes)`, in the type that stands for the format's samples.
@@ -129,9 +108,9 @@ class ProgramStage final : public Stage {
     });
   }
 
-  void load(const Image& image, Index first, Index count) const {
+  void load(const Image& image, Index first, Index count) {
     const Format& format = image.format;
-    if (std::ranges::count(image.runs, nullptr) == kMaxChannels) return;
+    if (std::ranges::count(image.loads, std::optional<int>()) == kMaxChannels) return;
     const Byte* in = chunk_at(image.row, first, count, format.pixel_bytes());
     if (format.channels > 1) {
       with_planes(format, [&]<class T>(const PlaneKernels<T>& kernels, T* const* planes) {
@@ -140,34 +119,45 @@ class ProgramStage final : public Stage {
     }
     const MapKernel cast = kernels_.cast(number_of(format.type), Number::f32);
     for (int c = 0; c < format.channels; ++c) {
-      const Byte* samples = format.channels > 1 ? plane(c) : in;
-      if (image.runs[c] == nullptr) continue;
-      if (cast != nullptr) cast(samples, bytes_at(image.runs[c]), count);
-      if (cast == nullptr) std::memcpy(image.runs[c], samples, count * sizeof(f32));
+      const std::optional<int> value = image.loads[c];
+      if (!value) continue;
+      if (cast != nullptr) {
+        cast(format.channels > 1 ? plane(c) : in, bytes_at(run(*value)), count);
+      } else if (format.channels > 1) {
+        std::memcpy(run(*value), plane(c), count * sizeof(f32));
+      } else {
+        values_[*value] = row_of<f32>(in);
+      }
     }
   }
 
-  void execute(Index x, Index y, Index count) const {
+  /// The only result, if it is of floats, goes straight to `out`.
+  void execute(Index x, Index y, Index count, Byte* out) {
+    const bool stores = output_.channels == 1 && output_.type == Type::f32;
     for (int i = 0; i < std::ssize(code_); ++i) {
       const Instruction& each = code_[i];
+      if (schedule_.run_of[i] == Schedule::kNoRun) continue;
       if (each.kind == Source::x)
         kernels_.count_from(static_cast<int>(x), run(i), static_cast<int>(count));
       if (each.kind == Source::y) std::fill_n(run(i), count, static_cast<f32>(y));
       if (each.kind != Source::operation) continue;
       const auto [a, b, c] = each.operands;
-      kernels_.execute[static_cast<int>(each.opcode)](run(a), run(b), run(c), run(i), count);
+      f32* const target = stores && i == schedule_.results[0] ? row_of<f32>(out) : run(i);
+      kernels_.execute[static_cast<int>(each.opcode)](values_[a], values_[b], values_[c], target,
+                                                      count);
+      values_[i] = target;
     }
   }
 
   void store(Byte* out, Index count) const {
     const int channels = output_.channels;
     for (int c = 0; c < channels; ++c) {
-      const Byte* values = bytes_at(run(schedule_.program.results[c]));
+      const Byte* values = bytes_at(values_[schedule_.results[c]]);
       Byte* samples = channels > 1 ? plane(c) : out;
-      if (output_.type == Type::f32) {
-        std::memcpy(samples, values, count * sizeof(f32));
-      } else {
+      if (output_.type != Type::f32) {
         kernels_.round[static_cast<int>(output_.type)](values, samples, count);
+      } else if (values != samples) {
+        std::memcpy(samples, values, count * sizeof(f32));
       }
     }
     if (channels == 1) return;
@@ -178,66 +168,79 @@ class ProgramStage final : public Stage {
 
   const Kernels& kernels_;
   const Schedule& schedule_;
-  const std::vector<Instruction>& code_;
+  const std::vector<SampleInstruction>& code_;
   Format output_;
+  NodeId summary_;  ///< If the program has given values.
   std::vector<Image> images_;
   Buffer<f32> runs_;
+  std::vector<const f32*> values_;  ///< Where each one's floats are, for the present chunk.
   Span columns_;
 };
 
 /// The program for one sample, if a table of its results would be quicker. Looking up a `u16` takes
-/// as long as a short program, and filling its table as long as a small image.
-std::optional<PixelProgram> to_tabulate(const Graph& graph, const Node& node) {
+/// as long as a short program, so its table must save more than filling it takes.
+std::optional<SampleProgram> to_tabulate(const Graph& graph, const Node& node) {
   constexpr Index kLeastSamples = 16 << 16;
   const Format& format = node.format;
   const Format& input = graph[node.inputs.front()].format;
-  const bool pays = format.type == Type::u8 ||
-                    (format.type == Type::u16 && node.traits.cost >= cost_of(Opcode::exp) &&
-                     format.width * format.height * format.channels >= kLeastSamples);
+  const auto& program = *node.as<PixelProgram>();
+  // The loop of a tone curve does not become vectors, so it is as slow as filling a table.
+  const bool has_tone = std::ranges::count(program.code, Opcode::tone, &Instruction::opcode) > 0;
+  const bool pays =
+      format.type == Type::u8 ||
+      (format.type == Type::u16 && node.traits.cost >= cost_of(Opcode::exp) &&
+       format.width * format.height * format.channels >= (has_tone ? 1 << 16 : kLeastSamples));
   if (!pays || node.inputs.size() > 1 || input.type != format.type ||
       input.channels != format.channels) {
     return std::nullopt;
   }
-  return for_any_sample(*node.as<PixelProgram>());
+  return as_function_of_sample(program);
 }
 
-/// `values` has room for one of each instruction.
-f32 result_for(const PixelProgram& program, f32 sample, std::vector<f32>& values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const Instruction& each = program.code[i];
-    const auto [a, b, c] = each.operands;
-    values[i] = each.kind == Source::operation
-                    ? evaluate(each.opcode, values[a], values[b], values[c])
-                    : (each.kind == Source::sample ? sample : each.constant);
-  }
-  return values[program.results.front()];
-}
+/// What is worked out once for all threads.
+struct ProgramPlan {
+  ProgramPlan(const Graph& graph, const Node& node)
+      : product(without_division(graph, node)),
+        schedule(product ? program_of(*product, node.format.channels) : *node.as<PixelProgram>(),
+                 graph, node) {}
+
+  std::optional<Rescaling> product;
+  Schedule schedule;
+};
 
 }  // namespace
 
 StagePtr make_stage(const PixelProgram& /*program*/, StageInputs inputs,
                     const Operation& operation) {
-  if (const auto single = to_tabulate(operation.graph, operation.graph[operation.id])) {
-    std::vector<f32> values(single->code.size());
-    return table_stage(std::move(inputs.front()), operation,
-                       [&](f32 sample) { return result_for(*single, sample, values); });
+  const Node& node = operation.graph[operation.id];
+  if (StagePtr stage = integer_shortcut(inputs, operation)) return stage;
+  if (const auto function = to_tabulate(operation.graph, node))
+    return table_stage(std::move(inputs.front()), operation, *function);
+  const ProgramPlan& plan = operation.tables([&] { return ProgramPlan(operation.graph, node); });
+  if (plan.product) {
+    if (StagePtr stage = scale_to_bytes_stage(inputs.front(), *plan.product, operation))
+      return stage;
   }
-  return std::make_unique<ProgramStage>(std::move(inputs), operation);
+  return std::make_unique<ProgramStage>(std::move(inputs), plan.schedule, operation);
 }
 
 Cost cost_of(const PixelProgram& /*program*/, const Node& node, const Format& input) {
   const double share = 1.0 * node.format.channels / input.channels;
-  return {4 * share * node.traits.cost, real(sample_bytes(input.type))};
+  const bool may_be_table = node.inputs.size() == 1 && input.type == Type::u8 &&
+                            node.format.type == Type::u8 &&
+                            as_function_of_sample(*node.as<PixelProgram>());
+  return {may_be_table ? 16 : 1.5 * share * node.traits.cost, real(sample_bytes(input.type))};
 }
 
-PassMemory memory_of(const PixelProgram& /*program*/, const Extent& extent) {
+PassMemory memory_of(const PixelProgram& program, const Extent& extent) {
   const Graph& graph = extent.graph;
   const Node& node = extent.node;
-  const Schedule schedule(graph, node);
-  const Index lookup = to_tabulate(graph, node) ? (white(node.format.type) + 1) * Index{2} : 0;
-  const Index tables = std::ssize(schedule.run_of) * Index{sizeof(Instruction) + sizeof(Index)};
-  return {0,
-          real((schedule.run_count + 1) * kRunLength * Index{sizeof(f32)} + 2 * tables + lookup)};
+  if (is_saturating_sum(graph, node)) return {0, extent.rows(1, 2048, extent.sample())};
+  const Schedule schedule(program, graph, node);
+  const Index entries = to_tabulate(graph, node) ? white(node.format.type) + 1 : 0;
+  const Index code = std::ssize(schedule.code) * Index{sizeof(SampleInstruction) + sizeof(Index)};
+  return {real(entries * Index{sizeof(f32) + sizeof(u16)}),
+          real((schedule.run_count + 1) * kRunLength * Index{sizeof(f32)} + 2 * code)};
 }
 
 void transpose(PixelProgram& program) {

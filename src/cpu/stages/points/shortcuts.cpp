@@ -7,7 +7,6 @@
 
 #include "cpu/stages/points/chunks.hpp"
 #include "cpu/stages/points/map.hpp"
-#include "cpu/stages/points/table.hpp"
 #include "cpu/stages/rows/input_row.hpp"
 #include "cpu/stages/rows/paint.hpp"
 #include "primitives/types.hpp"
@@ -15,25 +14,24 @@
 namespace pixfuse::cpu {
 namespace {
 
-using scalar::Combine;
-
 /// Whole numbers, added or subtracted with saturation.
 struct WholeRule {
-  Combine::Operation operation;
+  Combination::Operation operation;
   std::array<f32, kMaxChannels> constant = {};  ///< Takes the place of an absent second image.
   bool constant_comes_first = false;
 };
 
-std::optional<WholeRule> whole_rule(const Formula& formula, const Format& format) {
-  WholeRule rule{Combine::Operation::subtract};
-  if (const auto* combine = std::get_if<Combine>(&formula.rule)) {
-    using enum Combine::Operation;
-    rule.operation = combine->operation;
+std::optional<WholeRule> whole_rule(const Node& node) {
+  const Format& format = node.format;
+  WholeRule rule{Combination::Operation::subtract};
+  if (const auto found = as_combination(node.as<PixelProgram>())) {
+    using enum Combination::Operation;
+    rule.operation = found->operation;
     const bool is_sum =
         rule.operation == add || rule.operation == subtract || rule.operation == difference;
-    if (rule.operation != mask && !(is_sum && combine->scale == 1)) return std::nullopt;
-    if (combine->has_constant) std::ranges::copy(combine->constant, rule.constant.begin());
-  } else if (const auto* scale = std::get_if<scalar::Scale>(&formula.rule)) {
+    if (rule.operation != mask && !(is_sum && found->scale == 1)) return std::nullopt;
+    rule.constant = found->constant.value_or(PerChannel{});
+  } else if (const auto scale = as_rescaling(node.as<PixelProgram>())) {
     for (int c = 0; c < format.channels; ++c) {
       if (scale->multiplier[c] != -1 || scale->divisor[c] != 1) return std::nullopt;
       rule.constant[c] = scale->offset[c];
@@ -101,7 +99,7 @@ class WholeStage final : public Stage {
 
 class CombineBytesStage final : public Stage {
  public:
-  CombineBytesStage(StagePtr input, StagePtr second, const Combine& rule,
+  CombineBytesStage(StagePtr input, StagePtr second, const Combination& rule,
                     const Operation& operation)
       : first_(std::move(input), operation.input().channels),
         second_(std::move(second), operation.input().channels),
@@ -122,21 +120,103 @@ class CombineBytesStage final : public Stage {
  private:
   InputRow first_;
   InputRow second_;
-  const FormulaKernels& kernels_;
-  Combine rule_;
+  const ProgramKernels& kernels_;
+  Combination rule_;
   Index samples_ = 0;
 };
 
-/// For a `Scale` that needs no division, and treats all channels alike.
-StagePtr scale_to_bytes_stage(StagePtr& input, const Operation& operation) {
+template <class T>
+StagePtr fill_hidden_stage(StagePtr input, const HiddenFill& rule, const Operation& operation) {
+  const int channels = operation.input().channels;
+  const auto kernel = operation.kernels.get<PointKernels<T>>().fill_hidden_pixels;
+  std::array<T, kMaxChannels> fill{};
+  std::ranges::transform(rule.colour, fill.begin(), scalar::to_sample<T>);
+  return map_stage(std::move(input), operation.input().pixel_bytes(), [=](const Run& run) {
+    kernel(row_of<T>(run.in), fill.data(), channels, row_of<T>(run.out), run.pixels());
+  });
+}
+
+/// Whether the node's inputs are those that its program reads, and have the result's channels.
+bool has_alike_images(const Graph& graph, const Node& node) {
+  int images = 1;
+  for (const Instruction& each : node.as<PixelProgram>()->code)
+    images = std::max(images, each.image + 1);
+  return std::ssize(node.inputs) == images && std::ranges::all_of(node.inputs, [&](NodeId id) {
+           return graph[id].format.channels == node.format.channels;
+         });
+}
+
+/// Whether they have its integer type too.
+bool has_alike_integers(const Graph& graph, const Node& node) {
+  const Type type = node.format.type;
+  return (type == Type::u8 || type == Type::u16) && has_alike_images(graph, node) &&
+         std::ranges::all_of(node.inputs, [&](NodeId id) { return graph[id].format.type == type; });
+}
+
+/// For such images.
+template <class T>
+StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operation) {
+  const Node& node = operation.graph[operation.id];
+  if (const auto rule = whole_rule(node)) {
+    return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
+  }
+  const auto fill = as_hidden_fill(node.as<PixelProgram>());
+  if (fill && node.format.channels % 2 == 0)
+    return fill_hidden_stage<T>(std::move(input), *fill, operation);
+  const auto combination = as_combination(node.as<PixelProgram>());
+  if (sizeof(T) > 1 || !second || !combination) return nullptr;
+  return std::make_unique<CombineBytesStage>(std::move(input), std::move(second), *combination,
+                                             operation);
+}
+
+}  // namespace
+
+StagePtr integer_shortcut(std::vector<StagePtr>& inputs, const Operation& operation) {
+  if (!has_alike_integers(operation.graph, operation.graph[operation.id])) return nullptr;
+  StagePtr none;
+  const auto make = operation.input().type == Type::u8 ? alike_stage<u8> : alike_stage<u16>;
+  return make(inputs.front(), inputs.size() > 1 ? inputs[1] : none, operation);
+}
+
+bool is_saturating_sum(const Graph& graph, const Node& node) {
+  return has_alike_integers(graph, node) && whole_rule(node);
+}
+
+std::optional<Rescaling> without_division(const Graph& graph, const Node& node) {
+  constexpr Index kUsesToRepayTrial = 32;
+  const std::optional<Rescaling> scale = as_rescaling(node.as<PixelProgram>());
+  if (!scale || !has_alike_images(graph, node)) return std::nullopt;
+  const int channels = node.format.channels;
+  if (std::count(scale->divisor.begin(), scale->divisor.begin() + channels, 1.0F) == channels)
+    return scale;
+  const Format& input = graph[node.inputs.front()].format;
+  const Type type = node.format.type;
+  if (input.type == Type::f32 || (type != Type::u8 && type != Type::u16) ||
+      input.width * input.height < kUsesToRepayTrial * white(input.type))
+    return std::nullopt;
+
+  Rescaling product;
+  const auto rounded =
+      type == Type::u8 ? [](f32 value) -> int { return scalar::to_sample<u8>(value); }
+                       : [](f32 value) -> int { return scalar::to_sample<u16>(value); };
+  for (int c = 0; c < channels; ++c) {
+    product.multiplier[c] = scale->multiplier[c] / scale->divisor[c];
+    product.offset[c] = scale->offset[c] / scale->divisor[c];
+    for (int sample = 0; sample <= white(input.type); ++sample) {
+      const auto value = static_cast<f32>(sample);
+      const f32 quotient = (value * scale->multiplier[c] + scale->offset[c]) / scale->divisor[c];
+      if (rounded(value * product.multiplier[c] + product.offset[c]) != rounded(quotient))
+        return std::nullopt;
+    }
+  }
+  return product;
+}
+
+StagePtr scale_to_bytes_stage(StagePtr& input, const Rescaling& scale, const Operation& operation) {
   const Format& format = operation.input();
-  if (operation.output().type != Type::u8 ||
-      !std::holds_alternative<scalar::Scale>(operation.as<Formula>().rule))
-    return nullptr;
-  const auto& scale = std::get<scalar::Scale>(without_division(operation).rule);
+  if (operation.output().type != Type::u8) return nullptr;
   for (int c = 0; c < format.channels; ++c) {
-    if (scale.divisor[c] != 1 || scale.multiplier[c] != scale.multiplier[0] ||
-        scale.offset[c] != scale.offset[0])
+    if (scale.multiplier[c] != scale.multiplier[0] || scale.offset[c] != scale.offset[0])
       return nullptr;
   }
   const auto kernel = operation.kernels.scale_to_bytes[static_cast<int>(format.type)];
@@ -145,98 +225,6 @@ StagePtr scale_to_bytes_stage(StagePtr& input, const Operation& operation) {
                      kernel(run.in, scale.multiplier[0], scale.offset[0], run.out,
                             run.pixels() * channels);
                    });
-}
-
-template <class T>
-StagePtr fill_hidden_stage(StagePtr input, const scalar::FillHidden& rule,
-                           const Operation& operation) {
-  const int channels = operation.input().channels;
-  const auto kernel = operation.kernels.get<PointKernels<T>>().fill_hidden_pixels;
-  std::array<T, kMaxChannels> fill{};
-  std::ranges::transform(rule.fill, fill.begin(), scalar::to_sample<T>);
-  return map_stage(std::move(input), operation.input().pixel_bytes(), [=](const Run& run) {
-    kernel(row_of<T>(run.in), fill.data(), channels, row_of<T>(run.out), run.pixels());
-  });
-}
-
-/// Whether the result and the images that it is made from agree in their integer type and channels.
-bool has_alike_integers(const Graph& graph, const Node& node) {
-  return node.format.type != Type::f32 && std::ranges::all_of(node.inputs, [&](NodeId id) {
-           const Format& input = graph[id].format;
-           return !graph[id].is_image() ||
-                  (input.type == node.format.type && input.channels == node.format.channels);
-         });
-}
-
-/// For such images.
-template <class T>
-StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operation) {
-  const Format& format = operation.input();
-  const auto& formula = operation.as<Formula>();
-  if (const auto rule = whole_rule(formula, format)) {
-    return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
-  }
-  if (const auto* rule = std::get_if<scalar::FillHidden>(&formula.rule))
-    return fill_hidden_stage<T>(std::move(input), *rule, operation);
-  const auto* combine = std::get_if<Combine>(&formula.rule);
-  if (sizeof(T) == 1 && second && combine != nullptr &&
-      combine->operation != Combine::Operation::rescale) {
-    return std::make_unique<CombineBytesStage>(std::move(input), std::move(second), *combine,
-                                               operation);
-  }
-  const auto* curve = std::get_if<scalar::Curve>(&formula.rule);
-  const bool repays_table = format.width * format.height * format.channels > scalar::kMax<T>;
-  if (curve == nullptr || curve->exponent == 1 || !repays_table) return nullptr;
-  // A power takes some fifty operations, so each value's is worked out once.
-  return table_stage(std::move(input), operation, [&](f32 sample) {
-    return (*curve)({0, sample, 0, 0, 0});
-  });
-}
-
-Formula try_without_division(const Operation& operation) {
-  const auto& formula = operation.as<Formula>();
-  const auto* scale = std::get_if<scalar::Scale>(&formula.rule);
-  const Format& input = operation.input();
-  const Type type = operation.output().type;
-  constexpr Index kUsesToRepayTrial = 32;
-  if (scale == nullptr || input.type == Type::f32 || (type != Type::u8 && type != Type::u16) ||
-      input.width * input.height < kUsesToRepayTrial * white(input.type))
-    return formula;
-
-  scalar::Scale product = *scale;
-  std::ranges::fill(product.divisor, 1.0F);
-  const auto rounded =
-      type == Type::u8 ? [](f32 value) -> int { return scalar::to_sample<u8>(value); }
-                       : [](f32 value) -> int { return scalar::to_sample<u16>(value); };
-  for (int c = 0; c < operation.output().channels; ++c) {
-    product.multiplier[c] /= scale->divisor[c];
-    product.offset[c] /= scale->divisor[c];
-    for (int value = 0; value <= white(input.type); ++value) {
-      const scalar::Operands in{c, static_cast<f32>(value), 0, 0, 0};
-      if (rounded(product(in)) != rounded((*scale)(in))) return formula;
-    }
-  }
-  return {product};
-}
-
-}  // namespace
-
-StagePtr formula_shortcut(StagePtr& input, StagePtr& second, const Operation& operation) {
-  const Format& format = operation.input();
-  if (has_alike_integers(operation.graph, operation.graph[operation.id])) {
-    const auto make = format.type == Type::u8 ? alike_stage<u8> : alike_stage<u16>;
-    if (StagePtr stage = make(input, second, operation)) return stage;
-  }
-  return format.channels == operation.output().channels ? scale_to_bytes_stage(input, operation)
-                                                        : nullptr;
-}
-
-bool has_integer_shortcut(const Graph& graph, const Node& node) {
-  return has_alike_integers(graph, node) && whole_rule(*node.as<Formula>(), node.format);
-}
-
-const Formula& without_division(const Operation& operation) {
-  return operation.tables([&] { return try_without_division(operation); });
 }
 
 }  // namespace pixfuse::cpu

@@ -1,5 +1,6 @@
 #include "cpu/stages/points/table.hpp"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -9,12 +10,11 @@ namespace pixfuse::cpu {
 namespace {
 
 template <class T>
-StagePtr table_stage_of(StagePtr input, const Operation& operation,
-                        const std::function<f32(f32)>& rule) {
+StagePtr table_stage_of(StagePtr input, const Operation& operation, const SampleProgram& function) {
   const std::vector<T>& table = operation.tables([&] {
     std::vector<T> results(scalar::kMax<T> + 1);
-    for (int value = 0; value < std::ssize(results); ++value)
-      results[value] = scalar::to_sample<T>(rule(static_cast<f32>(value)));
+    std::ranges::transform(tabulate(function, scalar::kMax<T> + 1), results.begin(),
+                           scalar::to_sample<T>);
     return results;
   });
   const int channels = operation.input().channels;
@@ -37,11 +37,10 @@ StagePtr table_stage_of(StagePtr input, const Operation& operation,
 
 }  // namespace
 
-StagePtr table_stage(StagePtr input, const Operation& operation,
-                     const std::function<f32(f32)>& rule) {
+StagePtr table_stage(StagePtr input, const Operation& operation, const SampleProgram& function) {
   return operation.input().type == Type::u8
-             ? table_stage_of<u8>(std::move(input), operation, rule)
-             : table_stage_of<u16>(std::move(input), operation, rule);
+             ? table_stage_of<u8>(std::move(input), operation, function)
+             : table_stage_of<u16>(std::move(input), operation, function);
 }
 
 }  // namespace pixfuse::cpu
