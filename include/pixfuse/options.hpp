@@ -50,7 +50,7 @@ struct Options {
 
 struct RunOptions {
   Stream stream = nullptr;
-  /// The images of this run. Their formats, and all numbers, were fixed by `prepare`.
+  /// The images of this run, whose formats were fixed by `prepare`, and any new numbers.
   Variables variables = {};
   // As in `Options`.
   std::function<void(std::string_view)> on_note = {};

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "pixfuse/batch.hpp"
 #include "pixfuse/device.hpp"
 #include "pixfuse/format.hpp"
 #include "pixfuse/image.hpp"
@@ -45,7 +46,8 @@ struct Explanation {
 /// A pipeline, planned and compiled for one format and device. Many threads may run it at once.
 ///
 /// On device memory a run only enqueues work on the stream. On host memory it is complete on
-/// return. The input and output must not overlap.
+/// return. The input and output must not overlap. A run may bring an input of another size, and
+/// other numbers, wherever its results keep their formats.
 class Prepared {
  public:
   [[nodiscard]] Device device() const;
@@ -68,6 +70,10 @@ class Prepared {
   /// Fills a target for each result. No two may overlap.
   void run_all(const ConstView& input, const Targets& targets,
                const RunOptions& options = {}) const;
+  /// As those of `Pipeline`, for frames whose results have the prepared formats.
+  void run_batch(const Batch& inputs, const View& stack, const RunOptions& options = {}) const;
+  void run_all_batch(const Batch& inputs, const Targets& stacks,
+                     const RunOptions& options = {}) const;
 
  private:
   friend class Pipeline;
@@ -232,8 +238,21 @@ class Pipeline {
   void run_all_batch(std::span<const ConstView> inputs, std::span<const Targets> targets,
                      const Options& options = {}) const;
 
+  /// As for a span of views, which these need not look at again.
+  [[nodiscard]] std::vector<Image> run_batch(const Batch& inputs,
+                                             const Options& options = {}) const;
+  /// `stack` has a frame for each of the batch's, as each of `stacks` does.
+  void run_batch(const Batch& inputs, const View& stack, const Options& options = {}) const;
+  void run_all_batch(const Batch& inputs, const Targets& stacks, const Options& options = {}) const;
+  /// What each frame of the batch gives, if the first steps bring a frame of any size to one, and
+  /// else nothing. It takes no time for each frame, and finds none that a step would refuse.
+  [[nodiscard]] std::vector<ResultFormat> stacked_formats(const Batch& inputs,
+                                                          const Options& options = {}) const;
+
   /// Does all planning and compiling now. With no device named, it prepares for host memory.
   [[nodiscard]] Prepared prepare(const Format& input, const Options& options = {}) const;
+  /// The same, for `Prepared::run_batch` on batches like this one too.
+  [[nodiscard]] Prepared prepare_batch(const Batch& example, const Options& options = {}) const;
   /// Needs no GPU, whichever device is named.
   [[nodiscard]] Explanation explain(const Format& input, const Options& options = {}) const;
 

@@ -1,6 +1,7 @@
 // The whole public API. It brings no CUDA, Highway or codec header with it.
 #pragma once
 
+#include "pixfuse/batch.hpp"
 #include "pixfuse/benchmark.hpp"
 #include "pixfuse/device.hpp"
 #include "pixfuse/error.hpp"

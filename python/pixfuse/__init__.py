@@ -32,6 +32,7 @@ from ._image_array import ImageArray as ImageArray
 from ._info import FileInfo as FileInfo
 from ._info import SeriesInfo as SeriesInfo
 from ._info import info as info
+from ._inputs import Batch as Batch
 from ._metadata import Metadata as Metadata
 from ._pinning import pinned as pinned
 from ._pipeline import Explanation as Explanation

@@ -1,7 +1,6 @@
-"""Lists of images of any sizes, and regions of one image."""
+"""Calls on many inputs whose results may differ, so that each has a view and a format of its own."""
 
-import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,60 +8,15 @@ import numpy as np
 from . import _core
 from ._arrays import HOST
 from ._call import Call
-from ._core import View
-from ._errors import ArgumentError, Error
+from ._errors import ArgumentError
 from ._gpu_state import reclaiming
 from ._image_array import Profiles, common_profiles
+from ._inputs import Sources, naming_input
 from ._kinds import DLPACK, NUMPY, OWN, Array, kind_of
 from ._layout import Frames
 from ._plans import Result, Values
 
-Sources = list[tuple[Frames, View]]
 T = TypeVar("T")
-
-
-@contextlib.contextmanager
-def _naming_input(done: Sequence[object]) -> Iterator[None]:
-    try:
-        yield
-    except Error as error:
-        raise type(error)(f"input {len(done)}: {error}") from None
-
-
-def _single(call: Call, image: Any, planar: bool | None = None) -> tuple[Frames, View]:
-    frames, view = call.read(image, planar)
-    if "n" in frames.axes:
-        raise ArgumentError(f"an array of shape {frames.shape} is a batch; give one frame here")
-    return frames, view
-
-
-def listed(call: Call, images: Sequence[Any]) -> Sources:
-    sources: Sources = []
-    with _naming_input(sources):
-        for image in images:
-            sources.append(_single(call, image))
-    return sources
-
-
-def whole_boxes(boxes: Any) -> list[list[int]]:
-    """Each edge of a box goes to the nearest whole pixel."""
-    table = np.array(boxes.tolist() if hasattr(boxes, "tolist") else boxes, np.float64)
-    if table.size == 0:
-        return []
-    if table.ndim != 2 or table.shape[1] != 4:
-        raise ArgumentError(f"regions are (N, 4), as x, y, width and height, not {table.shape}")
-    if not (abs(table) < 2**52).all():
-        raise ArgumentError("a region's x, y, width and height must be finite")
-    start = np.floor(table[:, :2] + 0.5)
-    end = np.floor(table[:, :2] + table[:, 2:] + 0.5)
-    rounded: list[list[int]] = np.hstack([start, end - start]).astype(np.int64).tolist()
-    return rounded
-
-
-def regions_of(call: Call, image: Any, boxes: Any) -> tuple[Frames, Sources]:
-    frames, view = _single(call, image, planar=False)
-    views = _core.regions(view, whole_boxes(boxes))
-    return frames, [(frames._replace(format=each.format), each) for each in views]
 
 
 def stacked(result: Result, length: int, as_nhw: bool) -> Result:
@@ -87,7 +41,7 @@ def _shared(results: list[Result]) -> Result | None:
 
 def results_of(sources: Sources, result_of: Callable[[Frames], T]) -> list[T]:
     results: list[T] = []
-    with _naming_input(results):
+    with naming_input(results):
         for frames, _ in sources:
             results.append(result_of(frames))
     return results
@@ -124,9 +78,9 @@ class Room:
         profiles = [kind_of(image).profiles(image) for image in images]
         if self._stack is not None:
             shared = common_profiles([p if isinstance(p, bytes) else None for p in profiles])
-            return _give(self._call, self._natives[0], self._stack, images[0], shared)
+            return give(self._call, self._natives[0], self._stack, images[0], shared)
         parts = zip(self._natives, self._results, images, profiles, strict=True)
-        return [_give(self._call, *each) for each in parts]
+        return [give(self._call, *each) for each in parts]
 
 
 def take_outputs(call: Call, out: Any) -> Array | list[Array]:
@@ -152,7 +106,7 @@ def run(
     return room.give(images) if out is None else None
 
 
-def _give(call: Call, native: Any, result: Result, image: Any, profiles: Profiles) -> Any:
+def give(call: Call, native: Any, result: Result, image: Any, profiles: Profiles) -> Any:
     """In a list of mixed kinds, the results are of the first one's."""
     kind, leader = kind_of(image), call.leader.kind
     fits = kind in (OWN, DLPACK) if leader is OWN else leader is NUMPY and kind is not OWN

@@ -39,13 +39,13 @@ class Call:
     `finish` then waits, since its owner would not know when the memory is free again.
     """
 
-    __slots__ = ("_held", "_late", "_style", "_unsettled", "leader", "stream")
+    __slots__ = ("_held", "_late", "_unsettled", "leader", "stream", "style")
     leader: Array
 
     def __init__(
         self, layout: str | None = None, order: str = "rgb", alpha: bool | None = None
     ) -> None:
-        self._style = layout, order, alpha
+        self.style = layout, order, alpha
         self._held: list[Any] = []
         self._late: list[tuple[Array, Any]] = []
         self._unsettled: Array | None = None
@@ -53,7 +53,7 @@ class Call:
 
     @property
     def layout(self) -> str | None:
-        return self._style[0]
+        return self.style[0]
 
     def take(self, given: Any) -> Array:
         kind = kind_of(given)
@@ -106,7 +106,7 @@ class Call:
         array = self.take(given)
         if array.dtype in READ_AS and not (keep_half and array.dtype == "float16"):
             array = self._widened(array)
-        layout, order, alpha = self._style
+        layout, order, alpha = self.style
         if array.knows_layout:
             layout, order = None, "rgb"
         tagged = array.alpha if alpha is None else alpha
@@ -203,14 +203,14 @@ class Call:
 
     def _packed(self, array: Array, axes: Shape) -> Array:
         kind = array.kind
-        return self._copy(array, lambda native: kind.packed(kind.permuted(native, axes), array.gpu))
+        return self.copy(array, lambda native: kind.packed(kind.permuted(native, axes), array.gpu))
 
     def _widened(self, array: Array) -> Array:
         dtype = READ_AS[array.dtype]
-        copy = self._copy(array, lambda native: array.kind.widened(native, dtype, array.gpu))
+        copy = self.copy(array, lambda native: array.kind.widened(native, dtype, array.gpu))
         return copy._replace(alpha=array.alpha, meaning=array.meaning)
 
-    def _copy(self, array: Array, make: Callable[[Any], Any]) -> Array:
+    def copy(self, array: Array, make: Callable[[Any], Any]) -> Array:
         """`make` copies an array by means of its own library."""
         if array is self._unsettled:
             self.finish()  # it is copied on the default stream

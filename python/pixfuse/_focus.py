@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._batch import whole_boxes
 from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
+from ._errors import ArgumentError
 from ._pipeline import Pipeline, as_pipeline, device_name
 
 
@@ -63,6 +63,15 @@ def judge_focus(scores: Iterable[float]) -> FocusResult:
     return _focus_result(_core.judge_focus([float(score) for score in scores]), [])
 
 
+def _whole_box(region: Any) -> list[int]:
+    """Each edge goes to the nearest whole pixel."""
+    box = np.array([float(number) for number in region])
+    if box.shape != (4,) or not (abs(box) < 2**52).all():
+        raise ArgumentError("a region is four finite numbers: x, y, width and height")
+    start, end = np.floor(box[:2] + 0.5), np.floor(box[:2] + box[2:] + 0.5)
+    return [int(number) for number in (*start, *(end - start))]
+
+
 def best_focus(
     stack: Any,
     measure: str = "auto",
@@ -103,7 +112,7 @@ def best_focus(
     values, _ = operands.variables(variables)
     operands.settle()
     options = _core.Options(device_name(device), threads, max_pixels, 0, values, False)
-    boxes = [] if region is None else whole_boxes([list(region)])
+    boxes = [] if region is None else [_whole_box(region)]
     sweep = _core.FocusSweep(measure, as_pipeline(pre)._core, boxes, grid or (1, 1), options)
     for frame in frames:
         call = Call(layout, order, alpha)

@@ -8,7 +8,7 @@ import importlib
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +46,16 @@ _PLAIN = True, False, False, None
 """The last fields, for an array that says nothing of its samples."""
 
 
+class Survey(NamedTuple):
+    """Where some arrays of one type and device lie."""
+
+    addresses: list[int]
+    shapes: list[Shape]
+    strides: list[Shape]
+    unit: int = 1
+    """The bytes that the strides count in."""
+
+
 class Kind:
     """A library's arrays. The defaults suit those whose methods are NumPy's."""
 
@@ -55,6 +65,10 @@ class Kind:
     def take(self, given: Any, stream: int) -> Array:
         """The array may be of another kind. Work that is pending on it comes before `stream`."""
         raise NotImplementedError
+
+    def survey(self, arrays: Sequence[Any]) -> Survey | None:
+        """For arrays of one class, far quicker than `take`. None if each needs that."""
+        return None
 
     def profiles(self, given: Any) -> Profiles:
         return None
@@ -139,6 +153,14 @@ class NumPy(Kind):
             present_meaning(given) if isinstance(given, ImageArray) else None,
         )
 
+    def survey(self, arrays: Sequence[Any]) -> Survey | None:
+        if type(arrays[0]) is not np.ndarray or len({each.dtype for each in arrays}) > 1:
+            return None
+        if arrays[0].dtype not in (np.uint8, np.uint16, np.float32):
+            return None
+        addresses = list(map(_core.address_of, arrays))
+        return Survey(addresses, [a.shape for a in arrays], [a.strides for a in arrays])
+
     def profiles(self, given: Any) -> Profiles:
         return given._profiles if isinstance(given, ImageArray) else None
 
@@ -199,7 +221,7 @@ def with_palette(given: Any, palette: str) -> Any:
     pillow = sys.modules.get("PIL.Image")
     if not reads_indices(palette) or pillow is None:
         return given
-    if isinstance(given, list | tuple):
+    if isinstance(given, Sequence) and not isinstance(given, str | bytes | memoryview):
         return [with_palette(each, palette) for each in given]
     if isinstance(given, pillow.Image) and given.mode in ("P", "PA"):
         return pillow.frombytes(given.mode.replace("P", "L"), given.size, given.tobytes())
@@ -233,6 +255,14 @@ class Torch(Kind):
             strides = tuple([item * step for step in strides])
         address, dtype, gpu = given.data_ptr(), _name_of(given.dtype), given.get_device()
         return _array((self, given, address, given.shape, strides, dtype, gpu, *_PLAIN))
+
+    def survey(self, arrays: Sequence[Any]) -> Survey | None:
+        if len({(a.dtype, a.is_cuda, a.get_device(), a.layout, a.requires_grad) for a in arrays}) > 1:
+            return None
+        if arrays[0].layout is not self._torch.strided:
+            return None
+        addresses, strides = [a.data_ptr() for a in arrays], [a.stride() for a in arrays]
+        return Survey(addresses, [a.shape for a in arrays], strides, arrays[0].element_size())
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         torch = self._torch
@@ -271,6 +301,12 @@ class CuPy(Kind):
         data, shape, strides, dtype = given.data, given.shape, given.strides, _name_of(given.dtype)
         gpu = data.device_id
         return _array((self, given, data.ptr, shape, strides, dtype, gpu, *_PLAIN))
+
+    def survey(self, arrays: Sequence[Any]) -> Survey | None:
+        if len({(a.dtype, a.data.device_id) for a in arrays}) > 1:
+            return None
+        addresses = [a.data.ptr for a in arrays]
+        return Survey(addresses, [a.shape for a in arrays], [a.strides for a in arrays])
 
     def empty(self, shape: Shape, dtype: str, gpu: int) -> tuple[Any, int]:
         with self._cupy.cuda.Device(gpu):

@@ -1,5 +1,6 @@
 """Calls of a pipeline that has `output` steps. They give a dict, and `out` may take one."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -8,6 +9,7 @@ from ._call import Call
 from ._core import View
 from ._errors import ArgumentError
 from ._gpu_state import reclaiming
+from ._inputs import Sources
 from ._kinds import kind_of
 from ._layout import Frames, Shape
 from ._plans import Output, Values
@@ -40,6 +42,11 @@ def take(call: Call, out: Any, for_many: bool = False) -> dict[str, Given]:
     }
 
 
+def take_for_many(call: Call, out: Any, has_names: bool) -> dict[str, Given]:
+    """The one result of a pipeline with no `output` has an empty name."""
+    return take(call, out if has_names or out is None else {"": out}, for_many=True)
+
+
 def shapes(outputs: list[Output]) -> Shape | dict[str, Shape]:
     """Of the image that is stored or measured. With `output` steps, of each by its name."""
     found = {output.name: output.image.shape for output in outputs}
@@ -67,7 +74,28 @@ def _naming(name: str, work: Callable[..., T], *arguments: Any) -> T:
     try:
         return work(*arguments)
     except ArgumentError as error:
-        raise ArgumentError(f"{name}: {error}") from None
+        raise ArgumentError(f"{name}: {error}" if name else str(error)) from None
+
+
+def make_targets(
+    call: Call, outputs: list[Output], out: Mapping[str, Given], batch: Shape
+) -> tuple[dict[str, Any], "_core._Targets"]:
+    """An array for each result, and where the library finds it. Values have those first axes."""
+    if out:
+        _check_names(out, outputs)
+    natives: dict[str, Any] = {}
+    targets: _core._Targets = []
+    for name, result, values in outputs:
+        if values is not None:
+            natives[name], address = _new_values(call, values, batch)
+            targets.append((name, (address, math.prod(batch) * values.size)))
+        elif name in out:
+            natives[name] = out[name].native
+            targets.append((name, _naming(name, call.write, out[name].array, *result)))
+        else:
+            natives[name], target = call.new(*result)
+            targets.append((name, target))
+    return natives, targets
 
 
 def run(
@@ -80,21 +108,10 @@ def run(
     options: _core.Options,
 ) -> dict[str, Any]:
     """`image` is what the caller gave for the source."""
-    _check_names(out, outputs)
     frames, view = source
-    natives: dict[str, Any] = {}
-    targets: _core._Targets = []
-    for name, result, values in outputs:
-        if values is not None:
-            batch = (frames.length,) if "n" in frames.axes else ()
-            natives[name], address = _new_values(call, values, batch)
-            targets.append((name, (address, frames.length * values.size)))
-        elif name in out:
-            natives[name] = out[name].native
-            targets.append((name, _naming(name, call.write, out[name].array, *result)))
-        else:
-            natives[name], target = call.new(*result)
-            targets.append((name, target))
+    natives, targets = make_targets(
+        call, outputs, out, (frames.length,) if "n" in frames.axes else ()
+    )
     reclaiming(engine.run_all, view, targets, options)
     call.finish()
     kind = kind_of(image)
@@ -120,7 +137,7 @@ def run_batch(
     call: Call,
     core: _core.Pipeline,
     images: Sequence[Any],
-    sources: _batch.Sources,
+    sources: Sources,
     outputs: list[list[Output]],
     out: Mapping[str, Given],
     options: _core.Options,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batch, _core, _outputs, _plans
+from . import _batch, _core, _inputs, _outputs, _plans, _stacked
 from ._arrays import HOST
 from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
@@ -63,6 +63,7 @@ class Pipeline(Builder):
         "_names",
         "_outputs",
         "_result",
+        "_stacks",
     )
 
     def __init__(self, text: str = "") -> None:
@@ -77,6 +78,7 @@ class Pipeline(Builder):
         self._names = core.output_names()
         self._outputs = functools.lru_cache(256)(functools.partial(_plans.outputs_of, core))
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
+        self._stacks: dict[tuple[Any, ...], list[_plans.Output] | None] = {}
         self._channels_first: Pipeline | None = None
 
     def _then(self, step: str, texts: Sequence[tuple[str, str]]) -> "Pipeline":
@@ -136,6 +138,7 @@ class Pipeline(Builder):
         *,
         out: Any = None,
         regions: Any = None,
+        box_format: str | None = None,
         variables: Variables | None = None,
         layout: str | None = None,
         order: str = "rgb",
@@ -151,11 +154,14 @@ class Pipeline(Builder):
 
         Args:
             image: A NumPy, PyTorch, CuPy or DLPack array, or a Pillow image. A list of them, of any
-                sizes, gives one stacked array if the results match, and else a list.
+                sizes, gives one stacked array if the results match, and else a list. A `Batch`
+                is such a list.
             out: Where to put the result. For a measurement, it takes the image that is measured.
                 If it is on a GPU, inputs on the host are uploaded. With `output` steps, it is a
                 dict for some or all of the images.
-            regions: Boxes, (N, 4) as x, y, width and height, that count as a list of images.
+            regions: Boxes that count as a list of images: (N, 4), or (N, 5) with the index of a
+                frame first. They may lie on the image's GPU.
+            box_format: `xywh`, the default for (N, 4), or `xyxy`.
             variables: A number or an image for each `$name`.
             layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are
                 (H, W), (H, W, C) or (N, H, W, C).
@@ -172,12 +178,11 @@ class Pipeline(Builder):
             variables = {name: with_palette(v, palette) for name, v in (variables or {}).items()}
         self = self if layout is None else self._in_layout(layout)
         call = Call(layout, order, alpha)
+        if regions is not None or _inputs.is_list(image):
+            many = image, regions, box_format
+            return self._on_many(call, many, out, variables, device, threads, max_pixels)
         if self._names:
-            return self._for_outputs(
-                call, image, regions, out, variables, device, threads, max_pixels
-            )
-        if regions is not None or isinstance(image, (list, tuple)):
-            return self._on_many(call, image, regions, out, variables, device, threads, max_pixels)
+            return self._for_outputs(call, image, out, variables, device, threads, max_pixels)
 
         target = None if out is None else call.take_output(out)
         array, frames = call.describe(image)
@@ -198,71 +203,81 @@ class Pipeline(Builder):
     def _on_many(
         self,
         call: Call,
-        image: Any,
-        regions: Any,
+        many: tuple[Any, Any, str | None],
         out: Any,
         variables: Variables | None,
         device: Any,
         threads: int,
         max_pixels: int,
     ) -> Any:
-        targets: Any = None
-        if out is not None:
-            if self._measures:
-                raise ArgumentError("a measurement of many images stores none; leave out `out`")
-            targets = _batch.take_outputs(call, out)
-        if regions is None:
-            if not image:
-                return []
-            sources, images = _batch.listed(call, image), image
-        else:
-            whole, sources = _batch.regions_of(call, image, regions)
-            if not sources:
-                return self._on_nothing(call, whole, variables, max_pixels)
-            images = [image] * len(sources)
+        """`many` is the image or list, its regions, and their format."""
+        if out is not None and self._measures and not self._names:
+            raise ArgumentError("a measurement of many images stores none; leave out `out`")
+        given = _outputs.take_for_many(call, out, bool(self._names))
+        if _inputs.is_list(many[0]) and not many[0]:
+            return {name: [] for name in self._names} if self._names else []
+        inputs = _inputs.gather(call, *many)
+        if not inputs.length and not self._names:
+            return self._on_nothing(call, inputs.examples[0], variables, max_pixels)
         values, bindings = call.variables(variables)
-        device = device_name(device, call.leader.gpu)
-        options = call.options(device, threads, max_pixels, values)
+        if not inputs.length:
+            outputs = self._outputs(inputs.examples[0], bindings, max_pixels)
+            return _outputs.nothing(call, outputs, given)
+        options = call.options(device_name(device, call.leader.gpu), threads, max_pixels, values)
+        if stacks := self._stacks_for(call, inputs, given, (bindings, max_pixels), options):
+            return _stacked.run(call, self._core, inputs, stacks, given, options)
+
+        sources, images = _inputs.each_of(call, *many, inputs)
+        if self._names:
+            each = _batch.results_of(sources, lambda f: self._outputs(f, bindings, max_pixels))
+            return _outputs.run_batch(call, self._core, images, sources, each, given, options)
         if self._measures:
             return _batch.measure(call, self._core, sources, options)
-        results = _batch.results_of(sources, lambda each: self._result(each, bindings, max_pixels))
-        new = _batch.run(call, self._core, images, sources, results, targets, options)
+        results = _batch.results_of(sources, lambda f: self._result(f, bindings, max_pixels))
+        target = given[""].array if given else None
+        new = _batch.run(call, self._core, images, sources, results, target, options)
         return new if out is None else out
+
+    def _stacks_for(
+        self,
+        call: Call,
+        inputs: _inputs.Inputs,
+        out: dict[str, _outputs.Given],
+        settings: tuple[Bindings, int],
+        options: _core.Options,
+    ) -> list[_plans.Output] | None:
+        """None unless the first steps bring any input to one size."""
+        ranks = tuple((name, getattr(each.array, "shape", None)) for name, each in out.items())
+        key = inputs.examples, inputs.length, call.layout, settings, ranks
+        try:
+            return self._stacks[key]
+        except KeyError:
+            assert inputs.batch
+            formats = self._core.stacked_formats(inputs.batch, options)
+        if len(self._stacks) >= 256:
+            self._stacks.clear()
+        stacks = self._stacks[key] = _stacked.outputs_of(call, inputs, formats, out)
+        return stacks
 
     def _for_outputs(
         self,
         call: Call,
         image: Any,
-        regions: Any,
         out: Any,
         variables: Variables | None,
         device: Any,
         threads: int,
         max_pixels: int,
     ) -> dict[str, Any]:
-        is_many = regions is not None or isinstance(image, list | tuple)
-        given = _outputs.take(call, out, is_many)
-        if regions is not None:
-            whole, sources = _batch.regions_of(call, image, regions)
-        elif not is_many:
-            array, whole = call.describe(image)
-            sources = [(whole, call.source(array, whole))] if whole.length else []
-        elif not (sources := _batch.listed(call, image)):
-            return {name: [] for name in self._names}
+        given = _outputs.take(call, out)
+        array, frames = call.describe(image)
+        source = call.source(array, frames) if frames.length else None
         values, bindings = call.variables(variables)
-
-        def outputs_of(frames: Frames) -> list[_plans.Output]:
-            return self._outputs(frames, bindings, max_pixels)
-
-        if not sources:
-            return _outputs.nothing(call, outputs_of(whole), given)
+        outputs = self._outputs(frames, bindings, max_pixels)
+        if source is None:
+            return _outputs.nothing(call, outputs, given)
         options = call.options(device_name(device, call.leader.gpu), threads, max_pixels, values)
-        if not is_many:
-            outputs = outputs_of(whole)
-            return _outputs.run(call, self._core, image, sources[0], outputs, given, options)
-        images = image if regions is None else [image] * len(sources)
-        each = _batch.results_of(sources, outputs_of)
-        return _outputs.run_batch(call, self._core, images, sources, each, given, options)
+        return _outputs.run(call, self._core, image, (frames, source), outputs, given, options)
 
     def _on_nothing(
         self,
@@ -292,6 +307,8 @@ class Pipeline(Builder):
         self,
         example: Any,
         *,
+        regions: Any = None,
+        box_format: str | None = None,
         variables: Variables | None = None,
         store_measured: bool = False,
         channels: int = 3,
@@ -307,8 +324,10 @@ class Pipeline(Builder):
 
         Args:
             example: An array like those to come, or their (width, height), which `channels` and
-                `dtype` complete.
-            variables: Numbers are fixed here. A call may give other images of the same format.
+                `dtype` complete. A call may bring other sizes, if the result keeps its own.
+            regions: Boxes like those to come. With them, or with a list for an example, calls on
+                such inputs are made ready too.
+            variables: A call may give other numbers, and other images of the same format.
             store_measured: Whether a measurement also stores its image, in each call's `out`.
 
         The other arguments are those of a call.
@@ -318,11 +337,18 @@ class Pipeline(Builder):
                 "with outputs, give the measured image one; leave out store_measured"
             )
         self = self._in_layout(layout)
-        frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
-        device = device_name(device, gpu)
-        plan = _plans.measuring(
-            self._core, frames.format, bindings, max_pixels, device, threads, store_measured
-        )
+        batch = None
+        if regions is not None or (_inputs.is_list(example) and not all(map(is_number, example))):
+            call = Call(layout, order, alpha)
+            inputs = _inputs.gather(call, example, regions, box_format)
+            batch, frames, gpu = inputs.batch, inputs.examples[0], call.leader.gpu
+            bindings = call.variables(variables)[1]
+        else:
+            frames, gpu, bindings = describe(
+                example, channels, dtype, variables, layout, order, alpha
+            )
+        settings = bindings, max_pixels, device_name(device, gpu), threads, store_measured
+        plan = _plans.measuring(self._core, batch or frames.format, *settings)
         return Prepared(plan, frames, dict(variables or {}), (layout, order, alpha))
 
     def explain(

@@ -86,10 +86,13 @@ def outputs_of(
     return outputs_from(core.result_formats(source.format, options), source)
 
 
-def measuring(core: _core.Pipeline, format: _core.Format, *options: Any) -> Measuring:
+def measuring(
+    core: _core.Pipeline, example: _core.Format | _core.Batch, *options: Any
+) -> Measuring:
     """It is prepared, since only a prepared run leaves its values on the GPU."""
-    prepared = reclaiming(core.prepare, format, planning_options(*options))
-    _, _, axes = prepared.result_formats(format)[-1]
+    prepare: Any = core.prepare_batch if isinstance(example, _core.Batch) else core.prepare
+    prepared = reclaiming(prepare, example, planning_options(*options))
+    _, _, axes = prepared.result_formats()[-1]
     return Measuring(prepared, Values(*axes))
 
 

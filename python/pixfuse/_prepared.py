@@ -1,7 +1,8 @@
 from typing import Any
 
-from . import _outputs, _plans
+from . import _inputs, _outputs, _plans, _stacked
 from ._call import Call, Variables
+from ._errors import ArgumentError
 from ._layout import Frames, Shape
 
 
@@ -40,15 +41,25 @@ class Prepared:
     def dtype(self) -> str | dict[str, str]:
         return _outputs.dtypes(self._outputs)
 
-    def __call__(self, image: Any, *, out: Any = None, variables: Variables | None = None) -> Any:
-        """As calling the pipeline, on any number of frames of the prepared format."""
+    def __call__(
+        self,
+        image: Any,
+        *,
+        out: Any = None,
+        regions: Any = None,
+        box_format: str | None = None,
+        variables: Variables | None = None,
+    ) -> Any:
+        """As calling the pipeline, on any frames whose results have the prepared formats."""
         call = Call(*self._style)
+        if variables:
+            variables = self._variables | {name.lower(): value for name, value in variables.items()}
+        if regions is not None or _inputs.is_list(image):
+            return self._on_many(call, (image, regions, box_format), out, variables)
         has_names = self._outputs[0].name
         given = _outputs.take(call, out) if has_names else {}
         target = None if out is None or has_names else call.take_output(out)
         frames, source = call.read(image, self._planar)
-        if variables:
-            variables = self._variables | {name.lower(): value for name, value in variables.items()}
         values, _ = call.variables(variables or self._variables)
         options = call.options("auto", 0, 0, values)
         outputs = self._outputs if frames == self._example else self._outputs_of(frames)
@@ -61,6 +72,26 @@ class Prepared:
             return _plans.measure(call, self._plan, frames, source, stored, options)
         new = _plans.run(call, self._plan.prepared, image, source, result, target, options)
         return new if out is None else out
+
+    def _on_many(
+        self, call: Call, many: tuple[Any, Any, str | None], out: Any, variables: Variables | None
+    ) -> Any:
+        if _inputs.is_list(many[0]) and not many[0]:
+            raise ArgumentError("a prepared run takes a list of at least one image")
+        given = _outputs.take_for_many(call, out, bool(self._outputs[0].name))
+        inputs = _inputs.gather(call, *many)
+        if not inputs.length:
+            empty = _outputs.nothing(call, self._outputs_of(inputs.examples[0]), given)
+            return empty.get("", empty)
+        formats = self._plan.prepared.result_formats(inputs.examples[0].format)
+        stacks = _stacked.outputs_of(call, inputs, formats, given)
+        if stacks is None:
+            raise ArgumentError(
+                "a prepared run stacks its results, so give images with the same axes, and one "
+                "array as out"
+            )
+        options = call.options("auto", 0, 0, call.variables(variables or self._variables)[0])
+        return _stacked.run(call, self._plan.prepared, inputs, stacks, given, options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a prepared run cannot be pickled; pickle its pipeline, and prepare again")

@@ -72,6 +72,7 @@ View as_view(const ConstView& view);
 nb::tuple error_arguments(const Error& error);
 
 void bind_images(nb::module_& module);
+void bind_batches(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_pipelines(nb::module_& module);
 void bind_files(nb::module_& module);

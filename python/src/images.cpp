@@ -68,15 +68,6 @@ void make_view(View* self, std::uintptr_t address, const Format& format, std::in
   new (self) View(pointer_at<void*>(address), format, {pitch, frames, frame_pitch, memory_at(gpu)});
 }
 
-std::vector<View> region_views(const View& frame, const std::vector<Box>& boxes) {
-  std::vector<Region> parts;
-  parts.reserve(boxes.size());
-  for (const Box& box : boxes) parts.push_back(region_of(box));
-  std::vector<View> views;
-  for (const ConstView& view : regions(frame, parts)) views.push_back(as_view(view));
-  return views;
-}
-
 /// Between the host and a GPU, after the work on `stream`. It is complete on return.
 void copy_bytes(std::uintptr_t from, int from_gpu, std::uintptr_t to, int to_gpu,
                 std::int64_t bytes, std::uintptr_t stream) {
@@ -122,6 +113,11 @@ void bind_images(nb::module_& module) {
            [](const Format& self, const Format& other) {
              return self == other ? std::optional(common_format(self, other)) : std::nullopt;
            })
+      .def_prop_ro("kind",
+                   [](Format format) {
+                     format.width = format.height = 1;
+                     return format;
+                   })
       .def_ro("width", &Format::width)
       .def_ro("height", &Format::height)
       .def_ro("channels", &Format::channels)
@@ -173,7 +169,6 @@ void bind_images(nb::module_& module) {
   module.def("gpu_holding", [](std::uintptr_t address) {
     return gpu_holding(pointer_at<const void*>(address)).index();
   });
-  module.def("regions", region_views);
   module.def(
       "copy",
       [](const View& from, const View& to, std::uintptr_t stream) {

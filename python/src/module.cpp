@@ -103,6 +103,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   module.def("devices", device_table);
   module.def("prefer_gpu", pixfuse::prefer_gpu);
   bind_images(module);
+  bind_batches(module);
   bind_dlpack(module);
   bind_pipelines(module);
   bind_files(module);

@@ -192,10 +192,24 @@ void bind_pipelines(nb::module_& module) {
              const Targets targets = targets_of(given);
              interruptible([&] { self.run_all(input, targets, options); });
            })
-      .def("run_all_batch", run_all_batch);
+      .def("run_all_batch", run_all_batch)
+      .def("stacked_formats",
+           [](const Pipeline& self, const Batch& inputs, const Options& options) {
+             return listed(interruptible([&] { return self.stacked_formats(inputs, options); }));
+           })
+      .def("run_stacked",
+           [](const Pipeline& self, const Batch& inputs, const nb::list& given,
+              const Options& options) {
+             const Targets targets = targets_of(given);
+             interruptible([&] { self.run_all_batch(inputs, targets, options); });
+           })
+      .def("prepare_batch", [](const Pipeline& self, const Batch& example, const Options& options) {
+        return interruptible([&] { return self.prepare_batch(example, options); });
+      });
 
   nb::class_<Prepared>(module, "Prepared")
       .def("device", [](const Prepared& self) { return to_string(self.device()); })
+      .def("result_formats", [](const Prepared& self) { return listed(self.result_formats()); })
       .def("result_formats", [](const Prepared& self,
                                 const Format& input) { return listed(self.result_formats(input)); })
       .def("run",
@@ -207,6 +221,12 @@ void bind_pipelines(nb::module_& module) {
               const Options& options) {
              const Targets targets = targets_of(given);
              interruptible([&] { self.run_all(input, targets, run_options(options)); });
+           })
+      .def("run_stacked",
+           [](const Prepared& self, const Batch& inputs, const nb::list& given,
+              const Options& options) {
+             const Targets targets = targets_of(given);
+             interruptible([&] { self.run_all_batch(inputs, targets, run_options(options)); });
            })
       .def("measure", measure_prepared, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }

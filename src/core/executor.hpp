@@ -8,6 +8,10 @@
 
 namespace pixfuse {
 
+namespace cuda::device {
+struct SourcesData;
+}
+
 /// One call. The engine has checked it: formats and frame counts match, nothing overlaps, and all
 /// memory is the back end's own kind. Addresses and pitches are multiples of the sample's size.
 struct CheckedCall {
@@ -19,6 +23,9 @@ struct CheckedCall {
   /// Each has as many frames as the input, or one that serves them all.
   std::span<const ConstView> operands = {};
   const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on `stream`.
+  /// For a graph that starts with a `Fit`: where its frames lie. `input` then only counts them.
+  const cuda::device::SourcesData* sources = nullptr;
+  std::int64_t first_source = 0;
 };
 
 /// A graph, made ready for one device. Many threads may run it at once.

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/limits.hpp"
+#include "core/region.hpp"
 
 namespace pixfuse {
 namespace {
@@ -60,12 +61,21 @@ void ConstView::set_meaning(const Meaning& meaning) {
   format_.meaning = meaning;
 }
 
-std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes) {
-  const Format& whole = frame.format();
-  if (whole.planar) {
+ConstView region_of(const ConstView& frames, const Region& inside) {
+  Format format = frames.format();
+  if (format.planar) {
     fail(Category::argument,
          "a planar image has no regions; interleave it first, with a pipeline of no steps");
   }
+  format.width = inside.width;
+  format.height = inside.height;
+  return {frames.row(inside.y) + inside.x * format.pixel_bytes(),
+          format,
+          {frames.pitch(), frames.frames(), frames.frame_pitch(), frames.device()}};
+}
+
+std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes) {
+  const Format& whole = frame.format();
   std::vector<ConstView> views;
   for (const Region& box : boxes) {
     const auto [x, width] = clipped(box.x, box.width, whole.width);
@@ -75,12 +85,7 @@ std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> b
            box.x, ',', box.y, ") has no pixel inside the ", whole.width, 'x', whole.height,
            " frame; leave it out");
     }
-    Format format = whole;
-    format.width = width;
-    format.height = height;
-    views.emplace_back(
-        frame.row(y) + x * whole.pixel_bytes(), format,
-        Placement{frame.pitch(), frame.frames(), frame.frame_pitch(), frame.device()});
+    views.push_back(region_of(frame, {x, y, width, height}));
   }
   return views;
 }

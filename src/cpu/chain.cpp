@@ -78,7 +78,7 @@ class Builder {
     return std::visit(Overloaded{[&](const auto& primitive) {
                                    return make_stage(primitive, inputs_of(id), operation(id));
                                  },
-                                 [](const OneOf<Input, Reduce, Summary> auto&) -> StagePtr {
+                                 [](const OneOf<Input, Fit, Reduce, Summary> auto&) -> StagePtr {
                                    fail(Category::internal,
                                         "rows were asked of a primitive that gives none");
                                  }},

@@ -17,7 +17,7 @@ constexpr double kSecondsPerStageRow = 20e-9;
 Cost cost_of_node(const Node& node, const Format& input) {
   return std::visit(
       Overloaded{[&](const auto& primitive) { return cost_of(primitive, node, input); },
-                 [](const OneOf<Input, Summary> auto&) -> Cost {
+                 [](const OneOf<Input, Fit, Summary> auto&) -> Cost {
                    fail(Category::internal, "a pass with an input or a summary in it");
                  }},
       node.primitive);

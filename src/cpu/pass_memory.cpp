@@ -15,7 +15,7 @@ constexpr double kPassBytes = 6 << 10;  ///< Its own bookkeeping.
 
 PassMemory memory_of_node(const Extent& extent) {
   return std::visit(Overloaded{[&](const auto& primitive) { return memory_of(primitive, extent); },
-                               [](const OneOf<Input, Summary> auto&) -> PassMemory {
+                               [](const OneOf<Input, Fit, Summary> auto&) -> PassMemory {
                                  fail(Category::internal,
                                       "a pass with an input or a summary in it");
                                }},

@@ -19,8 +19,9 @@ bool is_narrow(const Node& node) {
 }
 
 void transpose_any(Primitive& primitive) {
-  std::visit(Overloaded{[](auto& each) { transpose(each); }, [](OneOf<Input, Summary> auto&) {}},
-             primitive);
+  std::visit(
+      Overloaded{[](auto& each) { transpose(each); }, [](OneOf<Input, Fit, Summary> auto&) {}},
+      primitive);
   std::visit(
       [](auto& window) {
         if constexpr (requires { window.reach; }) {

@@ -53,9 +53,11 @@ device::Frames Binding::frames(const Launch& launch, const std::byte* tables) co
 }
 
 void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
-             std::int64_t count, Stream stream) {
+             std::int64_t count, Stream stream, const device::SourcesData* sources) {
   alignas(device::Frames) std::array<std::byte, kMaxArgumentBytes> arguments;
   std::ranges::copy(launch.arguments, arguments.begin());
+  if (launch.sources_offset)
+    std::memcpy(arguments.data() + *launch.sources_offset, sources, sizeof(*sources));
   for (std::int64_t row = 0; row < launch.blocks_down; row += kLongestGridSide) {
     frames.first_block_row = static_cast<int>(row);
     std::memcpy(arguments.data(), &frames, sizeof(frames));

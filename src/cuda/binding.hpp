@@ -23,9 +23,10 @@ struct Binding {
   [[nodiscard]] device::Frames frames(const Launch& launch, const std::byte* tables) const;
 };
 
-/// Enqueues a launch on `count` frames, with several grids if it is tall.
+/// Enqueues a launch on `count` frames, with several grids if it is tall. `sources` is for one that
+/// has a place for them.
 void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
-             std::int64_t count, Stream stream);
+             std::int64_t count, Stream stream, const device::SourcesData* sources = nullptr);
 
 /// Stream-ordered memory, or none for 0 bytes. `allocator` is the caller's, or null.
 Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream, const GpuAllocator* allocator);

@@ -30,6 +30,12 @@ std::string KernelWriter::argument(const std::string& type, const void* data, st
   return "a." + name;
 }
 
+std::string KernelWriter::sources() {
+  include("sources.hpp");
+  sources_offset_ = arguments_.size();
+  return argument("Sources", device::SourcesData{});
+}
+
 std::int64_t KernelWriter::add_table(const void* entries, std::size_t size) {
   const auto offset = std::ssize(tables_);
   append(tables_, entries, size, device::kChunkBytes);
@@ -56,7 +62,8 @@ Launch KernelWriter::finish(const Extent& extent, int shared_bytes) && {
                  "return;\n"),
           std::move(arguments_),
           std::move(tables_),
-          std::move(slots_)};
+          std::move(slots_),
+          sources_offset_};
 }
 
 }  // namespace pixfuse::cuda

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -31,6 +32,9 @@ struct Launch : Extent {
   std::vector<std::byte> arguments;  ///< Starts with a `device::Frames`, which each run fills in.
   std::vector<std::byte> tables;
   std::vector<BufferId> slots;
+  /// Where its arguments have a `device::SourcesData`, which each run fills in too.
+  std::optional<std::size_t> sources_offset = {};
+  bool is_only_for_boxes = false;  ///< Other runs leave it out.
 };
 
 inline const char* literal(bool value) { return value ? "true" : "false"; }
@@ -60,6 +64,9 @@ class KernelWriter {
     return argument(type, &data, sizeof(data));
   }
   std::string argument(const std::string& type, const void* data, std::size_t size);
+
+  /// Returns the expression for the frames and boxes of a run. A kernel has one such argument.
+  std::string sources();
 
   template <class Entry>
   device::Table<Entry> table(const std::vector<Entry>& entries) {
@@ -94,6 +101,7 @@ class KernelWriter {
   std::string body_;
   std::vector<std::byte> arguments_;
   std::vector<std::byte> tables_;
+  std::optional<std::size_t> sources_offset_;
 };
 
 }  // namespace pixfuse::cuda

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/numbers.hpp"
 #include "cuda/cuda.hpp"
 #include "cuda/tiled.hpp"
 #include "cuda/untiled.hpp"
@@ -44,6 +45,19 @@ class Planner {
   Tuning tuning_;
 };
 
+/// Comes last, since the steps after a `Fit` would make something else of its zeros.
+Launch clearing_launch(const Graph& graph, const Result& result, Buffers& buffers) {
+  constexpr std::int64_t kRowsOfBlock = 256;
+  const Format format = graph.storage_of(result);
+  KernelWriter kernel(buffers);
+  kernel.run(instance("ClearEmpty", kernel.slot_of(result.node)) + "()",
+             "Block::of(a.frames, 0, 0)", kernel.sources());
+  Launch launch = std::move(kernel).finish(
+      {format.row_bytes(), format.rows(), ceil_div(format.rows(), kRowsOfBlock), 1}, 0);
+  launch.is_only_for_boxes = true;
+  return launch;
+}
+
 /// Scratch memory serves another buffer once the last launch that names one has run.
 void place_buffers(Program& program) {
   std::vector<Lease> leases(program.buffers.size(), {0, -1, -1});
@@ -78,6 +92,10 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
       std::ranges::move(window_launches(planner.graph(), group.nodes[0], buffers),
                         std::back_inserter(program->launches));
     }
+  }
+  if (graph.nodes().size() > 1 && graph[1].as<Fit>() != nullptr) {
+    for (const Result& result : graph.results())
+      program->launches.push_back(clearing_launch(planner.graph(), result, buffers));
   }
   program->buffers = buffers.all();
   place_buffers(*program);

@@ -23,7 +23,8 @@ void check_images(const Graph& graph, const Call& call) {
              ", but the output is on ", to_string(output.device()),
              "; keep them together, and copy()");
       }
-      check_output(call.input, output, graph.storage_of(result));
+      check_output(output, graph.storage_of(result), call.input.frames());
+      if (call.sources == nullptr) check_no_overlap(call.input, output);
     } catch (const Error& error) {
       if (result.name.empty()) throw;
       throw error.reworded(concat(result.name, ": ", error.what()));
@@ -54,6 +55,8 @@ Call Call::part(std::int64_t first, std::int64_t count) const {
   for (const ConstView& operand : operands)
     part.operands.push_back(some_frames(operand, first, count));
   part.allocator = allocator;
+  part.sources = sources;
+  part.first_source = first_source + first;
   return part;
 }
 

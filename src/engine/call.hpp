@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/executor.hpp"
 #include "pixfuse/view.hpp"
 #include "primitives/graph.hpp"
 
@@ -16,6 +17,8 @@ struct Call {
       {};  ///< As in `CheckedCall`. Only values may lie apart from the input.
   std::vector<ConstView> operands = {};
   const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on the caller's stream.
+  const cuda::device::SourcesData* sources = nullptr;  ///< As in `CheckedCall`.
+  std::int64_t first_source = 0;
 
   /// The same call for some of the frames.
   [[nodiscard]] Call part(std::int64_t first, std::int64_t count) const;

@@ -45,7 +45,8 @@ Image Image::to(Device device, Stream stream) const {
 }
 
 void copy(const ConstView& from, const View& to, Stream stream) {
-  check_output(from, to, from.format());
+  check_output(to, from.format(), from.frames());
+  check_no_overlap(from, to);
   const Device device = is_gpu(from.device()) ? from.device() : to.device();
   if (!is_gpu(device)) return copy_on_host({from, to}, 1);
   check_reachable(from, "the source", stream);

@@ -1,6 +1,7 @@
 // What a pipeline holds: its steps, and what it has prepared for the formats that it met last.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <tuple>
@@ -33,8 +34,16 @@ struct Pipeline::State {
                                                        const Options& options,
                                                        bool store_measured) const;
 
+  /// Gives `Call::outputs` for a graph, and a view that has only the inputs' number and device.
+  using StacksFor = std::function<std::vector<View>(const Graph&, const ConstView&)>;
+  /// Each output has a frame for each of the batch's.
+  void run_stacked(const Batch& inputs, const Options& options, bool store_measured,
+                   const StacksFor& stacks_for) const;
+
   /// A batch of mixed formats, from lowering to running.
-  class Batch;
+  class MixedBatch;
+  /// The same, where one plan serves every size.
+  class AnySizeBatch;
 
   steps::Chain chain;
   std::vector<std::string> variable_names;
@@ -42,6 +51,9 @@ struct Pipeline::State {
   mutable Recent<DispatchKey, std::shared_ptr<Dispatch>, 16> dispatches;
   /// For mixed batches on a GPU. They hold no device memory, so many can be kept.
   mutable Recent<GraphKey, std::shared_ptr<const cuda::Program>, 512> programs;
+  /// By a format of 1x1. A graph is null if the pipeline has none for any size.
+  mutable Recent<GraphKey, std::shared_ptr<const Graph>, 16> any_size_graphs;
+  mutable Recent<std::pair<GraphKey, Device>, std::shared_ptr<const Runner>, 16> any_size_runners;
 };
 
 }  // namespace pixfuse

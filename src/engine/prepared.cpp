@@ -7,6 +7,7 @@
 #include "engine/pipeline_state.hpp"
 #include "engine/targets.hpp"
 #include "engine/variables.hpp"
+#include "engine/view_checks.hpp"
 
 namespace pixfuse {
 
@@ -38,12 +39,48 @@ void Prepared::State::run(const ConstView& frames, const RunOptions& given,
   within_memory([&] {
     const auto other = for_other_meaning(frames.format());
     const State& state = other ? *other : *this;
-    state.run_call({frames, outputs_for(state.runner.graph(), frames, memory...)}, given);
+    std::vector<View> outputs = outputs_for(state.runner.graph(), frames, memory...);
+    const bool is_resized =
+        frames.format() != input && with_size(frames.format(), input.width, input.height) == input;
+    if (is_resized || has_other_numbers(fixed, given.variables))
+      return run_changed(frames, outputs, given);
+    state.run_call({frames, std::move(outputs)}, given);
   });
 }
 
+Options Prepared::State::options_for(const RunOptions& given) const {
+  Options all = options;
+  if (!fallback) all.device = runner.device();
+  all.stream = given.stream;
+  all.variables = overridden(options.variables, given.variables);
+  all.on_note = given.on_note;
+  all.allocator = given.allocator;
+  return all;
+}
+
+void Prepared::State::run_changed(const ConstView& frames, std::span<const View> outputs,
+                                  const RunOptions& given) const {
+  const Options all = options_for(given);
+  const Batch batch({&frames, 1});
+  std::vector<ResultFormat> formats;
+  if (frames.format() != input) formats = pipeline.stacked_formats(batch, all);
+  const bool serves_any_size = !formats.empty();
+  if (!serves_any_size) formats = pipeline.result_formats(frames.format(), all);
+  const std::vector<ResultFormat> prepared = pixfuse::result_formats(runner.graph(), input);
+  for (std::size_t i = 0; i < prepared.size(); ++i) {
+    const bool is_kept = prepared[i].is_image() ? formats[i].format == prepared[i].format
+                                                : formats[i].values == prepared[i].values;
+    if (is_kept) continue;
+    fail(Category::argument, "the run was prepared for ", to_string(input), ", and gives ",
+         to_string(prepared[i].format), "; this input and these numbers would give ",
+         to_string(formats[i].format), ", so prepare it again, or use Pipeline::run");
+  }
+  const Targets targets = targets_of(runner.graph(), outputs);
+  serves_any_size&& is_gpu(frames.device()) ? pipeline.run_all_batch(batch, targets, all)
+                                            : pipeline.run_all(frames, targets, all);
+}
+
 void Prepared::State::run_call(Call call, const RunOptions& given) const {
-  check_numbers_unchanged(fixed, given.variables);
   call.allocator = &given.allocator;
   if (fallback) call.operands = operands_for(runner.graph(), given.variables);
   if (!fallback || call.has_device_memory())
@@ -98,6 +135,16 @@ void Prepared::measure(const ConstView& input, const View& output, std::span<dou
 void Prepared::run_all(const ConstView& input, const Targets& targets,
                        const RunOptions& options) const {
   state_->run(input, options, targets);
+}
+
+void Prepared::run_batch(const Batch& inputs, const View& stack, const RunOptions& options) const {
+  within_memory([&] { state_->pipeline.run_batch(inputs, stack, state_->options_for(options)); });
+}
+
+void Prepared::run_all_batch(const Batch& inputs, const Targets& stacks,
+                             const RunOptions& options) const {
+  within_memory(
+      [&] { state_->pipeline.run_all_batch(inputs, stacks, state_->options_for(options)); });
 }
 
 }  // namespace pixfuse

@@ -138,4 +138,20 @@ std::vector<View> outputs_for(const Graph& graph, const ConstView& input,
   return outputs;
 }
 
+Targets targets_of(const Graph& graph, std::span<const View> outputs) {
+  Targets targets;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Result& result = graph.results()[i];
+    const View& view = outputs[i];
+    if (result.is_image()) {
+      targets.emplace_back(result.name, view);
+    } else {
+      const std::size_t count = view.frames() * result.values->names.size();
+      targets.emplace_back(result.name, std::span(reinterpret_cast<double*>(view.data()), count),
+                           view.device());
+    }
+  }
+  return targets;
+}
+
 }  // namespace pixfuse

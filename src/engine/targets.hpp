@@ -31,4 +31,7 @@ std::vector<View> outputs_for(const Graph& graph, const ConstView& input,
                               const std::optional<View>& image,
                               const std::optional<Target::Values>& values = {});
 
+/// The reverse of `outputs_for`.
+Targets targets_of(const Graph& graph, std::span<const View> outputs);
+
 }  // namespace pixfuse

@@ -1,5 +1,7 @@
 #include "engine/variables.hpp"
 
+#include <algorithm>
+
 #include "core/no_data.hpp"
 #include "core/overloaded.hpp"
 
@@ -57,17 +59,26 @@ std::vector<ConstView> operands_for(const Graph& graph, const Variables& variabl
   return views;
 }
 
-void check_numbers_unchanged(const steps::Bindings& fixed, const Variables& variables) {
-  for (const auto& [name, binding] : fixed) {
-    const auto* number = std::get_if<double>(&binding);
-    const Variable* variable = find(name, variables);
-    if (number == nullptr || variable == nullptr) continue;
-    if (const auto* given = std::get_if<double>(&variable->value);
-        given == nullptr || *given != *number) {
-      fail(Category::argument, '$', name, " was fixed at ", *number,
-           " when the run was prepared; prepare it again, or use Pipeline::run");
-    }
+bool has_other_numbers(const steps::Bindings& fixed, const Variables& variables) {
+  return std::ranges::any_of(fixed, [&](const auto& binding) {
+    const auto* number = std::get_if<double>(&binding.second);
+    const Variable* variable = find(binding.first, variables);
+    if (number == nullptr || variable == nullptr) return false;
+    const auto* given = std::get_if<double>(&variable->value);
+    return given == nullptr || *given != *number;
+  });
+}
+
+Variables overridden(const Variables& usual, const Variables& given) {
+  Variables all = given;
+  for (const Variable& variable : usual) {
+    const bool is_image = std::holds_alternative<ConstView>(variable.value);
+    if (find(steps::lower_case(variable.name), given) != nullptr) continue;
+    // The memory of an image that a run was prepared with may be gone.
+    all.push_back(is_image ? Variable(variable.name, std::get<ConstView>(variable.value).format())
+                           : variable);
   }
+  return all;
 }
 
 }  // namespace pixfuse

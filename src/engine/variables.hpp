@@ -16,7 +16,10 @@ steps::Bindings bindings_for(const std::vector<std::string>& names, const Variab
 /// format than the graph was lowered for.
 std::vector<ConstView> operands_for(const Graph& graph, const Variables& variables);
 
-/// Throws if a variable asks for another number than the one that has been fixed.
-void check_numbers_unchanged(const steps::Bindings& fixed, const Variables& variables);
+/// Whether a variable asks for another number than the one that has been fixed.
+bool has_other_numbers(const steps::Bindings& fixed, const Variables& variables);
+
+/// The given ones, and those of the usual ones that have other names, without their pixels.
+Variables overridden(const Variables& usual, const Variables& given);
 
 }  // namespace pixfuse

@@ -6,19 +6,22 @@
 
 namespace pixfuse {
 
-void check_output(const ConstView& input, const ConstView& output, const Format& format) {
+void check_output(const ConstView& output, const Format& format, std::int64_t frames) {
   if (output.format() != format) {
     fail(Category::argument, "the output view is ", to_string(output.format()),
          ", but the result is ", to_string(format));
   }
-  if (output.frames() != input.frames()) {
-    fail(Category::argument, "the input has ", input.frames(), " frames, but the output has ",
+  if (output.frames() != frames) {
+    fail(Category::argument, "the input has ", frames, " frames, but the output has ",
          output.frames());
   }
   if (frames_overlap(output)) {
     fail(Category::argument, "the output's frames overlap: its frame pitch is only ",
          output.frame_pitch(), " bytes");
   }
+}
+
+void check_no_overlap(const ConstView& input, const ConstView& output) {
   if (overlap(input, output)) {
     fail(Category::argument, "the input and output overlap; give the output memory of its own");
   }
@@ -28,6 +31,12 @@ void check_apart(std::span<const ConstView> read, std::span<const View> written)
   if (!any_overlap(read, written)) return;
   fail(Category::argument,
        "an output overlaps another image of the run; give it memory of its own");
+}
+
+void check_same_device(std::span<const ConstView> inputs, const ConstView& one) {
+  if (one.device() == inputs.front().device()) return;
+  fail(Category::argument, "input 0 is on ", to_string(inputs.front().device()), ", but input ",
+       &one - inputs.data(), " is on ", to_string(one.device()), "; copy() them to one device");
 }
 
 void check_device(const ConstView& view, Device device, std::string_view what) {

@@ -13,9 +13,13 @@ constexpr bool is_gpu(Device device) { return device.kind() == Device::Kind::cud
 /// Where the memory lies that this device works on.
 constexpr Device memory_of(Device device) { return is_gpu(device) ? device : Device::cpu(); }
 
-/// Throws unless `output` has this format and as many frames as `input`, and can be written without
-/// overwriting the input or itself.
-void check_output(const ConstView& input, const ConstView& output, const Format& format);
+/// Throws unless `output` has this format and so many frames, and can be written without
+/// overwriting itself.
+void check_output(const ConstView& output, const Format& format, std::int64_t frames);
+void check_no_overlap(const ConstView& input, const ConstView& output);
+
+/// Throws unless one of the inputs lies where the first does.
+void check_same_device(std::span<const ConstView> inputs, const ConstView& one);
 
 /// Throws if any of `written` shares memory with another of them, or with any of `read`.
 void check_apart(std::span<const ConstView> read, std::span<const View> written);

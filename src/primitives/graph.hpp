@@ -12,6 +12,7 @@
 
 #include "pixfuse/format.hpp"
 #include "pixfuse/memory.hpp"
+#include "primitives/fit.hpp"
 #include "primitives/list.hpp"
 #include "primitives/reduce.hpp"
 #include "primitives/value_layout.hpp"
@@ -29,7 +30,8 @@ inline Traits traits_of(const Input& /*given*/, const Format& input) {
 inline std::string description_of(const Input& /*given*/) { return "input"; }
 
 #define PIXFUSE_LISTED(Kind) Kind,
-using Primitive = std::variant<Input, PIXFUSE_FOR_EACH_PRIMITIVE(PIXFUSE_LISTED) Reduce, Summary>;
+using Primitive =
+    std::variant<Input, PIXFUSE_FOR_EACH_PRIMITIVE(PIXFUSE_LISTED) Fit, Reduce, Summary>;
 #undef PIXFUSE_LISTED
 
 /// An index into `Graph::nodes()`.

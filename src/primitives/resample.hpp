@@ -7,20 +7,12 @@
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
-#include "primitives/scalar/blends.hpp"
+#include "primitives/scalar/taps.hpp"
 #include "primitives/traits.hpp"
 
 namespace pixfuse {
 
-/// Takes one axis from `source` samples to `size`.
-struct AxisFilter {
-  enum class Shape { linear, cubic, lanczos, area };
-
-  std::int64_t source = 0;
-  std::int64_t size = 0;
-  Shape shape = Shape::linear;
-  bool antialias = true;  ///< Whether the filter widens when the axis shrinks.
-};
+using scalar::AxisFilter;
 
 /// The samples that make one result, which are all inside the image, and their weights. Those have
 /// `scalar::kWeightBits` fraction bits, and the first and last are not 0.
@@ -29,13 +21,12 @@ struct Footprint {
   std::vector<std::int32_t> weights;
 };
 
+/// Not for `opencv_linear`.
 Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type);
-
-/// No footprint has more weights.
-std::int64_t most_taps(const AxisFilter& filter);
 
 /// Along the rows, then down the columns. Each pass ends in `scalar::resampled`, or for the colours
 /// of an image with alpha in `scalar::weighted_colour`. An axis that keeps its size is skipped.
+/// `opencv_linear` has passes of its own.
 struct Resample {
   AxisFilter x;
   AxisFilter y;

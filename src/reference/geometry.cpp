@@ -36,6 +36,26 @@ Frame resample_axis(const Frame& in, const AxisFilter& filter, bool across, bool
           }};
 }
 
+Frame resample_as_opencv(const Resample& resample, const Inputs& in) {
+  using Passes = scalar::OpenCvPasses;
+  const auto sum_of = [](const scalar::FilterTaps& taps, auto term) {
+    scalar::TapWeights<scalar::u8> weights(taps);
+    int sum = 0;
+    for (Index i = 0; i < taps.count; ++i) sum += term(taps.first + i, weights.next());
+    return sum;
+  };
+  return {in.output, [&](Index x, Index y, int c) {
+            const auto row_term = [&](Index row, int row_weight) {
+              const auto term = [&](Index column, int weight) {
+                return weight *
+                       term_at<int>(in.first, column, row, c, {BorderRule::replicate}, false);
+              };
+              return Passes::term(Passes::between(sum_of({resample.x, x}, term)), row_weight);
+            };
+            return Passes::result(sum_of({resample.y, y, /*is_vertical=*/true}, row_term));
+          }};
+}
+
 template <class T>
 float warped(const Warp& warp, const Frame& in, Index x, Index y, int c) {
   scalar::Between column{};
@@ -64,6 +84,7 @@ Frame compute(const Replane& /*replane*/, const Inputs& in) {
 }
 
 Frame compute(const Resample& resample, const Inputs& in) {
+  if (resample.x.shape == AxisFilter::Shape::opencv_linear) return resample_as_opencv(resample, in);
   return with_sample(in.output.type, [&]<class T>(T) {
     const Frame between = resample_axis<T>(in.first, resample.x, true, resample.weigh_alpha);
     return resample_axis<T>(between, resample.y, false, resample.weigh_alpha);

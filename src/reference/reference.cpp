@@ -89,32 +89,33 @@ class ReferenceExecutor final : public Executor {
                     const std::vector<Computed>& results, Computed& result) const {
     const auto input = [&](std::size_t i) -> const Computed& { return results[node.inputs[i]]; };
     const std::size_t last = node.inputs.size() - 1;
-    std::visit(Overloaded{
-                   [&](const Input& given) {
-                     const ConstView& view =
-                         given.operand < 0 ? job.input : job.operands[given.operand];
-                     result.image = load(view.frame(std::min(frame, view.frames() - 1)));
-                   },
-                   [&](const Reduce& reduce) {
-                     result.totals = totals_of(reduce, input(0).image, input(last).totals.data());
-                   },
-                   [&](const Summary& summary) {
-                     result.values.resize(summary.value_count);
-                     summarise(summary, input(0).totals.data(), input(last).totals.data(),
-                               result.values.data());
-                   },
-                   [&](const auto& primitive) {
-                     std::vector<const Frame*> images;
-                     for (const NodeId id : node.inputs) {
-                       if (graph_[id].is_image()) images.push_back(&results[id].image);
-                     }
-                     const std::vector<double>& given = input(last).values;
-                     result.image = compute(
-                         primitive, {*images[0], images.size() > 1 ? images[1] : nullptr,
-                                     given.empty() ? nullptr : given.data(), node.format, images});
-                   },
-               },
-               node.primitive);
+    std::visit(
+        Overloaded{
+            [&](const Input& given) {
+              const ConstView& view = given.operand < 0 ? job.input : job.operands[given.operand];
+              result.image = load(view.frame(std::min(frame, view.frames() - 1)));
+            },
+            [](const Fit&) { fail(Category::internal, "only a GPU fits frames of any size"); },
+            [&](const Reduce& reduce) {
+              result.totals = totals_of(reduce, input(0).image, input(last).totals.data());
+            },
+            [&](const Summary& summary) {
+              result.values.resize(summary.value_count);
+              summarise(summary, input(0).totals.data(), input(last).totals.data(),
+                        result.values.data());
+            },
+            [&](const auto& primitive) {
+              std::vector<const Frame*> images;
+              for (const NodeId id : node.inputs) {
+                if (graph_[id].is_image()) images.push_back(&results[id].image);
+              }
+              const std::vector<double>& given = input(last).values;
+              result.image =
+                  compute(primitive, {*images[0], images.size() > 1 ? images[1] : nullptr,
+                                      given.empty() ? nullptr : given.data(), node.format, images});
+            },
+        },
+        node.primitive);
   }
 
   Graph graph_;

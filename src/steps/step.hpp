@@ -17,6 +17,7 @@
 namespace pixfuse::steps {
 
 class Step;
+struct Framing;
 
 enum class Role {
   filter,       ///< Gives an image to the next step.
@@ -50,10 +51,14 @@ struct Descriptor {
   Role role = Role::filter;
   /// Whether it is a measurement that leaves out hidden pixels, and so can missing ones too.
   bool skips_hidden = false;
+  /// Whether it may come down to a choice of channels, whatever the image's size.
+  bool picks_channels = false;
   /// Refuses values that do not go together, whatever the image. May be null.
   void (*check)(const Step&) = nullptr;
   /// Appends the step's primitives, or refuses the image that it would be given.
   void (*lower)(const Step&, Graph&) = nullptr;
+  /// What `lower` does, for an image like this one of any size. Null if that has no such form.
+  Framing (*framing)(const Step&, const Format&) = nullptr;
   /// The result's `Meaning::white`. If this is null, it is the input's, or the full range for a
   /// mask or a new type.
   std::optional<float> (*white_after)(const Step&, const Format& input) = nullptr;

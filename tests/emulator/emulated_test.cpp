@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "emulator/emulated_gpu.hpp"
+#include "support/any_size.hpp"
 #include "support/mixed_batch.hpp"
 #include "support/planned_kernels.hpp"
 #include "support/random_cases.hpp"
@@ -48,6 +49,15 @@ TEST_P(Emulated, FramesOfMixedSizesShareLaunches) {
       GetParam().gpu(), "threshold otsu | resize 30x20 | flip vertical", {1}, 5, 31, 200);
   EXPECT_EQ(outcome.first_difference, "");
   EXPECT_EQ(outcome.launches, 4);
+}
+
+TEST_P(Emulated, FramesOfAnySize) {
+  for (const AnySizeCase& test : any_size_cases()) EXPECT_TRUE(conforms(GetParam(), test));
+}
+
+TEST_P(Emulated, RandomSizesAndBoxes) {
+  for (const int seed : chain_seeds(4))
+    ASSERT_TRUE(conforms(GetParam(), random_any_size_case(seed))) << "seed " << seed;
 }
 
 TEST_P(Emulated, RandomChains) {

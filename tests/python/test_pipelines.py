@@ -188,8 +188,9 @@ def test_a_prepared_run_keeps_its_variables():
         moved = abs(frames[2].astype(int) - frames[before]) >= 50
         assert ready(frames[2], out=out, variables=variables) == moved.sum()
         same(out != 0, moved)
-    with pytest.raises(ValueError, match="was fixed at 50"):
-        ready(frames[2], out=out, variables={"level": 60})
+    moved = abs(frames[2].astype(int) - frames[0]) >= 60
+    assert ready(frames[2], out=out, variables={"level": 60}) == moved.sum()
+    same(out != 0, moved)
 
 
 def test_a_prepared_run_takes_batches_and_any_strides():

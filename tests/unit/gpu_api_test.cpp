@@ -192,6 +192,58 @@ TEST_F(GpuApi, APreparedRunOnlyEnqueuesAndSoFitsInAGraph) {
   }
 }
 
+TEST_F(GpuApi, BoxesOnTheGpuAreReadWhenTheGraphRuns) {
+  const Pipeline crop = Pipeline::parse("resize 9x8 | invert");
+  const Image frames = uploaded(host.view());
+  Image table({5, 2, 1, Type::f32}, 1, kGpu);
+  Boxes boxes{table.view().data(), 2, Boxes::Number::f32, BoxFormat::xyxy, true, kGpu,
+              table.view().pitch()};
+  const Batch regions(frames, boxes);
+  const Prepared ready = crop.prepare_batch(regions);
+  Image output(ready.output_format(), 2, kGpu);
+  const CallersStream stream;
+  const Handle graph = stream.capture([&] { ready.run_batch(regions, output, {stream.get()}); });
+
+  constexpr std::array<float, 10> kRows{2, 10, 20, 110, 50, /* no frame: */ 3, 0, 0, 9, 9};
+  copy(ConstView(kRows.data(), table.format()), table);
+  stream.replay(graph);
+  const ConstView part = pixfuse::regions(host.view().frame(2), {{{10, 20, 100, 30}}}).front();
+  std::vector<int> wanted = samples_of(crop.run(part, {.device = Device::reference()}).view());
+  wanted.resize(2 * wanted.size());
+  EXPECT_EQ(downloaded(output), wanted);
+
+  // These steps need the host to know each box's size.
+  const Pipeline gray_first = Pipeline::parse("gray | resize 9x8");
+  EXPECT_TRUE(refuses(Category::argument, "region 1 is of frame 3",
+                      [&] { return gray_first.run_batch(regions); }));
+  boxes.count = 1;
+  EXPECT_EQ(downloaded(gray_first.run_batch(Batch(frames, boxes)).front()),
+            samples_of(gray_first.run(part, {.device = Device::reference()}).view()));
+}
+
+TEST_F(GpuApi, AKeptBatchServesAnyPipelineAndOperand) {
+  const Image whole = uploaded(host.view().frame(0));
+  std::vector<Region> parts;
+  for (int i = 0; i < 40; ++i) parts.push_back({i, i / 2, 5 + 3 * i, 50 - i});
+  const Batch kept(regions(whole, parts));
+  const Batch on_host(regions(host.view().frame(0), parts));
+  const Canvas dark({9, 8, 3}, 40);
+  dark.fill_randomly(3);
+  const Options options{.variables = {{"dark", dark.view()}}};
+  Options by_reference = options;
+  by_reference.device = Device::reference();
+  const Pipeline less_dark = Pipeline::parse("resize 9x8 | subtract $dark");
+  EXPECT_EQ(downloaded(less_dark.run_batch(kept, options).front()),
+            samples_of(less_dark.run_batch(on_host, by_reference).front().view()));
+  const Pipeline mean = Pipeline::parse("resize 9x8 | subtract $dark | stats");
+  EXPECT_EQ(mean.measure_batch(kept.views(), options).values,
+            mean.measure_batch(on_host.views(), by_reference).values);
+  const View over_input(const_cast<std::byte*>(whole.view().data()), {9, 8, 3},
+                        {.frames = 40, .device = kGpu});
+  EXPECT_TRUE(refuses(Category::argument, "overlap",
+                      [&] { less_dark.run_batch(kept, over_input, options); }));
+}
+
 TEST_F(GpuApi, OperandsAndMeasurementsFitInAGraphToo) {
   const CallersStream stream;
   const Pipeline pipeline = Pipeline::parse("absdiff $other | threshold otsu | count");

@@ -64,7 +64,7 @@ TEST_F(RunTimeValues, APreparedRunFixesNumbersAndFormatsButNotPixels) {
   EXPECT_THAT(run({{"dark", dark(0, 1)}})(), ElementsAre(18, 36, 58, 76));
   EXPECT_THAT(run({{"dark", dark(4, 1)}, {"gain", 2}})(), ElementsAre(10, 28, 50, 68));
   EXPECT_TRUE(wrong("needs pixels", run({})));
-  EXPECT_TRUE(wrong("was fixed at 2", run({{"dark", dark(0, 1)}, {"gain", 3}})));
+  EXPECT_THAT(run({{"dark", dark(0, 1)}, {"gain", 3}})(), ElementsAre(27, 54, 87, 114));
   EXPECT_TRUE(wrong("prepared for 2x1", run({{"dark", ConstView(darks.data(), {2, 1, 3})}})));
 }
 

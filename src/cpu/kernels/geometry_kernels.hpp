@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cpu/kernels/numbers.hpp"
-#include "primitives/scalar/blends.hpp"
+#include "primitives/scalar/taps.hpp"
 
 namespace pixfuse::cpu {
 
@@ -68,6 +68,20 @@ struct ResampleKernels {
   /// Along one row, for blends that are each the mean of the next two pixels. By the number of
   /// channels; null for `f32`.
   std::array<void (*)(const T* in, T* out, Index pixels), 5> halve = {};
+};
+
+/// The two taps of a result of `opencv_linear`, which may be one sample twice.
+struct TapPair {
+  std::array<int, 2> places;
+  std::array<u16, 2> weights;
+};
+
+/// `scalar::OpenCvPasses`
+struct TapPairKernels {
+  /// `origin` is the column of the first pixel of `in`.
+  void (*pairs_along)(std::span<const TapPair> taps, const u8* in, Index origin, int channels,
+                      u16* out);
+  void (*pairs_down)(const u16* upper, const u16* lower, const TapPair& taps, u8* out, Index count);
 };
 
 /// Where a run of a warp's pixels lies in the source.

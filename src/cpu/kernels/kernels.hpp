@@ -23,6 +23,7 @@ struct ForEachSample : Family<u8>, Family<u16>, Family<f32> {};
 /// Each family of kernels is a base, which `get` picks out.
 struct Kernels : MoveKernels,
                  ProgramKernels,
+                 TapPairKernels,
                  ConversionKernels,
                  PairKernels,
                  FourierKernels,

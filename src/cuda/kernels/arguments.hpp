@@ -7,7 +7,7 @@
 // library, and users' machines have no toolkit.
 #pragma once
 
-#include "primitives/scalar/samples.hpp"
+#include "primitives/scalar/fitting.hpp"
 
 namespace pixfuse::cuda::device {
 
@@ -254,6 +254,58 @@ struct alignas(8) ResampleData {
   int keeps_width;
   int keeps_height;
 };
+
+/// One frame, of a size of its own.
+struct SourceFrame {
+  const u8* data;
+  i64 pitch;
+  i64 plane_pitch;  ///< From one channel to the next, if they lie in planes.
+  int width;
+  int height;
+};
+
+enum class BoxNumber { f32, f64, i32, i64 };
+
+/// A row of four or five numbers for each result.
+struct BoxTable {
+  const u8* data;  ///< Null if the results are of whole frames.
+  i64 pitch;
+  i64 step;  ///< From one number of a row to the next.
+  BoxNumber type;
+  int has_index;    ///< Whether a row starts with the index of its frame.
+  int has_corners;  ///< Whether it ends in the far corner, and not in a width and a height.
+};
+
+/// So few records are part of a kernel's arguments, which saves copying them to the GPU.
+inline constexpr int kFewSources = 16;
+
+/// What each run tells a `Fit`.
+struct alignas(8) SourcesData {
+  const SourceFrame* records;  ///< Null if they are `few`.
+  BoxTable boxes;
+  i64 first;  ///< The frame or box of the launch's first result.
+  int record_count;
+  SourceFrame few[kFewSources];
+};
+
+struct alignas(8) StoredFramesData {
+  int width;
+  int height;
+};
+
+struct alignas(8) FitData {
+  Fitting fitting;
+  u8 fill[16];  ///< One pixel.
+};
+
+/// The rows that a thread of a `Fit` filters along their length together.
+inline constexpr int kFitBatch = 8;
+/// The most rows that it holds between its passes.
+inline constexpr int kFitRows = 192;
+/// It has room for so many weights, for a tile with so many columns or rows.
+constexpr int fit_weights_for(int results) { return greatest(9 * results, 640); }
+/// Up to so many taps always fit that room, and it is very slow for those that do not.
+inline constexpr int kMostFitTaps = 160;
 
 inline constexpr int kWeightPlanes = 3;
 

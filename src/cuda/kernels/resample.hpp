@@ -5,7 +5,7 @@
 // ratio, and no thread waits for another.
 #pragma once
 
-#include "cuda/kernels/blend.hpp"
+#include "cuda/kernels/resampling.hpp"
 
 namespace pixfuse::cuda::device {
 
@@ -24,7 +24,7 @@ struct Resample : ResampleData {
       const Span taps = load(block.table(columns) + column);
 
       PIXFUSE_UNROLL
-      for (int y = 0; y < Strips::kRows; ++y) sums[y * kThreads] = nothing(keeps_height);
+      for (int y = 0; y < Strips::kRows; ++y) sums[y * kThreads] = Pass::nothing(keeps_height);
       PIXFUSE_KEEP_LOOP
       for (u32 i = 0; i < mine.count; ++i) {
         const RowBatch batch = load_batch(block.table(batches) + mine.first + i);
@@ -35,44 +35,16 @@ struct Resample : ResampleData {
       const auto results = out.from(x, Strips::kY);
       PIXFUSE_UNROLL
       for (int y = 0; y < Strips::kRows; ++y) {
-        results.template at<T>(0, y) = finish(sums[y * kThreads], channel, keeps_height);
+        results.template at<T>(0, y) = Pass::finish(sums[y * kThreads], channel, keeps_height);
       }
     }
   }
 
  private:
   using T = typename Pixel::Sample;
-  using Sum = Either<kIsReal<T>, double, Either<sizeof(T) == 1 && !Alpha, int, i64>>;
-  using Sums = Either<Alpha, Pair<Sum>, Sum>;
+  using Pass = ExactPass<Pixel, Alpha>;
+  using Sums = typename Pass::Sums;
   static constexpr int kChannels = Pixel::kChannels;
-
-  // An axis that keeps its size has one tap, which must change nothing: no weighting by alpha, and
-  // no 0 in place of -0.
-
-  static PIXFUSE_INLINE Sums nothing(int keeps) {
-    return Sums{static_cast<Sum>(keeps != 0 ? -0.0 : 0.0)};
-  }
-
-  static PIXFUSE_INLINE Sums term(T sample, T alpha, int channel, int keeps) {
-    if constexpr (Alpha) {
-      const bool weighs = channel != kChannels - 1 && keeps == 0;
-      return {times_alpha<T, Sum>(sample, weighs ? alpha : 1), static_cast<Sum>(alpha)};
-    } else {
-      return sample;
-    }
-  }
-
-  static PIXFUSE_INLINE T finish(Sums sums, int channel, int keeps) {
-    if constexpr (!Alpha) {
-      return resampled<T>(sums);
-    } else if (channel == kChannels - 1 || keeps != 0) {
-      return resampled<T>(sums.first);
-    } else if constexpr (kIsReal<T>) {
-      return static_cast<T>(real_weighted_colour(sums.first, sums.second));
-    } else {
-      return weighted_colour<T>(sums.first, sums.second);
-    }
-  }
 
   static PIXFUSE_INLINE RowBatch load_batch(const RowBatch* batch) {
     const auto part = [&](int i) { return load(reinterpret_cast<const Chunk*>(batch) + i); };
@@ -92,7 +64,7 @@ struct Resample : ResampleData {
     PIXFUSE_UNROLL
     for (int j = 0; j < kBatchRows; ++j) {
       samples[j] = from.row<const T>(batch.rows[j]);
-      terms[j] = nothing(keeps_width);
+      terms[j] = Pass::nothing(keeps_width);
     }
 
     const int* weights = block.table(column_weights) + column;
@@ -105,9 +77,8 @@ struct Resample : ResampleData {
         PIXFUSE_UNROLL
         for (int j = 0; j < kBatchRows; ++j) {
           const T* sample = samples[j] + i * kChannels;
-          terms[j] =
-              terms[j] +
-              weigh<Sum>(term(load(sample), load(sample + to_last), channel, keeps_width), weight);
+          const Sums term = Pass::term(load(sample), load(sample + to_last), channel, keeps_width);
+          terms[j] = Pass::add(terms[j], term, weight);
         }
       }
       if (left <= kTapsAtOnce) break;
@@ -117,9 +88,8 @@ struct Resample : ResampleData {
 
     PIXFUSE_UNROLL
     for (Sums& sums : terms) {
-      T alpha{};
-      if constexpr (Alpha) alpha = resampled<T>(sums.second);
-      sums = term(finish(sums, channel, keeps_width), alpha, channel, keeps_height);
+      sums = Pass::term(Pass::finish(sums, channel, keeps_width), Pass::alpha_of(sums), channel,
+                        keeps_height);
     }
   }
 
@@ -135,7 +105,7 @@ struct Resample : ResampleData {
       PIXFUSE_UNROLL
       for (int j = 0; j < kBatchRows; ++j) {
         const int weight = static_cast<int>(halves[j / 4].word[j % 4]);
-        if (!kIsReal<T> || weight != kNoTap) sum = sum + weigh<Sum>(terms[j], weight);
+        if (!kIsReal<T> || weight != kNoTap) sum = Pass::add(sum, terms[j], weight);
       }
       *result = sum;
     }

@@ -142,8 +142,10 @@ class ResampleStage final : public Stage {
 std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subject) {
   const Format& format = subject.input;
   const NodeId input = subject.input_id;
-  if (!subject.tuning.mixed_sizes) {
-    if (auto banded = banded_resample_stage(resample, input, format)) return banded;
+  if (subject.tuning.mixed_sizes || resample.x.shape == AxisFilter::Shape::opencv_linear) {
+    if (auto stage = tableless_resample_stage(resample, input, format)) return stage;
+  } else if (auto banded = banded_resample_stage(resample, input, format)) {
+    return banded;
   }
   return std::make_unique<ResampleStage>(resample, input, format);
 }

@@ -31,6 +31,7 @@ struct Subject : Material {
 #define PIXFUSE_DECLARE(Kind) \
   std::unique_ptr<Stage> make_stage(const Kind& primitive, const Subject& subject);
 PIXFUSE_FOR_EACH_PRIMITIVE(PIXFUSE_DECLARE)
+PIXFUSE_DECLARE(Fit)
 PIXFUSE_DECLARE(Reduce)
 #undef PIXFUSE_DECLARE
 
@@ -40,6 +41,11 @@ PIXFUSE_DECLARE(Reduce)
 /// do.
 std::unique_ptr<Stage> banded_resample_stage(const Resample& resample, NodeId input,
                                              const Format& format);
+
+/// Works its weights out on the GPU, so it needs no tables. Null if a result has too many taps for
+/// that to be quick.
+std::unique_ptr<Stage> tableless_resample_stage(const Resample& resample, NodeId input,
+                                                const Format& format);
 
 // Windows. These give null for one that they cannot do.
 std::unique_ptr<Stage> separable_stage(const Linear& linear, int channels);

@@ -27,6 +27,27 @@ double polynomial(double x, double first, Rest... rest) {
 
 inline double nearest_whole(double value) { return round_down(value + 0.5); }
 
+template <class Whole>
+Whole round_half_away(double value) {
+  constexpr double kUnderHalf = 0.49999999999999994;  // a half itself would take this to 1
+  return static_cast<Whole>(value + (value < 0 ? -kUnderHalf : kUnderHalf));
+}
+
+/// For a value from 0 to 2^52. Doubles from there on are whole, so adding rounds to one.
+inline double round_half_even(double value) { return (value + 0x1p52) - 0x1p52; }
+
+/// Of an angle within a few turns of 0, to about two units in a double's last place.
+inline double sine_of(double angle) {
+  constexpr double kPiHigh = 0x1.921fb544p+1;  // 33 bits, so that its multiples are exact
+  constexpr double kPiLow = 0x1.0b4611a626331p-33;
+  const double halves = nearest_whole(angle * (1 / kPi));
+  const double rest = (angle - halves * kPiHigh) - halves * kPiLow;
+  double series = 0;  // of `1 - sin(rest) / rest`
+  for (int n = 22; n > 0; n -= 2) series = (1 - series) * (rest * rest) * (1.0 / (n * (n + 1)));
+  const double sine = rest - rest * series;
+  return halves == 2 * round_down(halves / 2) ? sine : -sine;
+}
+
 /// Far enough past the floats at both ends to give 0 and infinity there. NaN gives 0.
 inline double exp_series(double x) {
   const double near = clamped(x, -110.0, 100.0);

@@ -6,14 +6,9 @@
 namespace pixfuse::steps {
 namespace {
 
-/// A margin to cut rounds half to even, as torchvision's does; of one to add, the odd pixel comes
-/// last.
-std::int64_t centred_start(std::int64_t source, std::int64_t size) {
-  const std::int64_t spare = source - size;
-  return spare / 2 + (spare % 4 == 3 ? 1 : 0);
-}
-
 bool is_whole(double entry) { return entry == std::trunc(entry) && std::abs(entry) <= 1e9; }
+
+}  // namespace
 
 void append_remap(Graph& graph, const Remap& remap) {
   const auto keeps = [](const AxisMap& map, std::int64_t size) {
@@ -21,20 +16,6 @@ void append_remap(Graph& graph, const Remap& remap) {
   };
   const Format& format = graph.output();
   if (!keeps(remap.x, format.width) || !keeps(remap.y, format.height)) graph.append(remap);
-}
-
-}  // namespace
-
-void append_part(Graph& graph, const Size& size, std::int64_t x, std::int64_t y,
-                 const Border& border) {
-  append_remap(graph,
-               {{.size = size.width, .start = x}, {.size = size.height, .start = y}, border});
-}
-
-void append_centred(Graph& graph, const Size& size, const Pixel& fill) {
-  const Format format = graph.output();
-  append_part(graph, size, centred_start(format.width, size.width),
-              centred_start(format.height, size.height), {BorderRule::constant, fill});
 }
 
 void append_warp(Graph& graph, const Matrix& to_source, const Size& size, const Border& border,

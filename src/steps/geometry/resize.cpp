@@ -1,34 +1,27 @@
-#include <algorithm>
-#include <cmath>
+#include <optional>
+#include <utility>
 
 #include "core/limits.hpp"
-#include "steps/geometry/placing.hpp"
+#include "steps/geometry/framing.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
+using FilterShape = AxisFilter::Shape;
+using SizeRule = scalar::SizeRule;
+
+/// 0 if it is not given.
 std::int64_t side(const Step& step, std::string_view name) {
-  return static_cast<std::int64_t>(step.get<double>(name));
-}
-
-/// `length * to / from`, rounded half up.
-std::int64_t in_proportion(std::int64_t length, std::int64_t to, std::int64_t from) {
-  return (2 * length * to + from) / (2 * from);
-}
-
-std::int64_t scaled(std::int64_t length, double scale) {
-  // The nudge keeps a decimal tie a tie: in binary, 50 * 0.29 falls just short of 14.5.
-  return std::llround(static_cast<double>(length) * scale * (1 + 0x1p-50));
+  return step.has(name) ? static_cast<std::int64_t>(step.get<double>(name)) : 0;
 }
 
 /// The size that `WxH`, or `width=` with `height=`, asks for.
-std::optional<Size> named_size(const Step& step) {
-  if (const auto* size = step.get_if<Size>("size")) return *size;
-  if (step.has("size")) return Size{side(step, "size"), side(step, "size")};
-  if (step.has("width") && step.has("height"))
-    return Size{side(step, "width"), side(step, "height")};
+std::optional<scalar::Sides> named_size(const Step& step) {
+  if (const auto* size = step.get_if<Size>("size")) return {{size->width, size->height}};
+  if (step.has("size")) return {{side(step, "size"), side(step, "size")}};
+  if (step.has("width") && step.has("height")) return {{side(step, "width"), side(step, "height")}};
   return std::nullopt;
 }
 
@@ -36,36 +29,68 @@ bool fits_by(const Step& step, std::string_view way) {
   return step.has("fit") && step.get<std::string>("fit") == way;
 }
 
-/// Before any padding or cropping. A side may be 0.
-Size resampled_size(const Step& step, std::int64_t width, std::int64_t height) {
-  const auto scaled_by = [&](std::int64_t to, std::int64_t from) {
-    return Size{in_proportion(width, to, from), in_proportion(height, to, from)};
-  };
+bool is_like(const Step& step, std::string_view library) {
+  return step.has("like") && step.get<std::string>("like").starts_with(library);
+}
+
+SizeRule size_rule(const Step& step) {
+  using enum SizeRule::Kind;
+  SizeRule rule{.enlarges = step.get<bool>("enlarge"),
+                .longest = side(step, "max"),
+                .most_area = side(step, "max_area"),
+                .least_area = side(step, "min_area")};
   if (const auto size = named_size(step)) {
-    if (!step.has("fit")) return *size;
-    const bool wider = width * size->height > height * size->width;
-    return wider != fits_by(step, "cover") ? scaled_by(size->width, width)
-                                           : scaled_by(size->height, height);
+    rule.kind = step.has("fit") ? (fits_by(step, "cover") ? cover : inside) : stretch;
+    rule.to = *size;
+  } else if (step.has("scale")) {
+    rule.kind = scale;
+    rule.scale = step.get<double>("scale");
+  } else {
+    for (const auto& [name, kind] : {std::pair{"width", width},
+                                     {"height", height},
+                                     {"long", is_like(step, "pillow") ? longer_in_doubles : longer},
+                                     {"short", shorter},
+                                     {"multiple", multiple}}) {
+      if (!step.has(name)) continue;
+      rule.kind = kind;
+      rule.to = {side(step, name), side(step, name)};
+    }
   }
-  if (step.has("scale")) {
-    const double scale = step.get<double>("scale");
-    return {scaled(width, scale), scaled(height, scale)};
+  return rule;
+}
+
+void check_limits(const Step& step) {
+  if (step.has("max") && !step.has("short"))
+    step.refuse_value("max", "max= limits the longer side for short=; by itself, write long=");
+  for (const char* name : {"min_area", "max_area"}) {
+    if (step.has(name) && !step.has("multiple"))
+      step.refuse_value(name, name, "= is used only with multiple=; for any sides, add multiple=1");
   }
-  if (step.has("short")) {
-    const std::int64_t to = side(step, "short");
-    const std::int64_t from = std::min(width, height);
-    return {width * to / from, height * to / from};
-  }
-  const bool by_width = step.has("long") ? width >= height : step.has("width");
-  const std::int64_t to = side(step, step.has("long") ? "long" : by_width ? "width" : "height");
-  return scaled_by(to, by_width ? width : height);
+  if (step.has("max_area") && side(step, "min_area") > side(step, "max_area"))
+    step.refuse_value("min_area", "min_area= is more than max_area=");
+  if (step.has("multiple") && !step.get<bool>("enlarge"))
+    step.refuse_value("enlarge", "multiple= may have to stretch a side; leave out enlarge=");
+}
+
+void check_like(const Step& step) {
+  if (!step.has("like")) return;
+  const auto& filter = step.get<std::string>("filter");
+  if (is_like(step, "opencv") && filter != "linear" && filter != "nearest")
+    step.refuse_value("filter", "like=opencv takes filter=linear or filter=nearest");
+  if (is_like(step, "pillow") && (filter == "area" || filter == "floor"))
+    step.refuse_value("filter", "Pillow has no such filter; use linear, cubic, lanczos or nearest");
+  if (is_like(step, "pillow") && !step.get<bool>("antialias"))
+    step.refuse_value("antialias", "Pillow always antialiases; leave out antialias= or like=");
 }
 
 void check_resize(const Step& step) {
   int ways = step.has("width") || step.has("height") ? 1 : 0;
-  for (const char* name : {"size", "scale", "long", "short"}) ways += step.has(name) ? 1 : 0;
+  for (const char* name : {"size", "scale", "long", "short", "multiple"})
+    ways += step.has(name) ? 1 : 0;
   if (ways != 1) {
-    step.refuse("resize takes exactly one of: WxH, scale=, width= and/or height=, long=, short=");
+    step.refuse(
+        "resize takes exactly one of: WxH, scale=, width= and/or height=, long=, short=, "
+        "multiple=");
   }
   if (const auto* lone = step.get_if<double>("size"); lone != nullptr && !step.has("fit")) {
     step.refuse_value("size", "a lone number is ambiguous: write ", *lone, 'x', *lone,
@@ -82,67 +107,64 @@ void check_resize(const Step& step) {
     step.refuse_value("antialias",
                       "filter=area always antialiases; use filter=linear with antialias=false");
   }
+  check_limits(step);
+  check_like(step);
 }
 
-Remap picking(const Format& source, const Size& size, bool centred) {
-  const auto axis = [&](std::int64_t from, std::int64_t to) {
-    return AxisMap{.size = to, .step = 2 * from, .start = centred ? from : 0, .divisor = 2 * to};
-  };
-  return {
-      axis(source.width, size.width), axis(source.height, size.height), {BorderRule::replicate}};
-}
-
-Primitive resampling(const Step& step, const Format& source, const Size& size) {
-  using Shape = AxisFilter::Shape;
+FilterShape shape_of(const Step& step) {
   const auto& filter = step.get<std::string>("filter");
-  if (filter == "nearest" || filter == "floor") return picking(source, size, filter == "nearest");
-  Shape shape = Shape::linear;
-  if (filter == "cubic") shape = Shape::cubic;
-  if (filter == "lanczos") shape = Shape::lanczos;
-  if (filter == "area") shape = Shape::area;
-  const bool antialias = step.get<bool>("antialias");
-  return Resample{{source.width, size.width, shape, antialias},
-                  {source.height, size.height, shape, antialias},
-                  source.alpha};
+  if (is_like(step, "opencv"))
+    return filter == "nearest" ? FilterShape::opencv_nearest : FilterShape::opencv_linear;
+  if (filter == "nearest")
+    return is_like(step, "pillow") ? FilterShape::pillow_nearest : FilterShape::nearest;
+  if (filter == "floor") return FilterShape::floor;
+  if (filter == "cubic") return FilterShape::cubic;
+  if (filter == "lanczos") return FilterShape::lanczos;
+  return filter == "area" ? FilterShape::area : FilterShape::linear;
 }
 
-/// Back ends share work out by results. Where each result has a vast area behind it, the two axes
-/// are a primitive each, so that the first has many results. They round in between either way.
-void append_resampling(Graph& graph, Primitive primitive) {
-  constexpr std::int64_t kLargestArea = 1 << 16;
-  if (auto* both = std::get_if<Resample>(&primitive)) {
-    const std::int64_t across = both->x.source / both->x.size;
-    const std::int64_t down = both->y.source / both->y.size;
-    if (across > 1 && down > 1 && across * down > kLargestArea) {
-      Resample rows = *both;
-      rows.y.size = rows.y.source;
-      graph.append(rows);
-      both->x.source = both->x.size;
+Framing::Resizing resizing_of(const Step& step, const Format& source) {
+  Framing::Resizing resizing{size_rule(step), shape_of(step), step.get<bool>("antialias")};
+  if (AxisFilter{.shape = resizing.shape}.picks()) {
+    resizing.antialias = false;
+    return resizing;
+  }
+  if (step.has("like") && source.alpha) {
+    step.refuse_value("like",
+                      "the image here has alpha, which that library treats in its own way; ",
+                      "first put rgb or flatten, or leave out like=");
+  }
+  if (is_like(step, "opencv")) {
+    if (source.type != Type::u8) {
+      step.refuse_value("like", "OpenCV's results for ", to_string(source.type), " depend on the ",
+                        "processor; write antialias=false in place of like=, for the same filter");
     }
+    resizing.antialias = false;
   }
-  graph.append(std::move(primitive));
+  if (is_like(step, "pillow")) {
+    resizing.order =
+        is_like(step, "pillow13") ? scalar::PassOrder::pillow13 : scalar::PassOrder::pillow12;
+  }
+  resizing.weigh_alpha = source.alpha;
+  return resizing;
 }
 
-Size smaller_of(const Size& a, const Size& b) {
-  return {std::min(a.width, b.width), std::min(a.height, b.height)};
-}
-
-void lower_resize(const Step& step, Graph& graph) {
-  const Format source = graph.output();
-  Size size = resampled_size(step, source.width, source.height);
-  size = {std::max<std::int64_t>(size.width, 1), std::max<std::int64_t>(size.height, 1)};
-  if (!step.get<bool>("enlarge")) size = smaller_of(size, {source.width, source.height});
-  if (size.width != source.width || size.height != source.height) {
-    append_resampling(graph, resampling(step, source, size));
+Framing resize_framing(const Step& step, const Format& source) {
+  Framing framing{resizing_of(step, source)};
+  const scalar::Sides size = framing.resizing.value().rule.to;
+  if (fits_by(step, "pad")) {
+    framing.part = part_of(scalar::AxisRule::Kind::centre, size);
+    framing.border.fill = fill_of(step, source);
   }
-  if (fits_by(step, "pad")) append_centred(graph, *named_size(step), fill_of(step, source));
-  if (fits_by(step, "cover")) append_centred(graph, smaller_of(*named_size(step), size), {});
+  if (fits_by(step, "cover")) framing.part = part_of(scalar::AxisRule::Kind::trim, size);
+  return framing;
 }
 
 }  // namespace
 
 Descriptor resize_step() {
   const ValueType length = whole_number(1, kMaxSide);
+  const ValueType area = whole_number(1, kDefaultMaxPixels);
   ValueType size = either(length, sides(kMaxSide));
   size.accepts = concat("WxH (or N, with fit=), from 1 to ", kMaxSide);
   return {
@@ -166,6 +188,11 @@ Descriptor resize_step() {
               {"height", length, "the result's height; alone, it keeps the aspect"},
               {"long", length, "the result's longer side"},
               {"short", length, "the result's shorter side"},
+              {"max", length, "with short=, the most for the longer side, as DETR limits it"},
+              {"multiple", length,
+               "the sides are the nearest multiples of this, as Qwen2-VL picks them"},
+              {"min_area", area, "with multiple=, the least pixels; the sides then round up"},
+              {"max_area", area, "with multiple=, the most pixels; the sides then round down"},
               {"fit", word({"inside", "pad", "cover"}),
                "keeps the aspect: within the size; that, centred on the fill; or filling the size, "
                "cropped at the centre"},
@@ -174,9 +201,13 @@ Descriptor resize_step() {
               {"filter", word({"linear", "cubic", "lanczos", "area", "nearest", "floor"}),
                "how samples are weighed or picked", Given::by_name, "linear"},
               {"antialias", flag(), "if false, f is 1", Given::by_name, "true"},
+              {"like", word({"opencv", "pillow", "pillow13"}),
+               "gives that library's bytes for u8: opencv never antialiases, and Pillow 12 and 13 "
+               "each take some shapes height first"},
           },
       .check = check_resize,
-      .lower = lower_resize,
+      .lower = lower_framing,
+      .framing = resize_framing,
   };
 }
 

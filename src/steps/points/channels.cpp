@@ -72,6 +72,7 @@ Descriptor rgb_step() {
           "flatten; to drop alpha instead, use channels 0,1,2. A second or fourth channel that is "
           "not alpha is dropped.",
       .example = "rgb",
+      .picks_channels = true,
       .lower = lower_rgb,
   };
 }
@@ -87,6 +88,7 @@ Descriptor channels_step() {
       .parameters = {{"indices",
                       list("one to four of 0, 1, 2 and 3", {1, 2, 3, 4}, whole_number(0, 3)),
                       "as in 2,1,0", Given::bare_always}},
+      .picks_channels = true,
       .lower = lower_channels,
   };
 }

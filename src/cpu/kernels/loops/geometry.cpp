@@ -169,6 +169,25 @@ void down_with_alpha(Terms<T> rows, const std::int32_t* weights, int channels, T
   });
 }
 
+void pairs_along(std::span<const TapPair> taps, const u8* in, Index origin, int channels,
+                 u16* HWY_RESTRICT out) {
+  with_channels<1, 2, 3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
+    for (const auto [places, weights] : taps) {
+      const u8* left = in + (places[0] - origin) * stride;
+      const u8* right = in + (places[1] - origin) * stride;
+      for (int c = 0; c < stride; ++c)
+        *out++ = scalar::OpenCvPasses::between(left[c] * weights[0] + right[c] * weights[1]);
+    }
+  });
+}
+
+void pairs_down(const u16* upper, const u16* lower, const TapPair& taps, u8* out, Index count) {
+  using Passes = scalar::OpenCvPasses;
+  fill(out, count, [=, weights = taps.weights](Index i) PIXFUSE_INLINE_LAMBDA {
+    return Passes::result(Passes::term(upper[i], weights[0]) + Passes::term(lower[i], weights[1]));
+  });
+}
+
 template <class T>
 void add_geometry(Kernels& kernels) {
   kernels.get<PlaneKernels<T>>().merge = merge<T>;
@@ -183,6 +202,8 @@ void add_geometry_loops(Kernels& kernels) {
   add_geometry<u8>(kernels);
   add_geometry<u16>(kernels);
   add_geometry<f32>(kernels);
+  kernels.pairs_along = pairs_along;
+  kernels.pairs_down = pairs_down;
 }
 
 }  // namespace pixfuse::cpu::HWY_NAMESPACE

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "cpu/stages/geometry/opencv_resample.hpp"
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/ring.hpp"
 #include "cpu/stages/stage.hpp"
@@ -212,6 +213,8 @@ class ResampleStage final : public Stage {
 }  // namespace
 
 StagePtr make_stage(const Resample& resample, StageInputs inputs, const Operation& operation) {
+  if (resample.x.shape == AxisFilter::Shape::opencv_linear)
+    return opencv_resample_stage(std::move(inputs[0]), operation);
   const Type type = operation.input().type;
   const Blends& blends =
       *operation.tables([&] { return std::make_shared<const Blends>(resample, type); });

@@ -24,6 +24,10 @@ Cost cost_of(const Resample& resample, const Node& /*node*/, const Format& input
 }
 
 PassMemory memory_of(const Resample& resample, const Extent& extent) {
+  if (resample.x.shape == AxisFilter::Shape::opencv_linear) {
+    return {real((resample.x.size + resample.y.size) * Index{sizeof(TapPair)}),
+            extent.rows(5, std::max(extent.columns, extent.input_columns), 1) + kWindowBytes};
+  }
   const double across = real(most_taps(resample.x));
   const double down = real(most_taps(resample.y));
   const double source_rows = real(resample.y.source);

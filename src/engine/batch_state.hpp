@@ -1,0 +1,55 @@
+// What a `Batch` has found out about its frames.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/addresses.hpp"
+#include "cuda/gpu.hpp"
+#include "cuda/kernels/arguments.hpp"
+#include "pixfuse/batch.hpp"
+
+namespace pixfuse {
+
+struct Batch::State {
+  /// Neighbouring frames that differ only in size, and so can share a launch.
+  struct Group {
+    std::int64_t first;
+    std::int64_t count;
+  };
+
+  /// `whole` holds the frames that these are regions of, if they are.
+  explicit State(std::vector<ConstView> frames, std::shared_ptr<const State> whole = nullptr);
+  /// With boxes on a GPU.
+  State(std::shared_ptr<const State> whole, const Boxes& boxes);
+
+  /// The frames that a kernel is told of: its own, or those that its boxes on the GPU are of.
+  [[nodiscard]] const State& listed() const { return gpu_boxes ? *whole : *this; }
+  [[nodiscard]] std::int64_t size() const {
+    return gpu_boxes ? gpu_boxes->count : std::ssize(frames);
+  }
+
+  /// Throws unless its GPU can reach all its memory, and none of the views overlaps a frame.
+  void check_for_gpu(std::span<const View> written, Stream stream) const;
+  /// Where those results come from, for a kernel on that stream.
+  [[nodiscard]] cuda::device::SourcesData sources(Group results, Stream stream) const;
+
+  std::vector<ConstView> frames;  ///< Of one frame each. Empty with `gpu_boxes`.
+  std::vector<Group> groups;
+  bool has_whole_samples = true;  ///< Whether all addresses are multiples of a sample's size.
+  std::shared_ptr<const State> whole;
+  std::optional<Boxes> gpu_boxes;
+
+ private:
+  [[nodiscard]] std::shared_ptr<cuda::ConstantBuffer> records_on_gpu() const;
+
+  Addresses extent_ = {};
+  mutable std::atomic<bool> is_reachable_ = false;
+  mutable std::mutex uploading_;
+  mutable std::shared_ptr<cuda::ConstantBuffer> records_;
+};
+
+}  // namespace pixfuse

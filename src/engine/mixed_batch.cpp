@@ -1,0 +1,215 @@
+#include "engine/mixed_batch.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/memory_limit.hpp"
+#include "core/numbers.hpp"
+#include "core/thread_pool.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "engine/device_choice.hpp"
+#include "engine/fallback.hpp"
+#include "engine/memory_needed.hpp"
+#include "engine/staging.hpp"
+#include "engine/view_checks.hpp"
+
+namespace pixfuse {
+namespace {
+
+/// How many frames of this format have as many samples as all the views.
+std::int64_t frames_worth(std::span<const ConstView> views, const Format& format) {
+  std::int64_t bytes = 0;
+  for (const ConstView& view : views) bytes += view.frames() * view.format().frame_bytes();
+  return bytes / format.frame_bytes();
+}
+
+/// Adds the frames of `next` to `stack`, if they go on where its own end.
+bool join_frames(View& stack, const View& next) {
+  if (!is_packed(stack) || !is_packed(next) || next.format() != stack.format() ||
+      next.device() != stack.device() || addresses_of(stack).end != addresses_of(next).begin) {
+    return false;
+  }
+  stack = View(stack.data(), stack.format(),
+               {.frames = stack.frames() + next.frames(), .device = stack.device()});
+  return true;
+}
+
+}  // namespace
+
+std::int64_t frame_count(std::span<const ConstView> views) {
+  std::int64_t frames = 0;
+  for (const ConstView& view : views) frames += view.frames();
+  return frames;
+}
+
+Pipeline::State::MixedBatch::MixedBatch(const State& state, std::span<const ConstView> inputs,
+                                        const Options& options, bool store_measured)
+    : state_(state), inputs_(inputs), options_(options) {
+  options_.store_measured = store_measured;
+  for (const ConstView& input : inputs) check_same_device(inputs, input);
+  if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
+  if (!is_gpu(memory()) || !plan_for_any_size()) lower_each();
+}
+
+bool Pipeline::State::MixedBatch::plan_for_any_size() {
+  any_size_ = AnySizeBatch::of(state_, batch_.emplace(inputs_), options_, options_.store_measured);
+  if (!any_size_ || !any_size_->can_run()) {
+    any_size_.reset();
+    return false;
+  }
+  std::int64_t first = 0;
+  for (const ConstView& input : inputs_)
+    graphs_.push_back(&any_size_->graph(std::exchange(first, first + input.frames())));
+  return true;
+}
+
+void Pipeline::State::MixedBatch::lower_each() {
+  for (const ConstView& input : inputs_) graphs_.push_back(&lowered(input.format()));
+  may_leave_gpu_ = options_.device == Device();
+  options_.device = device_for(graph(0), frames_worth(inputs_, graph(0).input()), options_);
+  if (options_.max_memory != kUnlimitedMemory) set_memory_aside();
+}
+
+const Graph& Pipeline::State::MixedBatch::lowered(const Format& format) {
+  const FormatKey key{format.width, format.height, format.channels, format.type,
+                      format.order, format.alpha,  format.planar,   format.meaning};
+  if (const auto known = by_format_.find(key); known != by_format_.end()) return known->second;
+  try {
+    const Graph& graph =
+        by_format_.emplace(key, state_.lower(format, options_, options_.store_measured))
+            .first->second;
+    const bool has_own_names =
+        graphs_.empty() || !std::ranges::equal(graph.results(), graphs_[0]->results(), {},
+                                               &Result::values, &Result::values);
+    graph_bytes_ += graph.node_bytes() + (has_own_names ? graph.name_bytes() : 0);
+    check_max_memory(graph_bytes_, options_.max_memory);
+    return graph;
+  } catch (const Error& error) {
+    throw error.reworded(concat("input ", graphs_.size(), ": ", error.what()));
+  }
+}
+
+/// All graphs are held throughout, and on a GPU all plans too. The runs get what is left.
+void Pipeline::State::MixedBatch::set_memory_aside() {
+  // In coarse steps, since the limit is part of the key under which a plan is kept.
+  set_aside(round_down(graph_bytes_, options_.max_memory / 64 + 1), options_);
+  std::int64_t plans = 0;
+  for (const auto& [format, graph] : by_format_) {
+    const std::int64_t bytes = memory_needed(graph, options_.device, 1, options_);
+    if (is_gpu(options_.device)) check_max_memory(plans += bytes, options_.max_memory);
+  }
+}
+
+void Pipeline::State::MixedBatch::check_apart(const Outputs& outputs) const {
+  std::vector<ConstView> read = operands_for(graph(0), options_.variables);
+  read.insert(read.end(), inputs_.begin(), inputs_.end());
+  std::vector<View> written;
+  for (const std::vector<View>& each : outputs)
+    written.insert(written.end(), each.begin(), each.end());
+  pixfuse::check_apart(read, written);
+}
+
+auto Pipeline::State::MixedBatch::in_stacks(Outputs outputs) const
+    -> std::vector<AnySizeBatch::Outputs> {
+  std::vector<AnySizeBatch::Outputs> stacks;
+  std::int64_t first = 0;
+  for (std::size_t i = 0; i < inputs_.size(); first += inputs_[i++].frames()) {
+    std::vector<View> joined = i > 0 ? stacks.back().views : std::vector<View>();
+    bool joins = i > 0;
+    for (std::size_t k = 0; k < outputs[i].size(); ++k) {
+      check_output(outputs[i][k], graph(i).storage_of(graph(i).results()[k]), inputs_[i].frames());
+      joins = joins && join_frames(joined[k], outputs[i][k]);
+    }
+    if (joins) stacks.back().views = std::move(joined);
+    if (!joins) stacks.push_back({first, std::move(outputs[i])});
+  }
+  return stacks;
+}
+
+void Pipeline::State::MixedBatch::run(Outputs outputs) const {
+  if (any_size_) return any_size_->run(in_stacks(std::move(outputs)));
+  const std::vector<ConstView> operands = operands_for(graph(0), options_.variables);
+  check_operand_frames(graph(0), operands, frame_count(inputs_));
+  std::vector<Call> calls;
+  std::int64_t first = 0;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const std::int64_t frames = inputs_[i].frames();
+    Call& call = calls.emplace_back(Call{inputs_[i], std::move(outputs[i])});
+    for (const ConstView& operand : operands)
+      call.operands.push_back(some_frames(operand, first, frames));
+    check_call(graph(i), call, options_.device, options_.stream);
+    first += frames;
+  }
+  if (!is_gpu(options_.device)) return run_on_host(calls, options_);
+  const auto on_gpu = [&](Stream stream) { run_on_gpu(calls, stream); };
+  if (!may_leave_gpu_ || calls.front().has_device_memory()) return on_gpu(options_.stream);
+  if (try_on_gpu(options_.device, options_.stream, options_.on_note, on_gpu)) return;
+  Options on_cpu = options_;
+  on_cpu.device = Device::cpu();
+  run_on_host(calls, on_cpu);
+}
+
+/// Each thread takes whole inputs, the largest first, and plans for them too. Threads that are
+/// left over at the end help the others.
+void Pipeline::State::MixedBatch::run_on_host(const std::vector<Call>& calls,
+                                              const Options& options) const {
+  constexpr std::size_t kFewFormats = 8;
+  const bool in_turn = options.max_memory != kUnlimitedMemory ||
+                       std::ssize(calls) < ThreadPool::shared().threads(options.threads);
+  Options each = options;
+  if (!in_turn && checked_threads(options.threads) > 0) each.threads = 1;
+  std::vector<std::size_t> order(calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+    return calls[i].input.frames() * calls[i].input.format().frame_bytes();
+  });
+  parallel_for(std::ssize(order), in_turn ? 1 : options.threads, [&](std::int64_t turn) {
+    const Call& call = calls[order[turn]];
+    if (by_format_.size() <= kFewFormats) {  // more would only drive each other out of the cache
+      return state_.dispatch_for(call.input, each, each.store_measured)
+          ->runner()
+          .run_checked(call, each.stream);
+    }
+    Runner(graph(order[turn]), each.device, each.threads, call.input.frames(), each.max_memory)
+        .run_checked(call, each.stream);
+  });
+}
+
+/// All frames share their launches, but for those that must be staged, which go in parts.
+void Pipeline::State::MixedBatch::run_on_gpu(const std::vector<Call>& calls, Stream stream) const {
+  const Device device = options_.device;
+  std::map<const Graph*, std::shared_ptr<const cuda::Program>> plans;
+  std::vector<const cuda::Program*> programs;
+  std::vector<Call> frames;
+  std::int64_t staged_bytes = 0;
+  const auto flush = [&] {
+    Staging staging(device, options_.threads, stream,
+                    is_gpu(memory()) ? &options_.allocator : nullptr);
+    std::vector<CheckedCall> jobs;
+    jobs.reserve(frames.size());
+    for (const Call& frame : frames) jobs.push_back(staging.bring(frame));
+    cuda::run_together(programs, jobs, cuda::DriverGpu::get(device.index()));
+    staging.finish();
+    programs.clear();
+    frames.clear();
+    staged_bytes = 0;
+  };
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const GraphKey key = state_.key_for(inputs_[i].format(), options_, options_.store_measured);
+    auto& plan = plans[&graph(i)];
+    if (!plan) {
+      plan = state_.programs.get(key, memory_for_kept_plans(options_.max_memory), [&] {
+        return std::pair(cuda::plan(graph(i)), memory_needed(graph(i), device, 1, options_));
+      });
+    }
+    for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {
+      if (staged_bytes >= kStagingBytes) flush();
+      programs.push_back(plan.get());
+      frames.push_back(calls[i].part(frame, 1));
+      if (needs_staging(calls[i], device)) staged_bytes += calls[i].bytes_per_frame();
+    }
+  }
+  flush();
+}
+
+}  // namespace pixfuse

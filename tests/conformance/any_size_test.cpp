@@ -1,0 +1,40 @@
+// One plan for frames of any size gives each the bytes of a call on that frame alone.
+#include "support/any_size.hpp"
+
+#include "steps/any_size.hpp"
+#include "steps/parser.hpp"
+#include "support/random_cases.hpp"
+
+namespace pixfuse::test {
+namespace {
+
+class AnySize : public OnEachBackend {};
+
+TEST_P(AnySize, EachFilterAndType) {
+  for (const AnySizeCase& test : any_size_cases()) EXPECT_TRUE(conforms(GetParam(), test));
+}
+
+TEST_P(AnySize, AtRandom) {
+  for (const int seed : chain_seeds(30))
+    ASSERT_TRUE(conforms(GetParam(), random_any_size_case(seed))) << "seed " << seed;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, AnySize, ::testing::Values(cuda_backend()),
+                         ::testing::PrintToStringParamName());
+
+TEST(PlansForAnySize, ExistOnlyWhereEveryFrameComesToOneSize) {
+  const auto exists = [](const char* pipeline) {
+    return steps::lower_for_any_size(steps::parse(pipeline), {64, 64, 3}).has_value();
+  };
+  for (const char* pipeline : {"crop 64", "resize 64x64", "resize long=9 | pad to=9 | stats",
+                               "rgb | resize 8 fit=cover | resize scale=2"})
+    EXPECT_TRUE(exists(pipeline)) << pipeline;
+  for (const char* pipeline :
+       {"", "flip vertical", "resize long=64", "resize 64 fit=inside", "resize 9x9 enlarge=false",
+        "resize 9 fit=cover enlarge=false", "box 3 | resize 9x9", "pad 1 | resize 9x9",
+        "resize scale=2 | resize 9x9", "pad 1 fill=3 | crop 99", "pad 1 border=mirror | crop 9"})
+    EXPECT_FALSE(exists(pipeline)) << pipeline;
+}
+
+}  // namespace
+}  // namespace pixfuse::test
