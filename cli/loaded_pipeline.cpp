@@ -43,6 +43,22 @@ double number_in(const std::string& setting, std::string_view text) {
   refuse("--set " + setting + " is not a number; for an image, put @ before the file's name");
 }
 
+/// As in `1,2,1/2,4,2`, which has two rows.
+NumberArray list_in(const std::string& setting, const std::string& text) {
+  NumberArray list = NumberArray::list({}, std::ranges::count(text, '/') + 1);
+  std::size_t width = 0;
+  for (std::size_t begin = 0, row_start = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(",/", begin), text.size());
+    list.values.push_back(number_in(setting, text.substr(begin, end - begin)));
+    begin = end + 1;
+    if (end < text.size() && text[end] == ',') continue;
+    const std::size_t length = list.values.size() - std::exchange(row_start, list.values.size());
+    if (width > 0 && length != width) refuse("the rows of --set " + setting + " differ in length");
+    width = length;
+  }
+  return list;
+}
+
 }  // namespace
 
 LoadedPipeline::LoadedPipeline(const std::string& argument,
@@ -85,6 +101,8 @@ void LoadedPipeline::take(const std::string& setting) {
   const std::string value = setting.substr(equals + 1);
   if (value.starts_with('@')) {
     image_files_[name] = value.substr(1);
+  } else if (value.find_first_of(",/") != value.npos) {
+    options_.variables.emplace_back(name, list_in(setting, value));
   } else {
     options_.variables.emplace_back(name, number_in(setting, value));
   }

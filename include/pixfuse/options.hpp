@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "pixfuse/device.hpp"
 #include "pixfuse/format.hpp"
 #include "pixfuse/memory.hpp"
+#include "pixfuse/numbers.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse {
@@ -22,9 +24,12 @@ struct Variable {
   Variable(std::string name, const ConstView& image) : name(std::move(name)), value(image) {}
   /// Enough of an image for the calls that process no pixels, such as `prepare`.
   Variable(std::string name, const Format& format) : name(std::move(name)), value(format) {}
+  // A template, so that braces go on standing for a format.
+  template <std::same_as<NumberArray> Array>
+  Variable(std::string name, Array numbers) : name(std::move(name)), value(std::move(numbers)) {}
 
   std::string name;  ///< Without the `$`. Letter case is ignored.
-  std::variant<double, ConstView, Format> value;
+  std::variant<double, ConstView, Format, NumberArray> value;
 };
 
 /// Those that a pipeline does not name are ignored.

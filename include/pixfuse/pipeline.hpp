@@ -195,7 +195,9 @@ class Pipeline {
   [[nodiscard]] std::vector<std::string> output_names() const;
   /// The names after each `$`, sorted and in lower case.
   [[nodiscard]] std::vector<std::string> variable_names() const;
-  /// Of the image that is stored or measured.
+  /// Those of them that stand where an image may.
+  [[nodiscard]] std::vector<std::string> operand_names() const;
+  /// Of the image that is stored or measured. With values for each frame, it is the first one's.
   [[nodiscard]] Format output_format(const Format& input, const Options& options = {}) const;
   /// In the order of the steps. With `store_measured`, a lone measurement comes after its image.
   [[nodiscard]] std::vector<ResultFormat> result_formats(const Format& input,

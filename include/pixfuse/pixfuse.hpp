@@ -14,6 +14,7 @@
 #include "pixfuse/io.hpp"
 #include "pixfuse/jobs.hpp"
 #include "pixfuse/memory.hpp"
+#include "pixfuse/numbers.hpp"
 #include "pixfuse/options.hpp"
 #include "pixfuse/parameters.hpp"
 #include "pixfuse/pin.hpp"

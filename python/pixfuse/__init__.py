@@ -34,6 +34,8 @@ from ._info import SeriesInfo as SeriesInfo
 from ._info import info as info
 from ._inputs import Batch as Batch
 from ._metadata import Metadata as Metadata
+from ._numbers import PerFrame as PerFrame
+from ._numbers import per_frame as per_frame
 from ._pinning import pinned as pinned
 from ._pipeline import Explanation as Explanation
 from ._pipeline import Pipeline as Pipeline

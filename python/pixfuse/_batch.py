@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import HOST
-from ._call import Call
+from ._call import Bindings, Call, bindings_of_frames
 from ._errors import ArgumentError
 from ._gpu_state import reclaiming
 from ._image_array import Profiles, common_profiles
@@ -39,11 +39,14 @@ def _shared(results: list[Result]) -> Result | None:
     return Result(first.frames._replace(format=format), first.shape) if format else None
 
 
-def results_of(sources: Sources, result_of: Callable[[Frames], T]) -> list[T]:
+def results_of(
+    sources: Sources, bindings: Bindings, result_of: Callable[[Frames, Bindings], T]
+) -> list[T]:
     results: list[T] = []
+    each = bindings_of_frames(bindings, len(sources))
     with naming_input(results):
-        for frames, _ in sources:
-            results.append(result_of(frames))
+        for (frames, _), own in zip(sources, each, strict=True):
+            results.append(result_of(frames, own))
     return results
 
 

@@ -20,10 +20,11 @@ from ._layout import (
     pitches_of,
     with_planes,
 )
+from ._numbers import Numbers, as_numbers, is_list_of_numbers
 
 Variables = Mapping[str, Any]
 
-Bindings = tuple[tuple[str, Format | float], ...]
+Bindings = tuple[tuple[str, Format | float | Numbers], ...]
 """All that planning needs of the variables."""
 
 _DESCRIBED = ImageArray, DeviceArray
@@ -31,6 +32,22 @@ _DESCRIBED = ImageArray, DeviceArray
 
 def is_number(value: Any) -> bool:
     return isinstance(value, Real) or getattr(value, "ndim", None) == 0
+
+
+def bindings_of_frames(bindings: Bindings, count: int) -> list[Bindings]:
+    """For each of so many inputs."""
+    varying = {name: v for name, v in bindings if isinstance(v, Numbers) and v.is_per_frame}
+    for name, numbers in varying.items():
+        if numbers.frames != count:
+            raise ArgumentError(
+                f"${name} has values for {numbers.frames} frames, but the input has {count}"
+            )
+    if not varying:
+        return [bindings] * count
+    return [
+        tuple((name, varying[name].of_frame(i) if name in varying else v) for name, v in bindings)
+        for i in range(count)
+    ]
 
 
 class Call:
@@ -135,9 +152,12 @@ class Call:
             if is_number(value):
                 values.append((name, float(value)))
                 continue
+            if is_list_of_numbers(value):
+                values.append((name, value if type(value) is Numbers else as_numbers(name, value)))
+                continue
             array, frames = self.describe(value, is_operand=True)
             values.append((name, self._view_for_reading(array, frames)))
-        return values, tuple((name, getattr(value, "format", value)) for name, value in values)
+        return values, tuple([(name, getattr(value, "format", value)) for name, value in values])
 
     def options(
         self, device: str, threads: int, max_pixels: int, values: list[tuple[str, Any]]

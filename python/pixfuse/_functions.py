@@ -6,6 +6,7 @@ from inspect import Parameter, Signature, signature
 from typing import Any
 
 from ._descriptors import DOCSTRINGS, STEPS, Step, is_image
+from ._numbers import PerFrame
 from ._pipeline import Pipeline
 
 _IMAGE, *_OPTIONS = (
@@ -27,8 +28,8 @@ def _function(step: Step) -> Callable[..., Any]:
     def function(image: Any, *bare: Any, **named: Any) -> Any:
         options = {name: named.pop(name) for name in _OPTION_NAMES & named.keys()}
         values = step.by_name(bare, named)
-        for name in operands:
-            if is_image(values.get(name)):
+        for name in list(values):
+            if isinstance(values[name], PerFrame) or (name in operands and is_image(values[name])):
                 options["variables"] = {**(options.get("variables") or {}), name: values[name]}
                 values[name] = f"${name}"
         return _pipeline_of(step.name, step.texts(values))(image, **options)

@@ -15,6 +15,7 @@ from ._errors import ArgumentError
 from ._gpu_state import numbered
 from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
+from ._numbers import told_apart
 from ._prepared import Prepared
 
 
@@ -61,6 +62,7 @@ class Pipeline(Builder):
         "_measures",
         "_measuring",
         "_names",
+        "_operands",
         "_outputs",
         "_result",
         "_stacks",
@@ -71,10 +73,23 @@ class Pipeline(Builder):
             raise TypeError(f"a pipeline is made from text, not from {type(text).__name__}")
         self._hold(_core.Pipeline(text))
 
+    @staticmethod
+    def from_huggingface(config: Any) -> "Pipeline":
+        """Gives the `pixel_values` of a `transformers` image processor's Pillow path, bit for bit.
+
+        `config` is a processor, its dict, or the path of its JSON file or of the folder that holds
+        it. The pipeline follows the installed Pillow's version. A processor or a setting that
+        pixfuse lacks is refused by name.
+        """
+        from ._huggingface import steps_of  # few programs need what it imports
+
+        return Pipeline(steps_of(config))
+
     def _hold(self, core: _core.Pipeline) -> None:
         self._core = core
         self._measures = core.measures()
         self._result = functools.lru_cache(256)(functools.partial(_plans.result_of, core))
+        self._operands = frozenset(core.operand_names())
         self._names = core.output_names()
         self._outputs = functools.lru_cache(256)(functools.partial(_plans.outputs_of, core))
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
@@ -162,7 +177,8 @@ class Pipeline(Builder):
             regions: Boxes that count as a list of images: (N, 4), or (N, 5) with the index of a
                 frame first. They may lie on the image's GPU.
             box_format: `xywh`, the default for (N, 4), or `xyxy`.
-            variables: A number or an image for each `$name`.
+            variables: A number, a list, a table or an image for each `$name`, or `per_frame` of
+                those.
             layout: `nhw`, `chw` or `nchw`, for the input and the result. Without it, the axes are
                 (H, W), (H, W, C) or (N, H, W, C).
             order: `rgb`, or `bgr` for OpenCV's arrays. A Pillow image is always RGB.
@@ -178,6 +194,7 @@ class Pipeline(Builder):
             variables = {name: with_palette(v, palette) for name, v in (variables or {}).items()}
         self = self if layout is None else self._in_layout(layout)
         call = Call(layout, order, alpha)
+        variables = variables and told_apart(variables, self._operands)
         if regions is not None or _inputs.is_list(image):
             many = image, regions, box_format
             return self._on_many(call, many, out, variables, device, threads, max_pixels)
@@ -229,11 +246,11 @@ class Pipeline(Builder):
 
         sources, images = _inputs.each_of(call, *many, inputs)
         if self._names:
-            each = _batch.results_of(sources, lambda f: self._outputs(f, bindings, max_pixels))
+            each = _batch.results_of(sources, bindings, lambda *own: self._outputs(*own, max_pixels))
             return _outputs.run_batch(call, self._core, images, sources, each, given, options)
         if self._measures:
             return _batch.measure(call, self._core, sources, options)
-        results = _batch.results_of(sources, lambda f: self._result(f, bindings, max_pixels))
+        results = _batch.results_of(sources, bindings, lambda *own: self._result(*own, max_pixels))
         target = given[""].array if given else None
         new = _batch.run(call, self._core, images, sources, results, target, options)
         return new if out is None else out
@@ -337,6 +354,7 @@ class Pipeline(Builder):
                 "with outputs, give the measured image one; leave out store_measured"
             )
         self = self._in_layout(layout)
+        variables = variables and told_apart(variables, self._operands)
         batch = None
         if regions is not None or (_inputs.is_list(example) and not all(map(is_number, example))):
             call = Call(layout, order, alpha)
@@ -349,7 +367,7 @@ class Pipeline(Builder):
             )
         settings = bindings, max_pixels, device_name(device, gpu), threads, store_measured
         plan = _plans.measuring(self._core, batch or frames.format, *settings)
-        return Prepared(plan, frames, dict(variables or {}), (layout, order, alpha))
+        return Prepared(plan, frames, dict(variables or {}), self._operands, (layout, order, alpha))
 
     def explain(
         self,
@@ -366,6 +384,7 @@ class Pipeline(Builder):
     ) -> Explanation:
         """How it would run, for the arguments of `prepare`. It needs no GPU, whichever is named."""
         self = self._in_layout(layout)
+        variables = variables and told_apart(variables, self._operands)
         frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
         options = _plans.planning_options(bindings, max_pixels, device_name(device, gpu))
         device, kernels, passes = self._core.explain(frames.format, options)
@@ -386,6 +405,7 @@ class Pipeline(Builder):
 
         `example` is an image, or its (width, height). Pixel centres are whole numbers.
         """
+        variables = variables and told_apart(variables, self._operands)
         frames, _, bindings = describe(example, channels, "uint8", variables, layout, "rgb", None)
         options = _plans.planning_options(bindings, MAX_PIXELS)
         return np.array(self._core.transform(frames.format, options)).reshape(3, 3)

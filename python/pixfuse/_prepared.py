@@ -4,6 +4,7 @@ from . import _inputs, _outputs, _plans, _stacked
 from ._call import Call, Variables
 from ._errors import ArgumentError
 from ._layout import Frames, Shape
+from ._numbers import told_apart
 
 
 class Prepared:
@@ -19,12 +20,14 @@ class Prepared:
         plan: _plans.Measuring,
         example: Frames,
         variables: dict[str, Any],
+        operands: frozenset[str],
         style: tuple[str | None, str, bool | None],
     ) -> None:
         self._plan = plan
         self._example = example
         self._planar = example.format.planar
         self._variables = {name.lower(): value for name, value in variables.items()}
+        self._operands = operands
         self._style = style
         self._outputs = self._outputs_of(example)
 
@@ -53,7 +56,8 @@ class Prepared:
         """As calling the pipeline, on any frames whose results have the prepared formats."""
         call = Call(*self._style)
         if variables:
-            variables = self._variables | {name.lower(): value for name, value in variables.items()}
+            told = told_apart(variables, self._operands)
+            variables = self._variables | {name.lower(): value for name, value in told.items()}
         if regions is not None or _inputs.is_list(image):
             return self._on_many(call, (image, regions, box_format), out, variables)
         has_names = self._outputs[0].name

@@ -55,6 +55,11 @@ void make_options(Options* self, std::string_view device, int threads, std::int6
       options.variables.emplace_back(std::move(name), nb::cast<const View&>(value));
     } else if (nb::isinstance<Format>(value)) {
       options.variables.emplace_back(std::move(name), nb::cast<const Format&>(value));
+    } else if (nb::isinstance<nb::tuple>(value)) {
+      options.variables.emplace_back(
+          std::move(name),
+          NumberArray{nb::cast<std::vector<double>>(value[0]), nb::cast<std::int64_t>(value[1]),
+                      nb::cast<std::int64_t>(value[2]), nb::cast<bool>(value[3])});
     } else {
       options.variables.emplace_back(std::move(name), nb::cast<double>(value));
     }
@@ -155,6 +160,7 @@ void bind_pipelines(nb::module_& module) {
       .def("only", &Pipeline::only)
       .def("in_planes", &Pipeline::in_planes)
       .def("variable_names", &Pipeline::variable_names)
+      .def("operand_names", &Pipeline::operand_names)
       .def("then", [](const Pipeline& self, const Pipeline& next) { return self.then(next); })
       .def("then_step", then_step)
       .def("output_format",

@@ -66,7 +66,7 @@ class Builder {
 
   StageInputs inputs_of(NodeId id) {
     StageInputs stages;
-    if (graph_[id].as<Warp>() != nullptr) return stages;
+    if (graph_[id].traits.needs_stored_input) return stages;
     stages.push_back(first_input(id));
     for (const NodeId input : std::span(graph_[id].inputs).subspan(1)) {
       if (graph_[input].is_image()) stages.push_back(rows_of(input));

@@ -114,7 +114,7 @@ std::optional<Index> Pass::drift(NodeId id) const {
 bool Pass::can_follow_inputs(NodeId id) const {
   const Node& node = graph_[id];
   const NodeId input = node.inputs.front();
-  if (node.as<Warp>() != nullptr) return group_.reads_node(input);
+  if (node.traits.needs_stored_input) return group_.reads_node(input);
   const auto* remap = node.as<Remap>();
   const bool reads_far =
       wraps(node) || (remap != nullptr && !reads_downward(*remap, graph_[input].format.height));

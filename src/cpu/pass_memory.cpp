@@ -67,7 +67,7 @@ PassMemory memory_of(const Pass& pass, const Strips& strips) {
     // A wrapping window takes its input through a remap, which may need a whole row.
     const double far_columns = wraps(node) ? real(input.width) : 0;
     if (wraps(node)) all.chain += wrap_stage_bytes(extent);
-    if (node.as<Warp>() == nullptr) {
+    if (!node.traits.needs_stored_input) {
       for (const NodeId each : node.inputs) {
         columns[each] = std::max({columns[each], extent.input_columns, far_columns});
         if (!node.is_gather())

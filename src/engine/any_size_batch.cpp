@@ -37,6 +37,7 @@ auto Pipeline::State::AnySizeBatch::of(const State& state, const Batch& batch,
   const Batch::State& listed = batch.state().listed();
   const bool has_gpu_boxes = batch.state().gpu_boxes.has_value();
   if (has_gpu_boxes && listed.groups.size() > 1) return std::nullopt;
+  if (varies_by_frame(state.variable_names, options.variables)) return std::nullopt;
   AnySizeBatch planned(state, batch, options);
   for (const auto& group : listed.groups) {
     const Format& example = listed.frames[group.first].format();

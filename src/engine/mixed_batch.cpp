@@ -1,6 +1,8 @@
 #include "engine/mixed_batch.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/memory_limit.hpp"
@@ -44,11 +46,57 @@ std::int64_t frame_count(std::span<const ConstView> views) {
 
 Pipeline::State::MixedBatch::MixedBatch(const State& state, std::span<const ConstView> inputs,
                                         const Options& options, bool store_measured)
-    : state_(state), inputs_(inputs), options_(options) {
+    : state_(state),
+      inputs_(inputs),
+      options_(options),
+      varies_(varies_by_frame(state.variable_names, options.variables)) {
   options_.store_measured = store_measured;
   for (const ConstView& input : inputs) check_same_device(inputs, input);
   if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
-  if (!is_gpu(memory()) || !plan_for_any_size()) lower_each();
+  if (varies_) take_apart();
+  if (varies_ || !is_gpu(memory()) || !plan_for_any_size()) lower_each();
+}
+
+void Pipeline::State::MixedBatch::take_apart() {
+  check_value_count(state_.variable_names, options_.variables, frame_count(inputs_));
+  variables_ = std::move(options_.variables);
+  options_.variables = variables_of_frame(state_.variable_names, variables_, 0);
+  for (const ConstView& input : inputs_) {
+    first_frames_.push_back(frames_.size());
+    for (std::int64_t i = 0; i < input.frames(); ++i) frames_.push_back(input.frame(i));
+  }
+  inputs_ = frames_;
+}
+
+Options Pipeline::State::MixedBatch::options_of(std::size_t input, const Options& all) const {
+  Options own = all;
+  if (varies_)
+    own.variables =
+        variables_of_frame(state_.variable_names, variables_, static_cast<std::int64_t>(input));
+  return own;
+}
+
+auto Pipeline::State::MixedBatch::by_frame(const Outputs& outputs) const -> Outputs {
+  Outputs all;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::size_t end = i + 1 < outputs.size() ? first_frames_[i + 1] : frames_.size();
+    const auto count = static_cast<std::int64_t>(end - first_frames_[i]);
+    for (std::int64_t frame = 0; frame < count; ++frame) {
+      const Graph& own = *graphs_[all.size()];
+      std::vector<View>& views = all.emplace_back();
+      for (std::size_t k = 0; k < outputs[i].size(); ++k) {
+        const Format format = own.storage_of(own.results()[k]);
+        if (const Format first = graph(i).storage_of(graph(i).results()[k]); format != first) {
+          fail(Category::argument, "with their own values, frame ", all.size() - 1, " gives ",
+               to_string(format), ", but frame ", first_frames_[i], " gives ", to_string(first),
+               "; give them as separate inputs, in a list");
+        }
+        check_output(outputs[i][k], format, count);
+        views.push_back(outputs[i][k].frame(frame));
+      }
+    }
+  }
+  return all;
 }
 
 bool Pipeline::State::MixedBatch::plan_for_any_size() {
@@ -71,12 +119,21 @@ void Pipeline::State::MixedBatch::lower_each() {
 }
 
 const Graph& Pipeline::State::MixedBatch::lowered(const Format& format) {
-  const FormatKey key{format.width, format.height, format.channels, format.type,
-                      format.order, format.alpha,  format.planar,   format.meaning};
+  const Options options = options_of(graphs_.size(), options_);
+  steps::Numbers values;
+  for (const Variable& variable : options.variables) {
+    const auto* array = std::get_if<NumberArray>(&variable.value);
+    if (array == nullptr || !array->is_per_frame) continue;
+    // NaN has no order. Any step refuses it, so it only has to meet no other frame's key.
+    for (const double value : array->values)
+      values.push_back(std::isnan(value) ? std::numeric_limits<double>::infinity() : value);
+  }
+  const FormatKey key{format.width, format.height, format.channels, format.type,      format.order,
+                      format.alpha, format.planar, format.meaning,  std::move(values)};
   if (const auto known = by_format_.find(key); known != by_format_.end()) return known->second;
   try {
     const Graph& graph =
-        by_format_.emplace(key, state_.lower(format, options_, options_.store_measured))
+        by_format_.emplace(key, state_.lower(format, options, options.store_measured))
             .first->second;
     const bool has_own_names =
         graphs_.empty() || !std::ranges::equal(graph.results(), graphs_[0]->results(), {},
@@ -85,7 +142,7 @@ const Graph& Pipeline::State::MixedBatch::lowered(const Format& format) {
     check_max_memory(graph_bytes_, options_.max_memory);
     return graph;
   } catch (const Error& error) {
-    throw error.reworded(concat("input ", graphs_.size(), ": ", error.what()));
+    throw error.reworded(concat(varies_ ? "frame " : "input ", graphs_.size(), ": ", error.what()));
   }
 }
 
@@ -128,6 +185,7 @@ auto Pipeline::State::MixedBatch::in_stacks(Outputs outputs) const
 
 void Pipeline::State::MixedBatch::run(Outputs outputs) const {
   if (any_size_) return any_size_->run(in_stacks(std::move(outputs)));
+  if (varies_) outputs = by_frame(outputs);
   const std::vector<ConstView> operands = operands_for(graph(0), options_.variables);
   check_operand_frames(graph(0), operands, frame_count(inputs_));
   std::vector<Call> calls;
@@ -137,7 +195,7 @@ void Pipeline::State::MixedBatch::run(Outputs outputs) const {
     Call& call = calls.emplace_back(Call{inputs_[i], std::move(outputs[i])});
     for (const ConstView& operand : operands)
       call.operands.push_back(some_frames(operand, first, frames));
-    check_call(graph(i), call, options_.device, options_.stream);
+    check_call(*graphs_[i], call, options_.device, options_.stream);
     first += frames;
   }
   if (!is_gpu(options_.device)) return run_on_host(calls, options_);
@@ -166,11 +224,11 @@ void Pipeline::State::MixedBatch::run_on_host(const std::vector<Call>& calls,
   parallel_for(std::ssize(order), in_turn ? 1 : options.threads, [&](std::int64_t turn) {
     const Call& call = calls[order[turn]];
     if (by_format_.size() <= kFewFormats) {  // more would only drive each other out of the cache
-      return state_.dispatch_for(call.input, each, each.store_measured)
+      return state_.dispatch_for(call.input, options_of(order[turn], each), each.store_measured)
           ->runner()
           .run_checked(call, each.stream);
     }
-    Runner(graph(order[turn]), each.device, each.threads, call.input.frames(), each.max_memory)
+    Runner(*graphs_[order[turn]], each.device, each.threads, call.input.frames(), each.max_memory)
         .run_checked(call, each.stream);
   });
 }
@@ -195,11 +253,13 @@ void Pipeline::State::MixedBatch::run_on_gpu(const std::vector<Call>& calls, Str
     staged_bytes = 0;
   };
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const GraphKey key = state_.key_for(inputs_[i].format(), options_, options_.store_measured);
-    auto& plan = plans[&graph(i)];
+    const Graph& graph = *graphs_[i];
+    auto& plan = plans[&graph];
     if (!plan) {
+      const GraphKey key =
+          state_.key_for(inputs_[i].format(), options_of(i, options_), options_.store_measured);
       plan = state_.programs.get(key, memory_for_kept_plans(options_.max_memory), [&] {
-        return std::pair(cuda::plan(graph(i)), memory_needed(graph(i), device, 1, options_));
+        return std::pair(cuda::plan(graph), memory_needed(graph, device, 1, options_));
       });
     }
     for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {

@@ -15,7 +15,8 @@ namespace pixfuse {
 std::int64_t frame_count(std::span<const ConstView> views);
 
 /// Every input is checked before any of them runs. Unless one plan serves all their sizes, each
-/// format is lowered by itself.
+/// format is lowered by itself. With values for each frame, the inputs are taken apart into frames,
+/// and those share a graph only if their values agree too.
 class Pipeline::State::MixedBatch {
  public:
   /// There is at least one input.
@@ -26,7 +27,9 @@ class Pipeline::State::MixedBatch {
   ~MixedBatch() = default;
 
   [[nodiscard]] Device memory() const { return inputs_.front().device(); }
-  [[nodiscard]] const Graph& graph(std::size_t input) const { return *graphs_[input]; }
+  [[nodiscard]] const Graph& graph(std::size_t input) const {
+    return *graphs_[varies_ ? first_frames_[input] : input];
+  }
 
   /// `Call::outputs` for each input.
   using Outputs = std::vector<std::vector<View>>;
@@ -36,9 +39,12 @@ class Pipeline::State::MixedBatch {
   void run(Outputs outputs) const;
 
  private:
-  using FormatKey =
-      std::tuple<std::int64_t, std::int64_t, int, Type, ChannelOrder, bool, bool, Meaning>;
+  using FormatKey = std::tuple<std::int64_t, std::int64_t, int, Type, ChannelOrder, bool, bool,
+                               Meaning, steps::Numbers>;
 
+  void take_apart();
+  [[nodiscard]] Options options_of(std::size_t input, const Options& all) const;
+  [[nodiscard]] Outputs by_frame(const Outputs& outputs) const;
   bool plan_for_any_size();
   void lower_each();
   const Graph& lowered(const Format& format);
@@ -52,6 +58,10 @@ class Pipeline::State::MixedBatch {
   std::span<const ConstView> inputs_;
   Options options_;
   bool may_leave_gpu_ = false;
+  bool varies_;
+  std::vector<ConstView> frames_;          ///< If it varies, `inputs_` are these.
+  std::vector<std::size_t> first_frames_;  ///< Of each of the caller's inputs.
+  Variables variables_;  ///< The caller's. If it varies, `options_` has the first frame's.
   std::optional<Batch> batch_;
   std::optional<AnySizeBatch> any_size_;
   std::map<FormatKey, Graph> by_format_;

@@ -12,6 +12,7 @@
 #include "engine/pipeline_chain.hpp"
 #include "engine/pipeline_state.hpp"
 #include "engine/prepared.hpp"
+#include "engine/single_input.hpp"
 #include "engine/targets.hpp"
 #include "engine/view_checks.hpp"
 #include "reference/reference.hpp"
@@ -21,13 +22,13 @@
 namespace pixfuse {
 namespace {
 
-Measurements measure_with(Dispatch& dispatch, const ConstView& input,
-                          const std::optional<View>& output, const Options& options) {
-  const Graph& graph = dispatch.runner().graph();
+Measurements measure_with(const auto& call, const ConstView& input,
+                          const std::optional<View>& output) {
+  const Graph& graph = call.graph();
   Measurements result;
   if (graph.measurement()) result = measurements_for(graph.results().back(), input.frames());
   const Target::Values values{result.values, Device::cpu()};
-  dispatch.run({input, outputs_for(graph, input, output, values)}, options);
+  call.run(outputs_for(graph, input, output, values));
   return result;
 }
 
@@ -100,6 +101,16 @@ std::vector<std::string> Pipeline::variable_names() const {
   return within_memory([&] { return state_->variable_names; });
 }
 
+std::vector<std::string> Pipeline::operand_names() const {
+  return within_memory([&] {
+    std::set<std::string> names;
+    for (const auto& step : state_->chain.steps()) names.merge(step->operand_names());
+    std::vector<std::string> given = state_->variable_names;
+    std::erase_if(given, [&](const std::string& name) { return !names.contains(name); });
+    return given;
+  });
+}
+
 Format Pipeline::output_format(const Format& input, const Options& options) const {
   return within_memory([&] { return result_format(state_->lower(input, options, false), input); });
 }
@@ -152,41 +163,39 @@ Prepared Pipeline::prepare(const Format& input, const Options& options) const {
 
 Image Pipeline::run(const ConstView& input, const Options& options) const {
   return within_memory([&] {
-    const auto dispatch = state_->dispatch_for(input, options, false);
-    const Graph& graph = dispatch->runner().graph();
-    Image result(result_format(graph, input.format()), input.frames(), input.device());
-    dispatch->run({input, outputs_for(graph, input, result.view())}, options);
+    const State::SingleInput call(*state_, input, options, false);
+    Image result(result_format(call.graph(), input.format()), input.frames(), input.device());
+    call.run(outputs_for(call.graph(), input, result.view()));
     return result;
   });
 }
 
 void Pipeline::run(const ConstView& input, const View& output, const Options& options) const {
   within_memory([&] {
-    const auto dispatch = state_->dispatch_for(input, options, false);
-    dispatch->run({input, outputs_for(dispatch->runner().graph(), input, output)}, options);
+    const State::SingleInput call(*state_, input, options, false);
+    call.run(outputs_for(call.graph(), input, output));
   });
 }
 
 Measurements Pipeline::measure(const ConstView& input, const Options& options) const {
   return within_memory([&] {
-    return measure_with(*state_->dispatch_for(input, options, false), input, std::nullopt, options);
+    return measure_with(State::SingleInput(*state_, input, options, false), input, std::nullopt);
   });
 }
 
 Measurements Pipeline::measure(const ConstView& input, const View& output,
                                const Options& options) const {
   return within_memory([&] {
-    return measure_with(*state_->dispatch_for(input, options, true), input, output, options);
+    return measure_with(State::SingleInput(*state_, input, options, true), input, output);
   });
 }
 
 Results Pipeline::run_all(const ConstView& input, const Options& options) const {
   return within_memory([&] {
-    const auto dispatch = state_->dispatch_for(input, options, options.store_measured);
-    const Graph& graph = dispatch->runner().graph();
+    const State::SingleInput call(*state_, input, options, options.store_measured);
     Targets targets;
-    Results results = results_for(graph, input, targets);
-    dispatch->run({input, outputs_for(graph, input, targets)}, options);
+    Results results = results_for(call.graph(), input, targets);
+    call.run(outputs_for(call.graph(), input, targets));
     return results;
   });
 }
@@ -194,8 +203,8 @@ Results Pipeline::run_all(const ConstView& input, const Options& options) const 
 void Pipeline::run_all(const ConstView& input, const Targets& targets,
                        const Options& options) const {
   within_memory([&] {
-    const auto dispatch = state_->dispatch_for(input, options, options.store_measured);
-    dispatch->run({input, outputs_for(dispatch->runner().graph(), input, targets)}, options);
+    const State::SingleInput call(*state_, input, options, options.store_measured);
+    call.run(outputs_for(call.graph(), input, targets));
   });
 }
 

@@ -35,16 +35,28 @@ Graph Pipeline::State::lower(const Format& input, const Options& options,
   return graph;
 }
 
-std::shared_ptr<Dispatch> Pipeline::State::dispatch_for(const ConstView& input,
-                                                        const Options& options,
-                                                        bool store_measured) const {
+Pipeline::State::DispatchKey Pipeline::State::dispatch_key(const ConstView& input,
+                                                           const Options& options,
+                                                           bool store_measured) const {
   const Device named =
       options.device == Device() && is_gpu(input.device()) ? input.device() : options.device;
   check_device(input, named);
   const std::int64_t frames =
       named == Device() ? input.frames() : (input.frames() < kManyFrames ? 1 : kManyFrames);
-  const DispatchKey key{key_for(input.format(), options, store_measured), named, options.threads,
-                        frames};
+  return {key_for(input.format(), options, store_measured), named, options.threads, frames};
+}
+
+bool Pipeline::State::has_dispatch_for(const ConstView& input, const Options& options,
+                                       bool store_measured) const {
+  return dispatches.contains(dispatch_key(input, options, store_measured));
+}
+
+std::shared_ptr<Dispatch> Pipeline::State::dispatch_for(const ConstView& input,
+                                                        const Options& options,
+                                                        bool store_measured) const {
+  const DispatchKey key = dispatch_key(input, options, store_measured);
+  const Device named = std::get<Device>(key);
+  const std::int64_t frames = std::get<std::int64_t>(key);
   return dispatches.get(key, memory_for_kept_plans(options.max_memory), [&] {
     Graph graph = lower(input.format(), options, store_measured);
     std::int64_t bytes = 0;

@@ -34,6 +34,11 @@ struct Pipeline::State {
                                                        const Options& options,
                                                        bool store_measured) const;
 
+  [[nodiscard]] bool has_dispatch_for(const ConstView& input, const Options& options,
+                                      bool store_measured) const;
+  [[nodiscard]] DispatchKey dispatch_key(const ConstView& input, const Options& options,
+                                         bool store_measured) const;
+
   /// Gives `Call::outputs` for a graph, and a view that has only the inputs' number and device.
   using StacksFor = std::function<std::vector<View>(const Graph&, const ConstView&)>;
   /// Each output has a frame for each of the batch's.
@@ -44,10 +49,15 @@ struct Pipeline::State {
   class MixedBatch;
   /// The same, where one plan serves every size.
   class AnySizeBatch;
+  /// A call on one view.
+  class SingleInput;
 
   steps::Chain chain;
   std::vector<std::string> variable_names;
   mutable Forgone forgone = 0;
+  /// For lone frames on a GPU: the size of the last, and how many new sizes have got a plan.
+  mutable std::atomic<std::int64_t> last_size = 0;
+  mutable std::atomic<int> changes_of_size = 0;
   mutable Recent<DispatchKey, std::shared_ptr<Dispatch>, 16> dispatches;
   /// For mixed batches on a GPU. They hold no device memory, so many can be kept.
   mutable Recent<GraphKey, std::shared_ptr<const cuda::Program>, 512> programs;

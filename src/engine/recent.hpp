@@ -37,6 +37,11 @@ class Recent {
     return kept;
   }
 
+  bool contains(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    return bring_to_front(key);
+  }
+
   void shrink_to(std::int64_t most_bytes) {
     Entries spare;
     const std::scoped_lock lock(mutex_);

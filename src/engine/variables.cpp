@@ -18,16 +18,70 @@ const Variable* find(const std::string& name, const Variables& variables) {
   return found;
 }
 
+/// Checks that its numbers add up.
+steps::GivenNumbers numbers_of(const std::string& name, const NumberArray& array,
+                               std::int64_t frame) {
+  const std::int64_t count = std::ssize(array.values);
+  if (count == 0 || array.frames < 1 || array.rows < 1 || count % array.frames != 0 ||
+      count / array.frames % array.rows != 0 || (array.frames > 1 && !array.is_per_frame)) {
+    fail(Category::argument, '$', name, " has ", count, " numbers, which do not make ",
+         array.frames, " values of ", array.rows, " rows");
+  }
+  const std::int64_t size = count / array.frames;
+  const auto first = array.values.begin() + (array.is_per_frame ? frame : 0) * size;
+  return {{first, first + size}, static_cast<std::size_t>(array.rows), array.is_per_frame};
+}
+
+/// Null unless it has a value for each frame.
+const NumberArray* per_frame_of(const Variable* variable) {
+  const auto* array = variable != nullptr ? std::get_if<NumberArray>(&variable->value) : nullptr;
+  return array != nullptr && array->is_per_frame ? array : nullptr;
+}
+
 }  // namespace
+
+bool varies_by_frame(const std::vector<std::string>& names, const Variables& variables) {
+  return std::ranges::any_of(variables, [&](const Variable& variable) {
+    return per_frame_of(&variable) != nullptr &&
+           std::ranges::count(names, steps::lower_case(variable.name)) > 0;
+  });
+}
+
+void check_value_count(const std::vector<std::string>& names, const Variables& variables,
+                       std::int64_t frames) {
+  for (const std::string& name : names) {
+    const NumberArray* array = per_frame_of(find(name, variables));
+    if (array == nullptr || array->frames == frames) continue;
+    fail(Category::argument, '$', name, " has values for ", array->frames,
+         " frames, but the input has ", frames);
+  }
+}
+
+Variables variables_of_frame(const std::vector<std::string>& names, const Variables& variables,
+                             std::int64_t frame) {
+  Variables own;
+  for (const std::string& name : names) {
+    const Variable* variable = find(name, variables);
+    if (const NumberArray* array = per_frame_of(variable)) {
+      own.emplace_back(
+          name, NumberArray::per_frame(numbers_of(name, *array, frame).values, 1, array->rows));
+    } else if (variable != nullptr) {
+      own.push_back(*variable);
+    }
+  }
+  return own;
+}
 
 steps::Bindings bindings_for(const std::vector<std::string>& names, const Variables& variables) {
   steps::Bindings bindings;
   for (const std::string& name : names) {
     const Variable* variable = find(name, variables);
     if (variable == nullptr) continue;
-    std::visit(Overloaded{[&](const ConstView& view) { bindings[name] = view.format(); },
-                          [&](const auto& other) { bindings[name] = other; }},
-               variable->value);
+    std::visit(
+        Overloaded{[&](const ConstView& view) { bindings[name] = view.format(); },
+                   [&](const NumberArray& array) { bindings[name] = numbers_of(name, array, 0); },
+                   [&](const auto& other) { bindings[name] = other; }},
+        variable->value);
   }
   return bindings;
 }
@@ -61,11 +115,14 @@ std::vector<ConstView> operands_for(const Graph& graph, const Variables& variabl
 
 bool has_other_numbers(const steps::Bindings& fixed, const Variables& variables) {
   return std::ranges::any_of(fixed, [&](const auto& binding) {
-    const auto* number = std::get_if<double>(&binding.second);
-    const Variable* variable = find(binding.first, variables);
-    if (number == nullptr || variable == nullptr) return false;
-    const auto* given = std::get_if<double>(&variable->value);
-    return given == nullptr || *given != *number;
+    const auto& [name, value] = binding;
+    const Variable* variable = find(name, variables);
+    const auto* list = std::get_if<steps::GivenNumbers>(&value);
+    if (per_frame_of(variable) != nullptr || (list != nullptr && list->varies)) return true;
+    if (variable == nullptr || std::holds_alternative<Format>(value)) return false;
+    if (const auto* number = std::get_if<double>(&variable->value))
+      return steps::Bindings::mapped_type(*number) != value;
+    return bindings_for({name}, variables).at(name) != value;
   });
 }
 

@@ -9,8 +9,18 @@
 
 namespace pixfuse {
 
-/// The numbers and formats for those of the names that have a variable.
+/// The numbers and formats for those of the names that have a variable. Of values for each frame,
+/// they are the first one's.
 steps::Bindings bindings_for(const std::vector<std::string>& names, const Variables& variables);
+
+/// Whether any of the names has a value for each frame.
+bool varies_by_frame(const std::vector<std::string>& names, const Variables& variables);
+/// Throws unless all such have values for so many frames.
+void check_value_count(const std::vector<std::string>& names, const Variables& variables,
+                       std::int64_t frames);
+/// The variables for a call on one of those frames alone.
+Variables variables_of_frame(const std::vector<std::string>& names, const Variables& variables,
+                             std::int64_t frame);
 
 /// In the order of `CheckedCall::operands`. Throws for an image that is missing, or has another
 /// format than the graph was lowered for.

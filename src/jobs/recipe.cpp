@@ -46,6 +46,9 @@ Fingerprint recipe_of(const Job& job) {
     const auto* image = std::get_if<ConstView>(&variable.value);
     if (const auto* number = std::get_if<double>(&variable.value)) {
       values[variable.name] = recipe_number(*number);
+    } else if (const auto* array = std::get_if<NumberArray>(&variable.value)) {
+      values[variable.name] = concat(array->rows, array->is_per_frame ? " rows each " : " rows ",
+                                     nlohmann::json(array->values).dump());
     } else if (const auto file = job.operand_files.find(variable.name);
                file != job.operand_files.end()) {
       values[variable.name] = concat('@', FileState(file->second).content());

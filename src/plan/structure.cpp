@@ -45,6 +45,28 @@ void cancel(Taps& taps, Linear& linear) {
   linear.divisor /= factor;
 }
 
+bool has_one_consumer(const Graph& graph, NodeId id) {
+  const auto uses_it = [&](const Node& node) { return std::ranges::count(node.inputs, id) > 0; };
+  return id != graph.result() && !graph.result_index(id) &&
+         std::ranges::count_if(graph.nodes(), uses_it) == 1;
+}
+
+/// Floats between two programs are not rounded, so the two can be one, with no image between them.
+void join_programs(Graph& graph, NodeId id) {
+  constexpr std::size_t kMostInstructions = 128;
+  const Node& node = graph[id];
+  const auto* second = node.as<PixelProgram>();
+  if (second == nullptr || node.inputs.size() > 1) return;
+  const Node& before = graph[node.inputs[0]];
+  const auto* first = before.as<PixelProgram>();
+  if (first == nullptr || before.format.type != Type::f32 ||
+      first->code.size() + second->code.size() > kMostInstructions ||
+      !has_one_consumer(graph, node.inputs[0])) {
+    return;
+  }
+  graph.rewrite(id, composed(*first, *second), before.inputs, Format(node.format));
+}
+
 /// Resampling treats channels alike, so they can as well be picked after it. It then reads its
 /// input where that lies, and often leaves far fewer pixels to pick from.
 void pick_after_resampling(Graph& graph, NodeId id) {
@@ -52,13 +74,8 @@ void pick_after_resampling(Graph& graph, NodeId id) {
   if (resample.as<Resample>() == nullptr || resample.as<Resample>()->weigh_alpha) return;
   const NodeId before = resample.inputs[0];
   const Node pick = graph[before];
-  const auto uses_it = [&](const Node& node) {
-    return std::ranges::count(node.inputs, before) > 0;
-  };
-  if (pick.as<Pick>() == nullptr || pick.inputs.size() > 1 || before == graph.result() ||
-      graph.result_index(before) || std::ranges::count_if(graph.nodes(), uses_it) > 1) {
+  if (pick.as<Pick>() == nullptr || pick.inputs.size() > 1 || !has_one_consumer(graph, before))
     return;
-  }
   Format between = graph[pick.inputs[0]].format;
   between.width = resample.format.width;
   between.height = resample.format.height;
@@ -89,6 +106,7 @@ Graph simplify(Graph graph) {
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
     if (const auto* linear = graph[id].as<Linear>()) graph.rewrite(id, simplify(*linear));
     pick_after_resampling(graph, id);
+    join_programs(graph, id);
   }
   return graph;
 }

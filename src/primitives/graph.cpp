@@ -138,7 +138,8 @@ void Graph::add_output(const std::string& name) {
 void Graph::go_on_after_output() {
   so_far_[kValues].values = nullptr;
   stores_ = true;
-  if (const Node& last = nodes_[result()]; last.format.planar) set_result(last.inputs.front());
+  if (const Node& last = nodes_[result()]; last.format.planar || last.as<Patches>() != nullptr)
+    set_result(last.inputs.front());
 }
 
 std::span<const Result> Graph::results() const {

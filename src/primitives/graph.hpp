@@ -64,8 +64,8 @@ struct Result {
   [[nodiscard]] bool is_image() const { return values == nullptr; }
 };
 
-/// Only `Replane` takes or gives a planar image. Only `PixelProgram` and `Replane` give `f16` or
-/// `bf16`, and only `Replane` takes them.
+/// Only `Replane` takes or gives a planar image. Only `PixelProgram` makes `f16` or `bf16`, and
+/// only `Replane` and `Patches` take them.
 class Graph {
  public:
   /// Adding to it throws once `memory_bytes` would pass `max_memory`.

@@ -2,6 +2,7 @@
 // executor must have for it, are declared from this list.
 #pragma once
 
+#include "primitives/patches.hpp"
 #include "primitives/point.hpp"
 #include "primitives/program.hpp"
 #include "primitives/remap.hpp"
@@ -20,4 +21,5 @@
   EACH(Remap)                            \
   EACH(Replane)                          \
   EACH(Resample)                         \
-  EACH(Warp)
+  EACH(Warp)                             \
+  EACH(Patches)

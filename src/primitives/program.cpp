@@ -55,6 +55,28 @@ float evaluate(Opcode opcode, float a, float b, float c) {
   return scalar::execute(opcode, a, b, c);
 }
 
+PixelProgram composed(const PixelProgram& first, const PixelProgram& second) {
+  PixelProgram both = first;
+  std::vector<int> new_index;
+  for (Instruction each : second.code) {
+    if (each.kind == Kind::sample) {
+      new_index.push_back(first.results[each.channel]);
+      continue;
+    }
+    for (int& operand : each.operands)
+      operand = each.kind == Kind::operation ? new_index[operand] : 0;
+    new_index.push_back(static_cast<int>(both.code.size()));
+    both.code.push_back(each);
+  }
+  std::vector<int> results;
+  results.reserve(second.results.size());
+  for (const int result : second.results) results.push_back(new_index[result]);
+  both.knows_size |= second.knows_size;
+  both = slice_for(both, results);
+  both.effect = second.effect == Effect::compared ? second.effect : Effect::computed;
+  return both;
+}
+
 int ProgramBuilder::sample(int image, int channel) {
   const auto known = std::ranges::find_if(program_.code, [&](const Instruction& each) {
     return each.kind == Kind::sample && each.image == image && each.channel == channel;

@@ -52,6 +52,9 @@ std::string description_of(const PixelProgram& program);
 /// `scalar::execute`, for an opcode that is not known when compiling.
 float evaluate(Opcode opcode, float a, float b, float c);
 
+/// One program for both, where the first gives `f32` and is the only input of the second.
+PixelProgram composed(const PixelProgram& first, const PixelProgram& second);
+
 /// Appends instructions. Each call gives the index of a value.
 ///
 /// Operations on constants are done at once. Equal constants are never merged, so that the shape of

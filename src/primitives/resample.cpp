@@ -54,7 +54,8 @@ Traits traits_of(const Warp& warp, const Format& input) {
   std::ranges::copy(warp.projection.matrix, to_source.begin());
   return Traits::gather(with_size(input, warp.width, warp.height),
                         warp.projection.nearest ? Effect::moved : Effect::averaged,
-                        inverse(to_source), /*shift=*/std::nullopt);
+                        inverse(to_source), /*shift=*/std::nullopt)
+      .from_memory();
 }
 
 std::string description_of(const Warp& warp) {

@@ -80,18 +80,26 @@ std::optional<SampleProgram> per_sample(const PixelProgram& program) {
   return Unifier(program).run();
 }
 
-std::optional<SampleProgram> as_function_of_sample(const PixelProgram& program) {
+std::optional<SampleProgram> as_function_for_each_channel(const PixelProgram& program) {
   std::optional<SampleProgram> function = per_sample(program);
   const auto is_allowed = [&](const SampleInstruction& each) {
-    if (each.kind == Instruction::Kind::sample)
-      return each.image == 0 && function->is_own_channel(each);
-    return each.kind == Instruction::Kind::operation || function->is_uniform(each);
+    if (each.kind != Instruction::Kind::sample) return each.kind != Instruction::Kind::given;
+    return each.image == 0 && function->is_own_channel(each);
   };
   if (!function || !std::ranges::all_of(function->code, is_allowed)) return std::nullopt;
   return function;
 }
 
-std::vector<float> tabulate(const SampleProgram& function, int count) {
+std::optional<SampleProgram> as_function_of_sample(const PixelProgram& program) {
+  std::optional<SampleProgram> function = as_function_for_each_channel(program);
+  const auto is_shared = [&](const SampleInstruction& each) {
+    return each.kind != Instruction::Kind::constant || function->is_uniform(each);
+  };
+  if (!function || !std::ranges::all_of(function->code, is_shared)) return std::nullopt;
+  return function;
+}
+
+std::vector<float> tabulate(const SampleProgram& function, int count, int channel) {
   std::vector<float> table(count);
   std::vector<float> values(function.code.size());
   for (int sample = 0; sample < count; ++sample) {
@@ -102,7 +110,7 @@ std::vector<float> tabulate(const SampleProgram& function, int count) {
         values[i] = scalar::execute(each.opcode, values[a], values[b], values[c]);
       } else {
         const bool is_sample = each.kind == Instruction::Kind::sample;
-        values[i] = is_sample ? static_cast<float>(sample) : each.constant;
+        values[i] = is_sample ? static_cast<float>(sample) : each.constants[channel];
       }
     }
     table[sample] = values.back();

@@ -38,7 +38,10 @@ std::optional<SampleProgram> per_sample(const PixelProgram& program);
 /// else. For integer samples, a lookup table can then stand in for the program.
 std::optional<SampleProgram> as_function_of_sample(const PixelProgram& program);
 
+/// The same, but each channel may have constants of its own.
+std::optional<SampleProgram> as_function_for_each_channel(const PixelProgram& program);
+
 /// The results of such a function for the samples from 0 to `count - 1`.
-std::vector<float> tabulate(const SampleProgram& function, int count);
+std::vector<float> tabulate(const SampleProgram& function, int count, int channel = 0);
 
 }  // namespace pixfuse

@@ -82,6 +82,12 @@ class Traits {
     return traits;
   }
 
+  /// For a gather that may read any pixel at any time.
+  Traits from_memory() && {
+    needs_stored_input = true;
+    return *this;
+  }
+
   Access access;
   Format result;  ///< Unless the step that adds the primitive names another.
   Effect effect;
@@ -93,6 +99,7 @@ class Traits {
   std::optional<Shift> shift = {};  ///< If a gather is no more than that.
   /// Whether a part of the image, run by itself, would give other pixels even far from its edges.
   bool uses_position = false;
+  bool needs_stored_input = false;
   /// Of a point, in instructions for each sample. Back ends price the others by their own methods.
   int cost = 0;
 

@@ -83,6 +83,14 @@ Frame compute(const Replane& /*replane*/, const Inputs& in) {
   return {in.output, [&](Index x, Index y, int c) { return in.first.at(x, y, c); }};
 }
 
+Frame compute(const Patches& patches, const Inputs& in) {
+  return {in.output, [&](Index column, Index row, int /*c*/) {
+            const auto origin = patches.origin(static_cast<int>(row));
+            const auto offset = patches.offset(static_cast<int>(column));
+            return in.first.at(origin.x + offset.x, origin.y + offset.y, offset.channel);
+          }};
+}
+
 Frame compute(const Resample& resample, const Inputs& in) {
   if (resample.x.shape == AxisFilter::Shape::opencv_linear) return resample_as_opencv(resample, in);
   return with_sample(in.output.type, [&]<class T>(T) {

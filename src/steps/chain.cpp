@@ -126,8 +126,9 @@ void Chain::append_to(Graph& graph) const {
     const Type type = graph.output().type;
     if (is_only_stored(type) && role != Role::layout && role != Role::output &&
         !step->leaves_image()) {
-      step->refuse("only planar can follow convert ", to_string(type), ", or else output and use",
-                   "; convert to f32 here, and to ", to_string(type), " at the end");
+      step->refuse("only planar can follow convert ", to_string(type),
+                   ", or else patches, output and use", "; convert to f32 here, and to ",
+                   to_string(type), " at the end");
     }
     stop_if_interrupted();
     if (role == Role::naming || role == Role::output) {

@@ -118,7 +118,9 @@ Step::Slot Step::slot_for(const ParameterSpec& spec, Span span, const Files* fil
   std::string pattern = lower_case(text);
   std::erase_if(pattern, [](char c) { return c == ' ' || c == '\t'; });
   if (names_in(pattern).contains("")) fail_at(*source_, span, "a name is missing after $");
-  (void)read(spec, pattern, span);  // its form can be checked already
+  const bool may_be_list =
+      spec.type.takes(ValueForm::Kind::numbers) && variable_length(pattern) == pattern.size();
+  if (!may_be_list) (void)read(spec, pattern, span);  // its form can be checked already
   return {.value = {}, .span = span, .pattern = std::move(pattern)};
 }
 
@@ -179,11 +181,47 @@ Value Step::bind(const ParameterSpec& spec, const Slot& slot, const Bindings& bi
     if (is_name)
       fail_at(*source_, slot.span, concat('$', name, " is a number, but must be an image here"));
   }
+  if (variable_length(slot.pattern) == slot.pattern.size()) {
+    const auto* list =
+        std::get_if<GivenNumbers>(&binding(name_in(slot.pattern), spec, slot, bindings));
+    if (list != nullptr && list->values.size() > 1) return read_whole(spec, slot, *list);
+  }
   return read(spec, slot.pattern, slot.span, [&](const std::string& name) {
-    if (const auto* number = std::get_if<double>(&binding(name, spec, slot, bindings)))
-      return *number;
-    fail_at(*source_, slot.span, concat('$', name, " is an image, but must be a number here"));
+    return number_in(binding(name, spec, slot, bindings), name, slot);
   });
+}
+
+double Step::number_in(const Bindings::mapped_type& value, const std::string& name,
+                       const Slot& slot) const {
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  const auto* list = std::get_if<GivenNumbers>(&value);
+  if (list != nullptr && list->values.size() == 1) return list->values.front();
+  fail_at(*source_, slot.span,
+          concat('$', name, " is ", list != nullptr ? "a list" : "an image",
+                 ", but must be a number here"));
+}
+
+/// The parameter reads a pattern with a name for each number, as it would `$0,$1/$2,$3`.
+Value Step::read_whole(const ParameterSpec& spec, const Slot& slot,
+                       const GivenNumbers& numbers) const {
+  const std::size_t count = numbers.values.size();
+  const char between = spec.type.takes(ValueForm::Kind::size) ? 'x' : ',';
+  std::string pattern;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i > 0) pattern += i % (count / numbers.rows) == 0 ? '/' : between;
+    pattern += concat("${", i, '}');
+  }
+  try {
+    return spec.type.read(
+        pattern, [&](const std::string& index) { return numbers.values[std::stoul(index)]; });
+  } catch (const BadValue&) {
+    constexpr std::size_t kMostShown = 9;
+    fail_at(*source_, slot.span,
+            concat("the ", spec.name, " of ", descriptor_->name, " must be ", spec.type.accepts,
+                   ", but ", slot.pattern, " is ",
+                   count > kMostShown ? concat(count, " numbers") : to_text(numbers.values),
+                   numbers.varies ? "" : "; for a value for each frame, use per_frame"));
+  }
 }
 
 Step Step::bound(const Bindings& bindings) const {
@@ -194,11 +232,16 @@ Step Step::bound(const Bindings& bindings) const {
       slot.value = std::make_shared<const Chain>(branch->bound(bindings));
     } else if (const ParsedFormula* formula = slot.unbound_formula()) {
       for (const std::string& name : formula->variables) {
+        const auto& given = binding(name, descriptor_->parameters[i], slot, bindings);
         std::get<Expression>(slot.value.value()).bindings[name] =
-            binding(name, descriptor_->parameters[i], slot, bindings);
+            std::holds_alternative<Format>(given) ? given : number_in(given, name, slot);
       }
     } else if (!slot.pattern.empty()) {
       slot.value = bind(descriptor_->parameters[i], slot, bindings);
+      slot.varies = std::ranges::any_of(names_in(slot.pattern), [&](const std::string& name) {
+        const auto* numbers = std::get_if<GivenNumbers>(&bindings.at(name));
+        return numbers != nullptr && numbers->varies;
+      });
       slot.pattern.clear();
     }
   }
@@ -213,6 +256,22 @@ std::set<std::string> Step::variables() const {
     if (const ParsedFormula* formula = slot.unbound_formula())
       names.insert(formula->variables.begin(), formula->variables.end());
     names.merge(names_in(slot.pattern));
+  }
+  return names;
+}
+
+std::set<std::string> Step::operand_names() const {
+  std::set<std::string> names;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    const ValueType& type = descriptor_->parameters[i].type;
+    if (const Chain* branch = slot.branch()) {
+      for (const auto& step : branch->steps()) names.merge(step->operand_names());
+    }
+    if (const ParsedFormula* formula = slot.unbound_formula())
+      names.insert(formula->variables.begin(), formula->variables.end());
+    if (type.takes_images() || type.takes(ValueForm::Kind::image_name))
+      names.merge(names_in(slot.pattern));
   }
   return names;
 }

@@ -92,6 +92,9 @@ class Step {
   /// Whether it was given a value other than its default.
   [[nodiscard]] bool changes(std::string_view name) const { return slot(name).changed; }
 
+  /// Whether its value is one frame's, and other frames have their own.
+  [[nodiscard]] bool varies(std::string_view name) const { return slot(name).varies; }
+
   template <class T>
   [[nodiscard]] const T& get(std::string_view name) const {
     return std::get<T>(slot(name).value.value());
@@ -105,6 +108,8 @@ class Step {
 
   /// The names after each `$`, those in branches too. Values can be read only once there are none.
   [[nodiscard]] std::set<std::string> variables() const;
+  /// Those of them that stand where an image may.
+  [[nodiscard]] std::set<std::string> operand_names() const;
   /// The name that it gives to the image so far, or null.
   [[nodiscard]] const std::string* given_name() const;
   /// The name that it gives to a result, or null.
@@ -148,6 +153,7 @@ class Step {
     bool changed = false;
     std::string pattern = {};  ///< In place of a value: text that has a `$name` in it.
     bool written = false;
+    bool varies = false;
 
     [[nodiscard]] bool is_filled() const { return value || !pattern.empty(); }
     [[nodiscard]] const Chain* branch() const;
@@ -162,6 +168,11 @@ class Step {
                            const NumberOf& number_of = {}) const;
   [[nodiscard]] Value bind(const ParameterSpec& spec, const Slot& slot,
                            const Bindings& bindings) const;
+  [[nodiscard]] Value read_whole(const ParameterSpec& spec, const Slot& slot,
+                                 const GivenNumbers& numbers) const;
+  /// For a `$name` that stands for one number.
+  [[nodiscard]] double number_in(const Bindings::mapped_type& value, const std::string& name,
+                                 const Slot& slot) const;
   [[nodiscard]] const Bindings::mapped_type& binding(const std::string& name,
                                                      const ParameterSpec& spec, const Slot& slot,
                                                      const Bindings& bindings) const;

@@ -43,8 +43,17 @@ struct NamedImage {
   Format format;  ///< Only of a caller's image. `format_of` knows those that steps name too.
 };
 
-/// What each `$name` stands for: a number, or an image of some format. Names are in lower case.
-using Bindings = std::map<std::string, std::variant<double, Format>>;
+/// What a caller has given for a whole list or table, or for one frame of many.
+struct GivenNumbers {
+  Numbers values;
+  std::size_t rows = 1;
+  bool varies = false;  ///< Whether other frames have values of their own.
+
+  bool operator==(const GivenNumbers&) const = default;
+};
+
+/// What each `$name` stands for: numbers, or an image of some format. Names are in lower case.
+using Bindings = std::map<std::string, std::variant<double, Format, GivenNumbers>>;
 
 struct ParsedFormula;
 

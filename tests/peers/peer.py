@@ -9,7 +9,7 @@ import pytest
 
 from program import apply, npy_bytes, pixfuse
 
-VERSIONS = {"cv2": "4.13", "PIL": "12.3", "scipy": "1.18", "skimage": "0.26"}
+VERSIONS = {"cv2": "4.13", "PIL": "12.3", "scipy": "1.18", "skimage": "0.26", "transformers": "5"}
 
 
 def import_peer(name: str) -> ModuleType:

@@ -72,6 +72,7 @@ std::vector<Workload> branching_kernels() {
       {"resize width=33 filter=cubic", with_alpha(4, Type::f32)},
       {"resize 70x150 filter=lanczos | threshold 99 | dilate 3", {3}},
       {"rotate 30 | box 3", {3}},
+      {"letterbox 60x40 | convert f32 | subtract 1,2,3 | convert f16 | patches 5 merge=2", {3}},
       {"box 3 | expr \"sin(r) * x + $gray, pow(g, 0.7) % $real.b, atan2(y, b) + log(b)\" | flip "
        "vertical",
        {3}},

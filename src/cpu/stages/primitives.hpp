@@ -9,7 +9,7 @@
 
 namespace pixfuse::cpu {
 
-/// The stages of a node's images. A `Warp` gets none, since it reads from memory.
+/// The stages of a node's images. One that needs a stored input gets none.
 using StageInputs = std::vector<StagePtr>;
 
 // cost_of     sizes the strips, and informs the choice of a device

@@ -282,16 +282,16 @@ struct FitPasses {
     const bool keeps = Form::keeps(job().y);
     for_each_item(across, group.height, [&](u32 i, u32 row) {
       const TapRun taps = shared.rows[row];
-      const auto* from =
-          reinterpret_cast<const Together<Between>*>(shared.between) + taps.first * across + i;
-      const int* weights = shared.row_weights + row;
+      const auto* between = reinterpret_cast<const Together<Between>*>(shared.between);
+      u32 from = taps.first * across + i;
+      u32 weights = row;
       typename Second::Sums sums[kTogether];
       PIXFUSE_UNROLL
       for (auto& each : sums) each = Second::nothing(keeps);
       PIXFUSE_KEEP_LOOP
       for (int left = taps.count; left > 0; --left, from += across, weights += group.height) {
-        const Together<Between> in = *from;
-        const int weight = *weights;
+        const Together<Between> in = between[from];
+        const int weight = shared.row_weights[weights];
         PIXFUSE_UNROLL
         for (int k = 0; k < kTogether; ++k) {
           const Between alpha = in.samples[Form::kAlpha ? k - k % kChannels + kChannels - 1 : k];

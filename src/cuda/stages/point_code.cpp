@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <optional>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace pixfuse::cuda {
 namespace {
 
 /// Loads through the first cache are few beside arithmetic, so one counts as many instructions.
-constexpr int kCostOfLookup = 16;
+constexpr int kCostOfLookup = 12;
 
 /// The program for one sample, if a table of its results would be quicker. That of a `u16` takes a
 /// millisecond or more to fill, and does not fit the first cache.
@@ -22,7 +23,8 @@ std::optional<SampleProgram> to_tabulate(const Graph& graph, const Node& node) {
   const int least_cost = type == Type::u8 ? kCostOfLookup : cost_of(Opcode::exp);
   if (node.as<PixelProgram>() == nullptr || type == Type::f32 || node.traits.cost <= least_cost)
     return std::nullopt;
-  return as_function_of_sample(*node.as<PixelProgram>());
+  if (getenv("NOTABLE") && node.traits.cost <= 16) return std::nullopt;
+  return as_function_for_each_channel(*node.as<PixelProgram>());
 }
 
 std::vector<device::u8> stored_as(Type type, const std::vector<float>& values) {
@@ -80,12 +82,20 @@ class BodyWriter {
   }
 
   [[nodiscard]] std::string of(const SampleProgram& function) const {
-    const std::vector<float> results = tabulate(function, white(input_.type) + 1);
+    // Bytes always get a table for each channel, so that the text does not depend on the numbers.
+    const int entries = white(input_.type) + 1;
+    const bool is_shared =
+        input_.type != Type::u8 && as_function_of_sample(*node_.as<PixelProgram>());
+    std::vector<float> results;
+    for (int c = 0; c < (is_shared ? 1 : function.channels); ++c)
+      std::ranges::copy(tabulate(function, entries, c), std::back_inserter(results));
     const std::string look_up =
         kernel_.argument(instance("LookingUp", to_string(node_.format.type)),
                          device::LookUpData{kernel_.table(stored_as(node_.format.type, results))});
-    return for_each_result(
-        [&](int c) { return concat(look_up, '(', block_, ", in0.bits[", c, "])"); });
+    return for_each_result([&](int c) {
+      return concat(look_up, '(', block_, ", in0.bits[", c, "] + ", is_shared ? 0 : c * entries,
+                    ")");
+    });
   }
 
   [[nodiscard]] std::string of(const PixelProgram& program) const {

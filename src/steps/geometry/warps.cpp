@@ -23,8 +23,9 @@ void lower_rotate(const Step& step, Graph& graph) {
 
   const auto width = static_cast<double>(graph.output().width);
   const auto height = static_cast<double>(graph.output().height);
+  const bool turns_canvas = by_quarters && !step.changes("canvas") && !step.varies("degrees");
   const auto side = [&](double along, double across) {
-    if (!by_quarters && !step.get<bool>("expand")) return along;
+    if (!turns_canvas && !step.get<bool>("expand")) return along;
     return std::ceil(along * std::abs(cos) + across * std::abs(sin) - 1e-6);
   };
   const double new_width = side(width, height);
@@ -33,6 +34,12 @@ void lower_rotate(const Step& step, Graph& graph) {
   const Matrix turn_back{cos, sin, (width - 1) / 2, -sin, cos, (height - 1) / 2, 0, 0, 1};
   append_filtered(step, graph, product(turn_back, from_centre),
                   {std::llround(new_width), std::llround(new_height)});
+}
+
+void check_rotate(const Step& step) {
+  check_border(step);
+  if (step.changes("canvas") && step.get<bool>("expand"))
+    step.refuse_value("canvas", "expand=true grows the canvas; leave out one of the two");
 }
 
 Matrix to_source(const Step& step) {
@@ -81,6 +88,12 @@ std::vector<ParameterSpec> matrix_parameters(int count) {
 }  // namespace
 
 Descriptor rotate_step() {
+  std::vector<ParameterSpec> parameters = warp_parameters(
+      {"degrees", any_number(), "clockwise", Given::bare_always},
+      {"expand", flag(), "grows the canvas to hold the whole image", Given::by_name, "false"});
+  parameters.push_back({"canvas", word({"turn", "keep"}),
+                        "whether multiples of 90 turn it; an angle for each frame never does",
+                        Given::by_name, "turn"});
   return {
       .name = "rotate",
       .summary = "Turns the image clockwise about its centre",
@@ -88,10 +101,8 @@ Descriptor rotate_step() {
           "Clockwise: Pillow and OpenCV turn the other way. Multiples of 90 are exact, and turn "
           "the canvas too. Other angles are bilinear, as in affine.",
       .example = "rotate 30 expand=true",
-      .parameters = warp_parameters(
-          {"degrees", any_number(), "clockwise", Given::bare_always},
-          {"expand", flag(), "grows the canvas to hold the whole image", Given::by_name, "false"}),
-      .check = check_border,
+      .parameters = parameters,
+      .check = check_rotate,
       .lower = lower_rotate,
   };
 }
