@@ -58,7 +58,13 @@ def cvcuda_works(images: list[torch.Tensor]) -> list[Work | None]:
     kept = cv.as_images(images, cv.Format.RGB8)
 
     def resize(batch: Any) -> Any:
-        return cv.hq_resize(batch, sizes, antialias=True, interpolation=linear, stream=stream)
+        return cv.pillowresize(batch, sizes, linear, stream=stream)
+
+    # For a kept batch it gets its outputs too, since making 256 takes most of its time.
+    results = resize(kept)
+
+    def resize_into() -> Any:
+        return cv.pillowresize_into(results, kept, linear, stream=stream)
 
     def to_tensor() -> Any:
         whole = cv.RectI(0, 0, 224, 224)
@@ -66,7 +72,7 @@ def cvcuda_works(images: list[torch.Tensor]) -> list[Work | None]:
             kept, sizes[0], linear, whole, layout="NCHW", data_type=cv.Type.F32, stream=stream
         )
 
-    return [lambda: resize(cv.as_images(images, cv.Format.RGB8)), lambda: resize(kept), to_tensor]
+    return [lambda: resize(cv.as_images(images, cv.Format.RGB8)), resize_into, to_tensor]
 
 
 def calling(text: str, image: Any) -> Work:

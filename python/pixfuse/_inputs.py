@@ -123,8 +123,7 @@ def _lies_in_place(call: Call, inputs: Inputs) -> bool:
 def _listed(call: Call, images: Sequence[Any], planar: bool | None) -> Inputs:
     if type(images) is not Batch:
         return _all_at_once(call, images, planar) or _one_by_one(call, images, planar)
-    with naming_input(()):
-        call.take(images._images[0])
+    call.take(images._images[0])
     key = (*call.style, planar, call.leader.gpu)
     if (inputs := images._kept.get(key)) is None:
         inputs = _listed(call, images._images, planar)

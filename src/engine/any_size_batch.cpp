@@ -91,13 +91,18 @@ std::vector<ResultFormat> Pipeline::State::AnySizeBatch::common_formats() const 
 bool Pipeline::State::AnySizeBatch::can_run() const {
   const bool stays = options_->device == Device() || options_->device == device_;
   if (!is_gpu(device_) || !stays || !batch_->listed().has_whole_samples) return false;
-  return batch_->gpu_boxes || std::ranges::all_of(parts_, [&](const Part& part) {
-           const auto frames =
-               std::span(batch_->frames).subspan(part.frames.first, part.frames.count);
-           return std::ranges::all_of(frames, [&](const ConstView& frame) {
-             return suits_fit(steps::fit_of(*part.graph), frame.format(), options_->max_pixels);
-           });
-         });
+  const auto suits_part = [&](const Part& part) {
+    const Fit& fit = steps::fit_of(*part.graph);
+    return std::ranges::all_of(
+        std::span(batch_->frames).subspan(part.frames.first, part.frames.count),
+        [&](const ConstView& frame) {
+          return suits_fit(fit, frame.format(), options_->max_pixels);
+        });
+  };
+  // The first part's graph stands for the pipeline, its numbers and its limits.
+  return batch_->gpu_boxes || batch_->suits(parts_.front().graph, [&] {
+    return std::ranges::all_of(parts_, suits_part);
+  });
 }
 
 std::shared_ptr<const Runner> Pipeline::State::AnySizeBatch::runner_for(const Part& part) const {

@@ -95,16 +95,18 @@ cuda::device::SourcesData Batch::State::sources(Group results, Stream stream) co
 }
 
 std::shared_ptr<cuda::ConstantBuffer> Batch::State::records_on_gpu() const {
-  // This refuses a forked child before it can meet a lock that its parent held.
-  cuda::Gpu& gpu = cuda::DriverGpu::get(frames.front().device().index());
-  const std::scoped_lock lock(uploading_);
+  std::unique_lock lock(mutex_);
   if (records_) return records_;
+  lock.unlock();
+  cuda::Gpu& gpu = cuda::DriverGpu::get(frames.front().device().index());
   std::vector<cuda::device::SourceFrame> records(frames.size());
   std::ranges::transform(frames, records.begin(), record_of);
   const std::span<const std::byte> bytes = std::as_bytes(std::span(records));
   std::shared_ptr<cuda::ConstantBuffer> buffer = gpu.allocate_constant(std::ssize(bytes));
   buffer->write(bytes);
-  return records_ = std::move(buffer);
+  lock.lock();
+  if (!records_) records_.swap(buffer);  // unless another thread was quicker
+  return records_;
 }
 
 Batch::Batch(std::span<const ConstView> images)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/addresses.hpp"
+#include "core/fork.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernels/arguments.hpp"
 #include "pixfuse/batch.hpp"
@@ -34,6 +35,17 @@ struct Batch::State {
 
   /// Throws unless its GPU can reach all its memory, and none of the views overlaps a frame.
   void check_for_gpu(std::span<const View> written, Stream stream) const;
+  /// Gives `check()`, and remembers a true one for as long as that is the last plan asked about.
+  template <class Check>
+  bool suits(const std::shared_ptr<const void>& plan, Check check) const {
+    std::unique_lock lock(mutex_);
+    if (suited_.lock() == plan) return true;
+    lock.unlock();
+    if (!check()) return false;
+    lock.lock();
+    suited_ = plan;
+    return true;
+  }
   /// Where those results come from, for a kernel on that stream.
   [[nodiscard]] cuda::device::SourcesData sources(Group results, Stream stream) const;
 
@@ -48,7 +60,8 @@ struct Batch::State {
 
   Addresses extent_ = {};
   mutable std::atomic<bool> is_reachable_ = false;
-  mutable std::mutex uploading_;
+  mutable ForkSafeMutex mutex_;
+  mutable std::weak_ptr<const void> suited_;
   mutable std::shared_ptr<cuda::ConstantBuffer> records_;
 };
 

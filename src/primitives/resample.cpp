@@ -7,24 +7,28 @@
 
 namespace pixfuse {
 
-Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type) {
-  const scalar::FilterTaps taps(filter, index);
-  std::vector<std::int32_t> weights(taps.count);
+[[gnu::flatten]] const Footprint& Footprints::operator[](std::int64_t index) {
+  const scalar::FilterTaps taps(filter_, scale_, index, /*is_vertical=*/false);
+  std::vector<std::int32_t>& weights = latest_.weights;
+  latest_.first = taps.first;
+  weights.clear();
+  weights.reserve(taps.count);
   const auto fill = [&](auto source) {
-    std::ranges::generate(weights, [&] { return source.next(); });
+    for (int tap = 0; tap < taps.count; ++tap) {
+      const int weight = source.next();
+      if (weight != 0 || !weights.empty()) weights.push_back(weight);
+      if (weights.empty()) ++latest_.first;
+    }
   };
-  type == Type::u8 ? fill(scalar::TapWeights<scalar::u8>(taps))
-                   : fill(scalar::TapWeights<scalar::u16>(taps));
-  const auto counts = [](std::int32_t weight) { return weight != 0; };
-  const auto begin = std::find_if(weights.begin(), weights.end(), counts);
-  const auto end = std::find_if(weights.rbegin(), weights.rend(), counts).base();
-  return {taps.first + (begin - weights.begin()), {begin, end}};
+  type_ == Type::u8 ? fill(scalar::TapWeights<scalar::u8>(taps))
+                    : fill(scalar::TapWeights<scalar::u16>(taps));
+  while (weights.back() == 0) weights.pop_back();
+  return latest_;
 }
 
 std::int64_t table_bytes(const Resample& resample) {
-  constexpr std::int64_t kBytesPerResult = 24;  // where its weights are, and its samples
-  constexpr std::int64_t kBytesPerTapInMaking =
-      8;  // its weight, and a copy once the ends are trimmed
+  constexpr std::int64_t kBytesPerResult = 24;      // where its weights are, and its samples
+  constexpr std::int64_t kBytesPerTapInMaking = 8;  // its weight, and a copy
   std::int64_t bytes = 0;
   for (const AxisFilter& axis : {resample.x, resample.y}) {
     if (axis.size == axis.source) continue;

@@ -21,8 +21,24 @@ struct Footprint {
   std::vector<std::int32_t> weights;
 };
 
-/// Not for `opencv_linear`.
-Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type);
+/// Gives those of one axis, one after another in the same memory. Not for `opencv_linear`.
+class Footprints {
+ public:
+  Footprints(const AxisFilter& filter, Type type)
+      : filter_(filter), scale_(scalar::AxisScale::of(filter)), type_(type) {}
+
+  const Footprint& operator[](std::int64_t index);
+
+ private:
+  AxisFilter filter_;
+  scalar::AxisScale scale_;
+  Type type_;
+  Footprint latest_;
+};
+
+inline Footprint footprint(const AxisFilter& filter, std::int64_t index, Type type) {
+  return Footprints(filter, type)[index];
+}
 
 /// Along the rows, then down the columns. Each pass ends in `scalar::resampled`, or for the colours
 /// of an image with alpha in `scalar::weighted_colour`. An axis that keeps its size is skipped.

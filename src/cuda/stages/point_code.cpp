@@ -23,7 +23,6 @@ std::optional<SampleProgram> to_tabulate(const Graph& graph, const Node& node) {
   const int least_cost = type == Type::u8 ? kCostOfLookup : cost_of(Opcode::exp);
   if (node.as<PixelProgram>() == nullptr || type == Type::f32 || node.traits.cost <= least_cost)
     return std::nullopt;
-  if (getenv("NOTABLE") && node.traits.cost <= 16) return std::nullopt;
   return as_function_for_each_channel(*node.as<PixelProgram>());
 }
 

@@ -27,9 +27,11 @@ class AxisBlends {
     if (filter.size == filter.source) return;
     weights_.reserve(filter.size * most_taps(filter));
     blends_.reserve(filter.size);
+    Footprints footprints(filter, type);
     for (Index i = 0; i < filter.size; ++i) {
-      const Footprint each = footprint(filter, i, type);
-      expect(std::ssize(each.weights) <= most_taps(filter), "weights that need not move");
+      const Footprint& each = footprints[i];
+      expect(weights_.size() + each.weights.size() <= weights_.capacity(),
+             "weights that need not move");
       const auto first = weights_.insert(weights_.end(), each.weights.begin(), each.weights.end());
       blends_.push_back({each.first, {first, weights_.end()}});
     }
