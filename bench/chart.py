@@ -11,6 +11,8 @@ COLOURS = {
     "pixfuse": "#d95f02",
     "NPP": "#1b9e77",
     "torch.compile": "#7570b3",
+    "CV-CUDA": "#66a61e",
+    "roi_align": "#e7298a",
     "OpenCV": "#386cb0",
     "libvips": "#666666",
 }
@@ -47,6 +49,17 @@ def gpu_groups(targets: list[Row], peers: list[Row]) -> list[Group]:
         if bars := {name: number(cell) for name, cell in others.items() if cell}:
             groups.append(Group(row["Pipeline"], {"pixfuse": number(row["x floor"])} | bars))
     return groups
+
+
+def mixed_groups(rows: list[Row]) -> list[Group]:
+    return [
+        Group(
+            row["Work"].replace("`", ""),
+            {"pixfuse": 1, row["Peer"]: number(row["Its ms"]) / number(row["ms"])},
+        )
+        for row in rows
+        if row["Peer"] in COLOURS
+    ]
 
 
 def cpu_groups(jobs: list[Row], commands: list[Row]) -> list[Group]:
@@ -109,6 +122,11 @@ def draw(tables: dict[str, str]) -> str:
             "GPU: time, as a multiple of copying the same bytes (shorter is better)",
             "a copy",
             gpu_groups(rows["gpu_targets"], rows["gpu_peers"]),
+        ),
+        (
+            "GPU, mixed sizes and boxes: time of a Python call, as a multiple of pixfuse's",
+            "pixfuse",
+            mixed_groups(rows["mixed_sizes"]),
         ),
         (
             "CPU: time, as a multiple of pixfuse's (OpenCV on one thread; libvips on a JPEG file)",

@@ -86,10 +86,10 @@ def list_rows() -> Iterator[Row]:
     peers = cvcuda_works(images)
     plain = "resize 224x224 antialias=false | convert f32 | planar"
     yield Row("A list, `resize 224x224`", calling("resize 224x224", images), 0.9, "CV-CUDA", peers[0])
-    yield Row("A `Batch`, the same", calling("resize 224x224", kept), 0.23, "CV-CUDA", peers[1])
-    yield Row(f"A list, `{IMAGENET}`", calling(IMAGENET, images), 0.9)
-    yield Row("A `Batch`, the same", calling(IMAGENET, kept), 0.25)
-    yield Row(f"A `Batch`, `{plain}`", calling(plain, kept), 0.14, "CV-CUDA", peers[2])
+    yield Row("A `Batch`, `resize 224x224`", calling("resize 224x224", kept), 0.23, "CV-CUDA", peers[1])
+    yield Row("A list to ImageNet's tensor", calling(IMAGENET, images), 0.9)
+    yield Row("A `Batch` to ImageNet's tensor", calling(IMAGENET, kept), 0.25)
+    yield Row("A `Batch` to planar `f32`, with `antialias=false`", calling(plain, kept), 0.14, "CV-CUDA", peers[2])
 
 
 def box_rows(frame: torch.Tensor, count: int, target: float) -> Iterator[Row]:

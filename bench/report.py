@@ -26,6 +26,7 @@ def commands(build: Path, photo: Path) -> dict[str, list[str | Path]]:
     return {
         **{name: [build / "bench" / name] for name in programs},
         "gpu_peers": [sys.executable, "bench/gpu_peers.py"],
+        "mixed_sizes": [sys.executable, "bench/mixed_sizes.py"],
         "cpu": [*opencv, "--quick"],
         "cpu_steps": opencv,
         "commands": [sys.executable, "bench/commands.py", build / "pixfuse", photo, "--markdown"],

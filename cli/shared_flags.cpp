@@ -20,7 +20,7 @@ void add_pipeline_flags(Flags& flags, std::string& pipeline, std::vector<std::st
 
 void add_set_flag(Flags& flags, std::vector<std::string>& settings) {
   flags.repeated("--set", "NAME=VALUE", settings,
-                 "What $NAME stands for: a number, or @FILE for an image");
+                 "What $NAME stands for: a number, a list such as 1,0/0,1, or @FILE for an image");
 }
 
 void add_engine_flags(Flags& flags, Options& options) {

@@ -29,6 +29,11 @@ class Pipeline::State::AnySizeBatch {
   /// and none shrinks so much that a plan of its own would be faster.
   [[nodiscard]] bool can_run() const;
 
+  /// Whether it can, and no other way is quicker.
+  [[nodiscard]] bool should_run() const {
+    return !has_few_large_sizes(batch_->frames) && can_run();
+  }
+
   /// Does now what `run` would do first.
   void compile() const;
 

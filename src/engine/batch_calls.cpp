@@ -136,7 +136,7 @@ std::vector<Image> Pipeline::run_batch(const Batch& inputs, const Options& optio
   return within_memory([&] {
     const auto planned = State::AnySizeBatch::of(*state_, inputs, options, false);
     const std::vector<ResultFormat> formats =
-        planned && planned->can_run() ? planned->common_formats() : std::vector<ResultFormat>();
+        planned && planned->should_run() ? planned->common_formats() : std::vector<ResultFormat>();
     if (formats.size() != 1) return run_batch(inputs.views(options.stream), options);
     Format format = formats.front().format;
     const Batch::State& listed = inputs.state().listed();
@@ -196,7 +196,7 @@ void Pipeline::State::run_stacked(const Batch& inputs, const Options& options, b
     return stacks;
   };
   if (const auto planned = AnySizeBatch::of(*this, inputs, options, store_measured);
-      planned && planned->can_run()) {
+      planned && planned->should_run()) {
     return planned->run(std::array{AnySizeBatch::Outputs{0, checked_stacks(planned->graph(0))}});
   }
   const std::vector<ConstView> frames = inputs.views(options.stream);

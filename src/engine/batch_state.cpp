@@ -1,6 +1,7 @@
 #include "engine/batch_state.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -38,6 +39,18 @@ cuda::device::SourceFrame record_of(const ConstView& frame) {
 }
 
 }  // namespace
+
+bool has_few_large_sizes(std::span<const ConstView> inputs) {
+  constexpr std::int64_t kLeastPixels = 2'000'000;
+  constexpr std::size_t kMostSizes = 4;
+  std::set<std::pair<std::int64_t, std::int64_t>> sizes;
+  for (const ConstView& input : inputs) {
+    const Format& format = input.format();
+    if (format.width * format.height < kLeastPixels) return false;
+    sizes.emplace(format.width, format.height);
+  }
+  return !sizes.empty() && sizes.size() <= std::min(kMostSizes, inputs.size() / 2);
+}
 
 Batch::State::State(std::vector<ConstView> all, std::shared_ptr<const State> whole)
     : frames(std::move(all)), whole(std::move(whole)), extent_(addresses_of(frames.front())) {

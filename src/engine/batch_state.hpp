@@ -15,6 +15,10 @@
 
 namespace pixfuse {
 
+/// Whether a few large sizes recur, as those of cameras do. On a GPU, a plan for each size is then
+/// quicker than one for any, though each input needs launches of its own.
+bool has_few_large_sizes(std::span<const ConstView> inputs);
+
 struct Batch::State {
   /// Neighbouring frames that differ only in size, and so can share a launch.
   struct Group {

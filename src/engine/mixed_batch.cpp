@@ -101,7 +101,7 @@ auto Pipeline::State::MixedBatch::by_frame(const Outputs& outputs) const -> Outp
 
 bool Pipeline::State::MixedBatch::plan_for_any_size() {
   any_size_ = AnySizeBatch::of(state_, batch_.emplace(inputs_), options_, options_.store_measured);
-  if (!any_size_ || !any_size_->can_run()) {
+  if (!any_size_ || !any_size_->should_run()) {
     any_size_.reset();
     return false;
   }
@@ -199,12 +199,24 @@ void Pipeline::State::MixedBatch::run(Outputs outputs) const {
     first += frames;
   }
   if (!is_gpu(options_.device)) return run_on_host(calls, options_);
+  if (options_.device == memory() && !varies_ && has_few_large_sizes(inputs_)) {
+    for (std::size_t i = 0; i < calls.size(); ++i) run_alone(calls[i], i, options_);
+    return;
+  }
   const auto on_gpu = [&](Stream stream) { run_on_gpu(calls, stream); };
   if (!may_leave_gpu_ || calls.front().has_device_memory()) return on_gpu(options_.stream);
   if (try_on_gpu(options_.device, options_.stream, options_.on_note, on_gpu)) return;
   Options on_cpu = options_;
   on_cpu.device = Device::cpu();
   run_on_host(calls, on_cpu);
+}
+
+/// On the plan that the pipeline keeps for such an input.
+void Pipeline::State::MixedBatch::run_alone(const Call& call, std::size_t input,
+                                            const Options& all) const {
+  state_.dispatch_for(call.input, options_of(input, all), all.store_measured)
+      ->runner()
+      .run_checked(call, all.stream);
 }
 
 /// Each thread takes whole inputs, the largest first, and plans for them too. Threads that are
@@ -223,11 +235,8 @@ void Pipeline::State::MixedBatch::run_on_host(const std::vector<Call>& calls,
   });
   parallel_for(std::ssize(order), in_turn ? 1 : options.threads, [&](std::int64_t turn) {
     const Call& call = calls[order[turn]];
-    if (by_format_.size() <= kFewFormats) {  // more would only drive each other out of the cache
-      return state_.dispatch_for(call.input, options_of(order[turn], each), each.store_measured)
-          ->runner()
-          .run_checked(call, each.stream);
-    }
+    // More would only drive each other out of the cache.
+    if (by_format_.size() <= kFewFormats) return run_alone(call, order[turn], each);
     Runner(*graphs_[order[turn]], each.device, each.threads, call.input.frames(), each.max_memory)
         .run_checked(call, each.stream);
   });

@@ -26,6 +26,11 @@ def test_numbers_may_stand_anywhere_that_a_number_does():
     assert_array_equal(result, apply("translate -2,1 | box 3 | threshold 99.5", IMAGE))
 
 
+def test_a_setting_may_be_a_list_or_a_table():
+    result = apply("subtract $m | convolve $k", IMAGE, "--set=m=1,2,3", "--set=k=1,2,1/0,4,0")
+    assert_array_equal(result, apply("subtract 1,2,3 | convolve 1,2,1/0,4,0", IMAGE))
+
+
 def test_a_setting_takes_no_input_for_its_value():
     pixfuse("run", "subtract $dark", "--set", "dark=@dark.npy", "in.npy", "-o", "out.npy")
     assert_array_equal(np.load("out.npy"), CORRECTED)
@@ -59,6 +64,7 @@ def test_workloads_take_settings_and_any_type(command):
         ("add $a", "a=dark.npy", "put @ before"),
         ("add $a", "a=nan", "is not a number"),
         ("add $a", "a=1 A=2", "twice"),
+        ("convolve $a", "a=1,2/3", "differ in length"),
         ("box $a", "a=2.5", "from 1 to 65535, not '2.5'"),
         ("box $a", "a=@dark.npy", "must be a number here"),
         ("flatfield $a", "a=3", "must be an image"),

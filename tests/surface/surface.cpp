@@ -161,6 +161,40 @@ void use_running() {
   check(timing.device == Device::cpu() && timing.kernels == 1 && timing.ms * timing.floor_ms > 0);
 }
 
+void use_batches() {
+  const Image image = board();
+  const ConstView inputs[] = {image, image};
+  const Batch both(inputs);
+  check(both.size() == 2 && both.device() == Device::cpu() && both.views(nullptr).size() == 2);
+  const Pipeline darker = Pipeline::parse("resize 1x1 filter=floor | subtract $by");
+  const Options each{.variables = {{"by", NumberArray::per_frame({50, 60}, 2, 1)}}};
+  check(first_level(darker.run_batch(both, each).front().view().frame(1)) == 140);
+  check(darker.operand_names() == std::vector<std::string>{"by"});
+
+  const std::int32_t rows[] = {1, 4, 0, 8, 4};
+  const Batch part(both, Boxes{.data = rows,
+                               .count = 1,
+                               .type = Boxes::Number::i32,
+                               .format = BoxFormat::xyxy,
+                               .has_index = true,
+                               .device = Device::cpu(),
+                               .pitch = 0,
+                               .step = 0});
+  const Options options{.variables = {{"by", NumberArray::list({10}, 1)}}};
+  Image pixel(darker.stacked_formats(part, options).front().format);
+  darker.run_batch(part, pixel, options);
+  check(first_level(pixel) == 30);
+  darker.prepare_batch(part, options).run_batch(part, pixel, {.variables = {{"by", 20}}});
+  check(first_level(pixel) == 20);
+  darker.output("a").run_all_batch(part, {{"a", pixel}}, options);
+  check(first_level(pixel) == 30);
+  darker.output("a")
+      .prepare_batch(part, options)
+      .run_all_batch(part, {{"a", pixel}}, {.variables = {{"by", 5}}});
+  check(first_level(pixel) == 35);
+  check(Pipeline().letterbox(8).patches(4).text() == "letterbox 8x8 | patches 4");
+}
+
 void use_files() {
   const Image image = board();
   const Metadata metadata{.profile = {}, .resolution = {{300, 300}}, .exif = {}, .duration = 0};
@@ -506,6 +540,7 @@ int main() {
   use_devices_and_views();
   use_steps();
   use_running();
+  use_batches();
   use_files();
   use_outputs();
   use_descriptions();

@@ -54,6 +54,14 @@ STEPS = [
     ("resize", {"size": 40, "fit": "pad", "fill": 9, "enlarge": False}),
     ("resize", {"scale": 0.5, "filter": "cubic", "antialias": False}),
     *(("resize", {side: 10}) for side in ("width", "height", "long", "short")),
+    ("resize", {"short": 10, "max": 12, "like": "pillow"}),
+    ("resize", {"multiple": 4, "min_area": 16, "max_area": 400}),
+    ("letterbox", {"size": 16, "fill": 9}),
+    ("patches", {"size": 4, "merge": 2, "repeat": 2}),
+    ("crop", {"size": 9, "round": "down"}),
+    ("pad", {"to": 40, "anchor": "centre"}),
+    ("pad", {"multiple": 5}),
+    ("rotate", {"degrees": 90, "canvas": "keep"}),
     ("translate", {"shift": (1, 2), **EDGE}),
     ("crop", {"size": 8, "at": (1, 2)}),
     ("pad", {"margins": (1, 2, 3, 4), **EDGE}),
@@ -104,6 +112,18 @@ try:
 except pf.Error as error:
     category = error.category
 assert category == "pipeline"
+
+# Batches.
+levels = pf.per_frame(values=[50, 60])
+assert isinstance(levels, pf.PerFrame)
+assert pf.PerFrame(values=[1]).values == [1]
+assert darker(pf.Batch(images=[board, board]), variables={"by": levels})[1, 0, 0] == 140
+corners = {"regions": [(4, 0, 6, 2)], "box_format": "xyxy"}
+assert (darker(board, **corners, variables={"by": 10}) == 30).all()
+to_pixel = pf.Pipeline("resize 1x1").prepare(board, **corners)
+assert to_pixel(board, **corners).item() == 40
+vit = pf.Pipeline.from_huggingface(config={"image_processor_type": "ViTImageProcessor"})
+assert vit(colour).shape == (3, 224, 224)
 
 # Devices.
 assert pf.__version__.count(".") == 2

@@ -244,6 +244,23 @@ TEST_F(GpuApi, AKeptBatchServesAnyPipelineAndOperand) {
                       [&] { less_dark.run_batch(kept, over_input, options); }));
 }
 
+TEST_F(GpuApi, AListOfFewLargeSizesGivesWhatEachFrameDoes) {
+  const Canvas photo({2100, 2100});
+  photo.fill_randomly(5);
+  const Image whole = uploaded(photo.view());
+  const std::vector<Region> parts = {
+      {0, 0, 2000, 1000}, {1, 2, 1000, 2000}, {3, 900, 2000, 1000}, {700, 5, 1000, 2000}};
+  const Pipeline small = Pipeline::parse("crop 40x30 | resize 9x8");
+  const std::vector<int> wanted =
+      samples_of(small.run_batch(regions(photo.view(), parts), {.device = Device::reference()})
+                     .front()
+                     .view());
+  EXPECT_EQ(downloaded(small.run_batch(regions(whole, parts)).front()), wanted);
+  Image output({9, 8}, 4, kGpu);
+  small.run_batch(Batch(regions(whole, parts)), output);
+  EXPECT_EQ(downloaded(output), wanted);
+}
+
 TEST_F(GpuApi, OperandsAndMeasurementsFitInAGraphToo) {
   const CallersStream stream;
   const Pipeline pipeline = Pipeline::parse("absdiff $other | threshold otsu | count");
