@@ -85,18 +85,30 @@ def list_rows() -> Iterator[Row]:
     kept = pf.Batch(images)
     peers = cvcuda_works(images)
     plain = "resize 224x224 antialias=false | convert f32 | planar"
-    yield Row("A list, `resize 224x224`", calling("resize 224x224", images), 0.9, "CV-CUDA", peers[0])
-    yield Row("A `Batch`, `resize 224x224`", calling("resize 224x224", kept), 0.23, "CV-CUDA", peers[1])
+    yield Row(
+        "A list, `resize 224x224`", calling("resize 224x224", images), 0.9, "CV-CUDA", peers[0]
+    )
+    yield Row(
+        "A `Batch`, `resize 224x224`", calling("resize 224x224", kept), 0.23, "CV-CUDA", peers[1]
+    )
     yield Row("A list to ImageNet's tensor", calling(IMAGENET, images), 0.9)
     yield Row("A `Batch` to ImageNet's tensor", calling(IMAGENET, kept), 0.25)
-    yield Row("A `Batch` to planar `f32`, with `antialias=false`", calling(plain, kept), 0.14, "CV-CUDA", peers[2])
+    yield Row(
+        "A `Batch` to planar `f32`, with `antialias=false`",
+        calling(plain, kept),
+        0.14,
+        "CV-CUDA",
+        peers[2],
+    )
 
 
 def box_rows(frame: torch.Tensor, count: int, target: float) -> Iterator[Row]:
     crop = pf.Pipeline("resize 128x256 | normalize imagenet | planar")
     tables = RANDOM.integers((0, 0, 30, 60), (1500, 600, 300, 450), (16, count, 4)).astype("f4")
     on_host, on_gpu = itertools.cycle(tables), itertools.cycle(torch.from_numpy(tables).cuda())
-    corners = np.concatenate([tables[..., :1] * 0, tables[..., :2], tables[..., :2] + tables[..., 2:]], 2)
+    corners = np.concatenate(
+        [tables[..., :1] * 0, tables[..., :2], tables[..., :2] + tables[..., 2:]], 2
+    )
     rois = itertools.cycle(torch.from_numpy(corners).cuda())
     planes = frame.permute(2, 0, 1)[None].float().contiguous()  # ready, as the peer's best case
 
@@ -104,7 +116,13 @@ def box_rows(frame: torch.Tensor, count: int, target: float) -> Iterator[Row]:
         return roi_align(planes, next(rois), (256, 128), aligned=True)
 
     label = f"{count:,} new boxes"
-    yield Row(f"{label} on the GPU", lambda: crop(frame, regions=next(on_gpu)), target, "`roi_align`", peer)
+    yield Row(
+        f"{label} on the GPU",
+        lambda: crop(frame, regions=next(on_gpu)),
+        target,
+        "`roi_align`",
+        peer,
+    )
     yield Row(f"{label} on the host", lambda: crop(frame, regions=next(on_host)), target)
 
 

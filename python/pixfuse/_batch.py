@@ -1,4 +1,4 @@
-"""Calls on many inputs whose results may differ, so that each has a view and a format of its own."""
+"""Calls on many inputs whose results may differ, so that each has its own view and format."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

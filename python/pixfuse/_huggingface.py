@@ -36,10 +36,12 @@ _DEFAULTS: dict[str, Config] = {
     "CLIP": _CLIP | _CENTRED,
     "Bit": _CLIP | _CENTRED,
     "Siglip": _HALVES | {"size": {"height": 224, "width": 224}},
-    "ViT": _HALVES | {"size": 224, "default_to_square": True, "resample": 2, "do_convert_rgb": False},
+    "ViT": _HALVES
+    | {"size": 224, "default_to_square": True, "resample": 2, "do_convert_rgb": False},
     "Blip": _CLIP | {"size": 384, "default_to_square": True},
     "Detr": _IMAGENET | {"size": 800, "max_size": 1333, "resample": 2, "do_convert_rgb": False},
-    "Sam": _IMAGENET | {"size": {"longest_edge": 1024}, "resample": 2, "do_pad": True, "pad_size": 1024},
+    "Sam": _IMAGENET
+    | {"size": {"longest_edge": 1024}, "resample": 2, "do_pad": True, "pad_size": 1024},
     "Qwen2VL": _CLIP
     | {
         "size": {"shortest_edge": 56 * 56, "longest_edge": 28 * 28 * 1280},
@@ -89,7 +91,9 @@ def _sides(config: Config, key: str) -> dict[str, int]:
             return {"height": size, "width": size}
         longest = {"longest_edge": int(config["max_size"])} if "max_size" in config else {}
         return {"shortest_edge": size} | longest
-    pairs = size.items() if isinstance(size, Mapping) else zip(("height", "width"), size, strict=True)
+    pairs = (
+        size.items() if isinstance(size, Mapping) else zip(("height", "width"), size, strict=True)
+    )
     return {name: int(length) for name, length in pairs if length is not None}
 
 
@@ -171,9 +175,14 @@ def steps_of(source: Any) -> str:
     if config["do_rescale"] or config["do_normalize"] or family == "Qwen2VL":
         steps += _conversion(config)
     if config["do_normalize"]:
-        steps += [f"subtract {_numbers(config, 'image_mean')}", f"divide {_numbers(config, 'image_std')}"]
+        steps += [
+            f"subtract {_numbers(config, 'image_mean')}",
+            f"divide {_numbers(config, 'image_std')}",
+        ]
     if family == "Qwen2VL":
-        side, merge, repeat = (int(config[k]) for k in ("patch_size", "merge_size", "temporal_patch_size"))
+        side, merge, repeat = (
+            int(config[k]) for k in ("patch_size", "merge_size", "temporal_patch_size")
+        )
         return " | ".join([*steps, f"patches {side} merge={merge} repeat={repeat}"])
     if config.get("do_pad", family == "Detr") and "pad_size" in config:
         steps.append(f"pad to={_both_sides(config, 'pad_size')}")

@@ -257,7 +257,10 @@ class Torch(Kind):
         return _array((self, given, address, given.shape, strides, dtype, gpu, *_PLAIN))
 
     def survey(self, arrays: Sequence[Any]) -> Survey | None:
-        if len({(a.dtype, a.is_cuda, a.get_device(), a.layout, a.requires_grad) for a in arrays}) > 1:
+        if (
+            len({(a.dtype, a.is_cuda, a.get_device(), a.layout, a.requires_grad) for a in arrays})
+            > 1
+        ):
             return None
         if arrays[0].layout is not self._torch.strided:
             return None

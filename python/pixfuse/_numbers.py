@@ -57,7 +57,9 @@ def as_numbers(name: str, given: Any) -> Numbers:
         raise ArgumentError(f"${name} is no list or table of numbers: {error}") from None
     if not table.size or not 0 <= table.ndim - is_per_frame <= 2:
         each = " for each frame" if is_per_frame else ""
-        raise ArgumentError(f"${name} has the shape {table.shape}; give a number, list or table{each}")
+        raise ArgumentError(
+            f"${name} has the shape {table.shape}; give a number, list or table{each}"
+        )
     rows = table.shape[-2] if table.ndim - is_per_frame == 2 else 1
     frames = len(table) if is_per_frame else 1
     return Numbers(tuple(table.ravel().tolist()), rows, frames, is_per_frame)

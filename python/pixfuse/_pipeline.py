@@ -246,7 +246,9 @@ class Pipeline(Builder):
 
         sources, images = _inputs.each_of(call, *many, inputs)
         if self._names:
-            each = _batch.results_of(sources, bindings, lambda *own: self._outputs(*own, max_pixels))
+            each = _batch.results_of(
+                sources, bindings, lambda *own: self._outputs(*own, max_pixels)
+            )
             return _outputs.run_batch(call, self._core, images, sources, each, given, options)
         if self._measures:
             return _batch.measure(call, self._core, sources, options)

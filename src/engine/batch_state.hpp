@@ -16,7 +16,7 @@
 namespace pixfuse {
 
 /// Whether a few large sizes recur, as those of cameras do. On a GPU, a plan for each size is then
-/// quicker than one for any, though each input needs launches of its own.
+/// quicker than one for any.
 bool has_few_large_sizes(std::span<const ConstView> inputs);
 
 struct Batch::State {

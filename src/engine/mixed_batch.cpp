@@ -199,24 +199,12 @@ void Pipeline::State::MixedBatch::run(Outputs outputs) const {
     first += frames;
   }
   if (!is_gpu(options_.device)) return run_on_host(calls, options_);
-  if (options_.device == memory() && !varies_ && has_few_large_sizes(inputs_)) {
-    for (std::size_t i = 0; i < calls.size(); ++i) run_alone(calls[i], i, options_);
-    return;
-  }
   const auto on_gpu = [&](Stream stream) { run_on_gpu(calls, stream); };
   if (!may_leave_gpu_ || calls.front().has_device_memory()) return on_gpu(options_.stream);
   if (try_on_gpu(options_.device, options_.stream, options_.on_note, on_gpu)) return;
   Options on_cpu = options_;
   on_cpu.device = Device::cpu();
   run_on_host(calls, on_cpu);
-}
-
-/// On the plan that the pipeline keeps for such an input.
-void Pipeline::State::MixedBatch::run_alone(const Call& call, std::size_t input,
-                                            const Options& all) const {
-  state_.dispatch_for(call.input, options_of(input, all), all.store_measured)
-      ->runner()
-      .run_checked(call, all.stream);
 }
 
 /// Each thread takes whole inputs, the largest first, and plans for them too. Threads that are
@@ -235,8 +223,11 @@ void Pipeline::State::MixedBatch::run_on_host(const std::vector<Call>& calls,
   });
   parallel_for(std::ssize(order), in_turn ? 1 : options.threads, [&](std::int64_t turn) {
     const Call& call = calls[order[turn]];
-    // More would only drive each other out of the cache.
-    if (by_format_.size() <= kFewFormats) return run_alone(call, order[turn], each);
+    if (by_format_.size() <= kFewFormats) {  // more would only drive each other out of the cache
+      return state_.dispatch_for(call.input, options_of(order[turn], each), each.store_measured)
+          ->runner()
+          .run_checked(call, each.stream);
+    }
     Runner(*graphs_[order[turn]], each.device, each.threads, call.input.frames(), each.max_memory)
         .run_checked(call, each.stream);
   });
@@ -248,6 +239,7 @@ void Pipeline::State::MixedBatch::run_on_gpu(const std::vector<Call>& calls, Str
   std::map<const Graph*, std::shared_ptr<const cuda::Program>> plans;
   std::vector<const cuda::Program*> programs;
   std::vector<Call> frames;
+  const bool recur = !varies_ && has_few_large_sizes(inputs_);
   std::int64_t staged_bytes = 0;
   const auto flush = [&] {
     Staging staging(device, options_.threads, stream,
@@ -267,8 +259,9 @@ void Pipeline::State::MixedBatch::run_on_gpu(const std::vector<Call>& calls, Str
     if (!plan) {
       const GraphKey key =
           state_.key_for(inputs_[i].format(), options_of(i, options_), options_.store_measured);
-      plan = state_.programs.get(key, memory_for_kept_plans(options_.max_memory), [&] {
-        return std::pair(cuda::plan(graph), memory_needed(graph, device, 1, options_));
+      plan = state_.programs.get({key, recur}, memory_for_kept_plans(options_.max_memory), [&] {
+        return std::pair(cuda::plan(graph, {.mixed_sizes = true, .sizes_recur = recur}),
+                         memory_needed(graph, device, 1, options_));
       });
     }
     for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {

@@ -51,7 +51,6 @@ class Pipeline::State::MixedBatch {
   void set_memory_aside();
   /// With the outputs of neighbours joined, where they lie end to end.
   [[nodiscard]] std::vector<AnySizeBatch::Outputs> in_stacks(Outputs outputs) const;
-  void run_alone(const Call& call, std::size_t input, const Options& all) const;
   void run_on_host(const std::vector<Call>& calls, const Options& options) const;
   void run_on_gpu(const std::vector<Call>& calls, Stream stream) const;
 

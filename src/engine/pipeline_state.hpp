@@ -60,7 +60,7 @@ struct Pipeline::State {
   mutable std::atomic<int> changes_of_size = 0;
   mutable Recent<DispatchKey, std::shared_ptr<Dispatch>, 16> dispatches;
   /// For mixed batches on a GPU. They hold no device memory, so many can be kept.
-  mutable Recent<GraphKey, std::shared_ptr<const cuda::Program>, 512> programs;
+  mutable Recent<std::pair<GraphKey, bool>, std::shared_ptr<const cuda::Program>, 512> programs;
   /// By a format of 1x1. A graph is null if the pipeline has none for any size.
   mutable Recent<GraphKey, std::shared_ptr<const Graph>, 16> any_size_graphs;
   mutable Recent<std::pair<GraphKey, Device>, std::shared_ptr<const Runner>, 16> any_size_runners;

@@ -1,4 +1,4 @@
-"""`like=`, `letterbox` and the sizes that models ask for, against the libraries that they follow."""
+"""`like=`, `letterbox` and the sizes that models ask for, against the libraries they follow."""
 
 import numpy as np
 import pytest
@@ -30,7 +30,9 @@ def test_like_opencv(device, name, flag):
         assert_array_equal(ours, cv2.resize(image, size, interpolation=flag).reshape(ours.shape))
 
 
-@pytest.mark.parametrize(("name", "flag"), [("nearest", 0), ("lanczos", 1), ("linear", 2), ("cubic", 3)])
+@pytest.mark.parametrize(
+    ("name", "flag"), [("nearest", 0), ("lanczos", 1), ("linear", 2), ("cubic", 3)]
+)
 def test_like_pillow(device, name, flag):
     for width, height, *size in random_shapes(100):
         image = noise(height, width, 3)

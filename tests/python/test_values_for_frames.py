@@ -75,7 +75,9 @@ def test_an_angle_for_each_frame_never_turns_the_canvas():
 def test_an_array_of_two_axes_is_an_image_only_where_one_may_stand():
     gray = FRAMES[..., 0]
     same(pf.Pipeline("subtract $v")(gray[0], variables={"v": gray[0]}), np.zeros_like(gray[0]))
-    assert not pf.Pipeline("subtract $v")(gray[..., None], variables={"v": pf.per_frame(gray)}).any()
+    assert not pf.Pipeline("subtract $v")(
+        gray[..., None], variables={"v": pf.per_frame(gray)}
+    ).any()
     table = np.array([[1, 2], [3, 4]], np.uint8)
     blurred = pf.Pipeline("convolve $v")(gray[0], variables={"v": table})
     same(blurred, reference("convolve 1,2/3,4", gray[0]))

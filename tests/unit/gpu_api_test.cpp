@@ -250,7 +250,7 @@ TEST_F(GpuApi, AListOfFewLargeSizesGivesWhatEachFrameDoes) {
   const Image whole = uploaded(photo.view());
   const std::vector<Region> parts = {
       {0, 0, 2000, 1000}, {1, 2, 1000, 2000}, {3, 900, 2000, 1000}, {700, 5, 1000, 2000}};
-  const Pipeline small = Pipeline::parse("crop 40x30 | resize 9x8");
+  const Pipeline small = Pipeline::parse("crop 140x90 | resize 9x8");
   const std::vector<int> wanted =
       samples_of(small.run_batch(regions(photo.view(), parts), {.device = Device::reference()})
                      .front()

@@ -142,7 +142,8 @@ class ResampleStage final : public Stage {
 std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subject) {
   const Format& format = subject.input;
   const NodeId input = subject.input_id;
-  if (subject.tuning.mixed_sizes || resample.x.shape == AxisFilter::Shape::opencv_linear) {
+  const bool is_used_once = subject.tuning.mixed_sizes && !subject.tuning.sizes_recur;
+  if (is_used_once || resample.x.shape == AxisFilter::Shape::opencv_linear) {
     if (auto stage = tableless_resample_stage(resample, input, format)) return stage;
   } else if (auto banded = banded_resample_stage(resample, input, format)) {
     return banded;
