@@ -35,7 +35,7 @@ struct Tuning {
   /// For frames that share launches with others of any size. Tables are then uploaded for a single
   /// frame, and a block knows nothing of the next one.
   bool mixed_sizes = false;
-  /// Whether each of those sizes comes so often that large tables pay.
+  /// Whether each of those sizes comes so often that tables of weights pay.
   bool sizes_recur = false;
   SharedLimits shared = {};
 };

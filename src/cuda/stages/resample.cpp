@@ -145,8 +145,8 @@ std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subje
   const bool is_used_once = subject.tuning.mixed_sizes && !subject.tuning.sizes_recur;
   if (is_used_once || resample.x.shape == AxisFilter::Shape::opencv_linear) {
     if (auto stage = tableless_resample_stage(resample, input, format)) return stage;
-  } else if (auto banded = banded_resample_stage(resample, input, format)) {
-    return banded;
+  } else if (!subject.tuning.mixed_sizes) {
+    if (auto stage = banded_resample_stage(resample, input, format)) return stage;
   }
   return std::make_unique<ResampleStage>(resample, input, format);
 }
