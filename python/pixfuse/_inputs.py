@@ -106,7 +106,7 @@ def _all_at_once(call: Call, images: Sequence[Any], planar: bool | None) -> Inpu
     if "n" in frames.axes or view.address != survey.addresses[0]:
         return None
     batch = _core.Batch.like(view, frames.axes, *survey)
-    return batch and Inputs(batch, len(images), (frames,), images, None)
+    return None if batch is None else Inputs(batch, len(images), (frames,), images, None)
 
 
 def _lies_in_place(call: Call, inputs: Inputs) -> bool:

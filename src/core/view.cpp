@@ -25,6 +25,13 @@ std::pair<std::int64_t, std::int64_t> clipped(std::int64_t start, std::int64_t l
   return {start, std::min(length, size - start)};
 }
 
+void check_has_regions(const Format& format) {
+  if (format.planar) {
+    fail(Category::argument,
+         "a planar image has no regions; interleave it first, with a pipeline of no steps");
+  }
+}
+
 }  // namespace
 
 ConstView::ConstView(const void* data, const Format& format, const Placement& placement)
@@ -63,10 +70,7 @@ void ConstView::set_meaning(const Meaning& meaning) {
 
 ConstView region_of(const ConstView& frames, const Region& inside) {
   Format format = frames.format();
-  if (format.planar) {
-    fail(Category::argument,
-         "a planar image has no regions; interleave it first, with a pipeline of no steps");
-  }
+  check_has_regions(format);
   format.width = inside.width;
   format.height = inside.height;
   return {frames.row(inside.y) + inside.x * format.pixel_bytes(),
@@ -76,6 +80,7 @@ ConstView region_of(const ConstView& frames, const Region& inside) {
 
 std::vector<ConstView> regions(const ConstView& frame, std::span<const Region> boxes) {
   const Format& whole = frame.format();
+  check_has_regions(whole);
   std::vector<ConstView> views;
   for (const Region& box : boxes) {
     const auto [x, width] = clipped(box.x, box.width, whole.width);

@@ -76,8 +76,9 @@ void Prepared::State::run_changed(const ConstView& frames, std::span<const View>
          to_string(formats[i].format), ", so prepare it again, or use Pipeline::run");
   }
   const Targets targets = targets_of(runner.graph(), outputs);
-  serves_any_size&& is_gpu(frames.device()) ? pipeline.run_all_batch(batch, targets, all)
-                                            : pipeline.run_all(frames, targets, all);
+  if (serves_any_size && is_gpu(frames.device()))
+    return pipeline.run_all_batch(batch, targets, all);
+  pipeline.run_all(frames, targets, all);
 }
 
 void Prepared::State::run_call(Call call, const RunOptions& given) const {

@@ -119,14 +119,18 @@ TEST_F(Api, NoOverlapGoesUnnoticed) {
   EXPECT_GT(overlaps, 1000);
 }
 
-TEST_F(Api, APreparedRunOutlivesItsPipelineAndKeepsToItsFormat) {
+TEST_F(Api, APreparedRunOutlivesItsPipelineAndKeepsToItsResultsFormat) {
   const Prepared ready = Pipeline::parse("resize 1x1 filter=nearest").prepare({3, 1});
   EXPECT_EQ(ready.device(), Device::cpu());
   EXPECT_EQ(ready.output_format(), (Format{1, 1}));
   const View result = at(100, {1, 1}, {.frames = 3});
   ready.run(at(0, {3, 1}, {.frames = 3}), result);
   EXPECT_THAT(samples_of(result), ElementsAre(1, 4, 7));
-  EXPECT_TRUE(wrong("prepared for 3x1", [&] { ready.run(at(0, {4, 1}), result.frame(0)); }));
+  ready.run(at(0, {5, 1}), result.frame(0));
+  EXPECT_THAT(samples_of(result), ElementsAre(2, 4, 7));
+  EXPECT_TRUE(wrong("prepared for 3x1", [&] { ready.run(at(0, {3, 1, 2}), result.frame(0)); }));
+  const Prepared third = Pipeline::parse("resize scale=0.34").prepare({3, 1});
+  EXPECT_TRUE(wrong("prepared for 3x1", [&] { third.run(at(0, {6, 1}), result.frame(0)); }));
 }
 
 TEST_F(Api, ManyThreadsRunOnePipelineOnManyFormats) {
