@@ -75,8 +75,8 @@ def test_each_step_has_a_function_and_a_method(name):
     named = dict(word.split("=") for word in words if "=" in word)
     assert getattr(pf.Pipeline(), name)(*bare, **named) == pf.Pipeline(text)
 
-    image = noise(40, 50, 3)
-    variables = dict.fromkeys(pf.Pipeline(text).variable_names, noise(40, 50))
+    image = noise(40, 56, 3)
+    variables = dict.fromkeys(pf.Pipeline(text).variable_names, noise(40, 56))
     function = getattr(pf, name)
     if name == "use":  # by itself, it would throw the input away
         with pytest.raises(pf.Error, match="nothing of the input is left"):

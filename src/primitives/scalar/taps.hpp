@@ -105,6 +105,7 @@ class FilterTaps {
       count = static_cast<int>(((index + 1) * filter.source - 1) / filter.size) + 1 - first;
     } else {
       const auto bound = [&](double place) {
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): Pillow rounds so.
         return clamped(static_cast<int>(place + 0.5), 0, static_cast<int>(filter.source));
       };
       first = bound(centre_ - scale.radius);
