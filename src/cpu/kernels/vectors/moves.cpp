@@ -45,15 +45,18 @@ void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byt
   const auto [picks, in_step, out_step] = shuffle;
   const auto first_picks = hn::LoadU(block, picks[0].data());
   const auto second_picks = hn::LoadU(block, picks[1].data());
-  for (; times > 0; --times, first += in_step[0], out += out_step) {
+  // Two loops, since a branch in so short a one can cost a third of its speed.
+  for (; second == nullptr && times > 0; --times, first += in_step[0], out += out_step) {
     fetch(first, ahead);
     look_ahead(out);
-    auto bytes = hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks);
-    if (second != nullptr) {
-      bytes = hn::Or(bytes, hn::TableLookupBytesOr0(hn::LoadU(block, second), second_picks));
-      second += in_step[1];
-    }
-    hn::StoreU(bytes, block, out);
+    hn::StoreU(hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks), block, out);
+  }
+  for (; times > 0; --times, first += in_step[0], second += in_step[1], out += out_step) {
+    fetch(first, ahead);
+    look_ahead(out);
+    hn::StoreU(hn::Or(hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks),
+                      hn::TableLookupBytesOr0(hn::LoadU(block, second), second_picks)),
+               block, out);
   }
 }
 
