@@ -102,7 +102,7 @@ std::pair<double, std::int64_t> time_trial(const Trial& trial, const Executor& e
           ? frames_of_any_size(workspace, trial.format)
           : std::vector{workspace.input(trial.format, bench::frames_for(trial.format))};
   const Batch batch(inputs);
-  const auto sources = batch.state().sources({0, batch.size()}, nullptr);
+  const auto sources = batch.state().sources(nullptr);
   const View output = workspace.output(graph.storage_of(graph.results().front()), batch.size());
   const CheckedCall job{.input = trial.takes_any_size() ? output : inputs.front(),
                         .outputs = {&output, 1},

@@ -64,7 +64,7 @@ target_compile_definitions(stand_in PRIVATE PIXFUSE_SOURCE_DIR="${PROJECT_SOURCE
 target_link_libraries(stand_in PRIVATE Boost::context ${CMAKE_DL_LIBS})
 set_target_properties(stand_in PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set(stand_in_arguments --gtest_brief=1
-  --gtest_filter=GpuApi.*:GpuTransfers.*:GpuFaults.*:GpuOutputs.*:-*TooLargeToStage*)
+  --gtest_filter=GpuApi*:GpuTransfers.*:GpuFaults.*:GpuOutputs.*:-*TooLargeToStage*)
 set(stand_in_environment
   "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:stand_in>;PIXFUSE_NVRTC=$<TARGET_FILE:stand_in>;PIXFUSE_CACHE_DIR=$<TARGET_FILE_DIR:stand_in>/cache")
 add_test(NAME stand_in COMMAND unit_tests ${stand_in_arguments})

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pixfuse/device.hpp"
+#include "pixfuse/numbers.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse {
@@ -18,11 +19,9 @@ enum class BoxFormat { xywh, xyxy };
 /// of pixels, from 0 to a frame's width. Each edge goes to the nearest, and is clipped to the
 /// frame.
 struct Boxes {
-  enum class Number { f32, f64, i32, i64 };
-
   const void* data = nullptr;
   std::int64_t count = 0;
-  Number type = Number::f32;
+  NumberType type = NumberType::f32;
   BoxFormat format = BoxFormat::xywh;
   /// Whether a row has five numbers, of which the first is the index of a frame.
   bool has_index = false;

@@ -197,6 +197,8 @@ class Pipeline {
   [[nodiscard]] std::vector<std::string> variable_names() const;
   /// Those of them that stand where an image may.
   [[nodiscard]] std::vector<std::string> operand_names() const;
+  /// Those whose numbers a GPU can read when it runs, so that one plan serves all their values.
+  [[nodiscard]] std::vector<std::string> open_names() const;
   /// Of the image that is stored or measured. With values for each frame, it is the first one's.
   [[nodiscard]] Format output_format(const Format& input, const Options& options = {}) const;
   /// In the order of the steps. With `store_measured`, a lone measurement comes after its image.

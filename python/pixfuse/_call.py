@@ -1,6 +1,7 @@
 """The arrays of one call into the library: their views, their stream, and their lifetimes."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Collection, Mapping
 from numbers import Real
 from typing import Any
 
@@ -20,7 +21,15 @@ from ._layout import (
     pitches_of,
     with_planes,
 )
-from ._numbers import Numbers, as_numbers, is_list_of_numbers
+from ._numbers import (
+    NUMBER_TYPES,
+    UNREAD_NUMBER,
+    Numbers,
+    as_numbers,
+    is_list_of_numbers,
+    shaped,
+    values_of,
+)
 
 Variables = Mapping[str, Any]
 
@@ -48,6 +57,15 @@ def bindings_of_frames(bindings: Bindings, count: int) -> list[Bindings]:
         tuple((name, varying[name].of_frame(i) if name in varying else v) for name, v in bindings)
         for i in range(count)
     ]
+
+
+def _is_packed(numbers: Array) -> bool:
+    step = 8 if numbers.dtype.endswith("64") else 4
+    for length, stride in zip(numbers.shape[::-1], numbers.strides[::-1], strict=True):
+        if length > 1 and stride != step:
+            return False
+        step *= length
+    return True
 
 
 class Call:
@@ -143,21 +161,49 @@ class Call:
             return uploaded
         return view
 
-    def variables(self, given: Variables | None) -> tuple[list[tuple[str, Any]], Bindings]:
-        """Images are read in the input's layout and order, and have alpha as far as they can."""
+    def variables(
+        self, given: Variables | None, open_names: Collection[str] = ()
+    ) -> tuple[list[tuple[str, Any]], Bindings]:
+        """Images are read in the input's layout and order, and have alpha as far as they can.
+
+        The numbers of `open_names` stay on the leader's GPU if they lie there, and the bindings
+        have only their shapes.
+        """
         if not given:
             return [], ()
         values: list[tuple[str, Any]] = []
+        bindings: list[tuple[str, Any]] = []
         for name, value in given.items():
-            if is_number(value):
-                values.append((name, float(value)))
-                continue
-            if is_list_of_numbers(value):
-                values.append((name, value if type(value) is Numbers else as_numbers(name, value)))
-                continue
-            array, frames = self.describe(value, is_operand=True)
-            values.append((name, self._view_for_reading(array, frames)))
-        return values, tuple([(name, getattr(value, "format", value)) for name, value in values])
+            is_open = name.lower() in open_names
+            taken: Any
+            if isinstance(value, (float, int)) or (is_number(value) and not is_open):
+                taken = float(value)
+                bindings.append((name, UNREAD_NUMBER if is_open else taken))
+            elif is_number(value) or is_list_of_numbers(value):
+                taken = (is_open and self._on_gpu(name, value)) or as_numbers(name, value)
+                bindings.append((name, taken.without_values() if is_open else taken))
+            else:
+                taken = self._view_for_reading(*self.describe(value, is_operand=True))
+                bindings.append((name, taken.format))
+            values.append((name, taken))
+        return values, tuple(bindings)
+
+    def _on_gpu(self, name: str, given: Any) -> Numbers | None:
+        """None unless the numbers lie on the leader's GPU."""
+        values = values_of(given)
+        if self.leader.gpu == HOST or not hasattr(values, "__dlpack__"):
+            return None
+        array = self.take(values.detach() if getattr(values, "requires_grad", False) else values)
+        if array.gpu != self.leader.gpu:
+            return None
+        numbers = shaped(name, given, array.shape)
+        kind, gpu = array.kind, array.gpu
+        if array.dtype not in NUMBER_TYPES:
+            array = self.copy(array, lambda native: kind.widened(native, "float64", gpu))
+        if not _is_packed(array):
+            array = self.copy(array, lambda native: kind.packed(native, gpu))
+        place = array.address, math.prod(array.shape), NUMBER_TYPES[array.dtype], gpu
+        return numbers._replace(on_gpu=place)
 
     def options(
         self, device: str, threads: int, max_pixels: int, values: list[tuple[str, Any]]

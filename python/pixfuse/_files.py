@@ -18,6 +18,7 @@ from ._errors import ArgumentError, ChannelsNotHeldError, LimitError, Unsupporte
 from ._gpu_state import numbered, reclaiming
 from ._image_array import described
 from ._kinds import with_palette
+from ._inputs import Batch
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._memory import MaxMemory, memory_limit
 from ._metadata import Metadata, PerPage, from_core, to_core
@@ -149,6 +150,7 @@ def read(
     source: Source | Sequence[Source],
     *,
     meta: bool = False,
+    batch: bool = False,
     device: Any = None,
     decode: str = "exact",
     draft_size: tuple[int, int] | None = None,
@@ -176,6 +178,7 @@ def read(
         source: A path, a file's bytes, or a binary file. A list of them is read in parallel, and
             gives a list.
         meta: Gives a pair of the array and its `Metadata`.
+        batch: Gives a list's arrays as a `Batch`.
         device: With `cuda` or `cuda:N`, the array is a `DeviceArray`.
         decode: For JPEG: `exact`; `gpu`, by nvJPEG, whose pixels differ slightly and never visit
             the host; or `draft`, which shrinks by 2, 4 or 8 but keeps at least `draft_size`.
@@ -206,6 +209,8 @@ def read(
     picks = Picks(series, level, channel, plane, time, palette, type, nodata)
     options = _read_options(device, decode, draft_size, orient, kept, layout, *limits, picks)
     many = isinstance(source, list | tuple)
+    if batch and (meta or not many):
+        raise ArgumentError("batch=True is for a list of files, without meta=True")
     if not many and not meta and isinstance(source, str | os.PathLike | bytes):
         image, notes = reclaiming(_core.read, source, options)
         _warn(notes)
@@ -213,7 +218,7 @@ def read(
     sources = source if isinstance(source, list | tuple) else [source]
     reader = _core.ListReader(options, threads, meta)
     found = [_given(page, layout, meta) for page in _read_list(sources, reader)]
-    return found if many else found[0]
+    return Batch(found) if batch else found if many else found[0]
 
 
 def pages(

@@ -14,10 +14,9 @@ from ._errors import ArgumentError, Error
 from ._image_array import Profiles, common_profiles
 from ._kinds import NUMPY, OWN, Array, kind_of
 from ._layout import Frames
+from ._numbers import NUMBER_TYPES
 
 Sources = list[tuple[Frames, View]]
-
-_BOX_TYPES = {"float32": 0, "float64": 1, "int32": 2, "int64": 3}
 
 
 class Inputs(NamedTuple):
@@ -144,7 +143,7 @@ def _table(call: Call, boxes: Any) -> Array:
     table = call.take(boxes.detach() if getattr(boxes, "requires_grad", False) else boxes)
     if table.gpu not in (HOST, call.leader.gpu):
         return call.take(_host_table(boxes))
-    if table.dtype not in _BOX_TYPES or 0 in table.strides:
+    if table.dtype not in NUMBER_TYPES or 0 in table.strides:
         return call.copy(table, lambda native: table.kind.widened(native, "float64", table.gpu))
     return table
 
@@ -174,7 +173,7 @@ def gather(call: Call, image: Any, boxes: Any, box_format: str | None) -> Inputs
     if columns == 5 and box_format is None:
         raise ArgumentError("libraries disagree on (N, 5); give box_format='xyxy' or 'xywh'")
     assert whole.batch
-    form = _BOX_TYPES[table.dtype], box_format == "xyxy", columns == 5
+    form = NUMBER_TYPES[table.dtype], box_format == "xyxy", columns == 5
     batch = whole.batch.regions(table.address, count, *form, table.gpu, *table.strides)
     profiles = whole.profiles
     if isinstance(profiles, tuple):  # only the GPU knows which frame each of its boxes is of

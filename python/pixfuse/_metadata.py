@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core, _plans
-from ._call import Variables
+from ._call import Call, Variables
 from ._core import default_max_pixels as MAX_PIXELS
 from ._pipeline import Pipeline, as_pipeline, describe
 from ._stacks import Stack, stack_from_core
@@ -95,7 +95,9 @@ class Metadata(_Fields):
         `gray` drops an RGB profile, `resize` rescales the resolution, and `crop` drops the regions
         of faces.
         """
-        frames, _, bindings = describe(image, 3, "uint8", variables, None, "rgb", None)
+        call = Call()
+        frames, _ = describe(call, image, 3, "uint8")
+        bindings = call.variables(variables)[1]
         options = _plans.planning_options(bindings, MAX_PIXELS)
         core = as_pipeline(pipeline)._core
 

@@ -15,7 +15,7 @@ from ._errors import ArgumentError
 from ._gpu_state import numbered
 from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
-from ._numbers import told_apart
+from ._numbers import is_unfixed, told_apart
 from ._prepared import Prepared
 
 
@@ -62,10 +62,12 @@ class Pipeline(Builder):
         "_measures",
         "_measuring",
         "_names",
+        "_open_names",
         "_operands",
         "_outputs",
         "_result",
         "_stacks",
+        "_stays_open",
     )
 
     def __init__(self, text: str = "") -> None:
@@ -90,6 +92,8 @@ class Pipeline(Builder):
         self._measures = core.measures()
         self._result = functools.lru_cache(256)(functools.partial(_plans.result_of, core))
         self._operands = frozenset(core.operand_names())
+        self._open_names = frozenset(core.open_names())
+        self._stays_open = functools.lru_cache(256)(functools.partial(_plans.stays_open, core))
         self._names = core.output_names()
         self._outputs = functools.lru_cache(256)(functools.partial(_plans.outputs_of, core))
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
@@ -206,7 +210,7 @@ class Pipeline(Builder):
         if not frames.length:
             return self._on_nothing(call, frames, variables, max_pixels, out)
         source = call.source(array, frames)
-        values, bindings = call.variables(variables)
+        values, bindings = self._take(call, variables, (frames,), max_pixels)
         device = device_name(device, call.leader.gpu)
         options = call.options(device, threads, max_pixels, values)
         if not self._measures:
@@ -216,6 +220,16 @@ class Pipeline(Builder):
         stored = target and call.write(target, *self._result(frames, bindings, max_pixels))
         plan = self._measuring(frames.format, bindings, max_pixels, device, threads, bool(target))
         return _plans.measure(call, plan, frames, source, stored, options)
+
+    def _take(
+        self, call: Call, variables: Variables | None, examples: tuple[Frames, ...], max_pixels: int
+    ) -> tuple[list[tuple[str, Any]], Bindings]:
+        """As `Call.variables`. On a GPU, numbers stay open wherever they can."""
+        if variables and self._open_names and call.leader.gpu != HOST:
+            taken = call.variables(variables, self._open_names)
+            if self._stays_open(examples, taken[1], max_pixels):
+                return taken
+        return call.variables(variables)
 
     def _on_many(
         self,
@@ -236,7 +250,7 @@ class Pipeline(Builder):
         inputs = _inputs.gather(call, *many)
         if not inputs.length and not self._names:
             return self._on_nothing(call, inputs.examples[0], variables, max_pixels)
-        values, bindings = call.variables(variables)
+        values, bindings = self._take(call, variables, inputs.examples, max_pixels)
         if not inputs.length:
             outputs = self._outputs(inputs.examples[0], bindings, max_pixels)
             return _outputs.nothing(call, outputs, given)
@@ -273,6 +287,8 @@ class Pipeline(Builder):
         except KeyError:
             assert inputs.batch
             formats = self._core.stacked_formats(inputs.batch, options)
+        if not formats:
+            return None  # which may be due to this call's values
         if len(self._stacks) >= 256:
             self._stacks.clear()
         stacks = self._stacks[key] = _stacked.outputs_of(call, inputs, formats, out)
@@ -291,7 +307,7 @@ class Pipeline(Builder):
         given = _outputs.take(call, out)
         array, frames = call.describe(image)
         source = call.source(array, frames) if frames.length else None
-        values, bindings = call.variables(variables)
+        values, bindings = self._take(call, variables, (frames,), max_pixels)
         outputs = self._outputs(frames, bindings, max_pixels)
         if source is None:
             return _outputs.nothing(call, outputs, given)
@@ -357,19 +373,21 @@ class Pipeline(Builder):
             )
         self = self._in_layout(layout)
         variables = variables and told_apart(variables, self._operands)
-        batch = None
+        batch, call = None, Call(layout, order, alpha)
         if regions is not None or (_inputs.is_list(example) and not all(map(is_number, example))):
-            call = Call(layout, order, alpha)
             inputs = _inputs.gather(call, example, regions, box_format)
             batch, frames, gpu = inputs.batch, inputs.examples[0], call.leader.gpu
-            bindings = call.variables(variables)[1]
         else:
-            frames, gpu, bindings = describe(
-                example, channels, dtype, variables, layout, order, alpha
-            )
+            frames, gpu = describe(call, example, channels, dtype)
+        values: list[tuple[str, Any]] = []
+        if gpu != HOST:
+            values, bindings = self._take(call, variables, (frames,), max_pixels)
+        if not any(is_unfixed(value) for _, value in values):
+            bindings = call.variables(variables)[1]  # a plan for just these numbers is the quickest
         settings = bindings, max_pixels, device_name(device, gpu), threads, store_measured
         plan = _plans.measuring(self._core, batch or frames.format, *settings)
-        return Prepared(plan, frames, dict(variables or {}), self._operands, (layout, order, alpha))
+        names = self._operands, self._open_names
+        return Prepared(plan, frames, dict(variables or {}), names, call.style)
 
     def explain(
         self,
@@ -387,7 +405,9 @@ class Pipeline(Builder):
         """How it would run, for the arguments of `prepare`. It needs no GPU, whichever is named."""
         self = self._in_layout(layout)
         variables = variables and told_apart(variables, self._operands)
-        frames, gpu, bindings = describe(example, channels, dtype, variables, layout, order, alpha)
+        call = Call(layout, order, alpha)
+        frames, gpu = describe(call, example, channels, dtype)
+        bindings = call.variables(variables)[1]
         options = _plans.planning_options(bindings, max_pixels, device_name(device, gpu))
         device, kernels, passes = self._core.explain(frames.format, options)
         outputs = self._outputs(frames, bindings, max_pixels)
@@ -408,8 +428,9 @@ class Pipeline(Builder):
         `example` is an image, or its (width, height). Pixel centres are whole numbers.
         """
         variables = variables and told_apart(variables, self._operands)
-        frames, _, bindings = describe(example, channels, "uint8", variables, layout, "rgb", None)
-        options = _plans.planning_options(bindings, MAX_PIXELS)
+        call = Call(layout)
+        frames, _ = describe(call, example, channels, "uint8")
+        options = _plans.planning_options(call.variables(variables)[1], MAX_PIXELS)
         return np.array(self._core.transform(frames.format, options)).reshape(3, 3)
 
 
@@ -423,22 +444,14 @@ def as_pipeline(given: Pipeline | str) -> Pipeline:
     return given if isinstance(given, Pipeline) else Pipeline(given)
 
 
-def describe(
-    example: Any,
-    channels: int,
-    dtype: Any,
-    variables: Variables | None,
-    layout: str | None,
-    order: str,
-    alpha: bool | None,
-) -> tuple[Frames, int, Bindings]:
-    """The frames of an image or of a size, the GPU that holds them, and the variables."""
-    call = Call(layout, order, alpha)
+def describe(call: Call, example: Any, channels: int, dtype: Any) -> tuple[Frames, int]:
+    """The frames of an image or of a size, and the GPU that holds them."""
     if not isinstance(example, list | tuple):
-        return call.read(example)[0], call.leader.gpu, call.variables(variables)[1]
+        return call.read(example)[0], call.leader.gpu
+    layout, order, alpha = call.style
     if len(example) != 2 or not all(map(is_number, example)):
         raise ArgumentError("give an image, or its size as (width, height) with channels=")
     sizes = {"n": 1, "w": example[0], "h": example[1], "c": channels}
     shape = tuple(sizes.get(axis, 1) for axis in layout or ("hw" if channels == 1 else "hwc"))
     frames = frames_of(shape, None, input_dtype(dtype), layout, order, alpha, False)
-    return frames, HOST, call.variables(variables)[1]
+    return frames, HOST

@@ -7,6 +7,7 @@ from . import _core
 from ._arrays import DeviceArray
 from ._call import Bindings, Call
 from ._core import View
+from ._errors import Error
 from ._gpu_state import reclaiming
 from ._kinds import Array, kind_of
 from ._layout import Frames, Shape, result_frames
@@ -67,6 +68,18 @@ def result_of(core: _core.Pipeline, source: Frames, bindings: Bindings, max_pixe
     format = core.output_format(source.format, planning_options(bindings, max_pixels))
     frames = result_frames(source, format)
     return Result(frames, frames.shape)
+
+
+def stays_open(
+    core: _core.Pipeline, examples: tuple[Frames, ...], bindings: Bindings, max_pixels: int
+) -> bool:
+    """Whether results can be planned with bindings that lack the values of the open names."""
+    try:
+        for frames in examples:
+            core.result_formats(frames.format, planning_options(bindings, max_pixels))
+    except Error:
+        return False  # with the values, the call either works or gives the true cause
+    return True
 
 
 def outputs_from(formats: "_core._ResultFormats", source: Frames) -> list[Output]:

@@ -20,14 +20,14 @@ class Prepared:
         plan: _plans.Measuring,
         example: Frames,
         variables: dict[str, Any],
-        operands: frozenset[str],
+        names: tuple[frozenset[str], frozenset[str]],
         style: tuple[str | None, str, bool | None],
     ) -> None:
         self._plan = plan
         self._example = example
         self._planar = example.format.planar
         self._variables = {name.lower(): value for name, value in variables.items()}
-        self._operands = operands
+        self._operands, self._open_names = names
         self._style = style
         self._outputs = self._outputs_of(example)
 
@@ -64,7 +64,7 @@ class Prepared:
         given = _outputs.take(call, out) if has_names else {}
         target = None if out is None or has_names else call.take_output(out)
         frames, source = call.read(image, self._planar)
-        values, _ = call.variables(variables or self._variables)
+        values, _ = call.variables(variables or self._variables, self._open_names)
         options = call.options("auto", 0, 0, values)
         outputs = self._outputs if frames == self._example else self._outputs_of(frames)
         if has_names:
@@ -94,7 +94,7 @@ class Prepared:
                 "a prepared run stacks its results, so give images with the same axes, and one "
                 "array as out"
             )
-        options = call.options("auto", 0, 0, call.variables(variables or self._variables)[0])
+        options = call.options("auto", 0, 0, call.variables(variables or self._variables, self._open_names)[0])
         return _stacked.run(call, self._plan.prepared, inputs, stacks, given, options)
 
     def __reduce__(self) -> tuple[Any, ...]:

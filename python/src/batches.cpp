@@ -63,7 +63,7 @@ Batch regions_of(const Batch& frames, std::uintptr_t address, std::int64_t count
                  bool has_corners, bool has_index, int gpu, std::int64_t pitch, std::int64_t step) {
   return {
       frames,
-      {pointer_at<const void*>(address), count, static_cast<Boxes::Number>(type),
+      {pointer_at<const void*>(address), count, static_cast<NumberType>(type),
        has_corners ? BoxFormat::xyxy : BoxFormat::xywh, has_index, memory_at(gpu), pitch, step}};
 }
 

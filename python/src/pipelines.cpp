@@ -38,6 +38,19 @@ RunOptions run_options(const Options& options) {
           options.allocator ? std::cref(options.allocator) : GpuAllocator()};
 }
 
+/// From a `Numbers` of the Python package.
+NumberArray number_array_of(nb::handle numbers) {
+  NumberArray array{nb::cast<std::vector<double>>(numbers[0]), nb::cast<std::int64_t>(numbers[1]),
+                    nb::cast<std::int64_t>(numbers[2]), nb::cast<bool>(numbers[3])};
+  if (const nb::object place = numbers[4]; !place.is_none()) {
+    array.on_gpu = {pointer_at<const void*>(nb::cast<std::uintptr_t>(place[0])),
+                    nb::cast<std::int64_t>(place[1]),
+                    static_cast<NumberType>(nb::cast<int>(place[2])),
+                    Device::cuda(nb::cast<int>(place[3]))};
+  }
+  return array;
+}
+
 void make_options(Options* self, std::string_view device, int threads, std::int64_t max_pixels,
                   std::uintptr_t stream, nb::list variables, bool store_measured,
                   nb::object allocate) {
@@ -56,10 +69,7 @@ void make_options(Options* self, std::string_view device, int threads, std::int6
     } else if (nb::isinstance<Format>(value)) {
       options.variables.emplace_back(std::move(name), nb::cast<const Format&>(value));
     } else if (nb::isinstance<nb::tuple>(value)) {
-      options.variables.emplace_back(
-          std::move(name),
-          NumberArray{nb::cast<std::vector<double>>(value[0]), nb::cast<std::int64_t>(value[1]),
-                      nb::cast<std::int64_t>(value[2]), nb::cast<bool>(value[3])});
+      options.variables.emplace_back(std::move(name), number_array_of(value));
     } else {
       options.variables.emplace_back(std::move(name), nb::cast<double>(value));
     }
@@ -161,6 +171,7 @@ void bind_pipelines(nb::module_& module) {
       .def("in_planes", &Pipeline::in_planes)
       .def("variable_names", &Pipeline::variable_names)
       .def("operand_names", &Pipeline::operand_names)
+      .def("open_names", &Pipeline::open_names)
       .def("then", [](const Pipeline& self, const Pipeline& next) { return self.then(next); })
       .def("then_step", then_step)
       .def("output_format",

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/number_table.hpp"
 #include "pixfuse/device.hpp"
 #include "pixfuse/view.hpp"
 
@@ -26,6 +27,7 @@ struct CheckedCall {
   /// For a graph that starts with a `Fit`: where its frames lie. `input` then only counts them.
   const cuda::device::SourcesData* sources = nullptr;
   std::int64_t first_source = 0;
+  NumberTable numbers = {};  ///< For a graph that leaves some open.
 };
 
 /// A graph, made ready for one device. Many threads may run it at once.

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 namespace pixfuse {
 
@@ -30,8 +29,5 @@ inline Matrix matrix_of(AxisMotion x, AxisMotion y) {
 
 /// `second`, applied after `first`.
 Matrix product(const Matrix& second, const Matrix& first);
-
-/// Nothing if the determinant is 0, or no more than the error of computing it.
-std::optional<Matrix> inverse(const Matrix& matrix);
 
 }  // namespace pixfuse

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
+
+#include "core/numbers.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -37,35 +40,78 @@ device::Buffer locate(const Binding& binding, const Buffer& buffer) {
   return {};
 }
 
-}  // namespace
-
-device::Frames Binding::frames(const Launch& launch, const std::byte* tables) const {
-  device::Frames result{{},
-                        reinterpret_cast<const device::u8*>(tables),
-                        static_cast<int>(launch.width),
-                        static_cast<int>(launch.height),
-                        0,
-                        static_cast<int>(launch.blocks_across),
-                        static_cast<int>(launch.blocks_down)};
-  std::ranges::transform(launch.slots, result.buffers,
-                         [&](BufferId id) { return locate(*this, program.buffers[id]); });
-  return result;
+/// `row` is the one that the grid's first layer would have.
+device::NumberData data_for(const Number& number, const NumberTable& table, std::int64_t row) {
+  device::NumberData data{number.constant, {}, {}};
+  const auto add = [&](int index, double sign, device::NumberTerm& term) {
+    if (index < 0) return;
+    const NumberColumn& column = table.columns[index];
+    if (column.data == nullptr) {
+      data.constant += sign * column.value;
+    } else {
+      term = {reinterpret_cast<const device::u8*>(column.data) + row * column.pitch, column.pitch,
+              static_cast<device::NumberKind>(column.type)};
+    }
+  };
+  add(number.plus, 1, data.plus);
+  add(number.minus, -1, data.minus);
+  return data;
 }
 
-void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
-             std::int64_t count, Stream stream, const device::SourcesData* sources) {
+}  // namespace
+
+Extent extent_of(const Launch& launch, const CheckedCall& job) {
+  if (!launch.block_for_any_size)
+    return {launch.width, launch.height, launch.blocks_across, launch.blocks_down};
+  const Format& result = job.outputs.front().format();
+  return {result.width, result.height, ceil_div(result.width, launch.block_for_any_size->width),
+          ceil_div(result.height, launch.block_for_any_size->height)};
+}
+
+bool needs(const CheckedCall& job, const Launch& launch) {
+  return !launch.is_only_for_boxes || job.sources->boxes.data != nullptr;
+}
+
+void Binding::write_arguments(const Launch& launch, const std::byte* tables, std::int64_t layer,
+                              std::byte* arguments) const {
+  const auto write = [&](std::size_t offset, const auto& record) {
+    std::memcpy(arguments + offset, &record, sizeof(record));
+  };
+  std::ranges::copy(launch.arguments, arguments);
+  const Extent extent = extent_of(launch, job);
+  device::Frames frames{{},
+                        reinterpret_cast<const device::u8*>(tables),
+                        static_cast<int>(extent.width),
+                        static_cast<int>(extent.height),
+                        0,
+                        static_cast<int>(extent.blocks_across),
+                        static_cast<int>(extent.blocks_down)};
+  std::ranges::transform(launch.slots, frames.buffers,
+                         [&](BufferId id) { return locate(*this, program.buffers[id]); });
+  write(0, frames);
+  if (launch.sources_offset) {
+    device::SourcesData sources = *job.sources;
+    sources.first += job.first_source + first_frame - layer;
+    write(*launch.sources_offset, sources);
+  }
+  for (const auto& [offset, number] : launch.numbers)
+    write(offset, data_for(number, job.numbers, job.numbers.first_row + first_frame - layer));
+}
+
+void Binding::enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, const std::byte* tables,
+                      std::int64_t count) const {
   alignas(device::Frames) std::array<std::byte, kMaxArgumentBytes> arguments;
-  std::ranges::copy(launch.arguments, arguments.begin());
-  if (launch.sources_offset)
-    std::memcpy(arguments.data() + *launch.sources_offset, sources, sizeof(*sources));
-  for (std::int64_t row = 0; row < launch.blocks_down; row += kLongestGridSide) {
-    frames.first_block_row = static_cast<int>(row);
-    std::memcpy(arguments.data(), &frames, sizeof(frames));
+  write_arguments(launch, tables, 0, arguments.data());
+  const Extent extent = extent_of(launch, job);
+  for (std::int64_t row = 0; row < extent.blocks_down; row += kLongestGridSide) {
+    const auto first_row = static_cast<int>(row);
+    std::memcpy(arguments.data() + offsetof(device::Frames, first_block_row), &first_row,
+                sizeof(first_row));
     const Grid grid{
-        static_cast<std::uint32_t>(launch.blocks_across),
-        static_cast<std::uint32_t>(std::min(launch.blocks_down - row, kLongestGridSide)),
+        static_cast<std::uint32_t>(extent.blocks_across),
+        static_cast<std::uint32_t>(std::min(extent.blocks_down - row, kLongestGridSide)),
         static_cast<std::uint32_t>(count)};
-    gpu.launch(kernel, grid, arguments.data(), stream);
+    gpu.launch(kernel, grid, arguments.data(), job.stream);
   }
 }
 

@@ -1,4 +1,4 @@
-// Gives a launch the addresses of one run.
+// Gives a launch the addresses and the numbers of one run.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,12 @@ inline constexpr std::int64_t kLongestGridSide = 65'535;
 /// A batch runs in parts that need about this much scratch memory.
 inline constexpr std::int64_t kScratchBytes = std::int64_t{256} << 20;
 
+/// The launch's own, unless its results may have any size.
+Extent extent_of(const Launch& launch, const CheckedCall& job);
+
+/// Whether the job has a use for the launch.
+bool needs(const CheckedCall& job, const Launch& launch);
+
 /// Some frames of a job, from `first_frame` on, and the memory that they have between launches.
 struct Binding {
   const Program& program;
@@ -20,13 +26,15 @@ struct Binding {
   std::byte* scratch = nullptr;
   std::byte* zeroed = nullptr;
 
-  [[nodiscard]] device::Frames frames(const Launch& launch, const std::byte* tables) const;
-};
+  /// Writes all of the launch's arguments. `layer` is where the first frame lies along the grid's
+  /// z.
+  void write_arguments(const Launch& launch, const std::byte* tables, std::int64_t layer,
+                       std::byte* arguments) const;
 
-/// Enqueues a launch on `count` frames, with several grids if it is tall. `sources` is for one that
-/// has a place for them.
-void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, device::Frames frames,
-             std::int64_t count, Stream stream, const device::SourcesData* sources = nullptr);
+  /// For `count` frames, with several grids if they are tall.
+  void enqueue(Gpu& gpu, const Kernel& kernel, const Launch& launch, const std::byte* tables,
+               std::int64_t count) const;
+};
 
 /// Stream-ordered memory, or none for 0 bytes. `allocator` is the caller's, or null.
 Memory scratch_memory(Gpu& gpu, std::int64_t bytes, Stream stream, const GpuAllocator* allocator);

@@ -1,6 +1,5 @@
 // Runs a program on a batch of one format. A run only enqueues work.
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "core/thread_pool.hpp"
@@ -34,16 +33,13 @@ class CudaExecutor final : public Executor {
       const std::int64_t count = std::min(part, frames - first);
       if (program_.zeroed_bytes > 0) gpu_.zero(zeroed, count * program_.zeroed_bytes, job.stream);
       const Binding binding{program_, job, first, memory.get(), zeroed};
-      std::optional<device::SourcesData> sources;
-      if (job.sources != nullptr) sources.emplace(*job.sources).first += job.first_source + first;
       for (std::size_t i = 0; i < kernels_.size(); ++i) {
         const Launch& launch = program_.launches[i];
-        if (launch.is_only_for_boxes && sources.value().boxes.data == nullptr) continue;
+        if (!needs(job, launch)) continue;
         ConstantBuffer* tables = tables_[i].get();
         if (tables != nullptr) tables->will_be_read_on(job.stream);
-        enqueue(gpu_, kernels_[i], launch,
-                binding.frames(launch, tables != nullptr ? tables->data() : nullptr), count,
-                job.stream, sources ? &*sources : nullptr);
+        binding.enqueue(gpu_, kernels_[i], launch, tables != nullptr ? tables->data() : nullptr,
+                        count);
       }
     }
   }

@@ -36,6 +36,12 @@ std::string KernelWriter::sources() {
   return argument("Sources", device::SourcesData{});
 }
 
+std::string KernelWriter::number(const Number& number) {
+  include("numbers.hpp");
+  if (number.is_open()) numbers_.emplace_back(arguments_.size(), number);
+  return argument("FrameNumber", device::NumberData{number.constant, {}, {}}) + ".value()";
+}
+
 std::int64_t KernelWriter::add_table(const void* entries, std::size_t size) {
   const auto offset = std::ssize(tables_);
   append(tables_, entries, size, device::kChunkBytes);
@@ -63,7 +69,8 @@ Launch KernelWriter::finish(const Extent& extent, int shared_bytes) && {
           std::move(arguments_),
           std::move(tables_),
           std::move(slots_),
-          sources_offset_};
+          sources_offset_,
+          std::move(numbers_)};
 }
 
 }  // namespace pixfuse::cuda

@@ -12,6 +12,7 @@
 #include "cuda/buffers.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernels/arguments.hpp"
+#include "primitives/number.hpp"
 
 namespace pixfuse::cuda {
 
@@ -34,6 +35,10 @@ struct Launch : Extent {
   std::vector<BufferId> slots;
   /// Where its arguments have a `device::SourcesData`, which each run fills in too.
   std::optional<std::size_t> sources_offset = {};
+  /// Where they have a `device::NumberData`, and what each run works out for it.
+  std::vector<std::pair<std::size_t, Number>> numbers = {};
+  /// A block's part of the result, if each run's results have a size of their own.
+  std::optional<scalar::Sides> block_for_any_size = {};
   bool is_only_for_boxes = false;  ///< Other runs leave it out.
 };
 
@@ -67,6 +72,9 @@ class KernelWriter {
 
   /// Returns the expression for the frames and boxes of a run. A kernel has one such argument.
   std::string sources();
+
+  /// Returns the expression for the double that it is in a block's frame.
+  std::string number(const Number& number);
 
   template <class Entry>
   device::Table<Entry> table(const std::vector<Entry>& entries) {
@@ -102,6 +110,7 @@ class KernelWriter {
   std::vector<std::byte> arguments_;
   std::vector<std::byte> tables_;
   std::optional<std::size_t> sources_offset_;
+  std::vector<std::pair<std::size_t, Number>> numbers_;
 };
 
 }  // namespace pixfuse::cuda

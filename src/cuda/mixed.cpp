@@ -14,23 +14,23 @@ namespace {
 struct Wave {
   /// The grid is as wide and as tall as any frame's, so frames of very unlike shapes would launch
   /// little but idle blocks.
-  [[nodiscard]] bool suits(const Launch& launch) const {
+  [[nodiscard]] bool suits(const Extent& extent) const {
     constexpr double kFewBlocks = 1 << 20;
     constexpr double kMostPerBusyBlock = 16;
-    const double grid = static_cast<double>(std::max(across, launch.blocks_across)) *
-                        static_cast<double>(std::max(down, launch.blocks_down)) *
+    const double grid = static_cast<double>(std::max(across, extent.blocks_across)) *
+                        static_cast<double>(std::max(down, extent.blocks_down)) *
                         static_cast<double>(frames.size() + 1);
     return grid <=
            kFewBlocks + kMostPerBusyBlock *
-                            static_cast<double>(busy + launch.blocks_across * launch.blocks_down);
+                            static_cast<double>(busy + extent.blocks_across * extent.blocks_down);
   }
 
-  void add(std::size_t frame, const Launch& launch) {
+  void add(std::size_t frame, const Launch& launch, const Extent& extent) {
     frames.push_back(frame);
     launches.push_back(&launch);
-    across = std::max(across, launch.blocks_across);
-    down = std::max(down, launch.blocks_down);
-    busy += launch.blocks_across * launch.blocks_down;
+    across = std::max(across, extent.blocks_across);
+    down = std::max(down, extent.blocks_down);
+    busy += extent.blocks_across * extent.blocks_down;
   }
 
   std::int64_t across = 0;
@@ -81,11 +81,13 @@ class MixedRun {
       for (std::size_t frame = 0; frame < programs_.size(); ++frame) {
         if (step >= programs_[frame]->launches.size()) continue;
         const Launch& launch = programs_[frame]->launches[step];
+        if (!needs(jobs_[frame], launch)) continue;
+        const Extent extent = extent_of(launch, jobs_[frame]);
         const auto [first, end] = by_kernel.equal_range(launch.mixed_source.text);
         auto wave =
-            std::find_if(first, end, [&](const auto& each) { return each.second.suits(launch); });
+            std::find_if(first, end, [&](const auto& each) { return each.second.suits(extent); });
         if (wave == end) wave = by_kernel.emplace(launch.mixed_source.text, Wave{});
-        wave->second.add(frame, launch);
+        wave->second.add(frame, launch, extent);
         if (!tables_.contains(&launch)) {
           const std::int64_t offset = tables_[&launch] = reserve(launch.tables.size());
           std::ranges::copy(launch.tables, upload_.begin() + offset);
@@ -105,18 +107,16 @@ class MixedRun {
     return offset;
   }
 
-  [[nodiscard]] device::Frames frames_of(const Wave& wave, std::size_t i) const {
-    return bindings_[wave.frames[i]].frames(*wave.launches[i],
-                                            uploaded_ + tables_.at(wave.launches[i]));
+  [[nodiscard]] const std::byte* tables_of(const Launch& launch) const {
+    return uploaded_ + tables_.at(&launch);
   }
 
   void write_records(const Wave& wave) {
     std::byte* record = upload_.data() + wave.records;
-    for (std::size_t i = 0; i < wave.frames.size(); ++i) {
-      const device::Frames frames = frames_of(wave, i);
-      std::ranges::copy(wave.launches[i]->arguments, record);
-      std::memcpy(record, &frames, sizeof(frames));
-      record += wave.launches[i]->arguments.size();
+    for (std::int64_t i = 0; i < std::ssize(wave.frames); ++i) {
+      const Launch& each = *wave.launches[i];
+      bindings_[wave.frames[i]].write_arguments(each, tables_of(each), i, record);
+      record += each.arguments.size();
     }
   }
 
@@ -130,7 +130,7 @@ class MixedRun {
     }
     for (std::size_t i = 0; i < wave.frames.size(); ++i) {
       const Launch& each = *wave.launches[i];
-      enqueue(gpu_, gpu_.load(each.source), each, frames_of(wave, i), 1, stream_);
+      bindings_[wave.frames[i]].enqueue(gpu_, gpu_.load(each.source), each, tables_of(each), 1);
     }
   }
 

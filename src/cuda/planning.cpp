@@ -93,7 +93,7 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
                         std::back_inserter(program->launches));
     }
   }
-  if (graph.nodes().size() > 1 && graph[1].as<Fit>() != nullptr) {
+  if (graph.fit() != nullptr && graph.fit()->has_one_size) {
     for (const Result& result : graph.results())
       program->launches.push_back(clearing_launch(planner.graph(), result, buffers));
   }

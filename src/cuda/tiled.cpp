@@ -93,7 +93,10 @@ Launch TiledPass::launch(Buffers& buffers) const {
                        write_points(kernel, *graph_, link.points),
                        instance("Scratch", placed.scratch) + "()", tile_name(i), bytes_ahead_});
   }
-  return std::move(kernel).finish(extent, layout_.shared_bytes);
+  Launch launch = std::move(kernel).finish(extent, layout_.shared_bytes);
+  if (const Fit* fit = graph_->fit(); fit != nullptr && !fit->has_one_size)
+    launch.block_for_any_size = {layout_.width, layout_.height};
+  return launch;
 }
 
 std::vector<Domain> TiledPass::write_blocks(KernelWriter& kernel, const Extent& extent) const {

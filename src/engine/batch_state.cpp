@@ -87,23 +87,21 @@ void Batch::State::check_for_gpu(std::span<const View> written, Stream stream) c
   }
 }
 
-cuda::device::SourcesData Batch::State::sources(Group results, Stream stream) const {
+cuda::device::SourcesData Batch::State::sources(Stream stream) const {
   if (gpu_boxes) {
-    cuda::device::SourcesData sources = whole->sources({0, whole->size()}, stream);
+    cuda::device::SourcesData sources = whole->sources(stream);
     sources.boxes = table_of(*gpu_boxes);
-    sources.first = results.first;
     return sources;
   }
   cuda::device::SourcesData sources{};
-  sources.record_count = static_cast<int>(results.count);
-  if (results.count <= cuda::device::kFewSources) {
-    std::ranges::transform(std::span(frames).subspan(results.first, results.count), sources.few,
-                           record_of);
+  sources.record_count = static_cast<int>(size());
+  if (size() <= cuda::device::kFewSources) {
+    std::ranges::transform(frames, sources.few, record_of);
     return sources;
   }
   const std::shared_ptr<cuda::ConstantBuffer> records = records_on_gpu();
   records->will_be_read_on(stream);
-  sources.records = reinterpret_cast<cuda::device::SourceFrame*>(records->data()) + results.first;
+  sources.records = reinterpret_cast<cuda::device::SourceFrame*>(records->data());
   return sources;
 }
 

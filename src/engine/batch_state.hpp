@@ -50,8 +50,8 @@ struct Batch::State {
     suited_ = plan;
     return true;
   }
-  /// Where those results come from, for a kernel on that stream.
-  [[nodiscard]] cuda::device::SourcesData sources(Group results, Stream stream) const;
+  /// Where its results come from, for a kernel on that stream.
+  [[nodiscard]] cuda::device::SourcesData sources(Stream stream) const;
 
   std::vector<ConstView> frames;  ///< Of one frame each. Empty with `gpu_boxes`.
   std::vector<Group> groups;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 
 #include "core/fail.hpp"
+#include "core/number_table.hpp"
 #include "core/region.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/view_checks.hpp"
@@ -13,25 +13,11 @@
 namespace pixfuse {
 namespace {
 
-std::int64_t bytes_of(Boxes::Number type) {
-  return type == Boxes::Number::f32 || type == Boxes::Number::i32 ? 4 : 8;
-}
-
 std::int64_t columns_of(const Boxes& boxes) { return boxes.has_index ? 5 : 4; }
 
 double number_at(const Boxes& boxes, std::int64_t row, std::int64_t column) {
-  const auto read = [&](auto number) {
-    const auto* first = static_cast<const std::byte*>(boxes.data);
-    std::memcpy(&number, first + row * boxes.pitch + column * boxes.step, sizeof(number));
-    return static_cast<double>(number);
-  };
-  switch (boxes.type) {
-    case Boxes::Number::f32: return read(float{});
-    case Boxes::Number::f64: return read(double{});
-    case Boxes::Number::i32: return read(std::int32_t{});
-    case Boxes::Number::i64: break;
-  }
-  return read(std::int64_t{});
+  const auto* first = static_cast<const std::byte*>(boxes.data);
+  return pixfuse::number_at(first + row * boxes.pitch + column * boxes.step, boxes.type);
 }
 
 const ConstView& frame_of_box(std::span<const ConstView> frames, const Boxes& boxes,
@@ -97,7 +83,7 @@ cuda::device::BoxTable table_of(const Boxes& boxes) {
   return {static_cast<const scalar::u8*>(boxes.data),
           boxes.pitch,
           boxes.step,
-          static_cast<cuda::device::BoxNumber>(boxes.type),
+          static_cast<cuda::device::NumberKind>(boxes.type),
           boxes.has_index ? 1 : 0,
           boxes.format == BoxFormat::xyxy ? 1 : 0};
 }

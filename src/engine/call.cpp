@@ -57,6 +57,7 @@ Call Call::part(std::int64_t first, std::int64_t count) const {
   part.allocator = allocator;
   part.sources = sources;
   part.first_source = first_source + first;
+  part.numbers = {numbers.columns, numbers.first_row + first};
   return part;
 }
 

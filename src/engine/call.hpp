@@ -19,6 +19,7 @@ struct Call {
   const GpuAllocator* allocator = nullptr;  ///< The caller's, for use on the caller's stream.
   const cuda::device::SourcesData* sources = nullptr;  ///< As in `CheckedCall`.
   std::int64_t first_source = 0;
+  NumberTable numbers = {};
 
   /// The same call for some of the frames.
   [[nodiscard]] Call part(std::int64_t first, std::int64_t count) const;

@@ -120,7 +120,7 @@ std::int64_t margin(const Graph& graph, Side side) {
 
 Halo halo(const Pipeline& pipeline, const Format& whole, const Options& options) {
   const steps::Chain& chain = chain_of(pipeline);
-  const steps::Bindings bindings = bindings_for(pipeline.variable_names(), options.variables);
+  const steps::Bindings bindings = known_bindings(pipeline.variable_names(), options);
   const Graph graph = chain.bound(bindings).lower(whole, kAnySize, options.max_memory);
   check_one_result(graph);
   // A second size finds the steps that happen to do nothing at this one, such as a crop to it.

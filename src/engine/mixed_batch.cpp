@@ -8,11 +8,10 @@
 #include "core/memory_limit.hpp"
 #include "core/numbers.hpp"
 #include "core/thread_pool.hpp"
-#include "cuda/driver/driver_gpu.hpp"
 #include "engine/device_choice.hpp"
 #include "engine/fallback.hpp"
 #include "engine/memory_needed.hpp"
-#include "engine/staging.hpp"
+#include "engine/shared_launches.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
@@ -46,19 +45,21 @@ std::int64_t frame_count(std::span<const ConstView> views) {
 
 Pipeline::State::MixedBatch::MixedBatch(const State& state, std::span<const ConstView> inputs,
                                         const Options& options, bool store_measured)
-    : state_(state),
-      inputs_(inputs),
-      options_(options),
-      varies_(varies_by_frame(state.variable_names, options.variables)) {
+    : state_(state), inputs_(inputs), options_(options) {
   options_.store_measured = store_measured;
   for (const ConstView& input : inputs) check_same_device(inputs, input);
-  if (options_.device == Device() && is_gpu(memory())) options_.device = memory();
+  options_.device = named_device(memory(), options);
+  const std::vector<std::string>& names = state.variable_names;
+  check_value_count(names, options_.variables, frame_count(inputs_));
+  if (is_gpu(memory()) && plan_for_any_size()) return;
+  if (is_gpu(options_.device) && lower_open()) return;
+  options_.variables = downloaded(names, std::move(options_.variables), options_.stream);
+  varies_ = varies_by_frame(names, options_.variables);
   if (varies_) take_apart();
-  if (varies_ || !is_gpu(memory()) || !plan_for_any_size()) lower_each();
+  lower_each();
 }
 
 void Pipeline::State::MixedBatch::take_apart() {
-  check_value_count(state_.variable_names, options_.variables, frame_count(inputs_));
   variables_ = std::move(options_.variables);
   options_.variables = variables_of_frame(state_.variable_names, variables_, 0);
   for (const ConstView& input : inputs_) {
@@ -101,13 +102,33 @@ auto Pipeline::State::MixedBatch::by_frame(const Outputs& outputs) const -> Outp
 
 bool Pipeline::State::MixedBatch::plan_for_any_size() {
   any_size_ = AnySizeBatch::of(state_, batch_.emplace(inputs_), options_, options_.store_measured);
-  if (!any_size_ || !any_size_->should_run()) {
-    any_size_.reset();
-    return false;
+  if (any_size_ && any_size_->should_run()) {
+    std::int64_t first = 0;
+    for (const ConstView& input : inputs_) {
+      if (!any_size_->has_one_graph(first, input.frames())) break;
+      graphs_.push_back(&any_size_->graph(std::exchange(first, first + input.frames())));
+    }
+    if (graphs_.size() == inputs_.size()) return true;
   }
+  any_size_.reset();
+  graphs_.clear();
+  return false;
+}
+
+bool Pipeline::State::MixedBatch::lower_open() {
+  OpenNumbers numbers = state_.open_numbers(options_);
+  if (!numbers.can_serve() || options_.max_memory != kUnlimitedMemory) return false;
+  std::vector<std::shared_ptr<const Graph>> graphs;
   std::int64_t first = 0;
-  for (const ConstView& input : inputs_)
-    graphs_.push_back(&any_size_->graph(std::exchange(first, first + input.frames())));
+  for (const ConstView& input : inputs_) {
+    const auto& graph = graphs.emplace_back(state_.open_graph(
+        key_for(input.format(), numbers.bindings(), options_, options_.store_measured)));
+    if (!graph || !numbers.suit(*graph, first, input.frames())) return false;
+    first += input.frames();
+  }
+  numbers_ = std::move(numbers);
+  open_graphs_ = std::move(graphs);
+  for (const auto& graph : open_graphs_) graphs_.push_back(graph.get());
   return true;
 }
 
@@ -133,7 +154,8 @@ const Graph& Pipeline::State::MixedBatch::lowered(const Format& format) {
   if (const auto known = by_format_.find(key); known != by_format_.end()) return known->second;
   try {
     const Graph& graph =
-        by_format_.emplace(key, state_.lower(format, options, options.store_measured))
+        by_format_
+            .emplace(key, state_.lower(state_.key_for(format, options, options.store_measured)))
             .first->second;
     const bool has_own_names =
         graphs_.empty() || !std::ranges::equal(graph.results(), graphs_[0]->results(), {},
@@ -188,6 +210,7 @@ void Pipeline::State::MixedBatch::run(Outputs outputs) const {
   if (varies_) outputs = by_frame(outputs);
   const std::vector<ConstView> operands = operands_for(graph(0), options_.variables);
   check_operand_frames(graph(0), operands, frame_count(inputs_));
+  const OpenNumbers::Uploaded numbers = numbers_.upload(options_.device, options_.stream);
   std::vector<Call> calls;
   std::int64_t first = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -195,6 +218,7 @@ void Pipeline::State::MixedBatch::run(Outputs outputs) const {
     Call& call = calls.emplace_back(Call{inputs_[i], std::move(outputs[i])});
     for (const ConstView& operand : operands)
       call.operands.push_back(some_frames(operand, first, frames));
+    call.numbers = numbers.from(first);
     check_call(*graphs_[i], call, options_.device, options_.stream);
     first += frames;
   }
@@ -233,45 +257,28 @@ void Pipeline::State::MixedBatch::run_on_host(const std::vector<Call>& calls,
   });
 }
 
-/// All frames share their launches, but for those that must be staged, which go in parts.
 void Pipeline::State::MixedBatch::run_on_gpu(const std::vector<Call>& calls, Stream stream) const {
   const Device device = options_.device;
+  const bool recur = !varies_ && has_few_large_sizes(inputs_);
   std::map<const Graph*, std::shared_ptr<const cuda::Program>> plans;
   std::vector<const cuda::Program*> programs;
-  std::vector<Call> frames;
-  const bool recur = !varies_ && has_few_large_sizes(inputs_);
-  std::int64_t staged_bytes = 0;
-  const auto flush = [&] {
-    Staging staging(device, options_.threads, stream,
-                    is_gpu(memory()) ? &options_.allocator : nullptr);
-    std::vector<CheckedCall> jobs;
-    jobs.reserve(frames.size());
-    for (const Call& frame : frames) jobs.push_back(staging.bring(frame));
-    cuda::run_together(programs, jobs, cuda::DriverGpu::get(device.index()));
-    staging.finish();
-    programs.clear();
-    frames.clear();
-    staged_bytes = 0;
-  };
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const Graph& graph = *graphs_[i];
     auto& plan = plans[&graph];
     if (!plan) {
+      const Format& format = inputs_[i].format();
       const GraphKey key =
-          state_.key_for(inputs_[i].format(), options_of(i, options_), options_.store_measured);
+          open_graphs_.empty()
+              ? state_.key_for(format, options_of(i, options_), options_.store_measured)
+              : key_for(format, numbers_.bindings(), options_, options_.store_measured);
       plan = state_.programs.get({key, recur}, memory_for_kept_plans(options_.max_memory), [&] {
         return std::pair(cuda::plan(graph, {.mixed_sizes = true, .sizes_recur = recur}),
                          memory_needed(graph, device, 1, options_));
       });
     }
-    for (std::int64_t frame = 0; frame < calls[i].input.frames(); ++frame) {
-      if (staged_bytes >= kStagingBytes) flush();
-      programs.push_back(plan.get());
-      frames.push_back(calls[i].part(frame, 1));
-      if (needs_staging(calls[i], device)) staged_bytes += calls[i].bytes_per_frame();
-    }
+    programs.push_back(plan.get());
   }
-  flush();
+  run_in_shared_launches(programs, calls, device, options_, stream);
 }
 
 }  // namespace pixfuse

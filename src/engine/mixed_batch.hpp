@@ -15,8 +15,8 @@ namespace pixfuse {
 std::int64_t frame_count(std::span<const ConstView> views);
 
 /// Every input is checked before any of them runs. Unless one plan serves all their sizes, each
-/// format is lowered by itself. With values for each frame, the inputs are taken apart into frames,
-/// and those share a graph only if their values agree too.
+/// format is lowered by itself. If values for each frame cannot be left open, the inputs are taken
+/// apart into frames, and those share a graph only if their values agree too.
 class Pipeline::State::MixedBatch {
  public:
   /// There is at least one input.
@@ -46,6 +46,7 @@ class Pipeline::State::MixedBatch {
   [[nodiscard]] Options options_of(std::size_t input, const Options& all) const;
   [[nodiscard]] Outputs by_frame(const Outputs& outputs) const;
   bool plan_for_any_size();
+  bool lower_open();
   void lower_each();
   const Graph& lowered(const Format& format);
   void set_memory_aside();
@@ -58,12 +59,14 @@ class Pipeline::State::MixedBatch {
   std::span<const ConstView> inputs_;
   Options options_;
   bool may_leave_gpu_ = false;
-  bool varies_;
+  bool varies_ = false;
   std::vector<ConstView> frames_;          ///< If it varies, `inputs_` are these.
   std::vector<std::size_t> first_frames_;  ///< Of each of the caller's inputs.
   Variables variables_;  ///< The caller's. If it varies, `options_` has the first frame's.
   std::optional<Batch> batch_;
   std::optional<AnySizeBatch> any_size_;
+  OpenNumbers numbers_;
+  std::vector<std::shared_ptr<const Graph>> open_graphs_;  ///< For each input, or none.
   std::map<FormatKey, Graph> by_format_;
   std::int64_t graph_bytes_ = 0;
   std::vector<const Graph*> graphs_;

@@ -111,6 +111,12 @@ std::vector<std::string> Pipeline::operand_names() const {
   });
 }
 
+std::vector<std::string> Pipeline::open_names() const {
+  return within_memory([&] {
+    return std::vector<std::string>(state_->open_names.begin(), state_->open_names.end());
+  });
+}
+
 Format Pipeline::output_format(const Format& input, const Options& options) const {
   return within_memory([&] { return result_format(state_->lower(input, options, false), input); });
 }
@@ -124,7 +130,8 @@ std::vector<ResultFormat> Pipeline::result_formats(const Format& input,
 
 std::array<double, 9> Pipeline::transform(const Format& input, const Options& options) const {
   return within_memory([&] {
-    const Graph graph = state_->lower(input, options, false);
+    const Graph graph = state_->lower(
+        State::key_for(input, known_bindings(state_->variable_names, options), options, false));
     check_one_result(graph);
     if (const auto motion = graph.motion()) return *motion;
     fail(Category::pipeline,
@@ -142,22 +149,21 @@ bool Pipeline::keeps_units(const Format& input, const Options& options) const {
 
 Prepared Pipeline::prepare(const Format& input, const Options& options) const {
   return within_memory([&] {
-    Graph graph = state_->lower(input, options, options.store_measured);
-    Device device = device_for(graph, 1, options);
+    const Options own = state_->on_gpu_of_numbers(options);
+    Graph graph = state_->lower(input, own, own.store_measured);
+    Device device = device_for(graph, 1, own);
     const auto prepared = [&](Runner runner, std::optional<Options> fallback) {
       return Prepared(std::make_shared<const Prepared::State>(
-          std::move(runner), std::move(fallback), *this, input, options));
+          std::move(runner), std::move(fallback), *this, input, own));
     };
-    if (options.device == Device()) {
-      if (auto runner =
-              try_gpu_runner(graph, device, options.threads, kManyFrames, options.max_memory))
+    if (own.device == Device()) {
+      if (auto runner = try_gpu_runner(graph, device, own.threads, kManyFrames, own.max_memory))
         return prepared(std::move(*runner),
-                        Options{.threads = options.threads, .max_memory = options.max_memory});
+                        Options{.threads = own.threads, .max_memory = own.max_memory});
       device = Device::cpu();
     }
-    return prepared(
-        Runner(std::move(graph), device, options.threads, kManyFrames, options.max_memory),
-        std::nullopt);
+    return prepared(Runner(std::move(graph), device, own.threads, kManyFrames, own.max_memory),
+                    std::nullopt);
   });
 }
 
@@ -210,12 +216,13 @@ void Pipeline::run_all(const ConstView& input, const Targets& targets,
 
 Explanation Pipeline::explain(const Format& input, const Options& options) const {
   return within_memory([&] {
-    const Graph graph = state_->lower(input, options, options.store_measured);
-    const Device device = likely_device_for(graph, 1, options);
-    if (device != Device::cpu()) memory_needed(graph, device, 1, options);
+    const Options own = state_->on_gpu_of_numbers(options);
+    const Graph graph = state_->lower(input, own, own.store_measured);
+    const Device device = likely_device_for(graph, 1, own);
+    if (device != Device::cpu()) memory_needed(graph, device, 1, own);
     Explanation explanation = is_gpu(device)                  ? cuda::explain(graph)
                               : device == Device::reference() ? reference::explain(graph)
-                                                              : cpu::explain(graph, options);
+                                                              : cpu::explain(graph, own);
     explanation.device = device;
     explanation.results = pixfuse::result_formats(graph, input);
     explanation.output = explanation.results.back().format;

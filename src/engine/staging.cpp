@@ -29,8 +29,8 @@ bool needs_staging(const Call& call, Device device) {
 }
 
 CheckedCall Staging::bring(const Call& call) {
-  CheckedCall job{readable(call.input), call.outputs, threads_,     stream_,
-                  call.operands,        allocator_,   call.sources, call.first_source};
+  CheckedCall job{readable(call.input), call.outputs, threads_,          stream_,     call.operands,
+                  allocator_,           call.sources, call.first_source, call.numbers};
   const auto is_suited = [&](const ConstView& view) { return suits(view, device_); };
   if (!std::ranges::all_of(call.outputs, is_suited)) {
     std::vector<View>& outputs = outputs_.emplace_back();

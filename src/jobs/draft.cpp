@@ -61,7 +61,7 @@ Drafts::Drafts(const Pipeline& pipeline, const Options& options)
   const steps::Chain& chain = chain_of(pipeline);
   for (const std::size_t index : first_resizes(chain)) {
     const steps::Step resize =
-        chain.steps()[index]->bound(bindings_for(pipeline.variable_names(), options.variables));
+        chain.steps()[index]->bound(known_bindings(pipeline.variable_names(), options));
     resizes_.push_back({index,
                         leading_to(chain, index),
                         {{"filter", resize.get<std::string>("filter")},

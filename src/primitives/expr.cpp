@@ -21,6 +21,11 @@ Expr::Expr(float constant) : Expr(PerChannel{constant, constant, constant, const
 
 Expr::Expr(const PerChannel& constants) : head_{{Instruction::Kind::constant}, {}, constants} {}
 
+Expr::Expr(const Number& number) : Expr(std::array{number, number, number, number}) {}
+
+Expr::Expr(const std::array<Number, kMaxChannels>& numbers)
+    : head_{{Instruction::Kind::open}}, numbers_(numbers) {}
+
 Expr::Expr(Opcode opcode, std::vector<Expr> operands)
     : head_{{.kind = Instruction::Kind::operation, .opcode = opcode}},
       operands_(std::move(operands)) {}
@@ -45,6 +50,7 @@ Expr Expr::hole(int index) {
 
 int Expr::append_to(ProgramBuilder& code, int channel) const {
   if (head_.kind == Instruction::Kind::constant) return code.constant(head_.constants[channel]);
+  if (head_.kind == Instruction::Kind::open) return code.number(numbers_[channel]);
   if (head_.kind == Instruction::Kind::given) return code.given(head_.channels[channel]);
   if (head_.kind == Instruction::Kind::sample)
     return code.sample(head_.image, head_.channels[channel]);

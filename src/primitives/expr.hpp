@@ -17,6 +17,8 @@ class Expr {
   // Numbers are expressions.
   Expr(float constant);               // NOLINT(google-explicit-constructor)
   Expr(const PerChannel& constants);  // NOLINT(google-explicit-constructor)
+  Expr(const Number& number);         // NOLINT(google-explicit-constructor)
+  explicit Expr(const std::array<Number, kMaxChannels>& numbers);
   Expr(Opcode opcode, std::vector<Expr> operands);
 
   /// The same channel of one of the node's images. If that has fewer channels, its last.
@@ -47,6 +49,8 @@ class Expr {
   bool matches(const SampleProgram& program, int value, Holes& holes) const;
 
   SampleInstruction head_;
+  std::array<Number, kMaxChannels> numbers_ =
+      {};  ///< If the head is `open`, though some may not be.
   std::vector<Expr> operands_;
   std::optional<int> hole_;
 };

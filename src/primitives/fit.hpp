@@ -9,7 +9,7 @@
 
 namespace pixfuse {
 
-/// Picks channels, crops, flips, resamples and pads each frame to one size, with the bytes that
+/// Picks channels, crops, flips, resamples and pads each frame, with the bytes that
 /// `Pick`, `Remap` and `Resample` would give for a frame of its size.
 ///
 /// Only a GPU has it, since only there does planning for each size cost more than the work. It
@@ -23,6 +23,9 @@ struct Fit {
   Pixel fill = {};
   /// Whether a frame can have a size for which the placement is not allowed.
   bool may_refuse = false;
+  /// Otherwise each frame's result has its own size, and only points follow.
+  bool has_one_size = true;
+  Number scale = {1};  ///< In place of the size rule's. If it is open, it lies on the host.
 
   [[nodiscard]] AxisFilter filter_for(const scalar::AxisPlacement& axis) const {
     return {axis.source.part.length, axis.size, shape, antialias};

@@ -196,6 +196,11 @@ std::optional<Matrix> Graph::motion() const {
   return matrix;
 }
 
+void Graph::set_size(std::int64_t width, std::int64_t height) {
+  for (Node& node : std::span(nodes_).subspan(1))
+    node.format = with_size(node.format, width, height);
+}
+
 void Graph::rewrite(NodeId id, Primitive primitive) {
   rewrite(id, std::move(primitive), nodes_[id].inputs, nodes_[id].format);
 }

@@ -107,6 +107,10 @@ class Graph {
     return operand_meanings_;
   }
 
+  /// For open numbers. A call whose values on the host fail one is planned with them instead.
+  void require(Condition condition) { conditions_.push_back(std::move(condition)); }
+  [[nodiscard]] const std::vector<Condition>& conditions() const { return conditions_; }
+
   /// Makes a summary's values the outcome. The image so far is then not stored...
   void measure(NodeId summary, const ValueShape& shape);
   /// ... unless this is called too. It does nothing among several outputs.
@@ -131,6 +135,8 @@ class Graph {
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] const Format& input() const { return nodes_.front().format; }
+  /// Null unless the graph is for frames of any size.
+  [[nodiscard]] const Fit* fit() const { return nodes_.size() > 1 ? nodes_[1].as<Fit>() : nullptr; }
   /// Of the image so far.
   [[nodiscard]] Format output() const { return format_of(so_far_[kImage]); }
   /// Whether the last step gives an image to store.
@@ -155,6 +161,9 @@ class Graph {
   /// What a call takes for the graph, with the copies that planning and measuring make.
   [[nodiscard]] std::int64_t memory_bytes() const;
 
+  /// Gives each node after the input this size. They are a `Fit`, and others that keep its size.
+  void set_size(std::int64_t width, std::int64_t height);
+
   /// For the planner, which must leave the outcome as it was.
   void rewrite(NodeId id, Primitive primitive);
   void rewrite(NodeId id, Primitive primitive, std::vector<NodeId> inputs, const Format& format);
@@ -177,6 +186,7 @@ class Graph {
   std::vector<std::string> operand_names_;
   std::map<std::string, Meaning> operand_meanings_;
   Names names_;
+  std::vector<Condition> conditions_;
 };
 
 /// One line for `explain`.

@@ -69,8 +69,12 @@ std::optional<Rescaling> as_rescaling(const PixelProgram* program) {
 
 PixelProgram program_of(const Combination& combination, int channels, int second_channels) {
   const Expr b = combination.constant ? *combination.constant : Expr::sample(1, second_channels);
-  return for_each_channel(combined(combination.operation, b, combination.scale), channels,
-                          effect_of(combination.operation));
+  return program_of(combination.operation, b, combination.scale, channels);
+}
+
+PixelProgram program_of(Combination::Operation operation, const Expr& b, const Expr& scale,
+                        int channels) {
+  return for_each_channel(combined(operation, b, scale), channels, effect_of(operation));
 }
 
 std::optional<Combination> as_combination(const PixelProgram* program) {

@@ -42,6 +42,8 @@ struct Combination {
 
 /// A second image of one channel serves all those of the first.
 PixelProgram program_of(const Combination& combination, int channels, int second_channels);
+PixelProgram program_of(Combination::Operation operation, const Expr& b, const Expr& scale,
+                        int channels);
 /// Only of images whose channels pair up.
 std::optional<Combination> as_combination(const PixelProgram* program);
 

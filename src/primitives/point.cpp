@@ -36,12 +36,7 @@ Pixel evaluate(const Compare& compare, const Pixel& pixel, Type type) {
 }
 
 float level_for(const Compare& compare, Type type) {
-  return static_cast<float>(type == Type::f32 ? compare.level : std::ceil(compare.level));
-}
-
-Compare for_bytes(const Compare& compare) {
-  if (compare.level > 255) return {0, !compare.invert};  // "never" is the inverse of "always"
-  return {std::max(0.0, std::ceil(compare.level)), compare.invert};
+  return scalar::least_to_reach(compare.level, type == Type::f32);
 }
 
 Traits traits_of(const Mix& /*mix*/, const Format& input) {
@@ -58,7 +53,7 @@ Traits traits_of(const Compare& /*compare*/, const Format& input) {
 
 std::string description_of(const Compare& compare) {
   return concat("point: mask of samples ", compare.invert ? "< " : ">= ",
-                compare.level_is_given ? "the frame's level" : concat(compare.level));
+                compare.knows_level() ? concat(compare.level) : "the frame's level");
 }
 
 Traits traits_of(const Pick& /*pick*/, const Format& input) {

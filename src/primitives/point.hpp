@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
+#include "primitives/number.hpp"
 #include "primitives/scalar/samples.hpp"
 #include "primitives/traits.hpp"
 
@@ -27,6 +29,9 @@ struct Compare {
   double level = 0;
   bool invert = false;
   bool level_is_given = false;  ///< By a `Summary`, for each frame and channel.
+  std::optional<Number> open_level = {};
+
+  [[nodiscard]] bool knows_level() const { return !level_is_given && !open_level; }
 };
 
 /// Each channel of the result is a copy of one of the first input's, or from `kSecond` on, of the
@@ -41,9 +46,6 @@ Pixel evaluate(const Compare& compare, const Pixel& pixel, Type type = Type::u8)
 
 /// The least float that passes the test for samples of this type.
 float level_for(const Compare& compare, Type type);
-
-/// The same test for `u8` samples, with a level that is a whole number from 0 to 255.
-Compare for_bytes(const Compare& compare);
 
 Traits traits_of(const Mix& mix, const Format& input);
 std::string description_of(const Mix& mix);

@@ -89,6 +89,11 @@ int ProgramBuilder::constant(double value) {
   return append({.kind = Kind::constant, .constant = static_cast<float>(value)});
 }
 
+int ProgramBuilder::number(const Number& number) {
+  return number.is_open() ? append({.kind = Kind::open, .number = number})
+                          : constant(number.constant);
+}
+
 int ProgramBuilder::side(std::int64_t length) {
   program_.knows_size = true;
   return constant(static_cast<double>(length));

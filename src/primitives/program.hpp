@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "primitives/number.hpp"
 #include "primitives/scalar/opcodes.hpp"
 #include "primitives/traits.hpp"
 
@@ -21,6 +22,7 @@ struct Instruction {
     x,
     y,
     constant,
+    open,  ///< The frame's `number`, rounded.
     operation,
   };
 
@@ -31,6 +33,7 @@ struct Instruction {
   Opcode opcode = Opcode::add;
   /// Earlier instructions. An opcode that takes fewer than three repeats its last.
   std::array<int, 3> operands = {};
+  Number number = {};
 };
 
 /// Each channel of the result is one of its values, through `scalar::to_sample`. Its inputs may be
@@ -66,7 +69,9 @@ class ProgramBuilder {
   int x() { return append({Instruction::Kind::x}); }
   int y() { return append({Instruction::Kind::y}); }
   int constant(double value);
-  /// The same, for the image's width or height.
+  /// The same, unless it is open.
+  int number(const Number& number);
+  /// A constant for the image's width or height.
   int side(std::int64_t length);
   int apply(Opcode opcode, const std::vector<int>& operands);
 

@@ -54,11 +54,11 @@ std::string description_of(const Resample& resample) {
 }
 
 Traits traits_of(const Warp& warp, const Format& input) {
-  Matrix to_source;
-  std::ranges::copy(warp.projection.matrix, to_source.begin());
+  Matrix motion;
+  const bool is_known = !warp.open && scalar::invert(warp.projection.matrix, motion.data());
   return Traits::gather(with_size(input, warp.width, warp.height),
                         warp.projection.nearest ? Effect::moved : Effect::averaged,
-                        inverse(to_source), /*shift=*/std::nullopt)
+                        is_known ? std::optional(motion) : std::nullopt, /*shift=*/std::nullopt)
       .from_memory();
 }
 

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "pixfuse/format.hpp"
 #include "primitives/border.hpp"
+#include "primitives/number.hpp"
 #include "primitives/scalar/taps.hpp"
+#include "primitives/scalar/warping.hpp"
 #include "primitives/traits.hpp"
 
 namespace pixfuse {
@@ -60,6 +63,13 @@ struct Warp {
   std::int64_t height = 0;
   Border border;             ///< Never `shrink`.
   bool weigh_alpha = false;  ///< Never with `projection.nearest`.
+
+  struct Open {
+    scalar::Warping warping;
+    std::vector<Number> numbers;
+  };
+  /// Gives each frame its own projection. That above then only says what all of them have.
+  std::optional<Open> open = {};
 };
 
 Traits traits_of(const Resample& resample, const Format& input);

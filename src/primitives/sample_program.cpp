@@ -29,7 +29,8 @@ class Unifier {
   std::optional<int> unify(const Values& values) {
     if (const auto found = known_.find(values); found != known_.end()) return found->second;
     SampleInstruction joint{program_.code[values[0]]};
-    if (joint.kind == Instruction::Kind::x || joint.kind == Instruction::Kind::y)
+    if (joint.kind == Instruction::Kind::x || joint.kind == Instruction::Kind::y ||
+        joint.kind == Instruction::Kind::open)
       return std::nullopt;
     std::array<Values, 3> operands{};
     for (int c = 0; c < result_.channels; ++c) {

@@ -31,7 +31,8 @@ struct SampleProgram {
   [[nodiscard]] bool keeps_channels_apart() const;
 };
 
-/// Nothing if the channels are computed in different ways, or depend on their pixel's place.
+/// Nothing if the channels are computed in different ways, or depend on their pixel's place or on
+/// an open number.
 std::optional<SampleProgram> per_sample(const PixelProgram& program);
 
 /// The same, if each result is one function of the same channel of the first image, and of nothing

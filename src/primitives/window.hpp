@@ -41,6 +41,8 @@ struct Linear {
   /// Whether colours are `scalar::weighted_colour`s. Then no weight is negative, and they add up to
   /// the divisor, which is at most 2^32 for `u16`, and 2^46 for `u8`.
   bool weigh_alpha = false;
+  /// Whether the next call may bring other weights. A GPU then picks a kernel that suits them all.
+  bool weights_change = false;
 };
 
 /// The same for `f32`: `sum / divisor + offset`, in single precision. A sum starts as its first

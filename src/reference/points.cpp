@@ -51,6 +51,7 @@ Frame compute(const PixelProgram& program, const Inputs& in) {
       case Instruction::Kind::x: return static_cast<float>(x);
       case Instruction::Kind::y: return static_cast<float>(y);
       case Instruction::Kind::constant: return each.constant;
+      case Instruction::Kind::open: fail(Category::internal, "only a GPU takes open numbers");
       case Instruction::Kind::operation: break;
     }
     const auto [a, b, c] = each.operands;

@@ -19,6 +19,7 @@ bool may_add_margins(PartKind kind) {
 /// Whether a size that was open is now fixed, or one that was fixed still is.
 bool fixes_size(const Framing& framing, bool was_fixed) {
   const PartKind part = framing.part.x.kind;
+  if (framing.resizing && framing.resizing->scale.is_open()) return false;
   if (was_fixed || part == PartKind::centre || part == PartKind::centre_down ||
       part == PartKind::place || part == PartKind::extend) {
     return true;
@@ -33,6 +34,10 @@ class FitBuilder {
  public:
   /// False if the step is no part of one. This is then of no further use.
   bool add(const Step& step, const Graph& example) {
+    const auto is_open_anywhere = [&](const ParameterSpec& spec) {
+      return spec.open == Open::anywhere && step.is_open(spec.name);
+    };
+    if (std::ranges::any_of(step.descriptor().parameters, is_open_anywhere)) return false;
     if (step.descriptor().framing != nullptr)
       return add(step.descriptor().framing(step, example.output()));
     return step.descriptor().picks_channels && !has_framing_;
@@ -41,6 +46,7 @@ class FitBuilder {
   /// Nothing if a step such as `rgb` has had to do more than pick channels.
   [[nodiscard]] std::optional<Fit> finish(const Graph& example) const {
     Fit fit = fit_;
+    fit.has_one_size = is_fixed_;
     for (NodeId id = example.result(); id > 0; id = example[id].inputs.front()) {
       const Node& node = example[id];
       if (!node.is_point()) continue;
@@ -51,7 +57,7 @@ class FitBuilder {
     return fit;
   }
 
-  [[nodiscard]] bool has_fixed_size() const { return is_fixed_; }
+  [[nodiscard]] bool resizes() const { return resizes_; }
 
  private:
   bool add(const Framing& framing) {
@@ -66,6 +72,7 @@ class FitBuilder {
     fit_.fitting.size_rule = resizing.rule;
     fit_.fitting.order = resizing.order;
     fit_.fitting.parts_before = fit_.fitting.part_count;
+    fit_.scale = resizing.scale;
     fit_.shape = resizing.shape;
     fit_.antialias = resizing.antialias;
     fit_.weigh_alpha = resizing.weigh_alpha;
@@ -93,6 +100,17 @@ class FitBuilder {
   bool has_fill_ = false;
 };
 
+/// Whether all that follows the graph's `Fit` would be the same for a result of another size.
+bool ignores_size(const Graph& graph) {
+  const auto is_free = [](const Node& node) {
+    const auto* program = node.as<PixelProgram>();
+    return (node.is_point() || node.as<Replane>() != nullptr) &&
+           (program == nullptr || !program->knows_size);
+  };
+  return graph.results().size() == 1 &&
+         std::ranges::all_of(std::span(graph.nodes()).subspan(2), is_free);
+}
+
 }  // namespace
 
 std::optional<Graph> lower_for_any_size(const Chain& chain, const Format& example,
@@ -109,7 +127,9 @@ std::optional<Graph> lower_for_any_size(const Chain& chain, const Format& exampl
     front.append(steps[i]);
     so_far = front.lower(example, max_pixels, max_memory);
     const std::optional<Fit> fit = builder.finish(so_far);
-    if (!fit || !builder.has_fixed_size()) continue;
+    if (!fit) continue;
+    const bool had_one_size = best && best->fit()->has_one_size;
+    if (!fit->has_one_size && (!builder.resizes() || had_one_size)) continue;
     best.emplace(with_size(example, 1, 1), max_memory).append(*fit, so_far.output());
     best->set_meaning(so_far.output().meaning);
     taken = i + 1;
@@ -119,6 +139,7 @@ std::optional<Graph> lower_for_any_size(const Chain& chain, const Format& exampl
   Chain rest;
   for (std::size_t i = taken; i < steps.size(); ++i) rest.append(steps[i]);
   rest.append_to(*best);
+  if (!best->fit()->has_one_size && !ignores_size(*best)) return std::nullopt;
   return best;
 }
 

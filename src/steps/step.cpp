@@ -20,6 +20,15 @@ std::string upper_case(std::string word) {
   return word;
 }
 
+std::vector<Number> numbers_in(const Value& value) {
+  if (const auto* number = std::get_if<double>(&value)) return {{*number}};
+  const auto* colour = std::get_if<Colour>(&value);
+  std::vector<Number> numbers;
+  for (const double each : colour != nullptr ? colour->channels : std::get<Numbers>(value))
+    numbers.push_back({each});
+  return numbers;
+}
+
 }  // namespace
 
 Step::Step(std::shared_ptr<const std::string> source, Span name,
@@ -224,6 +233,33 @@ Value Step::read_whole(const ParameterSpec& spec, const Slot& slot,
   }
 }
 
+void Step::note_given(Slot& slot, const Bindings& bindings) {
+  const std::string_view pattern = slot.pattern;
+  slot.is_variable = true;
+  int index = 0;  // of the number that the pattern has reached
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (std::string_view(",/;").find(pattern[at]) != std::string_view::npos) ++index;
+    const std::size_t length = variable_length(pattern.substr(at));
+    if (length == 0) continue;
+    const auto* given =
+        std::get_if<GivenNumbers>(&bindings.at(name_in(pattern.substr(at, length))));
+    if (given == nullptr) continue;
+    slot.varies |= given->varies;
+    slot.is_unchecked |= given->is_unchecked;
+    if (!given->first_column) continue;
+    if (slot.numbers.empty()) slot.numbers = numbers_in(slot.value.value());
+    const bool is_negated = at > 0 && pattern[at - 1] == '-';
+    for (int i = 0; i < std::ssize(given->values); ++i) {
+      const int column = *given->first_column + i;
+      slot.numbers.at(index + i) = is_negated ? Number{.minus = column} : Number{.plus = column};
+    }
+  }
+}
+
+std::vector<Number> Step::numbers(std::string_view name) const {
+  return is_open(name) ? slot(name).numbers : numbers_in(slot(name).value.value());
+}
+
 Step Step::bound(const Bindings& bindings) const {
   Step step = *this;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
@@ -233,15 +269,12 @@ Step Step::bound(const Bindings& bindings) const {
     } else if (const ParsedFormula* formula = slot.unbound_formula()) {
       for (const std::string& name : formula->variables) {
         const auto& given = binding(name, descriptor_->parameters[i], slot, bindings);
-        std::get<Expression>(slot.value.value()).bindings[name] =
-            std::holds_alternative<Format>(given) ? given : number_in(given, name, slot);
+        if (!std::holds_alternative<Format>(given)) (void)number_in(given, name, slot);
+        std::get<Expression>(slot.value.value()).bindings[name] = given;
       }
     } else if (!slot.pattern.empty()) {
       slot.value = bind(descriptor_->parameters[i], slot, bindings);
-      slot.varies = std::ranges::any_of(names_in(slot.pattern), [&](const std::string& name) {
-        const auto* numbers = std::get_if<GivenNumbers>(&bindings.at(name));
-        return numbers != nullptr && numbers->varies;
-      });
+      note_given(slot, bindings);
       slot.pattern.clear();
     }
   }
@@ -272,6 +305,19 @@ std::set<std::string> Step::operand_names() const {
       names.insert(formula->variables.begin(), formula->variables.end());
     if (type.takes_images() || type.takes(ValueForm::Kind::image_name))
       names.merge(names_in(slot.pattern));
+  }
+  return names;
+}
+
+std::set<std::string> Step::closed_names(Open level) const {
+  std::set<std::string> names;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    if (const Chain* branch = slots_[i].branch()) {
+      for (const auto& step : branch->steps()) names.merge(step->closed_names(level));
+    }
+    const ParameterSpec& spec = descriptor_->parameters[i];
+    if (spec.open > level || (!spec.closed_by.empty() && changes(spec.closed_by)))
+      names.merge(names_in(slots_[i].pattern));  // a formula has no pattern, and is always open
   }
   return names;
 }

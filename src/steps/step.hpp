@@ -27,6 +27,13 @@ enum class Role {
   output,       ///< Makes the image or measurement so far a named result.
 };
 
+/// Where a step can be lowered without knowing a parameter's numbers: see steps/open_numbers.hpp.
+enum class Open {
+  anywhere,
+  in_fit,  ///< The number decides the size of a result.
+  never,
+};
+
 struct ParameterSpec {
   enum class Given {
     by_name,      ///< Optional, and only as `name=value`.
@@ -39,7 +46,14 @@ struct ParameterSpec {
   std::string summary;
   Given given = Given::by_name;
   std::string default_text = {};  ///< Empty if there is no default.
+  Open open = Open::never;
+  std::string closed_by = {};  ///< Another parameter, with which it is never open.
 };
+
+inline ParameterSpec opened(ParameterSpec spec, Open where = Open::anywhere) {
+  spec.open = where;
+  return spec;
+}
 
 /// All that is known of a step. It drives the parser, the help and the conformance tests.
 struct Descriptor {
@@ -92,8 +106,20 @@ class Step {
   /// Whether it was given a value other than its default.
   [[nodiscard]] bool changes(std::string_view name) const { return slot(name).changed; }
 
+  /// Whether a `$name` has given any of its value.
+  [[nodiscard]] bool is_variable(std::string_view name) const { return slot(name).is_variable; }
   /// Whether its value is one frame's, and other frames have their own.
   [[nodiscard]] bool varies(std::string_view name) const { return slot(name).varies; }
+
+  /// Whether any of its numbers is open. `get` then gives stand-ins for those.
+  [[nodiscard]] bool is_open(std::string_view name) const { return !slot(name).numbers.empty(); }
+  /// Whether any of them is `GivenNumbers::is_unchecked`.
+  [[nodiscard]] bool is_unchecked(std::string_view name) const { return slot(name).is_unchecked; }
+  /// Of a value that is a number, a list or a colour. Steps call `numbers_of`.
+  [[nodiscard]] std::vector<Number> numbers(std::string_view name) const;
+  [[nodiscard]] const ParameterSpec& spec(std::string_view name) const {
+    return descriptor_->parameters[&slot(name) - slots_.data()];
+  }
 
   template <class T>
   [[nodiscard]] const T& get(std::string_view name) const {
@@ -110,6 +136,8 @@ class Step {
   [[nodiscard]] std::set<std::string> variables() const;
   /// Those of them that stand where an image may.
   [[nodiscard]] std::set<std::string> operand_names() const;
+  /// Those of them that it cannot leave open at that level.
+  [[nodiscard]] std::set<std::string> closed_names(Open level) const;
   /// The name that it gives to the image so far, or null.
   [[nodiscard]] const std::string* given_name() const;
   /// The name that it gives to a result, or null.
@@ -153,7 +181,10 @@ class Step {
     bool changed = false;
     std::string pattern = {};  ///< In place of a value: text that has a `$name` in it.
     bool written = false;
+    bool is_variable = false;
     bool varies = false;
+    std::vector<Number> numbers = {};  ///< Empty unless one is open.
+    bool is_unchecked = false;
 
     [[nodiscard]] bool is_filled() const { return value || !pattern.empty(); }
     [[nodiscard]] const Chain* branch() const;
@@ -170,6 +201,8 @@ class Step {
                            const Bindings& bindings) const;
   [[nodiscard]] Value read_whole(const ParameterSpec& spec, const Slot& slot,
                                  const GivenNumbers& numbers) const;
+  /// For a slot that has both its value and its pattern.
+  static void note_given(Slot& slot, const Bindings& bindings);
   /// For a `$name` that stands for one number.
   [[nodiscard]] double number_in(const Bindings::mapped_type& value, const std::string& name,
                                  const Slot& slot) const;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -48,6 +49,9 @@ struct GivenNumbers {
   Numbers values;
   std::size_t rows = 1;
   bool varies = false;  ///< Whether other frames have values of their own.
+  /// If they are left open: see `Number`. The values are then stand-ins.
+  std::optional<int> first_column = {};
+  bool is_unchecked = false;  ///< Whether they are open, and no `Condition` will be tried on them.
 
   bool operator==(const GivenNumbers&) const = default;
 };

@@ -74,6 +74,7 @@ class FakeArray:
         adopt(host, gpu)
         self.host, self.gpu = host, gpu
         self.shape, self.strides, self.dtype = host.shape, host.strides, host.dtype
+        self.ndim = host.ndim
         self.data = SimpleNamespace(ptr=host.ctypes.data, device_id=gpu)
         self.asked_streams = []
 
@@ -189,6 +190,21 @@ def test_work_is_only_enqueued_on_the_current_stream_of_the_arrays_gpu(kind, gpu
         assert set(seen.touch) == {image.data.ptr, result.data.ptr}
         on_cpu = pf.count if call is pf.count else BLUR
         assert (result.finished() == on_cpu(image.host, device="cpu")).all()
+
+
+@pytest.mark.parametrize("text", ["threshold $v", "resize 9x8 | add $v", "threshold $v | count"])
+def test_numbers_on_the_gpu_are_read_there(text):
+    pipeline, frames = pf.Pipeline(text), noise(3, 20, 30, 1)
+    levels = np.array([[30, 0], [100.5, 0], [200, 0]])[:, 0]
+    wanted = pipeline(frames, variables={"v": pf.per_frame(levels)})
+    given = Tensor(frames, 1)
+    variables = {"v": pf.per_frame(Tensor(levels.copy(), 1))}
+    for call in (pipeline, pipeline.prepare(given, variables=variables)):
+        result, seen = logged(lambda call=call: call(given, variables=variables))
+        assert seen.wait == []
+        same(result.finished(), wanted)
+    strided = {"v": pf.per_frame(Tensor(levels, 1))}
+    same(pipeline([given[i] for i in range(3)], variables=strided).finished(), wanted)
 
 
 @pytest.mark.parametrize("kind", [Tensor, CuPyArray])

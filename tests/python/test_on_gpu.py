@@ -120,6 +120,25 @@ def test_pinned_host_arrays_give_the_same_bytes():
     same(out, pf.gray(image, device="cpu"))
 
 
+def test_a_cuda_graph_sees_new_numbers_on_the_gpu():
+    torch = torch_on_gpu()
+    frames = noise(3, 60, 80, 3)
+    given = torch.from_numpy(frames).cuda()
+    angles, level = torch.zeros(3, device="cuda"), torch.zeros((), device="cuda").half()
+    variables = {"angle": pf.per_frame(angles), "level": level}
+    ready = pf.Pipeline("rotate $angle | threshold $level").prepare(given, variables=variables)
+    gc.collect()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = ready(given)
+    for new in ([10, 20.5, -33], [1, 2, 3]):
+        angles.copy_(torch.tensor(new))
+        level.fill_(100 + new[0])
+        graph.replay()
+        for frame, angle, mask in zip(frames, new, result.cpu().numpy(), strict=True):
+            same(mask, reference(f"rotate {angle} | threshold {100 + new[0]}", frame))
+
+
 @pytest.mark.parametrize("text", [BLUR, TENSOR, "gray | threshold otsu", "focus gradient"])
 def test_a_cuda_graph_captures_a_prepared_run(text):
     torch = torch_on_gpu()

@@ -174,7 +174,7 @@ void use_batches() {
   const std::int32_t rows[] = {1, 4, 0, 8, 4};
   const Batch part(both, Boxes{.data = rows,
                                .count = 1,
-                               .type = Boxes::Number::i32,
+                               .type = NumberType::i32,
                                .format = BoxFormat::xyxy,
                                .has_index = true,
                                .device = Device::cpu(),

@@ -7,6 +7,7 @@
 
 #include "cuda/cuda.hpp"
 #include "steps/parser.hpp"
+#include "support/open_numbers.hpp"
 #include "support/planned_kernels.hpp"
 
 namespace pixfuse::test {
@@ -59,6 +60,15 @@ TEST_F(Nvrtc, CompilesTheExampleOfEveryStep) {
   ASSERT_GT(kernels.size(), 30);
   for (const std::string& text : kernels)
     EXPECT_THAT(cuda::nvrtc_compile(text, cuda::nvrtc_target(90)), StartsWith("\177ELF"));
+}
+
+TEST_F(Nvrtc, CompilesKernelsForOpenNumbers) {
+  for (const OpenCase& test : open_cases()) {
+    for (const cuda::Launch& launch : cuda::plan_launches(test.graph(test.kind.sized(640, 480)))) {
+      EXPECT_THAT(cuda::nvrtc_compile(launch.source.text, cuda::nvrtc_target(75)),
+                  StartsWith("\177ELF"));
+    }
+  }
 }
 
 TEST_F(Nvrtc, GivesPtxOnlyToAGpuNewerThanItself) {

@@ -122,6 +122,19 @@ TEST(Explain, ReductionsOfOneImageShareAPass) {
   EXPECT_EQ(on_gpu("threshold otsu | count").kernels, 2);  // the second needs the first
 }
 
+TEST(Planner, OneKernelServesEverySigmaOfAGaussianOfOneSize) {
+  for (const int channels : {1, 3}) {
+    for (const int size : {3, 5, 13}) {
+      const steps::Chain chain = steps::parse(concat("gaussian $v size=", size));
+      const auto text = [&](double sigma) {
+        const Graph graph = chain.bound({{"v", sigma}}).lower({640, 480, channels});
+        return cuda::plan_launches(graph).front().source.text;
+      };
+      for (int i = 2; i <= 100; ++i) EXPECT_EQ(text(0.05 * i), text(1)) << size << ' ' << i;
+    }
+  }
+}
+
 TEST(Layout, FitsTheSharedMemoryOfEachGeneration) {
   // What a multiprocessor has, and what a block may have: sm_75, sm_80, sm_86 and sm_90.
   for (const auto& [kib, kib_per_block] : {std::pair{64, 64}, {164, 163}, {100, 99}, {228, 227}}) {

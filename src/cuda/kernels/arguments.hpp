@@ -7,7 +7,7 @@
 // library, and users' machines have no toolkit.
 #pragma once
 
-#include "primitives/scalar/fitting.hpp"
+#include "primitives/scalar/warping.hpp"
 
 namespace pixfuse::cuda::device {
 
@@ -56,6 +56,23 @@ struct alignas(8) Frames {
   int first_block_row;  ///< A grid has at most 65,535 rows, so a tall image takes several.
   int blocks_across;    ///< In a batch of mixed sizes, the grid may have more.
   int blocks_down;
+};
+
+/// As the library's `NumberType`.
+enum class NumberKind { f32, f64, i32, i64 };
+
+/// A number for each frame of the grid, in device memory.
+struct NumberTerm {
+  const u8* data;  ///< Null for none.
+  i64 pitch;
+  NumberKind type;
+};
+
+/// A `Number`, with the terms that the host knows already in its constant.
+struct NumberData {
+  double constant;
+  NumberTerm plus;
+  NumberTerm minus;
 };
 
 /// In the tables of `ReadData`, an entry that is not negative is a place in the stored image. A
@@ -125,6 +142,11 @@ struct alignas(8) MixData {
 
 /// Each value is repeated in all four bytes.
 struct alignas(8) CompareData {
+  static CompareData of(ByteTest test) {
+    const u32 level = test.level * 0x01010101U;
+    return {level, level & 0x7f7f7f7fU, test.invert ? ~0U : 0U};
+  }
+
   u32 level;
   u32 level_low_bits;
   u32 invert;
@@ -264,14 +286,12 @@ struct SourceFrame {
   int height;
 };
 
-enum class BoxNumber { f32, f64, i32, i64 };
-
 /// A row of four or five numbers for each result.
 struct BoxTable {
   const u8* data;  ///< Null if the results are of whole frames.
   i64 pitch;
   i64 step;  ///< From one number of a row to the next.
-  BoxNumber type;
+  NumberKind type;
   int has_index;    ///< Whether a row starts with the index of its frame.
   int has_corners;  ///< Whether it ends in the far corner, and not in a width and a height.
 };
@@ -334,8 +354,19 @@ struct SamplerData {
 
 struct alignas(8) WarpData {
   SamplerData source;
-  int is_steep;  ///< Whether a stored row runs more down the result than across it.
-  int slope;     ///< Of that row, in 256ths, against the axis that it is nearer to.
+};
+
+/// Where a warp takes one frame's pixels from.
+struct WarpCourse {
+  /// `overhang` is how far blocks may work outside the result.
+  static WarpCourse of(const Projection& projection, Sides result, Sides overhang) {
+    const Sides reach{result.width + overhang.width, result.height + overhang.height};
+    return {projection, RowCourse::of(projection, result), scalar::is_tame(projection, reach)};
+  }
+
+  Projection projection;
+  RowCourse rows;
+  bool is_tame;
 };
 
 struct alignas(8) GridData {

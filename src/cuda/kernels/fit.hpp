@@ -14,12 +14,13 @@ namespace pixfuse::cuda::device {
 /// `Form` is a `FitForm`, and `Room` a `FitRoom`.
 template <class Form, class Room>
 struct Fit : FitData {
-  template <class Source, class Scratch, class Out>
-  PIXFUSE_INLINE void run(const Block& block, const Source& source, Scratch scratch,
+  template <class Source, class Scale, class Scratch, class Out>
+  PIXFUSE_INLINE void run(const Block& block, const Source& source, Scale scale, Scratch scratch,
                           Out out) const {
     static_assert(sizeof(Shared) <= Room::kBytes);
     Shared& shared = *scratch.template as<Shared>();
-    if (thread_index() == 0) plan(block, source.frame(block, Form::kStoredPixelBytes), shared.job);
+    if (thread_index() == 0)
+      plan(block, source.frame(block, Form::kStoredPixelBytes), scale(), shared.job);
     sync_block();
     const FitJob& job = shared.job;
     const FitPasses<Form, Room, Out> passes{shared, out};
@@ -49,11 +50,12 @@ struct Fit : FitData {
             static_cast<int>(clamped<i64>(view.end - origin, 0, length))};
   }
 
-  PIXFUSE_INLINE void plan(const Block& block, const SourceFrame& frame, FitJob& job) const {
+  PIXFUSE_INLINE void plan(const Block& block, const SourceFrame& frame, double scale,
+                           FitJob& job) const {
     job = {};
     job.has_margins = true;
     if (frame.width == 0) return;
-    const FramePlacement placed = fitting.place({frame.width, frame.height});
+    const FramePlacement placed = fitting.place({frame.width, frame.height}, scale);
     FitAxis x = axis_of(placed.x, block.left + Room::kLeft, Room::kWidth);
     FitAxis y = axis_of(placed.y, block.top + Room::kTop, Room::kHeight);
     if (x.begin == x.end || y.begin == y.end) return;

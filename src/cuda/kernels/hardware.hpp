@@ -117,9 +117,6 @@ PIXFUSE_INLINE float rough_root(float value) {
   return value;
 }
 
-/// Rounded only once.
-PIXFUSE_INLINE double multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
-
 /// Costs nothing on the way into another instruction.
 PIXFUSE_INLINE double unsigned_part(double value) { return fabs(value); }
 

@@ -94,7 +94,7 @@ struct LocalThreshold : Sauvola {
   /// Rounded once, as a product is, but with no conversion: those are slower than all the rest.
   PIXFUSE_INLINE double times_count(u64 whole) const {
     constexpr double kWhole = 0x1p52;
-    return multiply_add(count, double_of(bits_of(kWhole) | whole), count * -kWhole);
+    return fused_multiply_add(count, double_of(bits_of(kWhole) | whole), count * -kWhole);
   }
 };
 

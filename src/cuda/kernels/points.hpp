@@ -61,6 +61,11 @@ PIXFUSE_INLINE Compare with_given_level(Compare compare, const Block& block, int
   return compare;
 }
 
+/// The same with any level. `compare` has been made for a level of 0.
+PIXFUSE_INLINE Compare with_level(const Compare& compare, double level) {
+  return {CompareData::of(ByteTest::of(level, compare.invert != 0))};
+}
+
 struct Invert {
   static constexpr int kRatio = 1;
 

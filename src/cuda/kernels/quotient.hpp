@@ -42,13 +42,13 @@ PIXFUSE_INLINE u32 divide_all(Quotient /*way*/, const Divisor& by, const Words<4
   return pack_saturated(one(0), one(1), one(2), one(3));
 }
 
-/// For the divisor `256^Index`, if the sums have their bias and need no saturation.
-template <u32 Index>
+/// For the divisors 256 and 65,536, if the sums have their bias and need no saturation. The
+/// multiplier is the selector that takes that byte of two words.
 struct ByteOf {};
 
-template <u32 Index>
-PIXFUSE_INLINE u32 divide_all(ByteOf<Index> /*way*/, const Divisor& /*by*/, const Words<4>& sums) {
-  return pack_bytes<Index>(sums.word[0], sums.word[1], sums.word[2], sums.word[3]);
+PIXFUSE_INLINE u32 divide_all(ByteOf /*way*/, const Divisor& by, const Words<4>& sums) {
+  return permute(permute(sums.word[0], sums.word[1], by.multiplier),
+                 permute(sums.word[2], sums.word[3], by.multiplier), 0x5410);
 }
 
 /// A mask of the quotients that are below the bytes of a word. It divides nothing, but takes the
@@ -68,7 +68,6 @@ struct Below {
 
 /// The others add the bias themselves.
 template <class Quotient>
-inline constexpr bool kStartsBiased =
-    kSame<Quotient, ByteOf<1>> || kSame<Quotient, ByteOf<2>> || kSame<Quotient, Below>;
+inline constexpr bool kStartsBiased = kSame<Quotient, ByteOf> || kSame<Quotient, Below>;
 
 }  // namespace pixfuse::cuda::device

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels/block.hpp"
+#include "cuda/kernels/numbers.hpp"
 #include "primitives/scalar/fitting.hpp"
 
 namespace pixfuse::cuda::device {
@@ -45,13 +46,7 @@ struct Sources : SourcesData {
   }
 
   PIXFUSE_INLINE double number(const u8* box, int column) const {
-    const u8* place = box + column * boxes.step;
-    switch (boxes.type) {
-      case BoxNumber::f32: return *reinterpret_cast<const float*>(place);
-      case BoxNumber::f64: return *reinterpret_cast<const double*>(place);
-      case BoxNumber::i32: return *reinterpret_cast<const int*>(place);
-      default: return static_cast<double>(*reinterpret_cast<const i64*>(place));
-    }
+    return number_at(box + column * boxes.step, boxes.type);
   }
 };
 

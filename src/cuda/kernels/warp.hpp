@@ -15,40 +15,50 @@
 
 namespace pixfuse::cuda::device {
 
-/// `Tame` says that the warp is affine, and that no position needs clamping.
-template <class Strips, int Slot, class Pixel, bool Nearest, bool Alpha, bool Tame>
+/// Whether a warp's course is tame, if that is known when it is compiled.
+enum class Tame { no, yes, perhaps };
+
+/// `Tameness` is a `Tame`.
+template <class Strips, int Slot, class Pixel, bool Nearest, bool Alpha, Tame Tameness>
 struct Warp : WarpData {
   template <class Out>
-  PIXFUSE_INLINE void run(const Block& block, Projection projection, Out out) const {
+  PIXFUSE_INLINE void run(const Block& block, const WarpCourse& course, Out out) const {
     using T = typename Pixel::Sample;
     const Sampler<Pixel, Nearest, Alpha> sampler(block.stored(Slot), source);
+    Projection projection = course.projection;
     projection.nearest = Nearest;
+    const bool is_tame = Tameness == Tame::perhaps ? course.is_tame : Tameness == Tame::yes;
+    const bool is_steep = course.rows.is_steep != 0;
+    const int slope = course.rows.slope;
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
       const int left = block.left + Pixel::pixel_at(Strips::x(strip));
       const int top = block.top + Strips::y(strip);
       const auto results = out.from(Strips::x(strip), Strips::y(strip));
-      const auto place = [&](int x, int y) { return locate(projection, left + x, top + y); };
+      const auto place = [&](int x, int y) {
+        return locate(projection, is_tame, left + x, top + y);
+      };
       const auto result = [&](int x, int y) {
         return &results.template at<T>(x * Pixel::kBytes, y);
       };
 
-      if constexpr (Tame) {
+      if (is_tame) {
         // The corners of a strip are its extremes. The lanes look at one each.
         const int index = thread_index();
         const Place corner = place(index % 2 * (kLanes - 1), index / 2 % 2 * (kLanes - 1));
         if (all_lanes(sampler.is_inside(corner))) {
           const auto take = [&](int x, int y) { sampler.take_inside(place(x, y), result(x, y)); };
-          is_steep != 0 ? for_each_pixel<4>(true, take) : for_each_pixel<4>(false, take);
+          is_steep ? for_each_pixel<4>(true, slope, take) : for_each_pixel<4>(false, slope, take);
           continue;
         }
         // Between integer fills, the fractions make no difference.
         if (!kIsReal<T> && common_to_corners(sampler.sides_passed(corner)) != 0) {
-          for_each_pixel<1>(false, [&](int x, int y) { sampler.take_fill({}, result(x, y)); });
+          for_each_pixel<1>(false, slope,
+                            [&](int x, int y) { sampler.take_fill({}, result(x, y)); });
           continue;
         }
       }
-      for_each_pixel<1>(is_steep != 0,
+      for_each_pixel<1>(is_steep, slope,
                         [&](int x, int y) { sampler.take_anywhere(place(x, y), result(x, y)); });
     }
   }
@@ -56,7 +66,7 @@ struct Warp : WarpData {
  private:
   /// In the order that the top of this file draws, `Together` turns at a time.
   template <int Together, class Visit>
-  PIXFUSE_INLINE void for_each_pixel(bool steep, Visit visit) const {
+  static PIXFUSE_INLINE void for_each_pixel(bool steep, int slope, Visit visit) {
     const int lane = thread_index() % kLanes;
     const int start = (lane * slope + 128) >> 8;
     PIXFUSE_KEEP_LOOP
@@ -76,9 +86,9 @@ struct Warp : WarpData {
     return bits & exchange(bits, 2);
   }
 
-  static PIXFUSE_INLINE Place locate(const Projection& projection, int x, int y) {
+  static PIXFUSE_INLINE Place locate(const Projection& projection, bool is_tame, int x, int y) {
     Place place;
-    if constexpr (Tame) {
+    if (is_tame) {
       place = {split(projection.line(0, exactly(x), exactly(y))),
                split(projection.line(1, exactly(x), exactly(y)))};
     } else {
@@ -97,6 +107,31 @@ struct Warp : WarpData {
     double rest = 0;
     const int index = floor_and_rest(Nearest ? position + 0.5 : position, rest);
     return {index, static_cast<float>(rest)};
+  }
+};
+
+/// For open numbers. One thread works out the frame's course, in the stage's scratch memory.
+/// `Nearest` says that every frame's is.
+template <class Strips, int Slot, class Pixel, bool Nearest, bool Alpha>
+struct OpenWarp : WarpData {
+  /// `numbers(values)` fills in those of the warping.
+  template <class Numbers, class Scratch, class Out>
+  PIXFUSE_INLINE void run(const Block& block, const Warping& warping, Numbers numbers,
+                          Sides overhang, Scratch scratch, Out out) const {
+    WarpCourse& course = *scratch.template as<WarpCourse>();
+    if (thread_index() == 0) {
+      double values[Warping::kMostNumbers] = {};
+      numbers(values);
+      Projection projection{};
+      warping.project(values, projection);
+      course = WarpCourse::of(projection, warping.result, overhang);
+    }
+    sync_block();
+    if (Nearest || course.projection.nearest) {
+      Warp<Strips, Slot, Pixel, true, false, Tame::perhaps>{*this}.run(block, course, out);
+    } else if constexpr (!Nearest) {
+      Warp<Strips, Slot, Pixel, false, Alpha, Tame::perhaps>{*this}.run(block, course, out);
+    }
   }
 };
 

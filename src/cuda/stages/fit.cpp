@@ -41,7 +41,8 @@ class FitStage final : public Stage {
                                   device::StoredFramesData{static_cast<int>(input_.width),
                                                            static_cast<int>(input_.height)})
                 : kernel.sources();
-    kernel.run(stage, site.block, source, site.scratch, site.output);
+    const std::string scale = concat("[&] { return ", kernel.number(fit_.scale), "; }");
+    kernel.run(stage, site.block, source, scale, site.scratch, site.output);
   }
 
   [[nodiscard]] int argument_bytes() const override { return sizeof(device::FitData); }

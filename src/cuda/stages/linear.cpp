@@ -20,7 +20,9 @@ std::unique_ptr<Stage> make_stage(const Linear& linear, const Subject& subject) 
   const int channels = subject.input.channels;
   std::unique_ptr<Stage> stage;
   if (subject.input.type == Type::u8 && !linear.weigh_alpha) {
-    stage = cheaper(separable_stage(linear, channels), dense_stage(linear, channels), channels);
+    stage = separable_stage(linear, channels);
+    if (!stage || !linear.weights_change)
+      stage = cheaper(std::move(stage), dense_stage(linear, channels), channels);
   } else if (!linear.weigh_alpha) {
     stage = wide_separable_stage(linear, channels);
     if (!stage) stage = line_stage(linear, channels);

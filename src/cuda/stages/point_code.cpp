@@ -46,6 +46,16 @@ std::vector<float> constants_of(const PixelProgram& program) {
   return constants;
 }
 
+/// Each once.
+std::vector<Number> open_numbers_of(const PixelProgram& program) {
+  std::vector<Number> numbers;
+  for (const Instruction& each : program.code) {
+    if (each.kind == Instruction::Kind::open && std::ranges::count(numbers, each.number) == 0)
+      numbers.push_back(each.number);
+  }
+  return numbers;
+}
+
 /// Writes the statements of the lambda.
 class BodyWriter {
  public:
@@ -74,9 +84,14 @@ class BodyWriter {
     const std::string comparing = kernel_.argument(
         "Comparing",
         device::ComparingData{level_for(compare, input_.type), compare.invert ? 1 : 0});
+    const std::string level =
+        compare.open_level
+            ? kernel_.variable(concat("least_to_reach(", kernel_.number(*compare.open_level), ", ",
+                                      literal(input_.type == Type::f32), ')'))
+            : comparing + ".level";
     return for_each_result([&](int c) {
-      return concat(comparing, "(in0.value(", c, "), ",
-                    compare.level_is_given ? given(c) : comparing + ".level", ')');
+      return concat(comparing, "(in0.value(", c, "), ", compare.level_is_given ? given(c) : level,
+                    ')');
     });
   }
 
@@ -104,6 +119,13 @@ class BodyWriter {
                         : kernel_.argument(instance("Constants", numbers.size()), numbers.data(),
                                            numbers.size() * sizeof(float));
     int next_constant = 0;
+    const std::vector<Number> open = open_numbers_of(program);
+    std::vector<std::string> open_values;
+    open_values.reserve(open.size());
+    for (const Number& number : open) {
+      open_values.push_back(
+          kernel_.variable(concat("static_cast<float>(", kernel_.number(number), ')')));
+    }
     const auto value_of = [&](const Instruction& each) -> std::string {
       const auto [a, b, c] = each.operands;
       switch (each.kind) {
@@ -114,6 +136,8 @@ class BodyWriter {
         case Instruction::Kind::y: return "y";
         case Instruction::Kind::constant:
           return concat(constants, ".values[", next_constant++, ']');
+        case Instruction::Kind::open:
+          return open_values[std::ranges::find(open, each.number) - open.begin()];
         case Instruction::Kind::operation: break;
       }
       return concat("op<", static_cast<int>(each.opcode), ">(t", a, ", t", b, ", t", c, ')');
@@ -167,7 +191,9 @@ int PointCode::cost() const {
 
 int PointCode::constant_bytes() const {
   const auto* program = node_.as<PixelProgram>();
-  return program != nullptr ? static_cast<int>(constants_of(*program).size() * sizeof(float)) : 0;
+  if (program == nullptr) return 0;
+  return static_cast<int>(constants_of(*program).size() * sizeof(float) +
+                          open_numbers_of(*program).size() * sizeof(device::NumberData));
 }
 
 }  // namespace pixfuse::cuda

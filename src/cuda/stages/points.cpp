@@ -21,10 +21,8 @@ device::MixData data_of(const Mix& mix) {
   return data;
 }
 
-device::CompareData data_of(const Compare& given) {
-  const Compare compare = for_bytes(given);
-  const u32 level = static_cast<u32>(compare.level) * 0x01010101U;
-  return {level, level & 0x7f7f7f7fU, compare.invert ? ~0U : 0U};
+device::CompareData data_of(const Compare& compare) {
+  return device::CompareData::of(scalar::ByteTest::of(compare.level, compare.invert));
 }
 
 bool inverts(const Graph& graph, const Node& node) {
@@ -45,6 +43,8 @@ std::string write_point(KernelWriter& kernel, const Graph& graph, const Node& no
   const auto* compare = node.as<Compare>();
   if (compare == nullptr) return "Invert()";
   const std::string point = kernel.argument("Compare", data_of(*compare));
+  if (compare->open_level)
+    return concat("with_level(", point, ", ", kernel.number(*compare->open_level), ')');
   if (!compare->level_is_given) return point;
   return concat("with_given_level(", point, ", block0, ", kernel.slot_of(node.inputs.back()), ')');
 }

@@ -28,7 +28,7 @@ ReadStage::ReadStage(NodeId id, const Format& stored, int words_in_flight)
 
 bool ReadStage::take_point(const Node& point) {
   const auto* compare = point.as<Compare>();
-  if (compare != nullptr && compare->level_is_given && addressing_.map_count() > 0) return false;
+  if (compare != nullptr && !compare->knows_level() && addressing_.map_count() > 0) return false;
   addressing_.carry_fills(point.primitive);
   format_ = point.format;
   return true;

@@ -20,6 +20,7 @@ struct Arithmetic {
   Quotient quotient;
   std::int64_t start = 0;
   int planes = 2;  ///< The bytes of a horizontal sum.
+  bool may_factor = true;
 
   /// Taps must be bytes, and so must each plane.
   [[nodiscard]] bool fits() const {
@@ -29,7 +30,7 @@ struct Arithmetic {
 
   /// See `SeparableData::high_factor`; 0 if there is none.
   [[nodiscard]] device::u32 high_factor() const {
-    if (planes > 2) return 0;
+    if (planes > 2 || !may_factor) return 0;
     const std::int64_t highest = 255 * total_of(taps.row) / 256;
     for (int factor = 2; factor <= 256; factor *= 2) {
       if (highest * factor <= 255 && std::ranges::max(taps.column) * 256 / factor <= 255) {
@@ -62,7 +63,7 @@ std::vector<Arithmetic> ways_without_division(const Linear& linear) {
   const std::int64_t scale = (is_small ? 0x100 : 0x10000) / linear.divisor;
   for (std::int64_t across = 1; across <= scale; across *= 2) {
     Arithmetic& way = ways.emplace_back(Arithmetic{std::get<Separable>(linear.weights),
-                                                   {is_small ? "ByteOf<1>" : "ByteOf<2>", {}, 3},
+                                                   {"ByteOf", {0, is_small ? 0x51 : 0x62, 0}, 3},
                                                    linear.bias * scale});
     for (std::int64_t& tap : way.taps.row) tap *= across;
     for (std::int64_t& tap : way.taps.column) tap *= scale / across;
@@ -145,7 +146,7 @@ class SeparableStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("separable.hpp");
-    const auto& [taps, quotient, bias, planes] = arithmetic_;
+    const auto& [taps, quotient, bias, planes, may_factor] = arithmetic_;
     const auto start = static_cast<device::u32>(bias);
     const device::u32 factor = arithmetic_.high_factor();
     const std::string stage = kernel.argument(
@@ -173,6 +174,7 @@ class SeparableStage final : public StripStage {
 std::unique_ptr<Stage> cheapest_stage(const Linear& linear, int channels,
                                       std::vector<Arithmetic> ways) {
   std::erase_if(ways, [](const Arithmetic& way) { return !way.fits(); });
+  for (Arithmetic& way : ways) way.may_factor = !linear.weights_change;
   if (ways.empty()) return nullptr;
   auto stage = std::make_unique<SeparableStage>(linear, channels,
                                                 std::ranges::min(ways, {}, &Arithmetic::cost));

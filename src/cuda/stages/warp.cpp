@@ -1,6 +1,5 @@
 // See kernels/warp.hpp.
 #include <algorithm>
-#include <cmath>
 
 #include "cuda/stages/stages.hpp"
 
@@ -21,44 +20,41 @@ class WarpStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("warp.hpp");
-    device::WarpData data{};
-    data.source = {static_cast<int>(format_.width),
-                   static_cast<int>(format_.height),
-                   edge_of(warp_.border.rule),
-                   {}};
-    follow_rows(site.domain, data);
+    device::WarpData data{{static_cast<int>(format_.width),
+                           static_cast<int>(format_.height),
+                           edge_of(warp_.border.rule),
+                           {}}};
     std::ranges::copy(warp_.border.fill, data.source.fill);
+    const std::string form =
+        concat(site.strips(), ", ", kernel.slot_of(input_), ", ", pixel_type(format_), ", ",
+               literal(warp_.projection.nearest), ", ", literal(warp_.weigh_alpha));
+    const scalar::Sides overhang{site.work.covered.width(), site.work.covered.height()};
+    if (warp_.open) {
+      const std::string stage = kernel.argument(instance("OpenWarp", form), data);
+      const std::string warping = kernel.argument("Warping", warp_.open->warping);
+      kernel.run(stage, site.block, warping, write_numbers(kernel, warp_.open->numbers),
+                 concat("Sides{", overhang.width, ", ", overhang.height, '}'), site.scratch,
+                 site.output);
+      return;
+    }
+    const auto course =
+        device::WarpCourse::of(warp_.projection, {site.domain.width, site.domain.height}, overhang);
     const std::string stage =
-        kernel.argument(instance("Warp", site.strips(), kernel.slot_of(input_), pixel_type(format_),
-                                 literal(warp_.projection.nearest), literal(warp_.weigh_alpha),
-                                 literal(is_tame(site))),
-                        data);
-    kernel.run(stage, site.block, kernel.argument("Projection", warp_.projection), site.output);
+        kernel.argument(instance("Warp", form, course.is_tame ? "Tame::yes" : "Tame::no"), data);
+    kernel.run(stage, site.block, kernel.argument("WarpCourse", course), site.output);
+  }
+
+  [[nodiscard]] int argument_bytes() const override {
+    return warp_.open ? static_cast<int>(warp_.open->numbers.size() * sizeof(device::NumberData))
+                      : 0;
   }
 
  private:
-  /// For a perspective, as they run in the middle of the result.
-  void follow_rows(const Domain& result, device::WarpData& data) const {
-    const auto stored_row = [&](double dx, double dy) {
-      const double x = 0.5 * static_cast<double>(result.width) + dx;
-      const double y = 0.5 * static_cast<double>(result.height) + dy;
-      return warp_.projection.line(1, x, y) / warp_.projection.line(2, x, y);
-    };
-    const double across = stored_row(1, 0) - stored_row(0, 0);
-    const double down = stored_row(0, 1) - stored_row(0, 0);
-    data.is_steep = std::abs(across) > std::abs(down) ? 1 : 0;
-    const double slope = data.is_steep != 0 ? -down / across : -across / down;
-    data.slope = std::isfinite(slope) ? static_cast<int>(std::lround(256 * slope)) : 0;
-  }
-
-  /// Blocks also work a little way outside the result.
-  [[nodiscard]] bool is_tame(const Site& site) const {
-    scalar::Projection bound = warp_.projection;
-    for (double& entry : bound.matrix) entry = std::abs(entry);
-    const auto x = static_cast<double>(site.domain.width + site.work.covered.width());
-    const auto y = static_cast<double>(site.domain.height + site.work.covered.height());
-    return !bound.perspective && bound.line(0, x, y) < bound.kFar &&
-           bound.line(1, x, y) < bound.kFar;
+  static std::string write_numbers(KernelWriter& kernel, const std::vector<Number>& numbers) {
+    std::string lambda = "[&](double* values) {\n";
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      lambda += concat("    values[", i, "] = ", kernel.number(numbers[i]), ";\n");
+    return lambda + "  }";
   }
 
   [[nodiscard]] double cost(int rows) const override {
@@ -69,6 +65,7 @@ class WarpStage final : public StripStage {
   void complete(Work& work) const override {
     const double aspect =
         static_cast<double>(work.covered.width()) / pixel_bytes() / work.covered.height();
+    if (warp_.open) work.scratch_bytes = sizeof(device::WarpCourse);
     work.cost *= 1 + 0.03 * (aspect + 1 / aspect);
   }
 

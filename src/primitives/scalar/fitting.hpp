@@ -225,11 +225,14 @@ struct alignas(8) Fitting {
   int part_count = 0;
   Rules parts[kMostParts] = {};
 
-  [[nodiscard]] FramePlacement place(Sides frame) const {
+  /// `scale` stands in for that of the size rule.
+  [[nodiscard]] FramePlacement place(Sides frame, double scale) const {
+    SizeRule rule = size_rule;
+    rule.scale = scale;
     FramePlacement placed;
     take(0, parts_before, frame, placed.x.source, placed.y.source);
     const Sides from{placed.x.source.part.length, placed.y.source.part.length};
-    const Sides to = size_rule(from);
+    const Sides to = rule(from);
     placed.x.size = to.width;
     placed.y.size = to.height;
     placed.is_height_first = is_height_first(order, from, to);

@@ -60,6 +60,8 @@ inline double root(double value) { return sqrt(value); }
 inline double round_down(double value) { return floor(value); }
 inline float round_down(float value) { return floorf(value); }
 inline float exact_remainder(float a, float b) { return fmodf(a, b); }
+inline double exact_remainder(double a, double b) { return fmod(a, b); }
+inline double fused_multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
 #else
 inline u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
 inline float float_of(u32 bits) { return __builtin_bit_cast(float, bits); }
@@ -70,12 +72,15 @@ inline double root(double value) { return __builtin_sqrt(value); }
 inline double round_down(double value) { return __builtin_floor(value); }
 inline float round_down(float value) { return __builtin_floorf(value); }
 inline float exact_remainder(float a, float b) { return __builtin_fmodf(a, b); }
+inline double exact_remainder(double a, double b) { return __builtin_fmod(a, b); }
+inline double fused_multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
 #endif
 
 inline constexpr u32 kSignBit = 0x8000'0000U;
 inline constexpr u32 kInfinityBits = 0x7f80'0000U;
 
 inline bool is_finite(float value) { return (bits_of(value) & ~kSignBit) < kInfinityBits; }
+inline bool is_finite(double value) { return (bits_of(value) >> 52 & 0x7ff) != 0x7ff; }
 
 /// Whether nothing of a pixel shows. Resampling can leave a float's alpha below 0.
 template <class T>
@@ -121,6 +126,22 @@ T to_sample(float value) {
     return static_cast<T>(static_cast<int>(clamped<float>(value + 0.5F, 0, kMax<T>)));
   }
 }
+
+/// The least sample that counts as reaching a level. Those that are not real are whole.
+inline float least_to_reach(double level, bool is_real) {
+  return static_cast<float>(is_real ? level : -round_down(-level));
+}
+
+/// The test `(sample >= level) != invert` for `u8`, with a level from 0 to 255.
+struct ByteTest {
+  static ByteTest of(double level, bool invert) {
+    if (!(level <= 255)) return {0, !invert};  // "never", as for NaN, is the inverse of "always"
+    return {static_cast<u8>(least_to_reach(greatest(level, 0.0), false)), invert};
+  }
+
+  u8 level;
+  bool invert;
+};
 
 /// A number that sorts as the sample ranks: -0 below 0, and every NaN last.
 template <class T>

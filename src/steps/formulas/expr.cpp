@@ -105,7 +105,12 @@ class FormulaLowering {
       return program_.sample(input_for(term, *operand), channel_of(term, *operand, channel));
     if (term.kind != Kind::each_sample)
       step_.refuse_at(term.span, '$', term.variable, " is a number, so it has no channels");
-    return program_.constant(std::get<double>(expression_.bindings.at(term.variable)));
+    const auto& value = expression_.bindings.at(term.variable);
+    const auto* given = std::get_if<GivenNumbers>(&value);
+    if (given == nullptr) return program_.constant(std::get<double>(value));
+    // -0 adds nothing, even to -0.
+    return program_.number(given->first_column ? Number{-0.0, *given->first_column}
+                                               : Number{given->values.front()});
   }
 
   /// By squaring, from the exponent's highest bit.

@@ -1,9 +1,12 @@
 // The steps that cut, extend or mirror the canvas, and change no pixel.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "steps/geometry/framing.hpp"
+#include "steps/geometry/placing.hpp"
 #include "steps/missing_samples.hpp"
+#include "steps/open_numbers.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -49,7 +52,24 @@ bool suits(const Framing& framing, const Format& format) {
   return framing.part.x(format.width).is_allowed && framing.part.y(format.height).is_allowed;
 }
 
+void lower_open_crop(const Step& step, Graph& graph) {
+  const scalar::Sides source = size_of(graph.output());
+  const scalar::Sides size = sides_of(step, "size");
+  if (size.width > source.width || size.height > source.height) refuse_open(step);
+  const std::vector<Number> at = numbers_of(step, "at", graph);
+  const auto require_within = [&](const Number& offset, std::int64_t spare) {
+    graph.require({{offset}, [spare](const double* value) {
+                     return *value == std::floor(*value) && *value <= static_cast<double>(spare);
+                   }});
+  };
+  require_within(at[0], source.width - size.width);
+  require_within(at[1], source.height - size.height);
+  append_warp(graph, {scalar::Warping::Kind::window, true, source, size}, at,
+              {BorderRule::constant});
+}
+
 void lower_crop(const Step& step, Graph& graph) {
+  if (step.is_open("at")) return lower_open_crop(step, graph);
   const Format format = graph.output();
   const Framing framing = crop_framing(step, format);
   if (!suits(framing, format)) {
@@ -120,8 +140,8 @@ Descriptor crop_step() {
       .parameters =
           {
               {"size", sides(kMaxSide), "the result's size", Given::bare_always},
-              {"at", list("two whole numbers from 0, X,Y", {2}, whole_number(0, kMaxSide)),
-               "the top left pixel; the crop must then fit"},
+              opened({"at", list("two whole numbers from 0, X,Y", {2}, whole_number(0, kMaxSide)),
+                      "the top left pixel; the crop must then fit"}),
               {"round", word({"even", "down"}),
                "down centres as Hugging Face does: the odd pixel is cut after the image, or added "
                "before it",

@@ -25,7 +25,7 @@ bool has_vast_footprints(const Resample& resample) {
 
 void append_resizing(Graph& graph, const Framing::Resizing& resizing) {
   using Shape = AxisFilter::Shape;
-  const auto& [rule, shape, antialias, weigh_alpha, order] = resizing;
+  const auto& [rule, shape, antialias, weigh_alpha, order, scale] = resizing;
   const scalar::Sides from{graph.output().width, graph.output().height};
   const scalar::Sides to = rule(from);
   if (to.width == from.width && to.height == from.height) return;

@@ -15,6 +15,7 @@ struct Framing {
     bool antialias = true;
     bool weigh_alpha = false;
     scalar::PassOrder order = scalar::PassOrder::width_first;
+    Number scale = {1};  ///< That of the rule, which may be open.
   };
 
   std::optional<Resizing> resizing = {};

@@ -1,14 +1,10 @@
 #include "steps/geometry/placing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace pixfuse::steps {
-namespace {
-
-bool is_whole(double entry) { return entry == std::trunc(entry) && std::abs(entry) <= 1e9; }
-
-}  // namespace
 
 void append_remap(Graph& graph, const Remap& remap) {
   const auto keeps = [](const AxisMap& map, std::int64_t size) {
@@ -18,20 +14,31 @@ void append_remap(Graph& graph, const Remap& remap) {
   if (!keeps(remap.x, format.width) || !keeps(remap.y, format.height)) graph.append(remap);
 }
 
-void append_warp(Graph& graph, const Matrix& to_source, const Size& size, const Border& border,
-                 bool nearest) {
-  const bool affine = to_source[6] == 0 && to_source[7] == 0 && to_source[8] == 1;
-  const bool on_whole_pixels = affine && std::ranges::all_of(to_source, is_whole);
-  const auto& [xx, xy, dx, yx, yy, dy, wx, wy, w] = to_source;
-  if (on_whole_pixels && xy == 0 && yx == 0 && std::abs(xx) == 1 && std::abs(yy) == 1) {
-    return append_remap(graph, {{size.width, std::llround(xx), std::llround(dx)},
-                                {size.height, std::llround(yy), std::llround(dy)},
-                                border});
+void append_warp(Graph& graph, const scalar::Warping& warping, const std::vector<Number>& numbers,
+                 const Border& border) {
+  const auto [width, height] = warping.result;
+  Warp warp{{{}, warping.kind == scalar::Warping::Kind::perspective, warping.nearest},
+            width,
+            height,
+            border};
+  if (std::ranges::any_of(numbers, &Number::is_open)) {
+    warp.open = {warping, numbers};
+    graph.require({numbers, [warping](const double* values) {
+                     scalar::Projection unused{};
+                     return warping.project(values, unused);
+                   }});
+  } else {
+    std::array<double, scalar::Warping::kMostNumbers> values{};
+    std::ranges::transform(numbers, values.begin(), &Number::constant);
+    warping.project(values.data(), warp.projection);
+    if (keeps_axes(warp.projection)) {
+      const auto whole = [&](int i) { return std::llround(warp.projection.matrix[i]); };
+      return append_remap(graph,
+                          {{width, whole(0), whole(2)}, {height, whole(4), whole(5)}, border});
+    }
   }
-  scalar::Projection projection{{}, !affine, nearest || on_whole_pixels};
-  std::ranges::copy(to_source, projection.matrix);
-  graph.append(Warp{projection, size.width, size.height, border,
-                    graph.output().alpha && !projection.nearest});
+  warp.weigh_alpha = graph.output().alpha && !warp.projection.nearest;
+  graph.append(std::move(warp));
 }
 
 }  // namespace pixfuse::steps

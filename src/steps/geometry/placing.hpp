@@ -1,17 +1,21 @@
-// Moves an image onto a new canvas, with the cheapest primitive that does it.
+// Adds a move of the image as the cheapest primitive that makes it.
 #pragma once
 
-#include "core/matrix.hpp"
+#include <vector>
+
 #include "primitives/graph.hpp"
 #include "steps/values.hpp"
 
 namespace pixfuse::steps {
 
-/// Appends nothing if it leaves the image as it is.
+/// Adds nothing if no pixel would move.
 void append_remap(Graph& graph, const Remap& remap);
 
-/// `to_source` takes a pixel of the result to its place in the image.
-void append_warp(Graph& graph, const Matrix& to_source, const Size& size, const Border& border,
-                 bool nearest = false);
+/// Numbers that are written in have a projection. It becomes a `Remap` if that only shifts and
+/// flips whole pixels.
+void append_warp(Graph& graph, const scalar::Warping& warping, const std::vector<Number>& numbers,
+                 const Border& border);
+
+inline scalar::Sides size_of(const Format& format) { return {format.width, format.height}; }
 
 }  // namespace pixfuse::steps

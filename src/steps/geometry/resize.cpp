@@ -125,6 +125,7 @@ FilterShape shape_of(const Step& step) {
 
 Framing::Resizing resizing_of(const Step& step, const Format& source) {
   Framing::Resizing resizing{size_rule(step), shape_of(step), step.get<bool>("antialias")};
+  if (step.has("scale")) resizing.scale = step.numbers("scale").front();
   if (AxisFilter{.shape = resizing.shape}.picks()) {
     resizing.antialias = false;
     return resizing;
@@ -160,6 +161,13 @@ Framing resize_framing(const Step& step, const Format& source) {
   return framing;
 }
 
+void lower_resize(const Step& step, Graph& graph) {
+  // Only a `Fit` follows an open scale, so this graph serves only as an example for one.
+  if (step.is_open("scale"))
+    graph.require({step.numbers("scale"), [](const double* /*scale*/) { return false; }});
+  lower_framing(step, graph);
+}
+
 }  // namespace
 
 Descriptor resize_step() {
@@ -183,7 +191,7 @@ Descriptor resize_step() {
       .parameters =
           {
               {"size", size, "the result's size", Given::bare},
-              {"scale", positive_number(kMaxSide), "multiplies both sides"},
+              opened({"scale", positive_number(kMaxSide), "multiplies both sides"}, Open::in_fit),
               {"width", length, "the result's width; alone, it keeps the aspect"},
               {"height", length, "the result's height; alone, it keeps the aspect"},
               {"long", length, "the result's longer side"},
@@ -206,7 +214,7 @@ Descriptor resize_step() {
                "each take some shapes height first"},
           },
       .check = check_resize,
-      .lower = lower_framing,
+      .lower = lower_resize,
       .framing = resize_framing,
   };
 }

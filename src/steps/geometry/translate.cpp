@@ -1,4 +1,5 @@
 #include "steps/geometry/placing.hpp"
+#include "steps/open_numbers.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -8,10 +9,9 @@ namespace {
 constexpr double kFarthest = 10 * kMaxSide;
 
 void lower_translate(const Step& step, Graph& graph) {
-  const auto& shift = step.get<Numbers>("shift");
   const Format format = graph.output();
-  append_warp(graph, {1, 0, -shift[0], 0, 1, -shift[1], 0, 0, 1}, {format.width, format.height},
-              border_of(step, format));
+  append_warp(graph, {scalar::Warping::Kind::shift, false, size_of(format), size_of(format)},
+              numbers_of(step, "shift", graph), border_of(step, format));
 }
 
 }  // namespace
@@ -26,9 +26,9 @@ Descriptor translate_step() {
           "The result at (x, y) is the source at (x - DX, y - DY). Whole pixels are copied; "
           "fractions are bilinear, as in affine.",
       .example = "translate 20,-10 fill=white",
-      .parameters =
-          with_border({{"shift", pair, "DX,DY; positive is right and down", Given::bare_always}},
-                      BorderRule::constant),
+      .parameters = with_border(
+          {opened({"shift", pair, "DX,DY; positive is right and down", Given::bare_always})},
+          BorderRule::constant),
       .check = check_border,
       .lower = lower_translate,
   };

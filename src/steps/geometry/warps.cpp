@@ -1,39 +1,46 @@
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "steps/geometry/placing.hpp"
+#include "steps/open_numbers.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
 namespace pixfuse::steps {
 namespace {
 
-void append_filtered(const Step& step, Graph& graph, const Matrix& to_source, const Size& size) {
-  append_warp(graph, to_source, size, border_of(step, graph.output()),
-              step.get<std::string>("filter") == "nearest");
+using WarpKind = scalar::Warping::Kind;
+
+void append_filtered(const Step& step, Graph& graph, WarpKind kind,
+                     const std::vector<Number>& numbers, scalar::Sides size) {
+  const bool nearest = step.get<std::string>("filter") == "nearest";
+  append_warp(graph, {kind, nearest, size_of(graph.output()), size}, numbers,
+              border_of(step, graph.output()));
+}
+
+/// The least canvas that holds the turned image.
+scalar::Sides turned_size(scalar::Sides size, double degrees) {
+  const scalar::Direction by = scalar::direction_in_degrees(degrees);
+  const auto side = [&](std::int64_t along, std::int64_t across) {
+    return std::llround(std::ceil(static_cast<double>(along) * std::abs(by.cosine) +
+                                  static_cast<double>(across) * std::abs(by.sine) - 1e-6));
+  };
+  return {side(size.width, size.height), side(size.height, size.width)};
 }
 
 void lower_rotate(const Step& step, Graph& graph) {
-  const double degrees = std::fmod(step.get<double>("degrees"), 360);
-  const bool by_quarters = std::fmod(degrees, 90) == 0;
-  const auto snapped = [&](double value) { return by_quarters ? std::round(value) : value; };
-  const double cos = snapped(std::cos(degrees * std::numbers::pi / 180));
-  const double sin = snapped(std::sin(degrees * std::numbers::pi / 180));
-
-  const auto width = static_cast<double>(graph.output().width);
-  const auto height = static_cast<double>(graph.output().height);
-  const bool turns_canvas = by_quarters && !step.changes("canvas") && !step.varies("degrees");
-  const auto side = [&](double along, double across) {
-    if (!turns_canvas && !step.get<bool>("expand")) return along;
-    return std::ceil(along * std::abs(cos) + across * std::abs(sin) - 1e-6);
-  };
-  const double new_width = side(width, height);
-  const double new_height = side(height, width);
-  const Matrix from_centre{1, 0, (1 - new_width) / 2, 0, 1, (1 - new_height) / 2, 0, 0, 1};
-  const Matrix turn_back{cos, sin, (width - 1) / 2, -sin, cos, (height - 1) / 2, 0, 0, 1};
-  append_filtered(step, graph, product(turn_back, from_centre),
-                  {std::llround(new_width), std::llround(new_height)});
+  const std::vector<Number> degrees = numbers_of(step, "degrees", graph);
+  const bool may_turn_canvas = !step.changes("canvas") && !step.varies("degrees");
+  scalar::Sides size = size_of(graph.output());
+  if (!step.is_open("degrees")) {
+    const double angle = degrees.front().constant;
+    if (step.get<bool>("expand") || (may_turn_canvas && scalar::is_quarter_turn(angle)))
+      size = turned_size(size, angle);
+  } else if (may_turn_canvas) {
+    if (step.is_unchecked("degrees")) refuse_open(step);
+    graph.require({degrees, [](const double* angle) { return !scalar::is_quarter_turn(*angle); }});
+  }
+  append_filtered(step, graph, WarpKind::turn, degrees, size);
 }
 
 void check_rotate(const Step& step) {
@@ -42,36 +49,30 @@ void check_rotate(const Step& step) {
     step.refuse_value("canvas", "expand=true grows the canvas; leave out one of the two");
 }
 
-Matrix to_source(const Step& step) {
-  Matrix matrix = kIdentity;
-  std::ranges::copy(step.get<Numbers>("matrix"), matrix.begin());
-  if (const double last = matrix[8]; matrix[6] == 0 && matrix[7] == 0 && last != 0) {
-    for (double& entry : matrix) entry /= last;  // it is affine after all
-  }
-  const auto undone = inverse(matrix);
-  if (!undone) {
-    step.refuse_value(
-        "matrix",
-        "this matrix has no inverse: it takes the image to a line or a point; check that it is "
-        "given "
-        "row by row, as the identity is in ",
-        step.get<Numbers>("matrix").size() == 6 ? "1,0,0,0,1,0" : "1,0,0,0,1,0,0,0,1");
-  }
-  return *undone;
+WarpKind kind_of_matrix(const Step& step) {
+  return step.get<Numbers>("matrix").size() == 6 ? WarpKind::affine : WarpKind::perspective;
 }
 
 void check_matrix(const Step& step) {
   check_border(step);
-  to_source(step);
+  const scalar::Warping warping{kind_of_matrix(step), false, {}, {}};
+  scalar::Projection unused{};
+  if (step.is_open("matrix") || warping.project(step.get<Numbers>("matrix").data(), unused)) return;
+  step.refuse_value("matrix",
+                    "this matrix has no inverse: it takes the image to a line or a point; check "
+                    "that it is given row by row, as the identity is in ",
+                    warping.kind == WarpKind::affine ? "1,0,0,0,1,0" : "1,0,0,0,1,0,0,0,1");
 }
 
 void lower_matrix(const Step& step, Graph& graph) {
-  const Size same{graph.output().width, graph.output().height};
-  append_filtered(step, graph, to_source(step), step.has("size") ? step.get<Size>("size") : same);
+  const auto* size = step.get_if<Size>("size");
+  append_filtered(
+      step, graph, kind_of_matrix(step), numbers_of(step, "matrix", graph),
+      size != nullptr ? scalar::Sides{size->width, size->height} : size_of(graph.output()));
 }
 
 std::vector<ParameterSpec> warp_parameters(ParameterSpec first, ParameterSpec second) {
-  return with_border({std::move(first),
+  return with_border({opened(std::move(first)),
                       std::move(second),
                       {"filter", word({"linear", "nearest"}), "nearest rounds the place half up",
                        Given::by_name, "linear"}},
@@ -91,6 +92,7 @@ Descriptor rotate_step() {
   std::vector<ParameterSpec> parameters = warp_parameters(
       {"degrees", any_number(), "clockwise", Given::bare_always},
       {"expand", flag(), "grows the canvas to hold the whole image", Given::by_name, "false"});
+  parameters.front().closed_by = "expand";
   parameters.push_back({"canvas", word({"turn", "keep"}),
                         "whether multiples of 90 turn it; an angle for each frame never does",
                         Given::by_name, "turn"});

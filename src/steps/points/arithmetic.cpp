@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "steps/open_numbers.hpp"
 #include "steps/points/operands.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -14,10 +15,11 @@ void lower_arithmetic(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Type type = graph.output().type;
   const bool divides_integers = kOperation == Operation::divide && type != Type::f32;
-  Combination combination{divides_integers ? Operation::divide_or_zero : kOperation};
-  if (kOperation != Operation::mask)
-    combination.scale = static_cast<float>(step.get<double>("scale"));
-  graph.set_result(add_combination(step, "operand", graph, source, combination, type));
+  const Number scale =
+      kOperation == Operation::mask ? Number{1} : numbers_of(step, "scale", graph).front();
+  graph.set_result(add_combination(step, "operand", graph, source,
+                                   divides_integers ? Operation::divide_or_zero : kOperation, scale,
+                                   type));
   restore_alpha(graph, source);
 }
 
@@ -26,6 +28,8 @@ void lower_arithmetic(const Step& step, Graph& graph) {
 /// range, since that is how they are brought into one.
 template <Operation kOperation>
 std::optional<float> white_after_scaling(const Step& step, const Format& input) {
+  if ((step.is_open("scale") || step.is_open("operand")) && input.meaning.white != kFullRange)
+    refuse_open(step);
   const double scale = std::abs(step.get<double>("scale"));
   const auto* numbers = step.get_if<Colour>("operand");
   const std::optional<float> level = input.white();
@@ -42,16 +46,17 @@ std::optional<float> white_after_scaling(const Step& step, const Format& input) 
 }
 
 ParameterSpec operand_parameter() {
-  return {"operand", operand(),
-          "an image has this one's size, any type, and one channel or as many as this one",
-          Given::bare_always};
+  return opened({"operand", operand(),
+                 "an image has this one's size, any type, and one channel or as many as this one",
+                 Given::bare_always});
 }
 
 Descriptor with_operand(Descriptor descriptor) {
   descriptor.formula +=
       " It is computed in single precision, and then rounded to the image's type.";
-  descriptor.parameters = {operand_parameter(),
-                           {"scale", any_number(), "multiplies the result", Given::by_name, "1"}};
+  descriptor.parameters = {
+      operand_parameter(),
+      opened({"scale", any_number(), "multiplies the result", Given::by_name, "1"})};
   return descriptor;
 }
 

@@ -18,7 +18,7 @@ void lower_flatfield(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const Format format = graph.output();
   const auto less_dark = [&](NodeId image) {
-    return add_combination(step, "dark", graph, image, {Operation::subtract}, Type::f32);
+    return add_combination(step, "dark", graph, image, Operation::subtract, Number{1}, Type::f32);
   };
   const NodeId gain = less_dark(add_operand(step, "flat", graph, LoneChannel::repeated));
   const NodeId sums = graph.add(Reduce{Reduce::Term::exact_sum}, {gain});

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/no_data.hpp"
 #include "steps/chain.hpp"
 #include "steps/channel_layout.hpp"
 #include "steps/hidden_colours.hpp"
+#include "steps/open_numbers.hpp"
 
 namespace pixfuse::steps {
 namespace {
@@ -90,6 +92,20 @@ void check_units(const Step& step, std::string_view name, const Graph& graph, No
                     "values with 'convert f32 scale=1', or put this step before the conversion");
 }
 
+std::array<Number, kMaxChannels> numbers_by_channel(const Step& step, std::string_view name,
+                                                    Graph& graph) {
+  const bool is_open = step.is_open(name);
+  const std::vector<Number> given = numbers_of(step, name, graph);
+  Colour colour = step.get<Colour>(name);
+  // Open numbers are sorted into channels by way of their indices.
+  if (is_open) std::iota(colour.channels.begin(), colour.channels.end(), 0);
+  std::array<Number, kMaxChannels> numbers;
+  std::ranges::transform(
+      per_channel(step, name, colour, without_alpha(graph.output())), numbers.begin(),
+      [&](double each) { return is_open ? given[static_cast<std::size_t>(each)] : Number{each}; });
+  return numbers;
+}
+
 }  // namespace
 
 std::string remedy_for_operand(const Format& operand, const Format& image) {
@@ -143,21 +159,19 @@ NodeId add_combination(Graph& graph, const Combination& combination, NodeId firs
 }
 
 NodeId add_combination(const Step& step, std::string_view name, Graph& graph, NodeId first,
-                       Combination combination, Type result) {
+                       Combination::Operation operation, const Number& scale, Type result) {
   const Format image = graph.output();
-  std::vector inputs{first};
-  if (const auto* numbers = step.get_if<Colour>(name)) {
-    const Pixel constant = per_channel(step, name, *numbers, without_alpha(image));
-    std::ranges::copy(constant, combination.constant.emplace().begin());
-  } else {
-    using enum Combination::Operation;
-    inputs.push_back(add_operand(step, name, graph, LoneChannel::serves_all));
-    if (combination.operation == add || combination.operation == subtract ||
-        combination.operation == difference)
-      check_units(step, name, graph, inputs.back());
-  }
-  return graph.add(program_of(combination, image.channels, graph[inputs.back()].format.channels),
-                   inputs, with_type(image, result));
+  const auto combine = [&](const Expr& operand, std::vector<NodeId> inputs) {
+    return graph.add(program_of(operation, operand, scale, image.channels), std::move(inputs),
+                     with_type(image, result));
+  };
+  if (step.get_if<Colour>(name) != nullptr)
+    return combine(Expr(numbers_by_channel(step, name, graph)), {first});
+  using enum Combination::Operation;
+  const NodeId second = add_operand(step, name, graph, LoneChannel::serves_all);
+  if (operation == add || operation == subtract || operation == difference)
+    check_units(step, name, graph, second);
+  return combine(Expr::sample(1, graph[second].format.channels), {first, second});
 }
 
 }  // namespace pixfuse::steps

@@ -33,6 +33,6 @@ NodeId add_combination(Graph& graph, const Combination& combination, NodeId firs
 
 /// Combines `first`, which is like the graph's image so far, with a parameter of any kind.
 NodeId add_combination(const Step& step, std::string_view name, Graph& graph, NodeId first,
-                       Combination combination, Type result);
+                       Combination::Operation operation, const Number& scale, Type result);
 
 }  // namespace pixfuse::steps

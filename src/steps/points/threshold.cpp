@@ -1,3 +1,4 @@
+#include "steps/open_numbers.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
 
@@ -21,7 +22,9 @@ NodeId add_otsu_levels(Graph& graph, NodeId image) {
 void lower_threshold(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
   const bool invert = step.get<bool>("invert");
-  if (const auto* level = step.get_if<double>("level")) {
+  if (step.is_open("level")) {
+    graph.append(Compare{.invert = invert, .open_level = numbers_of(step, "level", graph).front()});
+  } else if (const auto* level = step.get_if<double>("level")) {
     graph.append(Compare{*level, invert});
   } else {
     const NodeId levels = add_otsu_levels(graph, source);
@@ -47,8 +50,8 @@ Descriptor threshold_step() {
       .example = "gray | threshold 128",
       .parameters =
           {
-              {"level", either(any_number(), word({"otsu"})), "in the image's own units",
-               Given::bare_always},
+              opened({"level", either(any_number(), word({"otsu"})), "in the image's own units",
+                      Given::bare_always}),
               {"invert", flag(), "swaps 0 and 255", Given::by_name, "false"},
           },
       .lower = lower_threshold,

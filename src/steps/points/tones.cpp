@@ -1,5 +1,6 @@
 // The steps that map each level to another, whatever its channel.
 #include "steps/meaning.hpp"
+#include "steps/open_numbers.hpp"
 #include "steps/points/convert.hpp"
 #include "steps/registry.hpp"
 #include "steps/shared_parameters.hpp"
@@ -17,20 +18,25 @@ void lower_invert(const Step& step, Graph& graph) {
   graph.append(program_of(scale, format.channels), format);
 }
 
+bool is_no_span(double span) { return static_cast<float>(span) == 0; }
+
 void check_levels(const Step& step) {
   const auto& range = step.get<Numbers>("range");
-  if (static_cast<float>(range[1] - range[0]) == 0)
+  if (!step.is_open("range") && is_no_span(range[1] - range[0]))
     step.refuse_value("range", "LOW and HIGH must differ");
 }
 
 void lower_levels(const Step& step, Graph& graph) {
   const NodeId source = graph.result();
-  const auto& range = step.get<Numbers>("range");
+  const std::vector<Number> range = numbers_of(step, "range", graph);
+  const std::optional<Number> span = difference(range[1], range[0]);
+  if (!span) refuse_open(step);
+  if (span->is_open())
+    graph.require({{*span}, [](const double* value) { return !is_no_span(*value); }});
   const Format format = graph.output();
   const auto top = static_cast<float>(white(format.type));
   const auto exponent = static_cast<float>(1 / step.get<double>("gamma"));
-  const Expr place(Opcode::saturate, {(Expr::sample(0) - static_cast<float>(range[0])) /
-                                      static_cast<float>(range[1] - range[0])});
+  const Expr place(Opcode::saturate, {(Expr::sample(0) - range[0]) / *span});
   const Expr tone = exponent == 1 ? place * top : Expr(Opcode::tone, {place, exponent, top});
   graph.append(for_each_channel(tone, format.channels, Effect::computed), format);
   restore_alpha(graph, source);
@@ -59,8 +65,8 @@ Descriptor levels_step() {
       .example = "levels 20,235 gamma=1.2",
       .parameters =
           {
-              {"range", list("two numbers, LOW,HIGH", {2}, any_number()),
-               "in the image's own units", Given::bare_always},
+              opened({"range", list("two numbers, LOW,HIGH", {2}, any_number()),
+                      "in the image's own units", Given::bare_always}),
               {"gamma", number(0.001, 1000), "above 1 brightens", Given::by_name, "1"},
           },
       .check = check_levels,

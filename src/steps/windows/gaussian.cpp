@@ -143,7 +143,8 @@ Linear whole_gaussian(const Gaussian& gaussian, const Size& size, const Format& 
           .weights = std::move(weights),
           .bias = divisor / 2,
           .divisor = divisor,
-          .weigh_alpha = format.alpha};
+          .weigh_alpha = format.alpha,
+          .weights_change = gaussian.sigma_changes};
 }
 
 /// Sums over both axes at once would need 64 bits, which are slow on every executor.
@@ -177,7 +178,9 @@ void check_gaussian(const Step& step) {
 }
 
 void lower_gaussian(const Step& step, Graph& graph) {
-  Gaussian gaussian{.border = border_of(step, graph.output()), .like_opencv = step.has("like")};
+  Gaussian gaussian{.border = border_of(step, graph.output()),
+                    .like_opencv = step.has("like"),
+                    .sigma_changes = step.is_variable("sigma")};
   if (step.has("sigma")) gaussian.sigma = step.get<double>("sigma");
   if (step.has("size")) gaussian.size = step.get<Size>("size");
   graph.set_result(add_gaussian(step, gaussian, graph, graph.result()));

@@ -11,7 +11,8 @@ struct Gaussian {
   std::optional<double> sigma = {};
   std::optional<Size> size = {};
   Border border = {};
-  bool like_opencv = false;  ///< Keeps OpenCV's taps at any sigma, coarse as they get.
+  bool like_opencv = false;    ///< Keeps OpenCV's taps at any sigma, coarse as they get.
+  bool sigma_changes = false;  ///< See `Linear::weights_change`.
 };
 
 ValueType sigma_type();

@@ -36,8 +36,8 @@ class CompareStage final : public Stage {
     const Byte* in = input_.row(y);
     const int channels = format_.channels;
     if (takes_bytes()) {
-      const Compare test = for_bytes(compare_);
-      kernels_.compare_bytes(in, static_cast<u8>(test.level), test.invert, out, pixels_ * channels);
+      const auto test = scalar::ByteTest::of(compare_.level, compare_.invert);
+      kernels_.compare_bytes(in, test.level, test.invert, out, pixels_ * channels);
       return out;
     }
     for_each_chunk(pixels_, [&](Index first, Index pixels) {

@@ -62,7 +62,6 @@ inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, 
 /// Off by a little, as the GPU's may be.
 inline float rough_root(float value) { return root(value) * (1 + 0x1p-22F); }
 
-inline double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
 inline double unsigned_part(double value) { return __builtin_fabs(value); }
 
 inline int floor_and_rest(double position, double& rest) {
