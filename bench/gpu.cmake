@@ -10,6 +10,8 @@ add_executable(gpu_host gpu_host.cpp)
 target_link_libraries(gpu_host PRIVATE gpu_timing)
 add_executable(gpu_everyday gpu_everyday.cpp)
 target_link_libraries(gpu_everyday PRIVATE gpu_timing)
+add_executable(gpu_resizes gpu_resizes.cpp)
+target_link_libraries(gpu_resizes PRIVATE gpu_timing)
 add_executable(gpu_targets gpu_targets.cpp gpu_npp.cpp)
 target_link_libraries(gpu_targets PRIVATE gpu_timing)
 

@@ -4,6 +4,7 @@
 //
 //   WIDTH HEIGHT CHANNELS TYPE  BLOCK_WIDTH BLOCK_HEIGHT WORDS_IN_FLIGHT  PIPELINE
 //
+// A TYPE such as `u8a` has alpha, and one such as `u8p` is planar.
 // A WIDTH of 0 runs the plan for any size: on 256 frames of 300 to 640 a side, or with a HEIGHT on
 // so many boxes of a 1080p frame. With no words in flight, it plans as for a batch of mixed sizes.
 //
@@ -51,7 +52,10 @@ std::vector<Trial> read_trials() {
   while (std::cin >> trial.format.width >> trial.format.height >> trial.format.channels >> type >>
              trial.tuning.width >> trial.tuning.height >> trial.tuning.words_in_flight &&
          std::getline(std::cin, trial.pipeline)) {
-    trial.format.type = type == "u16" ? Type::u16 : (type == "f32" ? Type::f32 : Type::u8);
+    trial.format.type =
+        type.starts_with("u16") ? Type::u16 : (type.starts_with("f32") ? Type::f32 : Type::u8);
+    trial.format.alpha = type.ends_with('a');
+    trial.format.planar = type.ends_with('p');
     trial.tuning.shared = cuda::SharedLimits::of_multiprocessor(kSharedBytesOfH100);
     trial.tuning.in_batches = true;
     trial.tuning.mixed_sizes = trial.tuning.words_in_flight == 0;
@@ -127,7 +131,7 @@ void time_trials(const std::vector<Trial>& trials) {
         format.width, 'x', format.height, 'x', format.channels, to_string(format.type), ' ',
         tuning.width, 'x', tuning.height, '/', tuning.mixed_sizes ? 0 : tuning.words_in_flight,
         pipeline.substr(0, 70), " # ", cuda::explain(graph, tuning).passes[0].method);
-    std::printf("%5.2f %.3f ms %s\n", ms / workspace.floor_ms(bytes), ms, line.c_str());
+    std::printf("%5.2f %.4f ms %s\n", ms / workspace.floor_ms(bytes), ms, line.c_str());
   }
 }
 

@@ -140,6 +140,22 @@ def number_row(frame: torch.Tensor, text: str, values: Iterator[float]) -> Row:
     return Row(f"A new number, `{text}`", new, 1.5 * milliseconds(same, 1), "a fixed one", same)
 
 
+def per_frame_rows(text: str, low: float, high: float) -> Iterator[Row]:
+    """The target is 1.5 times the time with one number for all the frames."""
+    frames = torch.stack([noise(224, 224) for _ in range(256)])
+    pipeline, values = pf.Pipeline(text), RANDOM.uniform(low, high, len(frames))
+
+    def calling_with(value: Any) -> Work:
+        return lambda: pipeline(frames, variables={"v": value})
+
+    uniform = calling_with(float(values[0]))
+    uniform()
+    target = 1.5 * milliseconds(uniform, 1)
+    for place, given in (("host", values), ("GPU", torch.from_numpy(values).cuda())):
+        label = f"A number for each frame on the {place}, `{text}`"
+        yield Row(label, calling_with(pf.per_frame(given)), target, "one for all", uniform)
+
+
 def rows() -> Iterator[Row]:
     yield from list_rows()
     frame = noise(1080, 1920)
@@ -148,6 +164,8 @@ def rows() -> Iterator[Row]:
     yield number_row(frame, "threshold $v", (100 + i / 64 for i in itertools.count()))
     yield number_row(frame, "translate $v,0", itertools.count(1))
     yield number_row(frame, "resize scale=$v", (0.45 + i / 1920 for i in itertools.count()))
+    yield from per_frame_rows("threshold $v", 50, 200)
+    yield from per_frame_rows("rotate $v", -30, 30)
 
 
 def main() -> None:

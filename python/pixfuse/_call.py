@@ -90,13 +90,17 @@ class Call:
     def layout(self) -> str | None:
         return self.style[0]
 
+    def lead_with(self, array: Array) -> Array:
+        self.leader = array
+        if array.gpu != HOST:
+            self.stream = array.kind.stream(array.gpu)
+        return array
+
     def take(self, given: Any) -> Array:
         kind = kind_of(given)
         array = kind.take(given, self.stream)
         if not self._held:
-            self.leader = array
-            if array.gpu != HOST:
-                self.stream = kind.stream(array.gpu)
+            self.lead_with(array)
         if array.gpu != HOST:
             if not kind.has_streams:
                 self._unsettled = array

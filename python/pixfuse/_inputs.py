@@ -31,6 +31,8 @@ class Inputs(NamedTuple):
     """Of a stack of its results."""
     sources: Sources | None = None
     """If each image has been looked at by itself."""
+    regions: tuple[View, int, tuple[Any, ...]] | None = None
+    """For boxes of one array: its view, and their address and form."""
 
 
 class Batch(Sequence[Any]):
@@ -155,7 +157,7 @@ def gather(call: Call, image: Any, boxes: Any, box_format: str | None) -> Inputs
     if boxes is None:
         return _listed(call, image, None)
     if is_list(image):
-        whole = _listed(call, image, planar=False)
+        whole, view = _listed(call, image, planar=False), None
     else:
         frames, view = call.read(image, planar=False)
         one = Frames(frames.axes[1:], frames.format) if "n" in frames.axes else frames
@@ -173,13 +175,15 @@ def gather(call: Call, image: Any, boxes: Any, box_format: str | None) -> Inputs
     if columns == 5 and box_format is None:
         raise ArgumentError("libraries disagree on (N, 5); give box_format='xyxy' or 'xywh'")
     assert whole.batch
-    form = NUMBER_TYPES[table.dtype], box_format == "xyxy", columns == 5
-    batch = whole.batch.regions(table.address, count, *form, table.gpu, *table.strides)
+    meaning = NUMBER_TYPES[table.dtype], box_format == "xyxy", columns == 5
+    form = count, *meaning, table.gpu, *table.strides
+    batch = whole.batch.regions(table.address, *form)
     profiles = whole.profiles
     if isinstance(profiles, tuple):  # only the GPU knows which frame each of its boxes is of
         rows = _host_table(boxes) if table.gpu == HOST else ()
         profiles = common_profiles([profiles[int(row[0])] for row in rows]) if len(rows) else None
-    return Inputs(batch, count, whole.examples, whole.images, profiles)
+    regions = view and (view, table.address, form)
+    return Inputs(batch, count, whole.examples, whole.images, profiles, None, regions)
 
 
 def each_of(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _batch, _core, _inputs, _outputs, _plans, _stacked
+from . import _batch, _core, _inputs, _outputs, _plans, _repeats, _stacked
 from ._arrays import HOST
 from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
@@ -65,6 +65,7 @@ class Pipeline(Builder):
         "_open_names",
         "_operands",
         "_outputs",
+        "_repeats",
         "_result",
         "_stacks",
         "_stays_open",
@@ -98,6 +99,7 @@ class Pipeline(Builder):
         self._outputs = functools.lru_cache(256)(functools.partial(_plans.outputs_of, core))
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
         self._stacks: dict[tuple[Any, ...], list[_plans.Output] | None] = {}
+        self._repeats = _repeats.Repeats(core)
         self._channels_first: Pipeline | None = None
 
     def _then(self, step: str, texts: Sequence[tuple[str, str]]) -> "Pipeline":
@@ -242,6 +244,12 @@ class Pipeline(Builder):
         max_pixels: int,
     ) -> Any:
         """`many` is the image or list, its regions, and their format."""
+        taken = None
+        if many[1] is not None and not (out is not None or variables or self._measures):
+            settings = many[2], call.style, device and str(device), threads, max_pixels
+            taken = None if self._names else _repeats.take(many[0], many[1], settings)
+            if taken and (repeated := self._repeats.run(call, taken)) is not None:
+                return repeated
         if out is not None and self._measures and not self._names:
             raise ArgumentError("a measurement of many images stores none; leave out `out`")
         given = _outputs.take_for_many(call, out, bool(self._names))
@@ -254,8 +262,11 @@ class Pipeline(Builder):
         if not inputs.length:
             outputs = self._outputs(inputs.examples[0], bindings, max_pixels)
             return _outputs.nothing(call, outputs, given)
-        options = call.options(device_name(device, call.leader.gpu), threads, max_pixels, values)
+        device = device_name(device, call.leader.gpu)
+        options = call.options(device, threads, max_pixels, values)
         if stacks := self._stacks_for(call, inputs, given, (bindings, max_pixels), options):
+            if taken:
+                self._repeats.keep(taken, inputs, stacks[0].image, (device, threads, max_pixels))
             return _stacked.run(call, self._core, inputs, stacks, given, options)
 
         sources, images = _inputs.each_of(call, *many, inputs)

@@ -131,6 +131,11 @@ void bind_images(nb::module_& module) {
 
   nb::class_<View>(module, "View")
       .def("__init__", make_view)
+      .def("at",
+           [](const View& self, std::uintptr_t address) {
+             return View(pointer_at<void*>(address), self.format(),
+                         {self.pitch(), self.frames(), self.frame_pitch(), self.device()});
+           })
       .def("frame", [](const View& self, std::int64_t index) { return self.frame(index); })
       .def("set_profile",
            [](View& self, nb::handle profiles) { self.set_profile(profile_of(profiles)); })

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -64,9 +65,10 @@ class Assembler {
   /// Sources do not wait at a barrier, so they all come before the first.
   bool add_sources() {
     for (const NodeId id : group_.nodes) {
+      if (link_of_.contains(id)) continue;
       if (is_source(graph_[id])) {
         if (!group_.reads_node(graph_[id].inputs[0])) return false;
-        push(id, {stage_for(id)});
+        if (!add_resample_of_planes(id)) push(id, {stage_for(id)});
         continue;
       }
       for (const NodeId input : graph_[id].inputs) ++uses_[input];
@@ -80,6 +82,40 @@ class Assembler {
       push(id, {.stage = std::move(read), .is_read = true});
     }
     return true;
+  }
+
+  /// The nodes of the group that take this one.
+  [[nodiscard]] std::vector<NodeId> users_of(NodeId id) const {
+    std::vector<NodeId> users;
+    std::ranges::copy_if(group_.nodes, std::back_inserter(users), [&](NodeId each) {
+      return std::ranges::count(graph_[each].inputs, id) > 0;
+    });
+    return users;
+  }
+
+  /// A resampling reads planes where they lie, if nothing else needs them interleaved.
+  bool add_resample_of_planes(NodeId id) {
+    if (graph_[id].as<Replane>() == nullptr || group_.stores_node(id)) return false;
+    const std::vector<NodeId> users = users_of(id);
+    const auto* resample = users.size() == 1 ? graph_[users[0]].as<Resample>() : nullptr;
+    if (resample == nullptr) return false;
+    const NodeId planes = graph_[id].inputs[0];
+    auto stage = resample_stage(*resample, planes, graph_[planes].format, material_.tuning);
+    if (!stage) return false;
+    link_of_[id] = -1;
+    push(users[0], {std::move(stage)});
+    return true;
+  }
+
+  /// A read's chunk comes from 16 stored bytes, and one of mirrored pixels of 3, 6 or 12 bytes lies
+  /// in more. A `Move` then beats its gathering, unless what follows would fold in too.
+  [[nodiscard]] bool is_better_moved(NodeId id) const {
+    const Node& node = graph_[id];
+    const auto would_fold = [&](NodeId user) {
+      return graph_[user].as<Mix>() != nullptr || graph_[user].as<Remap>() != nullptr;
+    };
+    return node.as<Remap>()->x.step < 0 && node.format.channels == 3 &&
+           std::ranges::none_of(users_of(id), would_fold) && stage_for(id) != nullptr;
   }
 
   [[nodiscard]] bool is_source(const Node& node) const {
@@ -146,6 +182,7 @@ class Assembler {
     const int index = link_of_.at(input);
     ReadStage* read = reads_[index];
     if (const auto* remap = node.as<Remap>(); remap != nullptr && read != nullptr) {
+      if (is_better_moved(id)) return false;
       read->fold(*remap);
       links_[index].folded.push_back(id);
     } else {

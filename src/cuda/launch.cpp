@@ -31,9 +31,12 @@ std::string KernelWriter::argument(const std::string& type, const void* data, st
 }
 
 std::string KernelWriter::sources() {
-  include("sources.hpp");
-  sources_offset_ = arguments_.size();
-  return argument("Sources", device::SourcesData{});
+  if (!sources_offset_) {
+    include("sources.hpp");
+    sources_offset_ = arguments_.size();
+    sources_ = argument("Sources", device::SourcesData{});
+  }
+  return sources_;
 }
 
 std::string KernelWriter::number(const Number& number) {
@@ -51,6 +54,7 @@ std::int64_t KernelWriter::add_table(const void* entries, std::size_t size) {
 Launch KernelWriter::finish(const Extent& extent, int shared_bytes) && {
   expect(arguments_.size() <= kMaxArgumentBytes, "arguments that fit");
   std::string head;
+  if (least_blocks_ > 0) head = concat("#define PIXFUSE_BOUNDS kThreads, ", least_blocks_, '\n');
   for (const std::string& name : includes_)
     head += concat("#include \"cuda/kernels/", name, "\"\n");
   head += concat(

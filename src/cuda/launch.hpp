@@ -62,6 +62,9 @@ class KernelWriter {
   /// Names a file of cuda/kernels.
   void include(const std::string& name) { includes_.insert(name); }
 
+  /// Limits a thread's registers, so that so many blocks fit a multiprocessor.
+  void leave_room_for(int blocks) { least_blocks_ = blocks; }
+
   /// Adds an argument of a type that derives from `Data`, and returns the expression for it.
   template <class Data>
   std::string argument(const std::string& type, const Data& data) {
@@ -104,12 +107,14 @@ class KernelWriter {
   std::vector<BufferId> slots_;
   std::set<std::string> includes_;
   std::string members_;
+  int least_blocks_ = 0;
   int member_count_ = 0;
   int variable_count_ = 0;
   std::string body_;
   std::vector<std::byte> arguments_;
   std::vector<std::byte> tables_;
   std::optional<std::size_t> sources_offset_;
+  std::string sources_;
   std::vector<std::pair<std::size_t, Number>> numbers_;
 };
 

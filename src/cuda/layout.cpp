@@ -20,7 +20,6 @@ using device::kChunkBytes;
 constexpr int kSharedBytesForPoints = 17 << 10;
 constexpr int kWidestRowBytes = 1024;
 constexpr int kTallest = 128;
-constexpr int kRegisters = 64 << 10;  // of a multiprocessor
 /// Well over half of them for a block, since a stage knows its needs only roughly.
 constexpr int kRegistersOfLoneBlock = 160;
 
@@ -126,7 +125,7 @@ class Search {
   /// The slowdown by shared memory. A block's share is free if registers keep other blocks out.
   [[nodiscard]] double crowding(int shared_bytes, int registers, bool uses_cache) const {
     if (runs_alone_) return 1;
-    const int blocks = kRegisters / device::kThreads / std::max(registers, 1);
+    const int blocks = kRegistersOfMultiprocessor / device::kThreads / std::max(registers, 1);
     const int share = blocks < 4 ? 2 * limits_.most / std::max(blocks, 2) : 0;
     const int held = std::max(shared_bytes, share);
     const double taken =

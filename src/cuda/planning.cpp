@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/numbers.hpp"
 #include "cuda/cuda.hpp"
+#include "cuda/empty_boxes.hpp"
 #include "cuda/tiled.hpp"
 #include "cuda/untiled.hpp"
 #include "plan/joins.hpp"
@@ -45,19 +45,6 @@ class Planner {
   Tuning tuning_;
 };
 
-/// Comes last, since the steps after a `Fit` would make something else of its zeros.
-Launch clearing_launch(const Graph& graph, const Result& result, Buffers& buffers) {
-  constexpr std::int64_t kRowsOfBlock = 256;
-  const Format format = graph.storage_of(result);
-  KernelWriter kernel(buffers);
-  kernel.run(instance("ClearEmpty", kernel.slot_of(result.node)) + "()",
-             "Block::of(a.frames, 0, 0)", kernel.sources());
-  Launch launch = std::move(kernel).finish(
-      {format.row_bytes(), format.rows(), ceil_div(format.rows(), kRowsOfBlock), 1}, 0);
-  launch.is_only_for_boxes = true;
-  return launch;
-}
-
 /// Scratch memory serves another buffer once the last launch that names one has run.
 void place_buffers(Program& program) {
   std::vector<Lease> leases(program.buffers.size(), {0, -1, -1});
@@ -82,18 +69,20 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
   const Planner planner(graph, tuning);
   Buffers buffers(planner.graph());
   auto program = std::make_shared<Program>();
-  for (const plan::Group& group : planner.groups()) {
+  const std::vector<plan::Group> groups = planner.groups();
+  const bool has_boxes = may_have_gpu_boxes(graph);
+  for (const plan::Group& group : groups) {
     if (group.is_summary()) {
       program->launches.push_back(summary_launch(planner.graph(), group.nodes[0], buffers));
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
-      program->launches.push_back(pass->launch(buffers));
+      program->launches.push_back(pass->launch(buffers, has_boxes && groups.size() == 1));
     } else {
       expect(group.nodes.size() == 1 && group.reduces.empty(), "a window alone");
       std::ranges::move(window_launches(planner.graph(), group.nodes[0], buffers),
                         std::back_inserter(program->launches));
     }
   }
-  if (graph.fit() != nullptr && graph.fit()->has_one_size) {
+  if (has_boxes && groups.size() > 1) {
     for (const Result& result : graph.results())
       program->launches.push_back(clearing_launch(planner.graph(), result, buffers));
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "cuda/empty_boxes.hpp"
 #include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
@@ -71,11 +72,12 @@ Explanation::Pass TiledPass::describe(const plan::Group& group) const {
           std::move(lines)};
 }
 
-Launch TiledPass::launch(Buffers& buffers) const {
+Launch TiledPass::launch(Buffers& buffers, bool clears_empty_boxes) const {
   const Extent extent{result_.width, result_.height, ceil_div(result_.width, layout_.width),
                       ceil_div(result_.height, layout_.height)};
   KernelWriter kernel(buffers);
   const std::vector<Domain> domains = write_blocks(kernel, extent);
+  if (clears_empty_boxes) write_clearing(kernel, *graph_, block_name(0));
 
   for (std::size_t i = 0; i < links_.size(); ++i) {
     const Link& link = links_[i];
@@ -93,6 +95,11 @@ Launch TiledPass::launch(Buffers& buffers) const {
                        write_points(kernel, *graph_, link.points),
                        instance("Scratch", placed.scratch) + "()", tile_name(i), bytes_ahead_});
   }
+  const Work& hungriest = std::ranges::max_element(layout_.links, {}, [](const Placed& each) {
+                            return each.work.registers;
+                          })->work;
+  if (hungriest.caps_registers)
+    kernel.leave_room_for(kRegistersOfMultiprocessor / device::kThreads / hungriest.registers);
   Launch launch = std::move(kernel).finish(extent, layout_.shared_bytes);
   if (const Fit* fit = graph_->fit(); fit != nullptr && !fit->has_one_size)
     launch.block_for_any_size = {layout_.width, layout_.height};

@@ -19,7 +19,7 @@ class TiledPass {
   /// Whether neighbouring blocks repeat so much of each other's work that two passes cost less.
   [[nodiscard]] bool is_wasteful() const;
   [[nodiscard]] Explanation::Pass describe(const plan::Group& group) const;
-  [[nodiscard]] Launch launch(Buffers& buffers) const;
+  [[nodiscard]] Launch launch(Buffers& buffers, bool clears_empty_boxes) const;
 
  private:
   TiledPass(const Graph& graph, const Format& result, Assembly links, Layout layout,

@@ -4,6 +4,8 @@
 
 namespace pixfuse::cuda {
 
+inline constexpr int kRegistersOfMultiprocessor = 64 << 10;
+
 /// The shared memory that a block may have. The defaults fit every GPU from sm_75 on.
 struct SharedLimits {
   int usual = 48 << 10;

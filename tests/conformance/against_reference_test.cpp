@@ -127,6 +127,11 @@ TEST_P(AgainstReference, ALongChain) {
   EXPECT_TRUE(conforms(GetParam(), {pipeline, {300, 70, 3}}));
 }
 
+TEST_P(AgainstReference, RandomResizes) {
+  for (const int seed : chain_seeds(40))
+    ASSERT_TRUE(conforms(GetParam(), random_resampling_case(seed))) << "seed " << seed;
+}
+
 TEST_P(AgainstReference, RandomChains) {
   for (const int seed : chain_seeds(150)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;

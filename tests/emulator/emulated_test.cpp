@@ -60,6 +60,11 @@ TEST_P(Emulated, RandomSizesAndBoxes) {
     ASSERT_TRUE(conforms(GetParam(), random_any_size_case(seed))) << "seed " << seed;
 }
 
+TEST_P(Emulated, RandomResizes) {
+  for (const int seed : chain_seeds(16))
+    ASSERT_TRUE(conforms(GetParam(), random_resampling_case(seed))) << "seed " << seed;
+}
+
 TEST_P(Emulated, RandomChains) {
   for (const int seed : chain_seeds(8)) {
     ASSERT_TRUE(conforms(GetParam(), random_case(seed))) << "seed " << seed;

@@ -192,6 +192,21 @@ def test_work_is_only_enqueued_on_the_current_stream_of_the_arrays_gpu(kind, gpu
         assert (result.finished() == on_cpu(image.host, device="cpu")).all()
 
 
+@pytest.mark.parametrize("kind", [Tensor, CuPyArray])
+@pytest.mark.parametrize("step", [1, 2], ids=["in place", "copied"])
+def test_calls_that_are_alike_each_take_their_own_frame_and_boxes(kind, step):
+    crop = pf.Pipeline("resize 9x8 | invert")
+    for turn in range(4):
+        frame = (noise(30, 40 * step, 3) + turn)[:, ::step]
+        boxes = np.array([[turn, 2, 20, 15], [5, turn, 30, 25]], np.float32)
+        form = "xyxy" if turn == 3 else None
+        wanted = crop(frame, regions=boxes, box_format=form)
+        for given in (boxes, kind(boxes, 1)):
+            seen_by_driver()
+            same(crop(kind(frame, 1), regions=given, box_format=form).finished(), wanted)
+            assert set(seen_by_driver().launch) == {kind.STREAMS[1]}
+
+
 @pytest.mark.parametrize("text", ["threshold $v", "resize 9x8 | add $v", "threshold $v | count"])
 def test_numbers_on_the_gpu_are_read_there(text):
     pipeline, frames = pf.Pipeline(text), noise(3, 20, 30, 1)
@@ -204,7 +219,7 @@ def test_numbers_on_the_gpu_are_read_there(text):
         assert seen.wait == []
         same(result.finished(), wanted)
     strided = {"v": pf.per_frame(Tensor(levels, 1))}
-    same(pipeline([given[i] for i in range(3)], variables=strided).finished(), wanted)
+    same(pipeline(given, variables=strided).finished(), wanted)
 
 
 @pytest.mark.parametrize("kind", [Tensor, CuPyArray])

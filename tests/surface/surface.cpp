@@ -170,6 +170,12 @@ void use_batches() {
   const Options each{.variables = {{"by", NumberArray::per_frame({50, 60}, 2, 1)}}};
   check(first_level(darker.run_batch(both, each).front().view().frame(1)) == 140);
   check(darker.operand_names() == std::vector<std::string>{"by"});
+  check(darker.open_names() == darker.operand_names());
+  const GpuNumbers unread{
+      .data = nullptr, .count = 1, .type = NumberType::f32, .device = Device::cuda()};
+  for (const NumberArray& by :
+       {NumberArray::gpu_list(unread, 1), NumberArray::gpu_per_frame(unread, 1, 1)})
+    check(darker.output_format(image.format(), {.variables = {{"by", by}}}).width == 1);
 
   const std::int32_t rows[] = {1, 4, 0, 8, 4};
   const Batch part(both, Boxes{.data = rows,

@@ -153,6 +153,7 @@ assert draft.shape == (6, 8, 3)
 webp = pf.encode(np.dstack([board] * 4), "webp", alpha=True, lossless=True, effort=1)
 assert isinstance(pf.read(webp), pf.AlphaArray)
 assert len(pf.read([webp], max_memory="50M", formats=["webp"])) == 1
+assert isinstance(pf.read([webp], batch=True), pf.Batch)
 dapi = pf.Channel(name="DAPI", colour=(0, 0, 255), excitation=0, emission=0)
 stack = pf.Stack(kind="imagej", planes=1, channels=2, times=1, order="czt", spacing=0, interval=0)
 stack = stack._replace(loops=0, name="", channel_list=(dapi, pf.Channel()), axes=(), page_axes="")

@@ -327,14 +327,14 @@ constexpr int fit_weights_for(int results) { return greatest(9 * results, 640); 
 /// Up to so many taps always fit that room, and it is very slow for those that do not.
 inline constexpr int kMostFitTaps = 160;
 
-inline constexpr int kWeightPlanes = 3;
-
 /// The bands of one axis of a strip. Each has 32 terms.
 struct alignas(16) BandSpan {
-  u32 start;  ///< The first stored byte, a multiple of 8; or the first batch of rows.
+  /// Where its terms start. In `BandedResampleData`: the first stored byte, a multiple of 8, or the
+  /// first batch of rows. In `StagedResampleData`: the first copied byte, or slice of 16 rows.
+  u32 start;
   u32 count;
   u32 first_band;
-  u32 factor;  ///< Of all the weights. Above 1, they have one plane, and no sum saturates.
+  u32 factor;  ///< Of all the weights. Above 1, they have one plane.
 };
 
 struct alignas(8) BandedResampleData {
@@ -343,7 +343,31 @@ struct alignas(8) BandedResampleData {
   Table<Chunk> batches;  ///< Eight for each: stored rows `g`, `g + 8`, `g + 16` and `g + 24` of it.
   Table<Chunk> bands;    ///< By band, plane and lane.
   u32 row_bytes;
+  u32 plane_rows;
 };
+
+struct alignas(8) StagedResampleData {
+  Table<Span> extents;      ///< Per column of blocks and round, the bytes of a row that it reads.
+  Table<int> rows;          ///< Per row of blocks, those rows. The last is repeated.
+  Table<int> slice_counts;  ///< Per row of blocks, in 16 rows.
+  Table<BandSpan> across;   ///< By block, round and strip.
+  Table<BandSpan> down;     ///< By block and strip.
+  Table<Chunk> bands;       ///< By band, plane and lane.
+  Table<Words<4>> halves;   ///< The half that rounds a sum, four times: see `SeparableData`.
+  u32 plane_rows;
+};
+
+/// Of a resampling's weight, base 256.
+constexpr int weight_digits(int sample_bytes) { return 2 + sample_bytes; }
+
+/// A band may reach past the end of the last row, with weights of 0.
+constexpr int staged_batch_bytes(int pitch, int rows) { return pitch * rows + 6 * kChunkBytes; }
+/// The rows of a batch that are copied at once. It divides their number.
+constexpr int staged_copy_groups(int chunks, int rows) {
+  int groups = least(kThreads / chunks, rows);
+  while (rows % groups != 0) --groups;
+  return groups;
+}
 
 struct SamplerData {
   int width;
@@ -361,12 +385,14 @@ struct WarpCourse {
   /// `overhang` is how far blocks may work outside the result.
   static WarpCourse of(const Projection& projection, Sides result, Sides overhang) {
     const Sides reach{result.width + overhang.width, result.height + overhang.height};
-    return {projection, RowCourse::of(projection, result), scalar::is_tame(projection, reach)};
+    return {projection, RowCourse::of(projection, result), scalar::is_tame(projection, reach),
+            scalar::keeps_axes(projection)};
   }
 
   Projection projection;
   RowCourse rows;
   bool is_tame;
+  bool keeps_axes;
 };
 
 struct alignas(8) GridData {

@@ -83,6 +83,19 @@ struct Cursor {
   u8* place;
 };
 
+/// Four samples of one channel of neighbouring pixels, which have `Channels`.
+template <class T, int Channels, int Pitch>
+PIXFUSE_INLINE void put_channel(Cursor<Pitch> to, int x, int y, Words<sizeof(T)> samples) {
+  if constexpr (Channels == 1) {
+    to.put(x, y, samples);
+  } else {
+    constexpr int kBytes = sizeof(T);
+    PIXFUSE_UNROLL
+    for (int at = 0; at < 4 * kBytes; at += kBytes)
+      to.template at<T>(x + at * Channels, y) = static_cast<T>(samples.word[at / 4] >> at % 4 * 8);
+  }
+}
+
 /// Rows of interleaved samples in shared memory. `Pitch` is an odd number of chunks, which puts the
 /// same chunk of eight rows in different banks.
 ///

@@ -70,12 +70,13 @@ struct FitPasses {
                   First::term(sample(channel), sample(kChannels - 1), channel, Form::keeps(inner)),
                   weight);
             });
-            const auto term = Second::term(First::finish(line_sums, channel, Form::keeps(inner)),
-                                           First::alpha_of(line_sums), channel, Form::keeps(outer));
+            const auto term =
+                Second::term(First::finish(line_sums, line_sums, channel, Form::keeps(inner)),
+                             First::alpha_of(line_sums), channel, Form::keeps(outer));
             sums = Second::add(sums, term, line_weight);
           });
           result_at(x, y).template at<T>(channel * sizeof(T), 0) =
-              Second::finish(sums, channel, Form::keeps(outer));
+              Second::finish(sums, sums, channel, Form::keeps(outer));
         });
   }
 
@@ -91,7 +92,7 @@ struct FitPasses {
 
   static constexpr int kTapBytes = Form::kTapStep * int{sizeof(T)};
   /// That a thread filters along their length together.
-  static constexpr int kRows = kChannels == 1 ? kFitBatch : kFitBatch / 2;
+  static constexpr int kRows = kFitBatch / (Form::kAlpha ? 4 : (kChannels == 1 ? 1 : 2));
 
   /// `x` and `width` are multiples of 4, so some of its columns may not show the frame.
   struct Group {
@@ -217,7 +218,8 @@ struct FitPasses {
       if (!Form::kWidens || count <= kTapsAtOnce) break;
       advance(kTapsAtOnce);
     }
-    for_each_sum([&](int j, int c) { store(j, c, Pass::finish(sums[j][c], c, keeps)); });
+    for_each_sum(
+        [&](int j, int c) { store(j, c, Pass::finish(sums[j][c], sums[j][0], c, keeps)); });
   }
 
   template <class Visit>
@@ -302,7 +304,7 @@ struct FitPasses {
       Together<T> results;
       PIXFUSE_UNROLL
       for (int k = 0; k < kTogether; ++k)
-        results.samples[k] = Second::finish(sums[k], k % kChannels, keeps);
+        results.samples[k] = Second::finish(sums[k], sums[k - k % kChannels], k % kChannels, keeps);
       result_at(group.x, group.y + row).template at<Together<T>>(i * sizeof(results), 0) = results;
     });
   }
@@ -326,7 +328,7 @@ struct FitPasses {
         sums = First::add(sums, First::term(stored(from), 0, 0, false),
                           shared.row_weights[tap * group.height + row]);
       }
-      shared.between[row * samples + i] = First::finish(sums, 0, false);
+      shared.between[row * samples + i] = First::finish(sums, sums, 0, false);
     });
     sync_block();
 

@@ -9,14 +9,21 @@
 #define PIXFUSE_INLINE __forceinline__
 #define PIXFUSE_RARE __noinline__
 
-/// Heads the kernel. Asking for a number of blocks on each multiprocessor as well makes the
-/// compiler spill registers, which costs more than the blocks gain.
-#define PIXFUSE_KERNEL(parameter) \
-  extern "C" __global__ void __launch_bounds__(kThreads) pass(const __grid_constant__ parameter)
+/// A kernel may also ask for a number of blocks on each multiprocessor. Most would then spill
+/// registers, which costs more than the blocks gain.
+#ifndef PIXFUSE_BOUNDS
+#define PIXFUSE_BOUNDS kThreads
+#endif
+
+/// Heads the kernel.
+#define PIXFUSE_KERNEL(parameter)                              \
+  extern "C" __global__ void __launch_bounds__(PIXFUSE_BOUNDS) \
+      pass(const __grid_constant__ parameter)
 
 /// Heads a kernel whose arguments are in device memory, a record for each frame.
-#define PIXFUSE_MIXED_KERNEL(records) \
-  extern "C" __global__ void __launch_bounds__(kThreads) pass(const Arguments* __restrict__ records)
+#define PIXFUSE_MIXED_KERNEL(records)                          \
+  extern "C" __global__ void __launch_bounds__(PIXFUSE_BOUNDS) \
+      pass(const Arguments* __restrict__ records)
 
 namespace pixfuse::cuda::device {
 
@@ -33,6 +40,22 @@ PIXFUSE_INLINE u32 grid_depth() { return gridDim.z; }
 PIXFUSE_INLINE void sync_block() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
+
+/// Ends a group of the copies that this thread has started.
+PIXFUSE_INLINE void end_copy_group() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// As `sync_block`, but the last so many groups of copies may still be under way.
+template <int Groups>
+PIXFUSE_INLINE void sync_block_but() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(Groups) : "memory");
 #endif
   __syncthreads();
 }
@@ -74,6 +97,23 @@ PIXFUSE_INLINE T load(const T* address) {
   }
 }
 
+/// The same, but the compiler neither puts it off past a barrier, nor takes it out of a loop.
+template <class T>
+PIXFUSE_INLINE T load_now(const T* address) {
+  Words<sizeof(T) / kWordBytes> value;
+  u32* word = value.word;
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
+                 : "l"(address));
+  } else if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.global.v2.u32 {%0, %1}, [%2];" : "=r"(word[0]), "=r"(word[1]) : "l"(address));
+  } else {
+    asm volatile("ld.global.u32 %0, [%1];" : "=r"(word[0]) : "l"(address));
+  }
+  return reinterpret_cast<const T&>(value);
+}
+
 /// From device to shared memory, through no register. A chunk takes no room in the cache either. A
 /// negative `code` skips it.
 template <class Piece>
@@ -97,6 +137,21 @@ PIXFUSE_INLINE void start_copy(Piece* to, const u8* from, int code) {
 #endif
 }
 
+/// The same for up to 16 `bytes` of a chunk, if there are any. The rest of it may change.
+PIXFUSE_INLINE void start_partial_copy(Chunk* to, const u8* from, int bytes) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "{ .reg .pred p; setp.gt.s32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16, %0; }"
+      :
+      : "r"(bytes), "r"(static_cast<u32>(__cvta_generic_to_shared(to))), "l"(from)
+      : "memory");
+#else
+  if (bytes == kChunkBytes) return start_copy(to, from, 0);
+  PIXFUSE_KEEP_LOOP
+  for (int i = 0; i < bytes; ++i) reinterpret_cast<u8*>(to)[i] = load(from + i);
+#endif
+}
+
 /// Asks for whole chunks that will be loaded soon. Before sm_90 there is no cheap way to.
 PIXFUSE_INLINE void prefetch(const u8* first, u32 bytes) {
 #if __CUDA_ARCH__ >= 900
@@ -114,6 +169,11 @@ PIXFUSE_INLINE void atomic_max(u64* address, u64 value) { atomicMax(address, val
 /// To a few units in the last place.
 PIXFUSE_INLINE float rough_root(float value) {
   asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+}
+
+PIXFUSE_INLINE float rough_reciprocal(float value) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
   return value;
 }
 

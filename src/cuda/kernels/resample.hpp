@@ -28,14 +28,15 @@ struct Resample : ResampleData {
       PIXFUSE_KEEP_LOOP
       for (u32 i = 0; i < mine.count; ++i) {
         const RowBatch batch = load_batch(block.table(batches) + mine.first + i);
-        Sums terms[kBatchRows];
+        Term terms[kBatchRows];
         filter_rows(block, batch, column, taps, channel, terms);
         add_rows(block, batch, terms, sums);
       }
       const auto results = out.from(x, Strips::kY);
       PIXFUSE_UNROLL
       for (int y = 0; y < Strips::kRows; ++y) {
-        results.template at<T>(0, y) = Pass::finish(sums[y * kThreads], channel, keeps_height);
+        results.template at<T>(0, y) =
+            Pass::finish(sums[y * kThreads], sums[y * kThreads], channel, keeps_height);
       }
     }
   }
@@ -44,6 +45,7 @@ struct Resample : ResampleData {
   using T = typename Pixel::Sample;
   using Pass = ExactPass<Pixel, Alpha>;
   using Sums = typename Pass::Sums;
+  using Term = typename Pass::Term;
   static constexpr int kChannels = Pixel::kChannels;
 
   static PIXFUSE_INLINE RowBatch load_batch(const RowBatch* batch) {
@@ -54,8 +56,9 @@ struct Resample : ResampleData {
 
   /// Gives the terms of the vertical sums.
   PIXFUSE_INLINE void filter_rows(const Block& block, const RowBatch& batch, int column, Span taps,
-                                  int channel, Sums (&terms)[kBatchRows]) const {
+                                  int channel, Term (&terms)[kBatchRows]) const {
     constexpr int kTapsAtOnce = 4;
+    Sums sums[kBatchRows];
     const int to_last = Alpha ? kChannels - 1 - channel : 0;
     const Stored image = block.stored(Slot);
     const Stored from{settled(image.data + (taps.first * kChannels + channel) * sizeof(T)),
@@ -64,7 +67,7 @@ struct Resample : ResampleData {
     PIXFUSE_UNROLL
     for (int j = 0; j < kBatchRows; ++j) {
       samples[j] = from.row<const T>(batch.rows[j]);
-      terms[j] = Pass::nothing(keeps_width);
+      sums[j] = Pass::nothing(keeps_width);
     }
 
     const int* weights = block.table(column_weights) + column;
@@ -77,8 +80,8 @@ struct Resample : ResampleData {
         PIXFUSE_UNROLL
         for (int j = 0; j < kBatchRows; ++j) {
           const T* sample = samples[j] + i * kChannels;
-          const Sums term = Pass::term(load(sample), load(sample + to_last), channel, keeps_width);
-          terms[j] = Pass::add(terms[j], term, weight);
+          const Term term = Pass::term(load(sample), load(sample + to_last), channel, keeps_width);
+          sums[j] = Pass::add(sums[j], term, weight);
         }
       }
       if (left <= kTapsAtOnce) break;
@@ -87,14 +90,14 @@ struct Resample : ResampleData {
     }
 
     PIXFUSE_UNROLL
-    for (Sums& sums : terms) {
-      sums = Pass::term(Pass::finish(sums, channel, keeps_width), Pass::alpha_of(sums), channel,
-                        keeps_height);
+    for (int j = 0; j < kBatchRows; ++j) {
+      terms[j] = Pass::term(Pass::finish(sums[j], sums[j], channel, keeps_width),
+                            Pass::alpha_of(sums[j]), channel, keeps_height);
     }
   }
 
   PIXFUSE_INLINE void add_rows(const Block& block, const RowBatch& batch,
-                               const Sums (&terms)[kBatchRows], Sums* sums) const {
+                               const Term (&terms)[kBatchRows], Sums* sums) const {
     const auto* weights =
         reinterpret_cast<const Chunk*>(block.table(batch_weights) + batch.weights);
     Sums* result = sums + batch.first_result * kThreads;

@@ -12,7 +12,7 @@ template <int Slot>
 struct StoredFrames : StoredFramesData {
   PIXFUSE_INLINE SourceFrame frame(const Block& block, int /*pixel_bytes*/) const {
     const Stored image = block.stored(Slot);
-    return {image.data, image.pitch, 0, width, height};
+    return {image.data, image.pitch, image.pitch * height, width, height};
   }
 };
 
@@ -50,18 +50,22 @@ struct Sources : SourcesData {
   }
 };
 
-/// Puts zeros in the result of each box that has no pixel. A few blocks share out its rows.
-template <int Slot>
-struct ClearEmpty {
-  /// The block's width is that of a row in bytes.
-  PIXFUSE_INLINE void run(const Block& block, const Sources& sources) const {
-    if (sources.frame(block, 0).width > 0) return;
-    const Stored result = block.stored(Slot);
-    const int warp = grid_x() * kWarps + thread_index() / kLanes;
-    for (int y = warp; y < block.height; y += block.frames.blocks_across * kWarps) {
-      for (int x = thread_index() % kLanes; x < block.width; x += kLanes) result.row(y)[x] = 0;
-    }
+/// Whether this block is for a box that has no pixel.
+PIXFUSE_INLINE bool is_empty_box(const Block& block, const Sources& sources) {
+  return sources.boxes.data != nullptr && sources.frame(block, 0).width == 0;
+}
+
+/// Puts zeros in a frame of that slot. Its blocks share out the rows.
+PIXFUSE_INLINE void clear_frame(const Block& block, int slot, i64 row_bytes, i64 rows) {
+  const Stored result = block.stored(slot);
+  const i64 across = block.frames.blocks_across;
+  const i64 warp = (block.grid_row() * across + grid_x()) * kWarps + thread_index() / kLanes;
+  PIXFUSE_KEEP_LOOP
+  for (i64 y = warp; y < rows; y += across * block.frames.blocks_down * kWarps) {
+    PIXFUSE_KEEP_LOOP
+    for (i64 x = thread_index() % kLanes; x < row_bytes; x += kLanes)
+      result.data[y * result.pitch + x] = 0;
   }
-};
+}
 
 }  // namespace pixfuse::cuda::device

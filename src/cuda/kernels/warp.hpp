@@ -127,10 +127,53 @@ struct OpenWarp : WarpData {
       course = WarpCourse::of(projection, warping.result, overhang);
     }
     sync_block();
-    if (Nearest || course.projection.nearest) {
+    if (course.keeps_axes) {
+      move(block, course.projection, out);
+    } else if (Nearest || course.projection.nearest) {
       Warp<Strips, Slot, Pixel, true, false, Tame::perhaps>{*this}.run(block, course, out);
     } else if constexpr (!Nearest) {
       Warp<Strips, Slot, Pixel, false, Alpha, Tame::perhaps>{*this}.run(block, course, out);
+    }
+  }
+
+ private:
+  /// For a shift or a flip of whole pixels. A lane keeps to one column, and loads several rows at
+  /// once.
+  template <class Out>
+  PIXFUSE_INLINE void move(const Block& block, const Projection& projection, Out out) const {
+    using T = typename Pixel::Sample;
+    constexpr int kAtOnce = 8;
+    const Stored image = block.stored(Slot);
+    const auto entry = [&](int i) { return static_cast<int>(projection.matrix[i]); };
+    const int lane = thread_index() % kLanes;
+    PIXFUSE_KEEP_LOOP
+    for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
+      const int x = block.left + Pixel::pixel_at(Strips::x(strip)) + lane;
+      const int column = fold(source.edge, entry(0) * x + entry(2), source.width);
+      // Each lane finds one of the strip's rows.
+      const int my_row = fold(
+          source.edge, entry(4) * (block.top + Strips::y(strip) + lane) + entry(5), source.height);
+      PIXFUSE_KEEP_LOOP
+      for (int first = 0; first < kLanes; first += kAtOnce) {
+        T samples[kAtOnce][Pixel::kChannels];
+        PIXFUSE_UNROLL
+        for (int y = 0; y < kAtOnce; ++y) {
+          const auto row = static_cast<int>(exchange(my_row, lane ^ (first + y)));
+          const T* pixel =
+              image.row<const T>(greatest(row, 0)) + greatest(column, 0) * i64{Pixel::kChannels};
+          PIXFUSE_UNROLL
+          for (int c = 0; c < Pixel::kChannels; ++c)
+            samples[y][c] = (row | column) < 0 ? static_cast<T>(source.fill[c]) : load(pixel + c);
+        }
+        const auto results =
+            out.from(Strips::x(strip) + lane * Pixel::kBytes, Strips::y(strip) + first);
+        PIXFUSE_UNROLL
+        for (int i = 0; i < kAtOnce * Pixel::kChannels; ++i) {
+          const int c = i % Pixel::kChannels;
+          results.template at<T>(c * sizeof(T), i / Pixel::kChannels) =
+              samples[i / Pixel::kChannels][c];
+        }
+      }
     }
   }
 };

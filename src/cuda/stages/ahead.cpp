@@ -85,7 +85,7 @@ void write(const Site& site, NodeId input, const Format& format, const Stretch& 
 void write_fetch_ahead(const Site& site, NodeId input, const Format& format, const StoredAt& column,
                        const StoredAt& row) {
   if (site.bytes_ahead == 0) return;
-  const auto& [width, height, lefts, tops] = site.domain;
+  const auto& [width, height, lefts, tops, idle_rows] = site.domain;
   write(site, input, format,
         stretch_read(lefts, site.needed.left, site.needed.right, width, column),
         stretch_read(tops, site.needed.top, site.needed.bottom, height, row));
@@ -95,9 +95,13 @@ void write_fetch_ahead(const Site& site, NodeId input, const Format& format,
                        const Resample& resample) {
   if (site.bytes_ahead == 0) return;
   const Region& needed = site.needed;
-  write(site, input, format,
-        stretch_under(site.domain.lefts, needed.left, needed.right, resample.x, format.type),
-        stretch_under(site.domain.tops, needed.top, needed.bottom, resample.y, format.type));
+  const Stretch columns =
+      stretch_under(site.domain.lefts, needed.left, needed.right, resample.x, format.type);
+  Stretch rows =
+      stretch_under(site.domain.tops, needed.top, needed.bottom, resample.y, format.type);
+  if (!format.planar) return write(site, input, format, columns, rows);
+  for (int plane = 0; plane < format.channels; ++plane, rows.first += format.height)
+    write(site, input, {format.width, format.height, 1, format.type}, columns, rows);
 }
 
 }  // namespace pixfuse::cuda

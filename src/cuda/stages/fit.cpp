@@ -24,7 +24,9 @@ class FitStage final : public Stage {
     return {.covered = pixels.in_bytes(result_.pixel_bytes()),
             .scratch_bytes = shared_bytes(pixels),
             .cost = kCostOfPlanning + kCostOfWeights * (pixels.width() + pixels.height()) / 32 +
-                    kCostOfSample * samples * rows / device::kThreads};
+                    kCostOfSample * samples * rows / device::kThreads,
+            // A lone frame often runs so, and large blocks would leave most of the GPU idle.
+            .waits = fit_.has_one_size ? 0 : pixels.width() * pixels.height() / 1024.0};
   }
 
   void write(const Site& site) const override {
@@ -101,7 +103,9 @@ std::unique_ptr<Stage> tableless_resample_stage(const Resample& resample, NodeId
           .weigh_alpha = resample.weigh_alpha};
   fit.fitting.size_rule = {.kind = scalar::SizeRule::Kind::stretch,
                            .to = {resample.x.size, resample.y.size}};
-  return std::make_unique<FitStage>(fit, format, format, input);
+  Format interleaved = format;
+  interleaved.planar = false;
+  return std::make_unique<FitStage>(fit, format, interleaved, input);
 }
 
 }  // namespace pixfuse::cuda

@@ -1,6 +1,7 @@
 // See kernels/move.hpp.
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <optional>
 
 #include "core/numbers.hpp"
@@ -31,12 +32,14 @@ struct Axis {
     return resolve(rule, map.source(index), source_size);
   }
 
-  [[nodiscard]] int first_source() const {
-    std::int64_t first = source_size - 1;
+  /// Nothing if the block shows only the fill.
+  [[nodiscard]] std::optional<int> first_source() const {
+    std::optional<int> first;
     for (int position = begin; position < end; ++position) {
-      first = std::min(first, source(position).value_or(first));
+      if (const auto index = source(position))
+        first = std::min(static_cast<int>(*index), first.value_or(std::numeric_limits<int>::max()));
     }
-    return static_cast<int>(first);
+    return first;
   }
 };
 
@@ -133,11 +136,14 @@ Domain write_upstream(KernelWriter& kernel, const Remap& remap, const Format& in
   const BorderRule rule = remap.border.rule;
   for (const int left : domain.lefts) {
     upstream.lefts.push_back(
-        Axis{remap.x, rule, input.width, left, needed.left, needed.right}.first_source());
+        Axis{remap.x, rule, input.width, left, needed.left, needed.right}.first_source().value_or(
+            input.width - 1));
   }
   for (const int top : domain.tops) {
-    upstream.tops.push_back(
-        Axis{remap.y, rule, input.height, top, needed.top, needed.bottom}.first_source());
+    const auto first =
+        Axis{remap.y, rule, input.height, top, needed.top, needed.bottom}.first_source();
+    if (!first) upstream.idle_rows.insert(static_cast<int>(upstream.tops.size()));
+    upstream.tops.push_back(first.value_or(input.height - 1));
   }
   kernel.include("move.hpp");
   const device::OriginsData data{kernel.table(upstream.lefts), kernel.table(upstream.tops),

@@ -139,16 +139,26 @@ class ResampleStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subject) {
-  const Format& format = subject.input;
-  const NodeId input = subject.input_id;
-  const bool is_used_once = subject.tuning.mixed_sizes && !subject.tuning.sizes_recur;
-  if (is_used_once || resample.x.shape == AxisFilter::Shape::opencv_linear) {
-    if (auto stage = tableless_resample_stage(resample, input, format)) return stage;
-  } else if (!subject.tuning.mixed_sizes) {
+std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format,
+                                      const Tuning& tuning) {
+  const bool is_opencv = resample.x.shape == AxisFilter::Shape::opencv_linear;
+  if (!tuning.mixed_sizes && !is_opencv) {
+    if (auto stage = staged_resample_stage(resample, input, format)) return stage;
     if (auto stage = banded_resample_stage(resample, input, format)) return stage;
   }
-  return std::make_unique<ResampleStage>(resample, input, format);
+  const bool is_used_once = tuning.mixed_sizes && !tuning.sizes_recur;
+  // A `Fit` takes whole pixels, and so reads planes and shares the work on alpha, but is slow on
+  // long filters.
+  constexpr int kFewTaps = 16;
+  const bool has_few_taps = std::max(most_taps(resample.x), most_taps(resample.y)) <= kFewTaps;
+  if (is_used_once || is_opencv || (has_few_taps && (format.planar || resample.weigh_alpha))) {
+    if (auto stage = tableless_resample_stage(resample, input, format)) return stage;
+  }
+  return format.planar ? nullptr : std::make_unique<ResampleStage>(resample, input, format);
+}
+
+std::unique_ptr<Stage> make_stage(const Resample& resample, const Subject& subject) {
+  return resample_stage(resample, subject.input_id, subject.input, subject.tuning);
 }
 
 }  // namespace pixfuse::cuda

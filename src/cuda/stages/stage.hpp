@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,10 +38,11 @@ struct Work {
   /// All that it loads from each input, whether or not that affects a result.
   std::array<Region, PixelProgram::kMostImages> reads = {};
   int scratch_bytes = 0;
-  int registers = 0;         ///< Of a thread, roughly, if they may be more than 64.
-  double cost = 0;           ///< About how many instructions each warp issues.
-  double waits = 0;          ///< How many more times than once a thread waits for device memory.
-  bool only_copies = false;  ///< Whether a source of aligned rows needs no register.
+  int registers = 0;            ///< Of a thread, roughly, if they may be more than 64.
+  bool caps_registers = false;  ///< Whether the compiler would take more than that, to little gain.
+  double cost = 0;              ///< About how many instructions each warp issues.
+  double waits = 0;             ///< How many more times than once a thread waits for device memory.
+  bool only_copies = false;     ///< Whether a source of aligned rows needs no register.
 };
 
 /// An image within a pass, and where each block's part of it starts.
@@ -49,6 +51,8 @@ struct Domain {
   std::int64_t height = 0;
   std::vector<int> lefts;  ///< For each column of blocks.
   std::vector<int> tops;
+  /// The rows of blocks that need nothing of the image, since they show only a fill.
+  std::set<int> idle_rows = {};
 };
 
 /// Where a stage stands in its kernel. The strings are expressions.

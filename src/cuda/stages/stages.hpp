@@ -37,8 +37,14 @@ PIXFUSE_DECLARE(Reduce)
 
 // The stages that those choose among.
 
-/// Faster than the usual resampling, but with much larger tables. Null for an image that it cannot
-/// do.
+/// The best of those below. Null if the image is planar, and none of them can do it.
+std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format,
+                                      const Tuning& tuning);
+
+/// These two use the tensor cores, and have large tables. The first is for modest ratios. They give
+/// null for an image that they cannot do.
+std::unique_ptr<Stage> staged_resample_stage(const Resample& resample, NodeId input,
+                                             const Format& format);
 std::unique_ptr<Stage> banded_resample_stage(const Resample& resample, NodeId input,
                                              const Format& format);
 

@@ -141,7 +141,6 @@ struct RowCourse {
 
 /// Whether the projection is affine, and needs no clamping for any place within `reach` of 0.
 inline bool is_tame(Projection projection, Sides reach) {
-  if (keeps_axes(projection)) return true;  // an `int` has room beyond `kFar`
   for (double& entry : projection.matrix) entry = magnitude(entry);
   const auto x = static_cast<double>(reach.width);
   const auto y = static_cast<double>(reach.height);

@@ -32,6 +32,11 @@ inline int grid_y() { return machine->block[1]; }
 inline u32 grid_z() { return machine->block[2]; }
 inline u32 grid_depth() { return machine->grid_depth; }
 inline void sync_block() { machine->sync_block(); }
+inline void end_copy_group() {}
+template <int Groups>
+void sync_block_but() {
+  sync_block();
+}
 inline u8* shared_memory(int offset) { return machine->shared_memory + offset; }
 
 template <class T>
@@ -46,9 +51,21 @@ T load(const T* address) {
   return *address;
 }
 
+template <class T>
+T load_now(const T* address) {
+  return *address;
+}
+
 template <class Piece>
 void start_copy(Piece* to, const u8* from, int code) {
   if (code >= 0) *to = *reinterpret_cast<const Piece*>(from);
+}
+
+inline void start_partial_copy(Chunk* to, const u8* from, int bytes) {
+  if (bytes <= 0) return;
+  if (reinterpret_cast<i64>(from) % kChunkBytes != 0 || bytes > kChunkBytes) __builtin_trap();
+  *to = {};
+  for (int i = 0; i < bytes; ++i) reinterpret_cast<u8*>(to)[i] = from[i];
 }
 
 inline void prefetch(const u8* first, u32 bytes) { machine->prefetch(first, bytes); }
@@ -61,6 +78,7 @@ inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, 
 
 /// Off by a little, as the GPU's may be.
 inline float rough_root(float value) { return root(value) * (1 + 0x1p-22F); }
+inline float rough_reciprocal(float value) { return (1 + 0x1p-22F) / value; }
 
 inline double unsigned_part(double value) { return __builtin_fabs(value); }
 
