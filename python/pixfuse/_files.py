@@ -17,8 +17,8 @@ from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError, ChannelsNotHeldError, LimitError, UnsupportedError
 from ._gpu_state import numbered, reclaiming
 from ._image_array import described
-from ._kinds import with_palette
 from ._inputs import Batch
+from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, check_layout
 from ._memory import MaxMemory, memory_limit
 from ._metadata import Metadata, PerPage, from_core, to_core

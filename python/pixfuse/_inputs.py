@@ -176,13 +176,13 @@ def gather(call: Call, image: Any, boxes: Any, box_format: str | None) -> Inputs
         raise ArgumentError("libraries disagree on (N, 5); give box_format='xyxy' or 'xywh'")
     assert whole.batch
     meaning = NUMBER_TYPES[table.dtype], box_format == "xyxy", columns == 5
-    form = count, *meaning, table.gpu, *table.strides
+    form: tuple[Any, ...] = count, *meaning, table.gpu, *table.strides
     batch = whole.batch.regions(table.address, *form)
     profiles = whole.profiles
     if isinstance(profiles, tuple):  # only the GPU knows which frame each of its boxes is of
         rows = _host_table(boxes) if table.gpu == HOST else ()
         profiles = common_profiles([profiles[int(row[0])] for row in rows]) if len(rows) else None
-    regions = view and (view, table.address, form)
+    regions = None if view is None else (view, table.address, form)
     return Inputs(batch, count, whole.examples, whole.images, profiles, None, regions)
 
 

@@ -97,7 +97,7 @@ def shaped(name: str, given: Any, shape: Sequence[int]) -> Numbers:
 def as_numbers(name: str, given: Any) -> Numbers:
     """This waits for values that lie on a GPU."""
     values = values_of(given)
-    is_foreign = hasattr(values, "tolist") and not isinstance(values, np.ndarray)
+    is_foreign = hasattr(values, "tolist") and type(values) is not np.ndarray
     try:
         table = np.asarray(values.tolist() if is_foreign else values, np.float64)
     except (TypeError, ValueError) as error:

@@ -94,7 +94,9 @@ class Prepared:
                 "a prepared run stacks its results, so give images with the same axes, and one "
                 "array as out"
             )
-        options = call.options("auto", 0, 0, call.variables(variables or self._variables, self._open_names)[0])
+        options = call.options(
+            "auto", 0, 0, call.variables(variables or self._variables, self._open_names)[0]
+        )
         return _stacked.run(call, self._plan.prepared, inputs, stacks, given, options)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -61,10 +61,15 @@ class Repeats:
         """None if there has been no such call."""
         if (kept := self._kept.get(taken.key)) is None:
             return None
-        view, form, (frames, shape), dtype, options = kept
+        view, form, (frames, shape), dtype, (device, threads, max_pixels) = kept
         image = call.lead_with(taken.image)
         batch = _core.Batch([view.at(image.address)]).regions(taken.boxes.address, *form)
         native, address = image.kind.empty(shape, dtype, image.gpu)
         target = View(address, frames.format, 0, frames.length, 0, image.gpu)
-        reclaiming(self._core.run_stacked, batch, [("", target)], call.options(*options, []))
+        reclaiming(
+            self._core.run_stacked,
+            batch,
+            [("", target)],
+            call.options(device, threads, max_pixels, []),
+        )
         return native

@@ -59,7 +59,7 @@ TEST(FetchAhead, AsksOnceForEachRowThatIsRead) {
   expect_requests("erode 3", 0, 299, 0, 700);
   expect_requests("crop 500x250 at=30,20 | erode 3", 20, 269, 30, 530);
   expect_requests("translate 100,-40 | erode 3", 40, 299, 0, 600);
-  expect_requests("resize 350x150 filter=area", 0, 299, 0, 700);
+  expect_requests("resize 175x150 filter=area", 0, 299, 0, 700);
 }
 
 TEST(FetchAhead, FollowsFlips) {
@@ -71,6 +71,8 @@ TEST(FetchAhead, FollowsFlips) {
 TEST(FetchAhead, LeavesOutWhatWouldNotBeReadSoon) {
   EXPECT_TRUE(requests_of("erode 3", 10'000).empty());
   EXPECT_TRUE(requests_of("resize 70x30 antialias=false", 200'000).empty());
+  // Its rows stream.
+  EXPECT_TRUE(requests_of("resize 350x150 filter=area", 200'000).empty());
 }
 
 }  // namespace
