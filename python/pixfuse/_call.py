@@ -207,7 +207,7 @@ class Call:
         if not _is_packed(array):
             array = self.copy(array, lambda native: kind.packed(native, gpu))
         place = array.address, math.prod(array.shape), NUMBER_TYPES[array.dtype], gpu
-        return numbers._replace(on_gpu=place)
+        return numbers._replace(on_gpu=place, owner=array)
 
     def options(
         self, device: str, threads: int, max_pixels: int, values: list[tuple[str, Any]]

@@ -52,6 +52,8 @@ class Numbers(NamedTuple):
     is_per_frame: bool
     on_gpu: tuple[int, int, int, int] | None = None
     """In place of the values: their address, count, type and GPU."""
+    owner: Any = None
+    """Of the memory at that address."""
 
     def of_frame(self, index: int) -> "Numbers":
         if self.on_gpu:

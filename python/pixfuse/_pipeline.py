@@ -1,7 +1,7 @@
 import functools
 import sys
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,14 @@ from ._arrays import HOST
 from ._builder import Builder
 from ._call import Bindings, Call, Variables, is_number
 from ._core import default_max_pixels as MAX_PIXELS
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
 from ._gpu_state import numbered
 from ._kinds import with_palette
 from ._layout import CHANNELS_FIRST, Frames, Shape, frames_of, input_dtype
 from ._numbers import is_unfixed, told_apart
 from ._prepared import Prepared
+
+T = TypeVar("T")
 
 
 class Explanation(NamedTuple):
@@ -270,14 +272,22 @@ class Pipeline(Builder):
             return _stacked.run(call, self._core, inputs, stacks, given, options)
 
         sources, images = _inputs.each_of(call, *many, inputs)
+
+        def planned(plan: Callable[[Frames, Bindings, int], T]) -> list[T]:
+            try:
+                return _batch.results_of(sources, bindings, lambda *own: plan(*own, max_pixels))
+            except Error:
+                if not variables:
+                    raise
+            known = call.variables(variables)[1]  # these either work or give the true cause
+            return _batch.results_of(sources, known, lambda *own: plan(*own, max_pixels))
+
         if self._names:
-            each = _batch.results_of(
-                sources, bindings, lambda *own: self._outputs(*own, max_pixels)
-            )
+            each = planned(self._outputs)
             return _outputs.run_batch(call, self._core, images, sources, each, given, options)
         if self._measures:
             return _batch.measure(call, self._core, sources, options)
-        results = _batch.results_of(sources, bindings, lambda *own: self._result(*own, max_pixels))
+        results = planned(self._result)
         target = given[""].array if given else None
         new = _batch.run(call, self._core, images, sources, results, target, options)
         return new if out is None else out
@@ -390,10 +400,11 @@ class Pipeline(Builder):
             batch, frames, gpu = inputs.batch, inputs.examples[0], call.leader.gpu
         else:
             frames, gpu = describe(call, example, channels, dtype)
-        values: list[tuple[str, Any]] = []
-        if gpu != HOST:
-            values, bindings = self._take(call, variables, (frames,), max_pixels)
-        if not any(is_unfixed(value) for _, value in values):
+        values = self._take(call, variables, (frames,), max_pixels)[0] if gpu != HOST else []
+        if any(is_unfixed(value) for _, value in values):
+            # An input of another meaning may need the values to be planned.
+            bindings = tuple((name, getattr(value, "format", value)) for name, value in values)
+        else:
             bindings = call.variables(variables)[1]  # a plan for just these numbers is the quickest
         settings = bindings, max_pixels, device_name(device, gpu), threads, store_measured
         plan = _plans.measuring(self._core, batch or frames.format, *settings)

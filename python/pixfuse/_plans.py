@@ -52,6 +52,8 @@ class Output(NamedTuple):
 class Measuring(NamedTuple):
     prepared: _core.Prepared
     values: Values
+    bindings: Bindings
+    """They own any numbers that it points to."""
 
 
 def planning_options(
@@ -100,13 +102,13 @@ def outputs_of(
 
 
 def measuring(
-    core: _core.Pipeline, example: _core.Format | _core.Batch, *options: Any
+    core: _core.Pipeline, example: _core.Format | _core.Batch, bindings: Bindings, *options: Any
 ) -> Measuring:
     """It is prepared, since only a prepared run leaves its values on the GPU."""
     prepare: Any = core.prepare_batch if isinstance(example, _core.Batch) else core.prepare
-    prepared = reclaiming(prepare, example, planning_options(*options))
+    prepared = reclaiming(prepare, example, planning_options(bindings, *options))
     _, _, axes = prepared.result_formats()[-1]
-    return Measuring(prepared, Values(*axes))
+    return Measuring(prepared, Values(*axes), bindings)
 
 
 def run(

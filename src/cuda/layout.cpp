@@ -106,11 +106,11 @@ class Search {
     return cheapest_within(links_[0].bypasses_tile ? kSharedBytesForPoints : most_shared_bytes());
   }
 
-  /// Assemblies that agree on this have the same best size of block.
+  /// Assemblies that agree on this nearly always have the same best size of block.
   [[nodiscard]] std::vector<double> fingerprint() const {
     std::vector<double> numbers{1.0 * limits_.usual, 1.0 * limits_.most, 1.0 * most_shared_bytes(),
                                 small_frames_ ? 1.0 : 0.0};
-    for (const auto& [width, height] : {std::pair{48, 12}, std::pair{208, 52}}) {
+    for (const auto& [width, height] : {std::pair{48, 12}, {208, 52}, {464, 124}}) {
       const Layout layout = lay_out(width, height);
       numbers.insert(numbers.end(), {layout.cost, static_cast<double>(layout.shared_bytes)});
       for (const Placed& placed : layout.links) {
@@ -223,9 +223,8 @@ std::optional<Layout> choose_layout(const Graph& graph, const Assembly& assembly
       tuning.width > 0 ? std::pair{tuning.width, tuning.height} : best_size(search);
   if (width == 0) return std::nullopt;
   Layout layout = search.lay_out(width, height);
-  if (layout.shared_bytes > search.most_shared_bytes() || std::isinf(layout.cost))
-    return std::nullopt;
-  return layout;
+  if (layout.shared_bytes <= search.most_shared_bytes() && !std::isinf(layout.cost)) return layout;
+  return tuning.width > 0 ? std::nullopt : search.best();  // the size was another assembly's
 }
 
 }  // namespace pixfuse::cuda

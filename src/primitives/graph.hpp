@@ -107,6 +107,10 @@ class Graph {
     return operand_meanings_;
   }
 
+  /// Records that a step added nothing, which for another size it might.
+  void rely_on_size() { relies_on_size_ = true; }
+  [[nodiscard]] bool relies_on_size() const { return relies_on_size_; }
+
   /// For open numbers. A call whose values on the host fail one is planned with them instead.
   void require(Condition condition) { conditions_.push_back(std::move(condition)); }
   [[nodiscard]] const std::vector<Condition>& conditions() const { return conditions_; }
@@ -182,6 +186,7 @@ class Graph {
   std::vector<Node> nodes_;
   std::array<Result, 2> so_far_;  ///< The image, and any measurement of it.
   bool stores_ = true;
+  bool relies_on_size_ = false;
   std::vector<Result> outputs_;
   std::vector<std::string> operand_names_;
   std::map<std::string, Meaning> operand_meanings_;

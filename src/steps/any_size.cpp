@@ -107,7 +107,7 @@ bool ignores_size(const Graph& graph) {
     return (node.is_point() || node.as<Replane>() != nullptr) &&
            (program == nullptr || !program->knows_size);
   };
-  return graph.results().size() == 1 &&
+  return graph.results().size() == 1 && !graph.relies_on_size() &&
          std::ranges::all_of(std::span(graph.nodes()).subspan(2), is_free);
 }
 

@@ -222,6 +222,27 @@ def test_numbers_on_the_gpu_are_read_there(text):
     same(pipeline(given, variables=strided).finished(), wanted)
 
 
+@pytest.mark.parametrize("value", [pf.per_frame([2]), pf.per_frame(Tensor(np.array([2.0]), 1))])
+def test_open_numbers_serve_an_input_of_another_meaning(value):
+    def on_gpu(image):
+        return pf.read(pf.encode(image, "tiff"), device="cuda:1")
+
+    twelve_bits = pf.Pipeline("convert u16 bits=12")(noise(12, 14))
+    example = on_gpu(noise(12, 14).astype(np.uint16))
+    prepared = pf.Pipeline("multiply $v").prepare(example, variables={"v": value})
+    same(prepared(on_gpu(twelve_bits)).numpy(), pf.Pipeline("multiply 2")(twelve_bits))
+
+
+def test_wrong_open_numbers_are_refused_with_their_cause():
+    frame, corners = noise(24, 32, 3), {"v": pf.per_frame([[1, 1], [0, 0]])}
+    with pytest.raises(pf.Error, match="input 1: a crop of 8x8 at 0,0 does not fit"):
+        pf.Pipeline("crop 8 at=$v")([Tensor(frame, 1), Tensor(frame[:6], 1)], variables=corners)
+    with pytest.raises(pf.Error, match="nan"):
+        pf.Pipeline("threshold $v").prepare(
+            Tensor(frame, 1), variables={"v": pf.per_frame([np.nan])}
+        )
+
+
 @pytest.mark.parametrize("kind", [Tensor, CuPyArray])
 def test_several_outputs_stay_on_the_gpu_too(kind):
     both = pf.Pipeline("box 3 | output soft | count | output area | invert | output dark")

@@ -92,5 +92,30 @@ TEST_F(GpuApi, ResultsOfTheirOwnSizesShareOnePlan) {
   }
 }
 
+TEST_F(GpuApi, AStepThatLeavesTheFirstSizeAloneStillActsOnOthers) {
+  const Image whole = uploaded(host.view().frame(0));
+  const std::vector<Region> parts{{0, 0, 32, 24}, {3, 1, 20, 32}, {2, 2, 30, 27}};
+  for (const char* rest :
+       {"resize width=16 | resize long=16", "invert | pad multiple=4", "letterbox 16x12",
+        "invert | crop 16x12", "resize multiple=4", "rotate 0 | affine 1,0,0;0,1,0 size=16x12"}) {
+    const Pipeline pipeline = Pipeline::parse(std::string("resize long=16 | ") + rest);
+    const std::vector<Image> wanted =
+        pipeline.run_batch(regions(host.view().frame(0), parts), {.device = Device::reference()});
+    const std::vector<Image> results = pipeline.run_batch(regions(whole, parts));
+    for (std::size_t i = 0; i < wanted.size(); ++i)
+      EXPECT_EQ(downloaded(results[i]), samples_of(wanted[i].view())) << rest << ' ' << i;
+  }
+}
+
+TEST_F(GpuApi, AResizeDoesNotDependOnThoseBeforeIt) {
+  const Image flat = Pipeline::parse("crop 64 | gray | convert u16")
+                         .run(host.view().frame(0), {.device = Device::reference()});
+  for (const char* text : {"resize 128x128 filter=cubic", "resize 100x100"}) {
+    const Pipeline pipeline = Pipeline::parse(text);
+    EXPECT_EQ(downloaded(pipeline.run(uploaded(flat.view()).view())),
+              samples_of(pipeline.run(flat.view(), {.device = Device::reference()}).view()));
+  }
+}
+
 }  // namespace
 }  // namespace pixfuse::test

@@ -28,12 +28,12 @@ struct Warp : WarpData {
     Projection projection = course.projection;
     projection.nearest = Nearest;
     const bool is_tame = Tameness == Tame::perhaps ? course.is_tame : Tameness == Tame::yes;
-    const bool is_steep = course.rows.is_steep != 0;
-    const int slope = course.rows.slope;
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
       const int left = block.left + Pixel::pixel_at(Strips::x(strip));
       const int top = block.top + Strips::y(strip);
+      const bool is_steep = course.rows.is_steep != 0;  // read for each strip, to save registers
+      const int slope = course.rows.slope;
       const auto results = out.from(Strips::x(strip), Strips::y(strip));
       const auto place = [&](int x, int y) {
         return locate(projection, is_tame, left + x, top + y);

@@ -11,7 +11,8 @@ void append_remap(Graph& graph, const Remap& remap) {
     return map.size == size && map.step == 1 && map.start == 0;
   };
   const Format& format = graph.output();
-  if (!keeps(remap.x, format.width) || !keeps(remap.y, format.height)) graph.append(remap);
+  if (keeps(remap.x, format.width) && keeps(remap.y, format.height)) return graph.rely_on_size();
+  graph.append(remap);
 }
 
 void append_warp(Graph& graph, const scalar::Warping& warping, const std::vector<Number>& numbers,
