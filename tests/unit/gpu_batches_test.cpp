@@ -107,6 +107,22 @@ TEST_F(GpuApi, AStepThatLeavesTheFirstSizeAloneStillActsOnOthers) {
   }
 }
 
+// Each source ends with its allocation, so compute-sanitizer sees any load that goes further.
+TEST_F(GpuApi, AResizeReadsToTheLastByteOfItsSource) {
+  const Options by_reference{.device = Device::reference()};
+  for (const char* making : {"crop 61x47", "crop 3x40 | gray", "crop 75x33 | planar",
+                             "crop 53x41 | gray | convert u16"}) {
+    const Image source = Pipeline::parse(making).run(host.view().frame(0), by_reference);
+    const Image there = uploaded(source.view());
+    for (const char* text : {"resize scale=1.7", "resize scale=0.4", "resize scale=0.13"}) {
+      const Pipeline pipeline = Pipeline::parse(text);
+      EXPECT_EQ(downloaded(pipeline.run(there.view())),
+                samples_of(pipeline.run(source.view(), by_reference).view()))
+          << making << " | " << text;
+    }
+  }
+}
+
 TEST_F(GpuApi, AResizeDoesNotDependOnThoseBeforeIt) {
   const Image flat = Pipeline::parse("crop 64 | gray | convert u16")
                          .run(host.view().frame(0), {.device = Device::reference()});

@@ -355,6 +355,7 @@ struct alignas(8) StagedResampleData {
   Table<Chunk> bands;       ///< By band, plane and lane.
   Table<Words<4>> halves;   ///< The half that rounds a sum, four times: see `SeparableData`.
   u32 plane_rows;
+  u32 row_bytes;
 };
 
 /// Of a resampling's weight, base 256.

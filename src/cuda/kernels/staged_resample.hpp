@@ -56,12 +56,15 @@ struct StagedResample : StagedResampleData {
     PIXFUSE_KEEP_LOOP
     for (u32 i = thread_index(); i < Shape::kRows; i += kThreads)
       shared.stream.offsets[i] = static_cast<u32>(load_now(stored_rows + i)) * image.pitch;
+    if (thread_index() == 0)
+      shared.stream.last_offset = greatest<i64>((plane_rows - 1) * image.pitch, 0);
     if (slices == 0) return;
     sync_block();
 
     const auto stream_for = [&](u32 index) {
       const Stored plane{image.row(index / kRounds * plane_rows), image.pitch, image.aligned};
-      return Stream(shared.stream, plane, round.bytes, divide_up(slices, kSlicesInBatch));
+      return Stream(shared.stream, plane, row_bytes, round.bytes,
+                    divide_up(slices, kSlicesInBatch));
     };
     Stream stream = stream_for(0);
     PIXFUSE_KEEP_LOOP

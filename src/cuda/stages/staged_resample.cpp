@@ -72,7 +72,7 @@ class StagedResampleStage final : public Stage {
     const double points = 2 * points_cost * shape.round * shape.down / device::kWarps;
     return {.covered = shape.covered,
             .scratch_bytes = shape.depth * device::staged_batch_bytes(shape.pitch, batch_rows) +
-                             shape.rows * (device::kChunkBytes + 8) +
+                             shape.rows * (device::kChunkBytes + 8) + device::kChunkBytes +
                              slices_between(shape) * shape.round * kStripSide * kStripSide * bytes_,
             .registers = registers(),
             .caps_registers = true,
@@ -107,7 +107,8 @@ class StagedResampleStage final : public Stage {
         kernel.table(tables.down),
         kernel.table(tables.bands.chunks()),
         kernel.table(std::vector<device::Words<4>>{{{half, half, half, half}}}),
-        static_cast<device::u32>(format_.height)};
+        static_cast<device::u32>(format_.height),
+        static_cast<device::u32>(format_.width * stride_ * bytes_)};
     const std::string type =
         instance("StagedResample",
                  instance("StagedShape", shape.covered.left, shape.covered.top, shape.across,
@@ -177,11 +178,13 @@ class StagedResampleStage final : public Stage {
   }
 
   /// A block that shrinks much takes so long that a lone frame would leave most of the GPU idle,
-  /// unless its result is large.
+  /// unless its result is large. The mean of whole pixels is bound by memory, at any size.
   [[nodiscard]] double waits_for(const Shape& shape) const {
     constexpr std::int64_t kLargeResult = std::int64_t{1280} * 720;
     if (!room_.shrinks()) return 0;
-    const int most_rounds = resample_.x.size * resample_.y.size >= kLargeResult ? stride_ : 1;
+    const AxisFilter& x = resample_.x;
+    const bool bins = x.shape == AxisFilter::Shape::area && x.source % x.size == 0;
+    const int most_rounds = x.size * resample_.y.size >= kLargeResult && !bins ? stride_ : 1;
     return std::max(shape.rounds - most_rounds, 0) + std::max(shape.down - 4, 0);
   }
 
