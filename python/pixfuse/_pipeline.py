@@ -275,12 +275,12 @@ class Pipeline(Builder):
 
         def planned(plan: Callable[[Frames, Bindings, int], T]) -> list[T]:
             try:
-                return _batch.results_of(sources, bindings, lambda *own: plan(*own, max_pixels))
+                return _batch.results_of(sources, bindings, lambda f, own: plan(f, own, max_pixels))
             except Error:
                 if not variables:
                     raise
             known = call.variables(variables)[1]  # these either work or give the true cause
-            return _batch.results_of(sources, known, lambda *own: plan(*own, max_pixels))
+            return _batch.results_of(sources, known, lambda f, own: plan(f, own, max_pixels))
 
         if self._names:
             each = planned(self._outputs)
