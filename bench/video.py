@@ -1,8 +1,9 @@
-"""Holds video to its targets: speed beside ffmpeg, live latency, and flat memory.
+"""Holds video to its targets: speed beside ffmpeg and OpenCV, live latency, and flat memory.
 
-    python3 bench/video.py [speed] [live] [memory] [--program build/pixfuse] [--clip FILE]
+    python3 bench/video.py [speed] [seek] [live] [memory] [--program build/pixfuse] [--clip FILE]
 
-It needs the program ffmpeg, and no Python package. The exit status is 1 if a target is missed.
+It needs the program ffmpeg. Only `seek` needs Python packages: pixfuse and OpenCV. The exit status
+is 1 if a target is missed.
 """
 
 import argparse
@@ -27,6 +28,7 @@ FILTERS = [
 ]
 ROUNDS = 5
 LIVE_FRAMES = 600
+SAMPLE = 8
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -82,6 +84,55 @@ def speed(program: str, folder: Path, clip: str | None) -> bool:
     return met
 
 
+def seek(program: str, folder: Path) -> bool:
+    """Eight frames of a minute of 720p, from opening the file. Each gets the best of its turns."""
+    import cv2
+    import numpy as np
+
+    import pixfuse as pf
+
+    frames = 1800
+    options = "-vf noise=alls=4:allf=t -preset veryfast"
+    clip = make_clip(folder / "minute.mp4", "1280x720", frames, options)
+    indices = [(2 * i + 1) * frames // (2 * SAMPLE) for i in range(SAMPLE)]
+    output = folder / "sample.npy"
+
+    def opencv() -> object:
+        capture = cv2.VideoCapture(clip)
+        taken = []
+        for index in indices:
+            capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+            taken.append(capture.read()[1])
+        return np.stack(taken)
+
+    def shell() -> object:
+        cost_of([program, "run", "", clip, "-o", str(output), "--sample", str(SAMPLE), "-q"])
+        return np.load(output)
+
+    ours: dict[str, Callable[[], object]] = {
+        "get": lambda: pf.VideoReader(clip).get(indices),
+        "read_clips": lambda: pf.read_clips([clip], count=SAMPLE)[0],
+        f"--sample {SAMPLE}": shell,
+    }
+    ways = ours | {
+        "OpenCV": opencv,
+        "reading all": lambda: [f for i, f in enumerate(pf.VideoReader(clip)) if i in indices],
+    }
+    best = dict.fromkeys(ways, float("inf"))
+    results = {}
+    for _ in range(ROUNDS):
+        for name, way in ways.items():
+            start = time.perf_counter()
+            results[name] = np.asarray(way())
+            best[name] = min(best[name], time.perf_counter() - start)
+    print(f"{SAMPLE} frames of {frames}, beside OpenCV {cv2.__version__}:")
+    for name, seconds in best.items():
+        print(f"  {name:12} {seconds:.2f} s, {seconds / best['OpenCV']:.2f} times OpenCV's time")
+    is_exact = all(np.array_equal(results[name], results["reading all"]) for name in ours)
+    print(f"  the bytes are {'those' if is_exact else 'NOT those'} of reading all")
+    return is_exact and all(best[name] <= best["OpenCV"] for name in ours)
+
+
 def live(program: str) -> bool:
     """Also says how long the machine kept a sleeper waiting: no program can beat that."""
     mode = ["--size", "1920x1080", "--fps", "60", "--frames", str(LIVE_FRAMES)]
@@ -123,13 +174,14 @@ def memory(program: str, folder: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="speed, live or memory; by default all")
+    parser.add_argument("parts", nargs="*", help="speed, seek, live or memory; by default all")
     parser.add_argument("--program", default="build/pixfuse")
     parser.add_argument("--clip", help="for speed, instead of a 1080p pattern with noise")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         parts: dict[str, Callable[[], bool]] = {
             "speed": lambda: speed(arguments.program, Path(name), arguments.clip),
+            "seek": lambda: seek(arguments.program, Path(name)),
             "live": lambda: live(arguments.program),
             "memory": lambda: memory(arguments.program, Path(name)),
         }

@@ -26,25 +26,49 @@ void take_shard(const std::string& text, Job& job) {
   job.shards = *count;
 }
 
-FrameRange parse_frames(const std::string& text) {
-  const auto bound = [](const std::string& digits, std::int64_t open) {
-    return digits.empty() ? open : whole_number<std::int64_t>(digits, 0).value_or(-1);
-  };
-  const std::size_t colon = text.find(':');
-  const FrameRange range{bound(text.substr(0, colon), 0),
-                         colon == text.npos ? -1 : bound(text.substr(colon + 1), FrameRange().end)};
-  if (range.first < 0 || range.end <= range.first) {
-    refuse("--frames takes A:B, from frame A to before B, as in 10:20, :20 or 10:; not '" + text +
-           "'");
+/// Takes a frame's number, seconds as in `1.5s`, or nothing. False for anything else.
+bool take_bound(std::string_view text, std::int64_t& frame, std::optional<double>& time) {
+  if (text.empty()) return true;
+  if (text.ends_with('s')) {
+    time = real_number(text.substr(0, text.size() - 1));
+    return time >= 0;
   }
-  return range;
+  frame = whole_number<std::int64_t>(text, 0).value_or(-1);
+  return frame >= 0;
+}
+
+void take_frames(const std::string& text, FrameRange& range) {
+  std::vector<std::string_view> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1)
+    parts.push_back(std::string_view(text).substr(start, text.find(':', start) - start));
+  range = {.sample = range.sample};
+  if (parts.size() == 3) range.step = whole_number<std::int64_t>(parts[2], 1).value_or(0);
+  const bool is_valid = (parts.size() == 2 || parts.size() == 3) && range.step > 0 &&
+                        take_bound(parts[0], range.first, range.first_time) &&
+                        take_bound(parts[1], range.end, range.end_time) &&
+                        range.first < range.end &&
+                        (!range.end_time || range.first_time.value_or(0) < *range.end_time);
+  if (!is_valid) {
+    refuse(
+        "--frames takes A:B or A:B:STEP, from A to before B, in frames or seconds, as in "
+        "10:20, 10:, ::5 or 1.5s:3s; not '" +
+        text + "'");
+  }
 }
 
 void add_video_flags(Flags& flags, RunRequest& request) {
   Job& job = request.job;
+  const auto range = [&job]() -> FrameRange& {
+    return job.frames ? *job.frames : job.frames.emplace();
+  };
   flags.heading("Video");
-  flags.value("--frames", "A:B", "Only from frame A to before B, counted from 0",
-              [&](const std::string& text) { job.frames = parse_frames(text); });
+  flags.value("--frames", "A:B[:STEP]",
+              "Only from A to before B: frames from 0, or seconds as in 1.5s",
+              [range](const std::string& text) { take_frames(text, range()); });
+  flags.value("--sample", "N", "Only N frames, evenly spaced", [range](const std::string& text) {
+    range().sample = whole_number<std::int64_t>(text, 1).value_or(0);
+    if (range().sample == 0) refuse("--sample takes a whole number from 1 up, not '" + text + "'");
+  });
   add_fps_flag(flags, job.fps, "Of the clip that is written; as the input, or 25 for images");
 }
 

@@ -13,17 +13,12 @@
 #include <vector>
 
 #include "pixfuse/error.hpp"
+#include "pixfuse/frame_range.hpp"
 #include "pixfuse/io.hpp"
 #include "pixfuse/options.hpp"
 #include "pixfuse/pipeline.hpp"
 
 namespace pixfuse {
-
-/// From `first` to before `end`.
-struct FrameRange {
-  std::int64_t first = 0;
-  std::int64_t end = std::numeric_limits<std::int64_t>::max();
-};
 
 /// Where the images of one `output` step go. An empty member is as the job's own.
 struct JobOutput {
@@ -50,7 +45,7 @@ struct Job {
   ArrayLayout layout = ArrayLayout::automatic;
   Decoding decoding = Decoding::exact;
   bool orient = true;
-  std::optional<FrameRange> frames = {};
+  std::optional<FrameRange> frames = {};  ///< With `--sample`.
 
   std::string format = {};
   std::string save = {};

@@ -3,10 +3,12 @@
 
 #include "pixfuse/batch.hpp"
 #include "pixfuse/benchmark.hpp"
+#include "pixfuse/clips.hpp"
 #include "pixfuse/device.hpp"
 #include "pixfuse/error.hpp"
 #include "pixfuse/focus.hpp"
 #include "pixfuse/format.hpp"
+#include "pixfuse/frame_range.hpp"
 #include "pixfuse/halo.hpp"
 #include "pixfuse/image.hpp"
 #include "pixfuse/info.hpp"

@@ -4,15 +4,18 @@
 
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "pixfuse/format.hpp"
+#include "pixfuse/image.hpp"
 #include "pixfuse/memory.hpp"
 #include "pixfuse/view.hpp"
 
@@ -35,7 +38,7 @@ struct VideoFrame {
 };
 
 struct VideoReadOptions {
-  std::int64_t first = 0;                ///< The index of the first frame to give.
+  std::int64_t first = 0;                ///< The index of the first frame to give; it is sought.
   std::optional<std::int64_t> end = {};  ///< That of the first one not to give.
   bool orient = true;                    ///< Whether frames are turned upright.
   std::int64_t max_pixels = kDefaultMaxPixels;
@@ -57,6 +60,8 @@ class VideoReader {
  public:
   /// Gives every frame of a file, or of standard input for `-`. The name is never an address.
   explicit VideoReader(const std::filesystem::path& path, const VideoReadOptions& options = {});
+  /// From a file's bytes, of which it keeps a copy.
+  explicit VideoReader(std::span<const std::byte> bytes, const VideoReadOptions& options = {});
 
   /// Always gives the newest frame, and drops those that the caller is too slow for. `source` is a
   /// camera (`0` or `/dev/video0`), an address (`rtsp://...`), `test` for a moving pattern, `-`,
@@ -71,7 +76,7 @@ class VideoReader {
   [[nodiscard]] Format format() const;
   /// The rate that the source states; the times of its frames may vary.
   [[nodiscard]] double fps() const;
-  /// How many frames the whole source says it has, if it does. Only reading them is exact.
+  /// How many frames the whole source says it has, if it does. Only `count` is exact.
   [[nodiscard]] std::optional<std::int64_t> frames() const;
   /// How many frames a live source has dropped since the first `read`, pauses aside.
   [[nodiscard]] std::int64_t dropped() const;
@@ -86,6 +91,21 @@ class VideoReader {
   /// Until the next `read` or `wait`, a live file stands still, and a camera's or stream's frames
   /// are passed over. So the next frame is one that arrives after that call.
   void pause();
+
+  /// Whether it reads a file or its bytes, and is not live.
+  [[nodiscard]] bool is_seekable() const;
+
+  // These need that. They see the whole clip, whatever `first` and
+  // `end` are, and leave `read` where it was.
+
+  /// These frames in this order, with the bytes that `read` gives. -1 is the last one.
+  [[nodiscard]] Image get(const std::vector<std::int64_t>& indices);
+  /// The frames that are on show at these times, in seconds.
+  [[nodiscard]] Image at(const std::vector<double>& times);
+  /// How many frames `read` would give of the whole clip.
+  [[nodiscard]] std::int64_t count();
+  /// The seconds to the end of its last frame.
+  [[nodiscard]] double duration();
 
  private:
   friend class video::ClipWriter;

@@ -10,6 +10,7 @@ A pipeline is called on an image. Each step is also a function, such as `pf.box(
 from . import _core
 from ._alpha import AlphaArray as AlphaArray
 from ._arrays import DeviceArray as DeviceArray
+from ._clips import read_clips as read_clips
 from ._devices import CameraInfo as CameraInfo
 from ._devices import DeviceInfo as DeviceInfo
 from ._devices import cameras as cameras

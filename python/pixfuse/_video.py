@@ -1,6 +1,8 @@
 """Clips, cameras and streams, through the system's FFmpeg libraries."""
 
+import operator
 import warnings
+from collections.abc import Iterable
 from types import TracebackType
 from typing import Any
 
@@ -9,8 +11,9 @@ from ._arrays import HOST
 from ._call import Call
 from ._core import default_max_pixels as MAX_PIXELS
 from ._errors import ArgumentError
-from ._files import Path, array_of
+from ._files import Path, Source, array_of, origin_of
 from ._locks import ForkSafeLock
+from ._memory import MaxMemory, memory_limit
 from ._pipeline import device_name
 
 
@@ -21,13 +24,23 @@ def _gpu_of(device: Any) -> int:
     return int(index or 0) if kind == "cuda" else HOST
 
 
+def frames_of(image: _core.Image) -> Any:
+    """As (N, H, W, C), or (N, C, H, W) if it is planar, even for one frame or one channel."""
+    format = image.view.format
+    if format.channels > 1 or format.planar:
+        return array_of(image, "nhw")
+    planes, axes = array_of(image, "nchw"), (0, 2, 3, 1)
+    return planes.transpose(axes) if image.view.gpu == HOST else planes._part(0, axes)
+
+
 class VideoReader:
     """An iterator over a source's frames: gray, RGB or RGBA, and uint16 if they have over 8 bits.
 
-    Each frame is a new array. `index`, `time` and `duration` describe the last one.
+    Each frame is a new array. `index`, `time` and `duration` describe the last one. `get` and `at`
+    give any frames of a file, by seeking.
 
     Args:
-        source: A file, whose name is never taken for an address.
+        source: A path, which is never taken for an address; a file's bytes; or a binary file.
         live: Always gives the newest frame, and drops those that the caller is too slow for. The
             source may then be a camera (`0` or `/dev/video0`), an address (`rtsp://...`) or `test`.
         first, end: The indices of the first frame to give, and of the first one not to give.
@@ -35,13 +48,14 @@ class VideoReader:
         device: With `cuda` or `cuda:N`, each frame is a `DeviceArray`.
         orient: Whether frames are turned upright.
         timeout: The seconds after which a silent camera or stream has failed.
+        max_memory: The most for the decoder and what `get` or `at` gives, as in `read`.
     """
 
     __module__ = "pixfuse"
 
     def __init__(
         self,
-        source: Path | int,
+        source: Source | int,
         *,
         live: bool = False,
         first: int = 0,
@@ -53,27 +67,36 @@ class VideoReader:
         timeout: float = 10,
         threads: int = 0,
         max_pixels: int = MAX_PIXELS,
+        max_memory: MaxMemory = None,
     ) -> None:
+        room = memory_limit(max_memory)
         options = _core.VideoReadOptions(
-            first, end, orient, max_pixels, threads, size or (0, 0), fps or 0, timeout
+            first, end, orient, max_pixels, threads, size or (0, 0), fps or 0, timeout, room
         )
         self._gpu = _gpu_of(device)
         self._lock = ForkSafeLock()
         if isinstance(source, int):
             source, live = str(source), True
-        reader = (_core.VideoReader.live if live else _core.VideoReader)(source, options)
+        origin = origin_of(source, room)
+        if not isinstance(origin, bytes):
+            reader = (_core.VideoReader.live if live else _core.VideoReader)(origin, options)
+        elif live:
+            raise ArgumentError("live=True is for a camera, an address or a path, not for bytes")
+        else:
+            reader = _core.VideoReader.of_bytes(origin, options)
         self._reader: _core.VideoReader | None = reader
         self._format = reader.format()
+        self._is_seekable = reader.is_seekable()
         self.size = self._format.width, self._format.height
         """The width and height of every frame."""
         self.fps = reader.fps()
         """The rate that the source states; the times of its frames may vary."""
         self.frames = reader.frames()
-        """How many the whole source says it has, or None. Only reading them is exact."""
+        """How many the whole source says it has, or None. Only `count` is exact."""
         self.index = -1
         self.time = 0.0
         """In seconds from the start of the source."""
-        self.duration = 0.0
+        self._frame_duration: float | None = None
         self.dropped = 0
         """How many frames a live source has dropped so far."""
 
@@ -88,9 +111,42 @@ class VideoReader:
             image = _core.Image(self._format, 1, self._gpu)
             if (frame := reader.read_into(image.view)) is None:
                 raise StopIteration
-            self.index, self.time, self.duration = frame
+            self.index, self.time, self._frame_duration = frame
             self.dropped = reader.dropped()
             return array_of(image)
+
+    def get(self, indices: Iterable[int]) -> Any:
+        """These frames as (N, H, W, C), with the bytes that iterating gives. -1 is the last one.
+
+        The indices count from the clip's start, whatever `first` is. Iterating goes on undisturbed.
+        """
+        wanted = [operator.index(index) for index in indices]
+        with self._lock:
+            return frames_of(self._open().get(wanted, self._gpu))
+
+    def at(self, times: Iterable[float]) -> Any:
+        """As `get`, for the frames that are on show at these times, in seconds."""
+        wanted = [float(time) for time in times]
+        with self._lock:
+            return frames_of(self._open().at(wanted, self._gpu))
+
+    def count(self) -> int:
+        """How many frames a file has, exactly."""
+        with self._lock:
+            return self._open().count()
+
+    @property
+    def total_duration(self) -> float:
+        """The seconds from a file's start to the end of its last frame."""
+        with self._lock:
+            return self._open().duration()
+
+    @property
+    def duration(self) -> float:
+        """Of the frame that was iterated last. Before any, `total_duration`, or 0 for no file."""
+        if self._frame_duration is not None:
+            return self._frame_duration
+        return self.total_duration if self._is_seekable and self._reader else 0.0
 
     def pause(self) -> None:
         """Makes the next frame of a live source one that arrives after it is asked for."""

@@ -6,7 +6,8 @@ namespace {
 
 void make_video_options(VideoReadOptions* self, std::int64_t first, std::optional<std::int64_t> end,
                         bool orient, std::int64_t max_pixels, int threads,
-                        std::pair<std::int64_t, std::int64_t> size, double fps, double timeout) {
+                        std::pair<std::int64_t, std::int64_t> size, double fps, double timeout,
+                        std::int64_t max_memory) {
   VideoReadOptions options;
   options.first = first;
   options.end = end;
@@ -16,7 +17,44 @@ void make_video_options(VideoReadOptions* self, std::int64_t first, std::optiona
   std::tie(options.width, options.height) = size;
   options.fps = fps;
   options.timeout = timeout;
+  options.max_memory = max_memory;
   new (self) VideoReadOptions(options);
+}
+
+std::span<const std::byte> clip_bytes(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
+
+VideoReader reader_of_bytes(const nb::bytes& bytes, const VideoReadOptions& options) {
+  const std::span<const std::byte> content = clip_bytes(bytes);
+  return released([&] { return VideoReader(content, options); });
+}
+
+/// Binds a method that gives frames, so that they go to that GPU, or with -1 to the host.
+template <class Place>
+auto fetching(Image (VideoReader::*fetch)(const std::vector<Place>&)) {
+  return [fetch](VideoReader& self, const std::vector<Place>& places, int gpu) {
+    return interruptible([&] {
+      Image frames = (self.*fetch)(places);
+      return gpu < 0 ? std::move(frames) : frames.to(memory_at(gpu));
+    });
+  };
+}
+
+std::vector<Image> read_some_clips(const nb::tuple& origins, std::int64_t count, double fps,
+                                   const Pipeline& pipeline, bool orient, int threads,
+                                   std::int64_t max_pixels, std::int64_t max_memory) {
+  std::vector<ClipFile> files;
+  for (const nb::handle origin : origins) {
+    if (nb::isinstance<nb::bytes>(origin)) {
+      files.emplace_back(clip_bytes(nb::borrow<nb::bytes>(origin)));
+    } else {
+      files.emplace_back(nb::cast<Path>(origin));
+    }
+  }
+  return interruptible([&] {
+    return read_clips(files, {count, fps, pipeline, orient, threads, max_pixels, max_memory});
+  });
 }
 
 /// The frame's index, time and duration; None at the end.
@@ -65,10 +103,11 @@ nb::list camera_table() {
 
 void bind_video(nb::module_& module) {
   module.def("cameras", camera_table);
+  module.def("read_clips", read_some_clips);
   const nb::arg given;
   const auto or_none = nb::arg().none();
   nb::class_<VideoReadOptions>(module, "VideoReadOptions")
-      .def("__init__", make_video_options, given, or_none, given, given, given, given, given,
+      .def("__init__", make_video_options, given, or_none, given, given, given, given, given, given,
            given);
 
   nb::class_<VideoReader>(module, "VideoReader")
@@ -79,6 +118,13 @@ void bind_video(nb::module_& module) {
             return VideoReader::live(source, options);
           },
           WithoutGil())
+      .def_static("of_bytes", reader_of_bytes)
+      .def("is_seekable", &VideoReader::is_seekable)
+      .def("get", fetching(&VideoReader::get))
+      .def("at", fetching(&VideoReader::at))
+      .def("count", [](VideoReader& self) { return interruptible([&] { return self.count(); }); })
+      .def("duration",
+           [](VideoReader& self) { return interruptible([&] { return self.duration(); }); })
       .def("format", &VideoReader::format)
       .def("fps", &VideoReader::fps)
       .def("frames", &VideoReader::frames)

@@ -6,6 +6,7 @@
 
 #include "jobs/errors.hpp"
 #include "pixfuse/internal/outputs.hpp"
+#include "video/frame_picks.hpp"
 
 namespace pixfuse::jobs {
 namespace {
@@ -55,8 +56,11 @@ std::vector<std::string> targets_of(const Route& route, const NumberedFrames& fr
 std::optional<std::string> stranger_among_frames(const Input& input, const Route& route,
                                                  const Output& output, const JobContext& context) {
   const FrameRange range = context.job.frames.value_or(FrameRange());
+  // Which frames these pick shows only when the clip is read. Then, too, no stranger is replaced.
+  if (video::has_times(range) || range.sample > 0) return std::nullopt;
   for (const std::int64_t frame : context.frames.existing(route.output)) {
-    if (frame < range.first || frame >= range.end) continue;
+    if (frame < range.first || frame >= range.end || (frame - range.first) % range.step != 0)
+      continue;
     const Output numbered = output_of_frame(output, frame);
     if (may_replace(numbered, FileState(numbered.path))) continue;
     // A pipe cannot be read twice, so there the frame fails when its turn comes.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobs/errors.hpp"
+#include "jobs/page_picks.hpp"
 #include "jobs/stack_steps.hpp"
 
 namespace pixfuse::jobs {
@@ -47,6 +48,12 @@ std::unique_ptr<Source> OpenTask::open_source() {
                                        ? Source::film({tasks.input(index_)}, options)
                                        : Source::film(tasks.joined(), options);
   if (std::exchange(has_source_, true)) return source;
+  if (const Reader* reader = source->pages()) {
+    const std::optional<FrameRange>& range = context_.job.frames;
+    pages_ = range ? pick_pages(*reader, *range, source->file())
+                   : video::FramePicks({}, reader->pages());
+    if (range && pages_->size() == 0) fail_without_frames();
+  }
   for (const auto& sink : sinks_) sink->follow(*source);
   return source;
 }
@@ -111,6 +118,7 @@ std::optional<FramePlan> OpenTask::plan(Source& source) {
     for (const Route& route : routes_) {
       plan.metadata.push_back(
           metadata_after(route.job().pipeline, whole->format, whole->metadata, job.options));
+      if (pages != nullptr) plan.metadata.back().duration *= pages_->stride();
     }
     return plan;
   });
@@ -128,11 +136,15 @@ void OpenTask::deliver(FrameResult result) {
     reporter.measured(index_, {std::move(result.frame), std::move(result.measurements)});
 }
 
+void OpenTask::fail_without_frames() const {
+  const bool has_times = video::has_times(context_.job.frames.value_or(FrameRange()));
+  fail(Category::file, label_of(context_.tasks.input(index_).path),
+       has_times ? ": none of its frames starts within --frames"
+                 : ": it ends before the frames of --frames");
+}
+
 void OpenTask::commit() {
-  if (!progress_) {
-    fail(Category::file, label_of(context_.tasks.input(index_).path),
-         ": it ends before the frames of --frames");
-  }
+  if (!progress_) fail_without_frames();
   for (const auto& sink : sinks_) sink->commit();
 }
 

@@ -8,6 +8,7 @@
 #include "jobs/context.hpp"
 #include "jobs/sink.hpp"
 #include "pixfuse/internal/frame_work.hpp"
+#include "video/frame_picks.hpp"
 
 namespace pixfuse::jobs {
 
@@ -41,6 +42,8 @@ class OpenTask {
   [[nodiscard]] SourceOptions source_options() const;
   /// Only pages can have more than one. That of a clip must be there when a frame is delivered.
   [[nodiscard]] std::unique_ptr<Source> open_source();
+  /// The pages to read, once a source of pages has been opened.
+  [[nodiscard]] const video::FramePicks& pages() const { return *pages_; }
 
   /// Plans the source's next frame, and sets the size of its draft. Empty if there is none. Throws
   /// if the frame does not suit the pipeline, an output's format or the memory.
@@ -51,6 +54,7 @@ class OpenTask {
   void commit();
 
  private:
+  [[noreturn]] void fail_without_frames() const;
   [[nodiscard]] std::shared_ptr<const FrameWork> work_for(const Pipeline& pipeline,
                                                           const Format& input,
                                                           std::int64_t max_memory) const;
@@ -61,6 +65,7 @@ class OpenTask {
   std::vector<std::unique_ptr<Sink>> sinks_;  ///< For each route.
   InputFile file_;
   bool has_source_ = false;
+  std::optional<video::FramePicks> pages_;
 
   // Of the frame that was planned last.
   Format whole_;  ///< Without a draft's shrinking.

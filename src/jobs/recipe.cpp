@@ -21,6 +21,15 @@ std::string recipe_channel(const ChannelKey& key) {
   return name != nullptr ? concat("named ", of_text(*name)) : concat(std::get<std::int64_t>(key));
 }
 
+std::string recipe_frames(const FrameRange& range) {
+  std::string text = concat(range.first, ':', range.end);
+  if (range.first_time) text += " from " + recipe_number(*range.first_time);
+  if (range.end_time) text += " to " + recipe_number(*range.end_time);
+  if (range.step != 1) text += concat(" step ", range.step);
+  if (range.sample != 0) text += concat(" sample ", range.sample);
+  return text;
+}
+
 /// An operand's file holds these already.
 std::string recipe_axes(const Stack& stack) {
   std::string text = concat(' ', has_axes(stack), ' ', stack.order, ' ', stack.channels, ' ',
@@ -78,7 +87,7 @@ Fingerprint recipe_of(const Job& job) {
   if (job.channel) values["--channel"] = recipe_channel(*job.channel);
   if (!job.save.empty()) values["--save"] = job.save;
   if (job.fps > 0) values["--fps"] = recipe_number(job.fps);
-  if (job.frames) values["--frames"] = concat(job.frames->first, ':', job.frames->end);
+  if (job.frames) values["--frames"] = recipe_frames(*job.frames);
 
   std::string text = job.pipeline.text();
   for (const auto& [name, value] : values) text += concat('\n', name, ' ', value);

@@ -5,6 +5,7 @@
 
 #include "io/file_writer.hpp"
 #include "jobs/in_place.hpp"
+#include "jobs/page_picks.hpp"
 #include "jobs/saving.hpp"
 #include "pixfuse/internal/axes.hpp"
 #include "video/clip_writer.hpp"
@@ -74,6 +75,8 @@ class PageSink final : public FileSink {
       refuse(label_of(source.file()), ": only a .tif file holds several series, and it has ",
              series_on_offer(reader));
     }
+    if (const std::optional<FrameRange>& range = job().frames)
+      series_.front().stack = picked_stack(series_.front().stack, {*range, reader.pages()});
   }
 
   [[nodiscard]] std::int64_t check(const Format& result) const override {
@@ -149,6 +152,9 @@ class ClipSink final : public FileSink {
   }
 
   void add(const ConstView& result, const Frame& frame, const Metadata& /*metadata*/) override {
+    // A sample may repeat a clip's frame, which can be shown only once at its own time.
+    if (std::exchange(last_, frame.index) == frame.index && clip_ != nullptr && job().fps == 0)
+      return;
     file_.writing([&] {
       if (!writer_) start(result.format());
       if (job().fps > 0) return writer_->write(result);
@@ -176,6 +182,7 @@ class ClipSink final : public FileSink {
   const VideoReader* clip_ = nullptr;
   std::optional<video::ClipWriter> writer_;
   bool has_frame_loss_ = false;
+  std::int64_t last_ = -1;
 };
 
 /// Compressing an image takes longer than decoding a frame, so each core gets a file to write.
@@ -203,6 +210,7 @@ class NumberedSink final : public Sink {
   }
 
   void add(const ConstView& result, const Frame& frame, const Metadata& metadata) override {
+    if (std::exchange(last_, frame.index) == frame.index) return;  // a sample may repeat it
     Slot& slot = slots_[added_++ % slots_.size()];
     if (slot.written.valid()) slot.written.get();
     if (!slot.image || !identical(slot.image->format(), result.format()))
@@ -221,7 +229,7 @@ class NumberedSink final : public Sink {
       if (slot.written.valid()) slot.written.get();
     }
     const FrameRange range = context_.job.frames.value_or(FrameRange());
-    if (range.first == 0 && added_ < range.end) remove_stale_frames();
+    if (range == FrameRange{.end = range.end} && added_ < range.end) remove_stale_frames();
   }
 
  private:
@@ -260,6 +268,7 @@ class NumberedSink final : public Sink {
   Output pattern_;
   std::string extension_;
   std::int64_t added_ = 0;
+  std::int64_t last_ = -1;
   std::vector<Slot> slots_;
 };
 

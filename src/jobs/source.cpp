@@ -6,8 +6,11 @@
 #include "core/memory_limit.hpp"
 #include "io/stream.hpp"
 #include "jobs/errors.hpp"
+#include "jobs/page_picks.hpp"
 #include "pixfuse/internal/axes.hpp"
 #include "video/decoder_memory.hpp"
+#include "video/frame_picks.hpp"
+#include "video/reader.hpp"
 #include "video/still_metadata.hpp"
 
 namespace pixfuse::jobs {
@@ -55,15 +58,14 @@ class ClipSource final : public Source {
  public:
   ClipSource(const std::string& path, const SourceOptions& options)
       : path_(path),
-        range_(options.range),
         poll_(options.poll),
-        reader_(path, {.first = range_.first,
-                       .end = range_.end,
-                       .orient = options.read.orient,
+        reader_(path, {.orient = options.read.orient,
                        .max_pixels = options.read.max_pixels,
                        .threads = options.threads,
                        .max_memory = options.read.max_memory}),
-        metadata_(video::still_metadata(reader_)) {}
+        metadata_(video::still_metadata(reader_)) {
+    video::ReaderAccess::pick(reader_, options.range);
+  }
 
   [[nodiscard]] const std::string& file() const override { return path_; }
   [[nodiscard]] const VideoReader* clip() const override { return &reader_; }
@@ -79,9 +81,8 @@ class ClipSource final : public Source {
     while (!reader_.wait(kPollSeconds)) poll_();
     const std::optional<VideoFrame> frame = reader_.read(into);
     if (!frame) return std::nullopt;
-    const std::int64_t end = std::min(range_.end, reader_.frames().value_or(0));
     Frame result{path_, frame->index, frame->time, frame->duration,
-                 fraction(frame->index + 1 - range_.first, end - range_.first)};
+                 video::ReaderAccess::state(reader_).progress->done};
     if (frame->fitted && !std::exchange(has_fitted_, true)) {
       result.note =
           concat("its size changes at frame ", frame->index, "; such frames are fitted into ",
@@ -92,7 +93,6 @@ class ClipSource final : public Source {
 
  private:
   std::string path_;
-  FrameRange range_;
   std::function<void()> poll_;
   VideoReader reader_;
   Metadata metadata_;
@@ -102,7 +102,11 @@ class ClipSource final : public Source {
 class FilmSource final : public Source {
  public:
   FilmSource(std::vector<Input> images, SourceOptions options)
-      : images_(std::move(images)), options_(std::move(options)) {}
+      : images_(std::move(images)),
+        options_(std::move(options)),
+        picks_(options_.range, options_.range.sample > 0 ? count_pages() : options_.range.end) {
+    refuse_times(options_.range, images_.front().path);
+  }
 
   [[nodiscard]] const std::string& file() const override {
     return images_[std::max<std::size_t>(opened_, 1) - 1].path;
@@ -118,8 +122,9 @@ class FilmSource final : public Source {
     if (!advance()) return std::nullopt;
     Frame frame = image_->read(into).value();
     const double fps = options_.fps;
+    frame.duration *= picks_.stride();  // an animation keeps its pace
     if (fps > 0 || frame.duration <= 0) frame.duration = 1 / (fps > 0 ? fps : kFilmFps);
-    frame.index = index_++;
+    frame.index = picks_[picked_++];
     frame.time = std::exchange(time_, time_ + frame.duration);
     frame.progress =
         (static_cast<double>(opened_ - 1) + frame.progress) / static_cast<double>(images_.size());
@@ -127,26 +132,43 @@ class FilmSource final : public Source {
   }
 
  private:
-  /// Goes on to an image that has a page within the range. False at the end.
+  [[nodiscard]] std::int64_t count_pages() const {
+    std::int64_t count = 0;
+    for (const Input& image : images_) {
+      options_.poll();
+      const InputFile file(image, options_.read.max_memory);
+      if (file.is_held())
+        refuse(label_of(image.path), ": --sample needs a file, not a pipe; save it as one first");
+      count += file.open(options_.read).pages();
+    }
+    return count;
+  }
+
+  /// Goes on to the next page that is picked. False at the end.
   bool advance() {
-    while (index_ < options_.range.end && (!image_ || image_->pages()->at_end())) {
+    if (picked_ == picks_.size()) return false;
+    const std::int64_t index = picks_[picked_];
+    while (!image_ || index - first_page_ >= image_->pages()->pages()) {
       options_.poll();
       if (opened_ == images_.size()) return false;
+      if (image_) first_page_ += image_->pages()->pages();
       image_.emplace(InputFile(images_[opened_++], options_.read.max_memory), options_.read);
-      Reader& reader = *image_->pages();
+      const Reader& reader = *image_->pages();
       if (reader.picked_series().size() > 1)
         refuse(label_of(file()), ": a clip holds one series, and it has ", series_on_offer(reader));
-      reader.seek(std::clamp<std::int64_t>(options_.range.first - index_, 0, reader.pages()));
-      index_ += reader.position();
     }
-    return index_ < options_.range.end;
+    Reader& reader = *image_->pages();
+    if (reader.position() != index - first_page_) reader.seek(index - first_page_);
+    return true;
   }
 
   std::vector<Input> images_;
   SourceOptions options_;
+  video::FramePicks picks_;
   std::size_t opened_ = 0;
   std::optional<PageSource> image_;
-  std::int64_t index_ = 0;
+  std::int64_t first_page_ = 0;  ///< Of that image, among the pages of all.
+  std::int64_t picked_ = 0;
   double time_ = 0;
 };
 

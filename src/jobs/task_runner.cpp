@@ -75,7 +75,7 @@ bool TaskRunner::go_on() {
 void TaskRunner::open() {
   std::unique_ptr<Source> source = task_.emplace(context_, index_).open_source();
   const std::scoped_lock lock(mutex_);
-  frames_ = is_video_ ? std::numeric_limits<std::int64_t>::max() : source->pages()->pages();
+  frames_ = is_video_ ? std::numeric_limits<std::int64_t>::max() : task_->pages().size();
   idle_sources_.push_back(std::move(source));
 }
 
@@ -114,7 +114,8 @@ void TaskRunner::process(std::int64_t position, Outcome& outcome,
   if (position == 0) open();
   std::unique_ptr<Source> source = take_source();
   Reader* const pages = source->pages();
-  if (pages != nullptr && pages->position() != position) pages->seek(position);
+  if (pages != nullptr && pages->position() != task_->pages()[position])
+    pages->seek(task_->pages()[position]);
   std::optional<FramePlan> plan = task_->plan(*source);
   if (plan) outcome.lease = lease_for(*plan);
   context_.reporter.throw_if_stopped();
@@ -137,6 +138,9 @@ void TaskRunner::process(std::int64_t position, Outcome& outcome,
   });
   if (!frame) return;
 
+  if (pages != nullptr)
+    frame->progress =
+        static_cast<double>(position + 1) / static_cast<double>(task_->pages().size());
   input->view.set_meaning(frame->meaning);
   const FrameWork& work = *plan->work;
   FrameResult& result = outcome.result.emplace(std::move(*frame), std::move(plan->metadata));

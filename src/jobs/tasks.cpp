@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "jobs/errors.hpp"
+#include "video/frame_picks.hpp"
 
 namespace pixfuse::jobs {
 
@@ -30,10 +31,12 @@ bool Tasks::involves_video(std::size_t index) const {
 }
 
 void Tasks::check_video_options() const {
+  if (job_.frames) video::check_range(*job_.frames);
   if (!outputs_.empty()) return;
   const bool has_images = !std::ranges::all_of(inputs_, &Input::is_clip);
-  if (job_.frames && !writes_clips() && has_images) {
-    refuse("--frames is for reading or writing clips; leave out the images, or the flag");
+  if (job_.frames && job_.in_place && has_images) {
+    refuse("in place, the pages that --frames or --sample leaves out would be lost; write the ",
+           "result elsewhere with -o");
   }
   const auto keeps_clips = [](const Destination& each) {
     return each.job().format.empty() && !is_named_like_an_image(each.job().output);

@@ -10,6 +10,7 @@
 #include "io/png/colour_chunks.hpp"
 #include "video/bytes.hpp"
 #include "video/colour.hpp"
+#include "video/frame_picks.hpp"
 #include "video/geometry.hpp"
 #include "video/inspector.hpp"
 #include "video/rate.hpp"
@@ -121,7 +122,10 @@ void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOption
                         EncodeRequest& request, std::vector<std::string>& notes) {
   request.traits = moved(source.traits, source.format, request.image, options.transform);
   request.live = source.live;
-  request.cut_start = source.options.first > 0 || source.traits.real_time;
+  request.traits.rate = slowed(request.traits.rate, source.progress->stride);
+  const FrameRange& range = source.range;
+  const bool is_cut = range.first > 0 || range.first_time > 0 || range.sample > 0;
+  request.cut_start = is_cut || source.traits.real_time;
   const bool keep_all = options.keep_all || request.purpose == Purpose::replacement;
   const bool sound = source.traits.has_sound && options.sound;
   if (source.file && source.file->size()) {
@@ -129,9 +133,8 @@ void ClipWriter::follow(const VideoReader::State& source, const VideoWriteOption
     request.source_hint = std::filesystem::path(source.name).extension();
     request.own_times = options.fps == 0;
     constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max();
-    request.whole =
-        request.own_times && source.options.first == 0 &&
-        source.options.end.value_or(kEndless) >= source.traits.frames.value_or(kEndless);
+    request.whole = request.own_times && !is_cut && !range.end_time &&
+                    range.end >= source.traits.frames.value_or(kEndless);
     request.sound = sound && request.own_times;
     request.keep_all = keep_all;
     request.strip_gps = options.strip_gps;
@@ -205,6 +208,8 @@ std::vector<std::string> ClipWriter::losses(const Format& format,
   const EncodeRequest request = request_for(format, options, Purpose::replacement, notes);
   std::vector<std::string> losses = encoder_for(request)->losses();
   if (request.traits.has_sound && options.sound && !request.sound) losses.emplace_back("its sound");
+  if (is_sparse(options.source->state_->range))
+    losses.emplace_back("the frames between those that are picked");
   return losses;
 }
 

@@ -93,6 +93,26 @@ inline std::int64_t read_fully(Input& input, std::span<std::byte> into) {
   return done;
 }
 
+/// In seconds.
+struct Timing {
+  double time = 0;
+  double duration = 0;
+};
+
+/// The first frames of a file, as far as they can be told without decoding.
+class FrameList {
+ public:
+  [[nodiscard]] virtual std::int64_t size() const = 0;
+  [[nodiscard]] virtual Timing timing(std::int64_t frame) const = 0;
+  /// Whether the file is known to have no others.
+  [[nodiscard]] virtual bool is_complete() const = 0;
+  /// Reads a little further, which may list more. False if it can read no further.
+  virtual bool extend() = 0;
+
+ protected:
+  ~FrameList() = default;
+};
+
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -103,6 +123,16 @@ class Decoder {
   virtual std::optional<Picture> next() = 0;
   /// Makes a `next` that waits on another thread end soon.
   virtual void cancel() {}
+
+  // The rest is for files, once `next` has given a picture.
+
+  /// Null if its frames can only be found by decoding them.
+  virtual FrameList* list() { return nullptr; }
+  /// Lets `next` leave out pictures before this listed one. If the list turns out to be wrong,
+  /// `next` throws rather than give another picture in its place.
+  virtual void skip_to(std::int64_t /*frame*/) {}
+  /// A decoder at the start of the same file, with the same list, to replace this one.
+  [[nodiscard]] virtual std::unique_ptr<Decoder> restarted() const { return nullptr; }
 };
 
 class Encoder {

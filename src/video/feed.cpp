@@ -17,11 +17,8 @@ Feed::Clock::duration as_duration(double seconds) {
 
 }  // namespace
 
-Feed::Feed(std::unique_ptr<Decoder> decoder, Picture opening, Mode mode, std::int64_t first,
-           std::int64_t end)
-    : decoder_(std::move(decoder)),
-      mode_(mode),
-      thread_(&Feed::produce, this, std::move(opening), first, end) {}
+Feed::Feed(std::unique_ptr<Picker> picker, Mode mode)
+    : picker_(std::move(picker)), mode_(mode), thread_(&Feed::produce, this) {}
 
 Feed::~Feed() {
   {
@@ -29,22 +26,15 @@ Feed::~Feed() {
     stopping_ = true;
   }
   changed_.notify_all();
-  decoder_->cancel();
+  picker_->cancel();
   thread_.join();
 }
 
-void Feed::produce(Picture opening, std::int64_t first, std::int64_t end) {
+void Feed::produce() {
   std::exception_ptr failure;
   try {
-    std::optional<Picture> picture = std::move(opening);
-    for (std::int64_t index = 0; picture && index < end; ++index) {
-      {
-        const Lock lock(mutex_);
-        if (stopping_) break;
-        decoded_ = index + 1;
-      }
-      if (index >= first && !offer({std::move(*picture), index, Clock::now()})) break;
-      picture = index + 1 < end ? decoder_->next() : std::nullopt;
+    while (std::optional<Picker::Pick> pick = picker_->next()) {
+      if (!offer({std::move(*pick), Clock::now()})) break;
     }
   } catch (...) {
     failure = std::current_exception();
@@ -123,11 +113,6 @@ std::optional<Feed::Entry> Feed::take() {
 std::int64_t Feed::dropped() const {
   const Lock lock(mutex_);
   return dropped_;
-}
-
-std::int64_t Feed::decoded() const {
-  const Lock lock(mutex_);
-  return decoded_;
 }
 
 }  // namespace pixfuse::video

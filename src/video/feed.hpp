@@ -10,11 +10,11 @@
 #include <optional>
 #include <thread>
 
-#include "video/codec.hpp"
+#include "video/picker.hpp"
 
 namespace pixfuse::video {
 
-/// Runs a decoder on a thread of its own, and holds its pictures until they are taken.
+/// Runs a decoder's picker on a thread of its own, and holds its pictures until they are taken.
 class Feed {
  public:
   using Clock = std::chrono::steady_clock;
@@ -25,16 +25,11 @@ class Feed {
     paced,   ///< As `newest`, but each picture is held back until its time has come.
   };
 
-  struct Entry {
-    Picture picture;
-    std::int64_t index;
+  struct Entry : Picker::Pick {
     Clock::time_point arrival;
   };
 
-  /// `opening` is the picture that the decoder has given already. Only those from `first` to
-  /// before `end` are passed on.
-  Feed(std::unique_ptr<Decoder> decoder, Picture opening, Mode mode, std::int64_t first,
-       std::int64_t end);
+  Feed(std::unique_ptr<Picker> picker, Mode mode);
   Feed(const Feed&) = delete;
   Feed& operator=(const Feed&) = delete;
   ~Feed();
@@ -46,13 +41,12 @@ class Feed {
   void pause();
 
   [[nodiscard]] std::int64_t dropped() const;
-  /// How many pictures the decoder has given.
-  [[nodiscard]] std::int64_t decoded() const;
+  [[nodiscard]] const Picker& picker() const { return *picker_; }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  void produce(Picture opening, std::int64_t first, std::int64_t end);
+  void produce();
   /// Waits as the mode asks. False if the feed is ending.
   bool offer(Entry entry);
   /// When the picture of this time is due, which is not before the first `take`.
@@ -60,7 +54,7 @@ class Feed {
   void resume();
   [[nodiscard]] bool ready() const { return !queue_.empty() || ended_; }
 
-  std::unique_ptr<Decoder> decoder_;
+  std::unique_ptr<Picker> picker_;
   const Mode mode_;
 
   mutable std::mutex mutex_;
@@ -73,7 +67,6 @@ class Feed {
   std::optional<Clock::time_point> paused_;  ///< Since when.
   std::optional<Clock::time_point> origin_;  ///< When time 0 of a paced source is due.
   std::int64_t dropped_ = 0;
-  std::int64_t decoded_ = 0;
 
   std::thread thread_;
 };

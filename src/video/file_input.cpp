@@ -23,7 +23,12 @@ FileInput::FileInput(const std::filesystem::path& path) {
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
 }
 
-FileInput::FileInput(const FileInput& other) : file_(other.file_), size_(other.size_) {}
+FileInput::FileInput(std::span<const std::byte> bytes)
+    : bytes_(std::make_shared<std::vector<std::byte>>(bytes.begin(), bytes.end())),
+      size_(std::ssize(bytes)) {}
+
+FileInput::FileInput(const FileInput& other)
+    : file_(other.file_), bytes_(other.bytes_), size_(other.size_) {}
 
 bool FileInput::starts_with(std::string_view text) {
   std::string start(text.size(), '\0');
@@ -35,6 +40,13 @@ bool FileInput::starts_with(std::string_view text) {
 
 std::int64_t FileInput::read(std::span<std::byte> into) {
   if (!size_) return read_pipe(into);
+  if (bytes_) {
+    if (position_ < 0 || position_ >= *size_) return 0;
+    const std::int64_t count = std::min(std::ssize(into), *size_ - position_);
+    std::copy_n(bytes_->begin() + position_, count, into.begin());
+    position_ += count;
+    return count;
+  }
   const std::int64_t count = pread(fileno(file_.get()), into.data(), into.size(), position_);
   if (count < 0) io::fail_with_errno();
   position_ += count;

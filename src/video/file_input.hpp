@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/stream.hpp"
 #include "video/codec.hpp"
@@ -18,6 +19,8 @@ inline constexpr std::string_view kStandardStream = "-";
 class FileInput final : public Input {
  public:
   explicit FileInput(const std::filesystem::path& path);
+  /// Keeps a copy of them.
+  explicit FileInput(std::span<const std::byte> bytes);
   /// Another reader of the same open file, from its start. Not for a pipe.
   FileInput(const FileInput& other);
 
@@ -33,6 +36,7 @@ class FileInput final : public Input {
   std::int64_t read_pipe(std::span<std::byte> into);
 
   std::shared_ptr<std::FILE> file_;
+  std::shared_ptr<const std::vector<std::byte>> bytes_;  ///< In place of a file.
   std::optional<std::int64_t> size_;
   std::int64_t position_ = 0;
   std::string peeked_;  ///< The first bytes of a pipe.

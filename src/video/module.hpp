@@ -20,7 +20,7 @@
 namespace pixfuse::video {
 
 /// Raise it with any change to this header, `codec.hpp` or `picture.hpp`.
-inline constexpr int kModuleVersion = 8;
+inline constexpr int kModuleVersion = 9;
 
 struct DecodeRequest {
   enum class Kind { file, camera, stream };
@@ -28,6 +28,8 @@ struct DecodeRequest {
   Kind kind = Kind::file;
   std::string name = {};  ///< A device or an address. Of a file, it only hints at the container.
   std::shared_ptr<Input> input = {};  ///< Of a file.
+  /// Gives another `input`, at its start. Without it, no frame is skipped.
+  std::function<std::shared_ptr<Input>()> reopen = {};
   std::int64_t max_pixels = kDefaultMaxPixels;
   std::int64_t max_memory = kUnlimitedMemory;
   /// Throws if decoding such frames would take more than that. Null if nothing is too much.

@@ -80,6 +80,7 @@ struct Picture {
   /// What the coded frame held and this lacks, as a noun phrase, unless an earlier frame held it
   /// too.
   std::string loss = {};
+  std::int64_t skipped = 0;  ///< How many the decoder has left out just before it.
 
   [[nodiscard]] std::byte* row(int plane, std::int64_t y) const {
     return planes[plane] + y * pitches[plane];

@@ -8,4 +8,7 @@ namespace pixfuse::video {
 /// ratios over 1001 that they stand for. Throws for a rate that no container holds.
 Traits at_rate(double fps);
 
+/// The rate that is left if one frame is taken for each `stride`.
+Ratio slowed(Ratio rate, double stride);
+
 }  // namespace pixfuse::video

@@ -1,6 +1,7 @@
 #include "video/reader.hpp"
 
-#include <limits>
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -62,11 +63,21 @@ DecodeRequest request_for(DecodeRequest::Kind kind, const std::string& name,
 std::unique_ptr<video::Decoder> file_decoder(const std::shared_ptr<video::FileInput>& file,
                                              const std::filesystem::path& path,
                                              const VideoReadOptions& options, bool live) {
-  if (file->starts_with(video::kY4mSignature)) return video::y4m_decoder(file, options);
+  decltype(DecodeRequest::reopen) reopen;
+  if (file->size() && !live) reopen = [file] { return std::make_shared<video::FileInput>(*file); };
+  if (file->starts_with(video::kY4mSignature)) return video::y4m_decoder(file, options, reopen);
   DecodeRequest request = request_for(DecodeRequest::Kind::file, path.extension(), options);
   request.input = file;
+  request.reopen = reopen;
   request.tolerates_loss = live;
   return video::load_module("video other than Y4M").decoder(request);
+}
+
+/// Only a decoded picture is sure of its format and its traits.
+video::Picture opening_of(video::Decoder& decoder) {
+  std::optional<video::Picture> opening = decoder.next();
+  if (!opening) fail(Category::file, "it has no frames");
+  return std::move(*opening);
 }
 
 std::string name_of(const std::filesystem::path& path) {
@@ -92,11 +103,13 @@ std::string without_password(std::string address) {
 VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decoder> decoder,
                           std::shared_ptr<video::FileInput> input, bool is_live,
                           const VideoReadOptions& read_options)
-    : name(std::move(source_name)), file(std::move(input)), live(is_live), options(read_options) {
-  // Only a decoded picture is sure of its format.
-  std::optional<video::Picture> opening = decoder->next();
-  if (!opening) fail(Category::file, "it has no frames");
-  format = opening->format.image();
+    : name(std::move(source_name)),
+      file(std::move(input)),
+      live(is_live),
+      options(read_options),
+      range{options.first, options.end.value_or(FrameRange().end)} {
+  video::Picture opening = opening_of(*decoder);
+  format = opening.format.image();
   check_format(format, options.max_pixels);
   video::check_decoder_memory(format, options.max_memory);
   traits = decoder->traits();
@@ -114,34 +127,102 @@ VideoReader::State::State(std::string source_name, std::unique_ptr<video::Decode
     format = turn->output_format();
   }
   format.profile = video::profile_of_frames(traits, format);
-  const Feed::Mode live_mode = traits.real_time ? Feed::Mode::newest : Feed::Mode::paced;
-  feed.emplace(std::move(decoder), std::move(*opening), live ? live_mode : Feed::Mode::every,
-               options.first, options.end.value_or(std::numeric_limits<std::int64_t>::max()));
+  seeker = std::make_unique<video::Seeker>(std::move(decoder), std::move(opening));
+  if (live) own_feed();
 }
 
 Feed& VideoReader::State::own_feed() {
   check_process("video reader");
-  return *feed;
+  if (feed) return *feed;
+  const Feed::Mode live_mode = traits.real_time ? Feed::Mode::newest : Feed::Mode::paced;
+  return feed.emplace(std::make_unique<video::Picker>(std::move(seeker), range, traits.frames),
+                      live ? live_mode : Feed::Mode::every);
+}
+
+video::Seeker& VideoReader::State::own_seeker() {
+  check_process("video reader");
+  if (!is_seekable()) {
+    fail(Category::unsupported, name, ": only a file can be sought or counted, not ",
+         live ? "a live source" : "a pipe; save it as a file first");
+  }
+  if (seeker) return *seeker;
+  prefixing_errors(name + ": ", [&] {
+    auto decoder = file_decoder(std::make_shared<video::FileInput>(*file), name, options, false);
+    video::Picture opening = opening_of(*decoder);
+    seeker = std::make_unique<video::Seeker>(std::move(decoder), std::move(opening));
+  });
+  return *seeker;
 }
 
 std::optional<Feed::Entry> VideoReader::State::take() {
   Feed& frames = own_feed();
   try {
     std::optional<Feed::Entry> entry = frames.take();
-    if (entry && entry->index == options.first) progress->first_time = entry->picture.time;
-    if (!entry) progress->exhausted = !options.end || feed->decoded() < *options.end;
+    if (!entry) {
+      progress->exhausted = frames.picker().is_exhausted();
+      return entry;
+    }
+    if (!std::exchange(has_given, true)) progress->first_time = entry->picture.time;
+    progress->stride = entry->stride;
+    progress->done = entry->progress;
+    if (!live) progress->latest = entry->picture;
     return entry;
   } catch (const Error& error) {
-    throw error.reworded(concat(name, ": ", error.what(), " (the first ", feed->decoded(),
-                                " frames could be read)"));
+    throw error.reworded(concat(name, ": ", error.what()));
   }
 }
 
 void VideoReader::State::store(const video::Picture& picture, const View& into) {
+  // A file may be rewritten while it is open.
+  if (picture.format.image() != (turn ? stored->format() : format))
+    fail(Category::file, "it has changed since it was opened");
   video::to_image(picture, turn ? stored->view() : into, options.threads);
   if (turn) turn->run(*stored, into);
-  if (!live) progress->latest = picture;
 }
+
+void VideoReader::State::store_frame(std::int64_t index, const View& into) {
+  const std::optional<video::Picture> picture = index >= 0 ? seeker->picture(index) : std::nullopt;
+  if (!picture) {
+    const std::int64_t count = seeker->count();
+    fail(Category::argument, "it has ", count, " frames, so there is no frame ",
+         index >= 0 ? index : index - count);
+  }
+  store(*picture, into);
+}
+
+Image VideoReader::State::stack_of(const std::vector<std::int64_t>& indices) {
+  if (indices.empty()) fail(Category::argument, "ask for one frame or more");
+  const double decoders = feed ? 2 : 1;
+  check_max_memory(saturated_bytes(decoders * static_cast<double>(video::decoder_memory(format)) +
+                                   static_cast<double>(indices.size()) *
+                                       static_cast<double>(format.frame_bytes())),
+                   options.max_memory);
+  Image stack(format, std::ssize(indices));
+  std::vector<std::int64_t> order(indices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::int64_t place) { return indices[place]; });
+  for (const std::int64_t place : order) store_frame(indices[place], stack.view().frame(place));
+  return stack;
+}
+
+VideoReader video::ReaderAccess::open(std::span<const std::byte> bytes, const std::string& name,
+                                      const VideoReadOptions& options) {
+  return prefixing_errors(name + ": ", [&] {
+    check_options(options, false);
+    check_max_memory(std::ssize(bytes), options.max_memory);
+    const auto file = std::make_shared<FileInput>(bytes);
+    return VideoReader(std::make_unique<VideoReader::State>(
+        name, file_decoder(file, name, options, false), file, false, options));
+  });
+}
+
+void video::ReaderAccess::pick(VideoReader& clip, const FrameRange& range) {
+  if (range.sample > 0) clip.state_->own_seeker();
+  clip.state_->range = range;
+}
+
+VideoReader::VideoReader(std::span<const std::byte> bytes, const VideoReadOptions& options)
+    : VideoReader(video::ReaderAccess::open(bytes, "the clip in memory", options)) {}
 
 VideoReader::VideoReader(const std::filesystem::path& path, const VideoReadOptions& options) {
   video::naming(name_of(path), [&] {
@@ -185,9 +266,46 @@ VideoReader::~VideoReader() = default;
 Format VideoReader::format() const { return state_->format; }
 double VideoReader::fps() const { return state_->traits.rate.value(); }
 std::optional<std::int64_t> VideoReader::frames() const { return state_->traits.frames; }
-std::int64_t VideoReader::dropped() const { return state_->own_feed().dropped(); }
+std::int64_t VideoReader::dropped() const {
+  return state_->live ? state_->own_feed().dropped() : 0;
+}
+bool VideoReader::is_seekable() const { return state_->is_seekable(); }
 bool VideoReader::wait(double seconds) { return state_->own_feed().wait(seconds); }
 void VideoReader::pause() { state_->own_feed().pause(); }
+
+std::int64_t VideoReader::count() {
+  return state_->seeking([](video::Seeker& seeker) { return seeker.count(); });
+}
+
+double VideoReader::duration() {
+  return state_->seeking([](video::Seeker& seeker) { return seeker.duration(); });
+}
+
+Image VideoReader::get(const std::vector<std::int64_t>& indices) {
+  return state_->seeking([&](video::Seeker& seeker) {
+    std::vector<std::int64_t> from_start = indices;
+    for (std::int64_t& index : from_start) {
+      if (index < 0) index += seeker.count();
+    }
+    return state_->stack_of(from_start);
+  });
+}
+
+Image VideoReader::at(const std::vector<double>& times) {
+  return state_->seeking([&](video::Seeker& seeker) {
+    std::vector<std::int64_t> indices;
+    for (const double time : times) {
+      if (!(time >= 0)) fail(Category::argument, "a time is 0 s or later, not ", time);
+      const std::optional<std::int64_t> index = seeker.index_at(time);
+      if (!index) {
+        fail(Category::argument, "it ends at ", seeker.duration(), " s, so it has no frame at ",
+             time, " s");
+      }
+      indices.push_back(*index);
+    }
+    return state_->stack_of(indices);
+  });
+}
 
 std::optional<VideoFrame> VideoReader::read() {
   if (!state_->upright) state_->upright.emplace(format());

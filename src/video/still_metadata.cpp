@@ -9,10 +9,6 @@
 
 namespace pixfuse::video {
 
-struct ReaderAccess {
-  static const Traits& traits(const VideoReader& clip) { return clip.state_->traits; }
-};
-
 namespace {
 
 /// Stills state a pixel's shape by their two resolutions. These are whole numbers, as JPEG needs,
@@ -33,7 +29,7 @@ bool differs_from_srgb(const ColourTags& tags) {
 }  // namespace
 
 Metadata still_metadata(const VideoReader& clip) {
-  const Traits& traits = ReaderAccess::traits(clip);
+  const Traits& traits = ReaderAccess::state(clip).traits;
   return {.resolution = resolution_for(traits.pixel_aspect)};
 }
 

@@ -65,11 +65,53 @@ std::optional<int> take_sampling(std::string_view name, PictureFormat& format) {
   return std::nullopt;
 }
 
+/// With its line break, if it has one.
+std::string y4m_line(Input& input) {
+  constexpr std::size_t kLongest = 4096;
+  std::string text;
+  std::byte byte{};
+  while (!text.ends_with('\n') && text.size() < kLongest && input.read({&byte, 1}) == 1) {
+    text += static_cast<char>(byte);
+  }
+  return text;
+}
+
+/// Where each frame of a file starts. A frame's marker may have fields, so each is looked at.
+class Y4mList final : public FrameList {
+ public:
+  Y4mList(std::shared_ptr<Input> file, std::int64_t start, std::int64_t frame_bytes, double tick)
+      : file_(std::move(file)), starts_{start}, frame_bytes_(frame_bytes), tick_(tick) {}
+
+  [[nodiscard]] std::int64_t size() const override { return std::ssize(starts_) - 1; }
+  [[nodiscard]] Timing timing(std::int64_t frame) const override {
+    return {static_cast<double>(frame) * tick_, tick_};
+  }
+  [[nodiscard]] bool is_complete() const override { return starts_.back() == file_->size(); }
+  [[nodiscard]] std::int64_t start(std::int64_t frame) const { return starts_[frame]; }
+
+  bool extend() override {
+    file_->seek(starts_.back());
+    const std::string marker = y4m_line(*file_);
+    const std::int64_t end = starts_.back() + std::ssize(marker) + frame_bytes_;
+    if (!marker.starts_with(kFrame) || end > file_->size()) return false;
+    starts_.push_back(end);
+    return true;
+  }
+
+ private:
+  std::shared_ptr<Input> file_;
+  std::vector<std::int64_t> starts_;  ///< The last is where the listed frames end.
+  std::int64_t frame_bytes_;
+  double tick_;
+};
+
 class Y4mDecoder final : public Decoder {
  public:
-  Y4mDecoder(std::shared_ptr<Input> input, const VideoReadOptions& options)
-      : input_(std::move(input)) {
-    const std::string header = line();
+  using Reopen = decltype(DecodeRequest::reopen);
+
+  Y4mDecoder(std::shared_ptr<Input> input, const VideoReadOptions& options, Reopen reopen = {})
+      : input_(std::move(input)), options_(options), reopen_(std::move(reopen)) {
+    const std::string header = y4m_line(*input_);
     take_header(header);
     if (format_.width <= 0 || format_.height <= 0 || !header.ends_with('\n')) {
       fail(Category::file, "its Y4M header is damaged: it must give a width and a height");
@@ -77,8 +119,11 @@ class Y4mDecoder final : public Decoder {
     check_format(format_.image(), options.max_pixels);
     traits_.real_time = !input_->size();
     if (const auto size = input_->size()) {
-      std::int64_t bytes = std::ssize(kFrame) + 1;
+      std::int64_t bytes = 0;
       for (int p = 0; p < format_.planes(); ++p) bytes += format_.rows(p) * format_.row_bytes(p);
+      if (reopen_)
+        list_ = std::make_shared<Y4mList>(reopen_(), header.size(), bytes, traits_.tick.value());
+      bytes += std::ssize(kFrame) + 1;
       traits_.frames = (*size - std::ssize(header)) / bytes;
       if (traits_.frames == 0) io::fail_truncated();
       has_bare_frames_ = (*size - std::ssize(header)) % bytes == 0;
@@ -97,8 +142,21 @@ class Y4mDecoder final : public Decoder {
   /// False if its frames have fields of their own, or something follows them.
   [[nodiscard]] bool has_bare_frames() const { return has_bare_frames_; }
 
+  FrameList* list() override { return list_.get(); }
+
+  void skip_to(std::int64_t frame) override {
+    input_->seek(list_->start(frame));
+    skipped_ += frame - std::exchange(count_, frame);
+  }
+
+  [[nodiscard]] std::unique_ptr<Decoder> restarted() const override {
+    auto decoder = std::make_unique<Y4mDecoder>(reopen_(), options_, reopen_);
+    decoder->list_ = list_;
+    return decoder;
+  }
+
   std::optional<Picture> next() override {
-    const std::string marker = line();
+    const std::string marker = y4m_line(*input_);
     if (marker.empty()) return std::nullopt;
     if (!marker.starts_with(kFrame)) fail(Category::file, "it is damaged: FRAME is missing");
     Picture picture = pool_.take(format_);
@@ -109,21 +167,11 @@ class Y4mDecoder final : public Decoder {
     }
     picture.duration = traits_.tick.value();
     picture.time = static_cast<double>(count_++) * picture.duration;
+    picture.skipped = std::exchange(skipped_, 0);
     return picture;
   }
 
  private:
-  /// With its line break, if it has one.
-  std::string line() {
-    constexpr std::size_t kLongest = 4096;
-    std::string text;
-    std::byte byte{};
-    while (!text.ends_with('\n') && text.size() < kLongest && input_->read({&byte, 1}) == 1) {
-      text += static_cast<char>(byte);
-    }
-    return text;
-  }
-
   void take_header(std::string_view header) {
     ColourTags colours;
     std::optional<bool> full_range;
@@ -165,6 +213,9 @@ class Y4mDecoder final : public Decoder {
   }
 
   std::shared_ptr<Input> input_;
+  VideoReadOptions options_;
+  Reopen reopen_;
+  std::shared_ptr<Y4mList> list_;
   PictureFormat format_;
   Traits traits_;
   std::string sampling_ = "420";
@@ -173,6 +224,7 @@ class Y4mDecoder final : public Decoder {
   bool has_bare_frames_ = true;
   PicturePool pool_;
   std::int64_t count_ = 0;
+  std::int64_t skipped_ = 0;
 };
 
 /// The sampling that one of FFmpeg's names for a pixel format stands for, as in `yuv422p10le`.
@@ -296,9 +348,9 @@ class Y4mEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input,
-                                     const VideoReadOptions& options) {
-  return std::make_unique<Y4mDecoder>(std::move(input), options);
+std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, const VideoReadOptions& options,
+                                     std::function<std::shared_ptr<Input>()> reopen) {
+  return std::make_unique<Y4mDecoder>(std::move(input), options, std::move(reopen));
 }
 
 std::unique_ptr<Encoder> y4m_encoder(const EncodeRequest& request) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -14,7 +15,9 @@ namespace pixfuse::video {
 
 inline constexpr std::string_view kY4mSignature = "YUV4MPEG2 ";
 
-std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, const VideoReadOptions& options);
+/// `reopen` is as in a `DecodeRequest`.
+std::unique_ptr<Decoder> y4m_decoder(std::shared_ptr<Input> input, const VideoReadOptions& options,
+                                     std::function<std::shared_ptr<Input>()> reopen = {});
 std::unique_ptr<Encoder> y4m_encoder(const EncodeRequest& request);
 
 }  // namespace pixfuse::video

@@ -137,6 +137,12 @@ void parse_y4m(std::string_view input) {
     ++frames;
   }
   require(is_pipe || frames <= decoder->traits().frames, "no more frames come than were announced");
+  if (is_pipe) return;
+  const auto open = [input] { return std::make_shared<InputInMemory>(input, false); };
+  const auto again = video::y4m_decoder(open(), {.max_pixels = kMostPixels}, open);
+  video::FrameList& list = *again->list();
+  while (list.extend()) continue;
+  require(list.is_complete() && list.size() == frames, "a whole file lists the frames that it has");
 }
 
 /// The first byte of an input is the file's number of directories, less one.

@@ -390,6 +390,20 @@ void use_video() {
   check(VideoWriteOptions{.transform = Pipeline().transform(clip.format())}.transform.has_value());
   Image room(clip.format());
   check(!clip.read(room) && clip.frames().value_or(3) == 3);
+  check(clip.is_seekable() && clip.count() == 3 && clip.duration() > 0.2);
+  check(first_level(clip.get({1, 0})) == 200 && first_level(clip.at({0.1})) == 200);
+  const std::string_view y4m = "YUV4MPEG2 W1 H1 Cmono\nFRAME\n\7";
+  check(VideoReader(std::as_bytes(std::span(y4m))).count() == 1);
+  const std::vector<ClipFile> files{"clip"};
+  const ClipOptions sampling{.count = 2,
+                             .fps = 0,
+                             .pipeline = {},
+                             .orient = true,
+                             .threads = 1,
+                             .max_pixels = 1000,
+                             .max_memory = 1 << 20};
+  check(read_clips(files, sampling).front().frames() == 2);
+  check(FrameRange{.first_time = 0, .end_time = 1, .step = 2, .sample = 8} != FrameRange());
 
   VideoWindow window = moved(VideoWindow("surface", 64, 48));
   window.show(image);

@@ -183,7 +183,11 @@ with pf.VideoReader(source="test", live=True, size=(32, 24), fps=100, timeout=9)
 clip = pf.VideoReader("a.y4m", first=1, end=2, orient=True, **engine)
 assert [frame[0, 0] for frame in clip] == [200]
 assert (clip.index, clip.time, clip.duration, clip.frames) == (1, 0.1, 0.1, 2)
+assert (clip.count(), clip.total_duration) == (2, 0.2)
+assert clip.get(indices=[1, 0]).shape == clip.at(times=[0, 0.1]).shape == (2, *board.shape, 1)
 clip.close()
+clips = pf.read_clips(files=["a.y4m"], count=3, fps=None, pipeline="invert", orient=True, threads=1)
+assert clips.shape[:2] == (1, 3)
 
 # Focus.
 stack = [pf.gaussian(board, np.hypot(0.5, 0.4 * (z - 3))) for z in range(7)]

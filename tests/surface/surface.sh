@@ -50,6 +50,7 @@ pixfuse live 'gray | add $n' test --set n=1 --size 128x96 --fps 50 --frames 3 --
 pixfuse live count test --frames 1 --no-window --json | has '"file": "test"' '"time": ' '"count": '
 pixfuse live count test --frames 1 --no-window --csv | has file,frame,time,count
 pixfuse run '' live.mkv -o frame.png --frames 1:2
+pixfuse run count live.mkv --frames 0s::2 --sample 1 --csv | has live.mkv,
 pixfuse run '' in/ -o lapse.y4m --fps 4
 pixfuse run count lapse.y4m --csv | has file,frame,time,count lapse.y4m,1,0.25,2
 

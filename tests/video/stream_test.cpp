@@ -20,8 +20,6 @@ namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-constexpr std::int64_t kEndless = 1'000'000;
-
 /// A camera whose frames come when the test says so.
 class Shutter final : public Decoder {
  public:
@@ -55,7 +53,10 @@ class Shutter final : public Decoder {
 class LiveFeed : public ::testing::Test {
  protected:
   Shutter* shutter = new Shutter;
-  Feed feed{std::unique_ptr<Decoder>(shutter), {}, Feed::Mode::newest, 0, kEndless};
+  Feed feed{
+      std::make_unique<Picker>(
+          std::make_unique<Seeker>(std::unique_ptr<Decoder>(shutter), Picture{}), FrameRange{}),
+      Feed::Mode::newest};
 };
 
 TEST_F(LiveFeed, ASlowTakerGetsTheNewestFrameAndDropsAreCounted) {

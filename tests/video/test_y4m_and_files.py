@@ -220,11 +220,12 @@ def test_no_input_is_overwritten():
         (["a.y4m", "-o", "b.y4m", "--frames", "5"], "--frames takes A:B"),
         (["a.y4m", "-o", "b.y4m", "--frames", "5:5"], "--frames takes A:B"),
         (["a.y4m", "-o", "b.npy", "--fps", "5"], "a clip that is written"),
-        (["a.npy", "-o", "b.npy", "--frames", ":5"], "--frames is for"),
+        (["one.npy", "-o", "b.npy", "--frames", ":5"], "--frames is for"),
         (["a.y4m", "a.npy", "-o", "b.y4m"], "a.y4m is a clip itself"),
     ],
 )
 def test_a_wrong_command(arguments, words):
     put("a.y4m")
     np.save("a.npy", FRAMES)
+    np.save("one.npy", FRAMES[0])
     assert words in refusal("run", "", *arguments)

@@ -12,6 +12,7 @@
 #include "video/module/parts.hpp"
 #include "video/module/pixels.hpp"
 #include "video/module/side_data.hpp"
+#include "video/module/skipper.hpp"
 
 namespace pixfuse::video {
 namespace {
@@ -37,13 +38,14 @@ bool has_zeros_in_scan(std::string_view jpeg) {
 
 class FfmpegDecoder final : public Decoder {
  public:
-  explicit FfmpegDecoder(const DecodeRequest& request)
-      : demuxer_(request),
+  explicit FfmpegDecoder(const DecodeRequest& request, std::shared_ptr<PacketIndex> index = nullptr)
+      : request_(request),
+        demuxer_(request),
         stream_(demuxer_.video()),
+        skipper_(demuxer_, stream_.index),
+        index_(std::move(index)),
         from_file_(request.kind == Kind::file),
         is_bt601_(request.kind == Kind::camera || stream_.codecpar->codec_id == AV_CODEC_ID_VP8),
-        tolerates_loss_(request.tolerates_loss),
-        check_jpeg_(request.check_jpeg),
         codec_(open_decoder(stream_, request.threads, !from_file_)) {
     AVFormatContext& container = demuxer_.container();
     // A camera has only the average; for a file, the guess is the rate that its times are on.
@@ -65,26 +67,41 @@ class FfmpegDecoder final : public Decoder {
   [[nodiscard]] Traits traits() const override { return traits_; }
   void cancel() override { demuxer_.cancel(); }
 
+  FrameList* list() override { return index_.get(); }
+
+  void skip_to(std::int64_t frame) override {
+    if (!failure_ && skipper_.skip_to(index_, frame)) avcodec_flush_buffers(codec_.get());
+  }
+
+  [[nodiscard]] std::unique_ptr<Decoder> restarted() const override {
+    DecodeRequest request = request_;
+    request.input = request.reopen();
+    return std::make_unique<FfmpegDecoder>(request, index_);
+  }
+
   std::optional<Picture> next() override {
     demuxer_.restart_clock();
     Frame frame(allocated(av_frame_alloc()));
-    if (!receive(*frame)) return std::nullopt;
+    const std::optional<std::int64_t> skipped = receive(*frame);
+    if (!skipped) return std::nullopt;
+    const bool is_first = !letterbox_;
     demuxer_.check_frames(frame->width, frame->height,
                           frame->format);  // not every codec has a parser
-    if (!letterbox_) pads_fourth_byte_ = pads_fourth_byte(demuxer_, *frame);
+    if (is_first) pads_fourth_byte_ = pads_fourth_byte(demuxer_, *frame);
     if (pads_fourth_byte_) frame->format = AV_PIX_FMT_BGR0;
     if (is_bt601_ && !names_matrix(frame->colorspace)) frame->colorspace = AVCOL_SPC_BT470BG;
-    if (!letterbox_) take_traits(*frame);
+    if (is_first) take_traits(*frame);
 
-    const double tick = av_q2d(stream_.time_base);
     const std::int64_t stamp = frame->best_effort_timestamp;
     if (!start_ && stamp != AV_NOPTS_VALUE) start_ = stamp;
-    const double time = stamp == AV_NOPTS_VALUE
-                            ? due_
-                            : (static_cast<double>(stamp) - static_cast<double>(*start_)) * tick;
-    const std::int64_t ticks = duration_of(*frame);
-    const double duration =
-        ticks > 0 ? static_cast<double>(ticks) * tick : 1 / traits_.rate.value();
+    const StreamClock clock{av_q2d(stream_.time_base), start_.value_or(0),
+                            1 / traits_.rate.value()};
+    if (is_first && !index_ && request_.reopen && stamp != AV_NOPTS_VALUE &&
+        PacketParser::knows(codec_->codec_id)) {
+      index_ = std::make_shared<PacketIndex>(request_, clock, stamp);
+    }
+    const double time = stamp == AV_NOPTS_VALUE ? due_ : clock.time(stamp);
+    const double duration = clock.duration(duration_of(*frame));
     due_ = time + duration;
 
     const bool interlaced = has_interlaced_chroma(*frame, stream_);
@@ -95,23 +112,30 @@ class FfmpegDecoder final : public Decoder {
     picture.format.interlaced = interlaced && !picture.fitted;
     picture.time = time;
     picture.duration = duration;
+    picture.skipped = *skipped;
     return picture;
   }
 
  private:
-  /// False at the end.
-  bool receive(AVFrame& frame) {
+  /// How many frames were left out before it. Empty at the end.
+  std::optional<std::int64_t> receive(AVFrame& frame) {
     while (true) {
       const int code = avcodec_receive_frame(codec_.get(), &frame);
       if (code == AVERROR_EOF && failure_) std::rethrow_exception(failure_);
-      if (code == AVERROR_EOF) return false;
+      if (code == AVERROR_EOF) {
+        skipper_.check_end();
+        return std::nullopt;
+      }
       if (code == AVERROR(EAGAIN)) {
         feed();
       } else if (code < 0) {
         meet_damage(cause_of(code));
       } else {
-        if (is_damaged(frame)) meet_damage("part of a frame is lost");
-        return true;
+        const bool is_patched = is_damaged(frame);
+        const std::optional<std::int64_t> skipped = skipper_.count(frame);
+        if (!skipped) continue;
+        if (is_patched) meet_damage("part of a frame is lost");
+        return skipped;
       }
     }
   }
@@ -119,9 +143,7 @@ class FfmpegDecoder final : public Decoder {
   void feed() {
     bool more = false;
     try {
-      while ((more = demuxer_.read(*packet_)) &&
-             (packet_->stream_index != stream_.index || packet_->size == 0)) {
-      }
+      more = skipper_.read(*packet_);
       if (more) check_packet();
     } catch (const Error&) {
       // The frames that the decoder still holds are good, and come first.
@@ -134,14 +156,16 @@ class FfmpegDecoder final : public Decoder {
 
   /// FFmpeg does not notice a JPEG whose blocks are complete before its scan ends.
   void check_packet() const {
-    if (codec_->codec_id != AV_CODEC_ID_MJPEG || tolerates_loss_ || check_jpeg_ == nullptr) return;
+    if (codec_->codec_id != AV_CODEC_ID_MJPEG || request_.tolerates_loss ||
+        request_.check_jpeg == nullptr)
+      return;
     const std::string_view jpeg = text_of(packet_->data, packet_->size);
-    if (has_zeros_in_scan(jpeg)) check_jpeg_(std::as_bytes(std::span(jpeg)));
+    if (has_zeros_in_scan(jpeg)) request_.check_jpeg(std::as_bytes(std::span(jpeg)));
   }
 
   /// Live sources lose data and recover, and a broadcast may start between key frames.
   void meet_damage(const std::string& cause) const {
-    if (tolerates_loss_ || (demuxer_.is_broadcast() && !letterbox_)) return;
+    if (request_.tolerates_loss || (demuxer_.is_broadcast() && !letterbox_)) return;
     fail_damaged(cause);
   }
 
@@ -186,12 +210,13 @@ class FfmpegDecoder final : public Decoder {
     return picture;
   }
 
+  DecodeRequest request_;
   Demuxer demuxer_;
   AVStream& stream_;
+  Skipper skipper_;
+  std::shared_ptr<PacketIndex> index_;  ///< Null if no frame can be skipped.
   bool from_file_;
   bool is_bt601_;  ///< At any size, unless it says otherwise.
-  bool tolerates_loss_;
-  decltype(DecodeRequest::check_jpeg) check_jpeg_;
   Codec codec_;
   Traits traits_;
   Packet packet_{allocated(av_packet_alloc())};

@@ -229,6 +229,21 @@ bool Demuxer::read_intact(AVPacket& packet) {
   }
 }
 
+bool Demuxer::read_frame(AVPacket& packet, int stream) {
+  while (read(packet)) {
+    if (packet.stream_index == stream && packet.size > 0) return true;
+  }
+  return false;
+}
+
+bool Demuxer::seek(int stream, std::int64_t stamp) {
+  // The others search by trial, and may land within a packet.
+  const std::string_view name = container_->iformat->name;
+  if (!is_among("mov", name) && !is_among("matroska", name)) return false;
+  check(av_seek_frame(container_.get(), stream, stamp, AVSEEK_FLAG_BACKWARD), "it cannot seek");
+  return true;
+}
+
 /// Where recordings were joined, times jump. One shift for all streams keeps them in step.
 void Demuxer::close_jump(AVPacket& packet) {
   constexpr std::int64_t kBack = -AV_TIME_BASE / 10;

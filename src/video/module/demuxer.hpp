@@ -46,6 +46,13 @@ class Demuxer {
   bool read(AVPacket& packet);
   /// False at the end, and where damage begins.
   bool read_intact(AVPacket& packet);
+  /// As `read`, but passes over other streams and empty packets.
+  bool read_frame(AVPacket& packet, int stream);
+  /// Goes to a key frame that is not after `stamp`. False, and stays, if the container has no
+  /// index.
+  bool seek(int stream, std::int64_t stamp);
+  /// Whether the times of a broadcast have jumped so far.
+  [[nodiscard]] bool has_jumped() const { return shift_ != 0; }
   /// From any thread.
   void cancel();
 
