@@ -496,6 +496,7 @@ def test_video_frames_go_to_a_gpu():
     with pf.VideoWriter("a.y4m") as writer:
         writer.write(Tensor(noise(20, 30), 1))
     same(next(pf.VideoReader("a.y4m", device="cuda:1")).numpy(), noise(20, 30))
+    same(pf.VideoReader("a.y4m", device="cuda:1").get([0]).numpy(), noise(20, 30)[None, ..., None])
 
 
 def test_a_forked_child_is_told_to_spawn():
