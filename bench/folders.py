@@ -4,7 +4,7 @@
     python3 bench/folders.py build/pixfuse PHOTO [rate] [thumbnails] [stack] [memory] [gpu]
 
 It needs NumPy and OpenCV. `thumbnails` needs vipsthumbnail, `memory` GNU time, and `gpu`, which
-runs only when it is named, a GPU with nvJPEG. A PHOTO that is no JPEG of about 12 megapixels is
+runs only when it is named, a GPU. A PHOTO that is no JPEG of about 12 megapixels is
 tiled to make one. The folders hold links to it, so the disk plays no part.
 
 Whole commands are timed, start-up included. Rivals take turns, and the best of each counts, since
@@ -202,33 +202,32 @@ class Bench:
             self.report(measure.__name__, figures, "within 10%", many < 1.1 * few)
 
     def gpu(self) -> None:
-        for name in ("exact", "gpu"):
+        for name in ("cpu", "gpu"):
             self.run("", self.photo, "-o", self.scratch / f"{name}.npy", "--decode", name)
-        exact, fast = (np.load(self.scratch / f"{name}.npy") for name in ("exact", "gpu"))
-        distance = np.abs(exact.astype(np.int16) - fast)
-        self.report("gpu pixels", f"{(distance > 0).mean():.2%} differ, by up to {distance.max()}")
+        exact, fast = (np.load(self.scratch / f"{name}.npy") for name in ("cpu", "gpu"))
+        unlike = int((exact != fast).sum())
+        self.report("gpu pixels", f"{unlike} differ", "none", unlike == 0)
 
         # Enough files that a second of start-up does not decide.
         count, few = 5000, min(8 * CORES, 128)
         folder, short = self.folder_of(self.photo, count), self.folder_of(self.photo, few)
         name, peer = self.decoding_alone(CORES, few)
         self.report("cpu", f"{name} alone {few / peer():.0f}/s")
-        for name, pipeline, *options in (
-            ("focus", "focus", "--json"),
-            ("tensor", TENSOR, "-o", str(self.out), "--format", "npy"),
+        for name, target, pipeline, *options in (
+            ("focus", 1500, "focus", "--json"),
+            ("tensor", 700, TENSOR, "-o", str(self.out), "--format", "npy"),
         ):
-            on_cpu = self.timed(pipeline, short, *options)()
-            options += ["--decode", "gpu"]
-            printed = self.run(pipeline, short, *options)  # and compiles the kernels
+            on_cpu = self.timed(pipeline, short, *options, "--device", "cpu")()
+            printed = self.run(pipeline, short, *options, "--decode", "gpu")  # and compiles
             if printed and len({json.loads(line)["score"] for line in printed.splitlines()}) != 1:
                 sys.exit("copies of one photo have different scores")
-            start = self.timed(pipeline, short, *options)()
+            start = self.timed(pipeline, short, *options, "--decode", "gpu")()
             whole = self.timed(pipeline, folder, *options)()
             figures = (
                 f"{count / whole:.0f}/s, or {(count - few) / (whole - start):.0f}/s once started; "
                 f"on the CPU {few / on_cpu:.0f}/s"
             )
-            self.report(f"gpu, {name}", figures, "700/s", count / whole >= 700)
+            self.report(f"gpu, {name}", figures, f"{target}/s", count / whole >= target)
 
 
 def main() -> int:

@@ -65,6 +65,8 @@ add_sanitized_test(unit address -*Nvrtc*:${busy_fork} ${kernels})
 add_sanitized_test(conformance address -*/reference:*/cpu_*_threads ${kernels})
 # The sanitizer holds freed memory back, which spoils a measure of it.
 add_sanitized_test(cpu address -*_2_threads:Memory.* ${kernels})
+# The JPEG decoder also reads strangers' bytes on the host.
+add_sanitized_test(emulator address *Jpeg*/emulated ${kernels})
 foreach(folder IN ITEMS io jobs fuzz video)
   add_sanitized_test(${folder} address * ${kernels})
 endforeach()

@@ -121,7 +121,7 @@ Status judge(const Request& request, const Scoring& scoring, const Sweep& sweep,
   Status status = Status::done;
   bool any = false;
   std::vector<FrameOrigin> origins = read_sweep(
-      sweep, request.rules.source,
+      sweep, request.rules.source, request.scoring.options.run.device,
       [&](const ConstView& frame) {
         try {
           scores.add(frame);

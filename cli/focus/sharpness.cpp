@@ -50,7 +50,7 @@ std::vector<Row> rows_of(const jobs::Input& input, const ReadOptions& read, cons
     // Scoring holds a gray copy at most.
     const auto lease =
         memory.reserve(page->memory + page->format.frame_bytes() / page->format.channels);
-    Image image(page->format);
+    Image image(page->format, 1, source->memory_for(options.device));
     const jobs::Frame frame = source->read_into(image).value();
     try {
       rows.push_back({&input.path, frame.index, frame.place, source->pages()->pages() > 1,

@@ -180,13 +180,14 @@ void put_in_order(Sweep& sweep, const Axis& axis) {
   if (!parts.empty()) sweep.parts = std::move(parts);
 }
 
-/// Errors of reading go to `lose`; those of `take` are not caught.
+/// Errors of reading go to `lose`. Those of `take`, and a GPU's, are not caught.
 template <class Read>
 bool attempt(Read read, const std::function<void(const Error&)>& lose) try {
   throw_if_interrupted();
   read();
   return true;
 } catch (const Error& error) {
+  if (error.category() == Category::device) throw;
   lose(error);
   return false;
 }
@@ -208,6 +209,7 @@ std::vector<Sweep> plan_sweeps(const InputList& inputs, const SweepRules& rules,
 }
 
 std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOptions& options,
+                                    Device device,
                                     const std::function<void(const ConstView&)>& take,
                                     const std::function<void(const Error&)>& lose) {
   std::vector<FrameOrigin> origins;
@@ -222,7 +224,9 @@ std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOption
         if (!source) source = jobs::Source::open(part.file, part.options(options));
         if (Reader* pages = source->pages()) pages->seek(origin.page);
         const std::optional<PageInfo> info = source->peek();
-        if (info && (!image || image->format() != info->format)) image.emplace(info->format);
+        const Device memory = source->memory_for(device);
+        if (info && (!image || image->format() != info->format || image->device() != memory))
+          image.emplace(info->format, 1, memory);
         has_ended = !info || !source->read_into(*image);
       };
       const bool is_read = attempt(read, lose);

@@ -54,7 +54,9 @@ struct FrameOrigin {
 };
 
 /// Calls `take` with each frame or, in its place, `lose` with the reason why it cannot be read.
+/// `device` is the one that will score them.
 std::vector<FrameOrigin> read_sweep(const Sweep& sweep, const jobs::SourceOptions& options,
+                                    Device device,
                                     const std::function<void(const ConstView&)>& take,
                                     const std::function<void(const Error&)>& lose);
 

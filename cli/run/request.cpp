@@ -78,8 +78,11 @@ void add_reading_flags(Flags& flags, RunRequest& request) {
   add_input_flags(flags, request.inputs, "Files or folders; - is standard input");
   add_orient_flag(flags, job.orient);
   flags.choice("--decode", job.decoding,
-               {{"exact", Decoding::exact}, {"draft", Decoding::draft}, {"gpu", Decoding::gpu}},
-               "For JPEG. draft and gpu are faster, and their pixels differ slightly");
+               {{"exact", Decoding::exact},
+                {"draft", Decoding::draft},
+                {"cpu", Decoding::cpu},
+                {"gpu", Decoding::gpu}},
+               "For JPEG. cpu and gpu say where; draft is faster, with other pixels");
   add_layout_flag(flags, request.read.layout);
   add_pick_flags(flags, request.read);
   add_time_flag(flags, request.read);

@@ -208,11 +208,12 @@ enum class ArrayLayout {
   nchw,
 };
 
-/// How a JPEG is decoded. Other formats are always exact.
+/// How a JPEG is decoded. All but `draft` give the pixels of libjpeg-turbo, and so of Pillow.
 enum class Decoding {
-  exact,  ///< By libjpeg-turbo, with the pixels that Pillow and OpenCV give.
+  exact,  ///< On the GPU that the image is bound for, if any, and else on the CPU.
   draft,  ///< The same, shrunk by 2, 4 or 8 while it is decoded, as far as `draft_size` allows.
-  gpu,    ///< By nvJPEG, whose pixels differ slightly. What it cannot take is decoded as `exact`.
+  gpu,    ///< On a GPU, wherever the image is bound. The CPU still takes all but baseline files.
+  cpu,
 };
 
 /// How an image with a palette is read. Any other is read as it is.
@@ -330,19 +331,19 @@ class Reader {
   /// Every page, as the frames of one image. They must be of one format, and of one series.
   Image read_all();
 
- private:
+  /// For the library's own use.
   struct State;
-  friend std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads);
-
+  explicit Reader(std::unique_ptr<State> state);
   [[nodiscard]] State& state() const;
 
+ private:
   std::unique_ptr<State> state_;
 };
 
-/// The next page of each reader, or what kept it from being read. JPEGs opened with `Decoding::gpu`
-/// are decoded together, straight into device memory: 32 or more keep the GPU's decoders busy. The
-/// rest are decoded on up to `threads` threads, where 0 means all. The images are complete on
-/// return. Several threads may call this at once. Throws only if a GPU is missing or has failed.
+/// The next page of each reader, or what kept it from being read. JPEGs that are bound for a GPU
+/// are decoded there together. The rest are decoded on up to `threads` threads, where 0 means all.
+/// The images are complete on return. Several threads may call this at once. Throws only if a GPU
+/// is missing or has failed.
 std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads = 0);
 
 /// As `Reader::read_all`.

@@ -34,6 +34,8 @@ from ._info import FileInfo as FileInfo
 from ._info import SeriesInfo as SeriesInfo
 from ._info import info as info
 from ._inputs import Batch as Batch
+from ._loader import Failure as Failure
+from ._loader import Loader as Loader
 from ._metadata import Metadata as Metadata
 from ._numbers import PerFrame as PerFrame
 from ._numbers import per_frame as per_frame

@@ -320,6 +320,20 @@ class FocusSweep:
     def cells(self) -> list[_FocusFields]: ...
 
 def prefer_gpu(index: int, /) -> None: ...
+
+_Loaded = tuple[tuple[str, Format, _ValueAxes], bool, bytes, list[Image], list[Format]]
+
+class Loader:
+    def __init__(
+        self, pipeline: Pipeline, run: Options, read: ReadOptions, ahead: int, /
+    ) -> None: ...
+    def submit(self, files: tuple[_Path | bytes, ...], /) -> None: ...
+    def take(
+        self,
+    ) -> tuple[list[tuple[int, tuple[str, str, bytes]]], list[_Loaded], list[bytes]]: ...
+    def hand_over(self, targets: list[list[View]], stream: int, /) -> None: ...
+    def stop(self) -> None: ...
+
 def run_files(
     pipeline: Pipeline,
     options: Options,
@@ -328,7 +342,7 @@ def run_files(
     picks: ReadOptions,
     operand_stacks: Sequence[tuple[str, tuple[Any, ...]]],
     save: str,
-    decodes_on_gpu: bool,
+    decoding: str,
     dry_run: bool,
     /,
 ) -> tuple[list[tuple[bytes, tuple[str, str, bytes]]], list[bytes]]: ...

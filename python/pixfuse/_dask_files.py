@@ -56,7 +56,7 @@ class _Work(NamedTuple):
             )
 
         decoded: dict[str, Any] = {}
-        if self.decode == "gpu":  # its decoders need many files at once
+        if self.decode == "gpu":  # many files share its launches
             decoded = _attempt("", lambda: dict(zip(paths, load(paths), strict=True))).value or {}
 
         def one(path: str) -> Any:
@@ -100,7 +100,7 @@ class _Work(NamedTuple):
             header_options(self.picks),
             [(name.lower(), stack) for name, stack in self.stacks.items()],
             ",".join(f"{name}={value}" for name, value in self.save.items() if value is not None),
-            self.decode == "gpu",
+            self.decode,
             dry_run,
         )
         for note in notes:
@@ -165,7 +165,8 @@ def map_files(
             gives it. It then meets each input axis by axis.
         device: `cuda` is a GPU of each worker's own, and never falls back to the CPU. By default
             a worker takes that GPU only when it pays, as any call does.
-        decode: `exact`, or `gpu` for nvJPEG.
+        decode: Where JPEGs are decoded, to the same pixels: `cpu`, `gpu`, or for `exact` where
+            that is faster.
         save: Options of `write`, such as `{"quality": 85}`.
         threads: For each task. Dask already runs a task on every core.
 
@@ -173,8 +174,8 @@ def map_files(
     """
     if isinstance(paths, str | os.PathLike) or isinstance(outputs, str | os.PathLike):
         raise TypeError("paths and outputs are lists, with an entry for each file")
-    if decode not in ("exact", "gpu"):
-        raise ArgumentError(f"unknown decode={decode!r}; use 'exact' or 'gpu'")
+    if decode not in ("exact", "cpu", "gpu"):
+        raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'cpu' or 'gpu'")
     if decode == "gpu" and device is None:
         device = "cuda"
     picks = Picks(series, level, channel, plane, time, palette, type, nodata)

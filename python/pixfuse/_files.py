@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._alpha import with_alpha
@@ -19,7 +20,7 @@ from ._gpu_state import numbered, reclaiming
 from ._image_array import described
 from ._inputs import Batch
 from ._kinds import with_palette
-from ._layout import CHANNELS_FIRST, Frames, check_layout
+from ._layout import CHANNELS_FIRST, Frames, Shape, check_layout
 from ._memory import MaxMemory, memory_limit
 from ._metadata import Metadata, PerPage, from_core, to_core
 from ._stacks import Picks, Stack
@@ -28,8 +29,15 @@ Path = str | os.PathLike[str]
 Source = Path | bytes | bytearray | memoryview | IO[bytes]
 
 _FILES_PER_BATCH = 256
-"""Enough to fill a GPU's decoders."""
+"""Enough to fill a GPU."""
 _BLOCK_BYTES = 1 << 20
+
+
+def host_array(image: _core.Image, shape: Shape, dtype: str) -> NDArray[Any]:
+    """A packed array that owns the image's memory."""
+    typestr, address = numpy_dtype(dtype).str, image.view.address
+    interface = {"version": 3, "shape": shape, "typestr": typestr, "data": (address, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=image))
 
 
 def array_of(image: _core.Image, layout: str | None = None) -> Any:
@@ -42,19 +50,22 @@ def array_of(image: _core.Image, layout: str | None = None) -> Any:
     else:
         axes = "hwc" if format.channels > 1 or (many and layout != "nhw") else "hw"
     frames = Frames("n" + axes if many else axes, format, view.frames)
-    shape, back = frames.memory_shape, frames.from_memory
     if view.gpu != HOST:
-        on_gpu = DeviceArray(image, view.address, shape, format.dtype, view.gpu, alpha=format.alpha)
-        on_gpu._meaning, on_gpu._profiles = format.meaning, format.profile
-        return on_gpu._part(0, back)
-    typestr = numpy_dtype(format.dtype).str
-    interface = {"version": 3, "shape": shape, "typestr": typestr, "data": (view.address, False)}
-    array = np.asarray(SimpleNamespace(__array_interface__=interface, owner=image)).transpose(back)
+        return DeviceArray(
+            image,
+            *(view.address, frames.shape, format.dtype, view.gpu),
+            strides=frames.packed_strides,
+            alpha=format.alpha,
+            meaning=format.meaning,
+            profiles=format.profile,
+        )
+    shape, back = frames.memory_shape, frames.from_memory
+    array = host_array(image, shape, format.dtype).transpose(back)
     array = with_alpha(array, axes) if format.alpha else array
     return described(array, format.meaning, format.profile)
 
 
-def _read_options(
+def read_options(
     device: Any,
     decode: str,
     draft_size: tuple[int, int] | None,
@@ -66,8 +77,8 @@ def _read_options(
     formats: Iterable[str] | None,
     picks: Picks,
 ) -> _core.ReadOptions:
-    if decode not in ("exact", "draft", "gpu"):
-        raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'draft' or 'gpu'")
+    if decode not in ("exact", "cpu", "gpu", "draft"):
+        raise ArgumentError(f"unknown decode={decode!r}; use 'exact', 'cpu', 'gpu' or 'draft'")
     if (decode == "draft") != (draft_size is not None):
         raise ArgumentError(
             "decode='draft' goes with draft_size=, the least (width, height) to keep"
@@ -94,7 +105,7 @@ def header_options(
     """For calls that take only these from them."""
     kept = False, False, False
     limits = MAX_PIXELS, max_memory, formats
-    return _read_options("cpu", "exact", None, orient, kept, layout, *limits, picks)
+    return read_options("cpu", "exact", None, orient, kept, layout, *limits, picks)
 
 
 def origin_of(source: Any, room: int) -> Path | bytes:
@@ -129,14 +140,14 @@ def _read_list(sources: Sequence[Any], reader: _core.ListReader) -> Iterator[Any
             origins, copied = [], 0
 
 
-def _warn(notes: list[bytes]) -> None:
+def warn(notes: list[bytes]) -> None:
     for note in notes:
         warnings.warn(os.fsdecode(note), stacklevel=3)
 
 
 def _given(file: Any, layout: str | None, meta: bool) -> Any:
     image, fields, stack, per_page, notes = file
-    _warn(notes)
+    warn(notes)
     array = array_of(image, layout)
     if not meta:
         return array
@@ -180,8 +191,8 @@ def read(
         meta: Gives a pair of the array and its `Metadata`.
         batch: Gives a list's arrays as a `Batch`.
         device: With `cuda` or `cuda:N`, the array is a `DeviceArray`.
-        decode: For JPEG: `exact`; `gpu`, by nvJPEG, whose pixels differ slightly and never visit
-            the host; or `draft`, which shrinks by 2, 4 or 8 but keeps at least `draft_size`.
+        decode: For JPEG. `exact` decodes on the array's device, and `cpu` or `gpu` on that one, all
+            to Pillow's pixels. `draft` shrinks by 2, 4 or 8, but keeps at least `draft_size`.
         orient: Whether to turn the image upright, as its EXIF or TIFF tag says.
         keep_exif: Whether the metadata holds EXIF.
         keep_all: Whether it holds all that can be written again: EXIF, XMP, IPTC and more.
@@ -207,13 +218,13 @@ def read(
     kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
     picks = Picks(series, level, channel, plane, time, palette, type, nodata)
-    options = _read_options(device, decode, draft_size, orient, kept, layout, *limits, picks)
+    options = read_options(device, decode, draft_size, orient, kept, layout, *limits, picks)
     many = isinstance(source, list | tuple)
     if batch and (meta or not many):
         raise ArgumentError("batch=True is for a list of files, without meta=True")
     if not many and not meta and isinstance(source, str | os.PathLike | bytes):
         image, notes = reclaiming(_core.read, source, options)
-        _warn(notes)
+        warn(notes)
         return array_of(image, layout)
     sources = source if isinstance(source, list | tuple) else [source]
     reader = _core.ListReader(options, threads, meta)
@@ -252,7 +263,7 @@ def pages(
     kept = keep_exif, keep_all, strip_gps
     limits = max_pixels, room, formats
     picks = Picks(series, level, channel, plane, time, palette, type, nodata)
-    options = _read_options(device, "exact", None, orient, kept, layout, *limits, picks)
+    options = read_options(device, "exact", None, orient, kept, layout, *limits, picks)
     reader = _core.Reader(origin_of(source, room), options)
     page_layout = layout and layout.removeprefix("n")
     return (_given(reader.read(), page_layout, meta) for _ in range(reader.pages()))

@@ -348,6 +348,13 @@ class Own(Kind):
         memory = given._address, given.shape, given._strides, given.dtype, given._gpu
         return Array(self, given, *memory, alpha=given._alpha, meaning=given._meaning)
 
+    def survey(self, arrays: Sequence[Any]) -> Survey | None:
+        kinds = {(a.dtype, a._gpu, a._alpha, a._meaning, a._profiles) for a in arrays}
+        if len(kinds) > 1 or arrays[0]._profiles:
+            return None
+        addresses = [a._address for a in arrays]
+        return Survey(addresses, [a.shape for a in arrays], [a._strides for a in arrays])
+
     def profiles(self, given: DeviceArray) -> Profiles:
         return given._profiles
 
@@ -429,8 +436,11 @@ class CudaArrayInterface(Kind):
 
 NUMPY, OWN, DLPACK, CUDA_ARRAY = NumPy(), Own(), DLPack(), CudaArrayInterface()
 
-_of_library = functools.cache(lambda kind, name: kind(sys.modules[name]))
-"""One object for each library, so that a subclass of its array is of the same kind."""
+
+@functools.cache
+def library_kind(name: str) -> Kind:
+    """One object for `torch` or `cupy`, so that a subclass of its array is of the same kind."""
+    return (Torch if name == "torch" else CuPy)(sys.modules[name])
 
 
 def kind_of(given: object) -> Kind:
@@ -455,11 +465,10 @@ def _kind_of_class(cls: type) -> Kind | None:
         return NUMPY
     if issubclass(cls, DeviceArray):
         return OWN
-    for name, array_class, kind in (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy)):
+    for name, array_class in (("torch", "Tensor"), ("cupy", "ndarray")):
         library = sys.modules.get(name)
         if library is not None and issubclass(cls, getattr(library, array_class)):
-            found: Kind = _of_library(kind, name)
-            return found
+            return library_kind(name)
     if "PIL.Image" in sys.modules and issubclass(cls, sys.modules["PIL.Image"].Image):
         return Pillow()
     return DLPACK if hasattr(cls, "__dlpack__") else None

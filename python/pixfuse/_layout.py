@@ -44,6 +44,22 @@ class Frames(NamedTuple):
         return tuple(sizes[axis] for axis in self.axes)
 
     @property
+    def packed_strides(self) -> Shape:
+        format = self.format
+        width, height, channels = format.width, format.height, format.channels
+        sample = SAMPLE_BYTES[format.dtype]
+        pixel, channel = (
+            (sample, sample * width * height) if format.planar else (sample * channels, sample)
+        )
+        steps = {
+            "n": sample * width * height * channels,
+            "h": pixel * width,
+            "w": pixel,
+            "c": channel,
+        }
+        return tuple(map(steps.__getitem__, self.axes))
+
+    @property
     def memory_order(self) -> Shape:
         """The axes, from the one that is slowest in memory."""
         order = "nchw" if self.format.planar else "nhwc"

@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "path_caster.hpp"
+#include "pixfuse/internal/loader.hpp"
 #include "pixfuse/pixfuse.hpp"
 
 namespace pixfuse::python {
@@ -59,6 +60,13 @@ Pointer pointer_at(std::uintptr_t address) {
   return reinterpret_cast<Pointer>(address);
 }
 
+/// The package has checked the name.
+inline Decoding decoding_named(std::string_view name) {
+  if (name == "draft") return Decoding::draft;
+  if (name == "gpu") return Decoding::gpu;
+  return name == "cpu" ? Decoding::cpu : Decoding::exact;
+}
+
 using Path = std::filesystem::path;
 
 /// x, y, width and height.
@@ -71,6 +79,12 @@ View as_view(const ConstView& view);
 /// The arguments of `error_for`, which makes the Python exception.
 nb::tuple error_arguments(const Error& error);
 
+/// From bytes, which must outlive it, or else a path.
+jobs::Origin origin_of(nb::handle source);
+
+/// The name, the format, and the fields and axes of the values, of each.
+nb::list listed(const std::vector<ResultFormat>& results);
+
 void bind_images(nb::module_& module);
 void bind_batches(nb::module_& module);
 void bind_dlpack(nb::module_& module);
@@ -78,6 +92,7 @@ void bind_pipelines(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_info(nb::module_& module);
 void bind_jobs(nb::module_& module);
+void bind_loader(nb::module_& module);
 void bind_video(nb::module_& module);
 void bind_focus(nb::module_& module);
 

@@ -67,8 +67,7 @@ void make_read_options(ReadOptions* self, std::string_view device, std::string_v
                        std::vector<std::string> formats) {
   ReadOptions options;
   options.device = Device::parse(device);
-  if (decoding == "draft") options.decoding = Decoding::draft;
-  if (decoding == "gpu") options.decoding = Decoding::gpu;
+  options.decoding = decoding_named(decoding);
   options.draft_size = {draft_size.first, draft_size.second};
   options.orient = orient;
   options.keep_exif = keep_exif;
@@ -139,11 +138,7 @@ nb::tuple read_image(const From& from, const ReadOptions& options) {
 /// `sources` are paths and bytes.
 nb::list read_part(ListReader& reader, const nb::tuple& sources, std::int64_t copied_bytes) {
   std::vector<Origin> origins;
-  for (const nb::handle source : sources) {
-    origins.push_back(nb::isinstance<nb::bytes>(source)
-                          ? Origin(span_of(nb::borrow<nb::bytes>(source)))
-                          : Origin(nb::cast<Path>(source)));
-  }
+  for (const nb::handle source : sources) origins.push_back(origin_of(source));
   nb::list pages;
   for (WholeFile& file : interruptible([&] { return reader.read(origins, copied_bytes); }))
     pages.append(fields_of(std::move(file)));
@@ -186,6 +181,11 @@ void add_frames(Output& self, const View& image, const nb::tuple& fields, const 
 }
 
 }  // namespace
+
+Origin origin_of(nb::handle source) {
+  if (nb::isinstance<nb::bytes>(source)) return span_of(nb::borrow<nb::bytes>(source));
+  return nb::cast<Path>(source);
+}
 
 void bind_files(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")

@@ -18,12 +18,12 @@ nb::tuple run_files(const Pipeline& pipeline, const Options& options,
                     const std::vector<nb::bytes>& inputs, const std::vector<nb::bytes>& outputs,
                     const ReadOptions& picks,
                     const std::vector<std::pair<std::string, nb::tuple>>& operand_stacks,
-                    const std::string& save, bool decodes_on_gpu, bool dry_run) {
+                    const std::string& save, std::string_view decoding, bool dry_run) {
   Job job{.pipeline = pipeline,
           .inputs = paths_of(inputs),
           .outputs = paths_of(outputs),
           .options = options,
-          .decoding = decodes_on_gpu ? Decoding::gpu : Decoding::exact,
+          .decoding = decoding_named(decoding),
           .save = save,
           .dry_run = dry_run};
   jobs::set_picks(job, picks);

@@ -154,7 +154,10 @@ void ListReader::start(const Origin& origin, Task& task) {
   if (with_metadata_) task.details = {reader->stack(), details_of_pages(*reader), {}};
   task.details.notes = reader->notes();
 
-  if (options_.decoding != Decoding::gpu || reader->format_name() != "JPEG" || pages > 1) {
+  const bool is_for_gpu =
+      options_.decoding == Decoding::gpu ||
+      (options_.decoding == Decoding::exact && options_.device.kind() == Device::Kind::cuda);
+  if (!is_for_gpu || reader->format_name() != "JPEG" || pages > 1) {
     task.page = budget_.when_room(decoder_bytes, [&] {
       return Page{reader->read_all(), std::move(first.metadata)};
     });

@@ -9,12 +9,12 @@
 #include <variant>
 #include <vector>
 
+#include "pixfuse/internal/loader.hpp"
 #include "pixfuse/io.hpp"
 
 namespace pixfuse::python {
 
-/// A file's path, or its bytes.
-using Origin = std::variant<std::filesystem::path, std::span<const std::byte>>;
+using jobs::Origin;
 
 /// What tells the pages of one file apart.
 struct PageDetails {
@@ -68,7 +68,7 @@ class ListReader {
   /// `options.max_memory` covers all parts together. With 0 `threads`, all are used.
   ListReader(const ReadOptions& options, int threads, bool with_metadata);
 
-  /// The part's JPEGs are one batch for `Decoding::gpu`. `copied_bytes` is what the caller
+  /// The part's JPEGs are one batch, if a GPU decodes them. `copied_bytes` is what the caller
   /// allocated to hold the origins. Throws the error of the first file that fails.
   std::vector<WholeFile> read(std::span<const Origin> origins, std::int64_t copied_bytes);
 

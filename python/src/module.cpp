@@ -109,6 +109,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   bind_files(module);
   bind_info(module);
   bind_jobs(module);
+  bind_loader(module);
   bind_video(module);
   bind_focus(module);
 }

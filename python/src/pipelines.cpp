@@ -85,14 +85,6 @@ nb::tuple value_axes(const ValueShape& shape) {
   return nb::make_tuple(shape.fields, lengths);
 }
 
-/// The name, the format and the `value_axes` of each.
-nb::list listed(const std::vector<ResultFormat>& results) {
-  nb::list list;
-  for (const ResultFormat& result : results)
-    list.append(nb::make_tuple(result.name, result.format, value_axes(result.values)));
-  return list;
-}
-
 /// From pairs of a name and either a view, or the address and the number of some doubles.
 Targets targets_of(nb::handle pairs) {
   Targets targets;
@@ -155,6 +147,13 @@ void measure_prepared(const Prepared& self, const View& input, const View* outpu
 }
 
 }  // namespace
+
+nb::list listed(const std::vector<ResultFormat>& results) {
+  nb::list list;
+  for (const ResultFormat& result : results)
+    list.append(nb::make_tuple(result.name, result.format, value_axes(result.values)));
+  return list;
+}
 
 void bind_pipelines(nb::module_& module) {
   nb::class_<Options>(module, "Options")

@@ -41,9 +41,12 @@ const auto& made_once(Make make) {
 template <class State>
 class OwnedByProcess {
  public:
+  /// False in a forked child.
+  [[nodiscard]] bool is_own() const { return owner_ == getpid(); }
+
   /// Throws in a forked child.
   void check_process(std::string_view object) const {
-    if (owner_ != getpid()) fail_inherited(object);
+    if (!is_own()) fail_inherited(object);
   }
 
   /// In a forked child, `delete` leaves the state be. Its destructor would wait for threads that

@@ -42,4 +42,12 @@ class ThreadPool {
 /// among them. Rethrows the first exception, once no task is running.
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
 
+/// Does what `parallel_for` does, on threads of the caller's choice. A task may call it again.
+using ParallelFor =
+    std::function<void(std::int64_t count, const std::function<void(std::int64_t)>& task)>;
+
+inline ParallelFor on_threads(int threads) {
+  return [threads](std::int64_t count, const auto& task) { parallel_for(count, threads, task); };
+}
+
 }  // namespace pixfuse

@@ -66,6 +66,8 @@ class Gpu {
   /// Memory whose allocation and release are both ordered on the stream.
   virtual Memory allocate_scratch(std::int64_t bytes, Stream stream) = 0;
   virtual std::shared_ptr<ConstantBuffer> allocate_constant(std::int64_t bytes) = 0;
+  /// Host memory that copies quickly. No copy may be under way when it is released.
+  virtual Memory allocate_pinned(std::int64_t bytes) = 0;
 
   /// Copies between host and device, after the work on the stream. Complete on return.
   virtual void upload(void* device, const void* host, std::int64_t bytes, Stream stream) = 0;

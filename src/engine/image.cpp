@@ -1,14 +1,29 @@
 #include "pixfuse/image.hpp"
 
+#include <bit>
+
 #include "core/fail.hpp"
 #include "core/limits.hpp"
 #include "core/memory.hpp"
+#include "core/numbers.hpp"
 #include "core/out_of_memory.hpp"
 #include "cuda/driver/driver_gpu.hpp"
 #include "engine/ferry.hpp"
 #include "engine/view_checks.hpp"
 
 namespace pixfuse {
+
+namespace {
+
+/// Released memory is kept by its size. With eight sizes to each doubling, it serves photos that
+/// all differ.
+std::int64_t size_class(std::int64_t bytes) {
+  constexpr std::int64_t kLargestRounded = 64 << 20;
+  const auto step = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(bytes) / 8);
+  return step == 0 || bytes > kLargestRounded ? bytes : round_up(bytes, step);
+}
+
+}  // namespace
 
 struct Image::State {
   Memory memory;
@@ -17,8 +32,8 @@ struct Image::State {
 
 Image::Image(const Format& format, std::int64_t frames, Device device) {
   const std::int64_t bytes = batch_bytes(format, frames);
-  Memory memory =
-      is_gpu(device) ? cuda::DriverGpu::get(device.index()).allocate(bytes) : allocate_host(bytes);
+  Memory memory = is_gpu(device) ? cuda::DriverGpu::get(device.index()).allocate(size_class(bytes))
+                                 : allocate_host(bytes);
   const View view(memory.get(), format, {.frames = frames, .device = memory_of(device)});
   state_ = within_memory([&] { return std::make_unique<State>(State{std::move(memory), view}); });
 }

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "core/fail.hpp"
+#include "io/jpeg/baseline.hpp"
 #include "io/metadata/native.hpp"
 #include "io/stream.hpp"
 #include "pixfuse/io.hpp"
@@ -67,6 +68,9 @@ class Decoder {
 
   /// Fills one packed frame of host memory. The page must be selected anew before the next call.
   virtual void decode(const View& stored) = 0;
+
+  /// How the page is coded, if a GPU may decode it. `decode` can still follow.
+  virtual std::optional<BaselineJpeg> baseline() { return std::nullopt; }
 
   /// Whether it has `decode_turned`, which needs no second image to turn one upright.
   [[nodiscard]] virtual bool turns() const { return false; }

@@ -16,7 +16,7 @@ namespace pixfuse::io {
 /// `run`, which throws from there.
 class ErrorTrap {
  public:
-  /// `context` begins each message. `file` is the stream that the library uses.
+  /// `context` begins each message. `file` is the stream that the library uses, if any.
   ErrorTrap(std::string_view context, std::FILE* file) : context_(context), file_(file) {}
 
   /// The jump skips destructors, so `calls` must create nothing that has one.
@@ -40,7 +40,7 @@ class ErrorTrap {
   [[noreturn]] void raise() const {
     // The stream knows the cause better than the library, which only saw a short count.
     errno = saved_errno_;
-    if (std::ferror(file_) != 0) fail_with_errno();
+    if (file_ != nullptr && std::ferror(file_) != 0) fail_with_errno();
     if (category_ != Category::file) throw Error(category_, message_.data(), code_);
     fail(Category::file, context_, ": ", message_.data());
   }

@@ -1,73 +1,121 @@
-// Reading a page from each of many files: on the GPU where that is asked for and possible, and on
-// the CPU's threads otherwise.
+#include "io/read_batch.hpp"
+
+#include <algorithm>
 #include <map>
 
-#include "core/thread_pool.hpp"
 #include "cuda/driver/driver_gpu.hpp"
-#include "io/gpu_jpeg.hpp"
-#include "io/orientation.hpp"
 #include "io/reader_state.hpp"
 
 namespace pixfuse {
 namespace {
 
-/// One reader's way through a batch.
-struct Task {
-  std::optional<Image> stored;
-  std::optional<io::GpuJpeg> job;
-  std::optional<std::variant<Page, Error>> outcome;
-};
+/// Runs work on a file, and gives the error that is the file's own.
+template <class Work>
+std::optional<Error> error_of(Reader::State& state, Work work) {
+  try {
+    state.naming_the_file(work);
+  } catch (const Error& error) {
+    if (error.category() == Category::device) throw;
+    return error;
+  }
+  return std::nullopt;
+}
+
+/// On a stream of its own, so that neither this nor the caller's work waits for the other.
+void read_on_own_stream(std::span<io::PageRead> reads, int index, int threads) {
+  cuda::DriverGpu& gpu = cuda::DriverGpu::get(index);
+  const auto stream = gpu.bus().borrow_stream();
+  const std::int64_t max_memory = reads.front().reader->state().options.max_memory;
+  io::read_onto_gpu(reads, {gpu, stream ? **stream : nullptr, on_threads(threads), max_memory});
+}
 
 }  // namespace
 
-std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads) {
-  std::vector<Task> tasks(readers.size());
-  const auto for_unfinished = [&](const std::function<void(Reader::State&, Task&)>& work) {
-    parallel_for(std::ssize(readers), threads, [&](std::int64_t i) {
-      Reader::State& state = readers[i].state();
-      try {
-        if (!tasks[i].outcome) state.naming_the_file([&] { work(state, tasks[i]); });
-      } catch (const Error& error) {
-        if (error.category() == Category::device) throw;
-        tasks[i].outcome = error;
-      }
+void io::read_on_host(PageRead& read, Stream stream) {
+  Reader::State& state = read.reader->state();
+  read.error = error_of(state, [&] {
+    Image image(read.into.format());
+    read.metadata = state.decode(image);
+    copy(image, read.into, stream);
+    read.into.set_meaning(state.last_meaning);
+    read.is_read = true;
+  });
+}
+
+void io::read_onto_gpu(std::span<PageRead> reads, const GpuDecoding& decoding, Others left_to) {
+  std::vector<std::optional<GpuJpeg>> jpegs(reads.size());
+  decoding.parallel(std::ssize(reads), [&](std::int64_t i) {
+    Reader::State& state = reads[i].reader->state();
+    reads[i].error = error_of(state, [&] {
+      if (std::optional<BaselineJpeg> coding = state.baseline())
+        jpegs[i] = {std::move(*coding), &*state.source, state.select().orientation, reads[i].into};
     });
-  };
-
-  for_unfinished([](Reader::State& state, Task& task) {
-    if (!state.wants_gpu()) return;
-    const Reader::State::Selected& page = state.select();
-    if (!io::suits_gpu(state.source->bytes())) return;
-    const Device gpu = Device::cuda(io::device_for(state.options).index());
-    task.stored.emplace(io::turned(page.info.format, page.orientation), 1, gpu);
-    task.job = {state.source->bytes(), task.stored->view()};
   });
 
-  std::map<int, std::vector<io::GpuJpeg*>> jobs_by_gpu;
-  for (Task& task : tasks) {
-    if (task.job) jobs_by_gpu[task.job->stored.device().index()].push_back(&*task.job);
+  std::vector<GpuJpeg*> offered;
+  std::vector<PageRead*> others;
+  for (std::size_t i = 0; i < reads.size(); ++i) {
+    if (jpegs[i]) offered.push_back(&*jpegs[i]);
+    if (!jpegs[i] && !reads[i].error && left_to == Others::host) others.push_back(&reads[i]);
   }
-  for (const auto& [index, jobs] : jobs_by_gpu) io::decode_on_gpu(Device::cuda(index), jobs);
-
-  // Whatever nvJPEG did not decode goes to libjpeg, which also names what is wrong with a bad file.
-  for_unfinished([](Reader::State& state, Task& task) {
-    std::optional<Image> image = std::move(task.stored);
-    if (!task.job || !task.job->decoded) {
-      image.reset();
-      task.outcome = state.decode();
-      return;
-    }
-    if (const int orientation = state.select().orientation; orientation != io::kUpright)
-      image = io::upright_steps(orientation).run(*image, {.max_pixels = state.options.max_pixels});
-    if (const Device device = io::device_for(state.options); device != image->device())
-      image = image->to(device);
-    task.outcome = Page{std::move(*image), state.advance()};
+  decoding.parallel(1 + std::ssize(others), [&](std::int64_t i) {
+    i == 0 ? decode_on_gpu(offered, decoding) : read_on_host(*others[i - 1], decoding.stream);
   });
-  for (const auto& [index, jobs] : jobs_by_gpu) cuda::DriverGpu::get(index).synchronize(nullptr);
+
+  others.clear();
+  for (std::size_t i = 0; i < reads.size(); ++i) {
+    if (!jpegs[i]) continue;
+    if (!jpegs[i]->is_decoded) {
+      if (left_to == Others::host) others.push_back(&reads[i]);
+      continue;
+    }
+    Reader::State& state = reads[i].reader->state();
+    state.last_meaning = state.select().stated;
+    reads[i].metadata = state.advance();
+    reads[i].is_read = true;
+  }
+  decoding.parallel(std::ssize(others),
+                    [&](std::int64_t i) { read_on_host(*others[i], decoding.stream); });
+}
+
+std::vector<std::variant<Page, Error>> read_batch(std::span<Reader> readers, int threads) {
+  std::vector<std::optional<Page>> pages(readers.size());
+  std::vector<std::optional<Error>> errors(readers.size());
+  std::vector<std::optional<Device>> gpus(readers.size());
+  parallel_for(std::ssize(readers), threads, [&](std::int64_t i) {
+    Reader::State& state = readers[i].state();
+    errors[i] = error_of(state, [&] {
+      const Device destination = io::device_for(state.options);
+      gpus[i] = state.gpu_for(destination);
+      // What the host both decodes and keeps has no reason to visit a GPU.
+      if (gpus[i] && destination == Device::cpu() && !state.baseline()) gpus[i].reset();
+      pages[i] =
+          gpus[i] ? Page{Image(state.select().info.format, 1, *gpus[i]), {}} : state.decode();
+    });
+  });
+
+  std::map<int, std::vector<io::PageRead>> by_gpu;
+  for (std::size_t i = 0; i < readers.size(); ++i) {
+    if (gpus[i] && pages[i])
+      by_gpu[gpus[i]->index()].push_back({&readers[i], pages[i]->image.view()});
+  }
+  for (auto& [index, reads] : by_gpu) {
+    read_on_own_stream(reads, index, threads);
+    for (io::PageRead& read : reads) {
+      const auto i = read.reader - readers.data();
+      errors[i] = std::move(read.error);
+      Page& page = pages[i].value();
+      page.metadata = std::move(read.metadata);
+      const Device wanted = io::device_for(readers[i].state().options);
+      if (!errors[i] && wanted != page.image.device()) page.image = page.image.to(wanted);
+    }
+  }
 
   std::vector<std::variant<Page, Error>> outcomes;
-  outcomes.reserve(tasks.size());
-  for (Task& task : tasks) outcomes.push_back(std::move(task.outcome.value()));
+  outcomes.reserve(readers.size());
+  for (std::size_t i = 0; i < readers.size(); ++i) {
+    errors[i] ? outcomes.emplace_back(*errors[i]) : outcomes.emplace_back(std::move(*pages[i]));
+  }
   return outcomes;
 }
 

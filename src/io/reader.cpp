@@ -5,6 +5,8 @@
 #include "core/interrupt.hpp"
 #include "core/limits.hpp"
 #include "core/path.hpp"
+#include "cuda/driver/driver_gpu.hpp"
+#include "cuda/jit/nvrtc.hpp"
 #include "io/colour/profiles.hpp"
 #include "io/containers.hpp"
 #include "io/metadata/edits.hpp"
@@ -13,6 +15,7 @@
 #include "io/orientation.hpp"
 #include "io/palette.hpp"
 #include "io/probe.hpp"
+#include "io/read_batch.hpp"
 #include "io/reader_state.hpp"
 #include "io/sample_survey.hpp"
 #include "io/sequence.hpp"
@@ -125,7 +128,8 @@ Device io::device_for(const ReadOptions& options) {
 }
 
 template <class Origin>
-Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options)
+Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions& options,
+                     bool hold)
     : prefix(std::move(prefix)), options(options) {
   if (options.type.value_or(Type::f32) != Type::f32)
     fail(Category::argument, "--type (type) can only be f32, not ", to_string(*options.type));
@@ -134,6 +138,7 @@ Reader::State::State(const Origin& origin, std::string prefix, const ReadOptions
   naming_the_file([&] {
     if constexpr (std::is_same_v<Origin, std::filesystem::path>) {
       source.emplace(origin, options.max_memory);
+      if (hold) source->hold();
     } else {
       source.emplace(origin);
     }
@@ -234,9 +239,27 @@ void Reader::State::survey_palette(const io::Header& header, io::Native& native)
   decoder->select(page);
 }
 
-bool Reader::State::wants_gpu() const {
-  return options.decoding == Decoding::gpu && format_name == "JPEG" &&
+bool Reader::State::suits_gpu() const {
+  return options.decoding != Decoding::cpu && format_name == "JPEG" &&
          series.front().stack.pages() == 1 && !options.channel;
+}
+
+std::optional<Device> Reader::State::gpu_for(Device destination) const {
+  if (!suits_gpu()) return std::nullopt;
+  const bool is_bound_for_gpu = destination.kind() == Device::Kind::cuda;
+  if (options.decoding == Decoding::gpu) return is_bound_for_gpu ? destination : Device::cuda(0);
+  // A copy to a GPU needs no compiler.
+  return is_bound_for_gpu && cuda::has_nvrtc() ? std::optional(destination) : std::nullopt;
+}
+
+std::optional<io::BaselineJpeg> Reader::State::baseline() {
+  select();
+  try {
+    return suits_gpu() ? decoder->baseline() : std::nullopt;
+  } catch (...) {
+    selected.reset();  // so that another try starts afresh
+    throw;
+  }
 }
 
 void Reader::State::decode_upright(const View& into) {
@@ -299,6 +322,15 @@ Reader::Reader(const std::filesystem::path& path, const ReadOptions& options)
 Reader::Reader(std::span<const std::byte> bytes, const ReadOptions& options)
     : state_(within_memory([&] { return std::make_unique<State>(bytes, "", options); })) {}
 
+Reader::Reader(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Reader io::read_into_memory(const std::filesystem::path& path, const ReadOptions& options) {
+  return within_memory([&] {
+    return Reader(std::make_unique<Reader::State>(path, checked_path(path.native()) + ": ", options,
+                                                  /*hold=*/true));
+  });
+}
+
 Reader::Reader(Reader&& other) noexcept = default;
 Reader& Reader::operator=(Reader&& other) noexcept = default;
 Reader::~Reader() = default;
@@ -334,7 +366,8 @@ void Reader::set_draft_size(Size least) {
 }
 
 Page Reader::read() {
-  if (!state().wants_gpu()) return state().naming_the_file([&] { return state().decode(); });
+  if (!state().gpu_for(io::device_for(state().options)))
+    return state().naming_the_file([&] { return state().decode(); });
   auto outcome = std::move(read_batch({this, 1}).front());
   if (const Error* error = std::get_if<Error>(&outcome)) throw *error;
   return std::get<Page>(std::move(outcome));
@@ -345,10 +378,21 @@ Metadata Reader::read(const View& into) {
     fail(Category::argument, state().prefix, "the page needs one frame of ", to_string(format),
          ", not ", into.frames(), " of ", to_string(into.format()));
   }
-  if (!state().wants_gpu()) return state().naming_the_file([&] { return state().decode(into); });
-  Page page = read();
-  copy(page.image, into);
-  return std::move(page.metadata);
+  const std::optional<Device> gpu = state().gpu_for(into.device());
+  if (!gpu) return state().naming_the_file([&] { return state().decode(into); });
+  if (*gpu != into.device()) {
+    Page page = read();
+    copy(page.image, into);
+    return std::move(page.metadata);
+  }
+  return within_memory([&] {
+    cuda::DriverGpu& device = cuda::DriverGpu::get(gpu->index());
+    device.check_reachable(into.data(), "the destination", nullptr);
+    io::PageRead read{this, into};
+    io::read_onto_gpu({&read, 1}, {device, nullptr, on_threads(1), state().options.max_memory});
+    if (read.error) throw *read.error;
+    return std::move(read.metadata);
+  });
 }
 
 Metadata Reader::read(Image& into) {

@@ -15,6 +15,9 @@ namespace io {
 /// Where images are put.
 Device device_for(const ReadOptions& options);
 
+/// A reader that has the whole file in memory, and so keeps no descriptor open.
+Reader read_into_memory(const std::filesystem::path& path, const ReadOptions& options);
+
 }  // namespace io
 
 struct Reader::State {
@@ -28,7 +31,7 @@ struct Reader::State {
   };
 
   template <class Origin>
-  State(const Origin& origin, std::string prefix, const ReadOptions& options);
+  State(const Origin& origin, std::string prefix, const ReadOptions& options, bool hold = false);
 
   /// Runs `work`, and puts the file's name before an error.
   template <class Work>
@@ -39,8 +42,12 @@ struct Reader::State {
   const Selected& select();
   /// Decodes the page as colours and as indices, to learn what its colours alone would lose.
   void survey_palette(const io::Header& header, io::Native& native);
-  /// Whether the next page should be offered to the GPU's decoder.
-  [[nodiscard]] bool wants_gpu() const;
+  /// Whether the options and the kind of file let a GPU decode the next page.
+  [[nodiscard]] bool suits_gpu() const;
+  /// The GPU to offer that page to, if it is bound for `destination`.
+  [[nodiscard]] std::optional<Device> gpu_for(Device destination) const;
+  /// How it is coded, if it suits a GPU.
+  std::optional<io::BaselineJpeg> baseline();
 
   /// Fills packed host memory of the format `Selected::decoded`.
   void decode_upright(const View& into);

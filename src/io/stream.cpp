@@ -46,11 +46,15 @@ Source::Source(std::span<const std::byte> bytes) { open_memory(bytes); }
 
 void Source::open_memory(std::span<const std::byte> bytes) {
   // An empty span may be null, for which glibc would allocate no bytes, and then write one.
-  const void* data = bytes.empty() ? static_cast<const void*>("") : bytes.data();
-  file_.reset(fmemopen(const_cast<void*>(data), bytes.size(), "r"));
-  if (!file_) fail_with_errno();
-  bytes_ = bytes;
+  bytes_ = bytes.empty() ? std::as_bytes(std::span("").first(0)) : bytes;
   size_ = std::ssize(bytes);
+  file_.reset();
+}
+
+std::FILE* Source::open_stream() const {
+  file_.reset(fmemopen(const_cast<std::byte*>(bytes_.data()), bytes_.size(), "r"));
+  if (!file_) fail_with_errno();
+  return file_.get();
 }
 
 void Source::seek(std::int64_t position) {
@@ -70,6 +74,7 @@ std::span<const std::byte> Source::bytes() {
 }
 
 std::string Source::peek(std::size_t count) {
+  if (!file_) return std::string(as_text(bytes_).substr(0, count));
   const off_t position = ftello(file());
   std::string bytes(count, '\0');
   bytes.resize(std::fread(bytes.data(), 1, count, file()));

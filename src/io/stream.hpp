@@ -41,9 +41,11 @@ class Source {
 
   /// Without its folder. Empty if the bytes were given.
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::FILE* file() const { return file_.get(); }
+  /// For bytes in memory, it is opened on first use. The C library keeps all streams in one list
+  /// under one lock, so closing one of many is slow.
+  [[nodiscard]] std::FILE* file() const { return file_ ? file_.get() : open_stream(); }
   [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] std::int64_t position() const { return ftello(file()); }
+  [[nodiscard]] std::int64_t position() const { return file_ ? ftello(file_.get()) : 0; }
   [[nodiscard]] std::int64_t remaining() const { return size_ - position(); }
   /// Throws if the file ends before that place.
   void seek(std::int64_t position);
@@ -52,6 +54,9 @@ class Source {
   [[nodiscard]] bool in_memory() const { return bytes_.data() != nullptr; }
   /// The whole file. It is read rather than mapped, since a mapped file that shrinks is fatal.
   std::span<const std::byte> bytes();
+
+  /// Reads it whole, and closes it. No codec may have its stream yet.
+  void hold() { open_memory(bytes()); }
 
   /// Up to `count` of the next bytes, which stay unread.
   std::string peek(std::size_t count);
@@ -62,12 +67,13 @@ class Source {
 
  private:
   void open_memory(std::span<const std::byte> bytes);
+  std::FILE* open_stream() const;
 
   std::string name_;
   std::string piped_;  ///< All that a pipe gave, since a pipe has no size and cannot seek.
   Memory loaded_;
   std::span<const std::byte> bytes_;
-  File file_;
+  mutable File file_;
   std::int64_t size_ = 0;
 };
 

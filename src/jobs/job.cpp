@@ -84,14 +84,15 @@ void keep_shard(Tasks& tasks, const Job& job) {
 
 void note_idle_decoding(const JobContext& context, const JobEvents& events) {
   const Tasks& tasks = context.tasks;
-  if (context.job.decoding == Decoding::exact || tasks.size() == 0) return;
+  const Decoding decoding = context.job.decoding;
+  if (decoding == Decoding::exact || decoding == Decoding::cpu || tasks.size() == 0) return;
   bool only_video = true;
   for (std::size_t index = 0; only_video && index < tasks.size(); ++index) {
     only_video = tasks.involves_video(index);
   }
   if (only_video) {
     events.on_note({}, "--decode does nothing for clips, or for images that become one");
-  } else if (context.job.decoding == Decoding::draft && !context.drafts.apply()) {
+  } else if (decoding == Decoding::draft && !context.drafts.apply()) {
     events.on_note({}, "--decode draft does nothing unless every result starts with resize");
   }
 }
@@ -156,15 +157,14 @@ int worker_count(int threads, int cores) {
 
 /// This thread tells the caller, while the workers do the rest.
 void carry_out(const JobContext& context, const JobEvents& events, const JobStatus& status,
-               BatchTuning tuning) {
+               std::optional<BatchTuning> tuning) {
   const Options& options = context.job.options;
-  if (options.device.kind() == Device::Kind::cuda) tuning.device = options.device;
-  const bool batches = context.job.decoding == Decoding::gpu;
   Reporter& reporter = context.reporter;
 
   events.on_progress(status);
-  Scheduler scheduler(context, worker_count(options.threads, context.cores),
-                      batches ? std::optional(tuning) : std::nullopt);
+  if (const std::optional<Device> gpu = tuning ? std::nullopt : decoding_gpu(context))
+    tuning = {.device = *gpu};
+  Scheduler scheduler(context, worker_count(options.threads, context.cores), tuning);
   while (!reporter.is_stopped() && reporter.tell_ready()) scheduler.wake();
   while (!scheduler.wait_for(kGrace) && !reporter.is_cancelled()) continue;
   reporter.tell_rest();
@@ -172,7 +172,8 @@ void carry_out(const JobContext& context, const JobEvents& events, const JobStat
   events.on_finish(status);
 }
 
-void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, JobStatus& status) {
+void run_checked(Job& job, const JobEvents& events, const std::optional<BatchTuning>& tuning,
+                 JobStatus& status) {
   std::vector<std::string> paths = std::exchange(job.inputs, {});
   const std::vector<Job> images = image_jobs(job);
   InputList list = list_job_inputs(job, paths, images);
@@ -214,7 +215,7 @@ void run_checked(Job& job, const JobEvents& events, const BatchTuning& tuning, J
 
 }  // namespace
 
-JobStatus run(Job job, JobEvents events, BatchTuning tuning) {
+JobStatus run(Job job, JobEvents events, const std::optional<BatchTuning>& tuning) {
   check_job(job);
   if (job.options.max_memory == kUnlimitedMemory) job.options.max_memory = default_max_memory();
   fill_in(events);

@@ -5,7 +5,7 @@
 
 namespace pixfuse::jobs {
 
-/// `run_job`. `tuning` is for `Decoding::gpu`; a GPU that the job names replaces its device.
-JobStatus run(Job job, JobEvents events, BatchTuning tuning);
+/// `run_job`. With a `tuning`, JPEGs go in such batches, whatever the job says.
+JobStatus run(Job job, JobEvents events, const std::optional<BatchTuning>& tuning);
 
 }  // namespace pixfuse::jobs

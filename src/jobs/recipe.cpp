@@ -73,7 +73,7 @@ Fingerprint recipe_of(const Job& job) {
     if (value != usual) values[flag] = std::to_string(static_cast<int>(value));
   };
   add("--layout", job.layout, ArrayLayout::automatic);
-  add("--decode", job.decoding, Decoding::exact);
+  add("--decode", job.decoding == Decoding::cpu ? Decoding::exact : job.decoding, Decoding::exact);
   add("--orient", job.orient, true);
   add("--keep", job.keep_all ? 2 : static_cast<int>(job.keep_exif), 0);
   add("--strip", job.strip_gps, false);

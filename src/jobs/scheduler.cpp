@@ -111,7 +111,7 @@ Scheduler::Work Scheduler::start_task() {
   // A clip keeps its worker, and may wait for earlier files, so those must have another.
   if (is_video && !open_files_.empty() && clips_ + 1 >= workers_) return nullptr;
   if (batches_ && !was_declined && !is_video) {
-    next_task_ = std::min(index + batches_->batch_size(), tasks.size());
+    next_task_ = index + batches_->batch_size(index);
     return [this, index, end = next_task_] { run_batch(index, end); };
   }
   was_declined ? declined_.erase(index) : ++next_task_;

@@ -24,7 +24,7 @@ def offers(*words):
     [
         (["s"], ["sharpness", "steps"]),
         (["run", "--de"], ["--decode", "--device"]),
-        (["run", "--decode", ""], ["draft", "exact", "gpu"]),
+        (["run", "--decode", ""], ["cpu", "draft", "exact", "gpu"]),
         (["run", "--decode", "=", "d"], ["draft"]),
         (["run", "--device=c"], ["--device=cpu", "--device=cuda"]),
         (["run", "--format", "web"], ["webp", "webm"]),

@@ -256,7 +256,7 @@ def test_a_batch_hands_back_clips_and_other_formats():
     assert [row["file"] for row in printed] == ["a.npy", "b.y4m", "b.y4m", "c.npy"]
 
 
-def test_decoding_on_the_gpu_is_close_to_the_cpu():
+def test_decoding_on_the_gpu_gives_the_cpus_results():
     if not any(line.startswith("cuda") and "not usable" not in line for line in devices()):
         pytest.skip("there is no GPU")
     os.mkdir("in")
@@ -265,9 +265,9 @@ def test_decoding_on_the_gpu_is_close_to_the_cpu():
     command = ("resize long=99 | stats", "in", "--format", "npy")
     exact = rows(*command, "-o", "cpu")
     fast = rows(*command, "-o", "gpu", "--decode", "gpu")
-    assert [row["file"] for row in fast] == [row["file"] for row in exact]
+    assert fast == exact
     for name in tree("cpu"):
-        assert np.abs(np.load(f"cpu/{name}").astype(int) - np.load(f"gpu/{name}")).max() <= 4
+        np.testing.assert_array_equal(np.load(f"gpu/{name}"), np.load(f"cpu/{name}"))
 
 
 def devices():

@@ -21,7 +21,7 @@ LAYERS = {
     "io": {"core", "primitives", "cuda"},
     "video": {"core", "cpu", "engine", "io"},
     "focus": {"core", "engine"},
-    "jobs": {"core", "steps", "engine", "io", "video"},
+    "jobs": {"core", "steps", "cuda", "engine", "io", "video"},
 }
 
 

@@ -54,6 +54,8 @@ class EmulatedGpu final : public cuda::Gpu {
     return std::make_shared<HostConstants>(allocate(bytes));
   }
 
+  Memory allocate_pinned(std::int64_t bytes) override { return allocate(bytes); }
+
   void upload(void* device, const void* host, std::int64_t bytes, Stream /*stream*/) override {
     std::memcpy(device, host, bytes);
   }

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "io/files.hpp"
-#include "io/gpu_jpeg.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -42,13 +41,22 @@ TEST(Pages, RandomStacksComeBackInAnyOrder) {
 }
 
 TEST(Pages, EachOrientationIsUndone) {
+  const std::array upright_steps{"",
+                                 "flip horizontal",
+                                 "rotate 180",
+                                 "flip vertical",
+                                 "rotate 90 | flip horizontal",
+                                 "rotate 90",
+                                 "rotate 90 | flip vertical",
+                                 "rotate 270"};
   for (const char* extension : {"jpg", "png", "webp"}) {
     for (char turn = 1; turn <= 8; ++turn) {
       const std::string tags = exif_with(turn, turn % 2 == 0);
       const auto exif = std::as_bytes(std::span(tags));
       const auto file = encode(awkward_frames({70, 133, 3}).view(), extension, {},
                                {.exif = {exif.begin(), exif.end()}});
-      const Image expected = io::upright_steps(turn).run(decode(file, {.orient = false}));
+      const Image expected =
+          Pipeline::parse(upright_steps.at(turn - 1)).run(decode(file, {.orient = false}));
       EXPECT_EQ(decode(file).format(), expected.format());
       EXPECT_EQ(samples_of(decode(file)), samples_of(expected)) << extension << int{turn};
     }

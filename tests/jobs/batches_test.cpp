@@ -44,7 +44,6 @@ class Batches : public ::testing::TestWithParam<const char*> {
     fs::remove_all(out);
     job.pipeline = Pipeline::parse(GetParam());
     job.inputs = {in_};
-    job.decoding = tuning ? Decoding::gpu : Decoding::exact;
     job.output = stores ? out : "";
     job.format = stores ? "npy" : "";
 
@@ -59,7 +58,7 @@ class Batches : public ::testing::TestWithParam<const char*> {
     events.on_error = [&](const JobFile&, const Error& error) {
       outcome.errors += concat(error.what(), '\n');
     };
-    const JobStatus status = run(job, events, tuning.value_or(BatchTuning()));
+    const JobStatus status = run(job, events, tuning);
     outcome.done_and_failed = {status.done, status.failed};
     fs::remove(out / ".pixfuse-journal");
     std::error_code none;
@@ -71,7 +70,6 @@ class Batches : public ::testing::TestWithParam<const char*> {
 
   void expect_the_same_as_single_files(const Job& job, BatchTuning tuning) {
     tuning.device = Device::cpu();
-    tuning.decoding = Decoding::exact;
     const bool measures = Pipeline::parse(GetParam()).measures();
     for (const bool stores : {true, !measures}) {
       const Outcome single = outcome_of({}, std::nullopt, stores);
@@ -127,7 +125,7 @@ TEST_P(Batches, DeclineOnlyWhatTheyCannotDo) {
   Reporter reporter(job, tasks, events, status);
   MemoryBudget memory(1 << 30);
   const JobContext context{job, tasks, frames, drafts, provenance, reporter, memory, 1};
-  GpuBatches batches(context, 1, {.device = Device::cpu(), .decoding = Decoding::exact});
+  GpuBatches batches(context, 1, {.device = Device::cpu()});
   EXPECT_THAT(batches.run(20, 43), ::testing::UnorderedElementsAre(22, 25, 30, 33, 41));
   EXPECT_TRUE(fs::exists(folder_.path() / "42.npy"));
 }
@@ -141,8 +139,7 @@ TEST_P(BatchesWithOutputs, GiveWhatSingleFilesGive) {
   const Outcome single = outcome_of(job, std::nullopt, false);
   ASSERT_GT(single.files.size(), 130);
   ASSERT_FALSE(single.printed.empty());
-  const Outcome batched =
-      outcome_of(job, BatchTuning{.device = Device::cpu(), .decoding = Decoding::exact}, false);
+  const Outcome batched = outcome_of(job, BatchTuning{.device = Device::cpu()}, false);
   EXPECT_EQ(batched.printed, single.printed);
   EXPECT_EQ(batched.errors, single.errors);
   EXPECT_EQ(batched.files, single.files);

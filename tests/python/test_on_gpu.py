@@ -190,7 +190,7 @@ def test_another_thread_works_during_a_capture(mode):
         for _ in range(10):  # released memory is used again
             same(pf.read(png, device="cuda").numpy(), IMAGE)
             same(pf.box(pf.read(png, device="cuda"), 3).numpy(), reference(BLUR, IMAGE))
-            assert abs(pf.read(jpeg, decode="gpu").numpy() - pf.read(jpeg).astype(int)).mean() < 1
+            same(pf.read(jpeg, device="cuda").numpy(), pf.read(jpeg))
         same(heavy(large, threads=1), expected)
         same(heavy([large], threads=1)[0], expected)
 
@@ -367,10 +367,10 @@ def test_jpegs_are_decoded_on_the_gpu_and_feed_a_tensor():
     torch = torch_on_gpu()
     photos = [pf.resize(noise(12, 16 + index, 3), scale=25, filter="cubic") for index in range(6)]
     files = [*(pf.encode(photo, "jpg") for photo in photos), pf.encode(photos[0], "png")]
-    decoded = pf.read(files, device="cuda", decode="gpu")
+    decoded = pf.read(files, device="cuda")
     for on_gpu, exact in zip(decoded, pf.read(files), strict=True):
         assert on_gpu.device == "cuda:0"
-        assert abs(on_gpu.numpy().astype(int) - exact).mean() < 1
+        same(on_gpu.numpy(), exact)
 
     expected = np.stack([reference(TENSOR, each.numpy()) for each in decoded])
     same(torch.from_dlpack(pf.Pipeline(TENSOR)(decoded)).cpu().numpy(), expected)
@@ -384,3 +384,20 @@ def test_jax_arrays_come_back_as_such():
     result = pf.box(given, 3)
     assert (type(result), result.device) == (type(given), given.device)
     same(np.asarray(result), reference(BLUR, IMAGE))
+
+
+@pytest.mark.parametrize("name", ["torch", "cupy"])
+def test_a_loaders_batches_are_ordered_on_a_stream_that_lags(name):
+    busy = BusyStream(name)
+    files = [pf.encode(np.roll(IMAGE, index, 0), "jpg") for index in range(40)]
+    loader = pf.Loader(files, BLUR, batch_size=2, device="cuda", kind=name)
+    for _ in range(2):  # the first round loads the kernels, which may wait
+        with busy.current():
+            busy.spin()
+            batches = iter(loader)
+            copies = [next(batches)[0] + 0]
+            was_pending = not busy.is_done()
+            copies += [batch + 0 for batch, _ in batches]
+        busy.wait()
+        same(np.concatenate(list(map(busy.host, copies))), pf.box(pf.read(files), 3))
+    assert was_pending

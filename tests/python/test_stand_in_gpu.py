@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import pixfuse as pf
-from program import PROGRAM
+from program import PROGRAM, noise
 
 CHECKS = Path(__file__).with_name("stand_in_checks.py")
 
@@ -32,9 +33,10 @@ def python(*arguments, **variables):
     return done.stdout
 
 
-def test_streams_and_memory(driver, tmp_path):
+@pytest.mark.parametrize("tests", [[CHECKS], [CHECKS.with_name("test_loader.py"), "-k", "cuda"]])
+def test_streams_and_memory(driver, tmp_path, tests):
     python(
-        *("-m", "pytest", "--tb=short", "-p", "no:cacheprovider", CHECKS),
+        *("-m", "pytest", "--tb=short", "-p", "no:cacheprovider", *tests),
         LD_LIBRARY_PATH=driver.parent,
         PIXFUSE_NVRTC=driver,
         PIXFUSE_CACHE_DIR=tmp_path,
@@ -126,3 +128,39 @@ assert file.value == image.size, file
         else {}
     )
     on_stand_in(driver, program.replace("EXPECTED", repr("cpu" if held else "cuda:0")), **held)
+
+
+@pytest.mark.parametrize("command", [["focus"], ["sharpness"], ["run", "focus"]])
+def test_commands_decode_on_the_gpu_that_they_name(driver, command):
+    Path("sweep").mkdir()
+    for z in range(5):
+        pf.write(f"sweep/{z}.jpg", pf.gaussian(noise(60, 80, 3), 0.5 + abs(z - 2)))
+    paths = {"LD_LIBRARY_PATH": driver.parent, "PIXFUSE_NVRTC": driver}
+
+    def printed(device):
+        environment = os.environ | paths | {"PIXFUSE_CACHE_DIR": device}
+        arguments = [PROGRAM, *command, "sweep", "--device", device]
+        return subprocess.run(arguments, env=environment, capture_output=True, check=True).stdout
+
+    assert printed("cuda") == printed("cpu")
+    kernels = [path.read_bytes() for path in Path("cuda").rglob("*") if path.is_file()]
+    assert any(b"jpeg::make_pixels" in kernel for kernel in kernels)
+
+
+def test_auto_decodes_on_a_gpu_only_when_that_pays(driver):
+    small = pf.encode(noise(16, 16, 3), "jpg")
+    paths = {"LD_LIBRARY_PATH": driver.parent, "PIXFUSE_NVRTC": driver}
+    Image.fromarray(noise(16, 16, 3)).save("progressive.jpg", progressive=True)
+    for name, content, decode in (
+        ("few", small, "exact"),
+        ("much", small.ljust(50 << 20, b"\0"), "exact"),
+        ("kept", small.ljust(50 << 20, b"\0"), "cpu"),
+        ("other", Path("progressive.jpg").read_bytes().ljust(50 << 20, b"\0"), "exact"),
+    ):
+        Path(name).mkdir()
+        for index in range(2):
+            Path(f"{name}/{index}.jpg").write_bytes(content)
+        arguments = [PROGRAM, "run", "stats", name, "--threads", "1", "--decode", decode]
+        environment = os.environ | paths | {"PIXFUSE_CACHE_DIR": f"{name}-kernels"}
+        subprocess.run(arguments, env=environment, capture_output=True, check=True)
+        assert Path(f"{name}-kernels").exists() == (name == "much")

@@ -20,6 +20,7 @@ class CountingGpu final : public cuda::Gpu {
   std::shared_ptr<cuda::ConstantBuffer> allocate_constant(std::int64_t bytes) override {
     return gpu_.allocate_constant(bytes);
   }
+  Memory allocate_pinned(std::int64_t bytes) override { return gpu_.allocate_pinned(bytes); }
   void upload(void* device, const void* host, std::int64_t bytes, Stream stream) override {
     gpu_.upload(device, host, bytes, stream);
   }

@@ -154,6 +154,13 @@ webp = pf.encode(np.dstack([board] * 4), "webp", alpha=True, lossless=True, effo
 assert isinstance(pf.read(webp), pf.AlphaArray)
 assert len(pf.read([webp], max_memory="50M", formats=["webp"])) == 1
 assert isinstance(pf.read([webp], batch=True), pf.Batch)
+order = {"shuffle": True, "seed": 1, "shard": (0, 1), "drop_last": False, "start": 0, "ahead": 2}
+loader = pf.Loader(files=[jpeg, b""], pipeline="gray", batch_size=2, errors="skip", **order)
+loader.set_epoch(epoch=1)
+assert [indices.tolist() for _, indices in loader] == [[0]]
+assert [(type(each), each.index) for each in loader.failed] == [(pf.Failure, 1)]
+assert isinstance(loader.failed[0].error, pf.Error)
+assert len(pf.Loader([jpeg], device="cpu", kind="numpy", decode="cpu")) == 1
 dapi = pf.Channel(name="DAPI", colour=(0, 0, 255), excitation=0, emission=0)
 stack = pf.Stack(kind="imagej", planes=1, channels=2, times=1, order="czt", spacing=0, interval=0)
 stack = stack._replace(loops=0, name="", channel_list=(dapi, pf.Channel()), axes=(), page_axes="")

@@ -92,6 +92,7 @@ TEST(DriverApi, FunctionsMatchTheToolkit) {
       DECLARED(cuMemAlloc),
       DECLARED(cuMemFree),
       DECLARED(cuMemHostAlloc),
+      DECLARED(cuMemFreeHost),
       DECLARED(cuMemHostRegister),
       DECLARED(cuMemHostUnregister),
       DECLARED(cuStreamCreate),

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cuda/cuda.hpp"
+#include "io/gpu_jpeg/decoder.hpp"
 #include "steps/parser.hpp"
 #include "support/open_numbers.hpp"
 #include "support/planned_kernels.hpp"
@@ -29,14 +30,15 @@ class Nvrtc : public ::testing::Test {
 
 class NvrtcForEach : public Nvrtc, public ::testing::WithParamInterface<int> {
  protected:
-  static void compile(const std::vector<Workload>& workloads) {
+  static void compile(const std::string& text) {
     const cuda::Target target = cuda::nvrtc_target(GetParam());
+    EXPECT_THAT(cuda::nvrtc_compile(text, target), StartsWith(target.ptx ? "//" : "\177ELF"));
+  }
+
+  static void compile(const std::vector<Workload>& workloads) {
     for (const auto& [pipeline, kind] : workloads) {
       const Graph graph = lowered(pipeline, kind.sized(640, 480));
-      for (const cuda::Launch& launch : cuda::plan_launches(graph)) {
-        EXPECT_THAT(cuda::nvrtc_compile(launch.source.text, target),
-                    StartsWith(target.ptx ? "//" : "\177ELF"));
-      }
+      for (const cuda::Launch& launch : cuda::plan_launches(graph)) compile(launch.source.text);
     }
   }
 };
@@ -46,6 +48,9 @@ TEST_P(NvrtcForEach, CompilesEveryStage) { compile(other_planned_kernels()); }
 TEST_P(NvrtcForEach, CompilesBranchesAndTypes) { compile(branching_kernels()); }
 TEST_P(NvrtcForEach, CompilesMeasurements) { compile(measuring_kernels()); }
 TEST_P(NvrtcForEach, CompilesWindowsThatFitNoTile) { compile(untiled_kernels()); }
+TEST_P(NvrtcForEach, CompilesTheJpegDecoder) {
+  for (const cuda::KernelSource& kernel : io::jpeg_kernels()) compile(kernel.text);
+}
 
 INSTANTIATE_TEST_SUITE_P(Capability, NvrtcForEach, ::testing::Values(75, 86, 90, 120),
                          ::testing::PrintToStringParamName());

@@ -78,6 +78,12 @@ class Source {
   /// The same, and the image gets the frame's meaning.
   std::optional<Frame> read_into(Image& image);
 
+  /// Where to read its frames to, for work on `device`. A GPU decodes JPEGs itself.
+  [[nodiscard]] Device memory_for(Device device) const {
+    const bool is_jpeg = reader() != nullptr && reader()->format_name() == "JPEG";
+    return is_jpeg && device.kind() == Device::Kind::cuda ? device : Device::cpu();
+  }
+
   /// Null unless the frames are the pages of one file, which can be read in any order.
   [[nodiscard]] virtual Reader* pages() { return nullptr; }
   /// That of the frame which `peek` has described, in a film too. Null for a clip.

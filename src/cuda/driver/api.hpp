@@ -30,6 +30,7 @@ inline constexpr int kPointerDeviceOrdinal = 9;
 inline constexpr int kPoolReleaseThreshold = 4;
 inline constexpr unsigned kPinnedForEveryGpu = 1;
 inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kEventBlocking = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;
 inline constexpr unsigned kUserObjectNoDestructorSync = 1;
 inline constexpr unsigned kGraphUserObjectMove = 1;
@@ -89,6 +90,7 @@ struct DriverApi {
   Status (*allocate)(void**, std::size_t);
   Status (*free)(void*);
   Status (*host_allocate)(void**, std::size_t, unsigned);
+  Status (*host_free)(void*);
   Status (*host_register)(void*, std::size_t, unsigned);
   Status (*host_unregister)(void*);
   Status (*pool_create)(Handle*, const PoolProperties*);

@@ -1,6 +1,8 @@
 #include "cuda/driver/bus.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <climits>
 
 #include "core/addresses.hpp"
@@ -73,6 +75,24 @@ Memory Bus::pin(const ConstView& host) const {
         "pin memory, which must be writable and not pinned in part");
   return {first, [this](std::byte* data) {
             context_.try_release([&] { driver().host_unregister(data); });
+          }};
+}
+
+Memory Bus::allocate_pinned(std::int64_t bytes) {
+  constexpr std::uint64_t kLeastBytes = 1 << 20;
+  driver();  // refuses a forked child before it can meet a lock that its parent held
+  const auto size =
+      static_cast<std::int64_t>(std::bit_ceil(std::max<std::uint64_t>(bytes, kLeastBytes)));
+  void* block = spare_pinned_.take(size, [] {});
+  if (block == nullptr) {
+    const Context::Scope scope(context_);
+    if (driver().host_allocate(&block, size, 0) != kSuccess) return allocate_host(bytes);
+  }
+  return {static_cast<std::byte*>(block), [this, size](std::byte* data) {
+            context_.try_release([&] {
+              for (void* dropped : spare_pinned_.keep(data, size, /*is_idle=*/true))
+                driver().host_free(dropped);
+            });
           }};
 }
 

@@ -7,6 +7,7 @@
 #include "core/memory.hpp"
 #include "cuda/driver/context.hpp"
 #include "cuda/driver/lender.hpp"
+#include "cuda/driver/spare_blocks.hpp"
 #include "pixfuse/view.hpp"
 
 namespace pixfuse::cuda {
@@ -34,6 +35,9 @@ class Bus {
   /// For every GPU, until the result is released.
   [[nodiscard]] Memory pin(const ConstView& host) const;
 
+  /// Pinning is slow, so what is released is kept. It is pageable if the system will pin no more.
+  Memory allocate_pinned(std::int64_t bytes);
+
   // These are empty if enough are in use, or if the system has no more to give.
   std::optional<Lender<Bounce>::Loan> borrow_bounce();
   /// It does not wait for the default stream.
@@ -45,6 +49,7 @@ class Bus {
 
  private:
   const Context& context_;
+  SpareBlocks spare_pinned_{512 << 20};
   Lender<Bounce> bounces_{64};
   Lender<Stream> streams_{96};
 };

@@ -18,8 +18,6 @@ constexpr int kMemoryPerSpareByte = 32;
 constexpr std::int64_t kSmallImageBytes = 8 << 20;
 constexpr std::int64_t kSmallImagesPerWait = 8;
 
-thread_local bool releases_idle_memory = false;
-
 int device_handle(int index) {
   if (const int count = gpu_count(); index < 0 || index >= count) {
     fail(Category::device, "there is no cuda:", index, "; this machine has ", count,
@@ -184,17 +182,13 @@ void DriverGpu::wait_until_idle() {
   check(driver().free(allocate_block(1)), "finish its work");
 }
 
-IdleRelease::IdleRelease() { releases_idle_memory = true; }
-IdleRelease::~IdleRelease() { releases_idle_memory = false; }
-
 Memory DriverGpu::allocate(std::int64_t bytes) {
   driver();  // refuses a forked child before it can meet a lock that its parent held
   void* block = spare_.take(
       bytes, [&] { wait_until_idle(); }, bytes <= kSmallImageBytes ? kSmallImagesPerWait : 1);
   if (block == nullptr) block = allocate_block(bytes);
   return {static_cast<std::byte*>(block), [this, bytes](std::byte* data) {
-            context_.try_release(
-                [&] { free_when_idle(spare_.keep(data, bytes, releases_idle_memory)); });
+            context_.try_release([&] { free_when_idle(spare_.keep(data, bytes)); });
           }};
 }
 

@@ -34,15 +34,6 @@ int current_gpu();
 /// The GPU that an address of CUDA's belongs to. Empty for one that the driver does not know.
 std::optional<int> gpu_holding(const void* address);
 
-/// While it lives, no work uses the memory that this thread releases.
-class IdleRelease {
- public:
-  IdleRelease();
-  IdleRelease(const IdleRelease&) = delete;
-  IdleRelease& operator=(const IdleRelease&) = delete;
-  ~IdleRelease();
-};
-
 /// Works in the device's primary context, which it shares with the CUDA runtime, and leaves each
 /// thread's current context as it found it.
 class DriverGpu final : public Gpu {
@@ -55,6 +46,7 @@ class DriverGpu final : public Gpu {
   Memory allocate(std::int64_t bytes) override;
   Memory allocate_scratch(std::int64_t bytes, Stream stream) override;
   std::shared_ptr<ConstantBuffer> allocate_constant(std::int64_t bytes) override;
+  Memory allocate_pinned(std::int64_t bytes) override { return bus_.allocate_pinned(bytes); }
   void upload(void* device, const void* host, std::int64_t bytes, Stream stream) override;
   void download(void* host, const void* device, std::int64_t bytes, Stream stream) override;
   void zero(void* device, std::int64_t bytes, Stream stream) override;

@@ -1,5 +1,5 @@
-// Device memory that was released, kept for the next request of the same size. The driver takes
-// about as long to map and unmap an image as a pipeline takes to process it.
+// Device or pinned memory that was released, kept for the next request of the same size. The driver
+// takes about as long to map and unmap an image as a pipeline takes to process it.
 #pragma once
 
 #include <algorithm>
@@ -54,7 +54,7 @@ class SpareBlocks {
   }
 
  private:
-  static constexpr std::size_t kMostBlocks = 256;
+  static constexpr std::size_t kMostBlocks = 1024;
 
   struct Block {
     void* data;

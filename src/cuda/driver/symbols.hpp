@@ -27,6 +27,7 @@ void bind_all(Library& library, DriverApi& api) {
   library.bind(api.allocate, "cuMemAlloc_v2");
   library.bind(api.free, "cuMemFree_v2");
   library.bind(api.host_allocate, "cuMemHostAlloc");
+  library.bind(api.host_free, "cuMemFreeHost");
   library.bind(api.host_register, "cuMemHostRegister_v2");
   library.bind(api.host_unregister, "cuMemHostUnregister");
   library.bind(api.pool_create, "cuMemPoolCreate");

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "core/fail.hpp"
+#include "core/own_folder.hpp"
 #include "cuda/jit/embedded.hpp"
-#include "cuda/library_folders.hpp"
 #include "cuda/shared_library.hpp"
 
 namespace pixfuse::cuda {
@@ -41,13 +41,35 @@ int newest_usable_major() {
   return driver_version(&version) == 0 && version < 13000 ? 12 : 13;
 }
 
+/// Where to look, in order. Each ends in a slash, but for one that is empty and leaves it to the
+/// loader.
+std::vector<std::string> library_folders() {
+  std::vector<std::string> folders;
+  // In a Python environment this library is in pixfuse/lib, beside the other packages.
+  const std::filesystem::path package = own_folder().parent_path();
+  if (std::error_code error; package.is_absolute() && exists(package / "__init__.py", error)) {
+    const std::string site = package.parent_path();
+    folders.insert(folders.end(),
+                   {concat(site, "/nvidia/cu13/lib/"), concat(site, "/nvidia/cuda_nvrtc/lib/"),
+                    concat(site, "/torch/lib/")});
+  }
+  folders.emplace_back("");  // which also finds a copy that PyTorch has loaded
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const char* root = std::getenv(variable); root != nullptr && *root != '\0') {
+      folders.insert(folders.end(), {concat(root, "/lib64/"), concat(root, "/lib/")});
+    }
+  }
+  folders.emplace_back("/usr/local/cuda/lib64/");
+  return folders;
+}
+
 SharedLibrary find_library() {
   if (const char* named = std::getenv("PIXFUSE_NVRTC"); named != nullptr && *named != '\0') {
     SharedLibrary library(named);
     if (!library.is_open()) fail(Category::device, "PIXFUSE_NVRTC cannot be opened: ", dlerror());
     return library;
   }
-  const std::vector<std::string> folders = library_folders("cuda_nvrtc");
+  const std::vector<std::string> folders = library_folders();
   const int newest = newest_usable_major();
   for (int major = newest; major >= 12; --major) {
     for (const std::string& folder : folders) {
@@ -110,6 +132,13 @@ std::string fetch(Program program, int (*size_of)(Program, std::size_t*),
 }
 
 }  // namespace
+
+bool has_nvrtc() try {
+  nvrtc();
+  return true;
+} catch (const Error&) {
+  return false;
+}
 
 std::string nvrtc_version() {
   int major = 0;

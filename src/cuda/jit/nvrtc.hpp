@@ -12,6 +12,8 @@ struct Target {
   bool ptx = false;  ///< For a GPU that NVRTC does not know. Otherwise the result is a cubin.
 };
 
+bool has_nvrtc();
+
 /// As in `13.0`. These all throw an error that says how to get NVRTC if it is missing.
 std::string nvrtc_version();
 Target nvrtc_target(int capability);

@@ -44,6 +44,9 @@ PIXFUSE_INLINE void sync_block() {
   __syncthreads();
 }
 
+/// As `sync_block` with no copies under way. Tells whether the condition holds in any thread.
+PIXFUSE_INLINE bool sync_block_or(bool condition) { return __syncthreads_or(condition) != 0; }
+
 /// Ends a group of the copies that this thread has started.
 PIXFUSE_INLINE void end_copy_group() {
 #if __CUDA_ARCH__ >= 800
@@ -76,6 +79,9 @@ PIXFUSE_INLINE T* settled(T* in_device_memory) {
   __builtin_assume(__isGlobal(in_device_memory));
   return in_device_memory;
 }
+
+/// Keeps a thread's accesses to memory on their side of it, though they are of different types.
+PIXFUSE_INLINE void order_memory() { asm volatile("" ::: "memory"); }
 
 /// Hides where a value came from.
 PIXFUSE_INLINE u32 opaque(u32 value) {
@@ -164,6 +170,7 @@ template <class T>
 PIXFUSE_INLINE void atomic_add(T* address, T value) {
   atomicAdd(address, value);
 }
+PIXFUSE_INLINE void atomic_or(u32* address, u32 bits) { atomicOr(address, bits); }
 PIXFUSE_INLINE void atomic_max(u64* address, u64 value) { atomicMax(address, value); }
 
 /// To a few units in the last place.

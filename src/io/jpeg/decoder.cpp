@@ -1,6 +1,7 @@
 // Reading JPEG, through libjpeg-turbo, which writes straight into the image.
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "core/interrupt.hpp"
 #include "core/numbers.hpp"
@@ -49,8 +50,9 @@ class JpegDecoder final : public Decoder {
   }
 
   Header select(std::int64_t /*page*/) override {
-    session_.emplace("cannot decode the JPEG", source_.file());
+    session_.emplace("cannot decode the JPEG", source_.in_memory() ? nullptr : source_.file());
     input_.emplace(source_);
+    has_started_ = false;
     auto& jpeg = session_->state;
     bool keeps_coefficients = false;
     session_->trap.run([&] {
@@ -112,13 +114,19 @@ class JpegDecoder final : public Decoder {
     return std::nullopt;
   }
 
+  std::optional<BaselineJpeg> baseline() override {
+    if (!is_baseline(session_->state)) return std::nullopt;
+    start();  // which checks the tables and the sampling
+    return describe_baseline(session_->state, input_->position());
+  }
+
   void decode(const View& stored) override { decode_turned(stored, kUpright); }
 
   [[nodiscard]] bool turns() const override { return true; }
 
   void decode_turned(const View& upright, int orientation) override {
     auto& jpeg = session_->state;
-    session_->trap.run([&] { jpeg_start_decompress(&jpeg); });
+    start();
     input_->check_complete(jpeg);  // a file of several scans has been read to its end by now
     const std::int64_t height = jpeg.output_height;
     if (orientation == kUpright && jpeg.out_color_space != JCS_CMYK) {
@@ -148,6 +156,11 @@ class JpegDecoder final : public Decoder {
   }
 
  private:
+  void start() {
+    if (std::exchange(has_started_, true)) return;
+    session_->trap.run([&] { jpeg_start_decompress(&session_->state); });
+  }
+
   /// Of the first so many components.
   [[nodiscard]] std::int64_t blocks(int components) const {
     std::int64_t count = 0;
@@ -206,6 +219,7 @@ class JpegDecoder final : public Decoder {
   jpeg_progress_mgr progress_{};
   std::optional<JpegInput> input_;
   std::optional<Session> session_;
+  bool has_started_ = false;
 };
 
 }  // namespace

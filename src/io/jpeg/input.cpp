@@ -4,16 +4,17 @@
 
 namespace pixfuse::io {
 
-JpegInput::JpegInput(Source& source) : jpeg_source_mgr{}, file_(source.file()) {
+JpegInput::JpegInput(Source& source) : jpeg_source_mgr{} {
   init_source = term_source = [](j_decompress_ptr) {};
   fill_input_buffer = fill;
   skip_input_data = skip;
   resync_to_restart = jpeg_resync_to_restart;
   if (source.in_memory()) {
     next_input_byte = start_ = reinterpret_cast<const JOCTET*>(source.bytes().data());
-    bytes_in_buffer = source.size();
+    bytes_in_buffer = given_ = source.size();
   } else {
     source.seek(0);
+    file_ = source.file();
     block_ = allocate_host(kBlockBytes);
   }
 }
@@ -40,11 +41,12 @@ boolean JpegInput::fill(j_decompress_ptr jpeg) {
   self.next_input_byte = self.start_ = reinterpret_cast<const JOCTET*>(self.block_.get());
   self.bytes_in_buffer =
       self.block_ ? std::fread(self.block_.get(), 1, kBlockBytes, self.file_) : 0;
+  self.given_ += static_cast<std::int64_t>(self.bytes_in_buffer);
   if (self.bytes_in_buffer > 0) return TRUE;
   // Perhaps only the end marker is missing. If more is, the Huffman decoder says so. The arithmetic
   // one would not, since its data may leave out trailing zeros.
   if (self.is_past_end_ || jpeg->input_scan_number == 0 || jpeg->arith_code != 0 ||
-      std::ferror(self.file_) != 0)
+      (self.file_ != nullptr && std::ferror(self.file_) != 0))
     ERREXIT(jpeg, JWRN_JPEG_EOF);
   self.is_past_end_ = true;
   self.next_input_byte = self.start_ = kEndMarker.data();

@@ -16,6 +16,9 @@ class JpegInput : jpeg_source_mgr {
   /// Becomes the source of `jpeg`, and looks at its messages before the session does.
   void attach(jpeg_decompress_struct& jpeg);
 
+  /// In the file, of the next byte that libjpeg reads.
+  [[nodiscard]] std::int64_t position() const { return given_ - std::int64_t(bytes_in_buffer); }
+
   /// Throws if the file lacks not only its end marker, but scans too.
   void check_complete(const jpeg_decompress_struct& jpeg) const;
 
@@ -29,8 +32,9 @@ class JpegInput : jpeg_source_mgr {
   /// How much padding precedes the marker at hand, of which so many bytes have been read.
   [[nodiscard]] std::int64_t padding_before_marker(int bytes_read) const;
 
-  std::FILE* file_;
+  std::FILE* file_ = nullptr;  ///< Unless the bytes are in memory.
   Memory block_;
+  std::int64_t given_ = 0;         ///< To libjpeg, so far.
   const JOCTET* start_ = nullptr;  ///< Of the bytes in hand.
   bool is_past_end_ = false;       ///< Whether it has been given an end marker that the file lacks.
   std::int64_t padding_ = 0;       ///< Seen in scans, and not yet reported by libjpeg.

@@ -13,6 +13,7 @@ namespace pixfuse::io {
 
 namespace marker {
 
+inline constexpr int kFirstRestart = 0xD0;
 inline constexpr int kStartOfImage = 0xD8;
 inline constexpr int kEndOfImage = 0xD9;
 inline constexpr int kScan = 0xDA;

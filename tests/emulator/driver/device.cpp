@@ -69,7 +69,8 @@ void* StandIn::allocate(std::size_t size, MemoryType type, int gpu) {
 void StandIn::free(void* data) {
   require(blocks_.contains(data), "a release of what it does not hold");
   const std::size_t size = blocks_.at(data).size;
-  stand_in_controls.used_bytes -= static_cast<std::int64_t>(size);
+  if (blocks_.at(data).type == MemoryType::device)
+    stand_in_controls.used_bytes -= static_cast<std::int64_t>(size);
   explicit_bzero(data, size);
   remove(data);
   std::free(data);

@@ -223,6 +223,9 @@ Status cuMemFreeAsync(void* data, Stream stream) {
 Status cuMemHostAlloc(void** data, std::size_t size, unsigned) {
   return allocate(data, size, MemoryType::host);
 }
+Status cuMemFreeHost(void* data) {
+  return surely([&](StandIn& gpu) { gpu.free(data); });
+}
 Status cuMemHostRegister_v2(char* data, std::size_t size, unsigned) {
   return call([&](StandIn& gpu) {
     if (gpu.find(data) != nullptr || gpu.find(data + size - 1) != nullptr) return kAlreadyPinned;

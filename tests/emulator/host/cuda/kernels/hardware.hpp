@@ -32,6 +32,16 @@ inline int grid_y() { return machine->block[1]; }
 inline u32 grid_z() { return machine->block[2]; }
 inline u32 grid_depth() { return machine->grid_depth; }
 inline void sync_block() { machine->sync_block(); }
+inline bool sync_block_or(bool condition) {
+  static bool in_any_thread = false;
+  in_any_thread = false;
+  sync_block();
+  in_any_thread = in_any_thread || condition;
+  sync_block();
+  const bool result = in_any_thread;
+  sync_block();
+  return result;
+}
 inline void end_copy_group() {}
 template <int Groups>
 void sync_block_but() {
@@ -44,6 +54,7 @@ T* settled(T* address) {
   return address;
 }
 
+inline void order_memory() {}
 inline u32 opaque(u32 value) { return value; }
 
 template <class T>
@@ -74,6 +85,7 @@ template <class T>
 void atomic_add(T* address, T value) {
   *address += value;
 }
+inline void atomic_or(u32* address, u32 bits) { *address |= bits; }
 inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, value); }
 
 /// Off by a little, as the GPU's may be.
