@@ -15,6 +15,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "gil.hpp"
 #include "path_caster.hpp"
 #include "pixfuse/internal/loader.hpp"
 #include "pixfuse/pixfuse.hpp"
@@ -24,12 +25,12 @@ namespace pixfuse::python {
 namespace nb = nanobind;
 
 /// Lets other Python threads run during the call.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilRelease>;
 
 /// The same for a part of a call, which touches no Python object.
 template <class Work>
 auto released(Work work) {
-  const nb::gil_scoped_release without_gil;
+  const GilRelease without_gil;
   return work();
 }
 

@@ -305,12 +305,13 @@ def test_a_program_may_end_or_fork_in_the_middle_of_an_epoch(paths, device):
 def test_a_program_may_end_while_a_daemon_thread_waits_for_a_batch(paths):
     program = f"""
         import itertools, threading, time, pixfuse as pf
-        loader = pf.Loader(itertools.cycle({paths}), "resize 900x900 | median 9 | count")
+        loader = pf.Loader(itertools.cycle({paths}), "resize 90x90 | count")
         threading.Thread(target=lambda: [0 for _ in loader], daemon=True).start()
-        time.sleep(0.2)
+        time.sleep(0.05)
     """
-    done = subprocess.run([sys.executable, "-c", textwrap.dedent(program)], capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
+    for _ in range(5):
+        done = subprocess.run([sys.executable, "-c", textwrap.dedent(program)], capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize("text", [SMALL, "rgb | resize long=9 | convert f16", "gray | count"])

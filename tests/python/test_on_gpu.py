@@ -112,6 +112,7 @@ def test_an_operand_from_another_librarys_busy_stream():
 
 def test_pinned_host_arrays_give_the_same_bytes():
     torch = torch_on_gpu()
+    torch.cuda.init()  # until then it takes nothing for pinned
     image, out = noise(700, 900, 3), np.empty((700, 900), np.uint8)
     with pf.pinned(image), pf.pinned(out):
         assert torch.from_numpy(image).is_pinned()
@@ -393,9 +394,10 @@ def test_a_loaders_batches_are_ordered_on_a_stream_that_lags(name):
     loader = pf.Loader(files, BLUR, batch_size=2, device="cuda", kind=name)
     for _ in range(2):  # the first round loads the kernels, which may wait
         with busy.current():
-            busy.spin()
             batches = iter(loader)
-            copies = [next(batches)[0] + 0]
+            copies = [next(batches)[0] + 0 for _ in range(8)]  # taking its memory may wait too
+            busy.spin()
+            copies += [next(batches)[0] + 0 for _ in range(3)]
             was_pending = not busy.is_done()
             copies += [batch + 0 for batch, _ in batches]
         busy.wait()

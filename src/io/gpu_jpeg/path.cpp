@@ -3,6 +3,40 @@
 #include <algorithm>
 
 namespace pixfuse::io {
+namespace {
+
+/// How often the bits from `start` to `next` come again from there on, and wholly before `end`.
+std::uint32_t count_repeats(const std::uint32_t* scan, std::uint32_t start, std::uint32_t next,
+                            std::uint32_t end) {
+  constexpr std::uint32_t kStep = 31;
+  kernels::BitReader earlier(scan, start);
+  kernels::BitReader later(scan, next);
+  while (later.bit() < end && earlier.peek() == later.peek()) {
+    earlier.skip(kStep);
+    later.skip(kStep);
+  }
+  return (std::min(later.bit(), end) - next) / (next - start);
+}
+
+/// As `Walker::walk_to`. The MCUs of a flat area have the same bits, so it walks only the first.
+kernels::Walk walk_on_host(const kernels::Walker& walker, kernels::Boundary entry,
+                           std::uint32_t end) {
+  kernels::Walk all{entry, entry, 0, 0};
+  while (all.exit.bit < end) {
+    kernels::Walk round{all.exit, {}, 0, 0};
+    walker.walk(
+        round, [](std::uint32_t, kernels::Phase) {},
+        [&](std::uint32_t bit) { return bit < end && round.blocks < walker.period; });
+    const auto [start, next] = std::pair(round.entry.bit, round.exit.bit);
+    const std::uint32_t times = 1 + (next < end ? count_repeats(walker.scan, start, next, end) : 0);
+    all.exit = {start + times * (next - start), round.exit.phase};
+    all.blocks += times * round.blocks;
+    all.dc += times * round.dc;
+  }
+  return all;
+}
+
+}  // namespace
 
 std::optional<std::int64_t> join_walks(const BaselineJpeg& jpeg, const kernels::Walker& walker,
                                        std::span<const std::uint32_t> cuts,
@@ -22,7 +56,8 @@ std::optional<std::int64_t> join_walks(const BaselineJpeg& jpeg, const kernels::
     kernels::DcSums dc = 0;
     for (; i < end && block < end_block; ++i) {
       const bool is_true = is_same(walks[i].entry, entry);
-      const kernels::Walk walk = is_true ? walks[i] : walker.walk_to(entry, bit_of(cuts[i + 1]));
+      const kernels::Walk walk =
+          is_true ? walks[i] : walk_on_host(walker, entry, bit_of(cuts[i + 1]));
       replaced += is_true ? 0 : 1;
       // The bits that fill an interval's last byte are taken for one more block.
       const std::uint32_t blocks = std::min(walk.blocks, end_block - block);
