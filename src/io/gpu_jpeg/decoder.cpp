@@ -8,6 +8,7 @@
 #include "core/fork.hpp"
 #include "core/interrupt.hpp"
 #include "core/numbers.hpp"
+#include "io/gpu_jpeg/mirror.hpp"
 #include "io/gpu_jpeg/path.hpp"
 #include "io/gpu_jpeg/scan.hpp"
 #include "io/gpu_jpeg/tables.hpp"
@@ -21,59 +22,14 @@ using cuda::device::kThreads;
 constexpr std::int64_t kPartBytes = 32 << 20;
 constexpr std::int64_t kPartBlocks = 2 << 20;
 
-enum Stage : std::uint8_t { kSynchronise, kIndex, kBlocks, kPixels, kStages };
+enum Stage : std::uint8_t { synchronising, indexing, transforming, colouring };
+constexpr int kStages = 4;
 using Kernels = std::array<cuda::Kernel, kStages>;
 
-/// Where an array lies in a block of memory, on the host and on the device alike.
-template <class Entry>
-struct Array {
-  [[nodiscard]] std::span<Entry> in(const Memory& memory) const {
-    return {reinterpret_cast<Entry*>(memory.get() + offset), static_cast<std::size_t>(count)};
-  }
-
-  std::int64_t offset = 0;
-  std::int64_t count = 0;
-};
-
-/// Lays arrays out, one after the other.
-struct Layout {
-  template <class Entry>
-  void add(Array<Entry>& array, std::int64_t count) {
-    array = {bytes, count};
-    bytes += round_up(count * std::int64_t{sizeof(Entry)}, cuda::device::kChunkBytes);
-  }
-
-  std::int64_t bytes = 0;
-};
-
-/// Pinned memory of the host, and as much of the device's.
-class Mirror {
- public:
-  Mirror(const GpuDecoding& decoding, std::int64_t bytes)
-      : host(decoding.gpu.allocate_pinned(bytes)),
-        device(decoding.gpu.allocate_scratch(bytes, decoding.stream)),
-        gpu_(decoding.gpu),
-        stream_(decoding.stream) {}
-
-  void upload(std::int64_t from, std::int64_t to) const {
-    gpu_.upload(device.get() + from, host.get() + from, to - from, stream_);
-  }
-  void download(std::int64_t from, std::int64_t to) const {
-    gpu_.download(host.get() + from, device.get() + from, to - from, stream_);
-  }
-
-  Memory host;
-  Memory device;
-
- private:
-  cuda::Gpu& gpu_;
-  Stream stream_;
-};
-
 std::int64_t tiles_of(const kernels::File& file, int stage) {
-  if (stage == kSynchronise) return ceil_div(file.subsequences, kernels::kTileSubsequences);
-  if (stage == kIndex) return ceil_div(file.subsequences, kThreads);
-  if (stage == kPixels) {
+  if (stage == synchronising) return ceil_div(file.subsequences, kernels::kTileSubsequences);
+  if (stage == indexing) return ceil_div(file.subsequences, kThreads);
+  if (stage == colouring) {
     return std::int64_t{ceil_div(file.width, kernels::kTilePixels)} *
            ceil_div(file.height, kernels::kTilePixels);
   }
@@ -104,14 +60,14 @@ class Part {
   }
 
   void decode() {
-    Layout layout;
+    Packing layout;
     for (Entry& entry : entries_) {
       const BaselineJpeg& coding = entry.file->coding;
       layout.add(entry.tables, std::ssize(coding.codes) * kernels::kTableEntries);
       layout.add(entry.scan,
                  most_scan_bytes(coding, entry.file->file->size()) + kernels::kScanPadding);
     }
-    const Mirror scans(decoding_, layout.bytes);
+    const Mirror scans(decoding_.gpu, decoding_.stream, layout.bytes);
     for_each([&](Entry& entry) { stage(entry, scans.host); });
     std::erase_if(entries_, [](const Entry& entry) { return entry.cuts.empty(); });
     if (entries_.empty()) return;
@@ -126,13 +82,13 @@ class Part {
     std::vector<std::uint32_t> cuts = {};  ///< Empty once it has been declined.
     bool has_path = false;
 
-    Array<std::uint16_t> tables = {};
-    Array<std::byte> scan = {};
-    Array<std::uint32_t> listed_cuts = {};
-    Array<kernels::Walk> walks = {};
-    Array<kernels::PlacedWalk> placed = {};
-    Array<kernels::IndexEntry> index = {};
-    std::array<Array<std::uint8_t>, kernels::kMostComponents> planes = {};
+    Slice<std::uint16_t> tables = {};
+    Slice<std::byte> scan = {};
+    Slice<std::uint32_t> listed_cuts = {};
+    Slice<kernels::Walk> walks = {};
+    Slice<kernels::PlacedWalk> placed = {};
+    Slice<kernels::IndexEntry> index = {};
+    std::array<Slice<std::uint8_t>, kernels::kMostComponents> planes = {};
   };
 
   template <class Work>
@@ -167,25 +123,26 @@ class Part {
   /// The lists are in the order in which they cross the bus.
   void run_kernels(const Mirror& scans) {
     const std::int64_t count = std::ssize(entries_);
-    Layout layout;
+    Packing layout;
     layout.add(records_, count);
-    layout.add(first_tiles_[kSynchronise], count);
+    layout.add(first_tiles_[synchronising], count);
     for (Entry& entry : entries_) layout.add(entry.listed_cuts, std::ssize(entry.cuts));
     const std::int64_t walks_start = layout.bytes;
     for (Entry& entry : entries_) layout.add(entry.walks, entry.record.subsequences);
     const std::int64_t placed_start = layout.bytes;
     for (Entry& entry : entries_) layout.add(entry.placed, entry.record.subsequences);
-    for (const Stage stage : {kIndex, kBlocks, kPixels}) layout.add(first_tiles_[stage], count);
+    for (const Stage stage : {indexing, transforming, colouring})
+      layout.add(first_tiles_[stage], count);
     layout.add(declined_, count);
-    const Mirror lists(decoding_, layout.bytes);
+    const Mirror lists(decoding_.gpu, decoding_.stream, layout.bytes);
     const Memory work = allocate_work();
 
     const auto find_paths = [&](std::int64_t uploaded_bytes) {
       for (std::int64_t i = 0; i < count; ++i)
         records_.in(lists.host)[i] = addressed(entries_[i], scans.device, lists.device, work);
-      list_tiles(kSynchronise, lists);
+      list_tiles(synchronising, lists);
       lists.upload(0, uploaded_bytes);
-      launch(kSynchronise, lists);
+      launch(synchronising, lists);
       lists.download(walks_start, placed_start);
       for_each([&](Entry& entry) { join(entry, scans.host, lists.host); });
     };
@@ -198,16 +155,16 @@ class Part {
 
     const std::span<std::uint32_t> declined = declined_.in(lists.host);
     for (std::int64_t i = 0; i < count; ++i) declined[i] = entries_[i].has_path ? 0 : 1;
-    for (const Stage stage : {kIndex, kBlocks, kPixels}) list_tiles(stage, lists);
+    for (const Stage stage : {indexing, transforming, colouring}) list_tiles(stage, lists);
     lists.upload(placed_start, layout.bytes);
-    for (const Stage stage : {kIndex, kBlocks, kPixels}) launch(stage, lists);
+    for (const Stage stage : {indexing, transforming, colouring}) launch(stage, lists);
     lists.download(declined_.offset, layout.bytes);
     for (std::int64_t i = 0; i < count; ++i) entries_[i].file->is_decoded = declined[i] == 0;
   }
 
   /// What only the device needs.
   Memory allocate_work() {
-    Layout layout;
+    Packing layout;
     for (Entry& entry : entries_) {
       layout.add(entry.index, entry.file->coding.blocks());
       for (int i = 0; i < entry.record.component_count; ++i) {
@@ -260,7 +217,7 @@ class Part {
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const Entry& entry = entries_[i];
       first_tiles_[stage].in(lists.host)[i] = tiles_[stage];
-      if (stage == kSynchronise ? is_walking(entry) : entry.has_path)
+      if (stage == synchronising ? is_walking(entry) : entry.has_path)
         tiles_[stage] += tiles_of(entry.record, stage);
     }
   }
@@ -276,9 +233,9 @@ class Part {
   const GpuDecoding& decoding_;
   const Kernels& kernels_;
   std::vector<Entry> entries_;
-  Array<kernels::File> records_;
-  std::array<Array<std::uint32_t>, kStages> first_tiles_;
-  Array<std::uint32_t> declined_;
+  Slice<kernels::File> records_;
+  std::array<Slice<std::uint32_t>, kStages> first_tiles_;
+  Slice<std::uint32_t> declined_;
   std::array<std::uint32_t, kStages> tiles_ = {};
 };
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-struct jpeg_decompress_struct;
+struct jpeg_decompress_struct;  // NOLINT(readability-identifier-naming): libjpeg's own name
 
 namespace pixfuse::io {
 
