@@ -1,6 +1,8 @@
 // Batches from files, made ahead.
 #include "pixfuse/internal/loader.hpp"
 
+#include <nanobind/stl/shared_ptr.h>
+
 #include <deque>
 #include <memory>
 
@@ -34,7 +36,7 @@ class BoundLoader {
     nb::list results;
     for (jobs::LoadedResult& result : taken_.results) {
       nb::list images;
-      for (Image& image : result.images) images.append(nb::cast(std::move(image)));
+      for (auto& image : result.images) images.append(std::exchange(image, nullptr));
       nb::list formats;
       for (std::size_t i = 0; !result.is_stacked && i < result.frames.size(); ++i)
         formats.append(result.frames[i].format());

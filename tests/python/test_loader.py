@@ -94,6 +94,11 @@ def test_a_batch_is_what_a_call_on_its_files_gives(paths, device, text):
         assert_alike(on_host(batch), expected)
 
 
+def test_a_view_keeps_its_batch_from_being_used_again():
+    kept = [images[1:].ravel() for images, _ in pf.Loader(tiny(90), "resize 1x1", batch_size=2)]
+    assert np.concatenate(kept).tolist() == list(range(1, 90, 2))
+
+
 def test_its_pixels_are_pillows_upright(device):
     exif = Image.Exif()
     exif[0x0112] = 6

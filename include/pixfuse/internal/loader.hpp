@@ -34,7 +34,7 @@ struct LoadedResult {
   bool is_stacked = false;
   std::vector<double> values = {};  ///< Of a measurement.
   /// On the host: one image of many frames if they are stacked, and else one for each file.
-  std::vector<Image> images = {};
+  std::vector<std::shared_ptr<Image>> images = {};
   /// On a GPU: a frame for each file, until `Loader::hand_over`.
   std::vector<View> frames = {};
 };

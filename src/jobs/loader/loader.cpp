@@ -85,7 +85,7 @@ struct Loader::State : OwnedByProcess<State> {
   }
 
   LoadedBatch load(std::vector<Origin>& files, const ParallelFor& parallel, Slot* slot) {
-    Loading loading{options, memory};
+    Loading loading{options, memory, *stacks};
     for (Origin& file : files) loading.files.push_back({std::move(file)});
     if (slot == nullptr) return load_on_host(loading, parallel);
     return load_on_gpu(loading, parallel, slot->lane, [slot] { slot->copied.wait(); });
@@ -94,6 +94,7 @@ struct Loader::State : OwnedByProcess<State> {
   LoaderOptions options;
   ResidentOptions resident;
   MemoryBudget memory;
+  std::shared_ptr<SpareStacks> stacks = std::make_shared<SpareStacks>();
   std::deque<Submitted> submitted;
   std::unique_ptr<Slot> taken;
   std::vector<std::unique_ptr<Slot>> idle;

@@ -7,6 +7,7 @@
 
 #include "core/thread_pool.hpp"
 #include "jobs/errors.hpp"
+#include "jobs/loader/spare_stacks.hpp"
 #include "pixfuse/internal/loader.hpp"
 #include "pixfuse/internal/memory_budget.hpp"
 
@@ -53,6 +54,7 @@ struct Loading {
 
   const LoaderOptions& options;
   MemoryBudget& memory;
+  SpareStacks& stacks;
   std::vector<LoadingFile> files = {};
   std::atomic<std::int64_t> result_bytes = 0;
 };

@@ -48,7 +48,8 @@ class HostBatch {
         };
         stack(result, batch.failures.empty() && std::ranges::none_of(kept, has_owner), parallel);
       } else if (result.format.is_image()) {
-        for (LoadingFile* file : kept) result.images.push_back(by_itself(file->results[i]));
+        for (LoadingFile* file : kept)
+          result.images.push_back(std::make_shared<Image>(by_itself(file->results[i])));
       }
       result.frames.clear();
     }
@@ -64,9 +65,10 @@ class HostBatch {
       const std::scoped_lock lock(mutex_);
       if (!stacks_.contains(result.format.name)) {
         loading_.count(batch_bytes(format, std::ssize(loading_.files)));
-        stacks_.try_emplace(result.format.name, format, std::ssize(loading_.files));
+        stacks_.emplace(result.format.name,
+                        loading_.stacks.make(format, std::ssize(loading_.files)));
       }
-      if (Image& stack = stacks_.at(result.format.name); stack.format() == format) {
+      if (Image& stack = *stacks_.at(result.format.name); stack.format() == format) {
         result.image = View(stack.view().frame(place).data(), format);
         return;
       }
@@ -78,8 +80,8 @@ class HostBatch {
   void stack(LoadedResult& result, bool is_in_place, const ParallelFor& parallel) {
     const Format& format = result.format.format;
     const std::int64_t count = std::ssize(result.frames);
-    Image& image = result.images.emplace_back(
-        is_in_place ? std::move(stacks_.at(result.format.name)) : Image(format, count));
+    Image& image = *result.images.emplace_back(is_in_place ? stacks_.at(result.format.name)
+                                                           : loading_.stacks.make(format, count));
     if (!is_in_place)
       parallel(count, [&](std::int64_t i) { copy(result.frames[i], image.view().frame(i)); });
     image.set_meaning(format.meaning);
@@ -96,7 +98,7 @@ class HostBatch {
   Loading& loading_;
   const LoaderOptions& options_;
   std::mutex mutex_;
-  std::map<std::string, Image> stacks_;  ///< By the results' names.
+  std::map<std::string, std::shared_ptr<Image>> stacks_;  ///< By the results' names.
 };
 
 }  // namespace
