@@ -105,7 +105,7 @@ Explanation explain(const Graph& graph, const Tuning& tuning) {
       const int kernels = window_launch_count(planner.graph()[group.nodes[0]].primitive);
       explanation.kernels += kernels;
       explanation.passes.push_back(
-          {concat("a simple kernel", kernels == 1 ? "" : " for each axis",
+          {concat(kernels == 1 ? "a kernel of its own" : "two kernels of its own",
                   ", through device memory, since the window fits no tile"),
            std::move(lines)});
     }

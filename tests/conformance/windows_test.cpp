@@ -115,6 +115,15 @@ TEST_P(Windows, LargerMedians) {
   check_at(70, 31, {"median 21", "median 101x3 border=constant fill=9"}, kThreeTypes);
 }
 
+TEST_P(Windows, MediansOfEachNumberOfLanes) {
+  check_at(150, 75, {"median 9", "median 10x13 border=wrap", "median 17 border=constant fill=1"},
+           kEachType);
+  check_at(37, 22,
+           {"median 33", "median 41", "median 52x49", "median 75 border=wrap", "median 101",
+            "median 131", "median 1x90", "median 520x1"},
+           kThreeTypes);
+}
+
 TEST_P(Windows, Morphology) {
   check({"erode 3", "dilate 4x7", "open 2", "close 5 border=constant fill=1"}, kEachType);
 }
@@ -123,6 +132,17 @@ TEST_P(Windows, Disks) {
   check({"erode 3 shape=disk", "dilate 6 shape=disk border=wrap", "open 5 shape=disk"},
         kThreeTypes);
   check_at(70, 31, {"dilate 31 shape=disk"}, kThreeTypes);
+}
+
+TEST_P(Windows, LongChords) {
+  check_at(430, 37,
+           {"erode 21 shape=disk", "erode 23 shape=disk", "dilate 34x3 border=constant fill=1",
+            "erode 2x35 border=wrap"},
+           kEachType);
+  check_at(230, 21,
+           {"erode 51 shape=disk border=mirror", "dilate 60x41", "erode 171x2", "erode 172x2"},
+           kThreeTypes);
+  check_at(9, 5, {"dilate 1023 shape=disk border=constant fill=0"}, {{1}});
 }
 
 TEST_P(Windows, LocalThresholds) {
@@ -137,6 +157,8 @@ TEST_P(Windows, LargerThanAnyTile) {
             "erode 150x3 border=wrap", "dilate 61"},
            kThreeTypes);
   check_at(90, 47, {"box 301x259", "gaussian 30"}, kWithAlpha);
+  check_at(1400, 19, {"box 129x49 border=constant fill=1", "box 1x35", "box 130x1"},
+           {{2, Type::f32}});
 }
 
 TEST_P(Windows, Documents) {

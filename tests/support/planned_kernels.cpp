@@ -99,8 +99,11 @@ std::vector<Workload> untiled_kernels() {
       {"box 40x35 border=constant fill=9", with_alpha(2, Type::u16)},
       {"gaussian 6 size=37x11 border=constant fill=9", with_alpha(2, Type::u8)},
       {"gaussian size=35x3 | dilate 17 shape=disk | median 8x7", {1, Type::f32}},
+      {"gaussian 30 size=131x35 border=wrap | sauvola 3x5", {3, Type::f32}},
       {"median 9x6 border=constant fill=3 | sauvola 131x3", {1}},
       {"resize 9x7 filter=nearest | median 8", {2, Type::u16}},
+      {"resize 21x9 filter=nearest | median 37 | median 600x1 | erode 3x200", {1, Type::u16}},
+      {"erode 36x5 border=constant fill=9 | dilate 35 shape=disk border=wrap", {3}},
   };
 }
 

@@ -401,14 +401,22 @@ struct alignas(8) GridData {
   int rows;
 };
 
+/// The samples in a word of a bit plane of `MedianByPlanes`.
+inline constexpr int kPatchWidth = 8;
+inline constexpr int kPatchHeight = 4;
+/// `RunsAcross` holds the terms for so many runs of taps at a time.
+inline constexpr int kStagedRuns = 8;
+inline constexpr int kLongestRun = 16;
+/// For each warp of `PackBands`.
+inline constexpr int kPackedRows = 4;
+
 /// A window that fits no tile, or one axis of it.
 struct alignas(8) SweepData {
   Table<int> columns;  ///< The column read at `x + i`; negative for the fill.
-  Table<int> rows;
-  Table<Span> spans;  ///< The columns that each row of the window has.
-  Table<u8> taps;     ///< Row by row, as `i64` or `f32`.
-  Table<u8> fill;     ///< One pixel.
-  int width;          ///< Of the window.
+  Table<int> rows;     ///< The same, and then the last one again for two of the longest runs.
+  Table<u8> taps;      ///< Row by row, as `i64` or `f32`; or the widenings of `ChordByChord`.
+  Table<u8> fill;      ///< One pixel.
+  int width;           ///< Of the window.
   int height;
   int channels;
   int rank;  ///< Of a median.

@@ -5,6 +5,7 @@
 #include "cuda/kernels/arguments.hpp"
 
 #define PIXFUSE_UNROLL _Pragma("unroll")
+#define PIXFUSE_UNROLL_BY_FOUR _Pragma("unroll 4")
 #define PIXFUSE_KEEP_LOOP _Pragma("unroll 1")
 #define PIXFUSE_INLINE __forceinline__
 #define PIXFUSE_RARE __noinline__
@@ -203,6 +204,8 @@ PIXFUSE_INLINE u32 permute(u32 low, u32 high, u32 selector) {
   asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
   return result;
 }
+
+PIXFUSE_INLINE int count_bits(u32 word) { return __popc(word); }
 
 /// The low word of `high:low >> bits % 32`.
 PIXFUSE_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {

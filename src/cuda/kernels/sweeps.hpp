@@ -75,6 +75,14 @@ struct Thresholding : Sauvola {
 enum Slots { kImage, kResult, kBetween, kSpare };  // NOLINT(readability-identifier-naming)
 
 struct Sweep : SweepData {
+  /// The tables' entries. Past their ends, the last one stands for what no result depends on.
+  PIXFUSE_INLINE int column_at(const Block& block, int x) const {
+    return load(block.table(columns) + least(x, block.width + width - 2));
+  }
+  PIXFUSE_INLINE int row_at(const Block& block, int y) const {
+    return load(block.table(rows) + least(y, block.height + height - 2));
+  }
+
   /// The sample that a table's column and row stand for.
   template <class T>
   PIXFUSE_INLINE const T* sample_at(const Block& block, int column, int row, int channel) const {
@@ -122,74 +130,14 @@ struct TapByTap : Sweep {
     Number result{};
     for (int j = 0; j < height; ++j) {
       const int row = load(block.table(rows) + block.top + j);
-      const Span span = load(block.table(spans) + j);
-      for (u32 i = span.first; i < span.first + span.count; ++i) {
+      for (int i = 0; i < width; ++i) {
         const int column = load(block.table(columns) + x + i);
         const Number term =
             weighed<Fold, true>(block, term_at<Fold>(block, column, row, channel), j * width + i);
-        result = j == 0 && i == span.first ? term : Fold::join(result, term);
+        result = j == 0 && i == 0 ? term : Fold::join(result, term);
       }
     }
     store(block, fold, x, block.top, channel, result);
-  }
-};
-
-/// One axis of a separable window, whose terms are taken in order. A thread makes a run of
-/// neighbouring results along that axis, which share each load of a term or a tap.
-template <bool IsFirst, int Run>
-struct RunByRun : Sweep {
-  template <class Fold>
-  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
-    using Number = typename Fold::Number;
-    const int line = block.left + thread_index();
-    const int channel = line % channels;
-    const int x = line / channels * (IsFirst ? Run : 1);
-    if (x >= block.width) return;
-
-    const int first = IsFirst ? x : block.top * Run;
-    const int size = IsFirst ? block.width : block.height;
-    const int length = IsFirst ? width : height;
-    const int own_row = IsFirst && block.top < block.height ? block.top : -1;
-    const auto term = [&](int offset) -> Number {
-      const int position = least(first + offset, size + length - 2);  // where the table ends
-      if constexpr (IsFirst) {
-        return term_at<Fold>(block, load(block.table(columns) + position), own_row, channel);
-      } else {
-        return block.stored(kBetween).row<const Number>(load(block.table(rows) + position))[line];
-      }
-    };
-
-    // Tap `start + k` and result `i` meet at `terms[k + i]`.
-    Number terms[2 * Run - 1];
-    decltype(weighed<Fold, !IsFirst>(block, terms[0], 0)) sums[Run] = {};
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Run - 1; ++i) terms[Run + i] = term(i);
-    PIXFUSE_KEEP_LOOP
-    for (int start = 0; start < length; start += Run) {
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Run - 1; ++i) terms[i] = terms[Run + i];
-      PIXFUSE_UNROLL
-      for (int i = Run - 1; i < 2 * Run - 1; ++i) terms[i] = term(start + i);
-      PIXFUSE_UNROLL
-      for (int k = 0; k < Run; ++k) {
-        if (start + k >= length) break;
-        PIXFUSE_UNROLL
-        for (int i = 0; i < Run; ++i) {
-          const auto product = weighed<Fold, !IsFirst>(block, terms[k + i], start + k);
-          sums[i] = k == 0 && start == 0 ? product : Fold::join(sums[i], product);
-        }
-      }
-    }
-
-    PIXFUSE_UNROLL
-    for (int i = 0; i < Run; ++i) {
-      if (first + i >= size) break;
-      if constexpr (IsFirst) {
-        block.stored(kBetween).row<Number>(block.top)[(x + i) * channels + channel] = sums[i];
-      } else {
-        store(block, fold, x, first + i, channel, sums[i]);
-      }
-    }
   }
 };
 

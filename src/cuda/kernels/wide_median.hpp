@@ -1,4 +1,4 @@
-// The median of a window that fits no tile.
+// The median of a window that is too large for plane_median.hpp.
 #pragma once
 
 #include "cuda/kernels/sweeps.hpp"

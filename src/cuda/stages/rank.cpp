@@ -12,7 +12,8 @@ using device::kWordBytes;
 
 // The code and the registers grow with the window.
 constexpr int kLongestRankSide = 33;
-constexpr int kWidestDisk = 15;
+constexpr int kWidestDisk = 21;
+constexpr int kWidestDiskOfFloats = 15;
 constexpr int kLargestMedian = 49;
 constexpr double kMostInstructions = 3000;
 /// The compiler meets far more comparisons of a median than it keeps.
@@ -99,7 +100,8 @@ std::unique_ptr<Stage> make_stage(const Rank& rank, const Subject& subject) {
   const Format& format = subject.input;
   const bool input_is_mask = subject.masks[subject.input_id];
   const Reach& reach = rank.reach;
-  if (std::max(reach.width(), reach.height()) > (rank.disk ? kWidestDisk : kLongestRankSide) ||
+  const int widest_disk = format.type == Type::f32 ? kWidestDiskOfFloats : kWidestDisk;
+  if (std::max(reach.width(), reach.height()) > (rank.disk ? widest_disk : kLongestRankSide) ||
       (rank.keep == Rank::Keep::median && reach.width() * reach.height() > kLargestMedian)) {
     return nullptr;
   }

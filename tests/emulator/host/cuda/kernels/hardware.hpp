@@ -6,6 +6,7 @@
 #include "emulator/machine.hpp"
 
 #define PIXFUSE_UNROLL
+#define PIXFUSE_UNROLL_BY_FOUR
 #define PIXFUSE_KEEP_LOOP
 #define PIXFUSE_INLINE inline
 #define PIXFUSE_RARE
@@ -110,6 +111,8 @@ inline u32 permute(u32 low, u32 high, u32 selector) {
   }
   return result;
 }
+
+inline int count_bits(u32 word) { return __builtin_popcount(word); }
 
 inline u32 funnel_right(u32 low, u32 high, u32 bits) {
   return (static_cast<unsigned long long>(high) << 32 | low) >> bits % 32;
