@@ -82,6 +82,14 @@ TEST_P(Windows, BlursWithAlpha) {
         kWithAlpha);
 }
 
+// White and opaque, the sums are as large as they get. Nearly clear, the divisors are the least.
+TEST_P(Windows, WideBlursWithAlpha) {
+  check_at(170, 75,
+           {"gaussian 2", "gaussian 5", "box 41x18", R"(expr "255, 255, 255, 255" | gaussian 3)",
+            R"(expr "r, g, b, a / 100" | gaussian 1.5 | box 2)"},
+           {{4, Type::u8, ChannelOrder::rgb, true}});
+}
+
 TEST_P(Windows, OthersWithAlpha) {
   check({"convolve -1,0,1", "sharpen", "sobel", "median 3", "erode 3", "adaptive 5", "sauvola 5"},
         kWithAlpha);

@@ -66,6 +66,7 @@ std::vector<Workload> branching_kernels() {
       {"box 7x20 | flip vertical | gaussian 2 | erode 5", {2, Type::u16}},
       {"divide $real | gray | box 4 border=shrink | dilate 3 | levels 0,1 gamma=0.5 | sobel x",
        {3, Type::f32}},
+      {"gaussian 2.5 size=13x21 border=constant fill=9", with_alpha(2, Type::u8)},
       {"box 3 | threshold 99 | flatten 1,2,3", with_alpha(4, Type::u8)},
       {"rgb | resize short=40 | crop 24 | normalize imagenet | convert f16 | planar", {3}},
       {"resize 50x90 filter=lanczos | sauvola 5", with_alpha(2, Type::u16)},

@@ -1,4 +1,5 @@
-// A separable filter of `u16`, by the two products of separable.hpp.
+// A separable filter of `u16`, or of `u8` colours times their alpha, by the two products of
+// separable.hpp.
 //
 // The tensor cores multiply bytes, so this is long multiplication, base 256. Samples are cut into
 // planes of bytes, and taps into `Digits`. All products of one place go into the same sums, which
@@ -19,8 +20,8 @@
 namespace pixfuse::cuda::device {
 
 /// With one digit, the whole sum fits a word, and is multiplied by a reciprocal. With two, the
-/// divisor is 2^32.
-template <class Strips, int Channels, class Reach, int Digits>
+/// divisor is 2^32. With `Alpha` there is one digit, and the multiplier is the divisor itself.
+template <class Strips, int Channels, class Reach, int Digits, bool Alpha>
 struct WideSeparable : WideSeparableData {
   template <class In, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Out out) const {
@@ -31,9 +32,10 @@ struct WideSeparable : WideSeparableData {
 
     PIXFUSE_KEEP_LOOP
     for (u32 strip = thread_index() / kLanes; strip < Strips::kCount; strip += kWarps) {
-      const int x = Strips::x(strip) + lane % 4 * kWordBytes;
+      const int x = Strips::x(strip) + lane % 4 * 2 * kSampleBytes;
       const int y = Strips::y(strip) + lane / 4;
-      const auto samples = in.from(x - 2 * kLead, y - Reach::kTop);
+      const auto samples =
+          in.from((kIsHalfPixel ? x & ~3 : x) - kSampleBytes * kLead, y - Reach::kTop);
       const auto results = out.from(x, y);
       u32 planes[2][kPlanes][kSlices];  // of the horizontal sums, for each chunk
       PIXFUSE_UNROLL
@@ -49,8 +51,13 @@ struct WideSeparable : WideSeparableData {
           for (int half = 0; half < 2; ++half) {
             const int row = 16 * first + 8 * half;
             if (row >= Strips::kRows) continue;
-            results.template at<u32>(chunk * kChunkBytes, row) =
-                permute(sums[2 * half], sums[2 * half + 1], 0x5410);
+            if constexpr (Alpha) {
+              results.template at<u16>(chunk * 8, row) =
+                  over_alpha(sums[2 * half], sums[2 * half + 1]);
+            } else {
+              results.template at<u32>(chunk * kChunkBytes, row) =
+                  permute(sums[2 * half], sums[2 * half + 1], 0x5410);
+            }
           }
         }
       }
@@ -58,6 +65,9 @@ struct WideSeparable : WideSeparableData {
   }
 
  private:
+  static constexpr int kSampleBytes = Alpha ? 1 : 2;
+  /// Whether a lane's two samples have their alpha in the next lane, or are its last two.
+  static constexpr bool kIsHalfPixel = Alpha && Channels == 4;
   /// The band starts this many samples before the strip.
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, 2) * 2;
   static constexpr int kRowSlices = divide_up(kLead + 16 + Reach::kRight * Channels, 16);
@@ -78,6 +88,35 @@ struct WideSeparable : WideSeparableData {
     for (int i = 0; i < Digits * Slices; ++i)
       bands.digit[i / Slices][i % Slices] = mine[i * kLanes];
     return bands;
+  }
+
+  static PIXFUSE_INLINE bool holds_alpha() { return !kIsHalfPixel || thread_index() % 2 == 1; }
+
+  /// This lane's two of the 8 samples of that group, in 16 bits each.
+  template <int Pitch>
+  static PIXFUSE_INLINE u32 two_samples(Cursor<Pitch> from, int group, int row) {
+    if constexpr (!Alpha) {
+      return from.template at<u32>(group * kChunkBytes, row);
+    } else {
+      // Both are multiplied by alpha, so alpha's own place holds a 1.
+      const u32 pixel = from.template at<Either<kIsHalfPixel, u32, u16>>(group * 8, row);
+      const u32 selector = !kIsHalfPixel ? 0x5450 : (holds_alpha() ? 0x5452 : 0x5150);
+      return permute(pixel, 1, selector) * (pixel >> 8 * (Channels - 1));
+    }
+  }
+
+  /// Two results, as `weighted_colour` gives them. Each rough quotient is right or one too large.
+  PIXFUSE_INLINE u16 over_alpha(u32 first, u32 second) const {
+    const u32 beside = kIsHalfPixel ? exchange(second, 1) : 0;
+    const u32 weight = greatest(holds_alpha() ? second : beside, 1U);
+    const auto rounded = [](u32 sum, u32 by) {
+      sum += by / 2;
+      const u32 rough =
+          nearest_whole(static_cast<float>(sum) * rough_reciprocal(static_cast<float>(by)));
+      return rough - ((sum - rough * by) >> 31);
+    };
+    const u32 second_weight = holds_alpha() ? divisor.multiplier : weight;
+    return static_cast<u16>(rounded(first, weight) + 256 * rounded(second, second_weight));
   }
 
   /// Adds the products of one place, for the slices from `first` on.
@@ -116,8 +155,8 @@ struct WideSeparable : WideSeparableData {
       u32 bytes[2][kRowSlices];
       PIXFUSE_UNROLL
       for (int i = 0; i < kRowSlices; ++i) {
-        const u32 first = from.template at<u32>(2 * i * kChunkBytes, row);
-        const u32 second = from.template at<u32>((2 * i + 1) * kChunkBytes, row);
+        const u32 first = two_samples(from, 2 * i, row);
+        const u32 second = two_samples(from, 2 * i + 1, row);
         bytes[0][i] = permute(first, second, 0x6420);
         bytes[1][i] = permute(first, second, 0x7531);
       }
@@ -139,7 +178,9 @@ struct WideSeparable : WideSeparableData {
   PIXFUSE_INLINE void filter_columns(const Bands<kColumnSlices>& bands,
                                      const u32 (&planes)[kPlanes][kSlices], int first,
                                      int (&sums)[4]) const {
-    if constexpr (Digits == 1) {
+    if constexpr (Alpha) {
+      whole_product(sums, bands, planes, first);
+    } else if constexpr (Digits == 1) {
       whole_product(sums, bands, planes, first);
       PIXFUSE_UNROLL
       for (int& sum : sums) {

@@ -23,6 +23,8 @@ std::unique_ptr<Stage> make_stage(const Linear& linear, const Subject& subject) 
     stage = separable_stage(linear, channels);
     if (!stage || !linear.weights_change)
       stage = cheaper(std::move(stage), dense_stage(linear, channels), channels);
+  } else if (subject.input.type == Type::u8) {
+    stage = wide_separable_stage(linear, channels);
   } else if (!linear.weigh_alpha) {
     stage = wide_separable_stage(linear, channels);
     if (!stage) stage = line_stage(linear, channels);

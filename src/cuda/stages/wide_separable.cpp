@@ -17,6 +17,7 @@ struct WideArithmetic {
   Separable taps;
   int digits = 0;
   device::Divisor divisor;
+  bool weighs_alpha = false;
 };
 
 /// Taps must have so many bytes, and horizontal sums two more.
@@ -27,6 +28,11 @@ bool fits(const Separable& taps, int digits) {
 }
 
 std::optional<WideArithmetic> arithmetic_for(const Linear& linear, const Separable& taps) {
+  if (linear.weigh_alpha) {
+    if (!fits(taps, 1) || linear.divisor > 1 << 16 || linear.bias != linear.divisor / 2)
+      return std::nullopt;
+    return {{taps, 1, {0, static_cast<int>(linear.divisor), 0}, true}};
+  }
   const std::int64_t greatest = sum_range(linear, kWhite).greatest + linear.bias;
   if (linear.bias < 0 || greatest / linear.divisor > kWhite) return std::nullopt;
   if (fits(taps, 1) && std::in_range<int>(greatest)) {
@@ -43,10 +49,13 @@ std::optional<WideArithmetic> arithmetic_for(const Linear& linear, const Separab
   return std::nullopt;
 }
 
+int bytes_of_sample(const WideArithmetic& arithmetic) { return arithmetic.weighs_alpha ? 1 : 2; }
+
 class WideSeparableStage final : public StripStage {
  public:
   WideSeparableStage(const Reach& reach, int channels, WideArithmetic arithmetic)
-      : StripStage({2 * channels, 2 * kSliceTerms, device::kWordBytes, 1, 8, 64}),
+      : StripStage({bytes_of_sample(arithmetic) * channels,
+                    bytes_of_sample(arithmetic) * kSliceTerms, device::kWordBytes, 1, 8, 64}),
         reach_(reach),
         arithmetic_(std::move(arithmetic)),
         across_{reach.left, reach.right, channels, round_up(reach.left * channels, 2), 16},
@@ -63,7 +72,8 @@ class WideSeparableStage final : public StripStage {
                                          kernel.table(by_digit(down_, arithmetic_.taps.column)),
                                          arithmetic_.divisor};
     const std::string type =
-        instance("WideSeparable", site.strips(), across_.stride, reach_type(reach_), digits());
+        instance("WideSeparable", site.strips(), across_.stride, reach_type(reach_), digits(),
+                 literal(arithmetic_.weighs_alpha));
     kernel.run(kernel.argument(type, data), site.block, site.inputs[0], site.output);
   }
 
@@ -72,16 +82,19 @@ class WideSeparableStage final : public StripStage {
   [[nodiscard]] int rows_read(int rows) const { return round_up(rows + reach_.height() - 1, 8); }
 
   [[nodiscard]] double cost(int rows) const override {
-    const int first = (4 + 2 * digits()) * across_.slices() + 4 * digits() + 8;
-    const int second = (2 + digits()) * digits() * down_.slices() + 20;
+    const int for_alpha = arithmetic_.weighs_alpha ? 6 : 0;
+    const int first = (4 + 2 * digits() + for_alpha) * across_.slices() + 4 * digits() + 8;
+    const int second = (2 + digits()) * digits() * down_.slices() + 20 + 6 * for_alpha;
     return 10 + rows_read(rows) / 8.0 * first + 2 * ceil_div(rows, 16) * second;
   }
 
   void complete(Work& work) const override {
     const Region& covered = work.covered;
-    const int left = covered.left - 2 * across_.lead;
+    const int bytes = bytes_of_sample(arithmetic_);
+    const int left = covered.left - bytes * across_.lead;
     const int top = covered.top - down_.lead;
-    work.reads[0] = {left, top, left + covered.width() + 2 * (across_.slices() - 1) * kSliceTerms,
+    work.reads[0] = {left, top,
+                     left + covered.width() + bytes * (across_.slices() - 1) * kSliceTerms,
                      top + rows_read(covered.height())};
   }
 
