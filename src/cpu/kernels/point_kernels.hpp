@@ -33,6 +33,9 @@ struct PointKernels {
   /// so many bytes `ahead`.
   void (*combine)(Combination::Operation operation, const T* a, const T* b, Index ahead, T* out,
                   Index count);
+  /// Any but `mask`, of two images, with the floats in registers.
+  void (*combine_as_floats)(const Combination& rule, const T* a, const T* b, Index ahead, T* out,
+                            Index count);
   /// Multiplies each colour by its pixel's alpha.
   void (*premultiply)(const T* in, int channels, Product<T>* out, Index pixels);
   /// A `HiddenFill`, for two or four channels. Null for `f32`.
@@ -52,9 +55,7 @@ struct ProgramKernels {
   /// `scalar::to_sample`, for each `Type` but `f32`.
   std::array<MapKernel, 5> round;
 
-  // The commonest programs, from samples to bytes in registers.
-  /// Two images, and an operation other than `mask`.
-  void (*combine_bytes)(const Combination& rule, const u8* a, const u8* b, u8* out, Index count);
+  /// From samples to bytes in registers:
   /// `in[i] * multiplier + offset`, for each `Type` of input.
   std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
       scale_to_bytes;

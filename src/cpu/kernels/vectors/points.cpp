@@ -128,10 +128,12 @@ void combine(Combination::Operation operation, const T* first, const T* second, 
              Index count) {
   using V = Vector<T>;
   const auto each = [&](auto result) PIXFUSE_INLINE_LAMBDA {
-    for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      fetch(first + i, ahead);
-      fetch(second + i, ahead);
-      fetch(out + i, ahead);
+    for_each_aligned_vector(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      if (ahead != 0) {
+        fetch(first + i, ahead);
+        fetch(second + i, ahead);
+        fetch(out + i, ahead);
+      }
       store(result(load<T>(first + i), load<T>(second + i)), out + i);
     });
   };

@@ -94,6 +94,17 @@ HWY_INLINE void for_each_vector(Index first, Index count, Body body) {
   for (Index i = first; i < count; i += kLanes<T>) body(i < last ? i : last);
 }
 
+/// The same from 0, but all vectors between the first and the last start where one of `out` is
+/// aligned, so that no store straddles two cache lines.
+template <class T, class Body>
+HWY_INLINE void for_each_aligned_vector(const T* out, Index count, Body body) {
+  const Index last = std::max<Index>(count - kLanes<T>, 0);
+  const auto early =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(out) / sizeof(T) % kLanes<T>);
+  for (Index i = 0, next = kLanes<T> - early; i < count; i = next, next += kLanes<T>)
+    body(i < last ? i : last);
+}
+
 /// Stores each vector of `out` as `value(i)`, for work so light that memory bounds it. There it
 /// shows if a store straddles two cache lines, or if a load must wait to learn whether it overlaps
 /// the store before. So this goes by whole lines of `out`, two at a time, and calls `hint(i)` once

@@ -213,7 +213,7 @@ struct ProgramPlan {
 StagePtr make_stage(const PixelProgram& /*program*/, StageInputs inputs,
                     const Operation& operation) {
   const Node& node = operation.graph[operation.id];
-  if (StagePtr stage = integer_shortcut(inputs, operation)) return stage;
+  if (StagePtr stage = alike_shortcut(inputs, operation)) return stage;
   if (const auto function = to_tabulate(operation.graph, node))
     return table_stage(std::move(inputs.front()), operation, *function);
   const ProgramPlan& plan = operation.tables([&] { return ProgramPlan(operation.graph, node); });

@@ -47,6 +47,9 @@ std::optional<WholeRule> whole_rule(const Node& node) {
   return std::ranges::all_of(rule.constant, is_sample) ? std::optional(rule) : std::nullopt;
 }
 
+/// The processor follows a run of many rows by itself, and hints then only get in its way.
+Index look_ahead_for(Index run_bytes) { return run_bytes >= 2 * kLookAhead ? 0 : kLookAhead; }
+
 template <class T>
 class WholeStage final : public Stage {
  public:
@@ -72,8 +75,7 @@ class WholeStage final : public Stage {
   const Byte* produce(Index y, Byte* out) override {
     const Byte* first_row = first_.row(y);
     const Byte* second_row = second_.row(y);
-    // The processor follows a run of many rows by itself, and hints then only get in its way.
-    const Index ahead = pixels_ * first_.pixel_bytes() > 4 * kLookAhead ? 0 : kLookAhead;
+    const Index ahead = look_ahead_for(pixels_ * first_.pixel_bytes());
     const auto combine = [&](Index first, Index pixels) {
       const auto at = [&](auto* row) { return row_of<T>(row) + first * channels_; };
       const T* a = at(first_row);
@@ -97,32 +99,36 @@ class WholeStage final : public Stage {
   Buffer<T> constant_;
 };
 
-class CombineBytesStage final : public Stage {
+template <class T>
+class CombineAsFloatsStage final : public Stage {
  public:
-  CombineBytesStage(StagePtr input, StagePtr second, const Combination& rule,
-                    const Operation& operation)
-      : first_(std::move(input), operation.input().channels),
-        second_(std::move(second), operation.input().channels),
-        kernels_(operation.kernels),
+  CombineAsFloatsStage(StagePtr input, StagePtr second, const Combination& rule,
+                       const Operation& operation)
+      : first_(std::move(input), operation.input().pixel_bytes()),
+        second_(std::move(second), first_.pixel_bytes()),
+        combine_(operation.kernels.get<PointKernels<T>>().combine_as_floats),
         rule_(rule) {}
 
   void start(const Frame& frame, const Region& region) override {
     first_.start(frame, region);
     second_.start(frame, region);
-    samples_ = region.columns.size() * first_.pixel_bytes();
+    bytes_ = region.columns.size() * first_.pixel_bytes();
   }
 
   const Byte* produce(Index y, Byte* out) override {
-    kernels_.combine_bytes(rule_, first_.row(y), second_.row(y), out, samples_);
+    // Bytes take so long to compute that memory would idle without hints.
+    const Index ahead = sizeof(T) == 1 ? kLookAhead : look_ahead_for(bytes_);
+    combine_(rule_, row_of<T>(first_.row(y)), row_of<T>(second_.row(y)), ahead, row_of<T>(out),
+             bytes_ / Index{sizeof(T)});
     return out;
   }
 
  private:
   InputRow first_;
   InputRow second_;
-  const ProgramKernels& kernels_;
+  decltype(PointKernels<T>::combine_as_floats) combine_;
   Combination rule_;
-  Index samples_ = 0;
+  Index bytes_ = 0;
 };
 
 template <class T>
@@ -146,40 +152,45 @@ bool has_alike_images(const Graph& graph, const Node& node) {
          });
 }
 
-/// Whether they have its integer type too.
-bool has_alike_integers(const Graph& graph, const Node& node) {
-  const Type type = node.format.type;
-  return (type == Type::u8 || type == Type::u16) && has_alike_images(graph, node) &&
-         std::ranges::all_of(node.inputs, [&](NodeId id) { return graph[id].format.type == type; });
+/// Whether they have its type too.
+bool has_alike_samples(const Graph& graph, const Node& node) {
+  return has_alike_images(graph, node) && std::ranges::all_of(node.inputs, [&](NodeId id) {
+           return graph[id].format.type == node.format.type;
+         });
 }
 
 /// For such images.
 template <class T>
 StagePtr alike_stage(StagePtr& input, StagePtr& second, const Operation& operation) {
   const Node& node = operation.graph[operation.id];
-  if (const auto rule = whole_rule(node)) {
-    return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
+  if constexpr (!scalar::kIsReal<T>) {
+    if (const auto rule = whole_rule(node)) {
+      return std::make_unique<WholeStage<T>>(std::move(input), std::move(second), *rule, operation);
+    }
+    const auto fill = as_hidden_fill(node.as<PixelProgram>());
+    if (fill && node.format.channels % 2 == 0)
+      return fill_hidden_stage<T>(std::move(input), *fill, operation);
   }
-  const auto fill = as_hidden_fill(node.as<PixelProgram>());
-  if (fill && node.format.channels % 2 == 0)
-    return fill_hidden_stage<T>(std::move(input), *fill, operation);
   const auto combination = as_combination(node.as<PixelProgram>());
-  if (sizeof(T) > 1 || !second || !combination) return nullptr;
-  return std::make_unique<CombineBytesStage>(std::move(input), std::move(second), *combination,
-                                             operation);
+  if (!second || !combination || combination->constant ||
+      combination->operation == Combination::Operation::mask)
+    return nullptr;
+  return std::make_unique<CombineAsFloatsStage<T>>(std::move(input), std::move(second),
+                                                   *combination, operation);
 }
 
 }  // namespace
 
-StagePtr integer_shortcut(std::vector<StagePtr>& inputs, const Operation& operation) {
-  if (!has_alike_integers(operation.graph, operation.graph[operation.id])) return nullptr;
+StagePtr alike_shortcut(std::vector<StagePtr>& inputs, const Operation& operation) {
+  if (!has_alike_samples(operation.graph, operation.graph[operation.id])) return nullptr;
   StagePtr none;
-  const auto make = operation.input().type == Type::u8 ? alike_stage<u8> : alike_stage<u16>;
-  return make(inputs.front(), inputs.size() > 1 ? inputs[1] : none, operation);
+  return with_sample(operation.input().type, [&]<class T>(T) {
+    return alike_stage<T>(inputs.front(), inputs.size() > 1 ? inputs[1] : none, operation);
+  });
 }
 
 bool is_saturating_sum(const Graph& graph, const Node& node) {
-  return has_alike_integers(graph, node) && whole_rule(node);
+  return node.format.type != Type::f32 && has_alike_samples(graph, node) && whole_rule(node);
 }
 
 std::optional<Rescaling> without_division(const Graph& graph, const Node& node) {

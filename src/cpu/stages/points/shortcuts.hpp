@@ -9,8 +9,8 @@
 
 namespace pixfuse::cpu {
 
-/// For inputs and a result of one integer type.
-StagePtr integer_shortcut(std::vector<StagePtr>& inputs, const Operation& operation);
+/// For inputs and a result of one type.
+StagePtr alike_shortcut(std::vector<StagePtr>& inputs, const Operation& operation);
 
 /// Whether that shortcut adds or subtracts whole numbers, and so holds no runs of floats.
 bool is_saturating_sum(const Graph& graph, const Node& node);
