@@ -66,7 +66,7 @@ struct ResampleKernels {
   std::array<Down, 2> down;
 
   /// Along one row, for blends that are each the mean of the next two pixels. By the number of
-  /// channels; null for `f32`.
+  /// channels.
   std::array<void (*)(const T* in, T* out, Index pixels), 5> halve = {};
 };
 

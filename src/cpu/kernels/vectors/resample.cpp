@@ -1,5 +1,7 @@
 // Resampling without alpha, and the transposes that let it work on many rows at once.
 // Also where the pixels of a warp come from.
+#include <cstring>
+
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -115,20 +117,9 @@ void unbundle(const T* in, T* const* rows, Index count) {
   });
 }
 
-/// Doubles hold the sums of `u16` exactly, and are what `f32` is summed in.
+/// `f32` is summed in doubles.
 template <class T>
-using Lane = std::conditional_t<sizeof(T) == 1, std::int32_t, f64>;
-
-template <class T>
-HWY_INLINE Vector<Lane<T>> widened(const T* samples) {
-  const Tag<Lane<T>> wide;
-  const auto narrow = hn::LoadU(hn::Rebind<T, decltype(wide)>(), samples);
-  if constexpr (sizeof(T) == 2) {
-    return hn::PromoteTo(wide, hn::PromoteTo(hn::Rebind<std::int32_t, decltype(wide)>(), narrow));
-  } else {
-    return hn::PromoteTo(wide, narrow);
-  }
-}
+using Lane = std::conditional_t<scalar::kIsReal<T>, f64, std::int32_t>;
 
 /// The rest of `scalar::resampled`, for a sum that began as the rounding's half.
 template <class T>
@@ -136,10 +127,6 @@ HWY_INLINE void store_resampled(Vector<Lane<T>> sum, T* out) {
   const hn::Rebind<T, Tag<Lane<T>>> narrow;
   if constexpr (sizeof(T) == 1) {
     hn::StoreU(hn::DemoteTo(narrow, hn::ShiftRight<scalar::kWeightBits<T>>(sum)), narrow, out);
-  } else if constexpr (sizeof(T) == 2) {
-    const auto whole =
-        hn::DemoteTo(hn::Rebind<std::int32_t, Tag<f64>>(), hn::Mul(sum, splat(0x1p-30)));
-    hn::StoreU(hn::DemoteTo(narrow, whole), narrow, out);
   } else if constexpr (HWY_TARGET == HWY_EMU128) {
     // Emulated vectors narrow an overflow to the greatest float, and not to infinity.
     std::array<f64, kLanes<f64>> sums{};
@@ -163,7 +150,7 @@ HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
     const T* samples = run(k);
     HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) {
-      sums[v] = hn::Add(sums[v], hn::Mul(widened(samples + v * kStep), weight));
+      sums[v] = hn::Add(sums[v], hn::Mul(load<Lane<T>>(samples + v * kStep), weight));
     }
   }
   if constexpr (sizeof(T) == 1 && kVectors == 4) {
@@ -175,6 +162,75 @@ HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
   } else {
     HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) store_resampled(sums[v], out + v * kStep);
+  }
+}
+
+/// The sums of `u16` take 47 bits. So each weight is two signed digits of 16 bits, samples are
+/// moved down by half their range, and one product serves two taps. What the low digits give is
+/// carried into the high sum at once. The rest stays less 2^16, which keeps the next such sum in 32
+/// bits.
+template <int kVectors, class Run>
+HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, u16* out) {
+  using Sum = std::int32_t;
+  constexpr int kBits = scalar::kWeightBits<u16>;
+  constexpr i64 kMiddle = 0x8000;
+  constexpr Index kStep = kLanes<Sum>;
+  constexpr bool kByTwos = kVectors % 2 == 0;  // in the order that interleaving gives
+  const Tag<std::int16_t> words;
+  const auto flip = as<std::int16_t>(splat<u16>(kMiddle));
+  const auto borrow = splat<Sum>(-0x1'0000);
+  const auto low_digits = as<Byte>(splat<u32>(0x0504'0100));
+  const auto high_digits = as<Byte>(splat<u32>(0x0706'0302));
+
+  const Index taps = std::ssize(weights);
+  i64 start =
+      (i64{1} << (kBits - 1)) - (kByTwos ? kMiddle << kBits : 0) + (taps + 1) / 2 * 0x1'0000;
+  for (const i64 weight : weights) start += kMiddle * weight;
+  Vector<Sum> sums[kVectors];
+  Vector<Sum> rests[kVectors];
+  HWY_UNROLL(6)
+  for (int v = 0; v < kVectors; ++v) {
+    sums[v] = splat(static_cast<Sum>(start >> 16));
+    rests[v] = splat(static_cast<Sum>(start | -0x1'0000));
+  }
+  for (Index k = 0; k < taps; k += 2) {
+    std::uint64_t both = static_cast<u32>(weights[k]);
+    if (k + 1 < taps) std::memcpy(&both, &weights[k], sizeof both);
+    const auto pair = as<Sum>(splat(both));
+    const auto low = as<std::int16_t>(hn::TableLookupBytes(as<Byte>(pair), low_digits));
+    const auto high = as<std::int16_t>(
+        hn::TableLookupBytes(as<Byte>(hn::Add(pair, splat<Sum>(kMiddle))), high_digits));
+    const u16* first = run(k);
+    const u16* second = run(std::min(k + 1, taps - 1));
+    HWY_UNROLL(6)
+    for (int v = 0; v < kVectors; ++v) {
+      Vector<std::int16_t> samples;
+      if constexpr (kByTwos) {
+        const auto a = load<std::int16_t>(first + (v - v % 2) * kStep);
+        const auto b = load<std::int16_t>(second + (v - v % 2) * kStep);
+        samples = v % 2 == 0 ? hn::InterleaveLower(words, a, b) : hn::InterleaveUpper(words, a, b);
+      } else {
+        samples = as<std::int16_t>(
+            hn::Or(load<u32>(first + v * kStep), hn::ShiftLeft<16>(load<u32>(second + v * kStep))));
+      }
+      samples = hn::Xor(samples, flip);
+      const auto lesser = hn::Add(rests[v], multiply_pairs(samples, low));
+      sums[v] =
+          hn::Add(sums[v], hn::Add(multiply_pairs(samples, high), hn::ShiftRight<16>(lesser)));
+      rests[v] = hn::Or(lesser, borrow);
+    }
+  }
+  const auto whole = [&](int v)
+                         PIXFUSE_INLINE_LAMBDA { return hn::ShiftRight<kBits - 16>(sums[v]); };
+  HWY_UNROLL(6)
+  for (int v = 0; v < kVectors; v += kByTwos ? 2 : 1) {
+    if constexpr (kByTwos) {
+      store(as<u16>(hn::Xor(hn::ReorderDemote2To(words, whole(v), whole(v + 1)), flip)),
+            out + v * kStep);
+    } else {
+      const hn::Rebind<u16, Tag<Sum>> narrow;
+      hn::StoreU(hn::DemoteTo(narrow, whole(v)), narrow, out + v * kStep);
+    }
   }
 }
 
@@ -204,57 +260,82 @@ void along(std::span<const Blend> blends, const T* in, Index origin, int channel
   loop(blends, in, origin, pixel, out);
 }
 
-/// These two halve as much of a run as whole vectors can, and return how many samples that gave.
+/// What `blend` gives for two equal weights.
+template <class V>
+HWY_INLINE V mean_of_two(V a, V b) {
+  if constexpr (scalar::kIsReal<hn::TFromV<V>>) {
+    // To halve first would lose a bit of the least floats, so only an overflow does that.
+    const hn::DFromV<V> tag;
+    const V half = hn::Set(tag, 0.5F);
+    const V sum = a + b + hn::Zero(tag);
+    return hn::IfThenElse(hn::IsInf(sum), a * half + b * half, sum * half);
+  } else {
+    return hn::AverageRound(a, b);
+  }
+}
+
+/// For pixels that are a lane, in a run of at least a vector.
 template <class T, int kChannels>
-HWY_INLINE Index halve_by_lanes(const T* in, T* out, Index count) {
+HWY_INLINE void halve_by_lanes(const T* in, T* out, Index count) {
   const Tag<hwy::UnsignedFromSize<kChannels * sizeof(T)>> whole;
-  Index i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) {
+  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     look_ahead(in + 2 * i);
     look_ahead(in + 2 * i + kLanes<T>);
     const auto low = hn::BitCast(whole, load<T>(in + 2 * i));
     const auto high = hn::BitCast(whole, load<T>(in + 2 * i + kLanes<T>));
-    store(hn::AverageRound(hn::BitCast(Tag<T>(), hn::ConcatEven(whole, high, low)),
-                           hn::BitCast(Tag<T>(), hn::ConcatOdd(whole, high, low))),
+    store(mean_of_two(as<T>(hn::ConcatEven(whole, high, low)),
+                      as<T>(hn::ConcatOdd(whole, high, low))),
           out + i);
-  }
-  return i;
+  });
 }
 
-/// For pixels that are no lane: a block of the means of all neighbours, of which every other stays.
-template <class T, int kChannels>
-HWY_INLINE Index halve_by_blocks(const T* in, T* out, Index count) {
+/// For others: `kBytes` of the means of all neighbours, of which `every_other` keeps what is
+/// wanted. It goes from sample `i` for as long as those fit, and returns where it stopped.
+template <int kChannels, int kBytes, class T, class EveryOther>
+HWY_INLINE Index halve_by_means(const T* in, T* out, Index i, Index count, EveryOther every_other) {
   constexpr int kPixel = kChannels * sizeof(T);
-  constexpr int kBlock = 16 / sizeof(T);
-  constexpr Index kStep = (16 + kPixel) / (2 * kPixel) * kChannels;
-  const hn::FixedTag<T, kBlock> block;
-  const hn::FixedTag<Byte, 16> bytes;
-  std::array<Byte, 16> picks{};
-  for (int k = 0; k < 16; ++k) picks[k] = (k + k / kPixel * kPixel) % 16;
-  const auto every_other = hn::LoadU(bytes, picks.data());
-  Index i = 0;
-  for (; i + kBlock <= count; i += kStep) {
+  constexpr int kSamples = kBytes / sizeof(T);
+  constexpr Index kStep = Index{(kBytes + kPixel) / (2 * kPixel)} * kChannels;
+  const hn::FixedTag<T, kSamples> part;
+  const hn::FixedTag<Byte, kBytes> bytes;
+  for (; i + kSamples <= count; i += kStep) {
     look_ahead(in + 2 * i);
+    if (2 * kStep * Index{sizeof(T)} > kCacheLine) look_ahead(in + 2 * i + kStep);
     const auto means =
-        hn::AverageRound(hn::LoadU(block, in + 2 * i), hn::LoadU(block, in + 2 * i + kChannels));
-    hn::StoreU(hn::BitCast(block, hn::TableLookupBytes(hn::BitCast(bytes, means), every_other)),
-               block, out + i);
+        mean_of_two(hn::LoadU(part, in + 2 * i), hn::LoadU(part, in + 2 * i + kChannels));
+    hn::StoreU(hn::BitCast(part, every_other(hn::BitCast(bytes, means))), part, out + i);
   }
   return i;
 }
 
 template <class T, int kChannels>
 void halve(const T* in, T* out, Index pixels) {
+  constexpr int kPixel = kChannels * sizeof(T);
+  constexpr auto kSource = [](int byte) { return byte + byte / kPixel * kPixel; };
   const Index count = pixels * kChannels;
   Index i = 0;
-  if constexpr (kChannels != 3 && kChannels * sizeof(T) <= 4) {
-    i = halve_by_lanes<T, kChannels>(in, out, count);
+  if constexpr (kChannels != 3 && kPixel <= 4) {
+    if (count >= kLanes<T>) return halve_by_lanes<T, kChannels>(in, out, count);
   } else {
-    i = halve_by_blocks<T, kChannels>(in, out, count);
+    if constexpr (kPixel % 4 == 0 && kBlocks > 1) {
+      const LaneOrder every_other([=](int lane) { return kSource(4 * lane) / 4 % kLanes<u32>; });
+      i = halve_by_means<kChannels, kLanes<Byte>>(in, out, i, count, every_other);
+    }
+    std::array<Byte, 16> picks{};
+    HWY_UNROLL(16)
+    for (int k = 0; k < 16; ++k) picks[k] = kSource(k) % 16;
+    const auto order = hn::LoadU(hn::FixedTag<Byte, 16>(), picks.data());
+    i = halve_by_means<kChannels, 16>(in, out, i, count, [&](auto means) PIXFUSE_INLINE_LAMBDA {
+      return hn::TableLookupBytes(means, order);
+    });
   }
   for (; i < count; ++i) {
     const T* first = in + 2 * i - i % kChannels;
-    out[i] = static_cast<T>((first[0] + first[kChannels] + 1) / 2);
+    if constexpr (scalar::kIsReal<T>) {
+      out[i] = static_cast<T>((0.0 + first[0] + first[kChannels]) / 2);
+    } else {
+      out[i] = static_cast<T>((first[0] + first[kChannels] + 1) / 2);
+    }
   }
 }
 
@@ -262,15 +343,13 @@ template <class T>
 void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Index pixels) {
   constexpr Index kStep = 4 * kLanes<Lane<T>>;
   const Index count = pixels * channels;
-  if constexpr (!scalar::kIsReal<T>) {
-    if (is_mean_of_two<T>({weights, rows.size()}) && count >= kLanes<T>) {
-      for (Index next = 0; next < count; next += kLanes<T>) {
-        const Index i = std::min(next, count - kLanes<T>);
-        look_ahead(out + i);
-        store(hn::AverageRound(load<T>(rows[0] + i), load<T>(rows[1] + i)), out + i);
-      }
-      return;
+  if (is_mean_of_two<T>({weights, rows.size()}) && count >= kLanes<T>) {
+    for (Index next = 0; next < count; next += kLanes<T>) {
+      const Index i = std::min(next, count - kLanes<T>);
+      look_ahead(out + i);
+      store(mean_of_two(load<T>(rows[0] + i), load<T>(rows[1] + i)), out + i);
     }
+    return;
   }
   const Index last = std::max<Index>(count - kStep, 0);
   for (Index next = 0; next < count; next += kStep) {
@@ -370,8 +449,7 @@ void add_resampling(Kernels& all) {
   kernels.unbundle = unbundle<T>;
   kernels.along[0] = along<T>;
   kernels.down[0] = down<T>;
-  if constexpr (!scalar::kIsReal<T>)
-    kernels.halve = {nullptr, halve<T, 1>, halve<T, 2>, halve<T, 3>, halve<T, 4>};
+  kernels.halve = {nullptr, halve<T, 1>, halve<T, 2>, halve<T, 3>, halve<T, 4>};
 }
 
 }  // namespace

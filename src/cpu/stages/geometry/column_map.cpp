@@ -11,6 +11,8 @@ namespace {
 
 /// From this many bytes, a copy beats shuffles.
 constexpr Index kLongRun = 128;
+/// From this many, the C library can write whole lines without reading them first.
+constexpr Index kLongCopy = 4096;
 constexpr std::size_t kLeastRepeats = 8;
 
 }  // namespace
@@ -132,7 +134,7 @@ void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels, Index
   }
   kernels.shuffle(shuffles.subspan(repeats_.first + repeats_.times), row, ahead, out);
   for (const auto& [from, to, size] : copies_) {
-    if (size >= kLeastRun) {
+    if (size >= kLeastRun && size < kLongCopy) {
       kernels.copy(row + from, out + to, size);
     } else {
       std::memcpy(out + to, row + from, size);

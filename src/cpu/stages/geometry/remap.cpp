@@ -1,6 +1,8 @@
 // Moves whole pixels: shifts, crops, pads, flips and point sampling.
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <utility>
 
@@ -13,6 +15,9 @@
 namespace pixfuse::cpu {
 namespace {
 
+/// A fill is copied from a run of so many pixels.
+constexpr Index kPaintedPixels = 256;
+
 class RemapStage final : public Stage {
  public:
   RemapStage(StagePtr input, const Remap& remap, const Operation& operation)
@@ -21,7 +26,8 @@ class RemapStage final : public Stage {
         format_(operation.input()),
         kernels_(operation.kernels),
         repeats_rows_(std::abs(remap.y.step) < remap.y.divisor ||
-                      remap.border.rule == BorderRule::replicate) {}
+                      remap.border.rule == BorderRule::replicate),
+        skips_rows_(std::abs(remap.y.step) >= 2 * remap.y.divisor) {}
 
   void start(const Frame& frame, const Region& region) override {
     const auto& [first_column, map] = map_for(region.columns);
@@ -29,30 +35,37 @@ class RemapStage final : public Stage {
     const Index shift = (region.columns.begin - first_column) * remap_.x.step;
     const Span columns{map.source().begin + shift, map.source().end + shift};
     pixels_ = region.columns.size();
-    Span rows;
-    for (Index y = region.rows.begin; y < region.rows.end; ++y) {
-      if (const auto source = source_row(y)) rows = hull(rows, {*source, *source + 1});
-    }
+    const Span rows = source_rows(region.rows);
     input_->start(frame, {columns, rows.size() > 0 ? rows : Span{0, 1}});
     row_.reserve(columns.size() * format_.pixel_bytes());
-    latest_.reset();
+    latest_ = kNoRow;
+    latest_row_ = nullptr;
   }
 
   const Byte* produce(Index y, Byte* out) override {
-    const auto source = source_row(y);
-    if (!source) {
+    const Index source = source_row(y);
+    if (source == kNoRow) {
       fill({0, pixels_}, out);
       return out;
     }
-    if (columns_->is_copy() && !repeats_rows_) return input_->produce(*source, out);
-    if (std::exchange(latest_, source) != source)
-      latest_row_ = input_->produce(*source, row_.data());
-    columns_->gather(latest_row_, out, kernels_, remap_.y.step < 0 ? -kLookAhead : kLookAhead);
+    if (columns_->is_copy() && !repeats_rows_) return input_->produce(source, out);
+    Index ahead = remap_.y.step < 0 ? -kLookAhead : kLookAhead;
+    if (std::exchange(latest_, source) != source) {
+      const Byte* previous = std::exchange(latest_row_, input_->produce(source, row_.data()));
+      // Most of what lies near is skipped, and the next row is likely as far on again.
+      if (skips_rows_ && previous != nullptr)
+        ahead = address_of(latest_row_) - address_of(previous);
+    }
+    columns_->gather(latest_row_, out, kernels_, ahead);
     for (const Span pixels : columns_->fills()) fill(pixels, out);
     return out;
   }
 
  private:
+  static constexpr Index kNoRow = -1;
+
+  static Index address_of(const Byte* row) { return reinterpret_cast<std::intptr_t>(row); }
+
   struct KeptMap {
     Index first_column;  ///< Of the strip that it was made for.
     ColumnMap map;
@@ -75,13 +88,34 @@ class RemapStage final : public Stage {
     return maps_.emplace(key, std::move(made)).first->second;
   }
 
-  [[nodiscard]] std::optional<Index> source_row(Index y) const {
-    return resolve(remap_.border.rule, remap_.y.source(y), format_.height);
+  [[nodiscard]] Index source_row(Index y) const {
+    const Index source = remap_.y.source(y);
+    if (source >= 0 && source < format_.height) return source;
+    return resolve(remap_.border.rule, source, format_.height).value_or(kNoRow);
   }
 
-  void fill(Span pixels, Byte* row) const {
-    paint(remap_.border.fill, format_.channels, number_of(format_.type),
-          row + pixels.begin * format_.pixel_bytes(), pixels.size());
+  [[nodiscard]] Span source_rows(Span results) const {
+    const auto [first, last] =
+        std::minmax({remap_.y.source(results.begin), remap_.y.source(results.end - 1)});
+    if (first >= 0 && last < format_.height) return {first, last + 1};
+    Span rows;
+    for (Index y = results.begin; y < results.end; ++y) {
+      if (const Index source = source_row(y); source != kNoRow)
+        rows = hull(rows, {source, source + 1});
+    }
+    return rows;
+  }
+
+  void fill(Span pixels, Byte* row) {
+    const Index pixel_bytes = format_.pixel_bytes();
+    if (painted_.data() == nullptr) {
+      paint(remap_.border.fill, format_.channels, number_of(format_.type),
+            painted_.reserve(kPaintedPixels * pixel_bytes), kPaintedPixels);
+    }
+    for (Index x = pixels.begin; x < pixels.end; x += kPaintedPixels) {
+      std::memcpy(row + x * pixel_bytes, painted_.data(),
+                  std::min(kPaintedPixels, pixels.end - x) * pixel_bytes);
+    }
   }
 
   StagePtr input_;
@@ -89,12 +123,14 @@ class RemapStage final : public Stage {
   Format format_;
   const Kernels& kernels_;
   bool repeats_rows_;
+  bool skips_rows_;
   std::map<Span, KeptMap> maps_;  ///< For the columns of strips met lately.
   Index map_bytes_ = 0;
   const ColumnMap* columns_ = nullptr;
   Index pixels_ = 0;
   Buffer<Byte> row_;
-  std::optional<Index> latest_;
+  Buffer<Byte> painted_;
+  Index latest_ = kNoRow;
   const Byte* latest_row_ = nullptr;
 };
 
@@ -123,7 +159,9 @@ double remap_bytes(const AxisMap& map, BorderRule rule, const Extent& extent) {
   const bool only_shifts =
       map.step == map.divisor && (stays_inside || rule == BorderRule::constant);
   const double each = 1024 + (only_shifts ? 0 : ColumnMap::kMostBytesPerPixel * extent.columns);
-  return extent.rows(1, extent.input_columns, extent.sample()) + each +
+  const double painted =
+      rule == BorderRule::constant ? extent.rows(1, kPaintedPixels, extent.sample()) : 0;
+  return extent.rows(1, extent.input_columns, extent.sample()) + painted + each +
          std::min<double>(each * (extent.strips - 1), ColumnMap::kMostKeptBytes);
 }
 

@@ -93,10 +93,12 @@ class ResampleStage final : public Stage {
     }
     rows_.resize(source_rows);
     next_ = 0;
-    ring_.reserve(std::min(depth + kBundle, source_rows), samples());
+    halves_ = !x_.keeps_size() && can_halve();
+    const Index at_once = x_.keeps_size() || halves_ ? 1 : kBundle;
+    ring_.reserve(std::min(depth + at_once, source_rows), samples());
     if (x_.keeps_size()) return;
-    input_rows_.reserve(std::min<Index>(kBundle, source_rows), source_.columns.size() * channels_);
-    halves_ = can_halve();
+    input_rows_.reserve(std::min(at_once, source_rows), source_.columns.size() * channels_);
+    if (halves_) return;
     cut_pieces();
     result_bundle_.reserve(kBundle * samples());
   }
@@ -133,11 +135,9 @@ class ResampleStage final : public Stage {
 
   [[nodiscard]] bool can_halve() const {
     Index next = source_.columns.begin;
-    return !weigh_alpha_ && kernels_.halve[channels_] != nullptr &&
-           std::ranges::all_of(x_.of(columns_), [&](const Blend& blend) {
-             return blend.first == std::exchange(next, next + 2) &&
-                    is_mean_of_two<T>(blend.weights);
-           });
+    return !weigh_alpha_ && std::ranges::all_of(x_.of(columns_), [&](const Blend& blend) {
+      return blend.first == std::exchange(next, next + 2) && is_mean_of_two<T>(blend.weights);
+    });
   }
 
   /// A bundle goes along in pieces that stay in the first cache. Neighbours both turn the columns
@@ -145,7 +145,9 @@ class ResampleStage final : public Stage {
   void cut_pieces() {
     constexpr Index kPieceBytes = 4 << 10;
     constexpr Index kLeastFootprints = 8;
-    const Index usual = kPieceBytes / (kBundle * channels_ * Index{sizeof(T)});
+    // A piece begins with `kBundle` columns, and must have room to grow.
+    const Index usual =
+        std::max<Index>(kPieceBytes / (kBundle * channels_ * Index{sizeof(T)}), 2 * kBundle);
     const Span all = source_.columns;
     pieces_.clear();
     for (Index x = columns_.begin; x < columns_.end; ++x) {
