@@ -202,7 +202,44 @@ TEST_P(Arithmetic, MediansOnBothSidesOfEachMethod) {
     check_median(size, {130, 6, 2});
   for (const char* size : {"255x257", "256"}) check_median(size, {4, 3});
   for (const char* size : {"3", "5", "15", "16"}) check_median(size, {70, 5, 2, Type::u16});
-  for (const char* size : {"3", "5", "25", "26"}) check_median(size, {20, 4, 2, Type::f32});
+  for (const char* size : {"3", "5", "9", "10x9", "26"}) check_median(size, {20, 4, 2, Type::f32});
+}
+
+TEST_P(Arithmetic, HalvesOfFloatsAtBothEndsOfTheirRange) {
+  // The second makes sums that overflow, and the third halves that are rounded.
+  for (const char* before :
+       {"", "multiply 3e38 | ", "subtract 0.5 | multiply 1e-30 | multiply 1e-13 | "}) {
+    for (const int channels : {1, 2, 3, 4}) {
+      for (const int width : {6, 150}) {
+        EXPECT_TRUE(
+            conforms(GetParam(), {.pipeline = concat(before, "resize scale=0.5 filter=area"),
+                                  .format = {width, 18, channels, Type::f32},
+                                  .oddities = Oddities::some}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, ResamplingOfShortsBetweenBlackAndWhite) {
+  for (const char* size : {"7x3", "61x17", "333x50"}) {
+    for (const int channels : {1, 3, 4}) {
+      EXPECT_TRUE(conforms(
+          GetParam(), {concat("threshold 128 | convert u16 | resize ", size, " filter=lanczos"),
+                       {150, 20, channels}}));
+    }
+  }
+}
+
+TEST_P(Arithmetic, TwoImagesOfEachTypeInRegisters) {
+  // Among its floats are many of -1 and 0.
+  const std::string other = " (flip horizontal | expr \"floor(v * 3) - 1\") scale=0.7";
+  for (const char* step : {"add", "subtract", "absdiff", "multiply", "divide"}) {
+    for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+      EXPECT_TRUE(conforms(
+          GetParam(),
+          {.pipeline = step + other, .format = {131, 3, 3, type}, .oddities = Oddities::some}));
+    }
+  }
 }
 
 TEST_P(Arithmetic, LargeKernelsStayExactThroughFourierTransforms) {

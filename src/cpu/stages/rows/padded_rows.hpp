@@ -11,6 +11,9 @@
 
 namespace pixfuse::cpu {
 
+/// In pixels.
+inline constexpr Index kLeastMiddle = 3 * kLeastRun;
+
 /// The rows of a small window, for kernels that read it all at once.
 ///
 /// A row of results comes in up to three stretches. The windows of the middle one cross no side, so
@@ -83,13 +86,14 @@ class PaddedRows {
     std::vector<const T*> latest;
   };
 
-  /// Empty, and at the right end, if it would be too short for a kernel.
+  /// Empty, and at the right end, if to copy it is quicker than to make three stretches.
   [[nodiscard]] Span middle_of(Span all) const {
     const Index begin = input_.columns().begin + window().x.before;
     const Index end = input_.columns().end - window().x.after;
     const Span middle{begin <= all.begin ? all.begin : std::max(begin, all.begin + kLeastRun),
                       end >= all.end ? all.end : std::min(end, all.end - kLeastRun)};
-    return middle.size() >= kLeastRun ? middle : Span{all.end, all.end};
+    const Index least = middle.size() == all.size() ? kLeastRun : kLeastMiddle;
+    return middle.size() >= least ? middle : Span{all.end, all.end};
   }
 
   WindowRows<T> input_;

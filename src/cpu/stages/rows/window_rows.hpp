@@ -28,8 +28,7 @@ class WindowRows {
 
   /// Serves any row of the latest window, and the one just above it.
   const T* row(Index y) {
-    const auto inside = window_.y.find(y, rows_.region().rows);
-    return inside ? row_of<T>(rows_.row(*inside)) : fill_row_.data();
+    return rows_.region().rows.contains(y) ? row_of<T>(rows_.row(y)) : border_row(y);
   }
 
   [[nodiscard]] const Window& window() const { return window_; }
@@ -38,6 +37,11 @@ class WindowRows {
   [[nodiscard]] Index samples() const { return columns().size() * window_.channels; }
 
  private:
+  [[gnu::noinline]] const T* border_row(Index y) {
+    const auto inside = window_.y.find(y, rows_.region().rows);
+    return inside ? row_of<T>(rows_.row(*inside)) : fill_row_.data();
+  }
+
   Window window_;
   RecentRows rows_;
   Buffer<T> fill_row_;

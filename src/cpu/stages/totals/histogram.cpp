@@ -1,4 +1,5 @@
 // Histograms. A thread counts in tables of its own, which at 32 bits a bin stay in the cache.
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <utility>
@@ -66,6 +67,7 @@ class HistogramSink final : public Sink {
         node_(operation.id),
         channels_(operation.input().channels),
         bins_(totals_per_cell(operation.as<Reduce>(), operation.input()) / channels_),
+        frame_pixels_(operation.input().width * operation.input().height),
         skips_hidden_(operation.as<Reduce>().skips_hidden) {
     if constexpr (scalar::kIsReal<T>) find_bins_ = std::make_unique<BinFinder>(operation);
   }
@@ -96,15 +98,24 @@ class HistogramSink final : public Sink {
   }
 
   void finish() override {
-    if (std::exchange(counted_, 0) == 0) return;
+    const Index counted = std::exchange(counted_, 0);
+    if (counted == 0) return;
+    const Index bins = bins_;
     for (Index c = 0; c < channels_; ++c) {
-      for (Index bin = 0; bin < bins_; ++bin) {
-        u32 sum = 0;
-        for (Index table = c; table < kTables; table += channels_)
-          sum += std::exchange(counts_[table * kPitch + bin], 0);
-        if (sum > 0) std::atomic_ref(owed_to_[c * bins_ + bin].low) += sum;
+      u32* sums = &counts_[c * kPitch];
+      for (Index table = c + channels_; table < kTables; table += channels_) {
+        for (Index bin = 0; bin < bins; ++bin) sums[bin] += counts_[table * kPitch + bin];
+      }
+      scalar::Total* totals = owed_to_ + c * bins;
+      if (counted == frame_pixels_) {  // so no other thread has a share
+        for (Index bin = 0; bin < bins; ++bin) totals[bin].low = sums[bin];
+      } else {
+        for (Index bin = 0; bin < bins; ++bin) {
+          if (sums[bin] > 0) std::atomic_ref(totals[bin].low) += sums[bin];
+        }
       }
     }
+    for (Index table = 0; table < kTables; ++table) std::fill_n(&counts_[table * kPitch], bins, 0);
   }
 
  private:
@@ -129,6 +140,7 @@ class HistogramSink final : public Sink {
   NodeId node_;
   int channels_;
   Index bins_;
+  Index frame_pixels_;
   bool skips_hidden_;
   std::unique_ptr<BinFinder> find_bins_;  ///< Only for floats.
   Index pixels_ = 0;

@@ -57,9 +57,8 @@ class ColumnHistogramStage final : public Stage {
 }  // namespace
 
 MedianMethod median_method(const Window& window) {
-  // About where the histograms overtake, which is later for the slower ones.
-  const Index most_for_direct =
-      window.number == Number::u8 ? 81 : (window.number == Number::u16 ? 225 : 625);
+  // About where the histograms overtake.
+  const Index most_for_direct = window.number == Number::u16 ? 225 : 81;
   const Index area = Index{window.x.side()} * window.y.side();
   if (area <= most_for_direct) return MedianMethod::direct;
   return window.number == Number::u8 && area <= UINT16_MAX ? MedianMethod::column_histograms

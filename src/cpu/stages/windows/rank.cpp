@@ -30,7 +30,7 @@ double rank_bytes(const Rank& rank, const Extent& extent) {
   if (method == MedianMethod::column_histograms)
     return rows + places + extent.rows(1, extent.input_columns + 1, sizeof(ByteCounts));
   const double bins = (extent.input_columns + 1) * (parts.within_image(parts.height()) + 1);
-  const double counts = extent.input.type == Type::f32 ? 7 * bins : 3 * bins + 70'000;
+  const double counts = extent.input.type == Type::f32 ? 9 * bins : 3 * bins + 70'000;
   return rows + places + counts * sizeof(u32);
 }
 
@@ -75,7 +75,7 @@ Cost cost_of(const Rank& rank, const Node& node, const Format& input) {
     case MedianMethod::direct:
       return {8 * bytes * width * height * (width * height > 25 ? bytes : 1), 2 * bytes * height};
     case MedianMethod::column_histograms: return {40 * kScalarStep, sizeof(ByteCounts)};
-    default: return {(input.type == Type::f32 ? 300 : 15) * kScalarStep * height, 8 * height};
+    default: return {(input.type == Type::f32 ? 60 : 15) * kScalarStep * height, 8 * height};
   }
 }
 

@@ -2,6 +2,8 @@
 // column in and one out. What a border repeats is counted once, with a weight, so a window far
 // larger than the image costs no more than the image does.
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -116,13 +118,33 @@ class SlidingMedianStage final : public Stage {
       for (const T* row : rows_) *bin++ = row[i];
     }
     std::fill_n(bin, rows_.size(), static_cast<T>(window.fill[channel]));
-    if constexpr (kHasKeys) {
-      keys_ = bins_;
-      std::ranges::sort(keys_);
-      for (u32& each : bins_)
-        each = static_cast<u32>(std::ranges::lower_bound(keys_, each) - keys_.begin());
-    }
+    if constexpr (kHasKeys) number_keys();
     histogram_.make_room(kHasKeys ? keys_.size() : std::size_t{1} << 8 * sizeof(T));
+  }
+
+  /// Moves the keys from `bins_` to `keys_`, in order, and leaves each one's new place. It is a
+  /// radix sort of their indices.
+  void number_keys() {
+    constexpr int kBits = 11;
+    constexpr int kDigits = 3;
+    const auto digit = [](u32 key, int place) {
+      return key >> place * kBits & ((1U << kBits) - 1);
+    };
+    std::array<std::array<u32, 1 << kBits>, kDigits> starts{};
+    for (const u32 key : bins_) {
+      for (int place = 0; place < kDigits; ++place) ++starts[place][digit(key, place)];
+    }
+    keys_.resize(bins_.size());
+    order_.resize(bins_.size());
+    std::iota(order_.begin(), order_.end(), 0U);
+    for (int place = 0; place < kDigits; ++place) {
+      auto& next = starts[place];
+      std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+      for (const u32 index : order_) keys_[next[digit(bins_[index], place)]++] = index;
+      order_.swap(keys_);
+    }
+    for (u32 rank = 0; rank < order_.size(); ++rank)
+      keys_[rank] = std::exchange(bins_[order_[rank]], rank);
   }
 
   void add_column(Index column, Index times) {
@@ -145,6 +167,7 @@ class SlidingMedianStage final : public Stage {
   std::vector<u32> weights_;    ///< How often the window holds each.
   std::vector<u32> bins_;       ///< One channel of them, column by column, and last the fill.
   std::vector<u32> keys_;
+  std::vector<u32> order_;
   std::vector<int> repeats_;
 };
 

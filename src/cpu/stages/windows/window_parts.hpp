@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cpu/stages/estimates.hpp"
+#include "cpu/stages/rows/padded_rows.hpp"
 
 namespace pixfuse::cpu {
 
@@ -38,7 +39,7 @@ class WindowParts {
   /// `PaddedRows`, which pads both ends of so many rows.
   [[nodiscard]] double padded_ends(double rows, double bytes) const {
     constexpr double kObjectAndSlack = 3 << 10;
-    const double end = 3 * (width() + kLeastRun);
+    const double end = 3 * width() + 2 * kLeastRun + kLeastMiddle;
     return 2 * rows *
            (extent_.rows(1, end, bytes) + extent_.rows(1, width(), 2 * sizeof(Index)) +
             kObjectAndSlack);
