@@ -173,6 +173,22 @@ class Prepared:
         self, source: View, target: View | None, values: int, options: Options, /
     ) -> None: ...
 
+class HostRepeats:
+    def __init__(self, pipeline: Pipeline, /) -> None: ...
+    def run(self, image: Any, variables: Any, settings: tuple[Any, ...], /) -> Any: ...
+    def keep(
+        self,
+        image: Any,
+        variables: Any,
+        settings: tuple[Any, ...],
+        source: View,
+        options: Options,
+        made: Format | tuple[Prepared, Callable[[Any], Any]],
+        shape: tuple[int, ...],
+        dtype: Any,
+        /,
+    ) -> None: ...
+
 _Path = str | PathLike[str]
 _Metadata = tuple[
     bytes, tuple[float, float] | None, bytes, float, bytes, bytes, tuple[bytes, ...], bytes, Any

@@ -61,6 +61,7 @@ class Pipeline(Builder):
     __slots__ = (
         "_channels_first",
         "_core",
+        "_host_repeats",
         "_measures",
         "_measuring",
         "_names",
@@ -102,6 +103,7 @@ class Pipeline(Builder):
         self._measuring = functools.lru_cache(16)(functools.partial(_plans.measuring, core))
         self._stacks: dict[tuple[Any, ...], list[_plans.Output] | None] = {}
         self._repeats = _repeats.Repeats(core)
+        self._host_repeats = _core.HostRepeats(core)
         self._channels_first: Pipeline | None = None
 
     def _then(self, step: str, texts: Sequence[tuple[str, str]]) -> "Pipeline":
@@ -201,6 +203,12 @@ class Pipeline(Builder):
             image = with_palette(image, palette)
             variables = {name: with_palette(v, palette) for name, v in (variables or {}).items()}
         self = self if layout is None else self._in_layout(layout)
+        settings = None
+        if type(image) is np.ndarray and out is None and regions is None:
+            device = device if device == "cpu" else device_name(device)
+            settings = device, threads, max_pixels, layout, order, alpha
+            if (new := self._host_repeats.run(image, variables, settings)) is not None:
+                return new
         call = Call(layout, order, alpha)
         variables = variables and told_apart(variables, self._operands)
         if regions is not None or _inputs.is_list(image):
@@ -217,13 +225,23 @@ class Pipeline(Builder):
         values, bindings = self._take(call, variables, (frames,), max_pixels)
         device = device_name(device, call.leader.gpu)
         options = call.options(device, threads, max_pixels, values)
+        # A named GPU may need other libraries to free its memory, which only `_plans` asks for.
+        settings = settings if device in ("cpu", "auto") else None
+        keep = self._host_repeats.keep
         if not self._measures:
             result = self._result(frames, bindings, max_pixels)
             new = _plans.run(call, self._core, image, source, result, target, options)
+            if settings and type(new) is np.ndarray:
+                format = result.frames.format
+                keep(image, variables, settings, source, options, format, new.shape, new.dtype)
             return new if out is None else out
         stored = target and call.write(target, *self._result(frames, bindings, max_pixels))
         plan = self._measuring(frames.format, bindings, max_pixels, device, threads, bool(target))
-        return _plans.measure(call, plan, frames, source, stored, options)
+        measured = _plans.measure(call, plan, frames, source, stored, options)
+        if settings:
+            made, shape = (plan.prepared, plan.values.named), plan.shape_for(frames)
+            keep(image, variables, settings, source, options, made, shape, np.dtype(np.float64))
+        return measured
 
     def _take(
         self, call: Call, variables: Variables | None, examples: tuple[Frames, ...], max_pixels: int

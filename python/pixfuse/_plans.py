@@ -55,6 +55,9 @@ class Measuring(NamedTuple):
     bindings: Bindings
     """They own any numbers that it points to."""
 
+    def shape_for(self, frames: Frames) -> Shape:
+        return self.values.array_shape((frames.length,) if "n" in frames.axes else ())
+
 
 def planning_options(
     bindings: Bindings,
@@ -141,8 +144,7 @@ def measure(
     target: View | None,
     options: _core.Options,
 ) -> Any:
-    shape = plan.values.array_shape((frames.length,) if "n" in frames.axes else ())
-    native, address = call.leader.kind.empty(shape, "float64", call.leader.gpu)
+    native, address = call.leader.kind.empty(plan.shape_for(frames), "float64", call.leader.gpu)
     reclaiming(plan.prepared.measure, source, target, address, options)
     call.finish()
     return plan.values.named(native)

@@ -77,6 +77,13 @@ inline Region region_of(const Box& box) { return {box[0], box[1], box[2], box[3]
 /// Python has one class of view. The package writes only through those of writable arrays.
 View as_view(const ConstView& view);
 
+/// Of the first element of a NumPy array. Its own `ctypes.data` takes over a microsecond.
+std::uintptr_t address_of(nb::handle array);
+
+/// The values go to `address`. `output` may be null.
+void measure_prepared(const Prepared& self, const View& input, const View* output,
+                      std::uintptr_t address, const Options& options);
+
 /// The arguments of `error_for`, which makes the Python exception.
 nb::tuple error_arguments(const Error& error);
 
@@ -90,6 +97,7 @@ void bind_images(nb::module_& module);
 void bind_batches(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_pipelines(nb::module_& module);
+void bind_host_repeats(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_info(nb::module_& module);
 void bind_jobs(nb::module_& module);

@@ -80,7 +80,8 @@ void copy_bytes(std::uintptr_t from, int from_gpu, std::uintptr_t to, int to_gpu
   }
 }
 
-/// Of the first element of a NumPy array. Its own `ctypes.data` takes over a microsecond.
+}  // namespace
+
 std::uintptr_t address_of(nb::handle array) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0) throw nb::python_error();
@@ -88,8 +89,6 @@ std::uintptr_t address_of(nb::handle array) {
   PyBuffer_Release(&buffer);
   return address;
 }
-
-}  // namespace
 
 View as_view(const ConstView& view) {
   return {const_cast<std::byte*>(view.data()),

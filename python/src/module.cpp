@@ -106,6 +106,7 @@ NB_MODULE(_core, module) {  // NOLINT(readability-identifier-naming)
   bind_batches(module);
   bind_dlpack(module);
   bind_pipelines(module);
+  bind_host_repeats(module);
   bind_files(module);
   bind_info(module);
   bind_jobs(module);

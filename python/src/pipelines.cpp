@@ -136,6 +136,8 @@ nb::tuple explain(const Pipeline& self, const Format& input, const Options& opti
   return nb::make_tuple(to_string(plan.device), plan.kernels, passes);
 }
 
+}  // namespace
+
 void measure_prepared(const Prepared& self, const View& input, const View* output,
                       std::uintptr_t address, const Options& options) {
   const std::span values(pointer_at<double*>(address), input.frames() * self.value_names().size());
@@ -145,8 +147,6 @@ void measure_prepared(const Prepared& self, const View& input, const View* outpu
     self.measure(input, *output, values, run);
   });
 }
-
-}  // namespace
 
 nb::list listed(const std::vector<ResultFormat>& results) {
   nb::list list;

@@ -3,6 +3,7 @@
 import itertools
 import os
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -308,3 +309,66 @@ def test_out_may_be_thousands_of_views_side_by_side():
     views[9_000] = sheet[:, 101:103]
     with pytest.raises(ValueError, match="overlaps"):
         pf.Pipeline("invert")(list(tiles), out=views)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2", "f2", "f4"])
+def test_a_repeated_call_reads_its_own_arrays(dtype):
+    random = np.random.default_rng(5)
+    pipeline = pf.Pipeline("absdiff $other | gray")
+    views = [lambda a: a[:6, :7], lambda a: a[:0:-2, :7], lambda a: a[:6, ::2]]
+    results = []
+    for first, second, order in 2 * list(itertools.product(views, views, ["rgb", "bgr"])):
+        a, b = random.integers(0, 256, (2, 12, 14, 3)).astype(dtype)
+        image, options = first(a), {"variables": {"other": second(b)}, "order": order}
+        expected = pf.Pipeline(str(pipeline))(image, **options)
+        results.append((pipeline(image, **options), expected))
+    for result, expected in results:  # only now, since no result may share memory with a later one
+        same(result, expected)
+
+
+def test_a_repeated_call_keeps_its_limit_and_its_meaning():
+    image, doubled = noise(6, 7), pf.Pipeline("resize scale=2")
+    ten_bits = pf.Pipeline("convert u16 bits=10")
+    for _ in range(2):
+        assert doubled(image).shape == (12, 14)
+        with pytest.raises(pf.Error):
+            doubled(image, max_pixels=100)
+        assert ten_bits(image).white == 1023
+
+
+def test_a_repeated_call_tells_its_variables_apart():
+    a, b, c = np.random.default_rng(6).integers(0, 256, (3, 6, 7), np.uint8)
+    text = "subtract $x | add $y"
+    pipeline = pf.Pipeline(text)
+    ten_bits = pf.Pipeline("convert u16 bits=10")(b)
+    given = [{"x": b, "y": c}, {"y": b, "x": c}, {"X": c, "y": a}, {"x": 3, "y": c}]
+    given += [{"x": 4, "y": c}, {"x": b, "y": ten_bits}, {"x": b, "y": np.asarray(ten_bits)}]
+    for variables in 2 * given:
+        same(pipeline(a, variables=variables), pf.Pipeline(text)(a, variables=variables))
+    for variables in ({"x": b}, {"x": b, "X": c}, {"x": b, "y": c[:5]}, None):
+        with pytest.raises(pf.Error):
+            pipeline(a, variables=variables)
+
+
+@pytest.mark.parametrize("text", ["stats", "histogram", "count", "focus laplacian"])
+def test_a_repeated_measurement_gives_values_of_its_own(text):
+    random = np.random.default_rng(7)
+    images = [random.integers(0, 9, shape, np.uint8) for shape in 3 * [(9, 8), (2, 9, 8, 3)]]
+    pipeline = pf.Pipeline(text)
+    for image, result in zip(images, [pipeline(each) for each in images], strict=True):
+        expected = pf.Pipeline(text)(image)
+        assert type(result) is type(expected)
+        np.testing.assert_equal(result, expected)
+
+
+def test_threads_repeat_more_forms_of_call_than_are_kept():
+    pipeline = pf.Pipeline("invert")
+
+    def work(seed):
+        random = np.random.default_rng(seed)
+        for _ in range(500):
+            image = random.integers(0, 256, (90, random.integers(60, 84)), np.uint8)
+            same(pipeline(image), ~image)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
