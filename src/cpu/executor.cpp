@@ -77,8 +77,17 @@ class CpuExecutor final : public Executor {
       const auto totals = [&](NodeId input) {
         return row_of<scalar::Total>(frame.place(input).data);
       };
-      summarise(*node.as<Summary>(), totals(node.inputs.front()), totals(node.inputs.back()),
-                row_of<double>(frame.place(id).data));
+      const Summary& summary = *node.as<Summary>();
+      const scalar::Total* first = totals(node.inputs.front());
+      double* values = row_of<double>(frame.place(id).data);
+      const auto* reduce = graph_[node.inputs.front()].as<Reduce>();
+      if (summary.kind == Summary::Kind::totals && reduce->term == Reduce::Term::histogram) {
+        // The bins may outnumber the pixels, and a count never needs the high part of its total.
+        for (int i = 0; i < summary.value_count; ++i)
+          values[i] = static_cast<double>(static_cast<i64>(first[i].low));
+      } else {
+        summarise(summary, first, totals(node.inputs.back()), values);
+      }
     }
   }
 

@@ -1,6 +1,7 @@
 // The choices that only the CPU executor makes, on both sides of each.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
 #include <limits>
 #include <string>
@@ -227,6 +228,71 @@ TEST_P(Arithmetic, ResamplingOfShortsBetweenBlackAndWhite) {
           GetParam(), {concat("threshold 128 | convert u16 | resize ", size, " filter=lanczos"),
                        {150, 20, channels}}));
     }
+  }
+}
+
+TEST_P(Arithmetic, SmallWindowsOfEverySideAndPixelSize) {
+  Random random(19);
+  for (const int side : {3, 5, 7, 9}) {
+    const std::string kernel = random_kernel(random, side, side, -3, 9);
+    for (const std::string& window :
+         {concat("box ", side), concat("gaussian size=", side), concat("gaussian 0.9 size=", side),
+          concat("erode ", side), concat("dilate ", side), concat("erode ", side, " shape=disk"),
+          concat("dilate ", side, " shape=disk"), concat("convolve ", kernel),
+          std::string("median 3")}) {
+      for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+        constexpr std::array kBorders{"mirror", "replicate", "wrap", "constant fill=1"};
+        const Format format{draw(random, 17, 260), draw(random, 1, 12), draw(random, 1, 4), type};
+        EXPECT_TRUE(conforms(GetParam(),
+                             {.pipeline = concat(window, " border=", kBorders[draw(random, 0, 3)]),
+                              .format = format,
+                              .seed = random(),
+                              .oddities = Oddities::some}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, SmallMeansOfTheGreatestSamples) {
+  for (const char* type : {"u8", "u16"}) {
+    for (const char* window :
+         {"box 3", "box 9", "gaussian size=5", "gaussian size=7", "gaussian 1"})
+      check(concat("convert ", type, " | ", window), {200, 12});
+  }
+}
+
+TEST_P(Arithmetic, ResamplingUprightAndInBundles) {
+  Random random(20);
+  for (const char* filter : {"linear", "cubic", "area", "lanczos", "cubic antialias=false"}) {
+    for (const int width : {9, 40, 111, 149, 290, 301, 700}) {
+      for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+        EXPECT_TRUE(conforms(
+            GetParam(),
+            {.pipeline = concat("resize ", width, "x", draw(random, 2, 12), " filter=", filter),
+             .format = {300, draw(random, 1, 9), draw(random, 1, 4), type},
+             .seed = random(),
+             .oddities = Oddities::some}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, EveryShuffleOfChannels) {
+  Random random(21);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Format format{draw(random, 17, 200), 2, draw(random, 2, 4),
+                        static_cast<Type>(draw(random, 0, 2))};
+    std::string picks = concat(draw(random, 0, format.channels - 1));
+    for (int c = draw(random, 0, 3); c > 0; --c)
+      picks += concat(",", draw(random, 0, format.channels - 1));
+    EXPECT_TRUE(conforms(GetParam(), {"channels " + picks, format}));
+  }
+}
+
+TEST_P(Arithmetic, ThresholdsOfShortsAtTheEndsOfTheirRange) {
+  for (const char* level : {"0", "0.5", "32767.5", "32768", "65535"}) {
+    for (const char* invert : {"false", "true"})
+      check(concat("convert u16 | threshold ", level, " invert=", invert), {131, 3, 3});
   }
 }
 

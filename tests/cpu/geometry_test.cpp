@@ -91,18 +91,17 @@ TEST(ColumnMap, MovesEachPixelWhereTheMapSays) {
     const auto rule = static_cast<BorderRule>(draw(random, 0, 4));
     const int begin = draw(random, 0, static_cast<int>(x.size) - 1);
     const Span columns{begin, draw(random, begin + 1, static_cast<int>(x.size))};
-    const ColumnMap map(x, rule, input, columns);
-
     const Index size = input.pixel_bytes();
-    std::vector<Byte> row(map.source().size() * size);
-    for (Byte& byte : row) byte = static_cast<Byte>(random());
-    std::vector<bool> filled(columns.size());
-    for (const Span pixels : map.fills())
-      std::fill_n(filled.begin() + pixels.begin, pixels.size(), true);
     for (const Kernels& kernels : supported_kernels()) {
+      const ColumnMap map(x, rule, input, columns, kernels);
+      std::vector<Byte> row(map.source().size() * size);
+      for (Byte& byte : row) byte = static_cast<Byte>(random());
+      std::vector<bool> filled(columns.size());
+      for (const Span pixels : map.fills())
+        std::fill_n(filled.begin() + pixels.begin, pixels.size(), true);
       constexpr Byte kGuard = 0xA5;
       std::vector<Byte> out(columns.size() * size + 1, kGuard);
-      map.gather(row.data(), out.data(), kernels);
+      map.gather(row.data(), out.data());
       ASSERT_EQ(out.back(), kGuard) << "trial " << trial;
       for (Index i = 0; i < columns.size(); ++i) {
         const auto source = resolve(rule, x.source(columns.begin + i), input.width);

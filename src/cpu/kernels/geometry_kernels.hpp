@@ -8,27 +8,40 @@
 
 namespace pixfuse::cpu {
 
-/// `out[to + i] = row[from + picks[i]]`. All of both blocks is touched.
+/// Takes bytes from anywhere in the vector at `from` to the vector at `to`, all of which is
+/// written. Bytes can move only within a block, and lanes anywhere, so it has three steps. A vector
+/// of one block needs only the picks.
 struct Shuffle {
-  static constexpr int kBytes = 16;
-  std::array<Byte, kBytes> picks;
-  std::int32_t from;
-  std::int32_t to;
+  static constexpr int kMostBytes = kLeastRun;
+  static constexpr int kBlockBytes = 16;
+  static constexpr int kLaneBytes = 4;
+
+  [[nodiscard]] bool moves_like(const Shuffle& other) const {
+    return picks == other.picks && deal == other.deal && pack == other.pack;
+  }
+
+  std::int32_t from = 0;
+  std::int32_t to = 0;
+  std::array<Byte, kMostBytes / kLaneBytes> deal = {};  ///< First, the source of each lane.
+  std::array<Byte, kMostBytes / kLaneBytes> pack = {};  ///< Last, the source of each lane.
+  std::array<Byte, kMostBytes> picks = {};  ///< In between, the source of each byte in its block.
 };
 
-/// One shuffle that repeats along a row, and takes a few whole pixels each time.
+/// A shuffle that repeats along a row, and takes a few whole pixels each time.
 struct RepeatedShuffle {
-  static constexpr Byte kKeep = 0x80;  ///< A pick that leaves the byte to another input.
-  std::array<std::array<Byte, Shuffle::kBytes>, 2> picks;  ///< For each input.
-  std::array<int, 2> in_step;
-  int out_step;
+  std::array<Shuffle, 2> of_input = {};
+  std::array<Byte, Shuffle::kMostBytes> is_second = {};  ///< Not 0 for the bytes that it gives.
+  std::array<int, 2> in_step = {};
+  int out_step = 0;
 };
 
 struct MoveKernels {
+  int vector_bytes;
   /// Unlike `memcpy`, it also fetches the rows that will follow.
   void (*copy)(const Byte* in, Byte* out, Index count);
-  /// `ahead` says where to fetch the rows that will follow `row`.
-  void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out);
+  /// `ahead` says where to fetch the rows that will follow `row`. It stores nothing from `end` on.
+  void (*shuffle)(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out,
+                  Index end);
   /// `ahead` says the same of `first`. `second` may be null.
   void (*repeat_shuffle)(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
                          Index ahead, Byte* out, Index times);
@@ -42,6 +55,26 @@ inline constexpr int kBundle = 16;
 struct Blend {
   Index first;
   std::span<const std::int32_t> weights;
+};
+
+/// The other way along a row, for few taps. A group of results fills the lanes of a vector of sums,
+/// and each tap's samples for all of them lie in one vector of the row.
+struct RowTaps {
+  /// The rows that share the loads of the weights.
+  static constexpr int kRows = 4;
+  /// The weight of a tap that a result of `f32` lacks. A 0 would make a NaN of an infinity.
+  static constexpr std::int32_t kAbsent = INT32_MIN;
+
+  struct Group {
+    std::int32_t from;  ///< The byte where the first tap's vector starts.
+    std::int32_t to;    ///< The first sample of the results. All its lanes are stored.
+  };
+
+  std::span<const Group> groups;
+  Index taps;  ///< Even for `u16`.
+  Index pixel_bytes;
+  /// For each group: the byte of each lane's sample in the vector, and then their weights, by tap.
+  const std::int32_t* numbers;
 };
 
 template <class T>
@@ -64,6 +97,11 @@ struct ResampleKernels {
   /// The second of each weighs colours by alpha.
   std::array<Along, 2> along;
   std::array<Down, 2> down;
+
+  /// For `RowTaps::kRows` rows. Those of `out` must have room for one more vector. `ahead` says
+  /// where to fetch the row that will take the place of each.
+  void (*along_upright)(const RowTaps& taps, const T* const* rows, const Index* ahead,
+                        T* const* out);
 
   /// Along one row, for blends that are each the mean of the next two pixels. By the number of
   /// channels.

@@ -12,6 +12,7 @@
 #include "cpu/kernels/fourier_kernels.hpp"
 #include "cpu/kernels/geometry_kernels.hpp"
 #include "cpu/kernels/point_kernels.hpp"
+#include "cpu/kernels/small_window_kernels.hpp"
 #include "cpu/kernels/total_kernels.hpp"
 #include "cpu/kernels/window_kernels.hpp"
 
@@ -28,6 +29,8 @@ struct Kernels : MoveKernels,
                  PairKernels,
                  FourierKernels,
                  ByteMedianKernels,
+                 SmallWindowKernels,
+                 ForEachSample<SmallRankKernels>,
                  ForEachSample<PointKernels>,
                  ForEachSample<ResampleKernels>,
                  ForEachSample<WarpKernels>,
@@ -55,6 +58,7 @@ struct Kernels : MoveKernels,
   std::string_view instruction_set;
   /// `PointKernels::compare`, with one level for all samples.
   void (*compare_bytes)(const u8* in, u8 level, bool invert, u8* out, Index count);
+  void (*compare_words)(const u16* in, u16 level, bool invert, u8* out, Index count);
   /// `out[i] = table[in[i]]`. Null where vectors are too short to beat a plain loop.
   void (*look_up_bytes)(const u8* in, const u8* table, u8* out, Index count);
 

@@ -55,9 +55,9 @@ struct ProgramKernels {
   /// `scalar::to_sample`, for each `Type` but `f32`.
   std::array<MapKernel, 5> round;
 
-  /// From samples to bytes in registers:
-  /// `in[i] * multiplier + offset`, for each `Type` of input.
-  std::array<void (*)(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count), 3>
+  /// A `Rescaling` to bytes, with the floats in registers. For each `Type` of input.
+  std::array<
+      void (*)(const Byte* in, f32 multiplier, f32 offset, f32 divisor, u8* out, Index count), 3>
       scale_to_bytes;
 };
 

@@ -71,14 +71,17 @@ void round_to(const Byte* in, Byte* out, Index count) {
 }
 
 template <class T>
-void scale_to_bytes(const Byte* in, f32 multiplier, f32 offset, u8* out, Index count) {
+void scale_to_bytes(const Byte* in, f32 multiplier, f32 offset, f32 divisor, u8* out, Index count) {
   const T* samples = row_of<T>(in);
+  const bool divides = divisor != 1;
   const auto ahead = [&](Index i) PIXFUSE_INLINE_LAMBDA {
     for (Index k = 0; k < kLanes<u8>; k += kCacheLine / sizeof(T)) look_ahead(samples + i + k);
     look_ahead(out + i);
   };
   store_as_samples(out, count, ahead, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    return hn::Add(hn::Mul(load_floats(samples + i), splat(multiplier)), splat(offset));
+    const auto scaled =
+        hn::Add(hn::Mul(load_floats(samples + i), splat(multiplier)), splat(offset));
+    return divides ? hn::Div(scaled, splat(divisor)) : scaled;
   });
 }
 

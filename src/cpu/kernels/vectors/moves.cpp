@@ -1,4 +1,6 @@
 // Kernels that move samples, and change none.
+#include <cstring>
+
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
 
@@ -20,43 +22,70 @@ void copy(const Byte* in, Byte* out, Index count) {
   stream(out, count, hint, [&](Index i) PIXFUSE_INLINE_LAMBDA { return load<Byte>(in + i); });
 }
 
-void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out) {
-  const hn::FixedTag<Byte, Shuffle::kBytes> block;
-  const auto apply = [&](const Shuffle& each) PIXFUSE_INLINE_LAMBDA {
-    const auto picks = hn::LoadU(block, each.picks.data());
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(block, row + each.from), picks), block,
-               out + each.to);
-  };
-  // Four blocks mostly share a cache line, or two of the source if it shrinks.
-  std::size_t i = 0;
-  for (; i + 4 <= shuffles.size(); i += 4) {
-    fetch(row + shuffles[i].from, ahead);
-    fetch(row + shuffles[i + 2].from, ahead);
-    look_ahead(out + shuffles[i].to);
-    HWY_UNROLL(4)
-    for (int k = 0; k < 4; ++k) apply(shuffles[i + k]);
+/// A `Shuffle`, in registers.
+class Shuffler {
+ public:
+  HWY_INLINE explicit Shuffler(const Shuffle& shuffle)
+      : deal_(load<std::int32_t>(shuffle.deal.data())),
+        picks_(load<Byte>(shuffle.picks.data())),
+        pack_(load<std::int32_t>(shuffle.pack.data())) {}
+
+  HWY_INLINE Vector<Byte> operator()(const Byte* from) const {
+    if constexpr (kBlocks == 1) return hn::TableLookupBytes(load<Byte>(from), picks_);
+    return pack_(hn::TableLookupBytes(deal_(load<Byte>(from)), picks_));
   }
-  for (; i < shuffles.size(); ++i) apply(shuffles[i]);
+
+ private:
+  LaneOrder deal_;
+  Vector<Byte> picks_;
+  LaneOrder pack_;
+};
+
+void shuffle(std::span<const Shuffle> shuffles, const Byte* row, Index ahead, Byte* out,
+             Index end) {
+  auto each = shuffles.begin();
+  for (; each != shuffles.end() && each->to + kLanes<Byte> <= end; ++each) {
+    fetch(row + each->from, ahead);
+    look_ahead(out + each->to);
+    store(Shuffler(*each)(row + each->from), out + each->to);
+  }
+  if constexpr (HWY_TARGET == HWY_AVX3) {  // whose masks leave the other bytes untouched
+    for (; each != shuffles.end(); ++each) {
+      fetch(row + each->from, ahead);
+      hn::BlendedStore(Shuffler(*each)(row + each->from), hn::FirstN(Tag<Byte>(), end - each->to),
+                       Tag<Byte>(), out + each->to);
+    }
+  }
+  if (each == shuffles.end()) return;
+  std::array<Byte, 2 * kLanes<Byte>> rest;
+  const Index first = each->to;
+  for (; each != shuffles.end(); ++each) {
+    fetch(row + each->from, ahead);
+    store(Shuffler(*each)(row + each->from), &rest[each->to - first]);
+  }
+  std::memcpy(out + first, rest.data(), end - first);
 }
 
 void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byte* second,
                     Index ahead, Byte* out, Index times) {
-  const hn::FixedTag<Byte, Shuffle::kBytes> block;
-  const auto [picks, in_step, out_step] = shuffle;
-  const auto first_picks = hn::LoadU(block, picks[0].data());
-  const auto second_picks = hn::LoadU(block, picks[1].data());
+  const auto [first_step, second_step] = shuffle.in_step;
+  const Index out_step = shuffle.out_step;
+  const Shuffler of_first(shuffle.of_input[0]);
   // Two loops, since a branch in so short a one can cost a third of its speed.
-  for (; second == nullptr && times > 0; --times, first += in_step[0], out += out_step) {
-    fetch(first, ahead);
-    look_ahead(out);
-    hn::StoreU(hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks), block, out);
+  if (second == nullptr) {
+    for (; times > 0; --times, first += first_step, out += out_step) {
+      fetch(first, ahead);
+      look_ahead(out);
+      store(of_first(first), out);
+    }
+    return;
   }
-  for (; times > 0; --times, first += in_step[0], second += in_step[1], out += out_step) {
+  const Shuffler of_second(shuffle.of_input[1]);
+  const auto is_first = hn::Eq(load<Byte>(shuffle.is_second.data()), splat<Byte>(0));
+  for (; times > 0; --times, first += first_step, second += second_step, out += out_step) {
     fetch(first, ahead);
     look_ahead(out);
-    hn::StoreU(hn::Or(hn::TableLookupBytesOr0(hn::LoadU(block, first), first_picks),
-                      hn::TableLookupBytesOr0(hn::LoadU(block, second), second_picks)),
-               block, out);
+    store(hn::IfThenElse(is_first, of_first(first), of_second(second)), out);
   }
 }
 
@@ -139,7 +168,7 @@ void add_planes(PlaneKernels<T>& kernels) {
 }  // namespace
 
 void add_move_vectors(Kernels& kernels) {
-  kernels.get<MoveKernels>() = {copy, shuffle, repeat_shuffle};
+  kernels.get<MoveKernels>() = {kLanes<Byte>, copy, shuffle, repeat_shuffle};
   add_planes<u8>(kernels);
   add_planes<u16>(kernels);
   add_planes<f32>(kernels);

@@ -123,6 +123,19 @@ void compare(const Byte* in, Byte level, bool invert, Byte* out, Index count) {
   });
 }
 
+void compare_words(const u16* in, u16 level, bool invert, Byte* out, Index count) {
+  const auto levels = splat(level);
+  const auto flip = splat<Byte>(invert ? 255 : 0);
+  const Narrower<std::int16_t> narrow;
+  for_each_aligned_vector(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+    const auto shortfall = narrow([&](int k) PIXFUSE_INLINE_LAMBDA {
+      const auto lacking = hn::SaturatedSub(levels, load<u16>(in + i + k * kLanes<u16>));
+      return as<std::int16_t>(hn::Min(lacking, splat<u16>(1)));
+    });
+    store(hn::Xor(hn::Sub(shortfall, splat<Byte>(1)), flip), out + i);
+  });
+}
+
 template <class T>
 void combine(Combination::Operation operation, const T* first, const T* second, Index ahead, T* out,
              Index count) {
@@ -180,6 +193,7 @@ void add_point_vectors(Kernels& kernels) {
   kernels.get<PointKernels<u8>>().combine = combine<u8>;
   kernels.get<PointKernels<u16>>().combine = combine<u16>;
   kernels.compare_bytes = compare;
+  kernels.compare_words = compare_words;
   if constexpr (kBlocks > 1) kernels.look_up_bytes = look_up;
 }
 

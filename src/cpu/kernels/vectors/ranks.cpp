@@ -132,24 +132,20 @@ template <class T>
 void median_of_nine(Terms<T> terms, T* out, Index count) {
   std::array<const T*, 9> runs{};
   std::ranges::copy(terms, runs.begin());
-  const auto in_order = [](Vector<T> a, Vector<T> b, Vector<T> c) PIXFUSE_INLINE_LAMBDA {
-    const auto low = hn::Min(a, b);
-    const auto high = hn::Max(a, b);
-    return std::array{hn::Min(low, c), hn::Max(low, hn::Min(high, c)), hn::Max(high, c)};
-  };
   for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     const auto three = [&](int k) PIXFUSE_INLINE_LAMBDA {
-      return in_order(in_register(load<T>(runs[k] + i)), in_register(load<T>(runs[k + 1] + i)),
-                      in_register(load<T>(runs[k + 2] + i)));
+      return in_order(array_of<3>(
+          [&](int j) PIXFUSE_INLINE_LAMBDA { return in_register(load<T>(runs[k + j] + i)); }));
     };
     const auto a = three(0);
     const auto b = three(3);
     const auto c = three(6);
-    const auto among = [&](int k)
-                           PIXFUSE_INLINE_LAMBDA { return in_order(a[k], b[k], c[k])[2 - k]; };
+    const auto among = [&](int k) PIXFUSE_INLINE_LAMBDA {
+      return in_order(std::array{a[k], b[k], c[k]})[2 - k];
+    };
     look_ahead(runs.back() + i);
     look_ahead(out + i);
-    store(in_order(among(0), among(1), among(2))[1], out + i);
+    store(in_order(array_of<3>(among))[1], out + i);
   });
 }
 

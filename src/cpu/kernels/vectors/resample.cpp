@@ -1,6 +1,6 @@
 // Resampling without alpha, and the transposes that let it work on many rows at once.
 // Also where the pixels of a warp come from.
-#include <cstring>
+#include <bit>
 
 #include "cpu/kernels/kernels.hpp"
 #include "cpu/kernels/targets.hpp"
@@ -137,22 +137,36 @@ HWY_INLINE void store_resampled(Vector<Lane<T>> sum, T* out) {
   }
 }
 
+/// Calls `body(k)` for every `kStep`-th tap. Only a fixed number of them is unrolled.
+template <int kStep, std::size_t kTaps, class Body>
+HWY_INLINE void for_each_tap(std::span<const std::int32_t, kTaps> weights, Body body) {
+  if constexpr (kTaps == std::dynamic_extent) {
+    for (Index k = 0; k < std::ssize(weights); k += kStep) body(k);
+  } else {
+    HWY_UNROLL(4)
+    for (Index k = 0; k < Index{kTaps}; k += kStep) body(k);
+  }
+}
+
+/// What a sum starts as.
+template <class T>
+constexpr Lane<T> kHalf = scalar::kIsReal<T> ? 0 : 1 << (scalar::kWeightBits<T> - 1);
+
 /// Blends `kVectors` vectors of the runs that start at `run(k)`.
-template <int kVectors, class T, class Run>
-HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
+template <int kVectors, class T, class Weights, class Run>
+HWY_INLINE void blend(Weights weights, Run run, T* out) requires(sizeof(T) != 2) {
   constexpr Index kStep = kLanes<Lane<T>>;
-  constexpr Lane<T> kHalf = scalar::kIsReal<T> ? 0 : 1 << (scalar::kWeightBits<T> - 1);
   Vector<Lane<T>> sums[kVectors];
   HWY_UNROLL(6)
-  for (int v = 0; v < kVectors; ++v) sums[v] = splat(kHalf);
-  for (std::size_t k = 0; k < weights.size(); ++k) {
+  for (int v = 0; v < kVectors; ++v) sums[v] = splat(kHalf<T>);
+  for_each_tap<1>(weights, [&](Index k) PIXFUSE_INLINE_LAMBDA {
     const auto weight = splat<Lane<T>>(weights[k]);
     const T* samples = run(k);
     HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) {
       sums[v] = hn::Add(sums[v], hn::Mul(load<Lane<T>>(samples + v * kStep), weight));
     }
-  }
+  });
   if constexpr (sizeof(T) == 1 && kVectors == 4) {
     const Narrower<std::int32_t> narrow;
     store(narrow([&](int v) PIXFUSE_INLINE_LAMBDA {
@@ -166,70 +180,209 @@ HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, T* out) {
 }
 
 /// The sums of `u16` take 47 bits. So each weight is two signed digits of 16 bits, samples are
-/// moved down by half their range, and one product serves two taps. What the low digits give is
-/// carried into the high sum at once. The rest stays less 2^16, which keeps the next such sum in 32
-/// bits.
-template <int kVectors, class Run>
-HWY_INLINE void blend(std::span<const std::int32_t> weights, Run run, u16* out) {
+/// moved down by half their range, and one product serves two taps. As the weights add up to
+/// exactly one, the result is moved down as far.
+struct TwoDigits {
   using Sum = std::int32_t;
-  constexpr int kBits = scalar::kWeightBits<u16>;
-  constexpr i64 kMiddle = 0x8000;
-  constexpr Index kStep = kLanes<Sum>;
-  constexpr bool kByTwos = kVectors % 2 == 0;  // in the order that interleaving gives
-  const Tag<std::int16_t> words;
-  const auto flip = as<std::int16_t>(splat<u16>(kMiddle));
-  const auto borrow = splat<Sum>(-0x1'0000);
-  const auto low_digits = as<Byte>(splat<u32>(0x0504'0100));
-  const auto high_digits = as<Byte>(splat<u32>(0x0706'0302));
+  static constexpr Sum kMiddle = 0x8000;
 
-  const Index taps = std::ssize(weights);
-  i64 start =
-      (i64{1} << (kBits - 1)) - (kByTwos ? kMiddle << kBits : 0) + (taps + 1) / 2 * 0x1'0000;
-  for (const i64 weight : weights) start += kMiddle * weight;
-  Vector<Sum> sums[kVectors];
-  Vector<Sum> rests[kVectors];
-  HWY_UNROLL(6)
-  for (int v = 0; v < kVectors; ++v) {
-    sums[v] = splat(static_cast<Sum>(start >> 16));
-    rests[v] = splat(static_cast<Sum>(start | -0x1'0000));
+  HWY_INLINE TwoDigits(Vector<Sum> first, Vector<Sum> second)
+      : low(paired(first, hn::ShiftLeft<16>(second))),
+        high(paired(hn::ShiftRight<16>(hn::Add(first, splat(kMiddle))),
+                    hn::Add(second, splat(kMiddle)))) {}
+
+  static HWY_INLINE Vector<std::int16_t> paired(Vector<Sum> in_low, Vector<Sum> in_high) {
+    return hn::OddEven(as<std::int16_t>(in_high), as<std::int16_t>(in_low));
   }
-  for (Index k = 0; k < taps; k += 2) {
-    std::uint64_t both = static_cast<u32>(weights[k]);
-    if (k + 1 < taps) std::memcpy(&both, &weights[k], sizeof both);
-    const auto pair = as<Sum>(splat(both));
-    const auto low = as<std::int16_t>(hn::TableLookupBytes(as<Byte>(pair), low_digits));
-    const auto high = as<std::int16_t>(
-        hn::TableLookupBytes(as<Byte>(hn::Add(pair, splat<Sum>(kMiddle))), high_digits));
+
+  Vector<std::int16_t> low;
+  Vector<std::int16_t> high;
+};
+
+/// What the low digits give is carried into the high sum at once. The rest stays less 2^16, which
+/// keeps the next such sum in 32 bits.
+class DigitSum {
+ public:
+  HWY_INLINE explicit DigitSum(Index taps)
+      : sum_(splat(static_cast<Sum>((kHalf<u16> >> 16) + (taps + 1) / 2))), rest_(splat(kBorrow)) {}
+
+  /// `samples` are pairs, as they lie in the image.
+  HWY_INLINE void add(Vector<u16> samples, const TwoDigits& weights) {
+    const auto centred = as<std::int16_t>(hn::Xor(samples, splat<u16>(TwoDigits::kMiddle)));
+    const auto lesser = hn::Add(rest_, multiply_pairs(centred, weights.low));
+    sum_ =
+        hn::Add(sum_, hn::Add(multiply_pairs(centred, weights.high), hn::ShiftRight<16>(lesser)));
+    rest_ = hn::Or(lesser, splat(kBorrow));
+  }
+
+  HWY_INLINE void store_in(u16* out) const {
+    const hn::Rebind<u16, Tag<Sum>> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, hn::Add(centred(), splat(TwoDigits::kMiddle))), narrow, out);
+  }
+
+  /// For the sums of the lower and the upper halves of each block.
+  HWY_INLINE void store_with(const DigitSum& upper, u16* out) const {
+    const auto both = hn::ReorderDemote2To(Tag<std::int16_t>(), centred(), upper.centred());
+    store(hn::Xor(as<u16>(both), splat<u16>(TwoDigits::kMiddle)), out);
+  }
+
+ private:
+  using Sum = TwoDigits::Sum;
+  static constexpr Sum kBorrow = -0x1'0000;
+
+  [[nodiscard]] HWY_INLINE Vector<Sum> centred() const {
+    return hn::ShiftRight<scalar::kWeightBits<u16> - 16>(sum_);
+  }
+
+  Vector<Sum> sum_;
+  Vector<Sum> rest_;
+};
+
+template <int kVectors, class Weights, class Run>
+HWY_INLINE void blend(Weights weights, Run run, u16* out) {
+  constexpr Index kStep = kLanes<u32>;
+  constexpr bool kByTwos = kVectors % 2 == 0;  // in the order that interleaving gives
+  const Index taps = std::ssize(weights);
+  auto sums = array_of<kVectors>([&](int) PIXFUSE_INLINE_LAMBDA { return DigitSum(taps); });
+  for_each_tap<2>(weights, [&](Index k) PIXFUSE_INLINE_LAMBDA {
+    const TwoDigits digits(splat(weights[k]), splat(k + 1 < taps ? weights[k + 1] : 0));
     const u16* first = run(k);
     const u16* second = run(std::min(k + 1, taps - 1));
     HWY_UNROLL(6)
     for (int v = 0; v < kVectors; ++v) {
-      Vector<std::int16_t> samples;
       if constexpr (kByTwos) {
-        const auto a = load<std::int16_t>(first + (v - v % 2) * kStep);
-        const auto b = load<std::int16_t>(second + (v - v % 2) * kStep);
-        samples = v % 2 == 0 ? hn::InterleaveLower(words, a, b) : hn::InterleaveUpper(words, a, b);
+        const auto a = load<u16>(first + (v - v % 2) * kStep);
+        const auto b = load<u16>(second + (v - v % 2) * kStep);
+        sums[v].add(v % 2 == 0 ? hn::InterleaveLower(Tag<u16>(), a, b)
+                               : hn::InterleaveUpper(Tag<u16>(), a, b),
+                    digits);
       } else {
-        samples = as<std::int16_t>(
-            hn::Or(load<u32>(first + v * kStep), hn::ShiftLeft<16>(load<u32>(second + v * kStep))));
+        const auto upper = hn::ShiftLeft<16>(load<u32>(second + v * kStep));
+        sums[v].add(as<u16>(hn::Or(load<u32>(first + v * kStep), upper)), digits);
       }
-      samples = hn::Xor(samples, flip);
-      const auto lesser = hn::Add(rests[v], multiply_pairs(samples, low));
-      sums[v] =
-          hn::Add(sums[v], hn::Add(multiply_pairs(samples, high), hn::ShiftRight<16>(lesser)));
-      rests[v] = hn::Or(lesser, borrow);
     }
-  }
-  const auto whole = [&](int v)
-                         PIXFUSE_INLINE_LAMBDA { return hn::ShiftRight<kBits - 16>(sums[v]); };
+  });
   HWY_UNROLL(6)
   for (int v = 0; v < kVectors; v += kByTwos ? 2 : 1) {
     if constexpr (kByTwos) {
-      store(as<u16>(hn::Xor(hn::ReorderDemote2To(words, whole(v), whole(v + 1)), flip)),
-            out + v * kStep);
+      sums[v].store_with(sums[v + 1], out + v * kStep);
     } else {
-      const hn::Rebind<u16, Tag<Sum>> narrow;
-      hn::StoreU(hn::DemoteTo(narrow, whole(v)), narrow, out + v * kStep);
+      sums[v].store_in(out + v * kStep);
+    }
+  }
+}
+
+/// Takes one sample to each lane of 32 bits, from anywhere in a vector.
+template <class T>
+class SamplePicker {
+ public:
+  /// `bytes` says where each sample starts. It goes to byte `place` of its lane.
+  HWY_INLINE SamplePicker(Vector<std::int32_t> bytes, int place)
+      : deal_(hn::ShiftRight<2>(bytes)), picks_(picks_for(as<u32>(bytes), place)) {}
+
+  HWY_INLINE Vector<Byte> operator()(const Byte* from) const {
+    if constexpr (kBlocks == 1) return hn::TableLookupBytesOr0(load<Byte>(from), picks_);
+    if constexpr (sizeof(T) == 4) return deal_(load<Byte>(from));
+    return hn::TableLookupBytesOr0(deal_(load<Byte>(from)), picks_);
+  }
+
+ private:
+  static HWY_INLINE Vector<Byte> picks_for(Vector<u32> bytes, int place) {
+    HWY_ALIGN static constexpr std::array<u32, 4> kLaneStarts{0, 4, 8, 12};
+    if constexpr (kBlocks > 1)
+      bytes = hn::Or(hn::And(bytes, splat(3U)), hn::LoadDup128(Tag<u32>(), kLaneStarts.data()));
+    if constexpr (sizeof(T) >= 2) bytes = hn::Or(bytes, hn::ShiftLeft<8>(bytes));
+    if constexpr (sizeof(T) == 4) bytes = hn::Or(bytes, hn::ShiftLeft<16>(bytes));
+    if (place != 0) bytes = hn::ShiftLeft<16>(bytes);
+    constexpr u32 kSteps = sizeof(T) == 1   ? 0x8080'8000
+                           : sizeof(T) == 2 ? 0x8080'0100
+                                            : 0x0302'0100;
+    return as<Byte>(hn::Add(bytes, splat(std::rotl(kSteps, 8 * place))));
+  }
+
+  LaneOrder deal_;
+  Vector<Byte> picks_;
+};
+
+/// Stores each of so many equal parts of a vector at `to(k)`.
+template <int kParts, class V, class To>
+HWY_INLINE void store_parts(V vector, To to, int first = 0) {
+  if constexpr (kParts == 1) {
+    hn::StoreU(vector, hn::DFromV<V>(), to(first));
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    store_parts<kParts / 2>(hn::LowerHalf(half, vector), to, first);
+    store_parts<kParts / 2>(hn::UpperHalf(half, vector), to, first + kParts / 2);
+  }
+}
+
+template <class T>
+void along_upright(const RowTaps& table, const T* const* given_rows, const Index* given_ahead,
+                   T* const* given_out) {
+  constexpr int kRows = RowTaps::kRows;
+  constexpr Index kStep = kLanes<Lane<T>>;
+  const auto rows =
+      array_of<kRows>([&](int r) PIXFUSE_INLINE_LAMBDA { return bytes_at(given_rows[r]); });
+  const auto out = array_of<kRows>([&](int r) PIXFUSE_INLINE_LAMBDA { return given_out[r]; });
+  const auto ahead = array_of<kRows>([&](int r) PIXFUSE_INLINE_LAMBDA { return given_ahead[r]; });
+  const auto [groups, taps, pixel_bytes, first_numbers] = table;
+  const std::int32_t* numbers = first_numbers;
+  [[maybe_unused]] const Narrower<std::int32_t> narrow;
+  for (const RowTaps::Group group : groups) {
+    const hn::Rebind<std::int32_t, Tag<Lane<T>>> ints;
+    auto bytes = splat<std::int32_t>(0);
+    if constexpr (scalar::kIsReal<T>) {
+      bytes = hn::ZeroExtendVector(Tag<std::int32_t>(), hn::LoadU(ints, numbers));
+    } else {
+      bytes = load<std::int32_t>(numbers);
+    }
+    numbers += kStep;
+    const SamplePicker<T> pick(bytes, 0);
+    Index from = group.from;
+    HWY_UNROLL(4)
+    for (int r = 0; r < kRows; ++r) fetch(rows[r] + from, ahead[r]);
+
+    if constexpr (sizeof(T) == 2) {
+      const SamplePicker<T> pick_second(bytes, 2);
+      auto sums =
+          array_of<kRows>([&, all = taps](int) PIXFUSE_INLINE_LAMBDA { return DigitSum(all); });
+      for (Index k = 0; k < taps; k += 2, from += 2 * pixel_bytes, numbers += 2 * kStep) {
+        const TwoDigits digits(load<std::int32_t>(numbers), load<std::int32_t>(numbers + kStep));
+        HWY_UNROLL(4)
+        for (int r = 0; r < kRows; ++r) {
+          const auto pairs =
+              hn::Or(pick(rows[r] + from), pick_second(rows[r] + from + pixel_bytes));
+          sums[r].add(as<u16>(pairs), digits);
+        }
+      }
+      HWY_UNROLL(4)
+      for (int r = 0; r < kRows; ++r) sums[r].store_in(out[r] + group.to);
+    } else {
+      auto sums = array_of<kRows>([](int) PIXFUSE_INLINE_LAMBDA { return splat(kHalf<T>); });
+      for (Index k = 0; k < taps; ++k, from += pixel_bytes, numbers += kStep) {
+        const auto weights = load<Lane<T>>(numbers);
+        HWY_UNROLL(4)
+        for (int r = 0; r < kRows; ++r) {
+          if constexpr (scalar::kIsReal<T>) {
+            const auto samples =
+                hn::PromoteTo(Tag<f64>(), hn::LowerHalf(as<f32>(pick(rows[r] + from))));
+            const auto is_there = hn::Gt(weights, splat<f64>(RowTaps::kAbsent));
+            sums[r] = hn::Add(sums[r], hn::IfThenElseZero(is_there, hn::Mul(samples, weights)));
+          } else {
+            sums[r] = hn::Add(sums[r], hn::Mul(as<Lane<T>>(pick(rows[r] + from)), weights));
+          }
+        }
+      }
+      const auto to = [&](int r) PIXFUSE_INLINE_LAMBDA { return out[r] + group.to; };
+      if constexpr (scalar::kIsReal<T>) {
+        HWY_UNROLL(4)
+        for (int r = 0; r < kRows; ++r) store_resampled(sums[r], to(r));
+      } else {
+        store_parts<kRows>(narrow([&](int r) PIXFUSE_INLINE_LAMBDA {
+                             return hn::ShiftRight<scalar::kWeightBits<T>>(sums[r]);
+                           }),
+                           to);
+      }
     }
   }
 }
@@ -274,18 +427,31 @@ HWY_INLINE V mean_of_two(V a, V b) {
   }
 }
 
-/// For pixels that are a lane, in a run of at least a vector.
-template <class T, int kChannels>
+/// For pixels whose size is a power of 2, in a run of at least a vector.
+template <class T, int kPixel>
 HWY_INLINE void halve_by_lanes(const T* in, T* out, Index count) {
-  const Tag<hwy::UnsignedFromSize<kChannels * sizeof(T)>> whole;
-  for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+  for_each_aligned_vector(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     look_ahead(in + 2 * i);
     look_ahead(in + 2 * i + kLanes<T>);
-    const auto low = hn::BitCast(whole, load<T>(in + 2 * i));
-    const auto high = hn::BitCast(whole, load<T>(in + 2 * i + kLanes<T>));
-    store(mean_of_two(as<T>(hn::ConcatEven(whole, high, low)),
-                      as<T>(hn::ConcatOdd(whole, high, low))),
-          out + i);
+    const auto low = load<T>(in + 2 * i);
+    const auto high = load<T>(in + 2 * i + kLanes<T>);
+    if constexpr (kPixel == kLanes<Byte>) {
+      store(mean_of_two(low, high), out + i);
+    } else if constexpr (kPixel <= 8) {
+      using Pixel = hwy::UnsignedFromSize<kPixel>;
+      store(mean_of_two(as<T>(hn::ConcatEven(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low))),
+                        as<T>(hn::ConcatOdd(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low)))),
+            out + i);
+    } else {
+      const LaneOrder even_blocks_first([](int lane) {
+        return lane / 4 * 2 % kBlocks * 4 + lane / (2 * kBlocks) * 4 + lane % 4;
+      });
+      const auto first = as<T>(even_blocks_first(as<Byte>(low)));
+      const auto second = as<T>(even_blocks_first(as<Byte>(high)));
+      store(mean_of_two(hn::ConcatLowerLower(Tag<T>(), second, first),
+                        hn::ConcatUpperUpper(Tag<T>(), second, first)),
+            out + i);
+    }
   });
 }
 
@@ -314,8 +480,8 @@ void halve(const T* in, T* out, Index pixels) {
   constexpr auto kSource = [](int byte) { return byte + byte / kPixel * kPixel; };
   const Index count = pixels * kChannels;
   Index i = 0;
-  if constexpr (kChannels != 3 && kPixel <= 4) {
-    if (count >= kLanes<T>) return halve_by_lanes<T, kChannels>(in, out, count);
+  if constexpr (kChannels != 3) {
+    if (count >= kLanes<T>) return halve_by_lanes<T, kPixel>(in, out, count);
   } else {
     if constexpr (kPixel % 4 == 0 && kBlocks > 1) {
       const LaneOrder every_other([=](int lane) { return kSource(4 * lane) / 4 % kLanes<u32>; });
@@ -339,26 +505,45 @@ void halve(const T* in, T* out, Index pixels) {
   }
 }
 
+template <class T, class Rows, class Weights>
+HWY_INLINE void blend_rows(const Rows& rows, Weights weights, T* out, Index count) {
+  constexpr Index kStep = 4 * kLanes<Lane<T>>;
+  const Index last = std::max<Index>(count - kStep, 0);
+  // As `for_each_aligned_vector`.
+  const auto early =
+      static_cast<Index>(reinterpret_cast<std::uintptr_t>(out) / sizeof(T) % kLanes<T>);
+  for (Index first = 0, next = kStep - early; first < count; first = next, next += kStep) {
+    const Index i = std::min(first, last);
+    for (Index k = 0; k < kStep; k += kCacheLine / sizeof(T)) look_ahead(out + i + k);
+    blend<4>(
+        weights, [&](Index k) PIXFUSE_INLINE_LAMBDA { return rows[k] + i; }, out + i);
+  }
+}
+
+/// With the weights and the rows' addresses in registers.
+template <std::size_t kTaps, class T>
+void blend_few_rows(Terms<T> given_rows, const std::int32_t* given, T* out, Index count) {
+  const auto rows = array_of<kTaps>([&](int k) PIXFUSE_INLINE_LAMBDA { return given_rows[k]; });
+  const auto weights = array_of<kTaps>([&](int k) PIXFUSE_INLINE_LAMBDA { return given[k]; });
+  blend_rows(rows, std::span(weights), out, count);
+}
+
 template <class T>
 void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Index pixels) {
-  constexpr Index kStep = 4 * kLanes<Lane<T>>;
   const Index count = pixels * channels;
-  if (is_mean_of_two<T>({weights, rows.size()}) && count >= kLanes<T>) {
-    for (Index next = 0; next < count; next += kLanes<T>) {
-      const Index i = std::min(next, count - kLanes<T>);
+  if (is_mean_of_two<T>({weights, rows.size()})) {
+    const T* upper = rows[0];
+    const T* lower = rows[1];
+    return for_each_aligned_vector(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
       look_ahead(out + i);
-      store(mean_of_two(load<T>(rows[0] + i), load<T>(rows[1] + i)), out + i);
-    }
-    return;
+      store(mean_of_two(load<T>(upper + i), load<T>(lower + i)), out + i);
+    });
   }
-  const Index last = std::max<Index>(count - kStep, 0);
-  for (Index next = 0; next < count; next += kStep) {
-    const Index i = std::min(next, last);
-    look_ahead(out + i);
-    blend<4>(
-        {weights, rows.size()}, [&](Index k) PIXFUSE_INLINE_LAMBDA { return rows[k] + i; },
-        out + i);
+  if constexpr (HWY_TARGET != HWY_EMU128) {
+    if (rows.size() == 2) return blend_few_rows<2>(rows, weights, out, count);
+    if (rows.size() == 4) return blend_few_rows<4>(rows, weights, out, count);
   }
+  blend_rows(rows, std::span(weights, rows.size()), out, count);
 }
 
 /// `scalar::Projection::locate`. Unless `kMayBeFar`, the map is affine and no position needs
@@ -448,6 +633,7 @@ void add_resampling(Kernels& all) {
   kernels.bundle = bundle<T>;
   kernels.unbundle = unbundle<T>;
   kernels.along[0] = along<T>;
+  kernels.along_upright = along_upright<T>;
   kernels.down[0] = down<T>;
   kernels.halve = {nullptr, halve<T, 1>, halve<T, 2>, halve<T, 3>, halve<T, 4>};
 }

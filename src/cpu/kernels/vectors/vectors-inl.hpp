@@ -168,6 +168,14 @@ HWY_INLINE void accumulate(Terms<Term> terms, std::type_identity_t<T> neutral, T
   });
 }
 
+/// From the least to the greatest.
+template <class V>
+HWY_INLINE std::array<V, 3> in_order(const std::array<V, 3>& three) {
+  const auto low = hn::Min(three[0], three[1]);
+  const auto high = hn::Max(three[0], three[1]);
+  return {hn::Min(low, three[2]), hn::Max(low, hn::Min(high, three[2])), hn::Max(high, three[2])};
+}
+
 /// `a[2 i] * b[2 i] + a[2 i + 1] * b[2 i + 1]`
 HWY_INLINE Vector<std::int32_t> multiply_pairs(Vector<std::int16_t> a, Vector<std::int16_t> b) {
   const Tag<std::int32_t> tag;
@@ -242,6 +250,9 @@ class LaneOrder {
     for (int i = 0; i < kLanes<std::int32_t>; ++i) lanes[i] = source(i);
     indices_ = hn::SetTableIndices(Tag<std::int32_t>(), lanes.data());
   }
+
+  HWY_INLINE explicit LaneOrder(Vector<std::int32_t> sources)
+      : indices_(hn::IndicesFromVec(Tag<std::int32_t>(), sources)) {}
 
   HWY_INLINE Vector<Byte> operator()(Vector<Byte> bytes) const {
     return as<Byte>(hn::TableLookupLanes(as<std::int32_t>(bytes), indices_));

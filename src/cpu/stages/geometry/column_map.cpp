@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <optional>
 #include <utility>
+
+#include "cpu/stages/rows/shuffles.hpp"
 
 namespace pixfuse::cpu {
 namespace {
@@ -17,37 +18,9 @@ constexpr std::size_t kLeastRepeats = 8;
 
 }  // namespace
 
-/// A shuffle in the making. It takes bytes for as long as their sources fit one block, and their
-/// targets another.
-class ColumnMap::Block {
- public:
-  Block(Index from, Index to) : to_(to), sources_{from, from + 1} {}
-
-  bool take(Index from, Index to) {
-    const Span sources{std::min(sources_.begin, from), std::max(sources_.end, from + 1)};
-    if (sources.size() > Shuffle::kBytes || to - to_ >= Shuffle::kBytes) return false;
-    sources_ = sources;
-    moves_[count_++] = {from, to};
-    return true;
-  }
-
-  [[nodiscard]] Shuffle finish(Index source_bytes) const {
-    const Index from = std::min(sources_.begin, source_bytes - Shuffle::kBytes);
-    Shuffle shuffle{{}, static_cast<std::int32_t>(from), static_cast<std::int32_t>(to_)};
-    for (int i = 0; i < count_; ++i) {
-      shuffle.picks[moves_[i].second - to_] = static_cast<Byte>(moves_[i].first - from);
-    }
-    return shuffle;
-  }
-
- private:
-  Index to_;
-  Span sources_;
-  std::array<std::pair<Index, Index>, Shuffle::kBytes> moves_;
-  int count_ = 0;
-};
-
-ColumnMap::ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns) {
+ColumnMap::ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns,
+                     const MoveKernels& kernels)
+    : kernels_(kernels) {
   find_runs(map, rule, input, columns);
   if (copies_.empty()) {
     source_ = {0, 1};
@@ -55,11 +28,21 @@ ColumnMap::ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, S
   }
   const Index pixel_bytes = input.pixel_bytes();
   for (Copy& copy : copies_) copy.from -= source_.begin * pixel_bytes;
-  is_copy_ = copies_.front().size == columns.size() * pixel_bytes;
-  if (source_.size() * pixel_bytes >= Shuffle::kBytes) {
-    turn_short_runs_into_shuffles(source_.size() * pixel_bytes, columns.size() * pixel_bytes);
-    find_repeats();
-  }
+  source_bytes_ = source_.size() * pixel_bytes;
+  part_bytes_ = columns.size() * pixel_bytes;
+  is_copy_ = copies_.front().size == part_bytes_;
+  if (is_copy_) return;
+  turn_short_runs_into_shuffles();
+  find_repeats();
+}
+
+/// Each pixel may have a copy. A shuffle ends only when it has crossed much of a block of the
+/// source or the part. The vectors that hold both may take three times their size while they grow.
+double ColumnMap::most_bytes(double columns, double input_columns, Index pixel_bytes) {
+  const double crossed =
+      (columns + std::max(columns, input_columns)) * static_cast<double>(pixel_bytes);
+  const double shuffles = std::min(columns, crossed / Shuffle::kBlockBytes) + 2;
+  return 3 * (columns * sizeof(Copy) + shuffles * sizeof(Shuffle));
 }
 
 void ColumnMap::find_runs(const AxisMap& map, BorderRule rule, const Format& input, Span columns) {
@@ -83,23 +66,28 @@ void ColumnMap::find_runs(const AxisMap& map, BorderRule rule, const Format& inp
   }
 }
 
-/// A shuffle spoils the rest of its block, which is harmless: shuffles run from left to right, and
-/// the copies and fills come after. Only the end of the part has no room for a block.
-void ColumnMap::turn_short_runs_into_shuffles(Index source_bytes, Index part_bytes) {
-  std::optional<Block> block;
-  for (const Copy& run : std::exchange(copies_, {})) {
-    Index done = 0;
-    for (; run.size < kLongRun && done < run.size; ++done) {
-      const Index from = run.from + done;
-      const Index to = run.to + done;
-      if (block && block->take(from, to)) continue;
-      if (to + Shuffle::kBytes > part_bytes) break;
-      if (block) shuffles_.push_back(block->finish(source_bytes));
-      block.emplace(from, to).take(from, to);
+/// A shuffle spoils the rest of its vector, which is harmless: shuffles run from left to right, and
+/// the copies and fills come after.
+void ColumnMap::turn_short_runs_into_shuffles() {
+  std::vector<ByteMove> waiting;
+  const auto make_while_over = [&](std::size_t left) {
+    std::span<const ByteMove> moves(waiting);
+    while (moves.size() > left) {
+      moves = moves.subspan(
+          fit_shuffle(moves, source_bytes_, kernels_.vector_bytes, shuffles_.emplace_back()));
     }
-    if (done < run.size) copies_.push_back({run.from + done, run.to + done, run.size - done});
+    waiting.erase(waiting.begin(), waiting.end() - std::ssize(moves));
+  };
+  waiting.reserve(Shuffle::kMostBytes + kLongRun);
+  for (const Copy& run : std::exchange(copies_, {})) {
+    if (run.size >= kLongRun) {
+      copies_.push_back(run);
+      continue;
+    }
+    for (Index i = 0; i < run.size; ++i) waiting.push_back({run.from + i, run.to + i});
+    make_while_over(kernels_.vector_bytes);
   }
-  if (block) shuffles_.push_back(block->finish(source_bytes));
+  make_while_over(0);
 }
 
 /// A flip or a whole ratio makes one shuffle over and over, which then needs no table.
@@ -109,13 +97,16 @@ void ColumnMap::find_repeats() {
                      shuffles_[i].to - shuffles_[i - 1].to);
   };
   for (std::size_t first = 0, end = 1; end < shuffles_.size(); first = end++) {
-    while (end < shuffles_.size() && shuffles_[end].picks == shuffles_[first].picks &&
+    while (end < shuffles_.size() && shuffles_[end].moves_like(shuffles_[first]) &&
+           shuffles_[end].to + kernels_.vector_bytes <= part_bytes_ &&
            step_to(end) == step_to(first + 1)) {
       ++end;
     }
     if (end - first < std::max(kLeastRepeats, repeats_.times)) continue;
     const auto [in_step, out_step] = step_to(first + 1);
-    repeats_ = {first, end - first, {{shuffles_[first].picks}, {in_step}, out_step}};
+    repeats_ = {first,
+                end - first,
+                {.of_input = {shuffles_[first]}, .in_step = {in_step}, .out_step = out_step}};
   }
 }
 
@@ -124,18 +115,28 @@ Index ColumnMap::bytes() const {
                             copies_.capacity() * sizeof(Copy) + fills_.capacity() * sizeof(Span));
 }
 
-void ColumnMap::gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead) const {
+void ColumnMap::shuffle(const Byte* row, Byte* out, Index ahead) const {
+  std::array<Byte, Shuffle::kMostBytes> whole_vector;
+  if (source_bytes_ < kernels_.vector_bytes) {
+    std::memcpy(whole_vector.data(), row, source_bytes_);
+    row = whole_vector.data();
+  }
   const std::span shuffles(shuffles_);
+  if (repeats_.first > 0)
+    kernels_.shuffle(shuffles.first(repeats_.first), row, ahead, out, part_bytes_);
   if (repeats_.times > 0) {
     const Shuffle& first = shuffles[repeats_.first];
-    kernels.shuffle(shuffles.first(repeats_.first), row, ahead, out);
-    kernels.repeat_shuffle(repeats_.shuffle, row + first.from, nullptr, ahead, out + first.to,
-                           static_cast<Index>(repeats_.times));
+    kernels_.repeat_shuffle(repeats_.shuffle, row + first.from, nullptr, ahead, out + first.to,
+                            static_cast<Index>(repeats_.times));
   }
-  kernels.shuffle(shuffles.subspan(repeats_.first + repeats_.times), row, ahead, out);
+  kernels_.shuffle(shuffles.subspan(repeats_.first + repeats_.times), row, ahead, out, part_bytes_);
+}
+
+void ColumnMap::gather(const Byte* row, Byte* out, Index ahead) const {
+  if (!shuffles_.empty()) shuffle(row, out, ahead);
   for (const auto& [from, to, size] : copies_) {
     if (size >= kLeastRun && size < kLongCopy) {
-      kernels.copy(row + from, out + to, size);
+      kernels_.copy(row + from, out + to, size);
     } else {
       std::memcpy(out + to, row + from, size);
     }

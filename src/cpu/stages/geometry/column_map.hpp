@@ -10,15 +10,19 @@
 namespace pixfuse::cpu {
 
 /// How to make part of a row from a row of the input. Long unbroken runs are copied. Everything
-/// else, whatever the ratio, direction or pixel size, is a byte shuffle of one block into another.
+/// else, whatever the ratio, direction or pixel size, is a shuffle of one vector into another.
 class ColumnMap {
  public:
-  /// While it is made: for each pixel a copy and a shuffle, in vectors that are growing.
-  static constexpr Index kMostBytesPerPixel = 120;
+  /// For the object, and what a shift needs while it is made.
+  static constexpr Index kLeastBytes = 6 << 10;
   /// How much a stage keeps of the maps of its other strips.
   static constexpr Index kMostKeptBytes = 4 << 20;
 
-  ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
+  ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, Span columns,
+            const MoveKernels& kernels);
+
+  /// While one is made.
+  static double most_bytes(double columns, double input_columns, Index pixel_bytes);
 
   /// The input's columns that the part needs; at least one.
   [[nodiscard]] Span source() const { return source_; }
@@ -30,7 +34,7 @@ class ColumnMap {
   [[nodiscard]] Index bytes() const;
 
   /// `row` holds the columns of `source()`. Sets all but the pixels of `fills()`.
-  void gather(const Byte* row, Byte* out, const Kernels& kernels, Index ahead = kLookAhead) const;
+  void gather(const Byte* row, Byte* out, Index ahead = kLookAhead) const;
 
  private:
   /// In bytes.
@@ -40,7 +44,6 @@ class ColumnMap {
     Index size;
   };
 
-  class Block;
   /// The longest stretch of the shuffles that are all alike.
   struct Repeats {
     std::size_t first = 0;
@@ -49,9 +52,13 @@ class ColumnMap {
   };
 
   void find_runs(const AxisMap& map, BorderRule rule, const Format& input, Span columns);
-  void turn_short_runs_into_shuffles(Index stored_bytes, Index part_bytes);
+  void turn_short_runs_into_shuffles();
   void find_repeats();
+  void shuffle(const Byte* row, Byte* out, Index ahead) const;
 
+  MoveKernels kernels_;
+  Index source_bytes_ = 0;
+  Index part_bytes_ = 0;
   std::vector<Shuffle> shuffles_;
   Repeats repeats_;
   std::vector<Copy> copies_;

@@ -56,7 +56,7 @@ class RemapStage final : public Stage {
       if (skips_rows_ && previous != nullptr)
         ahead = address_of(latest_row_) - address_of(previous);
     }
-    columns_->gather(latest_row_, out, kernels_, ahead);
+    columns_->gather(latest_row_, out, ahead);
     for (const Span pixels : columns_->fills()) fill(pixels, out);
     return out;
   }
@@ -83,7 +83,7 @@ class RemapStage final : public Stage {
       maps_.clear();
       map_bytes_ = 0;
     }
-    KeptMap made{columns.begin, {remap_.x, remap_.border.rule, format_, columns}};
+    KeptMap made{columns.begin, {remap_.x, remap_.border.rule, format_, columns, kernels_}};
     map_bytes_ += made.map.bytes();
     return maps_.emplace(key, std::move(made)).first->second;
   }
@@ -158,7 +158,9 @@ double remap_bytes(const AxisMap& map, BorderRule rule, const Extent& extent) {
   const bool stays_inside = map.source(0) >= 0 && map.source(map.size - 1) < extent.input.width;
   const bool only_shifts =
       map.step == map.divisor && (stays_inside || rule == BorderRule::constant);
-  const double each = 1024 + (only_shifts ? 0 : ColumnMap::kMostBytesPerPixel * extent.columns);
+  const double table =
+      ColumnMap::most_bytes(extent.columns, extent.input_columns, extent.input.pixel_bytes());
+  const double each = ColumnMap::kLeastBytes + (only_shifts ? 0 : table);
   const double painted =
       rule == BorderRule::constant ? extent.rows(1, kPaintedPixels, extent.sample()) : 0;
   return extent.rows(1, extent.input_columns, extent.sample()) + painted + each +

@@ -1,14 +1,18 @@
-// Resampling. Rows go along in bundles, turned on their side, so that any ratio, filter and channel
-// count is the same loop over whole vectors. Rows that no result needs are never read.
+// Resampling. With many taps, rows go along in bundles, turned on their side, so that any ratio,
+// filter and channel count is the same loop over whole vectors. With few, each tap is a shuffle of
+// the upright row. Rows that no result needs are never read.
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/fail.hpp"
 #include "cpu/stages/geometry/opencv_resample.hpp"
+#include "cpu/stages/geometry/row_taps.hpp"
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/ring.hpp"
 #include "cpu/stages/stage.hpp"
@@ -73,7 +77,9 @@ class ResampleStage final : public Stage {
       : input_(std::move(input)),
         kernels_(operation.kernels.get<ResampleKernels<T>>()),
         weigh_alpha_(operation.as<Resample>().weigh_alpha),
-        channels_(operation.input().channels),
+        format_(operation.input()),
+        channels_(format_.channels),
+        vector_bytes_(operation.kernels.vector_bytes),
         x_(x),
         y_(y) {}
 
@@ -94,11 +100,13 @@ class ResampleStage final : public Stage {
     rows_.resize(source_rows);
     next_ = 0;
     halves_ = !x_.keeps_size() && can_halve();
-    const Index at_once = x_.keeps_size() || halves_ ? 1 : kBundle;
-    ring_.reserve(std::min(depth + at_once, source_rows), samples());
+    const bool goes_alone = x_.keeps_size() || halves_;
+    upright_ = goes_alone || weigh_alpha_ ? nullptr : upright_table();
+    at_once_ = goes_alone ? 1 : (upright_ != nullptr ? RowTaps::kRows : kBundle);
+    ring_.reserve(std::min(depth + at_once_, source_rows), samples() + kLeastRun / 4);
     if (x_.keeps_size()) return;
-    input_rows_.reserve(std::min(at_once, source_rows), source_.columns.size() * channels_);
-    if (halves_) return;
+    input_rows_.reserve(std::min(at_once_, source_rows), source_.columns.size() * channels_);
+    if (at_once_ < kBundle) return;
     cut_pieces();
     result_bundle_.reserve(kBundle * samples());
   }
@@ -107,7 +115,7 @@ class ResampleStage final : public Stage {
     const Span rows = y_.source_of({y, y + 1});
     const Index first = rows.begin - source_.rows.begin;
     while (next_ < first + rows.size()) {
-      x_.keeps_size() || halves_ ? take_row() : take_bundle();
+      at_once_ == 1 ? take_row() : take_rows();
     }
     if (y_.keeps_size()) {
       std::memcpy(out, rows_[first], samples() * sizeof(T));
@@ -172,15 +180,51 @@ class ResampleStage final : public Stage {
     rows_[next_ - 1] = halves_ ? room : row;
   }
 
-  /// The last bundle makes up its number with copies.
-  void take_bundle() {
-    std::array<const T*, kBundle> from{};
-    std::array<T*, kBundle> to{};
-    for (int r = 0; r < kBundle; ++r) {
-      const bool is_spare = next_ == source_.rows.size();
+  /// Null if bundles are quicker.
+  const RowTapsTable* upright_table() {
+    if (!tables_.contains(columns_)) {
+      if (table_bytes_ > RowTapsTable::kMostKeptBytes) {
+        tables_.clear();
+        table_bytes_ = 0;
+      }
+      auto made = RowTapsTable::of(x_.of(columns_), source_.columns, format_, vector_bytes_);
+      table_bytes_ += RowTapsTable::kLeastBytes + (made ? made->bytes() : 0);
+      tables_.emplace(columns_, std::move(made));
+    }
+    const std::optional<RowTapsTable>& table = tables_.at(columns_);
+    return table ? &*table : nullptr;
+  }
+
+  /// From each of the latest rows to the next that is needed in its place, if they lie in an image.
+  std::array<Index, RowTaps::kRows> distances_to_coming(const T* const* rows,
+                                                        const Index* places) const {
+    const auto address = [&](int r) { return reinterpret_cast<std::intptr_t>(rows[r]); };
+    const Index pitch = (address(1) - address(0)) / std::max<Index>(places[1] - places[0], 1);
+    std::array<Index, RowTaps::kRows> distances{};
+    for (Index r = 0, coming = next_; r < RowTaps::kRows && coming < std::ssize(needed_);
+         ++coming) {
+      if (!needed_[coming]) continue;
+      distances[r] = (coming - places[r]) * pitch;
+      ++r;
+    }
+    return distances;
+  }
+
+  /// The last rows make up their number with copies.
+  void take_rows() {
+    std::array<const T*, kBundle> from;
+    std::array<T*, kBundle> to;
+    std::array<Index, kBundle> places;
+    for (int r = 0; r < at_once_; ++r) {
+      const bool is_spare = r > 0 && next_ == source_.rows.size();
       from[r] = is_spare ? from[r - 1] : next_needed_row(input_rows_.at(r));
       to[r] = is_spare ? to[r - 1] : ring_.advance();
+      places[r] = next_ - 1;
       rows_[next_ - 1] = to[r];
+    }
+    if (upright_ != nullptr) {
+      const auto ahead = distances_to_coming(from.data(), places.data());
+      return kernels_.along_upright(upright_->taps(), from.data(), ahead.data(), to.data());
     }
     for (const auto& [results, source] : pieces_) {
       const Index skipped = (source.begin - source_.columns.begin) * channels_;
@@ -197,12 +241,18 @@ class ResampleStage final : public Stage {
   StagePtr input_;
   ResampleKernels<T> kernels_;
   bool weigh_alpha_;
+  Format format_;
   int channels_;
+  int vector_bytes_;
   const AxisBlends& x_;
   const AxisBlends& y_;
   Span columns_;
   Region source_;
   bool halves_ = false;
+  Index at_once_ = 1;                                   ///< The rows that go along together.
+  std::map<Span, std::optional<RowTapsTable>> tables_;  ///< For the columns of strips met lately.
+  Index table_bytes_ = 0;
+  const RowTapsTable* upright_ = nullptr;
   std::vector<Piece> pieces_;
   // These three count rows from the first of the source region.
   std::vector<bool> needed_;

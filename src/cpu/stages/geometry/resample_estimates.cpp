@@ -1,6 +1,7 @@
 // The time and memory of resampling.
 #include <algorithm>
 
+#include "cpu/stages/geometry/row_taps.hpp"
 #include "cpu/stages/primitives.hpp"
 
 namespace pixfuse::cpu {
@@ -39,11 +40,18 @@ PassMemory memory_of(const Resample& resample, const Extent& extent) {
       std::min<double>(kBundle, std::max(source_rows, real(resample.y.size)));
   double chain = 2 * sizeof(void*) * (source_rows + real(resample.y.size));
   if (resample.y.size != resample.y.source)
-    chain += extent.rows(std::min(down + kBundle, source_rows), kept, sample);
+    chain += extent.rows(std::min(down + kBundle, source_rows), kept + kLeastRun, sample);
   if (resample.x.size != resample.x.source) {
     const double piece = std::min(extent.input_columns, 10 * across + 4 * kLeastRun + 1);
     chain += extent.rows(bundle_rows, extent.input_columns, sample) +
              extent.rows(kBundle, piece + 2 * extent.columns, sample) + 8 * extent.columns;
+    // Zero weights may leave a footprint short, though not one of a great ratio.
+    if (!resample.weigh_alpha && across <= 4 * RowTapsTable::kMostTaps) {
+      const double channels = extent.input.channels;
+      const double each = RowTapsTable::most_bytes(channels * extent.columns,
+                                                   channels * extent.input_columns, across);
+      chain += each + std::min<double>(each * (extent.strips - 1), RowTapsTable::kMostKeptBytes);
+    }
   }
   return {real(table_bytes(resample)), chain + kWindowBytes};
 }

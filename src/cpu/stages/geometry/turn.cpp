@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -37,7 +38,7 @@ class TurnStage final : public Stage {
     const Index last = turn_.column.source(region.rows.end - 1);
     needed_ = {std::min(first, last), std::max(first, last) + 1};
     held_ = {};
-    band_.reserve(kBand, columns_.size() * kPixelBytes);
+    band_.reserve(kBand, (columns_.size() - 1) * kPixelBytes + kMove);
   }
 
   const Byte* produce(Index y, Byte* out) override {
@@ -53,6 +54,8 @@ class TurnStage final : public Stage {
 
  private:
   static constexpr Index kBand = kPixelBytes > 4 ? 16 : 64;
+  /// One move of this many bytes takes a pixel, and perhaps part of the next.
+  static constexpr Index kMove = std::bit_ceil(std::size_t{kPixelBytes});
   static constexpr bool kIsNumber = kPixelBytes == 1 || kPixelBytes == 2 || kPixelBytes == 4;
 
   /// The band's part of the source row that gives column `x` of the strip.
@@ -73,8 +76,10 @@ class TurnStage final : public Stage {
     for (Index x = 0, rows = held_.size(); x < columns_.size(); ++x) {
       const Byte* from = source_of(x);
       Byte* to = band_.at(0) + x * kPixelBytes;
-      for (Index r = 0; r < rows; ++r)
-        std::memcpy(to + r * pitch, from + r * kPixelBytes, kPixelBytes);
+#pragma GCC unroll 4
+      for (Index r = 0; r < rows - 1; ++r)
+        std::memcpy(to + r * pitch, from + r * kPixelBytes, kMove);
+      std::memcpy(to + (rows - 1) * pitch, from + (rows - 1) * kPixelBytes, kPixelBytes);
     }
   }
 

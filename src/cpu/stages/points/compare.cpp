@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "cpu/stages/points/chunks.hpp"
@@ -29,15 +30,23 @@ class CompareStage final : public Stage {
     }
     has_one_level_ = std::count(levels.begin(), levels.begin() + format_.channels, levels[0]) ==
                      format_.channels;
-    if (!takes_bytes()) levels_.repeat(levels, format_.channels);
+    level_ = levels[0];
+    if (!takes_integers()) levels_.repeat(levels, format_.channels);
   }
 
   const Byte* produce(Index y, Byte* out) override {
     const Byte* in = input_.row(y);
     const int channels = format_.channels;
-    if (takes_bytes()) {
+    if (takes_integers() && sizeof(T) == 1) {
       const auto test = scalar::ByteTest::of(compare_.level, compare_.invert);
       kernels_.compare_bytes(in, test.level, test.invert, out, pixels_ * channels);
+      return out;
+    }
+    if (takes_integers()) {
+      const bool is_reachable = level_ <= UINT16_MAX;  // "never" is the inverse of "always"
+      const auto level = static_cast<u16>(is_reachable ? std::ceil(std::max(level_, 0.0F)) : 0);
+      kernels_.compare_words(row_of<u16>(in), level, compare_.invert == is_reachable, out,
+                             pixels_ * channels);
       return out;
     }
     for_each_chunk(pixels_, [&](Index first, Index pixels) {
@@ -49,7 +58,7 @@ class CompareStage final : public Stage {
   }
 
  private:
-  [[nodiscard]] bool takes_bytes() const { return sizeof(T) == 1 && has_one_level_; }
+  [[nodiscard]] bool takes_integers() const { return !scalar::kIsReal<T> && has_one_level_; }
 
   InputRow input_;
   const Kernels& kernels_;
@@ -58,6 +67,7 @@ class CompareStage final : public Stage {
   NodeId summary_;
   Index pixels_ = 0;
   bool has_one_level_ = false;
+  f32 level_ = 0;  ///< Of the first channel.
   Chunk<f32> levels_;
 };
 

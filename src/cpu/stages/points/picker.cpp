@@ -1,12 +1,15 @@
 #include "cpu/stages/points/picker.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
+#include <vector>
 
 #include "core/numbers.hpp"
 #include "cpu/stages/points/map.hpp"
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/rows/input_row.hpp"
+#include "cpu/stages/rows/shuffles.hpp"
 
 namespace pixfuse::cpu {
 namespace {
@@ -51,37 +54,49 @@ StagePtr repeat_stage(StagePtr input, const Operation& operation) {
 Picker::Picker(const Pick& pick, std::array<int, 2> channels, int out_channels, int sample_bytes,
                const Kernels& kernels)
     : kernels_(kernels) {
+  const int width = kernels.vector_bytes;
   const auto [narrowest, widest] =
       std::minmax({channels[0], channels[channels[1] > 0], out_channels});
-  group_ = Shuffle::kBytes / (widest * sample_bytes);
-  margin_ = ceil_div(Shuffle::kBytes, narrowest * sample_bytes);
-  shuffle_.out_step = group_ * out_channels * sample_bytes;
-  for (const int input : {0, 1}) {
-    shuffle_.in_step[input] = group_ * channels[input] * sample_bytes;
-    shuffle_.picks[input].fill(RepeatedShuffle::kKeep);
-  }
-  for (int byte = 0; byte < shuffle_.out_step; ++byte) {
-    const int sample = byte / sample_bytes;
-    const int from = pick.from[sample % out_channels];
-    const int input = from / Pick::kSecond;
-    const int source = sample / out_channels * channels[input] + from % Pick::kSecond;
-    shuffle_.picks[input][byte] = static_cast<Byte>(source * sample_bytes + byte % sample_bytes);
-  }
+  margin_ = ceil_div(width, narrowest * sample_bytes);
+  const auto fits = [&] {
+    shuffle_ = {.out_step = group_ * out_channels * sample_bytes};
+    std::array<std::vector<ByteMove>, 2> moves;
+    for (int byte = 0; byte < shuffle_.out_step; ++byte) {
+      const int sample = byte / sample_bytes;
+      const int from = pick.from[sample % out_channels];
+      const int input = from / Pick::kSecond;
+      const int source = sample / out_channels * channels[input] + from % Pick::kSecond;
+      // Both shuffles must store from the first byte on.
+      moves[input].push_back({source * sample_bytes + byte % sample_bytes, byte});
+      if (byte == 0) moves[1 - input].push_back({0, 0});
+      shuffle_.is_second[byte] = static_cast<Byte>(input);
+    }
+    return std::ranges::all_of(std::array{0, 1}, [&](int input) {
+      shuffle_.in_step[input] = group_ * channels[input] * sample_bytes;
+      return fit_shuffle(moves[input], 0, width, shuffle_.of_input[input]) == moves[input].size();
+    });
+  };
+  for (group_ = width / (widest * sample_bytes); !fits();) --group_;
 }
 
 void Picker::operator()(const Byte* first, const Byte* second, Byte* out, Index pixels) const {
   const Index whole = pixels < margin_ ? 0 : (pixels - margin_) / group_ + 1;
   kernels_.repeat_shuffle(shuffle_, first, second, kLookAhead, out, whole);
 
-  const Index bytes = pixels * (shuffle_.out_step / group_);
-  for (Index group = whole, done = whole * shuffle_.out_step; done < bytes; ++group) {
-    for (int byte = 0; byte < shuffle_.out_step && done < bytes; ++byte) {
-      const int input = shuffle_.picks[0][byte] == RepeatedShuffle::kKeep ? 1 : 0;
-      out[done++] =
-          (input == 0 ? first
-                      : second)[group * shuffle_.in_step[input] + shuffle_.picks[input][byte]];
-    }
-  }
+  // The rest goes through copies that have room for whole vectors.
+  const Index rest = pixels - whole * group_;
+  if (rest == 0) return;
+  std::array<std::array<Byte, (kMaxChannels + 1) * Shuffle::kMostBytes>, 3> copies;
+  const auto copy_of = [&](const Byte* row, int input) -> const Byte* {
+    if (row == nullptr) return nullptr;
+    const Index step = shuffle_.in_step[input];
+    std::memcpy(copies[input].data(), row + whole * step, rest * (step / group_));
+    return copies[input].data();
+  };
+  kernels_.repeat_shuffle(shuffle_, copy_of(first, 0), copy_of(second, 1), 0, copies[2].data(),
+                          ceil_div(rest, Index{group_}));
+  std::memcpy(out + whole * shuffle_.out_step, copies[2].data(),
+              rest * (shuffle_.out_step / group_));
 }
 
 StagePtr make_stage(const Pick& pick, StageInputs inputs, const Operation& operation) {

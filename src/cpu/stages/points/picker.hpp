@@ -19,7 +19,7 @@ class Picker {
   const Kernels& kernels_;
   RepeatedShuffle shuffle_{};
   int group_;   ///< The pixels of one shuffle.
-  int margin_;  ///< The pixels that its blocks may touch.
+  int margin_;  ///< The pixels that its vectors may touch.
 };
 
 }  // namespace pixfuse::cpu

@@ -217,9 +217,8 @@ StagePtr make_stage(const PixelProgram& /*program*/, StageInputs inputs,
   if (const auto function = to_tabulate(operation.graph, node))
     return table_stage(std::move(inputs.front()), operation, *function);
   const ProgramPlan& plan = operation.tables([&] { return ProgramPlan(operation.graph, node); });
-  if (plan.product) {
-    if (StagePtr stage = scale_to_bytes_stage(inputs.front(), *plan.product, operation))
-      return stage;
+  if (const auto scale = plan.product ? plan.product : as_rescaling(node.as<PixelProgram>())) {
+    if (StagePtr stage = scale_to_bytes_stage(inputs.front(), *scale, operation)) return stage;
   }
   return std::make_unique<ProgramStage>(std::move(inputs), plan.schedule, operation);
 }

@@ -225,15 +225,18 @@ std::optional<Rescaling> without_division(const Graph& graph, const Node& node) 
 
 StagePtr scale_to_bytes_stage(StagePtr& input, const Rescaling& scale, const Operation& operation) {
   const Format& format = operation.input();
-  if (operation.output().type != Type::u8) return nullptr;
-  for (int c = 0; c < format.channels; ++c) {
-    if (scale.multiplier[c] != scale.multiplier[0] || scale.offset[c] != scale.offset[0])
+  if (operation.output().type != Type::u8 ||
+      !has_alike_images(operation.graph, operation.graph[operation.id])) {
+    return nullptr;
+  }
+  for (const PerChannel& each : {scale.multiplier, scale.offset, scale.divisor}) {
+    if (std::count(each.begin(), each.begin() + format.channels, each[0]) != format.channels)
       return nullptr;
   }
   const auto kernel = operation.kernels.scale_to_bytes[static_cast<int>(format.type)];
   return map_stage(std::move(input), format.pixel_bytes(),
                    [kernel, scale, channels = format.channels](const Run& run) {
-                     kernel(run.in, scale.multiplier[0], scale.offset[0], run.out,
+                     kernel(run.in, scale.multiplier[0], scale.offset[0], scale.divisor[0], run.out,
                             run.pixels() * channels);
                    });
 }

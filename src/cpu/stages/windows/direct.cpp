@@ -1,5 +1,4 @@
-// Ranks of small windows, by a kernel that looks at all their samples at once.
-#include <cstdlib>
+// Medians of small windows, by a kernel that looks at all their samples at once.
 #include <utility>
 #include <vector>
 
@@ -11,20 +10,17 @@ namespace pixfuse::cpu {
 namespace {
 
 template <class T>
-FoldKernel<T> fold_for(const Window& window, Rank::Keep keep, const RankKernels<T>& folds) {
-  if (keep != Rank::Keep::median) return keep == Rank::Keep::least ? folds.least : folds.greatest;
+FoldKernel<T> fold_for(const Window& window, const RankKernels<T>& folds) {
   return window.x.side() == 5 && window.y.side() == 5 ? folds.median_of_5x5 : folds.median;
 }
 
 template <class T>
 class DirectStage final : public Stage {
  public:
-  DirectStage(StagePtr input, const Window& window, const Rank& rank, const Kernels& kernels)
-      : input_(std::move(input), window),
-        fold_(fold_for(window, rank.keep, kernels.get<RankKernels<T>>())) {
+  DirectStage(StagePtr input, const Window& window, const Kernels& kernels)
+      : input_(std::move(input), window), fold_(fold_for(window, kernels.get<RankKernels<T>>())) {
     for (int dy = -window.y.before; dy <= window.y.after; ++dy) {
       for (int dx = -window.x.before; dx <= window.x.after; ++dx) {
-        if (rank.disk && std::abs(dy) > disk_reach(rank.reach.left, std::abs(dx))) continue;
         places_.push_back({window.y.before + dy, (window.x.before + dx) * window.channels});
       }
     }
@@ -70,10 +66,9 @@ class DirectStage final : public Stage {
 
 }  // namespace
 
-StagePtr direct_rank_stage(StagePtr input, const Window& window, const Rank& rank,
-                           const Kernels& kernels) {
+StagePtr direct_median_stage(StagePtr input, const Window& window, const Kernels& kernels) {
   return with_one_of<u8, u16, u32>(window.number, [&]<class T>(T) -> StagePtr {
-    return std::make_unique<DirectStage<T>>(std::move(input), window, rank, kernels);
+    return std::make_unique<DirectStage<T>>(std::move(input), window, kernels);
   });
 }
 

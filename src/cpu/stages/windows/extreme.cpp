@@ -143,10 +143,6 @@ class DiskStage final : public Stage {
 
 StagePtr extreme_stage(StagePtr input, const Window& window, const Rank& rank,
                        const Kernels& kernels) {
-  // A disk has two folds for each tier, which a small one does not repay.
-  constexpr int kMostDirectRadius = 2;
-  if (rank.disk && rank.reach.left <= kMostDirectRadius)
-    return direct_rank_stage(std::move(input), window, rank, kernels);
   return with_one_of<u8, u16, u32>(window.number, [&]<class T>(T) -> StagePtr {
     const auto& folds = kernels.get<RankKernels<T>>();
     const FoldKernel<T> fold = rank.keep == Rank::Keep::least ? folds.least : folds.greatest;

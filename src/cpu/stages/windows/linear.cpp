@@ -9,6 +9,7 @@
 #include "cpu/stages/points/map.hpp"
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/windows/fourier.hpp"
+#include "cpu/stages/windows/small.hpp"
 #include "primitives/types.hpp"
 
 namespace pixfuse::cpu {
@@ -126,6 +127,7 @@ std::optional<Line> fast_line(const Linear& linear, Type type) {
 }
 
 StagePtr make_stage(const Linear& linear, StageInputs inputs, const Operation& operation) {
+  if (StagePtr small = small_window_stage(linear, inputs[0], operation)) return small;
   const Kernels& kernels = operation.kernels;
   const Type type = operation.input().type;
   if (const auto line = fast_line(linear, type))
@@ -149,6 +151,7 @@ StagePtr make_stage(const Linear& linear, StageInputs inputs, const Operation& o
 }
 
 StagePtr make_stage(const RealLinear& linear, StageInputs inputs, const Operation& operation) {
+  if (StagePtr small = small_window_stage(linear, inputs[0], operation)) return small;
   const Kernels& kernels = operation.kernels;
   Summands summands = samples_of(std::move(inputs[0]), operation);
   if (linear.weigh_alpha) summands = premultiplied(std::move(summands), kernels);

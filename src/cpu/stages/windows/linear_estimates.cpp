@@ -4,6 +4,7 @@
 #include "cpu/stages/primitives.hpp"
 #include "cpu/stages/windows/fourier.hpp"
 #include "cpu/stages/windows/linear.hpp"
+#include "cpu/stages/windows/small.hpp"
 #include "cpu/stages/windows/sums.hpp"
 #include "cpu/stages/windows/taps.hpp"
 #include "cpu/stages/windows/window_parts.hpp"
@@ -71,7 +72,8 @@ PassMemory memory_of(const Linear& linear, const Extent& extent) {
   const Index greatest = linear.weigh_alpha ? white_sample * white_sample : white_sample;
   const bool columns_fit = total(separable->column) <= Index{UINT32_MAX} / greatest;
   const double row_bytes = columns_fit ? extent.sample() * (linear.weigh_alpha ? 2 : 1) : sum;
-  return {0, parts.separable_sums(row_bytes, sum, all_ones(separable->row))};
+  return {0, small_window_bytes(extent,
+                                parts.separable_sums(row_bytes, sum, all_ones(separable->row)))};
 }
 
 Cost cost_of(const RealLinear& linear, const Node& /*node*/, const Format& /*input*/) {
@@ -82,10 +84,11 @@ Cost cost_of(const RealLinear& linear, const Node& /*node*/, const Format& /*inp
 
 PassMemory memory_of(const RealLinear& linear, const Extent& extent) {
   const WindowParts parts(extent);
-  if (!linear.column.empty()) return {0, parts.real_separable_sums(sizeof(f32))};
+  if (!linear.column.empty())
+    return {0, small_window_bytes(extent, parts.real_separable_sums(sizeof(f32)))};
   const bool pads_ends =
       extent.orientation == Orientation::sideways || linear.row.size() <= kMostTapsInPlace;
-  return {0, parts.dense_sums(sizeof(f32), sizeof(f32)) +
+  return {0, small_window_bytes(extent, parts.dense_sums(sizeof(f32), sizeof(f32))) +
                  (pads_ends ? parts.padded_ends(parts.height(), sizeof(f32)) : 0)};
 }
 

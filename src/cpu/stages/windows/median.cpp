@@ -65,14 +65,13 @@ MedianMethod median_method(const Window& window) {
                                                            : MedianMethod::sliding_histogram;
 }
 
-StagePtr median_stage(StagePtr input, const Window& window, const Rank& rank,
-                      const Kernels& kernels) {
+StagePtr median_stage(StagePtr input, const Window& window, const Kernels& kernels) {
   const MedianMethod method = median_method(window);
   if (method == MedianMethod::sliding_histogram)
     return sliding_median_stage(std::move(input), window);
   if (method == MedianMethod::column_histograms)
     return std::make_unique<ColumnHistogramStage>(std::move(input), window, kernels);
-  return direct_rank_stage(std::move(input), window, rank, kernels);
+  return direct_median_stage(std::move(input), window, kernels);
 }
 
 }  // namespace pixfuse::cpu

@@ -5,6 +5,7 @@
 
 #include "cpu/stages/points/map.hpp"
 #include "cpu/stages/primitives.hpp"
+#include "cpu/stages/windows/small.hpp"
 #include "cpu/stages/windows/window_parts.hpp"
 
 namespace pixfuse::cpu {
@@ -14,11 +15,7 @@ double rank_bytes(const Rank& rank, const Extent& extent) {
   const WindowParts parts(extent);
   const double sample = extent.sample();
   const double rows = parts.recent_rows(sample) + extent.rows(3, extent.input_columns, sample);
-  const auto direct = [&] {
-    return rows + parts.padded_ends(parts.height(), sample) + 32 * parts.width() * parts.height();
-  };
   if (rank.keep != Rank::Keep::median) {
-    if (rank.disk && rank.reach.left <= 2) return direct();
     const double tails = rank.disk ? 0 : parts.within_image(parts.height());
     return rows + extent.rows(tails, extent.input_columns, sample) + parts.padded_row(sample) +
            parts.ladder(sample) + 128 * parts.height();
@@ -26,7 +23,8 @@ double rank_bytes(const Rank& rank, const Extent& extent) {
   // The medians use vectors, which may hold three times their size while they grow.
   const double places = 4 * sizeof(Index) * (parts.covered() + parts.height());
   const MedianMethod method = median_method(parts.window());
-  if (method == MedianMethod::direct) return direct();
+  if (method == MedianMethod::direct)
+    return rows + parts.padded_ends(parts.height(), sample) + 32 * parts.width() * parts.height();
   if (method == MedianMethod::column_histograms)
     return rows + places + extent.rows(1, extent.input_columns + 1, sizeof(ByteCounts));
   const double bins = (extent.input_columns + 1) * (parts.within_image(parts.height()) + 1);
@@ -46,6 +44,7 @@ std::vector<Index> covered_columns(const WindowAxis& axis, Span result) {
 }
 
 StagePtr make_stage(const Rank& rank, StageInputs inputs, const Operation& operation) {
+  if (StagePtr small = small_window_stage(rank, inputs[0], operation)) return small;
   const Kernels& kernels = operation.kernels;
   Window window = operation.window();
   const bool by_keys = window.number == Number::f32;
@@ -55,7 +54,7 @@ StagePtr make_stage(const Rank& rank, StageInputs inputs, const Operation& opera
     window.number = Number::u32;
   }
   StagePtr ranked = rank.keep == Rank::Keep::median
-                        ? median_stage(std::move(inputs[0]), window, rank, kernels)
+                        ? median_stage(std::move(inputs[0]), window, kernels)
                         : extreme_stage(std::move(inputs[0]), window, rank, kernels);
   if (!by_keys) return ranked;
   return map_stage(std::move(ranked), window.channels, Number::u32, kernels.from_rank_keys);
@@ -80,7 +79,7 @@ Cost cost_of(const Rank& rank, const Node& node, const Format& input) {
 }
 
 PassMemory memory_of(const Rank& rank, const Extent& extent) {
-  return {0, rank_bytes(rank, extent)};
+  return {0, small_window_bytes(extent, rank_bytes(rank, extent))};
 }
 
 void transpose(Rank& /*rank*/) {}

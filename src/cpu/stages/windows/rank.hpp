@@ -18,10 +18,8 @@ enum class MedianMethod {
 
 MedianMethod median_method(const Window& window);
 
-StagePtr median_stage(StagePtr input, const Window& window, const Rank& rank,
-                      const Kernels& kernels);
-StagePtr direct_rank_stage(StagePtr input, const Window& window, const Rank& rank,
-                           const Kernels& kernels);
+StagePtr median_stage(StagePtr input, const Window& window, const Kernels& kernels);
+StagePtr direct_median_stage(StagePtr input, const Window& window, const Kernels& kernels);
 StagePtr sliding_median_stage(StagePtr input, const Window& window);
 
 /// For each column that the window covers, its index among those supplied; for the fill, their
