@@ -261,6 +261,37 @@ TEST_P(Arithmetic, SmallMeansOfTheGreatestSamples) {
   }
 }
 
+TEST_P(Arithmetic, HalvingOfOneAxisAndOfBoth) {
+  for (const char* size : {"67x5", "67x10", "67x3", "134x5"}) {
+    for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+      for (int channels = 1; channels <= 4; ++channels) {
+        EXPECT_TRUE(conforms(GetParam(), {.pipeline = concat("resize ", size, " filter=area"),
+                                          .format = {134, 10, channels, type},
+                                          .oddities = Oddities::some}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, WarpsEndWithinAVector) {
+  for (const int width : {128, 131, 144}) {
+    for (const Type type : {Type::u8, Type::u16, Type::f32}) {
+      for (int channels = 1; channels <= 4; ++channels) {
+        EXPECT_TRUE(conforms(GetParam(), {.pipeline = "rotate 2 | translate 0.5,0",
+                                          .format = {width, 9, channels, type},
+                                          .oddities = Oddities::some}));
+      }
+    }
+  }
+}
+
+TEST_P(Arithmetic, TallWindowsOfFloatsGiveTwoRowsAtOnce) {
+  for (const int height : {1, 2, 7, 30}) {
+    for (const char* window : {"box 3x11", "box 2x12 border=wrap", "gaussian 2", "sauvola 13"})
+      EXPECT_TRUE(conforms(GetParam(), {window, {70, height, 1, Type::f32}}));
+  }
+}
+
 TEST_P(Arithmetic, ResamplingUprightAndInBundles) {
   Random random(20);
   for (const char* filter : {"linear", "cubic", "area", "lanczos", "cubic antialias=false"}) {

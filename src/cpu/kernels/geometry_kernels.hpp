@@ -103,9 +103,9 @@ struct ResampleKernels {
   void (*along_upright)(const RowTaps& taps, const T* const* rows, const Index* ahead,
                         T* const* out);
 
-  /// Along one row, for blends that are each the mean of the next two pixels. By the number of
-  /// channels.
-  std::array<void (*)(const T* in, T* out, Index pixels), 5> halve = {};
+  /// For blends that are each the mean of the next two pixels: along two rows, which may be the
+  /// same, and then between them. By the number of channels.
+  std::array<void (*)(const T* upper, const T* lower, T* out, Index pixels), 5> halve = {};
 };
 
 /// The two taps of a result of `opencv_linear`, which may be one sample twice.
@@ -150,8 +150,9 @@ struct WarpKernels {
   /// The same for a run that goes down from that pixel.
   void (*locate_down)(const scalar::Projection& projection, int x, int y, WarpRun& run);
   void (*find_offsets)(int pitch, int pixel_bytes, WarpRun& run);
-  void (*interpolate)(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
-                      T* out);
+  /// Both touch exactly their run of results. The second weighs colours by alpha.
+  std::array<void (*)(const WarpRun& run, const Corners<T>& corners, int channels, T* out), 2>
+      interpolate;
 };
 
 /// Between interleaved channels and a run for each. Runs are counted in pixels.

@@ -28,6 +28,7 @@ void add_sum_vectors(Kernels& kernels);
 void add_rank_vectors(Kernels& kernels);
 void add_small_window_vectors(Kernels& kernels);
 void add_resample_vectors(Kernels& kernels);
+void add_warp_vectors(Kernels& kernels);
 void add_fourier_vectors(Kernels& kernels);
 void add_total_vectors(Kernels& kernels);
 
@@ -39,7 +40,8 @@ Kernels table() {
   for (const auto add :
        {add_point_loops, add_opcode_loops, add_sum_loops, add_geometry_loops, add_total_loops,
         add_move_vectors, add_point_vectors, add_formula_vectors, add_sum_vectors, add_rank_vectors,
-        add_small_window_vectors, add_resample_vectors, add_fourier_vectors, add_total_vectors}) {
+        add_small_window_vectors, add_resample_vectors, add_warp_vectors, add_fourier_vectors,
+        add_total_vectors}) {
     add(kernels);
   }
   return kernels;

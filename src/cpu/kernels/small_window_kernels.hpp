@@ -52,10 +52,12 @@ struct SmallWindowKernels {
   // Taps of 1. Sums of `u16` are divided by `Division::reciprocal`.
   ByReach<SmallWeights<int, u16>> box_of_bytes;
   ByReach<SmallWeights<int, u32>> box_of_words;
-  // These three only add `Division::bias`, and shift.
+  // These only add `Division::bias`, and shift. Sums have twice the bits of samples, but those down
+  // the columns of the wide ones have more.
   ByReach<SmallWeights<int, u16>> mean_of_bytes;
-  ByReach<SmallWeights<int, u32>> wide_mean_of_bytes;  ///< The sums along a row fit 16 bits.
+  ByReach<SmallWeights<int, u32>> wide_mean_of_bytes;
   ByReach<SmallWeights<int, u32>> mean_of_words;
+  ByReach<SmallWeights<int, u32>> wide_mean_of_words;
   ByReach<SmallWeights<f32, f32>> separable_reals;
   ByReach<SmallWeights<f32, f32>> dense_reals;
 };

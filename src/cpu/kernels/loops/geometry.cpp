@@ -1,4 +1,4 @@
-// Planes, warps, and resampling with alpha.
+// Planes, and warps and resampling with alpha.
 #include <algorithm>
 
 #include "cpu/kernels/kernels.hpp"
@@ -65,37 +65,6 @@ void interpolate_with_alpha(const WarpRun& run, const Corners<T>& corners, int c
       }
       out[last] = scalar::to_sample<T>(alpha);
     }
-  });
-}
-
-/// Repeats each pixel's fraction for all its channels.
-HWY_NOINLINE void spread(const f32* fractions, int channels, f32* HWY_RESTRICT out, Index count) {
-  with_channels<3, 4>(channels, [&](auto stride) PIXFUSE_INLINE_LAMBDA {
-    for (Index i = 0; i < count; ++i) {
-      for (int c = 0; c < stride; ++c) out[i * stride + c] = fractions[i];
-    }
-  });
-}
-
-template <class T>
-void interpolate(const WarpRun& run, const Corners<T>& corners, int channels, bool weigh_alpha,
-                 T* out) {
-  if (weigh_alpha && channels > 1) return interpolate_with_alpha(run, corners, channels, out);
-  if (channels == 1) {
-    return fill(out, run.count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      const auto corner = [&](int k) PIXFUSE_INLINE_LAMBDA -> f32 {
-        return corners.samples[k / 2 * 2][2 * i + k % 2];
-      };
-      return scalar::to_sample<T>(between<T>(corner, run.across[i], run.down[i]));
-    });
-  }
-  alignas(64) std::array<f32, WarpRun::kMost * kMaxChannels> across;
-  alignas(64) std::array<f32, WarpRun::kMost * kMaxChannels> down;
-  spread(run.across.data(), channels, across.data(), run.count);
-  spread(run.down.data(), channels, down.data(), run.count);
-  fill(out, Index{run.count} * channels, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    const auto corner = [&](int k) PIXFUSE_INLINE_LAMBDA -> f32 { return corners.samples[k][i]; };
-    return scalar::to_sample<T>(between<T>(corner, across[i], down[i]));
   });
 }
 
@@ -191,7 +160,7 @@ void pairs_down(const u16* upper, const u16* lower, const TapPair& taps, u8* out
 template <class T>
 void add_geometry(Kernels& kernels) {
   kernels.get<PlaneKernels<T>>().merge = merge<T>;
-  kernels.get<WarpKernels<T>>().interpolate = interpolate<T>;
+  kernels.get<WarpKernels<T>>().interpolate[1] = interpolate_with_alpha<T>;
   kernels.get<ResampleKernels<T>>().along[1] = along_with_alpha<T>;
   kernels.get<ResampleKernels<T>>().down[1] = down_with_alpha<T>;
 }

@@ -18,15 +18,6 @@ namespace {
 using Floats = Vector<f32>;
 
 template <class T>
-HWY_INLINE Floats load_floats(const T* samples) {
-  if constexpr (scalar::kIsReal<T>) {
-    return load<f32>(samples);
-  } else {
-    return hn::ConvertTo(Tag<f32>(), load<std::int32_t>(samples));
-  }
-}
-
-template <class T>
 void to_floats(const Byte* in, Byte* out, Index count) {
   for_each_vector<f32>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
     store(load_floats(row_of<T>(in) + i), row_of<f32>(out) + i);

@@ -73,8 +73,12 @@ void repeat_shuffle(const RepeatedShuffle& shuffle, const Byte* first, const Byt
   const Shuffler of_first(shuffle.of_input[0]);
   // Two loops, since a branch in so short a one can cost a third of its speed.
   if (second == nullptr) {
-    for (; times > 0; --times, first += first_step, out += out_step) {
-      fetch(first, ahead);
+    // A flipped row is fetched in the order of the rows, which the processor can follow.
+    const bool turns_back = (first_step < 0) != (ahead < 0);
+    const Index hint_step = turns_back ? -first_step : first_step;
+    const Byte* hint = turns_back ? first + (times - 1) * first_step : first;
+    for (; times > 0; --times, first += first_step, hint += hint_step, out += out_step) {
+      fetch(hint, ahead);
       look_ahead(out);
       store(of_first(first), out);
     }

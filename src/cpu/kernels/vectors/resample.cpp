@@ -1,5 +1,4 @@
 // Resampling without alpha, and the transposes that let it work on many rows at once.
-// Also where the pixels of a warp come from.
 #include <bit>
 
 #include "cpu/kernels/kernels.hpp"
@@ -427,81 +426,107 @@ HWY_INLINE V mean_of_two(V a, V b) {
   }
 }
 
-/// For pixels whose size is a power of 2, in a run of at least a vector.
-template <class T, int kPixel>
-HWY_INLINE void halve_by_lanes(const T* in, T* out, Index count) {
-  for_each_aligned_vector(out, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-    look_ahead(in + 2 * i);
-    look_ahead(in + 2 * i + kLanes<T>);
-    const auto low = load<T>(in + 2 * i);
-    const auto high = load<T>(in + 2 * i + kLanes<T>);
-    if constexpr (kPixel == kLanes<Byte>) {
-      store(mean_of_two(low, high), out + i);
-    } else if constexpr (kPixel <= 8) {
-      using Pixel = hwy::UnsignedFromSize<kPixel>;
-      store(mean_of_two(as<T>(hn::ConcatEven(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low))),
-                        as<T>(hn::ConcatOdd(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low)))),
-            out + i);
-    } else {
-      const LaneOrder even_blocks_first([](int lane) {
-        return lane / 4 * 2 % kBlocks * 4 + lane / (2 * kBlocks) * 4 + lane % 4;
-      });
-      const auto first = as<T>(even_blocks_first(as<Byte>(low)));
-      const auto second = as<T>(even_blocks_first(as<Byte>(high)));
-      store(mean_of_two(hn::ConcatLowerLower(Tag<T>(), second, first),
-                        hn::ConcatUpperUpper(Tag<T>(), second, first)),
-            out + i);
-    }
-  });
+/// Along each row, and then between them.
+template <class V>
+HWY_INLINE V mean_of_four(const std::array<V, 2>& upper, const std::array<V, 2>& lower) {
+  if constexpr (scalar::kIsReal<hn::TFromV<V>>) {
+    const hn::DFromV<V> tag;
+    const V half = hn::Set(tag, 0.5F);
+    const V sum = (upper[0] + upper[1]) * half + (lower[0] + lower[1]) * half + hn::Zero(tag);
+    if (HWY_LIKELY(hn::AllTrue(tag, hn::IsFinite(sum)))) return sum * half;
+  }
+  return mean_of_two(mean_of_two(upper[0], upper[1]), mean_of_two(lower[0], lower[1]));
 }
 
-/// For others: `kBytes` of the means of all neighbours, of which `every_other` keeps what is
-/// wanted. It goes from sample `i` for as long as those fit, and returns where it stopped.
-template <int kChannels, int kBytes, class T, class EveryOther>
-HWY_INLINE Index halve_by_means(const T* in, T* out, Index i, Index count, EveryOther every_other) {
+/// The even pixels of two vectors, and the odd ones. Their size is a power of 2.
+template <int kPixel, class T>
+HWY_INLINE std::array<Vector<T>, 2> even_and_odd(const T* in) {
+  look_ahead(in);
+  look_ahead(in + kLanes<T>);
+  const auto low = load<T>(in);
+  const auto high = load<T>(in + kLanes<T>);
+  if constexpr (kPixel == kLanes<Byte>) {
+    return {low, high};
+  } else if constexpr (kPixel <= 8) {
+    using Pixel = hwy::UnsignedFromSize<kPixel>;
+    return {as<T>(hn::ConcatEven(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low))),
+            as<T>(hn::ConcatOdd(Tag<Pixel>(), as<Pixel>(high), as<Pixel>(low)))};
+  } else {
+    const LaneOrder even_blocks_first(
+        [](int lane) { return lane / 4 * 2 % kBlocks * 4 + lane / (2 * kBlocks) * 4 + lane % 4; });
+    const auto first = as<T>(even_blocks_first(as<Byte>(low)));
+    const auto second = as<T>(even_blocks_first(as<Byte>(high)));
+    return {hn::ConcatLowerLower(Tag<T>(), second, first),
+            hn::ConcatUpperUpper(Tag<T>(), second, first)};
+  }
+}
+
+/// For pixels of three samples: `kBytes` of the means of all neighbours, of which `every_other`
+/// keeps what is wanted. It goes from sample `i` for as long as those fit, and returns where it
+/// stopped.
+template <int kBytes, class T, class EveryOther>
+HWY_INLINE Index halve_by_means(const T* upper, const T* lower, T* out, Index i, Index count,
+                                EveryOther every_other) {
+  constexpr int kChannels = 3;
   constexpr int kPixel = kChannels * sizeof(T);
   constexpr int kSamples = kBytes / sizeof(T);
   constexpr Index kStep = Index{(kBytes + kPixel) / (2 * kPixel)} * kChannels;
   const hn::FixedTag<T, kSamples> part;
   const hn::FixedTag<Byte, kBytes> bytes;
+  const auto neighbours = [&](const T* in) PIXFUSE_INLINE_LAMBDA {
+    look_ahead(in);
+    if (2 * kStep * Index{sizeof(T)} > kCacheLine) look_ahead(in + kStep);
+    return std::array{hn::LoadU(part, in), hn::LoadU(part, in + kChannels)};
+  };
   for (; i + kSamples <= count; i += kStep) {
-    look_ahead(in + 2 * i);
-    if (2 * kStep * Index{sizeof(T)} > kCacheLine) look_ahead(in + 2 * i + kStep);
-    const auto means =
-        mean_of_two(hn::LoadU(part, in + 2 * i), hn::LoadU(part, in + 2 * i + kChannels));
+    const auto means = mean_of_four(neighbours(upper + 2 * i), neighbours(lower + 2 * i));
+    look_ahead(out + i);
     hn::StoreU(hn::BitCast(part, every_other(hn::BitCast(bytes, means))), part, out + i);
   }
   return i;
 }
 
+/// From sample `i` on, without vectors.
+template <class T>
+HWY_INLINE void halve_samples(const T* upper, const T* lower, T* out, Index i, Index count,
+                              int channels) {
+  const auto mean = [](T a, T b) PIXFUSE_INLINE_LAMBDA {
+    if constexpr (scalar::kIsReal<T>) return static_cast<T>((0.0 + a + b) / 2);
+    return static_cast<T>((a + b + 1) / 2);
+  };
+  for (; i < count; ++i) {
+    const Index first = 2 * i - i % channels;
+    out[i] = mean(mean(upper[first], upper[first + channels]),
+                  mean(lower[first], lower[first + channels]));
+  }
+}
+
 template <class T, int kChannels>
-void halve(const T* in, T* out, Index pixels) {
+void halve(const T* upper, const T* lower, T* out, Index pixels) {
   constexpr int kPixel = kChannels * sizeof(T);
-  constexpr auto kSource = [](int byte) { return byte + byte / kPixel * kPixel; };
   const Index count = pixels * kChannels;
-  Index i = 0;
+  if (count < kLanes<T>) return halve_samples(upper, lower, out, 0, count, kChannels);
   if constexpr (kChannels != 3) {
-    if (count >= kLanes<T>) return halve_by_lanes<T, kPixel>(in, out, count);
+    for_each_vector<T>(0, count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
+      look_ahead(out + i);
+      store(mean_of_four(even_and_odd<kPixel>(upper + 2 * i), even_and_odd<kPixel>(lower + 2 * i)),
+            out + i);
+    });
   } else {
+    constexpr auto kSource = [](int byte) { return byte + byte / kPixel * kPixel; };
+    Index i = 0;
     if constexpr (kPixel % 4 == 0 && kBlocks > 1) {
       const LaneOrder every_other([=](int lane) { return kSource(4 * lane) / 4 % kLanes<u32>; });
-      i = halve_by_means<kChannels, kLanes<Byte>>(in, out, i, count, every_other);
+      i = halve_by_means<kLanes<Byte>>(upper, lower, out, i, count, every_other);
     }
     std::array<Byte, 16> picks{};
     HWY_UNROLL(16)
     for (int k = 0; k < 16; ++k) picks[k] = kSource(k) % 16;
     const auto order = hn::LoadU(hn::FixedTag<Byte, 16>(), picks.data());
-    i = halve_by_means<kChannels, 16>(in, out, i, count, [&](auto means) PIXFUSE_INLINE_LAMBDA {
+    i = halve_by_means<16>(upper, lower, out, i, count, [&](auto means) PIXFUSE_INLINE_LAMBDA {
       return hn::TableLookupBytes(means, order);
     });
-  }
-  for (; i < count; ++i) {
-    const T* first = in + 2 * i - i % kChannels;
-    if constexpr (scalar::kIsReal<T>) {
-      out[i] = static_cast<T>((0.0 + first[0] + first[kChannels]) / 2);
-    } else {
-      out[i] = static_cast<T>((first[0] + first[kChannels] + 1) / 2);
-    }
+    halve_samples(upper, lower, out, i, count, kChannels);
   }
 }
 
@@ -546,89 +571,8 @@ void down(Terms<T> rows, const std::int32_t* weights, int channels, T* out, Inde
   blend_rows(rows, std::span(weights, rows.size()), out, count);
 }
 
-/// `scalar::Projection::locate`. Unless `kMayBeFar`, the map is affine and no position needs
-/// clamping.
-template <bool kMayBeFar, bool kDown>
-HWY_INLINE void locate_each(const scalar::Projection map, int x, int y, WarpRun& run) {
-  const hn::Rebind<int, Tag<f64>> ints;
-  const hn::Rebind<f32, Tag<f64>> floats;
-  static constexpr std::array<f64, 8> kSteps{0, 1, 2, 3, 4, 5, 6, 7};
-  const auto far = splat(scalar::Projection::kFar);
-  auto places = hn::Add(load<f64>(kSteps.data()), splat<f64>(kDown ? y : x));
-  const auto line = [&](int i) PIXFUSE_INLINE_LAMBDA {
-    if (kDown) {
-      return hn::Add(splat(map.matrix[i] * x),
-                     hn::Add(hn::Mul(splat(map.matrix[i + 1]), places), splat(map.matrix[i + 2])));
-    }
-    return hn::Add(hn::Mul(splat(map.matrix[i]), places),
-                   splat(map.matrix[i + 1] * y + map.matrix[i + 2]));
-  };
-  const auto split = [&](Vector<f64> near, int* index, f32* fraction) PIXFUSE_INLINE_LAMBDA {
-    if (kMayBeFar)
-      near = hn::Min(hn::IfThenElse(hn::Gt(near, hn::Neg(far)), near, hn::Neg(far)), far);
-    const auto whole = hn::Floor(map.nearest ? hn::Add(near, splat(0.5)) : near);
-    hn::Store(hn::DemoteTo(ints, whole), ints, index);
-    hn::Store(hn::DemoteTo(floats, hn::Sub(near, whole)), floats, fraction);
-  };
-  for (int i = 0, count = run.count; i < count; i += kLanes<f64>) {
-    auto across = line(0);
-    auto down = line(3);
-    if (kMayBeFar && map.perspective) {
-      const auto scale = hn::Div(splat(1.0), line(6));
-      across = hn::Mul(across, scale);
-      down = hn::Mul(down, scale);
-    }
-    split(across, &run.column[i], &run.across[i]);
-    split(down, &run.row[i], &run.down[i]);
-    places = hn::Add(places, splat<f64>(kLanes<f64>));
-  }
-}
-
-template <bool kDown>
-void locate(const scalar::Projection& projection, int x, int y, WarpRun& run) {
-  const int last = run.count - 1;
-  const auto is_near = [&](int line, int i) PIXFUSE_INLINE_LAMBDA {
-    return std::abs(projection.line(line, kDown ? x : x + i, kDown ? y + i : y)) <
-           scalar::Projection::kFar;
-  };
-  // Rounding keeps the order of an affine map's positions, so its ends bound the run.
-  if (!projection.perspective && is_near(0, 0) && is_near(0, last) && is_near(1, 0) &&
-      is_near(1, last)) {
-    locate_each<false, kDown>(projection, x, y, run);
-    run.least = {std::min(run.column[0], run.column[last]), std::min(run.row[0], run.row[last])};
-    run.greatest = {std::max(run.column[0], run.column[last]), std::max(run.row[0], run.row[last])};
-    return;
-  }
-  locate_each<true, kDown>(projection, x, y, run);
-  for (const int axis : {0, 1}) {
-    const int* indices = axis == 0 ? run.column.data() : run.row.data();
-    auto least = splat(indices[0]);
-    auto greatest = least;
-    for_each_vector<int>(0, run.count, [&](Index i) PIXFUSE_INLINE_LAMBDA {
-      least = hn::Min(least, load<int>(indices + i));
-      greatest = hn::Max(greatest, load<int>(indices + i));
-    });
-    run.least[axis] = hn::GetLane(hn::MinOfLanes(Tag<int>(), least));
-    run.greatest[axis] = hn::GetLane(hn::MaxOfLanes(Tag<int>(), greatest));
-  }
-}
-
-/// In unsigned lanes, since those beyond the run hold anything.
-void find_offsets(int pitch, int pixel_bytes, WarpRun& run) {
-  const auto first = splat<u32>(static_cast<u32>(run.row[0]) * pitch +
-                                static_cast<u32>(run.column[0]) * pixel_bytes);
-  for (int i = 0, count = run.count; i < count; i += kLanes<int>) {
-    const auto place = hn::Add(hn::Mul(load<u32>(&run.row[i]), splat<u32>(pitch)),
-                               hn::Mul(load<u32>(&run.column[i]), splat<u32>(pixel_bytes)));
-    store(as<int>(hn::Sub(place, first)), &run.offset[i]);
-  }
-}
-
 template <class T>
 void add_resampling(Kernels& all) {
-  all.get<WarpKernels<T>>().locate = locate<false>;
-  all.get<WarpKernels<T>>().locate_down = locate<true>;
-  all.get<WarpKernels<T>>().find_offsets = find_offsets;
   auto& kernels = all.get<ResampleKernels<T>>();
   kernels.bundle = bundle<T>;
   kernels.unbundle = unbundle<T>;

@@ -133,6 +133,25 @@ void small_mean(const EnteringRow& row, const SmallWeights<int, Sum>& weights) {
   });
 }
 
+/// The sums down take 48 bits. Those of the low and the high halves of the sums along are digits.
+template <int kSide>
+void small_wide_mean(const EnteringRow& row, const SmallWeights<int, u32>& weights) {
+  const MirroredTaps<u32, kSide, false> along(weights.row.data());
+  const MirroredTaps<u32, kSide, false> down(weights.column.data());
+  const auto low_bias = splat(weights.division.bias & 0xFFFF);
+  const auto high_bias = splat(weights.division.bias >> 16);
+  const int shift = weights.division.shift - 16;
+  enter<u16, kSide, 2>(row, [&](const auto& samples, auto kept) PIXFUSE_INLINE_LAMBDA {
+    const auto sums = along.wide_sums(samples);
+    const auto means = array_of<2>([&](int part) PIXFUSE_INLINE_LAMBDA {
+      const auto [low, high] = down.wide_sums(column_with<u32, kSide>(sums[part], kept, part));
+      const auto carried = hn::ShiftRight<16>(hn::Add(low, low_bias));
+      return hn::ShiftRightSame(hn::Add(hn::Add(high, high_bias), carried), shift);
+    });
+    return joined<u32>(means[0], means[1]);
+  });
+}
+
 /// In the order of `RealLinear`. Without a `start`, it begins as its first product.
 template <int kSide, class Terms, class... Start>
 HWY_INLINE Vector<f32> weigh_in_order(const Terms& terms, const f32* taps, Start... start) {
@@ -249,10 +268,8 @@ template <class T, int kReach>
 void add_small_ranks(SmallRankKernels<T>& kernels) {
   kernels.extreme_of_square[0][kReach] = extreme_of_square<T, kReach, false>;
   kernels.extreme_of_square[1][kReach] = extreme_of_square<T, kReach, true>;
-  if constexpr (kReach <= 3) {
-    kernels.extreme_of_disk[0][kReach] = extreme_of_disk<T, kReach, false>;
-    kernels.extreme_of_disk[1][kReach] = extreme_of_disk<T, kReach, true>;
-  }
+  kernels.extreme_of_disk[0][kReach] = extreme_of_disk<T, kReach, false>;
+  kernels.extreme_of_disk[1][kReach] = extreme_of_disk<T, kReach, true>;
   if constexpr (kReach == 1) kernels.median_of_square[kReach] = median_of_3x3<T>;
 }
 
@@ -264,6 +281,7 @@ void add_up_to(Kernels& kernels) {
   kernels.mean_of_bytes[kReach] = small_mean<u8, u16, kSide, false>;
   kernels.wide_mean_of_bytes[kReach] = small_mean<u8, u32, kSide, false>;
   kernels.mean_of_words[kReach] = small_mean<u16, u32, kSide, false>;
+  kernels.wide_mean_of_words[kReach] = small_wide_mean<kSide>;
   kernels.separable_reals[kReach] = small_real_sum<kSide, false>;
   if constexpr (kReach <= 2) kernels.dense_reals[kReach] = small_real_sum<kSide, true>;
   add_small_ranks<u8, kReach>(kernels);

@@ -56,6 +56,15 @@ HWY_INLINE Vector<T> load(const Sample* samples) {
 }
 
 template <class T>
+HWY_INLINE Vector<f32> load_floats(const T* samples) {
+  if constexpr (scalar::kIsReal<T>) {
+    return load<f32>(samples);
+  } else {
+    return hn::ConvertTo(Tag<f32>(), load<std::int32_t>(samples));
+  }
+}
+
+template <class T>
 HWY_INLINE void store(Vector<T> vector, T* out) {
   hn::StoreU(vector, Tag<T>(), out);
 }

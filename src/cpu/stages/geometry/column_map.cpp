@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -15,6 +16,28 @@ constexpr Index kLongRun = 128;
 /// From this many, the C library can write whole lines without reading them first.
 constexpr Index kLongCopy = 4096;
 constexpr std::size_t kLeastRepeats = 8;
+
+template <int kBytes>
+void take_pixels(std::span<const std::int32_t> places, const Byte* row, Index ahead, Byte* out) {
+  constexpr int kAtOnce = 4;
+  const auto take = [&](Index i) { std::memcpy(out + i * kBytes, row + places[i], kBytes); };
+  Index i = 0;
+  for (; i + kAtOnce <= std::ssize(places); i += kAtOnce) {
+    fetch(row + places[i], ahead);
+    if (kBytes > 4) fetch(row + places[i + kAtOnce / 2], ahead);
+    fetch(out + i * kBytes, kLookAhead);
+#pragma GCC unroll 4
+    for (int k = 0; k < kAtOnce; ++k) take(i + k);
+  }
+  for (; i < std::ssize(places); ++i) take(i);
+}
+
+template <int... kSizes>
+auto taker_among(Index pixel_bytes) {
+  decltype(&take_pixels<1>) taker = nullptr;
+  ((taker = pixel_bytes == kSizes ? take_pixels<kSizes> : taker), ...);
+  return taker;
+}
 
 }  // namespace
 
@@ -32,6 +55,17 @@ ColumnMap::ColumnMap(const AxisMap& map, BorderRule rule, const Format& input, S
   part_bytes_ = columns.size() * pixel_bytes;
   is_copy_ = copies_.front().size == part_bytes_;
   if (is_copy_) return;
+  // A shuffle takes as long as four moves of a pixel.
+  const bool is_sparse = 4 * std::abs(map.step) * pixel_bytes > map.divisor * kernels.vector_bytes;
+  if (is_sparse && fills_.empty() && std::abs(map.step) > map.divisor) {
+    take_pixels_ = taker_among<1, 2, 3, 4, 6, 8, 12, 16>(pixel_bytes);
+    places_.reserve(columns.size());
+    for (const Copy& run : std::exchange(copies_, {})) {
+      for (Index i = 0; i < run.size; i += pixel_bytes)
+        places_.push_back(static_cast<std::int32_t>(run.from + i));
+    }
+    return;
+  }
   turn_short_runs_into_shuffles();
   find_repeats();
 }
@@ -111,7 +145,8 @@ void ColumnMap::find_repeats() {
 }
 
 Index ColumnMap::bytes() const {
-  return static_cast<Index>(2 * sizeof(ColumnMap) + shuffles_.capacity() * sizeof(Shuffle) +
+  return static_cast<Index>(2 * sizeof(ColumnMap) + places_.capacity() * sizeof(std::int32_t) +
+                            shuffles_.capacity() * sizeof(Shuffle) +
                             copies_.capacity() * sizeof(Copy) + fills_.capacity() * sizeof(Span));
 }
 
@@ -133,6 +168,7 @@ void ColumnMap::shuffle(const Byte* row, Byte* out, Index ahead) const {
 }
 
 void ColumnMap::gather(const Byte* row, Byte* out, Index ahead) const {
+  if (!places_.empty()) return take_pixels_(places_, row, ahead, out);
   if (!shuffles_.empty()) shuffle(row, out, ahead);
   for (const auto& [from, to, size] : copies_) {
     if (size >= kLeastRun && size < kLongCopy) {

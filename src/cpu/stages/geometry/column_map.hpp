@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "cpu/kernels/kernels.hpp"
@@ -9,8 +10,9 @@
 
 namespace pixfuse::cpu {
 
-/// How to make part of a row from a row of the input. Long unbroken runs are copied. Everything
-/// else, whatever the ratio, direction or pixel size, is a shuffle of one vector into another.
+/// How to make part of a row from a row of the input. Long unbroken runs are copied, and so are
+/// pixels that lie far apart. Everything else, whatever the ratio, direction or pixel size, is a
+/// shuffle of one vector into another.
 class ColumnMap {
  public:
   /// For the object, and what a shift needs while it is made.
@@ -61,6 +63,10 @@ class ColumnMap {
   Index part_bytes_ = 0;
   std::vector<Shuffle> shuffles_;
   Repeats repeats_;
+  /// In place of all the rest, for pixels that lie far apart: the first byte of each.
+  std::vector<std::int32_t> places_;
+  void (*take_pixels_)(std::span<const std::int32_t> places, const Byte* row, Index ahead,
+                       Byte* out) = nullptr;
   std::vector<Copy> copies_;
   std::vector<Span> fills_;
   Span source_;

@@ -88,6 +88,10 @@ class ResampleStage final : public Stage {
     source_ = {x_.source_of(region.columns), y_.source_of(region.rows)};
     input_->start(frame, source_);
 
+    halves_ = halves(x_, region.columns, source_.columns);
+    halves_both_ = halves_ && halves(y_, region.rows, source_.rows);
+    if (halves_both_) return input_rows_.reserve(2, source_.columns.size() * channels_);
+
     const Index source_rows = source_.rows.size();
     needed_.assign(source_rows, y_.keeps_size());
     Index depth = 1;
@@ -99,7 +103,6 @@ class ResampleStage final : public Stage {
     }
     rows_.resize(source_rows);
     next_ = 0;
-    halves_ = !x_.keeps_size() && can_halve();
     const bool goes_alone = x_.keeps_size() || halves_;
     upright_ = goes_alone || weigh_alpha_ ? nullptr : upright_table();
     at_once_ = goes_alone ? 1 : (upright_ != nullptr ? RowTaps::kRows : kBundle);
@@ -113,6 +116,13 @@ class ResampleStage final : public Stage {
 
   const Byte* produce(Index y, Byte* out) override {
     const Span rows = y_.source_of({y, y + 1});
+    if (halves_both_) {
+      const Byte* upper = input_->produce(rows.begin, bytes_at(input_rows_.at(0)));
+      const Byte* lower = input_->produce(rows.begin + 1, bytes_at(input_rows_.at(1)));
+      kernels_.halve[channels_](row_of<T>(upper), row_of<T>(lower), row_of<T>(out),
+                                columns_.size());
+      return out;
+    }
     const Index first = rows.begin - source_.rows.begin;
     while (next_ < first + rows.size()) {
       at_once_ == 1 ? take_row() : take_rows();
@@ -141,11 +151,13 @@ class ResampleStage final : public Stage {
     return row_of<T>(input_->produce(source_.rows.begin + next_++, bytes_at(room)));
   }
 
-  [[nodiscard]] bool can_halve() const {
-    Index next = source_.columns.begin;
-    return !weigh_alpha_ && std::ranges::all_of(x_.of(columns_), [&](const Blend& blend) {
-      return blend.first == std::exchange(next, next + 2) && is_mean_of_two<T>(blend.weights);
-    });
+  [[nodiscard]] bool halves(const AxisBlends& axis, Span results, Span source) const {
+    Index next = source.begin;
+    return !weigh_alpha_ && !axis.keeps_size() &&
+           std::ranges::all_of(axis.of(results), [&](const Blend& blend) {
+             return blend.first == std::exchange(next, next + 2) &&
+                    is_mean_of_two<T>(blend.weights);
+           });
   }
 
   /// A bundle goes along in pieces that stay in the first cache. Neighbours both turn the columns
@@ -176,7 +188,7 @@ class ResampleStage final : public Stage {
   void take_row() {
     T* room = ring_.advance();
     const T* row = next_needed_row(halves_ ? input_rows_.at(0) : room);
-    if (halves_) kernels_.halve[channels_](row, room, columns_.size());
+    if (halves_) kernels_.halve[channels_](row, row, room, columns_.size());
     rows_[next_ - 1] = halves_ ? room : row;
   }
 
@@ -248,7 +260,8 @@ class ResampleStage final : public Stage {
   const AxisBlends& y_;
   Span columns_;
   Region source_;
-  bool halves_ = false;
+  bool halves_ = false;  ///< Along the rows.
+  bool halves_both_ = false;
   Index at_once_ = 1;                                   ///< The rows that go along together.
   std::map<Span, std::optional<RowTapsTable>> tables_;  ///< For the columns of strips met lately.
   Index table_bytes_ = 0;

@@ -56,7 +56,8 @@ class WarpStage final : public Stage {
         gather_nearest(ahead, part);
       } else {
         gather_corners(ahead);
-        kernels_.interpolate(run_, corners_, kChannels, warp_.weigh_alpha, row_of<T>(part));
+        kernels_.interpolate[warp_.weigh_alpha && kChannels > 1](run_, corners_, kChannels,
+                                                                 row_of<T>(part));
       }
     }
     return out;

@@ -194,7 +194,7 @@ bool is_saturating_sum(const Graph& graph, const Node& node) {
 }
 
 std::optional<Rescaling> without_division(const Graph& graph, const Node& node) {
-  constexpr Index kUsesToRepayTrial = 32;
+  constexpr Index kUsesToRepayTrial = 24;
   const std::optional<Rescaling> scale = as_rescaling(node.as<PixelProgram>());
   if (!scale || !has_alike_images(graph, node)) return std::nullopt;
   const int channels = node.format.channels;
@@ -203,7 +203,7 @@ std::optional<Rescaling> without_division(const Graph& graph, const Node& node) 
   const Format& input = graph[node.inputs.front()].format;
   const Type type = node.format.type;
   if (input.type == Type::f32 || (type != Type::u8 && type != Type::u16) ||
-      input.width * input.height < kUsesToRepayTrial * white(input.type))
+      input.width * input.height * channels < kUsesToRepayTrial * white(input.type))
     return std::nullopt;
 
   Rescaling product;
@@ -213,6 +213,10 @@ std::optional<Rescaling> without_division(const Graph& graph, const Node& node) 
   for (int c = 0; c < channels; ++c) {
     product.multiplier[c] = scale->multiplier[c] / scale->divisor[c];
     product.offset[c] = scale->offset[c] / scale->divisor[c];
+    const auto is_as_first = [&](const PerChannel& each) { return each[c] == each[0]; };
+    if (c > 0 && std::ranges::all_of(std::array{scale->multiplier, scale->offset, scale->divisor},
+                                     is_as_first))
+      continue;
     for (int sample = 0; sample <= white(input.type); ++sample) {
       const auto value = static_cast<f32>(sample);
       const f32 quotient = (value * scale->multiplier[c] + scale->offset[c]) / scale->divisor[c];

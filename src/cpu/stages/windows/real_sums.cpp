@@ -54,24 +54,47 @@ class DownStage final : public Stage {
   DownStage(StagePtr input, const Window& window, std::span<const Real> weights,
             const Kernels& kernels)
       : input_(std::move(input), window),
-        weigh_(kernels.get<SumKernels<Real, Real>>().weigh),
+        kernels_(kernels),
         weights_(weights.begin(), weights.end()),
-        rows_(weights.size()) {}
+        rows_(weights.size() + 1) {}
 
-  void start(const Frame& frame, const Region& region) override { input_.start(frame, region); }
+  void start(const Frame& frame, const Region& region) override {
+    input_.start(frame, region);
+    lower_.reserve(input_.samples());
+    end_row_ = region.rows.end;
+    has_lower_ = false;
+  }
 
+  /// So many rows lie beyond the first cache, so two results share their loads.
   const Byte* produce(Index y, Byte* out) override {
+    const Index samples = input_.samples();
+    if (std::exchange(has_lower_, false)) {
+      kernels_.copy(bytes_at(lower_.data()), out, samples * Index{sizeof(Real)});
+      return out;
+    }
+    has_lower_ = y + 1 < end_row_ && weights_.size() >= kLeastForTwins && samples >= kLeastRun;
+    const std::span rows = std::span(rows_).first(weights_.size() + (has_lower_ ? 1 : 0));
     Index next = y - input_.window().y.before;
-    for (const Real*& row : rows_) row = input_.row(next++);
-    weigh_(rows_, weights_.data(), row_of<Real>(out), input_.samples());
+    for (const Real*& row : rows) row = input_.row(next++);
+    const auto& sums = kernels_.get<SumKernels<Real, Real>>();
+    if (has_lower_) {
+      sums.weigh_twins(rows, 0, {weights_, row_of<Real>(out)}, {weights_, lower_.data()}, samples);
+    } else {
+      sums.weigh(rows, weights_.data(), row_of<Real>(out), samples);
+    }
     return out;
   }
 
  private:
+  static constexpr std::size_t kLeastForTwins = 11;
+
   WindowRows<Real> input_;
-  WeighKernel<Real, Real> weigh_;
+  const Kernels& kernels_;
   std::vector<Real> weights_;
   std::vector<const Real*> rows_;
+  Buffer<Real> lower_;
+  Index end_row_ = 0;
+  bool has_lower_ = false;
 };
 
 }  // namespace

@@ -139,7 +139,8 @@ StagePtr small_window_stage(const Linear& linear, StagePtr& input, const Operati
   const Index divisor = linear.divisor;
   if (small_reach(window) == 0 || taps == nullptr || linear.weigh_alpha ||
       linear.border.rule == BorderRule::shrink || !is_own_mirror_image(taps->row) ||
-      !is_own_mirror_image(taps->column) || divisor > 1 << 16 || linear.bias < 0 ||
+      !is_own_mirror_image(taps->column) ||
+      std::max(total(taps->row), total(taps->column)) > 1 << 16 || linear.bias < 0 ||
       linear.bias >= divisor || total(taps->row) * total(taps->column) != divisor) {
     return nullptr;
   }
@@ -159,12 +160,15 @@ StagePtr small_window_stage(const Linear& linear, StagePtr& input, const Operati
   }
   if (!std::has_single_bit(static_cast<u64>(divisor))) return nullptr;
   const auto shifting = Division<u32>::by(divisor, linear.bias);
-  if (!has_bytes) return stage(u16{}, kernels.mean_of_words, shifting);
+  if (!has_bytes)
+    return stage(u16{}, divisor <= 1 << 16 ? kernels.mean_of_words : kernels.wide_mean_of_words,
+                 shifting);
   if (divisor <= 1 << 8) {
     return stage(u8{}, kernels.mean_of_bytes,
                  Division<u16>{.bias = static_cast<u16>(shifting.bias), .shift = shifting.shift});
   }
-  return total(taps->row) <= 1 << 8 ? stage(u8{}, kernels.wide_mean_of_bytes, shifting) : nullptr;
+  const bool fits = total(taps->row) <= 1 << 8;
+  return fits ? stage(u8{}, kernels.wide_mean_of_bytes, shifting) : nullptr;
 }
 
 StagePtr small_window_stage(const RealLinear& linear, StagePtr& input, const Operation& operation) {

@@ -57,7 +57,7 @@ class WindowParts {
   }
 
   [[nodiscard]] double real_separable_sums(double bytes) const {
-    return recent_rows(bytes) + extent_.rows(6, covered(), bytes) + padded_ends(1, bytes) +
+    return recent_rows(bytes) + extent_.rows(7, covered(), bytes) + padded_ends(1, bytes) +
            3 * sizeof(f64) * (width() + height());
   }
 
