@@ -38,7 +38,7 @@ test: configure $(VENV)/installed
 
 bench: PACKAGES += libvips-tools
 bench: program $(VENV)/installed
-	cmake --build $(BUILD) -j $(JOBS) --target gpu_targets gpu_everyday gpu_calls gpu_host cpu_bench
+	cmake --build $(BUILD) -j $(JOBS) --target gpu_targets gpu_everyday gpu_cliffs gpu_calls gpu_host cpu_bench
 	$(VENV)/bin/python bench/report.py $(BUILD) $${IMAGE:+--photo "$$IMAGE"}
 
 packages:

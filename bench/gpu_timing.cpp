@@ -39,6 +39,15 @@ AnyView frames_in(const AnyView& buffer, const Format& format, std::int64_t fram
   return {buffer.data() + kMargin, format, {.frames = frames, .device = Device::cuda()}};
 }
 
+/// `$flat` and `$dark` are the batch's first and last frames.
+Variables operands_in(const std::string& text, const ConstView& batch) {
+  Variables operands;
+  if (text.find("$flat") != text.npos) operands.emplace_back("flat", batch.frame(0));
+  if (text.find("$dark") != text.npos)
+    operands.emplace_back("dark", batch.frame(batch.frames() - 1));
+  return operands;
+}
+
 }  // namespace
 
 double median_ms(const std::function<void()>& work) {
@@ -90,26 +99,31 @@ std::span<double> Workspace::values(std::int64_t frames) const {
 
 Enqueuer::Enqueuer(const Workspace& workspace, const std::string& text, const Format& format,
                    std::int64_t frames)
-    : prepared_(Pipeline::parse(text).prepare(format, {.device = Device::cuda()})),
-      input_(workspace.input(format, frames)),
+    : input_(workspace.input(format, frames)),
+      options_{.variables = operands_in(text, input_)},
+      prepared_(Pipeline::parse(text).prepare(
+          format, {.device = Device::cuda(), .variables = options_.variables})),
       output_(workspace.output(prepared_.output_format(), frames)),
       values_(workspace.values(frames)) {}
 
 std::int64_t Enqueuer::bytes() const {
   const bool stores = prepared_.value_names().empty();
-  return input_.frames() *
-         (input_.format().frame_bytes() + (stores ? output_.format().frame_bytes() : 0));
+  return (input_.frames() + std::ssize(options_.variables)) * input_.format().frame_bytes() +
+         (stores ? input_.frames() * output_.format().frame_bytes() : 0);
 }
 
 void Enqueuer::run(const ConstView& input, const View& output, std::span<double> values) const {
-  prepared_.value_names().empty() ? prepared_.run(input, output) : prepared_.measure(input, values);
+  prepared_.value_names().empty() ? prepared_.run(input, output, options_)
+                                  : prepared_.measure(input, values, options_);
 }
 
 Result measure(const Workspace& workspace, const std::string& text, const Format& format) {
   const Enqueuer enqueuer(workspace, text, format, frames_for(format));
   const double ms = median_ms([&] { enqueuer.all_frames(); });
   return {ms, ms / workspace.floor_ms(enqueuer.bytes()),
-          Pipeline::parse(text).explain(format, {.device = Device::cuda()}).kernels};
+          Pipeline::parse(text)
+              .explain(format, {.device = Device::cuda(), .variables = enqueuer.operands()})
+              .kernels};
 }
 
 }  // namespace pixfuse::bench

@@ -64,12 +64,14 @@ class Enqueuer {
   }
   /// What a call on all frames reads and writes.
   [[nodiscard]] std::int64_t bytes() const;
+  [[nodiscard]] const Variables& operands() const { return options_.variables; }
 
  private:
   void run(const ConstView& input, const View& output, std::span<double> values) const;
 
-  Prepared prepared_;
   ConstView input_;
+  RunOptions options_;
+  Prepared prepared_;
   View output_;
   std::span<double> values_;
 };

@@ -21,11 +21,12 @@ PHOTO = ROOT.parent / "shared/data/jpeg/camera/samsung-j327-420-orientation6.jpg
 
 
 def commands(build: Path, photo: Path) -> dict[str, list[str | Path]]:
-    programs = ("gpu_targets", "gpu_everyday", "gpu_resizes", "gpu_calls", "gpu_host")
+    programs = ("gpu_targets", "gpu_everyday", "gpu_cliffs", "gpu_calls", "gpu_host")
     opencv: list[str | Path] = [sys.executable, build / "cpu_bench/cpu_vs_opencv.py", "--markdown"]
     return {
         **{name: [build / "bench" / name] for name in programs},
         "gpu_peers": [sys.executable, "bench/gpu_peers.py"],
+        "gpu_cvcuda": [sys.executable, "bench/gpu_cvcuda.py"],
         "mixed_sizes": [sys.executable, "bench/mixed_sizes.py"],
         "long_run": [sys.executable, "bench/long_run.py"],
         "cpu": [*opencv, "--quick"],
