@@ -27,8 +27,8 @@ device::Buffer locate(const Binding& binding, const Buffer& buffer) {
                    binding.first_frame);
   };
   const auto own = [&](const std::byte* memory, std::int64_t frame_pitch) {
-    return rows_at(memory + buffer.offset, buffer.pitch, job.input.frames() > 1 ? frame_pitch : 0,
-                   0);
+    const bool is_lone = job.input.frames() == 1 || (buffer.is_of_operands && shares_operands(job));
+    return rows_at(memory + buffer.offset, buffer.pitch, is_lone ? 0 : frame_pitch, 0);
   };
   switch (buffer.role) {
     case Role::input: return of_view(job.input);
@@ -70,6 +70,11 @@ Extent extent_of(const Launch& launch, const CheckedCall& job) {
 
 bool needs(const CheckedCall& job, const Launch& launch) {
   return !launch.is_only_for_boxes || job.sources->boxes.data != nullptr;
+}
+
+bool shares_operands(const CheckedCall& job) {
+  return std::ranges::all_of(job.operands,
+                             [](const ConstView& each) { return each.frames() == 1; });
 }
 
 void Binding::write_arguments(const Launch& launch, const std::byte* tables, std::int64_t layer,

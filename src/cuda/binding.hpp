@@ -18,6 +18,9 @@ Extent extent_of(const Launch& launch, const CheckedCall& job);
 /// Whether the job has a use for the launch.
 bool needs(const CheckedCall& job, const Launch& launch);
 
+/// Whether each operand is one frame, which serves them all.
+bool shares_operands(const CheckedCall& job);
+
 /// Some frames of a job, from `first_frame` on, and the memory that they have between launches.
 struct Binding {
   const Program& program;

@@ -17,7 +17,8 @@ struct Buffer {
   // For the roles that are not the caller's views. All are for one frame.
   std::int64_t pitch = 0;
   std::int64_t bytes = 0;
-  std::int64_t offset = 0;  ///< In the frame's scratch memory, or its zeroed memory.
+  std::int64_t offset = 0;      ///< In the frame's scratch memory, or its zeroed memory.
+  bool is_of_operands = false;  ///< As the launch that writes it is.
 };
 
 /// An index into `Buffers::all()`.

@@ -4,6 +4,7 @@
 
 #include "core/thread_pool.hpp"
 #include "cuda/binding.hpp"
+#include "plan/planes.hpp"
 
 namespace pixfuse::cuda {
 namespace {
@@ -39,7 +40,7 @@ class CudaExecutor final : public Executor {
         ConstantBuffer* tables = tables_[i].get();
         if (tables != nullptr) tables->will_be_read_on(job.stream);
         binding.enqueue(gpu_, kernels_[i], launch, tables != nullptr ? tables->data() : nullptr,
-                        count);
+                        launch.is_of_operands && shares_operands(job) ? 1 : count);
       }
     }
   }
@@ -54,6 +55,8 @@ class CudaExecutor final : public Executor {
 }  // namespace
 
 std::unique_ptr<Executor> prepare(const Graph& graph, Gpu& gpu, Tuning tuning) {
+  if (const std::optional<Graph> plane = plan::for_one_plane(graph))
+    return plan::plane_by_plane(prepare(*plane, gpu, tuning));
   tuning.shared = gpu.shared_limits();
   return std::make_unique<CudaExecutor>(*plan(graph, tuning), gpu);
 }

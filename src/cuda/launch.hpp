@@ -40,6 +40,8 @@ struct Launch : Extent {
   /// A block's part of the result, if each run's results have a size of their own.
   std::optional<scalar::Sides> block_for_any_size = {};
   bool is_only_for_boxes = false;  ///< Other runs leave it out.
+  /// Whether it depends on operands alone. If a batch shares those, it runs once for all frames.
+  bool is_of_operands = false;
 };
 
 inline const char* literal(bool value) { return value ? "true" : "false"; }

@@ -7,6 +7,7 @@
 #include "cuda/untiled.hpp"
 #include "plan/joins.hpp"
 #include "plan/masks.hpp"
+#include "plan/planes.hpp"
 #include "plan/structure.hpp"
 
 namespace pixfuse::cuda {
@@ -17,7 +18,9 @@ using Role = Buffer::Role;
 class Planner {
  public:
   Planner(const Graph& graph, const Tuning& tuning)
-      : graph_(plan::simplify(graph)), masks_(plan::find_masks(graph_)), tuning_(tuning) {}
+      : graph_(plan::join_branches(plan::simplify(graph))),
+        masks_(plan::find_masks(graph_)),
+        tuning_(tuning) {}
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
 
@@ -63,6 +66,24 @@ void place_buffers(Program& program) {
   }
 }
 
+/// A buffer is written by the first launch that names it.
+void mark_work_of_operands(Program& program) {
+  std::vector<bool> is_written(program.buffers.size());
+  const auto is_of_operands = [&](BufferId id) {
+    const Buffer& buffer = program.buffers[id];
+    if (buffer.role == Role::input || buffer.role == Role::output) return false;
+    return buffer.role == Role::operand || buffer.is_of_operands || !is_written[id];
+  };
+  for (Launch& launch : program.launches) {
+    launch.is_of_operands = !launch.sources_offset && launch.numbers.empty() &&
+                            std::ranges::all_of(launch.slots, is_of_operands);
+    for (const BufferId id : launch.slots) {
+      if (!is_written[id]) program.buffers[id].is_of_operands = launch.is_of_operands;
+      is_written[id] = true;
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
@@ -77,8 +98,8 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
     } else if (const std::optional<TiledPass> pass = planner.tiled(group)) {
       program->launches.push_back(pass->launch(buffers, has_boxes && groups.size() == 1));
     } else {
-      expect(group.nodes.size() == 1 && group.reduces.empty(), "a window alone");
-      std::ranges::move(window_launches(planner.graph(), group.nodes[0], buffers),
+      expect(group.nodes.size() == 1 && group.ends().size() == 1, "a node alone");
+      std::ranges::move(untiled_launches(planner.graph(), group.nodes[0], buffers),
                         std::back_inserter(program->launches));
     }
   }
@@ -88,10 +109,17 @@ std::shared_ptr<const Program> plan(const Graph& graph, const Tuning& tuning) {
   }
   program->buffers = buffers.all();
   place_buffers(*program);
+  mark_work_of_operands(*program);
   return program;
 }
 
 Explanation explain(const Graph& graph, const Tuning& tuning) {
+  if (const std::optional<Graph> plane = plan::for_one_plane(graph)) {
+    Explanation explanation = explain(*plane, tuning);
+    for (Explanation::Pass& pass : explanation.passes)
+      pass.method += ", with each plane as a frame";
+    return explanation;
+  }
   const Planner planner(graph, tuning);
   Explanation explanation;
   for (const plan::Group& group : planner.groups()) {
@@ -102,11 +130,11 @@ Explanation explain(const Graph& graph, const Tuning& tuning) {
       explanation.kernels += 1;
       explanation.passes.push_back(pass->describe(group));
     } else {
-      const int kernels = window_launch_count(planner.graph()[group.nodes[0]].primitive);
+      const auto [kernels, reason] = untiled_way(planner.graph()[group.nodes[0]]);
       explanation.kernels += kernels;
       explanation.passes.push_back(
           {concat(kernels == 1 ? "a kernel of its own" : "two kernels of its own",
-                  ", through device memory, since the window fits no tile"),
+                  ", through device memory, since ", reason),
            std::move(lines)});
     }
   }

@@ -21,9 +21,9 @@ Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers) {
         instance("Otsu", first, extremes, values, summary.totals_per_cell / summary.value_count) +
             "()",
         block);
-    return std::move(kernel).finish(
-        {1, 1, summary.value_count, 1},
-        device::kThreads * (2 * sizeof(scalar::Mass) + sizeof(scalar::Split)));
+    return std::move(kernel).finish({1, 1, summary.value_count, 1},
+                                    (2 * device::kThreads + device::kWarps) * sizeof(scalar::Mass) +
+                                        device::kThreads * sizeof(scalar::Split));
   }
   kernel.run(kernel.argument(instance("Summarise", first, second, values), summary), block);
   return std::move(kernel).finish({1, 1, ceil_div(summary.value_count, device::kThreads), 1}, 0);

@@ -1,4 +1,4 @@
-// The launches that use no tiles: windows that fit none, and summaries.
+// The launches that use no tiles: summaries, and each node that no stage can do.
 #pragma once
 
 #include <vector>
@@ -7,9 +7,21 @@
 
 namespace pixfuse::cuda {
 
+Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers);
+
+std::vector<Launch> untiled_launches(const Graph& graph, NodeId id, Buffers& buffers);
+
+/// For `explain`.
+struct UntiledWay {
+  int kernels;
+  const char* reason;
+};
+UntiledWay untiled_way(const Node& node);
+
+// What those two choose among.
 std::vector<Launch> window_launches(const Graph& graph, NodeId id, Buffers& buffers);
 int window_launch_count(const Primitive& window);
-
-Launch summary_launch(const Graph& graph, NodeId id, Buffers& buffers);
+std::vector<Launch> thumbnail_launches(const Graph& graph, NodeId id, Buffers& buffers);
+Launch histogram_launch(const Graph& graph, NodeId id, Buffers& buffers);
 
 }  // namespace pixfuse::cuda

@@ -52,19 +52,36 @@ bool has_one_consumer(const Graph& graph, NodeId id) {
 }
 
 /// Floats between two programs are not rounded, so the two can be one, with no image between them.
-void join_programs(Graph& graph, NodeId id) {
+/// `image` is the first's place among the inputs of the second.
+void join_programs(Graph& graph, NodeId id, int image) {
   constexpr std::size_t kMostInstructions = 128;
   const Node& node = graph[id];
-  const auto* second = node.as<PixelProgram>();
-  if (second == nullptr || node.inputs.size() > 1) return;
-  const Node& before = graph[node.inputs[0]];
+  const Node& before = graph[node.inputs[image]];
   const auto* first = before.as<PixelProgram>();
-  if (first == nullptr || before.format.type != Type::f32 ||
-      first->code.size() + second->code.size() > kMostInstructions ||
-      !has_one_consumer(graph, node.inputs[0])) {
+  const auto* second = node.as<PixelProgram>();
+  if (first == nullptr || second == nullptr || before.format.type != Type::f32 ||
+      first->code.size() + second->code.size() > kMostInstructions) {
     return;
   }
-  graph.rewrite(id, composed(*first, *second), before.inputs, Format(node.format));
+  const auto is_image = [&](NodeId each) { return graph[each].is_image(); };
+  std::vector<NodeId> inputs = node.inputs;
+  inputs.insert(inputs.erase(inputs.begin() + image), before.inputs.begin(), before.inputs.end());
+  std::ranges::stable_partition(inputs, is_image);
+  const auto images = std::ranges::count_if(inputs, is_image);
+  if (images > PixelProgram::kMostImages || std::ssize(inputs) > images + 1) return;
+  const auto first_images = static_cast<int>(std::ranges::count_if(before.inputs, is_image));
+  graph.rewrite(id, composed(*first, first_images, *second, image), inputs, Format(node.format));
+}
+
+/// Whether no other node needs the image, but for reductions in which it would be computed again.
+bool is_only_for(const Graph& graph, NodeId id, const Node& user) {
+  const bool is_cheap = graph[id].traits.cost <= Traits::kCheapPoint;
+  const auto needs_it = [&](const Node& node) {
+    return std::ranges::count(node.inputs, id) > (&node == &user ? 1 : 0) &&
+           (node.is_image() || !is_cheap);
+  };
+  return id != graph.result() && !graph.result_index(id) &&
+         std::ranges::none_of(graph.nodes(), needs_it);
 }
 
 /// Resampling treats channels alike, so they can as well be picked after it. It then reads its
@@ -106,7 +123,19 @@ Graph simplify(Graph graph) {
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
     if (const auto* linear = graph[id].as<Linear>()) graph.rewrite(id, simplify(*linear));
     pick_after_resampling(graph, id);
-    join_programs(graph, id);
+    const std::vector<NodeId>& inputs = graph[id].inputs;
+    if (inputs.size() == 1 && has_one_consumer(graph, inputs[0])) join_programs(graph, id, 0);
+  }
+  return graph;
+}
+
+Graph join_branches(Graph graph) {
+  for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
+    for (auto image = static_cast<int>(graph[id].inputs.size()); image-- > 0;) {
+      const NodeId input = graph[id].inputs[image];
+      if (graph[input].is_point() && is_only_for(graph, input, graph[id]))
+        join_programs(graph, id, image);
+    }
   }
   return graph;
 }

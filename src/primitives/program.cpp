@@ -55,14 +55,17 @@ float evaluate(Opcode opcode, float a, float b, float c) {
   return scalar::execute(opcode, a, b, c);
 }
 
-PixelProgram composed(const PixelProgram& first, const PixelProgram& second) {
+PixelProgram composed(const PixelProgram& first, int first_images, const PixelProgram& second,
+                      int image) {
   PixelProgram both = first;
+  for (Instruction& each : both.code) each.image += each.kind == Kind::sample ? image : 0;
   std::vector<int> new_index;
   for (Instruction each : second.code) {
-    if (each.kind == Kind::sample) {
+    if (each.kind == Kind::sample && each.image == image) {
       new_index.push_back(first.results[each.channel]);
       continue;
     }
+    if (each.image > image) each.image += first_images - 1;
     for (int& operand : each.operands)
       operand = each.kind == Kind::operation ? new_index[operand] : 0;
     new_index.push_back(static_cast<int>(both.code.size()));

@@ -55,8 +55,10 @@ std::string description_of(const PixelProgram& program);
 /// `scalar::execute`, for an opcode that is not known when compiling.
 float evaluate(Opcode opcode, float a, float b, float c);
 
-/// One program for both, where the first gives `f32` and is the only input of the second.
-PixelProgram composed(const PixelProgram& first, const PixelProgram& second);
+/// One program for both, where the first gives `f32` and is that `image` of the second. Its own
+/// `first_images` take that one's place among the inputs.
+PixelProgram composed(const PixelProgram& first, int first_images, const PixelProgram& second,
+                      int image);
 
 /// Appends instructions. Each call gives the index of a value.
 ///

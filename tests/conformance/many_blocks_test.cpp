@@ -50,6 +50,36 @@ TEST_P(ManyBlocks, WarpsOfEverySlope) {
          {"affine 0.0000001,0,600,0,0.0000001,200", {1}}});
 }
 
+// Fixed point is a little off in the first ones, and exact with many ties in the last ones.
+TEST_P(ManyBlocks, WarpsNearTies) {
+  for (const std::string filter : {"", " filter=nearest"}) {
+    check({{"rotate 7" + filter, {1}},
+           {"affine 1,0,0.3,0,1,-0.5" + filter, {3}},
+           {"affine 10,0,0,0,3,0" + filter, {1}},
+           {"affine 0.135,0,0,0,0.135,0 border=mirror" + filter, {4}},
+           {"affine 1,0.001,900000000,0,1,0.1 border=wrap" + filter, {1}},
+           {"affine 2,0,0.5,0,-2,400 fill=255" + filter, {2}},
+           {"affine 1,0,0.5078125,0,1,0.4921875" + filter, {1}}});
+  }
+}
+
+TEST_P(ManyBlocks, LargeRanks) {
+  const std::vector<Workload> workloads{{"close 17", {1}},
+                                        {"dilate 101x5", {3}},
+                                        {"erode 3x75", {1, Type::f32}},
+                                        {"dilate 23 shape=disk", {1}},
+                                        {"median 9", {1, Type::u16}}};
+  for (const auto& [pipeline, kind] : workloads)
+    EXPECT_TRUE(conforms(GetParam(), {pipeline, kind.sized(600 / kind.channels, 200)}));
+}
+
+TEST_P(ManyBlocks, HistogramsOfManyBins) {
+  for (const Format& format : {Format{2104, 600, 1, Type::u16}, Format{1100, 70, 1, Type::f32}}) {
+    for (const char* pipeline : {"histogram", "threshold otsu"})
+      EXPECT_TRUE(conforms(GetParam(), {pipeline, format, 2, Layout::aligned(format)}));
+  }
+}
+
 TEST_P(ManyBlocks, WindowsThatNeedTheLargestBlocks) {
   check({{"box 51", {4}}, {"gaussian 6", {3}}});
 }

@@ -1,5 +1,6 @@
 // The measurements on every type, against the reference.
 #include "conformance/families.hpp"
+#include "core/fail.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -18,6 +19,22 @@ TEST_P(Measuring, BinsAmidNanAndInfinities) {
       EXPECT_TRUE(
           conforms(GetParam(), {pipeline, kind.sized(301, 67), 2, {}, {}, 5, Oddities::some}));
   }
+}
+
+// A GPU searches only the ranges of levels that may hold the best.
+TEST_P(Measuring, OtsuOfSixteenBits) {
+  for (const char* samples : {"v", "v / 16", "v % 3 + 255", "floor(v / 32768) * 65535", "40000",
+                              "min(v, 511) + floor(v / 65535) * 60000", "x % 4 * 256"}) {
+    check_at(64, 33, {concat("expr \"", samples, "\" | threshold otsu")}, {{1, Type::u16}});
+  }
+}
+
+// A GPU does these once for a batch that shares them.
+TEST_P(Measuring, WorkOnOperandsAlone) {
+  check_at(50, 21,
+           {"flatfield $gray", "flatfield $like", "flatfield (use gray | median 9) dark=$like",
+            "add (use gray | threshold otsu | dilate 23 shape=disk) | stats"},
+           {{1}});
 }
 
 TEST_P(Measuring, Statistics) { check({"stats", "count", "threshold 0.5 | count"}, kEachType); }

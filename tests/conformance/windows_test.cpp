@@ -1,5 +1,6 @@
 // The window steps on every type, against the reference.
 #include "conformance/families.hpp"
+#include "support/random_cases.hpp"
 
 namespace pixfuse::test {
 namespace {
@@ -45,6 +46,20 @@ TEST_P(Windows, Convolve) {
       kEachType);
 }
 
+// A GPU takes the rows of these in pieces, or one by one.
+TEST_P(Windows, LargeDenseKernels) {
+  Random random(3);
+  const auto convolve = [&](int width, int height, int least, int most) {
+    return "convolve " + random_kernel(random, width, height, least, most);
+  };
+  check_at(70, 20, {convolve(31, 31, -3, 9), convolve(21, 26, -900, 2000) + " border=wrap"},
+           kThreeTypes);
+  check_at(70, 20, {convolve(15, 15, -3, 9)}, kThreeTypes);
+  check_at(70, 20, {convolve(13, 13, 0, 9), convolve(17, 15, 0, 9), convolve(5, 5, 0, 9000)},
+           kWithAlpha);
+  check_at(1400, 3, {convolve(140, 3, -3, 9) + " border=constant fill=1"}, kThreeTypes);
+}
+
 // A GPU scales these taps in several ways. Masks take the sums to both ends of their range.
 TEST_P(Windows, DivisorsThatArePowersOfTwo) {
   for (const std::string before : {"", "threshold 20 | "}) {
@@ -84,9 +99,13 @@ TEST_P(Windows, BlursWithAlpha) {
 
 // White and opaque, the sums are as large as they get. Nearly clear, the divisors are the least.
 TEST_P(Windows, WideBlursWithAlpha) {
-  check_at(170, 75,
+  check_at(110, 40,
            {"gaussian 2", "gaussian 5", "box 41x18", R"(expr "255, 255, 255, 255" | gaussian 3)",
             R"(expr "r, g, b, a / 100" | gaussian 1.5 | box 2)"},
+           {{4, Type::u8, ChannelOrder::rgb, true}});
+  check_at(50, 20,
+           {"gaussian 5.2", "gaussian 13", R"(expr "255, 255, 255, 255" | gaussian 40 size=85)",
+            R"(expr "r, g, b, a / 200" | gaussian 7 size=9x51)", "box 101x3"},
            {{4, Type::u8, ChannelOrder::rgb, true}});
 }
 
@@ -114,6 +133,15 @@ TEST_P(Windows, SauvolaOfOneChannelBeforeOtherWindows) {
         {{1}, {1, Type::u16}});
 }
 
+// Few levels give many verdicts that are too close for floats.
+TEST_P(Windows, SauvolaAtItsThreshold) {
+  check_at(301, 67,
+           {R"(expr "floor(v / 64) % 2 + 200" | sauvola 3 k=0)", "sauvola 2x1 k=1 range=0.5",
+            R"(expr "v % 4" | sauvola 2 k=0.5 range=1)", "sauvola 5 k=1 range=1e9",
+            "sauvola 5 k=1.5 range=1e-9"},
+           {{1}, {3}, {1, Type::u16}});
+}
+
 TEST_P(Windows, BordersOfMedian) {
   check(under_each_border("box 2 | median 3"), {{1}, {1, Type::f32}});
 }
@@ -124,9 +152,9 @@ TEST_P(Windows, LargerMedians) {
 }
 
 TEST_P(Windows, MediansOfEachNumberOfLanes) {
-  check_at(150, 75, {"median 9", "median 10x13 border=wrap", "median 17 border=constant fill=1"},
-           kEachType);
-  check_at(37, 22,
+  check_at(135, 19, {"median 9", "median 10x13 border=wrap", "median 17 border=constant fill=1"},
+           kThreeTypes);
+  check_at(19, 10,
            {"median 33", "median 41", "median 52x49", "median 75 border=wrap", "median 101",
             "median 131", "median 1x90", "median 520x1"},
            kThreeTypes);
@@ -142,13 +170,21 @@ TEST_P(Windows, Disks) {
   check_at(70, 31, {"dilate 31 shape=disk"}, kThreeTypes);
 }
 
+// A GPU takes these one axis after the other, in groups of results that depend on the sides.
+TEST_P(Windows, WideRectangles) {
+  check_at(300, 40, {"erode 16x2", "dilate 3x17 border=wrap", "erode 19x6 border=mirror"},
+           {{1}, {2}, {3}, {4}, {1, Type::u16}, {3, Type::u16}, {1, Type::f32}, {4, Type::f32}});
+  check_at(90, 70,
+           {"close 21 | threshold 50", "threshold 0.5e2 | open 4x18 | flip vertical",
+            "dilate 51x1 border=constant fill=1 | erode 1x50 | box 3"},
+           kThreeTypes);
+}
+
 TEST_P(Windows, LongChords) {
-  check_at(430, 37,
-           {"erode 21 shape=disk", "erode 23 shape=disk", "dilate 34x3 border=constant fill=1",
-            "erode 2x35 border=wrap"},
-           kEachType);
-  check_at(230, 21,
-           {"erode 51 shape=disk border=mirror", "dilate 60x41", "erode 171x2", "erode 172x2"},
+  check_at(430, 13, {"erode 21 shape=disk", "erode 23 shape=disk border=wrap"}, kThreeTypes);
+  check_at(230, 9,
+           {"erode 51 shape=disk border=mirror", "dilate 170x3 border=constant fill=1",
+            "erode 171x2", "erode 172x2", "erode 449x1", "dilate 1x255"},
            kThreeTypes);
   check_at(9, 5, {"dilate 1023 shape=disk border=constant fill=0"}, {{1}});
 }

@@ -43,6 +43,8 @@ std::vector<Workload> other_planned_kernels() {
       {"gaussian 6 like=opencv | gaussian 8 size=65x1", {1}},
       {"convolve " + random_kernel(random, 4, 2, -30000, 30000) + " divisor=-40001", {3}},
       {"convolve " + random_kernel(random, 2, 3, 0, 1'000'000'000), {1}},
+      {"convolve " + random_kernel(random, 12, 45, -200, 300), {1}},
+      {"erode 20x5 border=mirror | dilate 2x16 | invert", {1}},
       {"box 261x2 border=shrink | erode 2x35 border=constant fill=100", {2}},
   };
 }
@@ -79,6 +81,8 @@ std::vector<Workload> branching_kernels() {
        {3}},
       {"perspective 1,0.1,2,0,1,-3,0.001,0,1 border=wrap", with_alpha(2, Type::f32)},
       {"rotate 90", {.channels = 2, .type = Type::u16, .planar = true}},
+      {"dilate 17 | planar", {.channels = 2, .type = Type::f32, .planar = true}},
+      {"erode 18x3 | add 1,2,3 | planar", {.channels = 3, .planar = true}},
   };
 }
 
@@ -96,15 +100,19 @@ std::vector<Workload> measuring_kernels() {
 }
 
 std::vector<Workload> untiled_kernels() {
+  Random random(5);
   return {
+      {"convolve " + random_kernel(random, 18, 7, -9, 20) + " border=constant fill=9",
+       {2, Type::u16}},
+      {"resize 3x40 filter=cubic", with_alpha(2, Type::u16)},
       {"box 40x35 border=constant fill=9", with_alpha(2, Type::u16)},
       {"gaussian 6 size=37x11 border=constant fill=9", with_alpha(2, Type::u8)},
       {"gaussian size=35x3 | dilate 17 shape=disk | median 8x7", {1, Type::f32}},
       {"gaussian 30 size=131x35 border=wrap | sauvola 3x5", {3, Type::f32}},
       {"median 9x6 border=constant fill=3 | sauvola 131x3", {1}},
       {"resize 9x7 filter=nearest | median 8", {2, Type::u16}},
-      {"resize 21x9 filter=nearest | median 37 | median 600x1 | erode 3x200", {1, Type::u16}},
-      {"erode 36x5 border=constant fill=9 | dilate 35 shape=disk border=wrap", {3}},
+      {"resize 21x9 filter=nearest | median 37 | median 600x1 | erode 3x260", {1, Type::u16}},
+      {"erode 150x2 border=constant fill=9 | dilate 35 shape=disk border=wrap", {3}},
   };
 }
 

@@ -214,6 +214,30 @@ struct alignas(8) BlendData {
   int left, top, right, bottom;  ///< The window's reach.
 };
 
+/// Sauvola's test, and its numbers for a first try in floats.
+struct alignas(8) LocalThresholdData {
+  static LocalThresholdData of(const Sauvola& test) {
+    // The floats' errors add up to no more than 30 units in the last place of these terms.
+    constexpr double kError = 0x1p-18;
+    const double gain = test.gain * test.gain;
+    return {test,
+            static_cast<float>(test.count),
+            static_cast<float>(test.keep),
+            static_cast<float>(gain * test.count),
+            static_cast<float>(gain),
+            static_cast<float>(kError * test.keep * test.keep),
+            static_cast<float>(kError * gain * test.count + 0x1p-120)};
+  }
+
+  Sauvola test;
+  float count;
+  float keep;
+  float of_squares;  ///< These two give the spread, times the square of the gain.
+  float of_sum;
+  float doubt;  ///< These two bound the error, over the square of the sum.
+  float doubt_of_squares;
+};
+
 struct alignas(8) MixingData {
   int weights[4];
 };
@@ -276,6 +300,17 @@ struct alignas(8) ResampleData {
   int keeps_width;
   int keeps_height;
 };
+
+/// One axis of a resampling.
+struct alignas(8) FootprintsData {
+  Table<Span> spans;
+  Table<int> weights;  ///< `most_taps` for each result.
+  int most_taps;
+  int keeps_size;
+};
+
+/// What `ShrinkRows` holds of a row, and a word that puts the next in other banks.
+inline constexpr int kPieceRowBytes = 132;
 
 /// One frame, of a size of its own.
 struct SourceFrame {
@@ -381,17 +416,43 @@ struct alignas(8) WarpData {
   SamplerData source;
 };
 
+/// An affine warp within one strip, in fixed point.
+struct RoughCourse {
+  static constexpr int kFractionBits = 23;
+  /// In units of the last bit, for a place up to 16 pixels each way from one that was exact.
+  static constexpr int kMostError = 21;
+
+  static RoughCourse of(const Projection& projection) {
+    constexpr double kMostStep = 7.5;
+    RoughCourse course{{}, true, true};
+    for (int i = 0; i < 6; ++i) {
+      const double entry = projection.matrix[i];
+      course.is_exact = course.is_exact && 128 * entry == round_down(128 * entry);
+      if (i % 3 == 2) continue;
+      course.fits = course.fits && magnitude(entry) <= kMostStep;
+      if (course.fits)
+        course.steps[i / 3][i % 3] = round_half_away<int>(entry * (1 << kFractionBits));
+    }
+    return course;
+  }
+
+  int steps[2][2];  ///< Of the source's column and row, for a pixel across and a pixel down.
+  bool fits;
+  bool is_exact;  ///< Whether places, and blends of bytes at them, have no rounding at all.
+};
+
 /// Where a warp takes one frame's pixels from.
 struct WarpCourse {
   /// `overhang` is how far blocks may work outside the result.
   static WarpCourse of(const Projection& projection, Sides result, Sides overhang) {
     const Sides reach{result.width + overhang.width, result.height + overhang.height};
-    return {projection, RowCourse::of(projection, result), scalar::is_tame(projection, reach),
-            scalar::keeps_axes(projection)};
+    return {projection, RowCourse::of(projection, result), RoughCourse::of(projection),
+            scalar::is_tame(projection, reach), scalar::keeps_axes(projection)};
   }
 
   Projection projection;
   RowCourse rows;
+  RoughCourse rough;
   bool is_tame;
   bool keeps_axes;
 };
@@ -399,6 +460,13 @@ struct WarpCourse {
 struct alignas(8) GridData {
   int columns;
   int rows;
+};
+
+/// The most that a block of a `Histogram` has.
+inline constexpr int kHistogramColumns = 1024;
+
+struct alignas(8) HistogramData {
+  int rows;  ///< Of a block.
 };
 
 /// The samples in a word of a bit plane of `MedianByPlanes`.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cuda/kernels/totals.hpp"
-#include "primitives/scalar/binning.hpp"
 
 namespace pixfuse::cuda::device {
 
@@ -79,65 +78,20 @@ struct ByteHistogram {
   }
 };
 
-// The ways in which `WideBins` sorts. `for_frame` gives a function from a sample to its bin among
-// those of all channels, and what it adds there.
-
-/// A `u16` histogram.
-struct ByValue {
-  PIXFUSE_INLINE auto for_frame(const Block& /*block*/) const {
-    return [](int channel, u32 word, int byte) {
-      return ExactTerm{channel * 65'536 + static_cast<u16>(word >> 8 * byte), 1};
-    };
-  }
-};
-
-/// The exact sums of `f32`.
-struct ByExponent {
-  PIXFUSE_INLINE auto for_frame(const Block& /*block*/) const {
-    return [](int channel, u32 word, int /*byte*/) {
-      const ExactTerm term = exact_term(float_of(word));
-      return ExactTerm{channel * kExponentGroups + term.group, term.whole};
-    };
-  }
-};
-
-/// An `f32` histogram. `ExtremesSlot` gives the range of each channel, unless it is negative.
-template <int Channels, int Bins, int ExtremesSlot>
-struct ByRange : Binning {
-  PIXFUSE_INLINE auto for_frame(const Block& block) const {
-    Binning binnings[Channels];
-    PIXFUSE_UNROLL
-    for (int c = 0; c < Channels; ++c) {
-      binnings[c] = *this;
-      if constexpr (ExtremesSlot >= 0)
-        binnings[c] = over(block.stored(ExtremesSlot).row<Total>(0) + c * kExtremeCount, Bins);
-    }
-    return [binnings](int channel, u32 word, int /*byte*/) {
-      Binning binning = binnings[0];  // chosen by comparing, so that they stay in registers
-      PIXFUSE_UNROLL
-      for (int c = 1; c < Channels; ++c) binning = c == channel ? binnings[c] : binning;
-      const f32 sample = float_of(word);
-      return binning.holds(sample) ? ExactTerm{channel * Bins + binning.bin_of(sample), 1}
-                                   : ExactTerm{0, 0};
-    };
-  }
-};
-
-/// Bins that do not fit shared memory. What goes to one bin in a row is added at once, so that a
-/// flat image does not make every thread wait for the same address.
+/// The exact sums of `f32`, which have a bin for each group of exponents. What goes to one bin in a
+/// row is added at once, since most samples share a few.
 template <class Strips, int Slot, class Pixel, int Width, int Rows, bool SkipsHidden>
-struct WideBins {
-  template <class In, class Scratch, class Sorting>
-  PIXFUSE_INLINE void run(const Block& block, In in, Scratch /*scratch*/,
-                          const Sorting& sorting) const {
-    const auto term_of = sorting.for_frame(block);
+struct ExactSums {
+  template <class In>
+  PIXFUSE_INLINE void run(const Block& block, In in) const {
     Total* bins = block.stored(Slot).row<Total>(0);
     int held_bin = 0;
     i64 held = 0;
     sync_block();
     for_each_sample<Strips, Pixel, Width, Rows, SkipsHidden, true>(
-        block, in, [&](int channel, u32 word, int byte) {
-          const ExactTerm term = term_of(channel, word, byte);
+        block, in, [&](int channel, u32 word, int /*byte*/) {
+          ExactTerm term = exact_term(float_of(word));
+          term.group += channel * kExponentGroups;
           if (term.group != held_bin) {
             add_to(bins + held_bin, held);
             held_bin = term.group;

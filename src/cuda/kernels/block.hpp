@@ -147,6 +147,10 @@ struct Strips {
   static constexpr int kDown = Down;
   static constexpr u32 kCount = Across * Down;
 
+  /// The same, with each strip cut into narrower ones.
+  template <int Parts>
+  using Split = Strips<X, Y, Bytes / Parts, Rows, Across * Parts, Down, PerWarp>;
+
   static PIXFUSE_INLINE int column(u32 strip) {
     return is_first(strip) ? strip % kFirst : kFirst + (strip - kFirst * Down) % kRest;
   }

@@ -42,17 +42,21 @@ struct Magnitude {
   }
 };
 
-template <class Strips, int Channels, class Reach, class Finish>
+/// If the bands of all the kernel's rows do not fit the registers, they come in `Pieces` of equal
+/// height. The last may end in rows of zeros.
+template <class Strips, int Channels, class Reach, class Finish, int Pieces>
 struct Dense : DenseData {
   template <class In, class Points, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Points points, Out out) const {
     const u32 lane = thread_index() % kLanes;
     const Words<2>* mine = settled(block.table(bands) + lane);
     Words<2> band[kPlanes][kPairs];
-    PIXFUSE_UNROLL
-    for (int i = 0; i < kPlanes * kPairs; ++i) {
-      band[i / kPairs][i % kPairs] = mine[i * kLanes];  // unlike `load`, never after the barrier
-    }
+    const auto load_band = [&](int piece) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kPlanes * kPairs; ++i)
+        band[i / kPairs][i % kPairs] = mine[(piece * kPlanes * kPairs + i) * kLanes];
+    };
+    if (Pieces == 1) load_band(0);  // unlike `load`, never after the barrier
     sync_block();
 
     PIXFUSE_KEEP_LOOP
@@ -62,43 +66,38 @@ struct Dense : DenseData {
       const u32 strip = has_strip ? first + lane / 4 : first;
       const int x = Strips::x(strip);
       const int y = Strips::y(strip);
-      const auto windows = in.from(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop);
       const auto results = out.from(x + lane % 4 * 2, y);
 
       int sums[Strips::kRows][kPlanes][4] = {};
-      PIXFUSE_UNROLL
-      for (int row = 0; row < kRowsRead; row += kTogether) {
-        Words<2> samples[kTogether][kSlices];
-        PIXFUSE_UNROLL
-        for (int i = 0; i < least(kTogether, kRowsRead - row); ++i) {
-          load_windows(windows, row + i, samples[i]);
+      const auto store = [&](int row) {
+        const auto one = [&](int i) { return Finish::of(divisor, sums[row], i); };
+        const u32 upper = pack_saturated(one(2), one(3), 0);
+        const u32 word = points(Words<1>{pack_saturated(one(0), one(1), upper)}).word[0];
+        if (has_strip) {
+          results.template at<u16>(0, row) = word;
+          results.template at<u16>(8, row) = kSame<Points, Identity> ? upper : word >> 16;
+        }
+      };
+      const auto windows = [&](int piece) {
+        return in.from(x - kLead + lane % 4 * kWordBytes, y - Reach::kTop + piece * kHeight);
+      };
+      if constexpr (Pieces == 1) {
+        add_piece(sums, band, windows(0), store);
+      } else {
+        PIXFUSE_KEEP_LOOP
+        for (int piece = 0; piece < Pieces; ++piece) {
+          load_band(piece);
+          add_piece(sums, band, windows(piece), [](int /*row*/) {});
         }
         PIXFUSE_UNROLL
-        for (int result = row - (kHeight - 1); result < row + kTogether; ++result) {
-          if (result < 0 || result >= Strips::kRows) continue;
-          PIXFUSE_UNROLL
-          for (int plane = 0; plane < kPlanes; ++plane) {
-            add_rows(sums[result][plane], samples, band[plane], row - result);
-          }
-        }
-        PIXFUSE_UNROLL
-        for (int done = row - (kHeight - 1); done < row - (kHeight - 1) + kTogether; ++done) {
-          if (done < 0 || done >= Strips::kRows) continue;
-          const auto one = [&](int i) { return Finish::of(divisor, sums[done], i); };
-          const u32 upper = pack_saturated(one(2), one(3), 0);
-          const u32 word = points(Words<1>{pack_saturated(one(0), one(1), upper)}).word[0];
-          if (has_strip) {
-            results.template at<u16>(0, done) = word;
-            results.template at<u16>(8, done) = kSame<Points, Identity> ? upper : word >> 16;
-          }
-        }
+        for (int row = 0; row < Strips::kRows; ++row) store(row);
       }
     }
   }
 
  private:
   static constexpr int kPlanes = Finish::kPlanes;
-  static constexpr int kHeight = Reach::kHeight;
+  static constexpr int kHeight = divide_up(Reach::kHeight, Pieces);  ///< Of a piece.
   /// The band starts this many bytes before its results.
   static constexpr int kLead = divide_up(Reach::kLeft * Channels, kWordBytes) * kWordBytes;
   static constexpr int kSlices = divide_up(kLead + 8 + Reach::kRight * Channels, 16);
@@ -109,6 +108,33 @@ struct Dense : DenseData {
   static constexpr int kPairsInRow = kSlices / 2;
   static constexpr int kPairsAcross = kSlices % 2 * greatest(kHeight - 1, 1);
   static constexpr int kPairs = kHeight * kPairsInRow + kPairsAcross;
+
+  /// Calls `done` with each row of results, as soon as the piece has added its last to that.
+  template <int Pitch, class Done>
+  static PIXFUSE_INLINE void add_piece(int (&sums)[Strips::kRows][kPlanes][4],
+                                       const Words<2> (&band)[kPlanes][kPairs],
+                                       Cursor<Pitch> windows, Done done) {
+    PIXFUSE_UNROLL
+    for (int row = 0; row < kRowsRead; row += kTogether) {
+      Words<2> samples[kTogether][kSlices];
+      PIXFUSE_UNROLL
+      for (int i = 0; i < least(kTogether, kRowsRead - row); ++i) {
+        load_windows(windows, row + i, samples[i]);
+      }
+      PIXFUSE_UNROLL
+      for (int result = row - (kHeight - 1); result < row + kTogether; ++result) {
+        if (result < 0 || result >= Strips::kRows) continue;
+        PIXFUSE_UNROLL
+        for (int plane = 0; plane < kPlanes; ++plane) {
+          add_rows(sums[result][plane], samples, band[plane], row - result);
+        }
+      }
+      PIXFUSE_UNROLL
+      for (int result = row - (kHeight - 1); result < row - (kHeight - 1) + kTogether; ++result) {
+        if (result >= 0 && result < Strips::kRows) done(result);
+      }
+    }
+  }
 
   /// The first of these rows meets row `tap_row` of the kernel, which may be just above it.
   static PIXFUSE_INLINE void add_rows(int (&sums)[4], const Words<2> (&samples)[kTogether][kSlices],

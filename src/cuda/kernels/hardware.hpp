@@ -5,7 +5,8 @@
 #include "cuda/kernels/arguments.hpp"
 
 #define PIXFUSE_UNROLL _Pragma("unroll")
-#define PIXFUSE_UNROLL_BY_FOUR _Pragma("unroll 4")
+#define PIXFUSE_PRAGMA(words) _Pragma(#words)
+#define PIXFUSE_UNROLL_BY(times) PIXFUSE_PRAGMA(unroll(times))
 #define PIXFUSE_KEEP_LOOP _Pragma("unroll 1")
 #define PIXFUSE_INLINE __forceinline__
 #define PIXFUSE_RARE __noinline__
@@ -166,6 +167,11 @@ PIXFUSE_INLINE void prefetch(const u8* first, u32 bytes) {
 #endif
 }
 
+/// The same for one place, on any GPU.
+PIXFUSE_INLINE void prefetch_sector(const u8* place) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
+}
+
 /// For `u32`, `u64` and `double`, in shared or device memory.
 template <class T>
 PIXFUSE_INLINE void atomic_add(T* address, T value) {
@@ -186,7 +192,7 @@ PIXFUSE_INLINE float rough_reciprocal(float value) {
 }
 
 /// Costs nothing on the way into another instruction.
-PIXFUSE_INLINE double unsigned_part(double value) { return fabs(value); }
+PIXFUSE_INLINE float unsigned_part(float value) { return fabsf(value); }
 
 /// For a position within 2^31 of 0. Adding 1.5 * 2^52 leaves a whole number in
 /// the low bits, which is much faster than converting.
@@ -206,6 +212,8 @@ PIXFUSE_INLINE u32 permute(u32 low, u32 high, u32 selector) {
 }
 
 PIXFUSE_INLINE int count_bits(u32 word) { return __popc(word); }
+/// For a word that is not 0.
+PIXFUSE_INLINE int leading_zeros(u32 word) { return __clz(word); }
 
 /// The low word of `high:low >> bits % 32`.
 PIXFUSE_INLINE u32 funnel_right(u32 low, u32 high, u32 bits) {

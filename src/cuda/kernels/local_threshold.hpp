@@ -1,5 +1,8 @@
 // Sauvola's test on an integer tile, by running sums: first down each column, into scratch memory,
 // and then along each row.
+//
+// Most GPUs are slow at doubles. So a thread tests its run in floats, and again in doubles only if
+// a verdict was closer than their error.
 #pragma once
 
 #include "cuda/kernels/blend.hpp"
@@ -10,7 +13,7 @@ namespace pixfuse::cuda::device {
 /// With one channel, `Left`, `Width` and `Run` are whole words of the result.
 template <int Left, int Top, int Width, int Rows, int Run, int SumsPitch, class Pixel, class Reach,
           class Number>
-struct LocalThreshold : Sauvola {
+struct LocalThreshold : LocalThresholdData {
   template <class In, class Scratch, class Out>
   PIXFUSE_INLINE void run(const Block& /*block*/, In in, Scratch scratch, Out out) const {
     Sums* columns = scratch.template as<Sums>();
@@ -63,38 +66,55 @@ struct LocalThreshold : Sauvola {
     Sums sums{};
     PIXFUSE_UNROLL
     for (int i = 0; i < Reach::kWidth - 1; ++i) sums = sums + columns[i * kChannels];
+    const Sums at_start = sums;
+    bool is_sure = true;
     // The rows of a tile share banks, so single bytes would cost more than all the sums.
     constexpr int kGroup = kChannels == 1 ? kWordBytes : 1;
     using Loaded = Either<kChannels == 1, u32, T>;
     PIXFUSE_UNROLL
     for (int first = 0; first < Run; first += kGroup) {
       if (Width % Run != 0 && first >= pixels) break;
-      u32 mask = 0;
+      u32 leads[kWordBytes] = {};
       PIXFUSE_UNROLL
       for (int x = first; x < first + kGroup; ++x) {
         sums = sums + columns[(x + Reach::kWidth - 1) * kChannels];
         const int skew = x * Pixel::kBytes % sizeof(Loaded);
         const u32 loaded = samples.template at<Loaded>(x * Pixel::kBytes - skew, 0);
-        if (is_bright(loaded >> 8 * skew & kMax<T>, sums)) mask |= 255U << 8 * (x - first);
+        leads[x - first] = bits_of(lead_of_dark(loaded >> 8 * skew & kMax<T>, sums, is_sure));
         sums = sums - columns[x * kChannels];
       }
+      // A byte of each sign.
+      const u32 mask = kGroup == 1 ? static_cast<int>(leads[0]) >> 31
+                                   : permute(permute(leads[0], leads[1], 0xfb),
+                                             permute(leads[2], leads[3], 0xfb), 0x5410);
       results.template at<Either<kChannels == 1, u32, u8>>(first * kChannels, 0) = mask;
+    }
+    if (is_sure) return;
+
+    sums = at_start;
+    PIXFUSE_KEEP_LOOP
+    for (int x = 0; x < pixels; ++x) {
+      sums = sums + columns[(x + Reach::kWidth - 1) * kChannels];
+      const bool is_bright =
+          test.passes(samples.template at<T>(x * Pixel::kBytes, 0), sums.first, sums.second);
+      results.template at<u8>(x * kChannels, 0) = is_bright ? 255 : 0;
+      sums = sums - columns[x * kChannels];
     }
   }
 
-  /// `passes`, for sums that are exact: then neither `factor` nor `spread` can be negative.
-  PIXFUSE_INLINE bool is_bright(u32 value, Sums sums) const {
-    const auto sum = static_cast<double>(sums.first);
-    const double excess = times_count(value) - keep * sum;
-    const double factor = gain * sum;
-    const double spread = times_count(sums.second) - sum * sum;
-    return excess * unsigned_part(excess) > factor * factor * spread;
-  }
-
-  /// Rounded once, as a product is, but with no conversion: those are slower than all the rest.
-  PIXFUSE_INLINE double times_count(u64 whole) const {
-    constexpr double kWhole = 0x1p52;
-    return fused_multiply_add(count, double_of(bits_of(kWhole) | whole), count * -kWhole);
+  /// The right side of the last test of `passes`, less its left.
+  PIXFUSE_INLINE float lead_of_dark(u32 value, Sums sums, bool& is_sure) const {
+    const auto sum = static_cast<float>(static_cast<u32>(sums.first));
+    const float squares = rough_float(sums.second);
+    const float sum_squared = sum * sum;
+    const float excess = fused_multiply_add(count, static_cast<float>(opaque(value)), -keep * sum);
+    const float spread = fused_multiply_add(of_squares, squares, -of_sum * sum_squared);
+    const float lead = fused_multiply_add(sum_squared, spread, -excess * unsigned_part(excess));
+    // A black window has no error, and a lead of 0.
+    const float error = fused_multiply_add(
+        sum_squared, fused_multiply_add(doubt_of_squares, squares, doubt), -0x1p-126F);
+    is_sure &= unsigned_part(lead) > error;
+    return lead;
   }
 };
 

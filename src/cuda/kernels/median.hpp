@@ -11,6 +11,7 @@
 //
 // The code says this for each result by itself. The compiler then computes the core once for both,
 // and each pair of rows once for all cores, and drops every comparison that no median depends on.
+// It inlines these functions unasked; forcing that would make it take three times as long.
 #pragma once
 
 #include "cuda/kernels/rank.hpp"
@@ -22,14 +23,56 @@ struct Sorted {
   u32 at[N];
 };
 
+/// The comparisons of Batcher's odd-even merge, for sorted values on `A` wires and the next `B`.
+template <int A, int B>
+struct Merging {
+  constexpr Merging() { merge(0, A, A, B, 1, order); }
+
+  int lows[4 * (A + B)] = {};
+  int highs[4 * (A + B)] = {};
+  int count = 0;
+  int order[A + B] = {};  ///< Of the wires in the end.
+
+ private:
+  /// For so many of every `step`th wire from `a` on, and from `b` on.
+  constexpr void merge(int a, int from_a, int b, int from_b, int step, int* sorted) {
+    if (from_a == 0 || from_b == 0 || from_a + from_b == 2) {
+      for (int i = 0; i < from_a + from_b; ++i)
+        sorted[i] = i < from_a ? a + i * step : b + (i - from_a) * step;
+      if (from_a == 1 && from_b == 1) add(a, b);
+      return;
+    }
+    int evens[A + B] = {};
+    int odds[A + B] = {};
+    merge(a, (from_a + 1) / 2, b, (from_b + 1) / 2, 2 * step, evens);
+    merge(a + step, from_a / 2, b + step, from_b / 2, 2 * step, odds);
+    const int odd_count = from_a / 2 + from_b / 2;
+    const int even_count = from_a + from_b - odd_count;
+    sorted[0] = evens[0];
+    for (int i = 0, next = 1; next < from_a + from_b; ++i) {
+      if (i < odd_count) sorted[next++] = odds[i];
+      if (i + 1 < even_count) sorted[next++] = evens[i + 1];
+      if (i < odd_count && i + 1 < even_count) add(odds[i], evens[i + 1]);
+    }
+  }
+
+  constexpr void add(int low, int high) {
+    lows[count] = low;
+    highs[count++] = high;
+  }
+};
+
+template <int A, int B>
+inline constexpr Merging<A, B> kMerging;
+
 template <class Lanes, class Reach>
 struct Median {
   using Row = Sorted<Reach::kWidth>;
   static constexpr bool kTakesAnyOrder = true;
 
-  static PIXFUSE_INLINE Row across(const u32* taps) { return sort<Reach::kWidth>(taps); }
+  static Row across(const u32* taps) { return sort<Reach::kWidth>(taps); }
 
-  static PIXFUSE_INLINE u32 down(const Row* rows, int result) {
+  static u32 down(const Row* rows, int result) {
     constexpr int kCore = Reach::kHeight - 1;
     if constexpr (kCore == 0) {
       return rows[0].at[kRank];
@@ -43,7 +86,7 @@ struct Median {
   static constexpr int kRank = Reach::kWidth * Reach::kHeight / 2;
 
   template <int N>
-  static PIXFUSE_INLINE Sorted<N> sort(const u32* values) {
+  static Sorted<N> sort(const u32* values) {
     if constexpr (N == 1) {
       return {{values[0]}};
     } else if constexpr (N == 3) {
@@ -57,7 +100,7 @@ struct Median {
 
   /// An even number of rows is cut into even numbers, so that all cores have the same pairs.
   template <int Count>
-  static PIXFUSE_INLINE Sorted<Count * Reach::kWidth> merge_rows(const Row* rows) {
+  static Sorted<Count * Reach::kWidth> merge_rows(const Row* rows) {
     if constexpr (Count == 1) {
       return rows[0];
     } else {
@@ -66,52 +109,49 @@ struct Median {
     }
   }
 
-  /// Batcher's odd-even merge.
   template <int A, int B>
-  static PIXFUSE_INLINE Sorted<A + B> merge(const Sorted<A>& a, const Sorted<B>& b) {
-    if constexpr (A == 1 && B == 1) {
-      return {{low(a.at[0], b.at[0]), high(a.at[0], b.at[0])}};
-    } else {
-      const auto evens = merge(every_other<0>(a), every_other<0>(b));
-      const auto odds = merge_odds(a, b);
-      constexpr int kEvens = (A + 1) / 2 + (B + 1) / 2;
-      constexpr int kOdds = A + B - kEvens;
-      constexpr int kPairs = least(kOdds, kEvens - 1);
-      Sorted<A + B> all;
-      all.at[0] = evens.at[0];
-      all.at[A + B - 1] = kPairs < kOdds ? odds.at[kOdds - 1] : evens.at[kEvens - 1];
-      PIXFUSE_UNROLL
-      for (int i = 0; i < kPairs; ++i) {
-        all.at[2 * i + 1] = low(odds.at[i], evens.at[i + 1]);
-        all.at[2 * i + 2] = high(odds.at[i], evens.at[i + 1]);
-      }
-      return all;
-    }
-  }
-
-  template <int A, int B>
-  static PIXFUSE_INLINE Sorted<A / 2 + B / 2> merge_odds(const Sorted<A>& a, const Sorted<B>& b) {
-    if constexpr (A == 1) {
-      return every_other<1>(b);
-    } else if constexpr (B == 1) {
-      return every_other<1>(a);
-    } else {
-      return merge(every_other<1>(a), every_other<1>(b));
-    }
-  }
-
-  template <int First, int N>
-  static PIXFUSE_INLINE Sorted<(N + 1 - First) / 2> every_other(const Sorted<N>& all) {
-    Sorted<(N + 1 - First) / 2> some;
+  static Sorted<A + B> merge(const Sorted<A>& a, const Sorted<B>& b) {
+    u32 wires[A + B];
     PIXFUSE_UNROLL
-    for (int i = First; i < N; i += 2) some.at[i / 2] = all.at[i];
-    return some;
+    for (int i = 0; i < A + B; ++i)
+      wires[i] = i < A ? a.at[least(i, A - 1)] : b.at[greatest(i - A, 0)];
+    compare<A, B, 0, kMerging<A, B>.count>(wires);
+    Sorted<A + B> all;
+    collect<A, B, 0, A + B>(wires, all.at);
+    return all;
+  }
+
+  // These two halve their range, so that each index is a constant. Loops take the compiler seconds.
+
+  template <int A, int B, int First, int Count>
+  static void compare(u32* wires) {
+    if constexpr (Count == 1) {
+      constexpr int kLow = kMerging<A, B>.lows[First];
+      constexpr int kHigh = kMerging<A, B>.highs[First];
+      const u32 first = wires[kLow];
+      wires[kLow] = low(first, wires[kHigh]);
+      wires[kHigh] = high(first, wires[kHigh]);
+    } else {
+      compare<A, B, First, Count / 2>(wires);
+      compare<A, B, First + Count / 2, Count - Count / 2>(wires);
+    }
+  }
+
+  template <int A, int B, int First, int Count>
+  static void collect(const u32* wires, u32* sorted) {
+    if constexpr (Count == 1) {
+      constexpr int kWire = kMerging<A, B>.order[First];
+      sorted[First] = wires[kWire];
+    } else {
+      collect<A, B, First, Count / 2>(wires, sorted);
+      collect<A, B, First + Count / 2, Count - Count / 2>(wires, sorted);
+    }
   }
 
   /// The median is the greatest of the lowest `kRank + 1` samples. Any other way to take that many
   /// from the low ends of the two lists has a greatest that is no less.
   template <int N>
-  static PIXFUSE_INLINE u32 select(const Sorted<N>& core, const Row& row) {
+  static u32 select(const Sorted<N>& core, const Row& row) {
     constexpr int kFewest = greatest(kRank + 1 - N, 0);
     constexpr int kMost = least(kRank + 1, Reach::kWidth);
     const auto greatest_with = [&](int from_row) {
@@ -126,8 +166,8 @@ struct Median {
     return median;
   }
 
-  static PIXFUSE_INLINE u32 low(u32 a, u32 b) { return Lanes::low(a, b, b); }
-  static PIXFUSE_INLINE u32 high(u32 a, u32 b) { return Lanes::high(a, b, b); }
+  static u32 low(u32 a, u32 b) { return Lanes::low(a, b, b); }
+  static u32 high(u32 a, u32 b) { return Lanes::high(a, b, b); }
 };
 
 }  // namespace pixfuse::cuda::device

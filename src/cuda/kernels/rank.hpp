@@ -36,6 +36,18 @@ struct MaskLanes {
   static PIXFUSE_INLINE u32 high(u32 a, u32 b, u32 c) { return a | b | c; }
 };
 
+/// The word at a byte offset of -1 or more. In phases, its lowest byte may be any. So an odd
+/// offset takes a multiplication instead of a shift, which leaves the unit that compares alone.
+template <class Lanes>
+PIXFUSE_INLINE u32 word_at(const u32* words, int offset) {
+  const int odd = Lanes::kPhases == 2 ? offset & 1 : 0;
+  const int index = (offset + odd) / kWordBytes;
+  const int skew = (offset + odd) % kWordBytes;
+  const u32 word =
+      skew == 0 ? words[index] : funnel_right(words[index], words[index + 1], 8 * skew);
+  return odd != 0 ? word * 256 : word;
+}
+
 // A window makes a `Row` of each row's taps, and a result of `Reach::kHeight` of those. It is
 // told which of the strip's results that is.
 
@@ -59,7 +71,7 @@ struct Rectangle {
 
   static PIXFUSE_INLINE u32 down(const Row* rows, int result) {
     constexpr int kCore = Reach::kHeight - 2;
-    if constexpr (kCore < 2 || kCore > 5) {
+    if constexpr (kCore < 2) {
       return best_of<Reach::kHeight>(rows);
     } else {
       // Three results have a core in common, and two rows more each.
@@ -69,8 +81,7 @@ struct Rectangle {
     }
   }
 
-  /// By thirds, which may overlap. The results of nearby rows have those parts in common, and the
-  /// compiler computes each once, so a row costs the logarithm of the height.
+  /// By thirds, which may overlap. The compiler computes those that nearby rows share once.
   template <int Height>
   static PIXFUSE_INLINE u32 best_of(const Row* rows) {
     if constexpr (Height == 1) {
@@ -156,24 +167,14 @@ struct Rank {
   static constexpr int kWords =
       divide_up(kLead + kWordBytes + Reach::kRight * PixelBytes, kWordBytes);
 
-  /// The word at a byte offset of -1 or more. In phases, its lowest byte may be any. So an odd
-  /// offset takes a multiplication instead of a shift, which leaves the unit that compares alone.
-  static PIXFUSE_INLINE u32 word_at(const u32 (&words)[kWords], int offset) {
-    const int odd = Lanes::kPhases == 2 ? offset & 1 : 0;
-    const int index = (offset + odd) / kWordBytes;
-    const int skew = (offset + odd) % kWordBytes;
-    const u32 word =
-        skew == 0 ? words[index] : funnel_right(words[index], words[index + 1], 8 * skew);
-    return odd != 0 ? word * 256 : word;
-  }
-
   static PIXFUSE_INLINE auto across(const u32 (&words)[kWords], int phase) {
     u32 taps[Reach::kWidth];
     PIXFUSE_UNROLL
     for (int i = 0; i < Reach::kWidth; ++i) {
       // With one channel, the phases have all taps in common but one. That one comes last.
       const int tap = PixelBytes == 1 && Window::kTakesAnyOrder ? (i + phase) % Reach::kWidth : i;
-      taps[i] = Lanes::enter(word_at(words, kLead + (tap - Reach::kLeft) * PixelBytes - phase));
+      taps[i] =
+          Lanes::enter(word_at<Lanes>(words, kLead + (tap - Reach::kLeft) * PixelBytes - phase));
     }
     return Window::across(taps);
   }

@@ -1,5 +1,5 @@
-// The two axes of a separable window whose terms are taken in order. A thread makes a run of
-// neighbouring results along its axis, which share each load of a term or a tap.
+// Windows whose terms are taken in order: dense ones, and the two axes of separable ones. A thread
+// makes a run of neighbouring results along its axis, which share each load of a term or a tap.
 #pragma once
 
 #include "cuda/kernels/sweeps.hpp"
@@ -10,13 +10,14 @@ template <class Fold, bool IsLast, int Run>
 struct RunSums {
   using Number = typename Fold::Number;
 
-  /// Takes the first tap. `term(i)` is the one for result `i`.
+  /// Takes the first tap of a row of the window. `term(i)` is the one for result `i`.
   template <class Term>
-  PIXFUSE_INLINE void start(Term term) {
+  PIXFUSE_INLINE void start(int tap, Term term) {
     PIXFUSE_UNROLL
     for (int i = 0; i < Run; ++i) {
       terms[i] = term(i);
-      sums[i] = sweep.weighed<Fold, IsLast>(block, terms[i], 0);
+      const auto product = sweep.weighed<Fold, IsLast>(block, terms[i], tap);
+      sums[i] = tap == 0 ? product : Fold::join(sums[i], product);
     }
   }
 
@@ -61,71 +62,97 @@ struct RunSums {
   decltype(sweep.weighed<Fold, IsLast>(block, Number(), 0)) sums[Run];
 };
 
-/// A warp makes a part of a row. It goes through shared memory, so that neighbouring lanes load and
-/// store neighbouring pixels. A gap after each run there puts the lanes' runs in different banks.
-template <int Run>
+/// A warp makes a part of a row: of the result if the window `IsDense`, and else of `kBetween`.
+///
+/// It goes through a line in shared memory, so that neighbouring lanes load and store neighbouring
+/// pixels. A gap after each run there puts the lanes' runs in different banks.
+template <int Run, bool IsDense>
 struct RunsAcross : Sweep {
   template <class Fold>
-  PIXFUSE_INLINE void run(const Block& block, const Fold& /*fold*/) const {
+  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
     using Number = typename Fold::Number;
-    using Sample = typename Fold::Sample;
-    constexpr int kResults = kLanes * Run;
-    constexpr int kTaps = kStagedRuns * Run;
-    const int lane = thread_index() % kLanes;
     const int warp = thread_index() / kLanes;
     const int y = block.top * kWarps + warp;
-    if (y > block.height) return;
-    const int left = grid_x() * kResults;
-    const int row = y < block.height ? y : -1;
+    if (y >= block.height + (IsDense ? 0 : 1)) return;
     Number* line =
         reinterpret_cast<Number*>(shared_memory(0)) + warp * (kLanes + kStagedRuns) * (Run + 1);
-    Number* mine = line + lane * (Run + 1);
-    Number* staged = line + lane + lane / Run;
 
     PIXFUSE_KEEP_LOOP
     for (int channel = 0; channel < channels; ++channel) {
-      RunSums<Fold, false, Run> run{block, *this};
-      // Each time, tap `done` has been taken, and the line starts with that tap's first term.
+      RunSums<Fold, IsDense, Run> run{block, *this};
       PIXFUSE_KEEP_LOOP
-      for (int done = 0; done == 0 || done + 1 < width; done += kTaps) {
-        const int end = least(done + 1 + kTaps, width);
-        const int needed = least(kResults, block.width - left) + end - done - 1;
-        sync_warp();
-        const int from = left + done;
-        if (row >= 0 && from >= width && from + kResults + kTaps <= block.width - width) {
-          // Far from both edges, the columns follow each other.
-          const auto* samples =
-              settled(sample_at<Sample>(block, column_at(block, from + lane), row, channel));
-          PIXFUSE_UNROLL
-          for (int i = 0; i < kResults + kTaps; i += kLanes) {
-            if (i < kResults || i < needed)
-              staged[i + i / Run] = Fold::term(samples + i * channels, channels - 1 - channel);
-          }
-        } else {
-          PIXFUSE_UNROLL_BY_FOUR
-          for (int i = 0; i < greatest(needed, kResults); i += kLanes)
-            staged[i + i / Run] =
-                term_at<Fold>(block, column_at(block, from + i + lane), row, channel);
-        }
-        sync_warp();
-        if (done == 0) run.start([&](int i) { return mine[i]; });
-        const Number* next = mine + Run + 1;
-        PIXFUSE_KEEP_LOOP
-        for (int first = done + 1; first < end; first += Run, next += Run + 1)
-          run.go_on(first, end, [&](int k) { return next[k]; });
+      for (int j = 0; j < (IsDense ? height : 1); ++j) {
+        const int row = IsDense ? row_at(block, y + j) : (y < block.height ? y : -1);
+        add_row(run, row, channel, j * width, line);
       }
 
       sync_warp();
       PIXFUSE_UNROLL
-      for (int i = 0; i < Run; ++i) mine[i] = run.sums[i];
+      for (int i = 0; i < Run; ++i) line[lane() * (Run + 1) + i] = run.sums[i];
       sync_warp();
-      Number* to =
-          settled(block.stored(kBetween).row<Number>(y) + (left + lane) * channels + channel);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < kResults; i += kLanes) {
-        if (i < block.width - left - lane) to[i * channels] = staged[i + i / Run];
+      const int x = left() + lane();
+      const Number* sums = line + lane() + lane() / Run;
+      if constexpr (IsDense) {
+        PIXFUSE_KEEP_LOOP
+        for (int i = 0; i < least(kResults, block.width - x); i += kLanes)
+          store(block, fold, x + i, y, channel, sums[i + i / Run]);
+      } else {
+        Number* to = settled(block.stored(kBetween).row<Number>(y) + x * channels + channel);
+        PIXFUSE_UNROLL
+        for (int i = 0; i < kResults; i += kLanes) {
+          if (i < block.width - x) to[i * channels] = sums[i + i / Run];
+        }
       }
     }
+  }
+
+ private:
+  static constexpr int kResults = kLanes * Run;
+  static constexpr int kTaps = kStagedRuns * Run;
+
+  static PIXFUSE_INLINE int lane() { return thread_index() % kLanes; }
+  static PIXFUSE_INLINE int left() { return grid_x() * kResults; }
+
+  /// One row of the window, whose taps start at that index.
+  template <class Fold, class Number>
+  PIXFUSE_INLINE void add_row(RunSums<Fold, IsDense, Run>& run, int row, int channel, int first_tap,
+                              Number* line) const {
+    const Number* mine = line + lane() * (Run + 1);
+    // Each time, the line starts with the first term of tap `done`.
+    PIXFUSE_KEEP_LOOP
+    for (int done = 0; done == 0 || done + 1 < width; done += kTaps) {
+      const int end = least(done + 1 + kTaps, width);
+      const int needed = least(kResults, run.block.width - left()) + end - done - 1;
+      sync_warp();
+      fill_line<Fold>(run.block, left() + done, row, channel, needed, line);
+      sync_warp();
+      if (done == 0) run.start(first_tap, [&](int i) { return mine[i]; });
+      const Number* next = mine + Run + 1;
+      PIXFUSE_KEEP_LOOP
+      for (int first = done + 1; first < end; first += Run, next += Run + 1)
+        run.go_on(first_tap + first, first_tap + end, [&](int k) { return next[k]; });
+    }
+  }
+
+  /// With at least `count` terms, from that place in the table of columns on.
+  template <class Fold, class Number>
+  PIXFUSE_INLINE void fill_line(const Block& block, int from, int row, int channel, int count,
+                                Number* line) const {
+    Number* to = line + lane() + lane() / Run;
+    if (row >= 0 && from >= width && from + kResults + kTaps <= block.width - width) {
+      // Far from both edges, the columns follow each other.
+      const auto* samples = settled(
+          sample_at<typename Fold::Sample>(block, column_at(block, from + lane()), row, channel));
+      PIXFUSE_UNROLL
+      for (int i = 0; i < kResults + kTaps; i += kLanes) {
+        if (i < kResults || i < count)
+          to[i + i / Run] = Fold::term(samples + i * channels, channels - 1 - channel);
+      }
+      return;
+    }
+    PIXFUSE_UNROLL_BY(4)
+    for (int i = 0; i < count; i += kLanes)
+      to[i + i / Run] = term_at<Fold>(block, column_at(block, from + i + lane()), row, channel);
   }
 };
 
@@ -149,7 +176,7 @@ struct RunsDown : Sweep {
     };
 
     RunSums<Fold, true, Run> run{block, *this};
-    run.start(term);
+    run.start(0, term);
     PIXFUSE_KEEP_LOOP
     for (int first = 1; first < height; first += Run) {
       row += Run;

@@ -19,9 +19,12 @@ class Sampler {
   PIXFUSE_INLINE Sampler(const Stored& image, const SamplerData& data)
       : image_{settled(image.data), image.pitch}, data_(data) {}
 
-  PIXFUSE_INLINE bool is_inside(const Place& place) const {
-    return place.column.index >= kMargin && place.column.index <= data_.width - kSide - kMargin &&
-           place.row.index >= 0 && place.row.index <= data_.height - kSide;
+  /// With so many pixels to `spare` on each side.
+  PIXFUSE_INLINE bool is_inside(const Place& place, int spare = 0) const {
+    const int x = place.column.index;
+    const int y = place.row.index;
+    return x >= kMargin + spare && x <= data_.width - kSide - kMargin - spare && y >= spare &&
+           y <= data_.height - kSide - spare;
   }
 
   /// A bit for each side of the image that all the taps lie beyond, if the fill is there.
@@ -31,6 +34,25 @@ class Sampler {
     const u32 sides = (x <= -kSide ? 1 : 0) | (x >= data_.width ? 2 : 0) | (y <= -kSide ? 4 : 0) |
                       (y >= data_.height ? 8 : 0);
     return data_.edge == Edge::constant ? sides : 0;
+  }
+
+  /// Asks for the rectangle around the lanes' places, which are all inside, unless it is large.
+  /// Otherwise each turn of a strip would wait for a new row from device memory.
+  PIXFUSE_INLINE void fetch_ahead(const Place& mine) const {
+    constexpr u32 kMostSide = 2 * kLanes;
+    constexpr int kStep = 64;
+    const u32 left = ~warp_max(~mine.column.index);
+    const u32 top = ~warp_max(~mine.row.index);
+    const u32 columns = warp_max(mine.column.index) + kSide - left;
+    const u32 rows = warp_max(mine.row.index) + kSide - top;
+    if (greatest(columns, rows) > kMostSide) return;
+    const int last = columns * Pixel::kBytes - 1;
+    PIXFUSE_KEEP_LOOP
+    for (u32 y = thread_index() % kLanes; y < rows; y += kLanes) {
+      const u8* first = image_.row(top + y) + left * Pixel::kBytes;
+      PIXFUSE_KEEP_LOOP
+      for (int x = 0; x < last + kStep; x += kStep) prefetch_sector(first + least(x, last));
+    }
   }
 
   PIXFUSE_INLINE void take_inside(const Place& place, T* result) const {
@@ -47,14 +69,35 @@ class Sampler {
 
   PIXFUSE_INLINE void take_anywhere(const Place& place, T* result) const {
     Taps taps;
-    if (is_inside(place)) {
-      fetch_inside(place, taps);
-    } else if (sides_passed(place) != 0) {
-      fetch_fill(taps);
-    } else {
-      fetch_by_border(place, taps);
-    }
+    fetch_anywhere(place, taps);
     blend(taps, place, result);
+  }
+
+  /// Whether the offsets of a strip's places fit a word.
+  PIXFUSE_INLINE bool has_short_pitch() const {
+    return magnitude(image_.pitch) < 1 << (RoughCourse::kFractionBits - 1);
+  }
+
+  /// For the nearest pixel, or for bytes without alpha, whose blend may differ in its last bits.
+  /// The place is (`x`, `y`) from the whole pixel of `origin`, in fixed point. Returns how far a
+  /// sample was rounded.
+  PIXFUSE_INLINE float take_roughly(const Place& origin, u32 x, u32 y, bool is_inside,
+                                    T* result) const {
+    const int columns = static_cast<int>(x) >> RoughCourse::kFractionBits;
+    const int rows = static_cast<int>(y) >> RoughCourse::kFractionBits;
+    Taps taps;
+    if (is_inside) {
+      const int offset = rows * static_cast<int>(image_.pitch) + columns * Pixel::kBytes;
+      load_rows<!Nearest>(settled(address_of(origin)) + offset, taps);
+    } else {
+      fetch_anywhere({{origin.column.index + columns, 0}, {origin.row.index + rows, 0}}, taps);
+    }
+    if constexpr (Nearest) {
+      blend(taps, {}, result);
+      return 0;
+    } else {
+      return blend_roughly(taps, is_inside, x, y, result);
+    }
   }
 
  private:
@@ -67,13 +110,34 @@ class Sampler {
   static constexpr bool kByWords = sizeof(T) == 1 && kInRow > 2;
   static constexpr int kMargin = kByWords ? divide_up(6, kChannels) : 0;
 
-  PIXFUSE_INLINE void fetch_inside(const Place& place, Taps& taps) const {
-    const u8* first = settled(settled(image_.row(place.row.index)) +
-                              static_cast<u32>(place.column.index * Pixel::kBytes));
-    PIXFUSE_UNROLL
-    for (int j = 0; j < kSide; ++j) {
-      load_row(reinterpret_cast<const T*>(first + j * image_.pitch), taps[j]);
+  /// A whole number in the low bits of this float makes it that much more.
+  static constexpr float kWhole = 0x1p23F;
+
+  PIXFUSE_INLINE void fetch_anywhere(const Place& place, Taps& taps) const {
+    if (is_inside(place)) {
+      fetch_inside(place, taps);
+    } else if (sides_passed(place) != 0) {
+      fetch_fill(taps);
+    } else {
+      fetch_by_border(place, taps);
     }
+  }
+
+  PIXFUSE_INLINE const u8* address_of(const Place& place) const {
+    return settled(image_.row(place.row.index)) +
+           static_cast<u32>(place.column.index * Pixel::kBytes);
+  }
+
+  PIXFUSE_INLINE void fetch_inside(const Place& place, Taps& taps) const {
+    load_rows<false>(address_of(place), taps);
+  }
+
+  /// `AsBits` converts nothing: a byte then reads as a float that is 2^-149 times its value.
+  template <bool AsBits>
+  PIXFUSE_INLINE void load_rows(const u8* first, Taps& taps) const {
+    PIXFUSE_UNROLL
+    for (int j = 0; j < kSide; ++j)
+      load_row<AsBits>(reinterpret_cast<const T*>(settled(first) + j * image_.pitch), taps[j]);
   }
 
   PIXFUSE_INLINE void fetch_fill(Taps& taps) const {
@@ -119,10 +183,9 @@ class Sampler {
     return kIsReal<T> ? sample : static_cast<float>(opaque(static_cast<u32>(sample)));
   }
 
+  template <bool AsBits>
   static PIXFUSE_INLINE void load_row(const T* samples, float (&values)[kInRow]) {
     if constexpr (kByWords) {
-      // A whole number in the low bits of this float makes it that much more.
-      constexpr float kWhole = 0x1p23F;
       constexpr int kWords = divide_up(kInRow, kWordBytes);
       const u32 skew = skew_of(samples) % kWordBytes;
       u32 words[kWords + 1];
@@ -133,11 +196,13 @@ class Sampler {
       PIXFUSE_UNROLL
       for (int i = 0; i < kInRow; ++i) {
         const u32 word = funnel_right(words[i / 4], words[i / 4 + 1], 8 * skew);
-        values[i] = float_of(permute(word, bits_of(kWhole), 0x7650 + i % 4)) - kWhole;
+        const float bits = float_of(permute(word, AsBits ? 0 : bits_of(kWhole), 0x7650 + i % 4));
+        values[i] = AsBits ? bits : bits - kWhole;
       }
     } else {
       PIXFUSE_UNROLL
-      for (int i = 0; i < kInRow; ++i) values[i] = value_at(samples + i);
+      for (int i = 0; i < kInRow; ++i)
+        values[i] = AsBits ? float_of(load(samples + i)) : value_at(samples + i);
     }
   }
 
@@ -163,6 +228,32 @@ class Sampler {
         result[c] = static_cast<int>(between(c) + 0.5F);  // between samples, so never out of range
       }
     }
+  }
+
+  /// It works at 2^-126 times the samples, where converting takes the fewest instructions: a
+  /// fraction in fixed point reads as a float of that scale.
+  static PIXFUSE_INLINE float blend_roughly(const Taps& taps, bool are_bits, u32 x, u32 y,
+                                            T* result) {
+    static_assert(RoughCourse::kFractionBits == 23, "as many as a float has");
+    constexpr float kBack = 0x1p126F;
+    constexpr u32 kFraction = (1 << 23) - 1;
+    const float right = are_bits ? static_cast<float>(x & kFraction) : float_of(x & kFraction);
+    const float left = (are_bits ? kWhole : 1 / kBack) - right;
+    const float down = float_of(y & kFraction) * kBack;
+    float farthest = 0;
+    PIXFUSE_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      const auto along = [&](int j) {
+        return fused_multiply_add(taps[j][kChannels + c], right, taps[j][c] * left);
+      };
+      const float value = fused_multiply_add(down, along(1) - along(0), along(0));
+      // The last bit of the factor takes a half up.
+      const float whole = fused_multiply_add(value, kBack * (1 + 0x1p-23F), kWhole);
+      result[c] = static_cast<T>(bits_of(whole));
+      const float rounding = unsigned_part(fused_multiply_add(value, kBack, kWhole - whole));
+      farthest = c == 0 ? rounding : greatest(farthest, rounding);
+    }
+    return farthest;
   }
 
   Stored image_;

@@ -70,14 +70,14 @@ struct Separable : SeparableData {
       const auto chunks = in.from(Strips::x(strip) - Lead + lane / 8 * kChunkBytes,
                                   Strips::y(strip) - Reach::kTop + lane % 8);
       const auto results = out.from(x, y);
-      Planes planes;
-      PIXFUSE_UNROLL
+      Planes planes{};
+      PIXFUSE_UNROLL_BY(kSlicesUnrolled)
       for (int slice = 0; slice < kSlices; ++slice) {
         filter_rows(across, samples, chunks, slice, planes);
         const int first = slice - (kColumnSlices - 1);
         if (first < 0) continue;
         Words<4> sums[2];
-        filter_columns(down, planes, first, sums);
+        filter_columns(down, planes, sums);
         PIXFUSE_UNROLL
         for (int half = 0; half < 2; ++half) {
           const int row = 16 * first + 8 * half;
@@ -101,12 +101,14 @@ struct Separable : SeparableData {
   static constexpr int kColumnSlices = divide_up(15 + Reach::kHeight, 16);
   static constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
   static constexpr int kSlices = divide_up(Strips::kRows, 16) + kColumnSlices - 1;
+  /// Long bands would take seconds to compile, and gain little.
+  static constexpr int kSlicesUnrolled = kSlices * kRowSlices > 120 ? 1 : kSlices;
 
-  /// The horizontal sums, by set and by slice of 16 rows.
+  /// The latest horizontal sums, by set and by slice of 16 rows.
   struct Planes {
-    u32 low[2][kSlices];
-    u32 high[2][kSlices];
-    u32 third[2][kSlices];  ///< Only for `Carry::dropped`.
+    u32 low[2][kColumnSlices];
+    u32 high[2][kColumnSlices];
+    u32 third[2][kColumnSlices];  ///< Only for `Carry::dropped`.
   };
 
   /// The vertical taps, for each plane.
@@ -154,20 +156,20 @@ struct Separable : SeparableData {
       };
       const u32 upper = low_halves(0);
       const u32 lower = low_halves(1);
-      planes.low[set][slice] = permute(upper, lower, 0x6420);
-      planes.high[set][slice] = permute(upper, lower, 0x7531) * (kFactored ? high_factor : 1);
+      slide(planes.low[set], permute(upper, lower, 0x6420));
+      slide(planes.high[set], permute(upper, lower, 0x7531) * (kFactored ? high_factor : 1));
       if constexpr (How == Carry::dropped)
-        planes.third[set][slice] = permute(pair(0, 0x62), pair(1, 0x62), 0x5410);
+        slide(planes.third[set], permute(pair(0, 0x62), pair(1, 0x62), 0x5410));
     }
   }
 
   /// Gives the sums of this lane's two words.
-  static PIXFUSE_INLINE void filter_columns(const Bands& bands, const Planes& planes, int first,
+  static PIXFUSE_INLINE void filter_columns(const Bands& bands, const Planes& planes,
                                             Words<4> (&words)[2]) {
     PIXFUSE_UNROLL
     for (int set = 0; set < 2; ++set) {
-      const u32* low = planes.low[set] + first;
-      const u32* high = planes.high[set] + first;
+      const u32* low = planes.low[set];
+      const u32* high = planes.high[set];
       int sums[4];
       PIXFUSE_UNROLL
       for (int i = 0; i < 4; ++i) sums[i] = How != Carry::shifted ? bands.starts.word[i] : 0;
@@ -184,7 +186,7 @@ struct Separable : SeparableData {
         multiply<Signed::neither>(sums, bands.low, high);
         PIXFUSE_UNROLL
         for (int& sum : sums) sum >>= 8;
-        multiply<Signed::neither>(sums, bands.low, planes.third[set] + first);
+        multiply<Signed::neither>(sums, bands.low, planes.third[set]);
       } else {
         multiply<Signed::neither>(sums, bands.low, high);
         PIXFUSE_UNROLL

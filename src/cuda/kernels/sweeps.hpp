@@ -116,31 +116,6 @@ struct Sweep : SweepData {
   }
 };
 
-/// A window that is not separable. It takes each tap in turn, with a thread for each sample and a
-/// row of blocks for each row.
-struct TapByTap : Sweep {
-  template <class Fold>
-  PIXFUSE_INLINE void run(const Block& block, const Fold& fold) const {
-    using Number = typename Fold::Number;
-    const int sample = block.left + thread_index();
-    const int x = sample / channels;
-    const int channel = sample % channels;
-    if (x >= block.width) return;
-
-    Number result{};
-    for (int j = 0; j < height; ++j) {
-      const int row = load(block.table(rows) + block.top + j);
-      for (int i = 0; i < width; ++i) {
-        const int column = load(block.table(columns) + x + i);
-        const Number term =
-            weighed<Fold, true>(block, term_at<Fold>(block, column, row, channel), j * width + i);
-        result = j == 0 && i == 0 ? term : Fold::join(result, term);
-      }
-    }
-    store(block, fold, x, block.top, channel, result);
-  }
-};
-
 /// One axis of a window with no weights, at a cost that does not depend on its length (van Herk's
 /// method). A line is cut into pieces as long as the window, so each window is the end of one piece
 /// and the start of the next. A thread takes one piece of one line, and neighbouring threads take

@@ -24,17 +24,12 @@ PIXFUSE_INLINE void add_to(Total* total, double sum) {
 
 PIXFUSE_INLINE void add_to(Total* total, Peak peak) { atomic_max(&total->low, peak.key); }
 
-PIXFUSE_INLINE u64 exchange_sum(u64 sum, u32 distance) {
-  return u64{exchange(sum >> 32, distance)} << 32 | exchange(sum, distance);
-}
-PIXFUSE_INLINE i64 exchange_sum(i64 sum, u32 distance) {
-  return exchange_sum(static_cast<u64>(sum), distance);
-}
+PIXFUSE_INLINE i64 exchange_sum(i64 sum, u32 distance) { return exchange_both(sum, distance); }
 PIXFUSE_INLINE double exchange_sum(double sum, u32 distance) {
-  return double_of(exchange_sum(bits_of(sum), distance));
+  return double_of(exchange_both(bits_of(sum), distance));
 }
 PIXFUSE_INLINE Peak exchange_sum(Peak peak, u32 distance) {
-  return {exchange_sum(peak.key, distance)};
+  return {exchange_both(peak.key, distance)};
 }
 
 /// For any of those three types.

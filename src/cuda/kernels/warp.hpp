@@ -9,6 +9,10 @@
 //            1 1 0 0 3 3 2 2      for 4 turns and a slope of one half
 //            2 2 1 1 0 0 3 3
 //            3 3 2 2 1 1 0 0
+//
+// A place is defined in doubles, at which most GPUs are slow. So an affine warp that takes the
+// nearest pixel, or blends bytes, first steps through a strip in fixed point. It then makes again
+// the few pixels that are closer to another result than the error of that.
 #pragma once
 
 #include "cuda/kernels/sampler.hpp"
@@ -42,41 +46,120 @@ struct Warp : WarpData {
         return &results.template at<T>(x * Pixel::kBytes, y);
       };
 
+      u32 turns_left = ~0U;
       if (is_tame) {
-        // The corners of a strip are its extremes. The lanes look at one each.
+        // The corners of a strip are its extremes. Four lanes look at one each, and the next four
+        // at the middle.
         const int index = thread_index();
-        const Place corner = place(index % 2 * (kLanes - 1), index / 2 % 2 * (kLanes - 1));
-        if (all_lanes(sampler.is_inside(corner))) {
-          const auto take = [&](int x, int y) { sampler.take_inside(place(x, y), result(x, y)); };
-          is_steep ? for_each_pixel<4>(true, slope, take) : for_each_pixel<4>(false, slope, take);
-          continue;
-        }
+        const bool is_corner = !kMayBeRough || (index & 4) == 0;
+        const Place mine = place(is_corner ? index % 2 * (kLanes - 1) : kMiddle,
+                                 is_corner ? index / 2 % 2 * (kLanes - 1) : kMiddle);
+        const bool is_inside =
+            all_lanes(sampler.is_inside(mine, kMayBeRough && !course.rough.is_exact ? 1 : 0));
+        if (is_inside) sampler.fetch_ahead(mine);
         // Between integer fills, the fractions make no difference.
-        if (!kIsReal<T> && common_to_corners(sampler.sides_passed(corner)) != 0) {
+        if (!kIsReal<T> && !is_inside &&
+            all_lanes(common_to_corners(sampler.sides_passed(mine)) != 0)) {
           for_each_pixel<1>(false, slope,
                             [&](int x, int y) { sampler.take_fill({}, result(x, y)); });
           continue;
         }
+        if constexpr (kMayBeRough) {
+          if (course.rough.fits && sampler.has_short_pitch()) {
+            const Place middle{of_lane(mine.column, ~index & 4), of_lane(mine.row, ~index & 4)};
+            turns_left =
+                go_roughly(sampler, course.rough, middle, is_inside, is_steep, slope, result);
+          }
+        } else if (is_inside) {
+          const auto take = [&](int x, int y) { sampler.take_inside(place(x, y), result(x, y)); };
+          is_steep ? for_each_pixel<4>(true, slope, take) : for_each_pixel<4>(false, slope, take);
+          continue;
+        }
       }
-      for_each_pixel<1>(is_steep, slope,
-                        [&](int x, int y) { sampler.take_anywhere(place(x, y), result(x, y)); });
+      PIXFUSE_KEEP_LOOP
+      while (turns_left != 0) {
+        const int turn = leading_zeros(turns_left);
+        turns_left ^= kSignBit >> turn;
+        const int along = along_in(turn, slope);
+        const int lane = thread_index() % kLanes;
+        const int x = is_steep ? along : lane;
+        const int y = is_steep ? lane : along;
+        sampler.take_anywhere(place(x, y), result(x, y));
+      }
     }
   }
 
  private:
-  /// In the order that the top of this file draws, `Together` turns at a time.
-  template <int Together, class Visit>
-  static PIXFUSE_INLINE void for_each_pixel(bool steep, int slope, Visit visit) {
+  static constexpr bool kMayBeRough = Nearest || (sizeof(typename Pixel::Sample) == 1 && !Alpha);
+  static constexpr int kMiddle = kLanes / 2;
+
+  /// Gives a bit for each turn whose pixel is in doubt, from the highest down.
+  template <class Source, class Result>
+  static PIXFUSE_INLINE u32 go_roughly(const Source& sampler, const RoughCourse& course,
+                                       const Place& middle, bool is_inside, bool is_steep,
+                                       int slope, Result result) {
+    constexpr int kBits = RoughCourse::kFractionBits;
+    const u32 error = course.is_exact ? 0 : RoughCourse::kMostError;
+    // From an error along each axis, and with room for the roundings of both ways to blend.
+    const float surely_nearest = 0.5F - static_cast<float>(error) * (600.0F / (1 << kBits));
     const int lane = thread_index() % kLanes;
-    const int start = (lane * slope + 128) >> 8;
+    u32 starts[2];
+    u32 steps[2];
+    PIXFUSE_UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+      const u32 across = course.steps[axis][0];
+      const u32 down = course.steps[axis][1];
+      steps[axis] = is_steep ? across : down;
+      starts[axis] =
+          nearest_whole((axis == 0 ? middle.column : middle.row).fraction * (1 << kBits)) +
+          (Nearest ? error : 0) + (lane - kMiddle) * (is_steep ? down : across) -
+          kMiddle * steps[axis];
+    }
+    auto* const first = result(is_steep ? 0 : lane, is_steep ? lane : 0);
+    const int stride = is_steep ? result(1, 0) - result(0, 0) : result(0, 1) - result(0, 0);
+
+    u32 doubts = 0;
+    const auto take = [&](bool inside, int along) {
+      const u32 x = starts[0] + along * steps[0];
+      const u32 y = starts[1] + along * steps[1];
+      const float rounding = sampler.take_roughly(middle, x, y, inside, first + along * stride);
+      const bool is_doubtful = Nearest ? least(x % (1 << kBits), y % (1 << kBits)) < 2 * error
+                                       : rounding > surely_nearest;
+      doubts = 2 * doubts + (is_doubtful ? 1 : 0);
+    };
+    if (is_inside) {
+      for_each_turn<4>(slope, [&](int along) { take(true, along); });
+    } else {
+      for_each_turn<1>(slope, [&](int along) { take(false, along); });
+    }
+    return doubts;
+  }
+
+  static PIXFUSE_INLINE Between of_lane(Between mine, u32 distance) {
+    return {static_cast<int>(exchange(mine.index, distance)),
+            float_of(exchange(bits_of(mine.fraction), distance))};
+  }
+
+  /// How far along its column or row a lane is, in the order that the top of this file draws.
+  static PIXFUSE_INLINE int along_in(int turn, int slope) {
+    const int lane = thread_index() % kLanes;
+    return (((lane * slope + 128) >> 8) + turn) & (kLanes - 1);
+  }
+
+  template <int Together, class Visit>
+  static PIXFUSE_INLINE void for_each_turn(int slope, Visit visit) {
     PIXFUSE_KEEP_LOOP
     for (int turn = 0; turn < kLanes; turn += Together) {
       PIXFUSE_UNROLL
-      for (int i = 0; i < Together; ++i) {
-        const int along = (start + turn + i) & (kLanes - 1);
-        visit(steep ? along : lane, steep ? lane : along);
-      }
+      for (int i = 0; i < Together; ++i) visit(along_in(turn + i, slope));
     }
+  }
+
+  template <int Together, class Visit>
+  static PIXFUSE_INLINE void for_each_pixel(bool steep, int slope, Visit visit) {
+    const int lane = thread_index() % kLanes;
+    for_each_turn<Together>(slope,
+                            [&](int along) { visit(steep ? along : lane, steep ? lane : along); });
   }
 
   static PIXFUSE_INLINE bool all_lanes(bool holds) { return warp_max(holds ? 0 : 1) == 0; }

@@ -18,8 +18,9 @@ struct alignas(8) Taps {
 enum class Form { dense, separable, symmetric };
 
 /// With `PerThread` 2, a strip is a word of `u16` wide, which halves the loads. Not with alpha.
+/// Unless its rows are `Unrolled`, it also makes sums for results beyond the strip, and drops them.
 template <class Strips, class Pixel, class Reach, Form Which, class RowSum, class Sum,
-          int PerThread>
+          int PerThread, bool Unrolled>
 struct Weighted {
   template <class Blend, class Taps, class In, class Out>
   PIXFUSE_INLINE void run(const Block& block, const Blend& blend, const Taps& taps, In in,
@@ -43,9 +44,9 @@ struct Weighted {
       };
 
       // Each row is read once, and added into the sums of all the results that it belongs to.
-      decltype(weigh<Sum>(term(0, 0, 0), 0)) sums[PerThread][Strips::kRows];
-      PIXFUSE_UNROLL
-      for (int row = 0; row < Strips::kRows + Reach::kHeight - 1; ++row) {
+      decltype(weigh<Sum>(term(0, 0, 0), 0)) sums[PerThread][Reach::kHeight] = {};
+      PIXFUSE_UNROLL_BY(Unrolled ? kRowsRead : 1)
+      for (int row = 0; row < kRowsRead; ++row) {
         const int done = row - (Reach::kHeight - 1);
         T finished[PerThread];
         PIXFUSE_UNROLL
@@ -54,12 +55,12 @@ struct Weighted {
               row, [&](int i) { return term(mine, i, row); }, taps.tap, sums[mine]);
           if constexpr (Blend::kIsHighWord) {
             // Here the bias costs nothing, as what the first product is added to.
-            if (row < Strips::kRows) sums[mine][row] += blend.bias;
-            if (done >= 0) finished[mine] = sums[mine][done] >> 32;
+            sums[mine][0] += blend.bias;
+            if (done >= 0) finished[mine] = sums[mine][Reach::kHeight - 1] >> 32;
           } else if (done >= 0) {
             finished[mine] =
                 blend.finish(block, block.left + Pixel::pixel_at(x + mine * kSampleBytes),
-                             block.top + y + done, to_last, sums[mine][done]);
+                             block.top + y + done, to_last, sums[mine][Reach::kHeight - 1]);
           }
         }
         if (done < 0) continue;
@@ -75,6 +76,9 @@ struct Weighted {
  private:
   using T = typename Pixel::Sample;
   static constexpr int kSampleBytes = sizeof(T);
+  static constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
+
+  /// Afterwards, `sums[j]` has the rows of its window up to row `j`, which is this one.
   template <class Term, class Tap, class Sums>
   static PIXFUSE_INLINE void add_row(int row, Term term, const Tap* taps, Sums* sums) {
     // A sum starts as its first product, since 0 + -0 is not -0.
@@ -94,14 +98,15 @@ struct Weighted {
       }
     }
     PIXFUSE_UNROLL
-    for (int j = 0; j < Reach::kHeight; ++j) {
-      if (row - j < 0 || row - j >= Strips::kRows) continue;
+    for (int j = Reach::kHeight - 1; j >= 0; --j) {
+      if (Unrolled && (row - j < 0 || row - j >= Strips::kRows)) continue;
+      if (j > 0) sums[j] = sums[j - 1];
       if constexpr (Which != Form::dense) {
-        add(sums[row - j], weigh<Sum>(row_sum, taps[Reach::kWidth + j]), j == 0);
+        add(sums[j], weigh<Sum>(row_sum, taps[Reach::kWidth + j]), j == 0);
       } else {
         PIXFUSE_UNROLL
         for (int i = 0; i < Reach::kWidth; ++i) {
-          add(sums[row - j], weigh<Sum>(terms[i], taps[j * Reach::kWidth + i]), i + j == 0);
+          add(sums[j], weigh<Sum>(terms[i], taps[j * Reach::kWidth + i]), i + j == 0);
         }
       }
     }

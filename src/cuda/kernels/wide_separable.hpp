@@ -20,8 +20,9 @@
 namespace pixfuse::cuda::device {
 
 /// With one digit, the whole sum fits a word, and is multiplied by a reciprocal. With two, the
-/// divisor is 2^32. With `Alpha` there is one digit, and the multiplier is the divisor itself.
-template <class Strips, int Channels, class Reach, int Digits, bool Alpha>
+/// divisor is 2^32. With `Alpha` there is one digit, and the addend is the divisor itself.
+/// `Planes` are the bytes of a sum along a row.
+template <class Strips, int Channels, class Reach, int Digits, int Planes, bool Alpha>
 struct WideSeparable : WideSeparableData {
   template <class In, class Out>
   PIXFUSE_INLINE void run(const Block& block, In in, Out out) const {
@@ -37,16 +38,16 @@ struct WideSeparable : WideSeparableData {
       const auto samples =
           in.from((kIsHalfPixel ? x & ~3 : x) - kSampleBytes * kLead, y - Reach::kTop);
       const auto results = out.from(x, y);
-      u32 planes[2][kPlanes][kSlices];  // of the horizontal sums, for each chunk
-      PIXFUSE_UNROLL
+      u32 planes[2][Planes][kColumnSlices] = {};  // of the latest horizontal sums, for each chunk
+      PIXFUSE_UNROLL_BY(kSlicesUnrolled)
       for (int slice = 0; slice < kSlices; ++slice) {
         filter_rows(across, samples, slice, planes);
         const int first = slice - (kColumnSlices - 1);
         if (first < 0) continue;
         PIXFUSE_UNROLL
         for (int chunk = 0; chunk < 2; ++chunk) {
-          int sums[4];
-          filter_columns(down, planes[chunk], first, sums);
+          Sum sums[4];
+          filter_columns(down, planes[chunk], sums);
           PIXFUSE_UNROLL
           for (int half = 0; half < 2; ++half) {
             const int row = 16 * first + 8 * half;
@@ -74,7 +75,9 @@ struct WideSeparable : WideSeparableData {
   static constexpr int kColumnSlices = divide_up(15 + Reach::kHeight, 16);
   static constexpr int kRowsRead = Strips::kRows + Reach::kHeight - 1;
   static constexpr int kSlices = divide_up(Strips::kRows, 16) + kColumnSlices - 1;
-  static constexpr int kPlanes = 2 + Digits;
+  /// Long bands would take seconds to compile, and gain little.
+  static constexpr int kSlicesUnrolled = kSlices * kRowSlices > 48 ? 1 : kSlices;
+  using Sum = Either<Alpha && Planes == 4, u64, int>;
 
   template <int Slices>
   struct Bands {
@@ -106,47 +109,47 @@ struct WideSeparable : WideSeparableData {
   }
 
   /// Two results, as `weighted_colour` gives them. Each rough quotient is right or one too large.
-  PIXFUSE_INLINE u16 over_alpha(u32 first, u32 second) const {
-    const u32 beside = kIsHalfPixel ? exchange(second, 1) : 0;
-    const u32 weight = greatest(holds_alpha() ? second : beside, 1U);
-    const auto rounded = [](u32 sum, u32 by) {
+  PIXFUSE_INLINE u16 over_alpha(Sum first, Sum second) const {
+    using Unsigned = Either<sizeof(Sum) == 8, u64, u32>;
+    const auto beside = static_cast<Unsigned>(
+        !kIsHalfPixel ? 0 : (sizeof(Sum) == 8 ? exchange_both(second, 1) : exchange(second, 1)));
+    const auto weight = greatest<Unsigned>(holds_alpha() ? second : beside, 1);
+    const auto rounded = [](Unsigned sum, Unsigned by) {
       sum += by / 2;
-      const u32 rough =
-          nearest_whole(static_cast<float>(sum) * rough_reciprocal(static_cast<float>(by)));
-      return rough - ((sum - rough * by) >> 31);
+      const u32 rough = nearest_whole(rough_float(sum) * rough_reciprocal(rough_float(by)));
+      return rough - static_cast<u32>((sum - rough * by) >> (8 * sizeof(Sum) - 1));
     };
-    const u32 second_weight = holds_alpha() ? divisor.multiplier : weight;
+    const Unsigned second_weight = holds_alpha() ? divisor.addend : weight;
     return static_cast<u16>(rounded(first, weight) + 256 * rounded(second, second_weight));
   }
 
-  /// Adds the products of one place, for the slices from `first` on.
-  template <int Slices, int Planes, int Length>
+  template <int Slices, int Count>
   static PIXFUSE_INLINE void add_place(int (&sums)[4], int place, const Bands<Slices>& bands,
-                                       const u32 (&planes)[Planes][Length], int first) {
+                                       const u32 (&planes)[Count][Slices]) {
     PIXFUSE_UNROLL
     for (int digit = 0; digit < Digits; ++digit) {
-      if (place < digit || place - digit >= Planes) continue;
-      multiply<Signed::neither>(sums, bands.digit[digit], planes[place - digit] + first);
+      if (place < digit || place - digit >= Count) continue;
+      multiply<Signed::neither>(sums, bands.digit[digit], planes[place - digit]);
     }
   }
 
   /// For sums that fit a word: from the highest place down.
-  template <int Slices, int Planes, int Length>
+  template <int Slices, int Count>
   static PIXFUSE_INLINE void whole_product(int (&sums)[4], const Bands<Slices>& bands,
-                                           const u32 (&planes)[Planes][Length], int first) {
+                                           const u32 (&planes)[Count][Slices]) {
     PIXFUSE_UNROLL
     for (int& sum : sums) sum = 0;
     PIXFUSE_UNROLL
-    for (int place = Planes + Digits - 2; place >= 0; --place) {
+    for (int place = Count + Digits - 2; place >= 0; --place) {
       PIXFUSE_UNROLL
       for (int& sum : sums) sum = static_cast<u32>(sum) * 256;
-      add_place(sums, place, bands, planes, first);
+      add_place(sums, place, bands, planes);
     }
   }
 
   template <int Pitch>
   static PIXFUSE_INLINE void filter_rows(const Bands<kRowSlices>& bands, Cursor<Pitch> from,
-                                         int slice, u32 (&planes)[2][kPlanes][kSlices]) {
+                                         int slice, u32 (&planes)[2][Planes][kColumnSlices]) {
     int sums[2][4] = {};
     PIXFUSE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -160,28 +163,39 @@ struct WideSeparable : WideSeparableData {
         bytes[0][i] = permute(first, second, 0x6420);
         bytes[1][i] = permute(first, second, 0x7531);
       }
-      whole_product(sums[half], bands, bytes, 0);
+      whole_product(sums[half], bands, bytes);
     }
     PIXFUSE_UNROLL
     for (int chunk = 0; chunk < 2; ++chunk) {
       PIXFUSE_UNROLL
-      for (int plane = 0; plane < kPlanes; ++plane) {
+      for (int plane = 0; plane < Planes; ++plane) {
         const auto pair = [&](const int* rows) {
           return permute(rows[2 * chunk], rows[2 * chunk + 1], plane < 2 ? 0x5140 : 0x7362);
         };
-        planes[chunk][plane][slice] =
-            permute(pair(sums[0]), pair(sums[1]), plane % 2 == 0 ? 0x5410 : 0x7632);
+        slide(planes[chunk][plane],
+              permute(pair(sums[0]), pair(sums[1]), plane % 2 == 0 ? 0x5410 : 0x7632));
       }
     }
   }
 
   PIXFUSE_INLINE void filter_columns(const Bands<kColumnSlices>& bands,
-                                     const u32 (&planes)[kPlanes][kSlices], int first,
-                                     int (&sums)[4]) const {
-    if constexpr (Alpha) {
-      whole_product(sums, bands, planes, first);
+                                     const u32 (&planes)[Planes][kColumnSlices],
+                                     Sum (&sums)[4]) const {
+    if constexpr (sizeof(Sum) == 8) {
+      // Two planes at a time fit a word.
+      int halves[2][4];
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 2; ++i) {
+        whole_product(halves[i], bands,
+                      reinterpret_cast<const u32(&)[2][kColumnSlices]>(planes[2 * i]));
+      }
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4; ++i)
+        sums[i] = (u64{static_cast<u32>(halves[1][i])} << 16) + static_cast<u32>(halves[0][i]);
+    } else if constexpr (Alpha) {
+      whole_product(sums, bands, planes);
     } else if constexpr (Digits == 1) {
-      whole_product(sums, bands, planes, first);
+      whole_product(sums, bands, planes);
       PIXFUSE_UNROLL
       for (int& sum : sums) {
         sum = static_cast<int>((i64{sum} * divisor.multiplier + divisor.addend) >> 32) >>
@@ -193,7 +207,7 @@ struct WideSeparable : WideSeparableData {
       for (int place = 0; place <= 4; ++place) {
         PIXFUSE_UNROLL
         for (int& sum : sums) sum = place == 0 ? divisor.addend : static_cast<u32>(sum) / 256;
-        add_place(sums, place, bands, planes, first);
+        add_place(sums, place, bands, planes);
       }
     }
   }

@@ -31,6 +31,19 @@ PIXFUSE_INLINE u32 pack_saturated(int a, int b, int c, int d) {
   return pack_saturated(a, b, pack_saturated(c, d, 0));
 }
 
+PIXFUSE_INLINE float rough_float(u32 whole) { return static_cast<float>(whole); }
+/// Rounded twice. To convert 64 bits at once is as slow as a double.
+PIXFUSE_INLINE float rough_float(u64 whole) {
+  return fused_multiply_add(rough_float(static_cast<u32>(whole >> 32)), 0x1p32F,
+                            rough_float(static_cast<u32>(whole)));
+}
+
+/// `exchange`, for two words.
+PIXFUSE_INLINE u64 exchange_both(u64 value, u32 distance) {
+  return u64{exchange(static_cast<u32>(value >> 32), distance)} << 32 |
+         exchange(static_cast<u32>(value), distance);
+}
+
 /// The bits of `chosen` where `mask` is set, and of `other` elsewhere.
 PIXFUSE_INLINE u32 select_bits(u32 mask, u32 chosen, u32 other) {
   return (chosen & mask) | (other & ~mask);
@@ -71,6 +84,14 @@ PIXFUSE_INLINE Words<N - 4> drop_bytes(Words<N> words, u32 skew) {
   PIXFUSE_UNROLL
   for (int i = 0; i < N - 4; ++i) result.word[i] = funnel_right(word[i], word[i + 1], 8 * skew);
   return result;
+}
+
+/// Drops the first word. That costs nothing in an unrolled loop.
+template <int N>
+PIXFUSE_INLINE void slide(u32 (&words)[N], u32 last) {
+  PIXFUSE_UNROLL
+  for (int i = 1; i < N; ++i) words[i - 1] = words[i];
+  words[N - 1] = last;
 }
 
 /// Adds the products of `Slices` pairs of operands to `sums`, on the tensor cores.

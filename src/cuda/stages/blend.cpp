@@ -1,6 +1,8 @@
 #include "cuda/stages/blend.hpp"
 
 #include <bit>
+#include <cstdint>
+#include <utility>
 
 #include "primitives/types.hpp"
 
@@ -20,6 +22,12 @@ Blend blend_of(const auto& linear, Type type, const char* division) {
 }
 
 }  // namespace
+
+bool sums_fit_word(const Linear& linear, Type type) {
+  const auto [least, greatest] = sum_range(linear, white(type));
+  if (linear.weigh_alpha) return greatest <= UINT32_MAX / white(type);
+  return std::in_range<int>(least) && std::in_range<int>(greatest);
+}
 
 Blend blend_of(const Linear& linear, Type type) {
   const auto divisor = static_cast<std::uint64_t>(linear.divisor);

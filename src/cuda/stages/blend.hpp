@@ -12,6 +12,9 @@ struct Blend {
   device::BlendData data;
 };
 
+/// Whether every sum of the window fits 32 bits: signed ones, unless it weighs by alpha.
+bool sums_fit_word(const Linear& linear, Type type);
+
 Blend blend_of(const Linear& linear, Type type);
 Blend blend_of(const RealLinear& linear);
 

@@ -41,8 +41,8 @@ class LocalThresholdStage final : public Stage {
         instance("LocalThreshold", needed.left, needed.top, needed.width(), needed.height(),
                  run(needed), pitch(needed), pixel_type(format_), reach_type(threshold_.reach),
                  format_.type == Type::u8 ? "u32" : "u64");
-    site.kernel.run(site.kernel.argument(type, threshold_.test), site.block, site.inputs[0],
-                    site.scratch, site.output);
+    site.kernel.run(site.kernel.argument(type, device::LocalThresholdData::of(threshold_.test)),
+                    site.block, site.inputs[0], site.scratch, site.output);
   }
 
  private:

@@ -1,4 +1,5 @@
 // See kernels/planes.hpp.
+#include "cuda/stages/ahead.hpp"
 #include "cuda/stages/stages.hpp"
 
 namespace pixfuse::cuda {
@@ -8,8 +9,8 @@ class PlanesStage final : public StripStage {
  public:
   PlanesStage(NodeId id, const Format& format, bool stores)
       : StripStage({.pixel_bytes = format.pixel_bytes(),
-                    .bytes = format.pixel_bytes(),
-                    .alignment = format.pixel_bytes(),
+                    .bytes = format.channels * device::kWordBytes,
+                    .alignment = format.channels * device::kWordBytes,
                     .most_rows = 8}),
         id_(id),
         format_(format),
@@ -25,6 +26,12 @@ class PlanesStage final : public StripStage {
       kernel.run(instance("StorePlanes", site.strips(), slot, pixel, site.needed.height()) + "()",
                  site.block, site.inputs[0]);
     } else {
+      const Format plane{format_.width, format_.height, 1, format_.type};
+      for (int c = 0; c < format_.channels; ++c) {
+        write_fetch_ahead(
+            site, id_, plane, [](std::int64_t x) { return static_cast<int>(x); },
+            [&](std::int64_t y) { return static_cast<int>(c * plane.height + y); });
+      }
       kernel.run(instance("ReadPlanes", site.strips(), kernel.slot_of(id_), pixel) + "()",
                  site.block, site.output);
     }
@@ -32,7 +39,7 @@ class PlanesStage final : public StripStage {
 
  private:
   [[nodiscard]] double cost(int rows) const override {
-    return 15 + rows * (3 + 6 * format_.channels);
+    return 15 + rows * (3 + 7 * format_.channels);
   }
   void complete(Work& work) const override { work.reads[0] = work.covered; }
 

@@ -11,9 +11,12 @@ namespace {
 using device::kWordBytes;
 
 // The code and the registers grow with the window.
-constexpr int kLongestRankSide = 33;
+constexpr int kLongestSide = 7;
 constexpr int kWidestDisk = 21;
-constexpr int kWidestDiskOfFloats = 15;
+// Floats take more instructions, so other kernels are faster sooner.
+constexpr int kLongestSideOfFloats = 3;
+constexpr int kWidestDiskOfFloats = 13;
+constexpr int kLongestMedianSide = 33;
 constexpr int kLargestMedian = 49;
 constexpr double kMostInstructions = 3000;
 /// The compiler meets far more comparisons of a median than it keeps.
@@ -33,10 +36,9 @@ Costs costs_of(const Rank& rank) {
     return {0.9 * width * std::pow(std::log2(width), 1.5),
             1.5 * width + 0.28 * area * std::log2(area)};
   }
-  const double by_thirds = std::ceil(std::log(height - 0.5) / std::log(3));
   const double by_cores = 1 + std::floor((height - 2) / 2) / 3;
   return {std::floor(width / 2),
-          rank.disk ? height / 2 : (height >= 4 && height <= 7 ? by_cores : by_thirds)};
+          rank.disk ? height / 2 : (height >= 4 ? by_cores : std::min(height - 1, 1.0))};
 }
 
 int most_rows(const Rank& rank) {
@@ -59,7 +61,7 @@ class RankStage final : public StripStage {
 
   void write(const Site& site) const override {
     const bool median = rank_.keep == Rank::Keep::median;
-    const std::string lanes = by_bits_ ? "MaskLanes" : instance("Lanes", to_string(type_));
+    const std::string lanes = lanes_type(type_, by_bits_);
     const std::string reach = reach_type(rank_.reach);
     const std::string window = median ? instance("Median", lanes, reach)
                                       : instance(rank_.disk ? "Disk" : "Rectangle", lanes, reach,
@@ -100,10 +102,14 @@ std::unique_ptr<Stage> make_stage(const Rank& rank, const Subject& subject) {
   const Format& format = subject.input;
   const bool input_is_mask = subject.masks[subject.input_id];
   const Reach& reach = rank.reach;
-  const int widest_disk = format.type == Type::f32 ? kWidestDiskOfFloats : kWidestDisk;
-  if (std::max(reach.width(), reach.height()) > (rank.disk ? widest_disk : kLongestRankSide) ||
-      (rank.keep == Rank::Keep::median && reach.width() * reach.height() > kLargestMedian)) {
-    return nullptr;
+  const int longest = std::max(reach.width(), reach.height());
+  if (rank.keep == Rank::Keep::median) {
+    if (longest > kLongestMedianSide || reach.width() * reach.height() > kLargestMedian)
+      return nullptr;
+  } else if (rank.disk) {
+    if (longest > (format.type == Type::f32 ? kWidestDiskOfFloats : kWidestDisk)) return nullptr;
+  } else if (longest > (format.type == Type::f32 ? kLongestSideOfFloats : kLongestSide)) {
+    return wide_rectangle_stage(rank, format, input_is_mask);
   }
   return std::make_unique<RankStage>(rank, format, input_is_mask);
 }

@@ -41,7 +41,6 @@ class BinsStage final : public StripStage {
       : StripStage({.pixel_bytes = graph[id].format.pixel_bytes(), .most_rows = 16}),
         reduce_(*graph[id].as<Reduce>()),
         id_(id),
-        extremes_(graph[id].inputs.back()),
         format_(graph[id].format) {}
 
   void write(const Site& site) const override {
@@ -55,19 +54,10 @@ class BinsStage final : public StripStage {
     if (format_.type == Type::u8)
       return site.kernel.run(sink("ByteHistogram", copies()), site.block, site.inputs[0],
                              site.scratch);
-    const std::string sorting = write_sorting(site.kernel);
-    site.kernel.run(sink("WideBins"), site.block, site.inputs[0], site.scratch, sorting);
+    site.kernel.run(sink("ExactSums"), site.block, site.inputs[0]);
   }
 
  private:
-  [[nodiscard]] std::string write_sorting(KernelWriter& kernel) const {
-    if (reduce_.term == Term::exact_sum) return "ByExponent()";
-    if (format_.type == Type::u16) return "ByValue()";
-    const int extremes = reduce_.range ? -1 : kernel.slot_of(extremes_);
-    return kernel.argument(instance("ByRange", format_.channels, reduce_.bins, extremes),
-                           reduce_.range ? binning_of(reduce_, nullptr, 0) : scalar::Binning{});
-  }
-
   /// More would leave too little room for the tile.
   [[nodiscard]] int copies() const { return format_.channels == 1 ? kLanes : 4; }
 
@@ -81,7 +71,6 @@ class BinsStage final : public StripStage {
 
   Reduce reduce_;
   NodeId id_;
-  NodeId extremes_;  ///< Only for bins whose range is not given.
   Format format_;
 };
 
@@ -147,6 +136,8 @@ std::unique_ptr<Stage> make_stage(const Reduce& reduce, const Subject& subject) 
   const bool has_cells = reduce.columns > 1 || reduce.rows > 1;
   if (reduce.term == Term::histogram || reduce.term == Term::exact_sum) {
     expect(!has_cells, "bins for the whole frame");
+    // See kernels/histogram.hpp for those.
+    if (reduce.term == Term::histogram && format.type != Type::u8) return nullptr;
     return std::make_unique<BinsStage>(graph, id);
   }
   if (reduce.term == Term::neighbour_differences && format.type == Type::u8 && !has_cells) {

@@ -32,23 +32,24 @@ std::string Site::strips() const {
                   work.strips_per_warp);
 }
 
-Work StripStage::plan(const Region& needed, double points_cost) const {
-  const Region wanted = needed.in_bytes(shape_.pixel_bytes, shape_.alignment, shape_.bytes);
-  const int across = wanted.width() / shape_.bytes;
+Work cut_into_strips(const StripShape& shape, const Region& needed, double points_cost,
+                     const std::function<double(int)>& cost) {
+  const Region wanted = needed.in_bytes(shape.pixel_bytes, shape.alignment, shape.bytes);
+  const int across = wanted.width() / shape.bytes;
   const double points_per_row =
-      points_cost * shape_.bytes * shape_.per_warp / (device::kWordBytes * device::kLanes);
+      points_cost * shape.bytes * shape.per_warp / (device::kWordBytes * device::kLanes);
 
   Work work{.covered = wanted,
-            .strip_bytes = shape_.bytes,
-            .strips_per_warp = shape_.per_warp,
+            .strip_bytes = shape.bytes,
+            .strips_per_warp = shape.per_warp,
             .cost = std::numeric_limits<double>::infinity()};
-  const int fewest = ceil_div(wanted.height(), shape_.most_rows);
-  const int most = std::min(wanted.height(), fewest + kWarps * shape_.per_warp / across + 1);
+  const int fewest = ceil_div(wanted.height(), shape.most_rows);
+  const int most = std::min(wanted.height(), fewest + kWarps * shape.per_warp / across + 1);
   for (int parts = fewest; parts <= most; ++parts) {
-    const int rows = round_up(ceil_div(wanted.height(), parts), shape_.row_multiple);
+    const int rows = round_up(ceil_div(wanted.height(), parts), shape.row_multiple);
     const int down = ceil_div(wanted.height(), rows);
     // Idle warps issue nothing, but they hold a place that others could use.
-    const int busy = ceil_div(across * down, shape_.per_warp);
+    const int busy = ceil_div(across * down, shape.per_warp);
     const double turns = (busy + round_up(busy, kWarps)) / (2.0 * kWarps);
     if (const double total = turns * (cost(rows) + rows * points_per_row); total < work.cost) {
       work.covered.bottom = wanted.top + down * rows;
@@ -56,6 +57,11 @@ Work StripStage::plan(const Region& needed, double points_cost) const {
       work.cost = total;
     }
   }
+  return work;
+}
+
+Work StripStage::plan(const Region& needed, double points_cost) const {
+  Work work = cut_into_strips(shape_, needed, points_cost, [&](int rows) { return cost(rows); });
   complete(work);
   return work;
 }
@@ -71,6 +77,10 @@ std::string reach_type(const Reach& reach) {
 
 std::string pixel_type(const Format& format) {
   return instance("Pixel", to_string(format.type), format.channels);
+}
+
+std::string lanes_type(Type type, bool is_mask) {
+  return is_mask ? "MaskLanes" : instance("Lanes", to_string(type));
 }
 
 device::Edge edge_of(BorderRule rule) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -96,10 +97,14 @@ struct StripShape {
   int alignment = device::kWordBytes;
   int per_warp = device::kLanes;  ///< The strips that a warp takes at once.
   int row_multiple = 1;           ///< Of a strip's height.
-  int most_rows = 32;             ///< Strips are unrolled, so this bounds the code.
+  int most_rows = 32;             ///< Most strips are unrolled, so this bounds the code.
 };
 
-/// A stage that cuts its work into the strips that keep a block busy for the shortest time.
+/// The strips that keep a block busy for the shortest time. `cost(rows)` is as in `StripStage`.
+Work cut_into_strips(const StripShape& shape, const Region& needed, double points_cost,
+                     const std::function<double(int)>& cost);
+
+/// A stage whose work is no more than those.
 class StripStage : public Stage {
  public:
   explicit StripStage(const StripShape& shape) : shape_(shape) {}
@@ -123,6 +128,8 @@ int turns_over(const Region& bytes);
 
 std::string reach_type(const Reach& reach);
 std::string pixel_type(const Format& format);
+/// For comparing the samples of a word: see kernels/rank.hpp.
+std::string lanes_type(Type type, bool is_mask);
 device::Edge edge_of(BorderRule rule);
 /// The samples of a pixel, as they lie in memory.
 std::vector<device::u8> bytes_of(const Pixel& pixel, const Format& format);

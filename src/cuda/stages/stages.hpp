@@ -37,7 +37,8 @@ PIXFUSE_DECLARE(Reduce)
 
 // The stages that those choose among.
 
-/// The best of those below. Null if the image is planar, and none of them can do it.
+/// The best of those below. Null for a thumbnail, and if the image is planar and none of them can
+/// do it.
 std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format,
                                       const Tuning& tuning);
 
@@ -63,6 +64,7 @@ std::unique_ptr<Stage> dense_stage(const Linear& linear, int channels);
 /// Both windows and the `magnitude` of their results. They have the same reach and border.
 std::unique_ptr<Stage> magnitude_stage(const Linear& a, const Linear& b, int channels);
 std::unique_ptr<Stage> weighted_stage(const Linear& linear, const Format& format);
+std::unique_ptr<Stage> wide_rectangle_stage(const Rank& rank, const Format& format, bool by_bits);
 
 /// For the points of two `u8` images that have a packed form; otherwise null.
 std::unique_ptr<Stage> bytewise_stage(const Graph& graph, NodeId id);

@@ -15,7 +15,9 @@ namespace {
 
 // The code grows with the window.
 constexpr int kLongestWeightedSide = 33;
-constexpr int kMostDenseTaps = 121;
+/// Beyond this, two launches of kernels/runs.hpp are faster, and compile sooner.
+constexpr int kMostWidthAndHeightOfReals = 48;
+constexpr int kMostDenseTaps = 225;
 constexpr int kMostDenseProducts = 600;
 /// Each row of the window holds two registers for each sample.
 constexpr int kTallestInPairs = 17;
@@ -29,6 +31,7 @@ struct WeightedArithmetic {
   std::vector<device::u32> taps = {};  ///< As their bits.
   int per_thread = 1;
   bool symmetric = false;
+  bool unrolled = true;
 };
 
 bool fits(const Reach& reach, bool separable) {
@@ -36,14 +39,22 @@ bool fits(const Reach& reach, bool separable) {
          (separable || reach.width() * reach.height() <= kMostDenseTaps);
 }
 
+/// Longer code takes seconds to compile. A dense window has short strips instead.
+bool is_unrolled(const auto& linear, bool separable) {
+  const bool divides_by_sums = linear.weigh_alpha || linear.border.rule == BorderRule::shrink;
+  return !separable || linear.reach.width() + linear.reach.height() <= (divides_by_sums ? 10 : 38);
+}
+
 StripShape shape_for(const Reach& reach, const Format& format,
                      const WeightedArithmetic& arithmetic) {
   const int bytes = sample_bytes(format.type) * arithmetic.per_thread;
-  const int products = arithmetic.per_thread * reach.width() * reach.height();
+  const int products = (format.alpha ? 2 : arithmetic.per_thread) * reach.width() * reach.height();
+  const int separable_rows = arithmetic.unrolled ? 32 : 128;
   return {.pixel_bytes = format.pixel_bytes(),
           .bytes = bytes,
           .alignment = bytes,
-          .most_rows = arithmetic.separable ? 32 : std::min(kMostDenseProducts / products, 32)};
+          .most_rows =
+              arithmetic.separable ? separable_rows : std::min(kMostDenseProducts / products, 32)};
 }
 
 /// The same window with a divisor of 2^32, which costs nothing to divide by, if its taps allow.
@@ -78,14 +89,15 @@ class WeightedStage final : public StripStage {
   void write(const Site& site) const override {
     KernelWriter& kernel = site.kernel;
     kernel.include("weighted.hpp");
-    const auto& [blend, separable, tap, row_sum, sum, taps, per_thread, symmetric] = arithmetic_;
+    const auto& [blend, separable, tap, row_sum, sum, taps, per_thread, symmetric, unrolled] =
+        arithmetic_;
     const std::string finish = kernel.argument(blend.type, blend.data);
     const std::string weights =
         kernel.argument(instance("Taps", tap, taps.size()), taps.data(), argument_bytes());
     const std::string stage =
         instance("Weighted", site.strips(), pixel_type(format_), reach_type(reach_),
                  !separable ? "Form::dense" : (symmetric ? "Form::symmetric" : "Form::separable"),
-                 row_sum, sum, per_thread);
+                 row_sum, sum, per_thread, literal(unrolled));
     kernel.run(stage + "()", site.block, finish, weights, site.inputs[0], site.output);
   }
 
@@ -93,8 +105,10 @@ class WeightedStage final : public StripStage {
   [[nodiscard]] double cost(int rows) const override {
     const int per_row_read = reach_.width() * (arithmetic_.separable ? 3 : 1);
     const int per_result = 2 * reach_.height() * (arithmetic_.separable ? 1 : reach_.width());
+    const int rows_read = rows + reach_.height() - 1;
+    const int rows_summed = arithmetic_.unrolled ? rows : rows_read;
     return 15 + arithmetic_.per_thread *
-                    (per_row_read * (rows + reach_.height() - 1) + (per_result + 6) * rows);
+                    (per_row_read * rows_read + per_result * rows_summed + 6 * rows);
   }
 
   void complete(Work& work) const override {
@@ -121,6 +135,7 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
                                 "u64"};
   if (format.type == Type::u16 && !linear.weigh_alpha && linear.reach.height() <= kTallestInPairs)
     arithmetic.per_thread = 2;
+  arithmetic.unrolled = is_unrolled(linear, arithmetic.separable);
   Taps taps = separable != nullptr ? separable->row : std::get<Dense>(linear.weights).taps;
   if (separable != nullptr) {
     const std::int64_t largest_term =
@@ -134,6 +149,9 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
     arithmetic.tap = arithmetic.row_sum = "int";
     arithmetic.sum = "i64";
   }
+  if (separable == nullptr && linear.divisor < std::int64_t{1} << 32 &&
+      sums_fit_word(linear, format.type))
+    arithmetic.sum = arithmetic.tap;
   for (const std::int64_t tap : taps) {
     if (!std::in_range<int>(tap)) return nullptr;
     arithmetic.taps.push_back(static_cast<device::u32>(tap));
@@ -144,7 +162,11 @@ std::unique_ptr<Stage> weighted_stage(const Linear& given, const Format& format)
 std::unique_ptr<Stage> make_stage(const RealLinear& linear, const Subject& subject) {
   const Format& format = subject.input;
   WeightedArithmetic arithmetic{blend_of(linear), !linear.column.empty()};
-  if (!fits(linear.reach, arithmetic.separable)) return nullptr;
+  if (!fits(linear.reach, arithmetic.separable) ||
+      linear.reach.width() + linear.reach.height() > kMostWidthAndHeightOfReals) {
+    return nullptr;
+  }
+  arithmetic.unrolled = is_unrolled(linear, arithmetic.separable);
   for (const auto* taps : {&linear.row, &linear.column}) {
     for (const float tap : *taps) arithmetic.taps.push_back(std::bit_cast<device::u32>(tap));
   }

@@ -10,12 +10,15 @@ namespace pixfuse::cuda {
 namespace {
 
 constexpr int kMostWideRegisters = 160;
+/// Its block then runs alone, which still beats no tile.
+constexpr int kMostRegistersWithAlpha = 240;
 constexpr std::int64_t kWhite = 0xffff;
 constexpr std::int64_t kWordValues = std::int64_t{1} << 32;
 
 struct WideArithmetic {
   Separable taps;
   int digits = 0;
+  int planes = 0;  ///< The bytes of a horizontal sum.
   device::Divisor divisor;
   bool weighs_alpha = false;
 };
@@ -29,14 +32,18 @@ bool fits(const Separable& taps, int digits) {
 
 std::optional<WideArithmetic> arithmetic_for(const Linear& linear, const Separable& taps) {
   if (linear.weigh_alpha) {
-    if (!fits(taps, 1) || linear.divisor > 1 << 16 || linear.bias != linear.divisor / 2)
+    const auto suits = [](const Taps& axis) {
+      return std::ranges::max(axis) <= 0xff && total_of(axis) <= 0xffff;
+    };
+    if (!suits(taps.row) || !suits(taps.column) || linear.bias != linear.divisor / 2)
       return std::nullopt;
-    return {{taps, 1, {0, static_cast<int>(linear.divisor), 0}, true}};
+    const int planes = fits(taps, 1) && linear.divisor <= 1 << 16 ? 3 : 4;
+    return {{taps, 1, planes, {linear.divisor, 0, 0}, true}};
   }
   const std::int64_t greatest = sum_range(linear, kWhite).greatest + linear.bias;
   if (linear.bias < 0 || greatest / linear.divisor > kWhite) return std::nullopt;
   if (fits(taps, 1) && std::in_range<int>(greatest)) {
-    if (const auto divisor = plan_reciprocal(linear, greatest)) return {{taps, 1, *divisor}};
+    if (const auto divisor = plan_reciprocal(linear, greatest)) return {{taps, 1, 3, *divisor}};
   }
   if (kWordValues % linear.divisor != 0 || linear.bias > linear.divisor / 2) return std::nullopt;
   const std::int64_t scale = kWordValues / linear.divisor;
@@ -44,7 +51,7 @@ std::optional<WideArithmetic> arithmetic_for(const Linear& linear, const Separab
     Separable scaled = taps;
     for (std::int64_t& tap : scaled.row) tap *= across;
     for (std::int64_t& tap : scaled.column) tap *= scale / across;
-    if (fits(scaled, 2)) return {{std::move(scaled), 2, {linear.bias * scale, 1, 0}}};
+    if (fits(scaled, 2)) return {{std::move(scaled), 2, 4, {linear.bias * scale, 1, 0}}};
   }
   return std::nullopt;
 }
@@ -62,7 +69,7 @@ class WideSeparableStage final : public StripStage {
         down_{reach.top, reach.bottom, 1, reach.top, 16} {}
 
   [[nodiscard]] int registers() const {
-    return 32 + (2 * digits() + 2) * across_.slices() + (4 * digits() + 4) * down_.slices();
+    return 32 + (2 * digits() + 2) * across_.slices() + 2 * (digits() + planes()) * down_.slices();
   }
 
   void write(const Site& site) const override {
@@ -73,22 +80,24 @@ class WideSeparableStage final : public StripStage {
                                          arithmetic_.divisor};
     const std::string type =
         instance("WideSeparable", site.strips(), across_.stride, reach_type(reach_), digits(),
-                 literal(arithmetic_.weighs_alpha));
+                 planes(), literal(arithmetic_.weighs_alpha));
     kernel.run(kernel.argument(type, data), site.block, site.inputs[0], site.output);
   }
 
  private:
   [[nodiscard]] int digits() const { return arithmetic_.digits; }
+  [[nodiscard]] int planes() const { return arithmetic_.planes; }
   [[nodiscard]] int rows_read(int rows) const { return round_up(rows + reach_.height() - 1, 8); }
 
   [[nodiscard]] double cost(int rows) const override {
     const int for_alpha = arithmetic_.weighs_alpha ? 6 : 0;
     const int first = (4 + 2 * digits() + for_alpha) * across_.slices() + 4 * digits() + 8;
-    const int second = (2 + digits()) * digits() * down_.slices() + 20 + 6 * for_alpha;
+    const int second = planes() * digits() * down_.slices() + 20 + 6 * for_alpha * (planes() - 2);
     return 10 + rows_read(rows) / 8.0 * first + 2 * ceil_div(rows, 16) * second;
   }
 
   void complete(Work& work) const override {
+    if (registers() > kMostWideRegisters) work.registers = registers();
     const Region& covered = work.covered;
     const int bytes = bytes_of_sample(arithmetic_);
     const int left = covered.left - bytes * across_.lead;
@@ -121,7 +130,8 @@ std::unique_ptr<Stage> wide_separable_stage(const Linear& linear, int channels) 
   std::optional<WideArithmetic> arithmetic = arithmetic_for(linear, *taps);
   if (!arithmetic) return nullptr;
   auto stage = std::make_unique<WideSeparableStage>(linear.reach, channels, std::move(*arithmetic));
-  return stage->registers() <= kMostWideRegisters ? std::move(stage) : nullptr;
+  const int most = linear.weigh_alpha ? kMostRegistersWithAlpha : kMostWideRegisters;
+  return stage->registers() <= most ? std::move(stage) : nullptr;
 }
 
 }  // namespace pixfuse::cuda

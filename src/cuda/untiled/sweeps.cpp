@@ -51,10 +51,11 @@ Fold fold_of(const Linear& linear, Type type) {
   constexpr SumType kWord{"u32", 4};
   const SumRange range = sum_range(linear, white(type));
   SumType wide = range.least == 0 && std::in_range<u32>(range.greatest) ? kWord : SumType{"i64", 8};
-  if (linear.weigh_alpha) wide = {"u64", 8};
+  if (linear.weigh_alpha && !sums_fit_word(linear, type)) wide = {"u64", 8};
   const Blend blend = blend_of(linear, type);
   const auto* separable = std::get_if<Separable>(&linear.weights);
   if (separable == nullptr) {
+    if (range.least < 0 && sums_fit_word(linear, type)) wide = {"int", 4};
     Fold fold = summing(blend, type, wide, wide, linear.weigh_alpha);
     fold.row_taps = as_bytes(std::get<Dense>(linear.weights).taps);
     return fold;
@@ -103,6 +104,23 @@ Launch sweep(const UntiledWindow& window, const std::string& type, const Fold& f
   return std::move(kernel).finish(extent, shared_bytes);
 }
 
+int run_of(const Fold& fold) {
+  return device::kLongestRun / (fold.number_bytes > device::kWordBytes ? 2 : 1);
+}
+
+/// All of a dense window, or the first axis of a separable one.
+Launch runs_across(const UntiledWindow& window, const Fold& fold, bool is_dense) {
+  const Format& format = window.format;
+  const int run = run_of(fold);
+  const Reach part = is_dense ? window.reach : Reach{window.reach.left, 0, window.reach.right, 0};
+  const Extent extent{format.width, format.height,
+                      ceil_div(format.width, std::int64_t{run} * device::kLanes),
+                      ceil_div(format.height + 1, device::kWarps)};
+  const int numbers = device::kWarps * (device::kLanes + device::kStagedRuns) * (run + 1);
+  return sweep(window, instance("RunsAcross", run, literal(is_dense)), fold, part, fold.row_taps,
+               extent, -1, numbers * fold.number_bytes);
+}
+
 std::vector<Launch> axis_launches(UntiledWindow window, const Fold& fold) {
   const auto& [node, format, reach, border, buffers, slots] = window;
   const Reach across{reach.left, 0, reach.right, 0};
@@ -110,13 +128,8 @@ std::vector<Launch> axis_launches(UntiledWindow window, const Fold& fold) {
   const std::int64_t rows = format.height + 1;
   if (!fold.by_pieces) {
     window.slots.push_back(buffers.temporary(window.samples() * fold.number_bytes, rows));
-    const int run = device::kLongestRun / (fold.number_bytes > device::kWordBytes ? 2 : 1);
-    const Extent first{format.width, format.height,
-                       ceil_div(format.width, std::int64_t{run} * device::kLanes),
-                       ceil_div(rows, device::kWarps)};
-    const int lines = device::kWarps * (device::kLanes + device::kStagedRuns) * (run + 1);
-    return {sweep(window, instance("RunsAcross", run), fold, across, fold.row_taps, first, -1,
-                  lines * fold.number_bytes),
+    const int run = run_of(fold);
+    return {runs_across(window, fold, /*is_dense=*/false),
             sweep(window, instance("RunsDown", run), fold, down, fold.column_taps,
                   window.per_sample(ceil_div(format.height, run)), format.height)};
   }
@@ -140,8 +153,7 @@ std::vector<Launch> window_launches(const Graph& graph, NodeId id, Buffers& buff
   }
   const Fold fold = fold_of(window.node, window.format.type);
   if (window_launch_count(window.node.primitive) == 2) return axis_launches(window, fold);
-  return {sweep(window, "TapByTap", fold, window.reach, fold.row_taps,
-                window.per_sample(window.format.height))};
+  return {runs_across(window, fold, /*is_dense=*/true)};
 }
 
 int window_launch_count(const Primitive& window) {

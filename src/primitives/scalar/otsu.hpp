@@ -11,6 +11,8 @@ namespace pixfuse::scalar {
 struct Mass {
   i64 count;
   i64 sum;
+
+  Mass operator+(Mass more) const { return {count + more.count, sum + more.sum}; }
 };
 
 /// A level, and its variance as `gap² / weight`, up to a factor that all levels share.
@@ -21,6 +23,16 @@ class Split {
         gap_(i128{all.sum} * below.count - i128{all.count} * below.sum),
         weight_(greatest<i128>(i128{below.count} * (all.count - below.count), 1)) {}
 
+  /// If this does not beat a split, none of the levels from `first + 1` on does that moves only
+  /// samples of `share` below it.
+  static Split bound(int first, Mass below, Mass share, Mass all) {
+    Split most(first + 1, below, all);
+    // A sample adds its distance below the mean to the gap, and the weight is least at an end.
+    most.gap_ += share.count * greatest<i128>(all.sum - i128{all.count} * first, 0);
+    most.weight_ = least(most.weight_, Split(0, below + share, all).weight_);
+    return most;
+  }
+
   [[nodiscard]] int level() const { return level_; }
 
   [[nodiscard]] bool beats(const Split& other) const {
@@ -28,15 +40,7 @@ class Split {
     const double mine = to_double(gap_) * to_double(gap_) * to_double(other.weight_);
     const double theirs = to_double(other.gap_) * to_double(other.gap_) * to_double(weight_);
     if (magnitude(mine - theirs) > 1e-12 * mine) return mine > theirs;
-
-    const Digits exactly_mine = product(gap_, gap_, other.weight_);
-    const Digits exactly_theirs = product(other.gap_, other.gap_, weight_);
-    for (int i = kDigits - 1; i >= 0; --i) {
-      if (exactly_mine.digit[i] != exactly_theirs.digit[i]) {
-        return exactly_mine.digit[i] > exactly_theirs.digit[i];
-      }
-    }
-    return level_ < other.level_;
+    return beats_exactly(other);
   }
 
  private:
@@ -46,6 +50,18 @@ class Split {
   struct Digits {
     u32 digit[kDigits];
   };
+
+  /// It is rare, and so long that each copy of it would slow a GPU's compiler.
+  [[nodiscard]] __attribute__((noinline)) bool beats_exactly(const Split& other) const {
+    const Digits exactly_mine = product(gap_, gap_, other.weight_);
+    const Digits exactly_theirs = product(other.gap_, other.gap_, weight_);
+    for (int i = kDigits - 1; i >= 0; --i) {
+      if (exactly_mine.digit[i] != exactly_theirs.digit[i]) {
+        return exactly_mine.digit[i] > exactly_theirs.digit[i];
+      }
+    }
+    return level_ < other.level_;
+  }
 
   static Digits times(const Digits& number, i128 factor) {
     Digits result{};
@@ -83,7 +99,7 @@ inline Split best_split(const Total* bins, int first, int end, Mass below, Mass 
   for (int value = first; value < end; ++value) {
     const Mass bin = mass_of(bins, value, value + 1);
     if (bin.count == 0 && value > first) continue;
-    below = {below.count + bin.count, below.sum + bin.sum};
+    below = below + bin;
     if (const Split next(value + 1, below, all); next.beats(best)) best = next;
   }
   return best;

@@ -61,6 +61,7 @@ inline double round_down(double value) { return floor(value); }
 inline float round_down(float value) { return floorf(value); }
 inline float exact_remainder(float a, float b) { return fmodf(a, b); }
 inline double exact_remainder(double a, double b) { return fmod(a, b); }
+inline float fused_multiply_add(float a, float b, float c) { return __fmaf_rn(a, b, c); }
 inline double fused_multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
 #else
 inline u32 bits_of(float value) { return __builtin_bit_cast(u32, value); }
@@ -73,6 +74,7 @@ inline double round_down(double value) { return __builtin_floor(value); }
 inline float round_down(float value) { return __builtin_floorf(value); }
 inline float exact_remainder(float a, float b) { return __builtin_fmodf(a, b); }
 inline double exact_remainder(double a, double b) { return __builtin_fmod(a, b); }
+inline float fused_multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 inline double fused_multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
 #endif
 

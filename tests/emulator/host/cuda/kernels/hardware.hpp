@@ -6,7 +6,7 @@
 #include "emulator/machine.hpp"
 
 #define PIXFUSE_UNROLL
-#define PIXFUSE_UNROLL_BY_FOUR
+#define PIXFUSE_UNROLL_BY(times)
 #define PIXFUSE_KEEP_LOOP
 #define PIXFUSE_INLINE inline
 #define PIXFUSE_RARE
@@ -81,6 +81,10 @@ inline void start_partial_copy(Chunk* to, const u8* from, int bytes) {
 }
 
 inline void prefetch(const u8* first, u32 bytes) { machine->prefetch(first, bytes); }
+/// It loads, so that the sanitizer checks the place.
+inline void prefetch_sector(const u8* place) {
+  static_cast<void>(*static_cast<const volatile u8*>(place));
+}
 
 template <class T>
 void atomic_add(T* address, T value) {
@@ -93,7 +97,7 @@ inline void atomic_max(u64* address, u64 value) { *address = greatest(*address, 
 inline float rough_root(float value) { return root(value) * (1 + 0x1p-22F); }
 inline float rough_reciprocal(float value) { return (1 + 0x1p-22F) / value; }
 
-inline double unsigned_part(double value) { return __builtin_fabs(value); }
+inline float unsigned_part(float value) { return __builtin_fabsf(value); }
 
 inline int floor_and_rest(double position, double& rest) {
   const double whole = __builtin_floor(position);
@@ -113,6 +117,7 @@ inline u32 permute(u32 low, u32 high, u32 selector) {
 }
 
 inline int count_bits(u32 word) { return __builtin_popcount(word); }
+inline int leading_zeros(u32 word) { return __builtin_clz(word); }
 
 inline u32 funnel_right(u32 low, u32 high, u32 bits) {
   return (static_cast<unsigned long long>(high) << 32 | low) >> bits % 32;
