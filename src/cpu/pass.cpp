@@ -139,8 +139,16 @@ bool Pass::runs_as_one_row() const {
   const auto is_plain_point = [&](NodeId id) {
     return graph_[id].is_point() && !graph_[id].traits.uses_position;
   };
+  // Sums of doubles would show whether the frame is packed.
+  const auto is_plain_sum = [&](NodeId id) {
+    const auto* reduce = graph_[id].as<Reduce>();
+    return reduce != nullptr && reach(*reduce).width() == 1 &&
+           reduce->columns * reduce->rows == 1 && !has_real_sums(*reduce, graph_[id].format.type) &&
+           orientation_ == Orientation::upright;
+  };
   const auto is_planar = [&](NodeId id) { return graph_[id].format.planar; };
-  return std::ranges::all_of(group_.nodes, is_plain_point) &&
+  return std::ranges::all_of(group_.nodes,
+                             [&](NodeId id) { return is_plain_point(id) || is_plain_sum(id); }) &&
          std::ranges::none_of(group_.stores, is_planar) &&
          format().width * format().height <= kMaxSide;
 }

@@ -48,8 +48,8 @@ class Pass {
   /// spend on computing the same pixels.
   [[nodiscard]] bool is_worth_fusing() const;
 
-  /// Whether a packed frame can go through it as one long row: all it does is store points of
-  /// interleaved images.
+  /// Whether a packed frame can go through it as one long row: all it does is store or add up
+  /// points of interleaved images.
   [[nodiscard]] bool runs_as_one_row() const;
 
  private:

@@ -37,7 +37,7 @@ void transpose_any(Primitive& primitive) {
 bool has_narrow_image(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_narrow); }
 
 bool is_faster_sideways(const Pass& upright) {
-  if (upright.runs_as_one_row()) return false;
+  if (upright.runs_as_one_row() && upright.group().reduces.empty()) return false;
   bool has_narrow = false;
   double rows_saved = 0;
   double pixels_transposed = 0;

@@ -1,5 +1,9 @@
 #include "primitives/reduce.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
 #include "core/fail.hpp"
 #include "primitives/scalar/otsu.hpp"
 #include "primitives/types.hpp"
@@ -65,6 +69,34 @@ Summary fitted(Summary summary, const Reduce& reduce, const Format& format) {
   return summary;
 }
 
+int otsu_level(const scalar::Total* bins, int count) {
+  using scalar::Mass;
+  using scalar::Split;
+  // The best split between shares of the bins rules out most of those within them.
+  constexpr int kShare = 128;
+  const auto end_of = [&](int first) { return std::min(first + kShare, count); };
+  std::vector<Mass> masses;
+  for (int first = 0; first < count; first += kShare)
+    masses.push_back(scalar::mass_of(bins, first, end_of(first)));
+  const Mass all = std::accumulate(masses.begin(), masses.end(), Mass{});
+
+  Split best(1, {}, all);
+  const auto for_each_share = [&](auto contender) {
+    Mass below{};
+    for (int first = 0; first < count; below = below + masses[first / kShare], first += kShare) {
+      if (const Split next = contender(first, below, masses[first / kShare]); next.beats(best))
+        best = next;
+    }
+  };
+  for_each_share(
+      [&](int first, Mass below, Mass share) { return Split(end_of(first), below + share, all); });
+  for_each_share([&](int first, Mass below, Mass share) {
+    const bool may_win = Split::bound(first, below, share, all).beats(best);
+    return may_win ? scalar::best_split(bins, first, end_of(first), below, all) : best;
+  });
+  return best.level();
+}
+
 void summarise(const Summary& summary, const scalar::Total* first, const scalar::Total* second,
                double* values) {
   if (!summary.finds_levels()) {
@@ -73,7 +105,7 @@ void summarise(const Summary& summary, const scalar::Total* first, const scalar:
   }
   const int bins = summary.totals_per_cell / summary.value_count;
   for (std::ptrdiff_t c = 0; c < summary.value_count; ++c) {
-    const int level = scalar::otsu_level(first + c * bins, bins);
+    const int level = otsu_level(first + c * bins, bins);
     values[c] = level;
     if (summary.kind == Summary::Kind::real_otsu) {
       values[c] = scalar::real_level(

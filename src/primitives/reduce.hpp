@@ -53,6 +53,9 @@ Reach reach(const Reduce& reduce);
 /// Completes a summary whose first input is this reduction.
 Summary fitted(Summary summary, const Reduce& reduce, const Format& format);
 
+/// See scalar/otsu.hpp.
+int otsu_level(const scalar::Total* bins, int count);
+
 /// All the values of one frame.
 void summarise(const Summary& summary, const scalar::Total* first, const scalar::Total* second,
                double* values);

@@ -105,10 +105,6 @@ inline Split best_split(const Total* bins, int first, int end, Mass below, Mass 
   return best;
 }
 
-inline int otsu_level(const Total* bins, int count) {
-  return best_split(bins, 0, count, {0, 0}, mass_of(bins, 0, count)).level();
-}
-
 /// The level of a float image, from that of its bins. A flat image has no split, and is white if it
 /// is above 0, as an integer one is.
 inline float real_level(int level, const Binning& binning) {

@@ -28,7 +28,10 @@ Cells::Cells(const Operation& operation)
 void Cells::start(const Frame& frame, const Region& region) {
   frame_ = row_of<scalar::Total>(frame.place(node_).data);
   region_ = region;
-  const auto cell_of = [&](Index x) { return scalar::cell_of(x, reduce_.columns, format_.width); };
+  // A frame that runs as one row has columns beyond its width.
+  const auto cell_of = [&](Index x) {
+    return scalar::cell_of(std::min(x, format_.width - 1), reduce_.columns, format_.width);
+  };
   cells_ = {cell_of(region.columns.begin), cell_of(region.columns.end - 1) + 1};
 }
 

@@ -22,8 +22,8 @@ class Cells {
     move_to(y);
     scalar::Total* totals = own_.data();
     for (Index cell = cells_.begin; cell < cells_.end; ++cell, totals += per_cell_) {
-      const Index begin = std::max(left_edge(cell), region_.columns.begin);
-      const Index end = std::min(left_edge(cell + 1), region_.columns.end);
+      const Index begin = cell == cells_.begin ? region_.columns.begin : left_edge(cell);
+      const Index end = cell + 1 == cells_.end ? region_.columns.end : left_edge(cell + 1);
       for (Index x = begin; x < end; x += kMostTerms)
         add(x - region_.columns.begin, std::min(kMostTerms, end - x), totals);
     }
