@@ -68,10 +68,7 @@ class Assembler {
       if (link_of_.contains(id)) continue;
       if (is_source(graph_[id])) {
         if (!group_.reads_node(graph_[id].inputs[0])) return false;
-        if (add_resample_of_planes(id)) continue;
-        std::unique_ptr<Stage> stage = stage_for(id);
-        if (!stage) return false;
-        push(id, {std::move(stage)});
+        if (!add_resample_of_planes(id)) push(id, {stage_for(id)});
         continue;
       }
       for (const NodeId input : graph_[id].inputs) ++uses_[input];

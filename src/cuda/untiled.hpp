@@ -21,7 +21,6 @@ UntiledWay untiled_way(const Node& node);
 // What those two choose among.
 std::vector<Launch> window_launches(const Graph& graph, NodeId id, Buffers& buffers);
 int window_launch_count(const Primitive& window);
-std::vector<Launch> thumbnail_launches(const Graph& graph, NodeId id, Buffers& buffers);
 Launch histogram_launch(const Graph& graph, NodeId id, Buffers& buffers);
 
 }  // namespace pixfuse::cuda

@@ -49,7 +49,6 @@ TEST_P(Geometry, ExtremeRatios) {
   check_at(20'000, 3, {"resize 3x40", "rotate 90 | resize 40x3 filter=cubic"}, kThreeTypes);
 }
 
-// A GPU takes these an axis at a time, and long footprints in pieces.
 TEST_P(Geometry, Thumbnails) {
   const std::vector<std::string> pipelines{"resize 11x5", "resize 2x37 filter=lanczos",
                                            "resize 9x50 filter=area | invert"};

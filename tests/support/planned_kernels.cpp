@@ -104,7 +104,6 @@ std::vector<Workload> untiled_kernels() {
   return {
       {"convolve " + random_kernel(random, 18, 7, -9, 20) + " border=constant fill=9",
        {2, Type::u16}},
-      {"resize 3x40 filter=cubic", with_alpha(2, Type::u16)},
       {"box 40x35 border=constant fill=9", with_alpha(2, Type::u16)},
       {"gaussian 6 size=37x11 border=constant fill=9", with_alpha(2, Type::u8)},
       {"gaussian size=35x3 | dilate 17 shape=disk | median 8x7", {1, Type::f32}},

@@ -199,7 +199,7 @@ TEST_F(NamedResults, OfOneSizeShareAKernelOnAGpu) {
   const auto kernels = [&](const char* text) { return plan(text, Device::cuda()).kernels; };
   EXPECT_EQ(kernels("name f | gray | output a | use f | invert | planar | output b"), 1);
   EXPECT_EQ(kernels("gaussian 2 | name g | threshold 9 | output a | use g | sobel | output b"), 1);
-  EXPECT_EQ(kernels("name f | invert | output a | use f | resize scale=0.3 | output b"), 2);
+  EXPECT_EQ(kernels("name f | invert | output a | use f | resize 9x9 | output b"), 2);
   // A kernel has a slot for the input, and seven for results.
   std::string many = "name f";
   for (int i = 0; i < 8; ++i) many += concat(" | use f | add ", i, " | output o", i);

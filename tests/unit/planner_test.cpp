@@ -205,9 +205,8 @@ TEST(Explain, WorkIsNotRepeatedManyTimesForAHalo) {
 }
 
 TEST(Explain, AVastReductionTakesOneAxisAtATime) {
-  EXPECT_EQ(on_gpu("resize 160x90").kernels, 1);
-  EXPECT_EQ(on_gpu("resize 32x18").kernels, 2);
-  EXPECT_EQ(on_gpu("resize 1x1").passes.size(), 2);
+  EXPECT_EQ(on_gpu("resize 32x18").kernels, 1);
+  EXPECT_EQ(on_gpu("resize 1x1").kernels, 2);
 }
 
 TEST(Explain, AVeryLongRowIsNotMovedWithinAPass) {

@@ -301,17 +301,6 @@ struct alignas(8) ResampleData {
   int keeps_height;
 };
 
-/// One axis of a resampling.
-struct alignas(8) FootprintsData {
-  Table<Span> spans;
-  Table<int> weights;  ///< `most_taps` for each result.
-  int most_taps;
-  int keeps_size;
-};
-
-/// What `ShrinkRows` holds of a row, and a word that puts the next in other banks.
-inline constexpr int kPieceRowBytes = 132;
-
 /// One frame, of a size of its own.
 struct SourceFrame {
   const u8* data;

@@ -167,11 +167,6 @@ PIXFUSE_INLINE void prefetch(const u8* first, u32 bytes) {
 #endif
 }
 
-/// The same for one place, on any GPU.
-PIXFUSE_INLINE void prefetch_sector(const u8* place) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(place));
-}
-
 /// For `u32`, `u64` and `double`, in shared or device memory.
 template <class T>
 PIXFUSE_INLINE void atomic_add(T* address, T value) {

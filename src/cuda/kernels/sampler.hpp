@@ -36,25 +36,6 @@ class Sampler {
     return data_.edge == Edge::constant ? sides : 0;
   }
 
-  /// Asks for the rectangle around the lanes' places, which are all inside, unless it is large.
-  /// Otherwise each turn of a strip would wait for a new row from device memory.
-  PIXFUSE_INLINE void fetch_ahead(const Place& mine) const {
-    constexpr u32 kMostSide = 2 * kLanes;
-    constexpr int kStep = 64;
-    const u32 left = ~warp_max(~mine.column.index);
-    const u32 top = ~warp_max(~mine.row.index);
-    const u32 columns = warp_max(mine.column.index) + kSide - left;
-    const u32 rows = warp_max(mine.row.index) + kSide - top;
-    if (greatest(columns, rows) > kMostSide) return;
-    const int last = columns * Pixel::kBytes - 1;
-    PIXFUSE_KEEP_LOOP
-    for (u32 y = thread_index() % kLanes; y < rows; y += kLanes) {
-      const u8* first = image_.row(top + y) + left * Pixel::kBytes;
-      PIXFUSE_KEEP_LOOP
-      for (int x = 0; x < last + kStep; x += kStep) prefetch_sector(first + least(x, last));
-    }
-  }
-
   PIXFUSE_INLINE void take_inside(const Place& place, T* result) const {
     Taps taps;
     fetch_inside(place, taps);

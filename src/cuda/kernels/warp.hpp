@@ -56,7 +56,6 @@ struct Warp : WarpData {
                                  is_corner ? index / 2 % 2 * (kLanes - 1) : kMiddle);
         const bool is_inside =
             all_lanes(sampler.is_inside(mine, kMayBeRough && !course.rough.is_exact ? 1 : 0));
-        if (is_inside) sampler.fetch_ahead(mine);
         // Between integer fills, the fractions make no difference.
         if (!kIsReal<T> && !is_inside &&
             all_lanes(common_to_corners(sampler.sides_passed(mine)) != 0)) {

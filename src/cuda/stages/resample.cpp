@@ -137,20 +137,12 @@ class ResampleStage final : public Stage {
   Format format_;
 };
 
-/// Whether kernels/thumbnail.hpp is faster than any stage. Bytes have the tensor cores, which put
-/// that off.
-bool is_thumbnail(const Resample& resample, const Format& format) {
-  const int least_ratio = format.type == Type::u8 && !resample.weigh_alpha ? 32 : 7;
-  return resample.x.source >= least_ratio * resample.x.size && most_taps(resample.x) >= least_ratio;
-}
-
 }  // namespace
 
 std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format,
                                       const Tuning& tuning) {
   const bool is_opencv = resample.x.shape == AxisFilter::Shape::opencv_linear;
   if (!tuning.mixed_sizes && !is_opencv) {
-    if (is_thumbnail(resample, format)) return nullptr;
     if (auto stage = staged_resample_stage(resample, input, format)) return stage;
     if (auto stage = banded_resample_stage(resample, input, format)) return stage;
   }

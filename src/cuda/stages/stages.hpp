@@ -37,8 +37,7 @@ PIXFUSE_DECLARE(Reduce)
 
 // The stages that those choose among.
 
-/// The best of those below. Null for a thumbnail, and if the image is planar and none of them can
-/// do it.
+/// The best of those below. Null if the image is planar and none of them can do it.
 std::unique_ptr<Stage> resample_stage(const Resample& resample, NodeId input, const Format& format,
                                       const Tuning& tuning);
 

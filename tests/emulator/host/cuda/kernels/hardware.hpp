@@ -81,10 +81,6 @@ inline void start_partial_copy(Chunk* to, const u8* from, int bytes) {
 }
 
 inline void prefetch(const u8* first, u32 bytes) { machine->prefetch(first, bytes); }
-/// It loads, so that the sanitizer checks the place.
-inline void prefetch_sector(const u8* place) {
-  static_cast<void>(*static_cast<const volatile u8*>(place));
-}
 
 template <class T>
 void atomic_add(T* address, T value) {
