@@ -61,12 +61,16 @@ def peers(frames: Frames) -> dict[str, Peer]:
         "convert f32 scale=0.5": call("convertto", cv.Type.F32, 0.5),
         "histogram": call("histogram"),
         "crop 3000x2000": call("center_crop", (3000, 2000)),
-        "pad 32 border=mirror": call("copymakeborder", MIRROR, top=32, bottom=32, left=32, right=32),
+        "pad 32 border=mirror": call(
+            "copymakeborder", MIRROR, top=32, bottom=32, left=32, right=32
+        ),
         "flip horizontal": call("flip", 1),
         "flip vertical": call("flip", 0),
         "rotate 7": call("rotate", 7, (0, 0), LINEAR),
         "affine 1,0.1,0,0,1.1,0": call("warp_affine", TILT[:2], LINEAR, **outside),
-        "perspective 1,0.1,0,0,1.1,0,0,0.00002,1": call("warp_perspective", TILT, LINEAR, **outside),
+        "perspective 1,0.1,0,0,1.1,0,0,0.00002,1": call(
+            "warp_perspective", TILT, LINEAR, **outside
+        ),
         "resize 1500x900 filter=nearest": call("resize", sized(1500, 900), cv.Interp.NEAREST),
         "resize 1500x900 antialias=false": call("resize", sized(1500, 900), LINEAR),
         "resize 1280x720 filter=area": call("resize", sized(1280, 720), cv.Interp.AREA),
