@@ -24,7 +24,8 @@ PassMemory memory_of_node(const Extent& extent) {
 
 /// The most columns of its input that a node needs for so many of its result.
 double input_columns(const Node& node, const Format& input, double columns) {
-  if (node.is_point()) return columns;  // of a frame taken as one row, too
+  const bool sums_points = node.as<Reduce>() != nullptr && node.traits.reach.width() == 1;
+  if (node.is_point() || sums_points) return columns;  // of a frame taken as one row, too
   double needed = columns + Window(node, input).x.depth();
   if (const auto* remap = node.as<Remap>()) {
     needed = remap->border.rule == BorderRule::wrap
